@@ -1,0 +1,58 @@
+//! The contract between host code and the runtime that calls it.
+
+/// What is known of a launch when its code is compiled. Code is only right for launches
+/// with these facts.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct LaunchFacts {
+    pub local_size: [u32; 3],
+    /// In each dimension the global offset plus the global size is at most [`SMALL_LIMIT`],
+    /// and so is the size in bytes of each buffer. Then 32-bit indices cannot wrap between
+    /// the work-items of a vector.
+    pub small: bool,
+    /// No two buffer arguments share a byte.
+    pub disjoint: bool,
+}
+
+/// See [`LaunchFacts::small`].
+pub const SMALL_LIMIT: u64 = 1 << 30;
+
+/// The alignment of the argument block, of the arena, and of each `local` argument in it.
+pub const BLOCK_ALIGN: usize = 128;
+
+/// The shape of a launch. Unused dimensions have one group and offset zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Grid {
+    pub num_groups: [u64; 3],
+    pub global_offset: [u64; 3],
+    pub work_dim: u64,
+}
+
+/// Runs the work-groups `(x_begin..x_end, y, z)`, of which there is at least one.
+///
+/// `args` is laid out as [`EntryLayout::arg_offsets`] says. `arena` is scratch memory that no
+/// other thread uses during the call.
+pub type GroupFunction = unsafe extern "C" fn(
+    args: *const u8,
+    grid: *const Grid,
+    arena: *mut u8,
+    x_begin: u64,
+    x_end: u64,
+    y: u64,
+    z: u64,
+);
+
+/// What the caller of one [`GroupFunction`] must provide.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EntryLayout {
+    pub symbol: String,
+    /// Where each kernel argument lies in the argument block. A buffer is its 8-byte address, a
+    /// `local` pointer is an 8-byte offset into the arena, and anything else is its own bytes.
+    pub arg_offsets: Vec<usize>,
+    pub args_size: usize,
+    /// The bytes at the start of the arena that the code keeps for itself, a multiple of
+    /// [`BLOCK_ALIGN`]. The caller puts `local` arguments after them.
+    pub arena_size: usize,
+    /// Runs of groups along x are fastest when their length is a multiple of this.
+    pub groups_per_run: u64,
+}

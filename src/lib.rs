@@ -1,0 +1,1 @@
+//! An OpenCL kernel compiler and runtime.
