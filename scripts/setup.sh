@@ -1,0 +1,111 @@
+# shellcheck shell=bash
+# Functions that install whatever the other scripts need and do not find. Source this file.
+
+peers=${XDG_CACHE_HOME:-$HOME/.cache}/kiln-test
+
+say() {
+    echo "kiln: $*" >&2
+}
+
+have() {
+    command -v "$1" >/dev/null
+}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+is_installed() {
+    [ "$(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null)" = installed ]
+}
+
+# need_packages DESCRIPTION PACKAGE...
+# Without apt it only says what is needed, since the user may well have it under other names.
+need_packages() {
+    local description=$1 package missing=()
+    shift
+    if ! have apt-get; then
+        say "this system has no apt, so install these yourself: $description"
+        say "Debian calls them: $*"
+        return
+    fi
+    for package in "$@"; do
+        is_installed "$package" || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+
+    say "installing ${missing[*]}"
+    # One unreachable source of packages should not stop an install from the others.
+    as_root apt-get update -qq || say "could not refresh every package list"
+    if ! as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}"; then
+        say "could not install ${missing[*]}"
+        say "Kiln needs $description"
+        return 1
+    fi
+}
+
+need_build_tools() {
+    if ! have cargo; then
+        say "cargo is not on the PATH: install Rust 1.95 or later"
+        return 1
+    fi
+    need_packages "a C++ compiler, LLVM 22 with its static libraries, pocl, an OpenCL loader and SLEEF" \
+        g++ llvm-22-dev libpolly-22-dev libffi-dev libxml2-dev libz3-dev libzstd-dev zlib1g-dev \
+        pocl-opencl-icd ocl-icd-libopencl1 libsleef-dev
+}
+
+need_checkers() {
+    need_packages "clang 22, LLVM's and MLIR's tools of version 22, SPIRV-Tools and ShellCheck" \
+        clang-22 llvm-22 mlir-22-tools spirv-tools shellcheck
+    if ! cargo fmt --version >/dev/null 2>&1 || ! cargo clippy --version >/dev/null 2>&1; then
+        say "installing rustfmt and clippy"
+        rustup component add rustfmt clippy
+    fi
+}
+
+# The folder to give OCL_ICD_VENDORS for a peer.
+vendors_of() {
+    echo "$peers/$1/etc/OpenCL/vendors"
+}
+
+has_peer() {
+    compgen -G "$(vendors_of "$1")/*.icd" >/dev/null
+}
+
+# install_peer NAME COMMAND...
+# An environment cannot be moved into place once it is whole, so one that fails is removed.
+install_peer() {
+    local folder=$peers/$1
+    shift
+    rm -rf "$folder"
+    "$@" "$folder" || { rm -rf "$folder"; return 1; }
+}
+
+from_conda_forge() {
+    local package=$1 folder=$2
+    say "installing $package from conda-forge in $folder"
+    micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$folder" "$package"
+}
+
+intel_from_pypi() {
+    local folder=$1
+    need_packages "Python 3 with venv" python3-venv || return
+    say "installing Intel's OpenCL runtime from PyPI in $folder"
+    python3 -m venv "$folder" || return
+    "$folder/bin/pip" install --quiet intel-opencl-rt intel-cmplr-lib-rt || return
+    # The packaged .icd files name a library that is not there.
+    rm -f "$(vendors_of intel)"/*.icd
+    echo "$folder/lib/libintelocl.so" >"$(vendors_of intel)/intel.icd"
+}
+
+# pocl 7.1 and Intel's CPU runtime: the drivers that take SPIR-V, and the ones to beat.
+need_peers() {
+    if have micromamba; then
+        has_peer pocl-7.1 || install_peer pocl-7.1 from_conda_forge pocl=7.1
+        has_peer intel || install_peer intel from_conda_forge intel-opencl-rt
+    else
+        has_peer pocl-7.1 || say "leaving out pocl 7.1: installing it takes micromamba, which is not on the PATH"
+        has_peer intel || install_peer intel intel_from_pypi
+    fi
+}

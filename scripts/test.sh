@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Runs every lint and every test.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/setup.sh
+
+need_build_tools
+need_checkers
+need_peers
+has_peer pocl-7.1 || export KILN_TEST_WITHOUT_POCL_7=1
+
+set -x
+cargo fmt --all --check
+shellcheck --external-sources scripts/*.sh .ci/run
+cargo clippy --locked --workspace --all-targets -- -D warnings
+cargo build --locked -p kiln --no-default-features
+# The tests of several crates start the `kiln-llvm` helper.
+cargo build --locked --workspace
+cargo test --locked --workspace --no-fail-fast
