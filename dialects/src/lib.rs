@@ -2,6 +2,7 @@
 //!
 //! Internal to Kiln: this interface may change in any release.
 
+pub mod builtin;
 pub mod host;
 pub mod signature;
 pub mod target;

@@ -1,0 +1,144 @@
+//! Symbols of built-ins: Itanium mangling, as clang does it for SPIR.
+//!
+//! A compound type that has appeared before is written as a back reference: `S_`, `S0_`, ….
+
+use kiln_ir::AddressSpace;
+use smallvec::SmallVec;
+
+use super::name::read_lanes;
+use super::{Base, CType, Features, Name, Overload, Pointer};
+use crate::target::AddressBits;
+
+const CODES: [(Base, &str); 14] = [
+    (Base::Void, "v"),
+    (Base::Bool, "b"),
+    (Base::Char, "c"),
+    (Base::UChar, "h"),
+    (Base::Short, "s"),
+    (Base::UShort, "t"),
+    (Base::Int, "i"),
+    (Base::UInt, "j"),
+    (Base::Long, "l"),
+    (Base::ULong, "m"),
+    (Base::Half, "Dh"),
+    (Base::Float, "f"),
+    (Base::Double, "d"),
+    (Base::Event, "9ocl_event"),
+];
+
+const SPACES: [(AddressSpace, &str); 4] = [
+    (AddressSpace::Global, "U3AS1"),
+    (AddressSpace::Constant, "U3AS2"),
+    (AddressSpace::Local, "U3AS3"),
+    (AddressSpace::Generic, "U3AS4"),
+];
+
+fn code<T: PartialEq>(codes: &[(T, &'static str)], wanted: T) -> &'static str {
+    codes
+        .iter()
+        .find(|(key, _)| *key == wanted)
+        .map_or("", |(_, code)| code)
+}
+
+/// The types that a back reference can name, in order. A pointer counts twice: first as its
+/// qualified pointee, then whole. No built-in repeats a pointer type, so those only hold a place.
+type Seen = SmallVec<[CType; 8]>;
+
+impl Overload {
+    /// The symbol, such as `_Z5clampDv4_fS_S_`.
+    pub fn mangle(&self, address_bits: AddressBits) -> String {
+        let name = self.name.to_string();
+        let mut symbol = format!("_Z{}{name}", name.len());
+        let mut seen = Seen::new();
+        for param in &self.params {
+            write_type(&mut symbol, param.canonical(address_bits), &mut seen);
+        }
+        if self.params.is_empty() {
+            symbol.push('v');
+        }
+        symbol
+    }
+
+    /// The overload that a symbol names. For `min(float4, float)` and its like, that is the one
+    /// with vectors throughout.
+    pub fn demangle(symbol: &str, address_bits: AddressBits) -> Option<Overload> {
+        let rest = symbol.strip_prefix("_Z")?;
+        let (length, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+        let (name, mut rest) = rest.split_at_checked(length.parse().ok()?)?;
+        let name = Name::parse(name)?;
+        let (mut params, mut seen) = (Seen::new(), Seen::new());
+        while !matches!(rest, "" | "v") {
+            params.push(read_type(&mut rest, &mut seen)?);
+        }
+        let overload = Overload::resolve(name, &params, Features::all(address_bits)).ok()?;
+        // A user's overloadable function may share the name, and differ by a conversion.
+        let same =
+            |(ours, theirs): (&CType, &CType)| ours.base.canonical(address_bits) == theirs.base;
+        overload
+            .params
+            .iter()
+            .zip(&params)
+            .all(same)
+            .then_some(overload)
+    }
+}
+
+fn write_type(symbol: &mut String, ty: CType, seen: &mut Seen) {
+    if let Some(pointer) = ty.pointer {
+        symbol.push('P');
+        symbol.push_str(code(&SPACES, pointer.space));
+        symbol.push_str(if pointer.is_volatile { "V" } else { "" });
+        symbol.push_str(if pointer.is_const { "K" } else { "" });
+        write_type(symbol, ty.pointee(), seen);
+        seen.extend([ty, ty]);
+    } else if ty.lanes == 1 {
+        symbol.push_str(code(&CODES, ty.base));
+    } else {
+        symbol.push_str(&match seen.iter().position(|&earlier| earlier == ty) {
+            Some(0) => "S_".to_owned(),
+            Some(at) => format!("S{}_", at - 1),
+            None => {
+                seen.push(ty);
+                format!("Dv{}_{}", ty.lanes, code(&CODES, ty.base))
+            }
+        });
+    }
+}
+
+fn read_code<T: Copy>(rest: &mut &str, codes: &[(T, &str)]) -> Option<T> {
+    let &(found, code) = codes.iter().find(|(_, code)| rest.starts_with(code))?;
+    *rest = &rest[code.len()..];
+    Some(found)
+}
+
+fn read_type(rest: &mut &str, seen: &mut Seen) -> Option<CType> {
+    let eat = |rest: &mut &str, prefix| read_code(rest, &[((), prefix)]).is_some();
+    let pointer = eat(rest, "P").then(|| Pointer {
+        space: read_code(rest, &SPACES).unwrap_or(AddressSpace::Private),
+        is_volatile: eat(rest, "V"),
+        is_const: eat(rest, "K"),
+    });
+    let value = if eat(rest, "S") {
+        let (number, after) = rest.split_once('_')?;
+        *rest = after;
+        let at = if number.is_empty() {
+            0
+        } else {
+            usize::from(number.parse::<u8>().ok()?) + 1
+        };
+        *seen.get(at)?
+    } else if eat(rest, "Dv") {
+        let lanes = read_lanes(rest)?;
+        eat(rest, "_").then_some(())?;
+        let vector = CType::vector(read_code(rest, &CODES)?, lanes);
+        seen.push(vector);
+        vector
+    } else {
+        CType::scalar(read_code(rest, &CODES)?)
+    };
+    let ty = CType { pointer, ..value };
+    if pointer.is_some() {
+        seen.extend([ty, ty]);
+    }
+    Some(ty)
+}

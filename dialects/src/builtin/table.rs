@@ -1,0 +1,268 @@
+//! The rows of the table. The numbers are SPIR-V's: see [`Spirv`].
+
+use super::Effects::{Reads, ReadsAndWrites, Writes};
+use super::entry::{Entry, each, whole};
+use super::signature::*;
+use super::spirv::Spirv::{self, *};
+use super::{AtomicKind, Emit, Intrinsic as I};
+
+macro_rules! table {
+    ($($variant:ident $name:literal $entry:expr;)*) => {
+        /// A built-in function, or a family whose names differ in a suffix, such as `convert_*`.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Builtin {
+            $($variant,)*
+        }
+
+        impl Builtin {
+            pub const ALL: &[Builtin] = &[$(Builtin::$variant,)*];
+
+            /// The name, without the suffix of a family.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Builtin::$variant => $name,)*
+                }
+            }
+
+            pub(super) fn from_stem(stem: &str) -> Option<Builtin> {
+                match stem {
+                    $($name => Some(Builtin::$variant),)*
+                    _ => None,
+                }
+            }
+
+            pub(super) const fn entry(self) -> &'static Entry {
+                const ENTRIES: &[Entry] = &[$($entry,)*];
+                &ENTRIES[self as usize]
+            }
+        }
+    };
+}
+
+const fn atomic(signatures: &'static [Signature], kind: AtomicKind, spirv: Spirv) -> Entry {
+    whole(signatures, spirv)
+        .emits(Emit::Atomic(kind))
+        .with(ReadsAndWrites)
+}
+
+table! {
+    // Work-items and synchronisation
+    GetWorkDim "get_work_dim" whole(WORK_DIM, Variable(30)).emits(Emit::WorkItem);
+    GetGlobalSize "get_global_size" whole(WORK_ITEM, Variable(31)).emits(Emit::WorkItem);
+    GetGlobalId "get_global_id" whole(WORK_ITEM, Variable(28)).emits(Emit::WorkItem);
+    GetLocalSize "get_local_size" whole(WORK_ITEM, Variable(25)).emits(Emit::WorkItem);
+    GetLocalId "get_local_id" whole(WORK_ITEM, Variable(27)).emits(Emit::WorkItem);
+    GetNumGroups "get_num_groups" whole(WORK_ITEM, Variable(24)).emits(Emit::WorkItem);
+    GetGroupId "get_group_id" whole(WORK_ITEM, Variable(26)).emits(Emit::WorkItem);
+    GetGlobalOffset "get_global_offset" whole(WORK_ITEM, Variable(33)).emits(Emit::WorkItem);
+    Barrier "barrier" whole(FENCE, Core(224)).emits(Emit::Barrier).collective();
+    MemFence "mem_fence" whole(FENCE, Core(225)).emits(Emit::Fence).with(ReadsAndWrites);
+    ReadMemFence "read_mem_fence" whole(FENCE, Core(225)).emits(Emit::Fence).with(ReadsAndWrites);
+    WriteMemFence "write_mem_fence" whole(FENCE, Core(225)).emits(Emit::Fence).with(ReadsAndWrites);
+
+    // Math
+    Acos "acos" each(MATH_1, Ext(0)).sleef("acos", 35);
+    Acosh "acosh" each(MATH_1, Ext(1));
+    Acospi "acospi" each(MATH_1, Ext(2));
+    Asin "asin" each(MATH_1, Ext(3)).sleef("asin", 35);
+    Asinh "asinh" each(MATH_1, Ext(4));
+    Asinpi "asinpi" each(MATH_1, Ext(5));
+    Atan "atan" each(MATH_1, Ext(6)).sleef("atan", 35);
+    Atan2 "atan2" each(MATH_2, Ext(7)).sleef("atan2", 35);
+    Atanh "atanh" each(MATH_1, Ext(8)).sleef("atanh", 10);
+    Atanpi "atanpi" each(MATH_1, Ext(9));
+    Atan2pi "atan2pi" each(MATH_2, Ext(10));
+    Cbrt "cbrt" each(MATH_1, Ext(11)).sleef("cbrt", 10);
+    Ceil "ceil" each(MATH_1, Ext(12)).float(I::Ceil);
+    Copysign "copysign" each(MATH_2, Ext(13)).float(I::CopySign);
+    Cos "cos" each(MATH_1, Ext(14)).sleef_double("cos", 35);
+    Cosh "cosh" each(MATH_1, Ext(15));
+    Cospi "cospi" each(MATH_1, Ext(16));
+    Erfc "erfc" each(MATH_1, Ext(17)).sleef("erfc", 15);
+    Erf "erf" each(MATH_1, Ext(18)).sleef("erf", 10);
+    Exp "exp" each(MATH_1, Ext(19)).sleef_double("exp", 10);
+    Exp2 "exp2" each(MATH_1, Ext(20)).sleef_double("exp2", 10);
+    Exp10 "exp10" each(MATH_1, Ext(21)).sleef_double("exp10", 10);
+    Expm1 "expm1" each(MATH_1, Ext(22)).sleef("expm1", 10);
+    Fabs "fabs" each(MATH_1, Ext(23)).float(I::FAbs);
+    Fdim "fdim" each(MATH_2, Ext(24));
+    Floor "floor" each(MATH_1, Ext(25)).float(I::Floor);
+    Fma "fma" each(MATH_3, Ext(26)).float(I::Fma);
+    Fmax "fmax" each(FMIN, Ext(27)).float(I::MaxNum);
+    Fmin "fmin" each(FMIN, Ext(28)).float(I::MinNum);
+    Fmod "fmod" each(MATH_2, Ext(29));
+    Fract "fract" whole(FRACT, Ext(30)).with(Writes);
+    Frexp "frexp" whole(FREXP, Ext(31)).with(Writes);
+    Hypot "hypot" each(MATH_2, Ext(32)).sleef("hypot", 35);
+    Ilogb "ilogb" each(ILOGB, Ext(33));
+    Ldexp "ldexp" each(LDEXP, Ext(34));
+    Lgamma "lgamma" each(MATH_1, Ext(35)).sleef("lgamma", 10);
+    LgammaR "lgamma_r" whole(FREXP, Ext(36)).with(Writes);
+    Log "log" each(MATH_1, Ext(37)).sleef_double("log", 10);
+    Log2 "log2" each(MATH_1, Ext(38)).sleef_double("log2", 10);
+    Log10 "log10" each(MATH_1, Ext(39)).sleef_double("log10", 10);
+    Log1p "log1p" each(MATH_1, Ext(40));
+    Logb "logb" each(MATH_1, Ext(41));
+    Mad "mad" each(MATH_3, Ext(42)).float(I::FMulAdd);
+    Maxmag "maxmag" each(MATH_2, Ext(43));
+    Minmag "minmag" each(MATH_2, Ext(44));
+    Modf "modf" whole(FRACT, Ext(45)).with(Writes);
+    Nan "nan" each(NAN, Ext(46));
+    Nextafter "nextafter" each(MATH_2, Ext(47));
+    Pow "pow" each(MATH_2, Ext(48)).sleef_double("pow", 10);
+    Pown "pown" each(POWN, Ext(49));
+    Powr "powr" each(MATH_2, Ext(50));
+    Remainder "remainder" each(MATH_2, Ext(51));
+    Remquo "remquo" whole(REMQUO, Ext(52)).with(Writes);
+    Rint "rint" each(MATH_1, Ext(53)).float(I::Rint);
+    Rootn "rootn" each(POWN, Ext(54));
+    Round "round" each(MATH_1, Ext(55));
+    Rsqrt "rsqrt" each(MATH_1, Ext(56));
+    Sin "sin" each(MATH_1, Ext(57)).sleef_double("sin", 35);
+    Sincos "sincos" whole(FRACT, Ext(58)).with(Writes);
+    Sinh "sinh" each(MATH_1, Ext(59));
+    Sinpi "sinpi" each(MATH_1, Ext(60));
+    Sqrt "sqrt" each(MATH_1, Ext(61)).float(I::Sqrt);
+    Tan "tan" each(MATH_1, Ext(62)).sleef("tan", 35);
+    Tanh "tanh" each(MATH_1, Ext(63)).sleef("tanh", 35);
+    Tanpi "tanpi" each(MATH_1, Ext(64));
+    Tgamma "tgamma" each(MATH_1, Ext(65)).sleef("tgamma", 10);
+    Trunc "trunc" each(MATH_1, Ext(66)).float(I::Trunc);
+    HalfCos "half_cos" each(SINGLE_1, Ext(67));
+    HalfDivide "half_divide" each(SINGLE_2, Ext(68));
+    HalfExp "half_exp" each(SINGLE_1, Ext(69));
+    HalfExp2 "half_exp2" each(SINGLE_1, Ext(70));
+    HalfExp10 "half_exp10" each(SINGLE_1, Ext(71));
+    HalfLog "half_log" each(SINGLE_1, Ext(72));
+    HalfLog2 "half_log2" each(SINGLE_1, Ext(73));
+    HalfLog10 "half_log10" each(SINGLE_1, Ext(74));
+    HalfPowr "half_powr" each(SINGLE_2, Ext(75));
+    HalfRecip "half_recip" each(SINGLE_1, Ext(76));
+    HalfRsqrt "half_rsqrt" each(SINGLE_1, Ext(77));
+    HalfSin "half_sin" each(SINGLE_1, Ext(78));
+    HalfSqrt "half_sqrt" each(SINGLE_1, Ext(79)).float(I::Sqrt);
+    HalfTan "half_tan" each(SINGLE_1, Ext(80));
+    NativeCos "native_cos" each(SINGLE_1, Ext(81));
+    NativeDivide "native_divide" each(SINGLE_2, Ext(82));
+    NativeExp "native_exp" each(SINGLE_1, Ext(83));
+    NativeExp2 "native_exp2" each(SINGLE_1, Ext(84));
+    NativeExp10 "native_exp10" each(SINGLE_1, Ext(85));
+    NativeLog "native_log" each(SINGLE_1, Ext(86));
+    NativeLog2 "native_log2" each(SINGLE_1, Ext(87));
+    NativeLog10 "native_log10" each(SINGLE_1, Ext(88));
+    NativePowr "native_powr" each(SINGLE_2, Ext(89));
+    NativeRecip "native_recip" each(SINGLE_1, Ext(90));
+    NativeRsqrt "native_rsqrt" each(SINGLE_1, Ext(91));
+    NativeSin "native_sin" each(SINGLE_1, Ext(92));
+    NativeSqrt "native_sqrt" each(SINGLE_1, Ext(93)).float(I::Sqrt);
+    NativeTan "native_tan" each(SINGLE_1, Ext(94));
+
+    // SLEEF's own functions, for bodies that are faster or right over a wider range
+    SleefAcosh "__sleef_acosh" each(MATH_1, Ext(1)).sleef("acosh", 10);
+    SleefAsinh "__sleef_asinh" each(MATH_1, Ext(4)).sleef("asinh", 10);
+    SleefCos "__sleef_cos" each(MATH_1, Ext(14)).sleef("cos", 35);
+    SleefCospi "__sleef_cospi" each(MATH_1, Ext(16)).sleef("cospi", 5);
+    SleefLog1p "__sleef_log1p" each(MATH_1, Ext(40)).sleef("log1p", 10);
+    SleefSin "__sleef_sin" each(MATH_1, Ext(57)).sleef("sin", 35);
+    SleefSinpi "__sleef_sinpi" each(MATH_1, Ext(60)).sleef("sinpi", 5);
+
+    // Integers
+    Abs "abs" each(ABS, ExtBySign(141, 201)).signed(I::Abs);
+    AbsDiff "abs_diff" each(ABS_DIFF, ExtBySign(142, 202));
+    AddSat "add_sat" each(INTEGER_2, ExtBySign(143, 144)).integer(I::SAddSat, I::UAddSat);
+    Hadd "hadd" each(INTEGER_2, ExtBySign(145, 146));
+    Rhadd "rhadd" each(INTEGER_2, ExtBySign(147, 148));
+    Clz "clz" each(INTEGER_1, Ext(151)).integer(I::Ctlz, I::Ctlz);
+    MadHi "mad_hi" each(INTEGER_3, ExtBySign(153, 204));
+    MadSat "mad_sat" each(INTEGER_3, ExtBySign(155, 154));
+    MulHi "mul_hi" each(INTEGER_2, ExtBySign(160, 203));
+    Rotate "rotate" each(INTEGER_2, Ext(161)).integer(I::RotateLeft, I::RotateLeft);
+    SubSat "sub_sat" each(INTEGER_2, ExtBySign(162, 163)).integer(I::SSubSat, I::USubSat);
+    Upsample "upsample" each(UPSAMPLE, ExtBySign(165, 164));
+    Popcount "popcount" each(INTEGER_1, Ext(166)).integer(I::Ctpop, I::Ctpop);
+    Mad24 "mad24" each(MAD24, ExtBySign(167, 168));
+    Mul24 "mul24" each(MUL24, ExtBySign(169, 170));
+
+    // Common functions
+    Clamp "clamp" each(CLAMP, ExtByKind(95, 149, 150));
+    Max "max" each(MIN, ExtByKind(97, 156, 157)).integer(I::SMax, I::UMax);
+    Min "min" each(MIN, ExtByKind(98, 158, 159)).integer(I::SMin, I::UMin);
+    Degrees "degrees" each(MATH_1, Ext(96));
+    Mix "mix" each(MIX, Ext(99));
+    Radians "radians" each(MATH_1, Ext(100));
+    Step "step" each(STEP, Ext(101));
+    Smoothstep "smoothstep" each(SMOOTHSTEP, Ext(102));
+    Sign "sign" each(MATH_1, Ext(103));
+
+    // Geometry
+    Dot "dot" whole(DOT, Dot);
+    Cross "cross" whole(CROSS, Ext(104));
+    Distance "distance" whole(DOT, Ext(105));
+    Length "length" whole(LENGTH, Ext(106));
+    Normalize "normalize" whole(NORMALIZE, Ext(107));
+    FastDistance "fast_distance" whole(FAST_DISTANCE, Ext(108));
+    FastLength "fast_length" whole(FAST_LENGTH, Ext(109));
+    FastNormalize "fast_normalize" whole(FAST_NORMALIZE, Ext(110));
+
+    // Relations. Truth is 1 in a scalar and -1 in a vector, so they are not elementwise.
+    IsEqual "isequal" whole(TEST_2, Relation(180));
+    IsNotEqual "isnotequal" whole(TEST_2, Relation(183));
+    IsGreater "isgreater" whole(TEST_2, Relation(186));
+    IsGreaterEqual "isgreaterequal" whole(TEST_2, Relation(190));
+    IsLess "isless" whole(TEST_2, Relation(184));
+    IsLessEqual "islessequal" whole(TEST_2, Relation(188));
+    IsLessGreater "islessgreater" whole(TEST_2, Relation(182));
+    IsOrdered "isordered" whole(TEST_2, Relation(162));
+    IsUnordered "isunordered" whole(TEST_2, Relation(163));
+    IsFinite "isfinite" whole(TEST_1, Relation(158));
+    IsInf "isinf" whole(TEST_1, Relation(157));
+    IsNan "isnan" whole(TEST_1, Relation(156));
+    IsNormal "isnormal" whole(TEST_1, Relation(159));
+    Signbit "signbit" whole(TEST_1, Relation(160));
+    Any "any" whole(ANY_OR_ALL, SignBits(154));
+    All "all" whole(ANY_OR_ALL, SignBits(155));
+    Bitselect "bitselect" each(BITSELECT, Ext(186));
+    Select "select" whole(SELECT, Ext(187));
+
+    // Conversions and shuffles
+    Convert "convert" each(CONVERT, Conversion);
+    As "as" whole(&[], Core(124)).emits(Emit::Reinterpret);
+    Shuffle "shuffle" whole(SHUFFLE, Ext(182));
+    Shuffle2 "shuffle2" whole(SHUFFLE2, Ext(183));
+
+    // Memory
+    Vload "vload" whole(VLOAD, Load(171, 171)).emits(Emit::VectorLoad).with(Reads);
+    Vstore "vstore" whole(VSTORE, Ext(172)).emits(Emit::VectorStore).with(Writes);
+    VloadHalf "vload_half" whole(VLOAD_HALF, Load(173, 174)).with(Reads);
+    VloadaHalf "vloada_half" whole(VLOAD_HALF, Load(173, 179)).with(Reads);
+    VstoreHalf "vstore_half" whole(VSTORE_HALF, StoreHalf(175, 177)).with(Writes);
+    VstoreaHalf "vstorea_half" whole(VSTORE_HALF, StoreHalf(175, 180)).with(Writes);
+    AsyncWorkGroupCopy "async_work_group_copy" whole(ASYNC_COPY, Core(259)).collective();
+    AsyncWorkGroupStridedCopy "async_work_group_strided_copy" whole(ASYNC_STRIDED_COPY, Core(259)).collective();
+    WaitGroupEvents "wait_group_events" whole(WAIT, Core(260)).collective();
+    Prefetch "prefetch" whole(PREFETCH, Ext(185)).with(Reads);
+
+    // Atomics
+    AtomicAdd "atomic_add" atomic(ATOMIC_2, AtomicKind::Add, Core(234));
+    AtomicSub "atomic_sub" atomic(ATOMIC_2, AtomicKind::Sub, Core(235));
+    AtomicXchg "atomic_xchg" atomic(ATOMIC_XCHG, AtomicKind::Exchange, Core(229));
+    AtomicInc "atomic_inc" atomic(ATOMIC_1, AtomicKind::Increment, Core(232));
+    AtomicDec "atomic_dec" atomic(ATOMIC_1, AtomicKind::Decrement, Core(233));
+    AtomicCmpxchg "atomic_cmpxchg" atomic(ATOMIC_3, AtomicKind::CompareExchange, Core(230));
+    AtomicMin "atomic_min" atomic(ATOMIC_2, AtomicKind::Min, CoreBySign(236, 237));
+    AtomicMax "atomic_max" atomic(ATOMIC_2, AtomicKind::Max, CoreBySign(238, 239));
+    AtomicAnd "atomic_and" atomic(ATOMIC_2, AtomicKind::And, Core(240));
+    AtomicOr "atomic_or" atomic(ATOMIC_2, AtomicKind::Or, Core(241));
+    AtomicXor "atomic_xor" atomic(ATOMIC_2, AtomicKind::Xor, Core(242));
+    AtomAdd "atom_add" atomic(ATOM_2, AtomicKind::Add, Core(234));
+    AtomSub "atom_sub" atomic(ATOM_2, AtomicKind::Sub, Core(235));
+    AtomXchg "atom_xchg" atomic(ATOM_2, AtomicKind::Exchange, Core(229));
+    AtomInc "atom_inc" atomic(ATOM_1, AtomicKind::Increment, Core(232));
+    AtomDec "atom_dec" atomic(ATOM_1, AtomicKind::Decrement, Core(233));
+    AtomCmpxchg "atom_cmpxchg" atomic(ATOM_3, AtomicKind::CompareExchange, Core(230));
+    AtomMin "atom_min" atomic(ATOM_2, AtomicKind::Min, CoreBySign(236, 237));
+    AtomMax "atom_max" atomic(ATOM_2, AtomicKind::Max, CoreBySign(238, 239));
+    AtomAnd "atom_and" atomic(ATOM_2, AtomicKind::And, Core(240));
+    AtomOr "atom_or" atomic(ATOM_2, AtomicKind::Or, Core(241));
+    AtomXor "atom_xor" atomic(ATOM_2, AtomicKind::Xor, Core(242));
+}
