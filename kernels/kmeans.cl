@@ -1,8 +1,4 @@
 // The assignment step of k-means: each point's nearest centre. Points are stored feature by feature.
-
-// Near ties must fall the same way on every device.
-#pragma OPENCL FP_CONTRACT OFF
-
 __kernel void kmeans(__global const float *features, __global const float *centres,
                      __global int *membership, int points, int clusters, int dimensions)
 {

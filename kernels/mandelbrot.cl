@@ -1,8 +1,4 @@
 // Draws the Mandelbrot set in RGBA, coloured by a smoothed escape time.
-
-// The orbit magnifies any rounding, so a fused multiply-add would change the picture.
-#pragma OPENCL FP_CONTRACT OFF
-
 #define ESCAPE 256.0f
 
 // Runs from deep blue through white and amber, and round again.
@@ -18,23 +14,22 @@ kernel void mandelbrot(global uchar4 *picture, int width, int height,
     if (px >= width || py >= height)
         return;
 
-    const float cx = centre_x + (px - width / 2) * pixel;
-    const float cy = centre_y - (py - height / 2) * pixel;
+    // The orbit magnifies any rounding, so fma is spelled out and not left to the compiler.
+    const float cx = fma((float)(px - width / 2), pixel, centre_x);
+    const float cy = fma((float)(height / 2 - py), pixel, centre_y);
 
     float x = 0.0f, y = 0.0f;
-    int n;
-    for (n = 0; n < limit; n++) {
-        float xx = x * x, yy = y * y;
-        if (xx + yy > ESCAPE)
-            break;
-        y = 2.0f * x * y + cy;
-        x = xx - yy + cx;
-    }
+    int n = 0;
+    do {
+        float next_x = fma(x, x, fma(-y, y, cx));
+        y = fma(2.0f * x, y, cy);
+        x = next_x;
+    } while (++n < limit && fma(x, x, y * y) <= ESCAPE);
 
     float3 colour = 0.0f;
     if (n < limit) {
         float time = n + 4.0f - log2(log2(x * x + y * y));
-        colour = palette(0.9f * sqrt(time));
+        colour = palette(2.0f * log2(time) - 4.0f);
     }
     picture[py * width + px] = convert_uchar4_sat_rte(255.0f * (float4)(colour, 1.0f));
 }
