@@ -17,6 +17,8 @@ mod resolve;
 mod signature;
 mod spirv;
 mod table;
+#[cfg(test)]
+mod tests;
 
 pub use ctype::{Base, CType, Pointer};
 pub use entry::{AtomicKind, Effects, Emit};

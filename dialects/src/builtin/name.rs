@@ -73,6 +73,31 @@ impl Name {
         }
     }
 
+    /// Every name that a source file can use for a built-in.
+    pub fn all(builtin: Builtin) -> Vec<Name> {
+        if !FAMILIES.contains(&builtin) {
+            return vec![Name::plain(builtin)];
+        }
+        let mut names = Vec::new();
+        for base in Base::ELEMENTS.map(Some).into_iter().chain([None]) {
+            for rounding in Rounding::ALL.map(Some).into_iter().chain([None]) {
+                for (&lanes, saturate) in
+                    ANY.iter().flat_map(|lanes| [(lanes, false), (lanes, true)])
+                {
+                    names.push(Name {
+                        builtin,
+                        base,
+                        lanes,
+                        saturate,
+                        rounding,
+                    });
+                }
+            }
+        }
+        names.retain(|&name| Name::parse(&name.to_string()) == Some(name));
+        names
+    }
+
     /// Reads a name from a source file, or from a `cir.builtin`.
     pub fn parse(text: &str) -> Option<Name> {
         if let Some(builtin) = Builtin::from_stem(text).filter(|found| !FAMILIES.contains(found)) {

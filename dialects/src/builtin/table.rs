@@ -78,8 +78,8 @@ table! {
     Cos "cos" each(MATH_1, Ext(14)).sleef_double("cos", 35);
     Cosh "cosh" each(MATH_1, Ext(15));
     Cospi "cospi" each(MATH_1, Ext(16));
-    Erfc "erfc" each(MATH_1, Ext(17)).sleef("erfc", 15);
-    Erf "erf" each(MATH_1, Ext(18)).sleef("erf", 10);
+    Erfc "erfc" each(MATH_1, Ext(17)).sleef_double("erfc", 15);
+    Erf "erf" each(MATH_1, Ext(18)).sleef_double("erf", 10);
     Exp "exp" each(MATH_1, Ext(19)).sleef_double("exp", 10);
     Exp2 "exp2" each(MATH_1, Ext(20)).sleef_double("exp2", 10);
     Exp10 "exp10" each(MATH_1, Ext(21)).sleef_double("exp10", 10);
@@ -124,7 +124,7 @@ table! {
     Sinpi "sinpi" each(MATH_1, Ext(60));
     Sqrt "sqrt" each(MATH_1, Ext(61)).float(I::Sqrt);
     Tan "tan" each(MATH_1, Ext(62)).sleef("tan", 35);
-    Tanh "tanh" each(MATH_1, Ext(63)).sleef("tanh", 35);
+    Tanh "tanh" each(MATH_1, Ext(63)).sleef_double("tanh", 35);
     Tanpi "tanpi" each(MATH_1, Ext(64));
     Tgamma "tgamma" each(MATH_1, Ext(65)).sleef("tgamma", 10);
     Trunc "trunc" each(MATH_1, Ext(66)).float(I::Trunc);
