@@ -1,0 +1,13 @@
+//! The text form, which is MLIR's.
+
+mod format;
+mod parse_attr;
+mod parse_op;
+mod parser;
+mod print_attr;
+mod printer;
+
+pub use format::Element;
+pub use parse_op::parse;
+pub use parser::{ParseResult, Parser};
+pub use printer::Printer;
