@@ -3,6 +3,17 @@
 //! Internal to Kiln: this interface may change in any release.
 
 pub mod builtin;
+pub mod cir;
 pub mod host;
 pub mod signature;
 pub mod target;
+
+use kiln_ir::{Dialect, Module, Report};
+
+/// Every dialect that a kernel passes through.
+pub static DIALECTS: &[&Dialect] = &[&cir::DIALECT];
+
+/// Reads and verifies IR text. `name` is for messages.
+pub fn parse(name: &str, text: &str) -> Result<Module, Report> {
+    kiln_ir::text::parse(name, text, DIALECTS)
+}

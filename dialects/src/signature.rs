@@ -1,6 +1,6 @@
 //! What a kernel takes, as its source declared it.
 
-use kiln_ir::AddressSpace;
+use kiln_ir::{AddressSpace, AttrData, Module, Name, Op, Type};
 
 /// One kernel of a program.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,4 +34,113 @@ impl KernelArg {
     pub fn is_pointer(&self) -> bool {
         self.base_type_name.ends_with('*')
     }
+}
+
+/// The function attribute that holds the arguments: a dictionary with one list for each field.
+pub const KERNEL_ARGS: Name = Name("kiln.kernel_args");
+pub const REQUIRED_LOCAL_SIZE: Name = Name("reqd_work_group_size");
+
+impl KernelSignature {
+    /// The signature on a function of any dialect, or `None` if it is no kernel.
+    pub fn of(module: &Module, function: Op) -> Option<KernelSignature> {
+        read(module, function).ok()
+    }
+
+    /// Puts the signature on a function of any dialect.
+    pub fn attach(&self, module: &mut Module, function: Op) {
+        let mut lists = Vec::new();
+        let mut texts = |key, field: fn(&KernelArg) -> &str| {
+            let items = self
+                .args
+                .iter()
+                .map(|arg| module.string_attr(field(arg)))
+                .collect();
+            lists.push((Name(key), module.intern_attr(AttrData::Array(items))));
+        };
+        texts("name", |arg| &arg.name);
+        texts("access_qual", |arg| &arg.access_qualifier);
+        texts("type", |arg| &arg.type_name);
+        texts("base_type", |arg| &arg.base_type_name);
+        texts("type_qual", |arg| &arg.type_qualifiers);
+        let mut numbers = |key, ty, field: fn(&KernelArg) -> u64| {
+            let items = self.args.iter().map(|arg| field(arg) as i64).collect();
+            lists.push((
+                Name(key),
+                module.intern_attr(AttrData::DenseArray(ty, items)),
+            ));
+        };
+        numbers("addr_space", Type::I32, |arg| arg.address_space as u64);
+        numbers("size", Type::I64, |arg| arg.size);
+        numbers("align", Type::I64, |arg| arg.align);
+        let lists = module.intern_attr(AttrData::Dictionary(lists));
+        module.set_attr(function, KERNEL_ARGS, lists);
+        let size = self.required_local_size.map(|size| {
+            module.intern_attr(AttrData::DenseArray(Type::I32, size.map(i64::from).into()))
+        });
+        module.set_attr(function, REQUIRED_LOCAL_SIZE, size);
+    }
+}
+
+/// Checks the signature of a kernel that has `param_count` parameters.
+pub fn verify(module: &Module, function: Op, param_count: usize) -> Result<(), String> {
+    match read(module, function)?.args.len() {
+        count if count == param_count => Ok(()),
+        count => Err(format!(
+            "has {param_count} parameters, but '{KERNEL_ARGS}' describes {count}"
+        )),
+    }
+}
+
+fn read(module: &Module, function: Op) -> Result<KernelSignature, String> {
+    let lists = module.attr(function, KERNEL_ARGS).ok_or("is no kernel")?;
+    let list = |key| module.attr_entry(lists, key);
+    let count = list("addr_space")
+        .and_then(|list| module.attr_dense_array(list))
+        .map_or(0, <[i64]>::len);
+    let fault =
+        |key, items| format!("needs '{key}' in '{KERNEL_ARGS}' to be a list of {count} {items}");
+    let text = |key, index: usize| {
+        let items = list(key)
+            .and_then(|list| module.attr_array(list))
+            .filter(|items| items.len() == count);
+        items
+            .and_then(|items| module.attr_str(items[index]))
+            .map(String::from)
+            .ok_or_else(|| fault(key, "strings"))
+    };
+    let number = |key, index: usize| {
+        let items = list(key)
+            .and_then(|list| module.attr_dense_array(list))
+            .filter(|items| items.len() == count);
+        items
+            .and_then(|items| u32::try_from(items[index]).ok())
+            .ok_or_else(|| fault(key, "numbers"))
+    };
+    let arg = |index| {
+        Ok(KernelArg {
+            name: text("name", index)?,
+            address_space: AddressSpace::from_number(number("addr_space", index)?)
+                .ok_or_else(|| fault("addr_space", "address spaces"))?,
+            access_qualifier: text("access_qual", index)?,
+            type_name: text("type", index)?,
+            base_type_name: text("base_type", index)?,
+            type_qualifiers: text("type_qual", index)?,
+            size: number("size", index)?.into(),
+            align: number("align", index)?.into(),
+        })
+    };
+    let local_size = |attr| match module.attr_dense_array(attr) {
+        Some(&[x, y, z]) if x > 0 && y > 0 && z > 0 => Ok([x as u32, y as u32, z as u32]),
+        _ => Err(format!("needs '{REQUIRED_LOCAL_SIZE}' to be three sizes")),
+    };
+    Ok(KernelSignature {
+        name: module
+            .str(module.symbol_name(function).ok_or("has no name")?)
+            .into(),
+        args: (0..count).map(arg).collect::<Result<_, String>>()?,
+        required_local_size: module
+            .attr(function, REQUIRED_LOCAL_SIZE)
+            .map(local_size)
+            .transpose()?,
+    })
 }

@@ -31,7 +31,7 @@ pub use def::{Dialect, Effect, OpDef, OpHandle, Trait};
 pub use diagnostic::{Diagnostic, Report, Severity};
 pub use dominance::DominatorTree;
 pub use intern::Symbol;
-pub use module::{Block, Module, Op, Region, Value, ValueDef};
+pub use module::{Block, Module, Op, Region, SymbolTable, Value, ValueDef};
 pub use rewrite::{Folded, Pattern, Rewriter, rewrite_greedily};
 pub use source::{SourceFile, SourceMap, Span};
 pub use types::{Type, TypeData, TypeKind};

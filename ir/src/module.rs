@@ -43,6 +43,9 @@ pub enum ValueDef {
     Argument(Block, u32),
 }
 
+/// The functions and globals of a module, by name.
+pub type SymbolTable = FxHashMap<Symbol, Op>;
+
 /// A run of entries in one of the module's pools.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Run {
@@ -378,7 +381,7 @@ impl Module {
     }
 
     /// The functions and globals, by name.
-    pub fn symbol_table(&self) -> FxHashMap<Symbol, Op> {
+    pub fn symbol_table(&self) -> SymbolTable {
         self.ops(self.body())
             .filter_map(|op| Some((self.symbol_name(op)?, op)))
             .collect()

@@ -8,11 +8,11 @@
 //! - If all that holds, each op passes its own `verify`, which may thus trust its neighbours.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::def::{Arity, GroupDef, SEGMENT_SIZES};
 use crate::{
-    Attr, Block, Diagnostic, DominatorTree, Module, Op, Region, Report, Symbol, Trait, Value,
+    Attr, Block, Diagnostic, DominatorTree, Module, Op, Region, Report, SymbolTable, Trait, Value,
     with_stack,
 };
 
@@ -23,7 +23,7 @@ const MAX_ERRORS: usize = 20;
 pub fn verify(module: &Module) -> Result<(), Report> {
     let mut verifier = Verifier {
         module,
-        symbols: FxHashSet::default(),
+        symbols: module.symbol_table(),
         defined: SecondaryMap::new(),
         open_regions: FxHashMap::default(),
         function: 1,
@@ -32,9 +32,15 @@ pub fn verify(module: &Module) -> Result<(), Report> {
     for op in module.ops(module.body()) {
         if let Some(name) = module
             .symbol_name(op)
-            .filter(|&name| !verifier.symbols.insert(name))
+            .filter(|&name| verifier.symbols[&name] != op)
         {
-            verifier.note(op, Err(format!("defines '@{}' again", module.str(name))));
+            verifier.note(
+                op,
+                Err(format!(
+                    "defines '@{}', which is defined again later",
+                    module.str(name)
+                )),
+            );
         }
     }
     verifier.visit(module.root());
@@ -42,6 +48,9 @@ pub fn verify(module: &Module) -> Result<(), Report> {
         for op in module.nested_ops(module.root()) {
             if let Some(verify) = module.def(op).verify {
                 verifier.note(op, verify(module, op));
+            }
+            if let Some(verify) = module.def(op).verify_symbols {
+                verifier.note(op, verify(module, op, &verifier.symbols));
             }
         }
     }
@@ -54,7 +63,7 @@ pub fn verify(module: &Module) -> Result<(), Report> {
 
 struct Verifier<'m> {
     module: &'m Module,
-    symbols: FxHashSet<Symbol>,
+    symbols: SymbolTable,
     /// For each value whose definition has been passed, the isolated op that it is in.
     defined: SecondaryMap<Value, u32>,
     /// The regions around the current op, each with the block that it is in there.
@@ -144,7 +153,7 @@ impl Verifier<'_> {
         }
         for (_, attr) in m.attrs(op) {
             if let Attr::SymbolRef(name) = attr
-                && !self.symbols.contains(name)
+                && !self.symbols.contains_key(name)
             {
                 return Err(format!(
                     "refers to '@{}', which is not defined",

@@ -59,7 +59,8 @@ macro_rules! dialect {
 ///     successors: [dest],
 ///     traits: [Reads],
 ///     format: "$address attr-dict `:` type($result)",      // or `custom: (print_fn, parse_fn),`
-///     verify: verify_fn,                  // these three take the typed handle, then the module
+///     verify: verify_fn,                  // these four take the typed handle, then the module
+///     verify_symbols: symbols_fn,         // and this one then the symbol table
 ///     fold: fold_fn,
 ///     effect: effect_fn,
 /// }
@@ -86,6 +87,7 @@ macro_rules! ops {
             $(format: $format:expr,)?
             $(custom: ($print:path, $parse:path),)?
             $(verify: $verify:path,)?
+            $(verify_symbols: $verify_symbols:path,)?
             $(fold: $fold:path,)?
             $(effect: $effect:path,)?
         }
@@ -115,6 +117,9 @@ macro_rules! ops {
                         $($crate::def::Syntax::Custom { print: $print, parse: $parse })?,
                     infer: $crate::__option!($($($infer)?)?),
                     verify: $crate::__option!($(|module, op| $verify($name(op), module))?),
+                    verify_symbols: $crate::__option!(
+                        $(|module, op, symbols| $verify_symbols($name(op), module, symbols))?
+                    ),
                     fold: $crate::__option!($(|module, op| $fold($name(op), module))?),
                     effect: $crate::__option!($(|module, op| $effect($name(op), module))?),
                     format_cache: ::std::sync::OnceLock::new(),

@@ -14,7 +14,9 @@ pub use enums::{EnumAttr, EnumDef};
 pub use operand_kinds::{Any, Arity, Constraint, Many, Maybe, OperandKind, TypeRule};
 
 use crate::text::{Element, ParseResult, Parser, Printer};
-use crate::{Attr, Builder, Folded, Module, Name, NamedAttr, Op, OpState, Type, Value};
+use crate::{
+    Attr, Builder, Folded, Module, Name, NamedAttr, Op, OpState, SymbolTable, Type, Value,
+};
 
 /// The attribute that splits the operands of an op with several groups of variable size.
 pub const SEGMENT_SIZES: Name = Name("operandSegmentSizes");
@@ -96,6 +98,9 @@ pub enum Syntax {
 /// Checks what the declaration cannot say. It runs only on an op that has the declared shape.
 pub type VerifyFn = fn(&Module, Op) -> Result<(), String>;
 
+/// Checks an op against the functions and globals that it names.
+pub type VerifySymbolsFn = fn(&Module, Op, &SymbolTable) -> Result<(), String>;
+
 /// All that is known about one kind of op.
 pub struct OpDef {
     pub name: &'static str,
@@ -115,6 +120,7 @@ pub struct OpDef {
     /// The result's type, from the operands and attributes.
     pub infer: Option<fn(&Module, &OpState) -> Type>,
     pub verify: Option<VerifyFn>,
+    pub verify_symbols: Option<VerifySymbolsFn>,
     pub fold: Option<fn(&Module, Op) -> Option<Folded>>,
     /// For an op whose effect depends on its operands or attributes.
     pub effect: Option<fn(&Module, Op) -> Effect>,

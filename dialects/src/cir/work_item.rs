@@ -1,0 +1,47 @@
+//! Where a work-item is in its launch, and how it keeps in step with others.
+
+use kiln_ir::{Module, OpState, Type};
+
+use super::{DIALECT, Indices, OpIndex, Word};
+
+kiln_ir::enum_attr! {
+    pub enum Query("#cir.query<") {
+        GlobalId = "global_id", LocalId = "local_id", GroupId = "group_id",
+        GlobalSize = "global_size", LocalSize = "local_size", NumGroups = "num_groups",
+        GlobalOffset = "global_offset",
+        /// The same in every dimension.
+        WorkDim = "work_dim",
+    }
+
+    pub enum FenceKind("#cir.fence<") {
+        ReadWrite = "read_write", Read = "read", Write = "write",
+    }
+}
+
+kiln_ir::ops! {
+    /// `get_global_id` and its kin. Past the launch's dimensions, sizes are one and ids zero.
+    WorkItem = "cir.work_item" {
+        operands: { dimension: Word },
+        attributes: { query: Query },
+        result: Indices = index_type,
+        traits: [Pure],
+        format: "$query $dimension attr-dict",
+    }
+
+    /// Waits for the whole work-group. `flags` are the `CLK_*_MEM_FENCE` bits.
+    Barrier = "cir.barrier" {
+        operands: { flags: Word },
+        format: "$flags attr-dict",
+    }
+
+    /// Orders this work-item's accesses. `flags` are the `CLK_*_MEM_FENCE` bits.
+    Fence = "cir.fence" {
+        operands: { flags: Word },
+        attributes: { kind: FenceKind },
+        format: "$kind $flags attr-dict",
+    }
+}
+
+fn index_type(_: &Module, _: &OpState) -> Type {
+    Type::INDEX
+}
