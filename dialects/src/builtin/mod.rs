@@ -12,6 +12,7 @@ mod entry;
 mod host;
 mod mangle;
 mod name;
+mod op;
 mod overload;
 mod resolve;
 mod signature;
