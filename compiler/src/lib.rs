@@ -1,3 +1,15 @@
 //! Build options and the pipeline for each target.
 //!
+//! A [`Program`] is one checked source. Code for a target is made from it on demand, by the
+//! functions in [`stages`].
+//!
 //! Internal to Kiln: this interface may change in any release.
+
+mod host;
+mod options;
+mod program;
+pub mod stages;
+
+pub use host::{HostKernel, HostObject};
+pub use options::{OptionError, Options};
+pub use program::{EmitKind, Program};

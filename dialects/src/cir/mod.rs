@@ -66,11 +66,15 @@ const ADDRESS_BITS: Name = Name("kiln.address_bits");
 
 /// The address width that the module's sizes and offsets were computed for.
 pub fn address_bits(module: &Module) -> AddressBits {
+    declared_address_bits(module).unwrap_or_default()
+}
+
+/// `None` for a module that does not say.
+pub fn declared_address_bits(module: &Module) -> Option<AddressBits> {
     let bits = module
         .attr(module.root(), ADDRESS_BITS)
         .and_then(Attr::as_int);
     bits.and_then(|bits| AddressBits::from_bits(bits as u32))
-        .unwrap_or_default()
 }
 
 pub fn set_address_bits(module: &mut Module, bits: AddressBits) {

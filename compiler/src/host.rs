@@ -1,0 +1,75 @@
+//! Host code: one kernel, prepared once and then compiled for each set of launch facts.
+
+use kiln_dialects::cir::{self, AnyOp, Query};
+use kiln_dialects::host::{EntryLayout, LaunchFacts};
+use kiln_dialects::target::{Target, VectorIsa};
+use kiln_ir::{AddressSpace, Module, Op, Report};
+
+use crate::{Options, stages};
+
+/// A kernel with everything that it calls inlined.
+pub struct HostKernel {
+    module: Module,
+    kernel: cir::Func,
+    options: Options,
+    isa: VectorIsa,
+    observes_groups: bool,
+}
+
+/// An x86-64 ELF object with one group function.
+pub struct HostObject {
+    pub object: Vec<u8>,
+    pub layout: EntryLayout,
+}
+
+impl HostKernel {
+    pub(crate) fn new(
+        program: &Module,
+        name: &str,
+        options: &Options,
+        isa: VectorIsa,
+    ) -> Result<HostKernel, Report> {
+        let (mut module, kernel) = stages::isolate(program, name)?;
+        stages::link(&mut module, Target::Host(isa))?;
+        if options.optimizes() {
+            stages::optimize(&mut module)?;
+        }
+        stages::prepare_for_host(&mut module, kernel)?;
+        Ok(HostKernel {
+            observes_groups: observes_groups(&module, kernel),
+            module,
+            kernel,
+            options: options.clone(),
+            isa,
+        })
+    }
+
+    /// If not, every local size gives the same result.
+    pub fn observes_groups(&self) -> bool {
+        self.observes_groups
+    }
+
+    pub fn compile(&self, facts: &LaunchFacts) -> Result<HostObject, Report> {
+        let mut module = self.module.clone();
+        let layout = stages::build_group_function(&mut module, self.kernel, self.isa, facts)?;
+        stages::to_index(&mut module)?;
+        let module = stages::to_llvm(module, Target::Host(self.isa), &self.options)?;
+        let object = stages::host_object(&module, self.isa, &self.options)?;
+        Ok(HostObject { object, layout })
+    }
+}
+
+fn observes_groups(m: &Module, kernel: cir::Func) -> bool {
+    let is_local = |ty: kiln_ir::Type| ty.address_space() == Some(AddressSpace::Local);
+    let observes = |op: Op| match AnyOp::of(m, op) {
+        AnyOp::Barrier(_) => true,
+        AnyOp::AddressOf(address) => is_local(m.ty(address.result(m))),
+        AnyOp::WorkItem(item) => matches!(
+            item.query(m),
+            Query::LocalId | Query::GroupId | Query::LocalSize | Query::NumGroups
+        ),
+        _ => false,
+    };
+    kernel.param_types(m).iter().copied().any(is_local)
+        || m.nested_ops(kernel.0).into_iter().any(observes)
+}

@@ -1,0 +1,216 @@
+//! OpenCL's build options, spelled as clang and `clBuildProgram` take them.
+
+use std::fmt;
+
+use kiln_dialects::target::AddressBits;
+use kiln_frontend::{LanguageVersion, MacroOption, Warnings};
+
+const VERSIONS: [(&str, LanguageVersion); 5] = [
+    ("CL1.0", LanguageVersion::Cl10),
+    ("CL1.1", LanguageVersion::Cl11),
+    ("CL1.2", LanguageVersion::Cl12),
+    ("CL2.0", LanguageVersion::Cl20),
+    ("CL3.0", LanguageVersion::Cl30),
+];
+
+/// Options that allow what Kiln does not do, or ask for what it does anyway. A driver gets them.
+const WITHOUT_EFFECT: [&str; 10] = [
+    "-cl-denorms-are-zero",
+    "-cl-finite-math-only",
+    "-cl-fp32-correctly-rounded-divide-sqrt",
+    "-cl-mad-enable",
+    "-cl-no-signed-zeros",
+    "-cl-no-subgroup-ifp",
+    "-cl-strict-aliasing",
+    "-cl-uniform-work-group-size",
+    "-cl-unsafe-math-optimizations",
+    "-g",
+];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options {
+    frontend: kiln_frontend::Options,
+    opt_disable: bool,
+    kernel_arg_info: bool,
+    /// One word for each option.
+    args: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum OptionError {
+    Unknown(String),
+    /// The option, and what must follow it.
+    MissingValue(&'static str, &'static str),
+    BadMacroName(String),
+    UnknownVersion(String),
+}
+
+impl Options {
+    pub fn parse(args: &[String]) -> Result<Options, OptionError> {
+        let mut options = Options::default();
+        let mut args = args.iter();
+        while let Some(arg) = args.next() {
+            let mut value_after = |flag, what| {
+                let value = args.next().filter(|value| !value.is_empty());
+                let value = value.ok_or(OptionError::MissingValue(flag, what))?;
+                Ok(format!("{flag}{value}"))
+            };
+            let word = match arg.as_str() {
+                "-D" => value_after("-D", "a macro")?,
+                "-U" => value_after("-U", "a macro")?,
+                "-I" => value_after("-I", "a directory")?,
+                _ => arg.clone(),
+            };
+            options.apply(&word)?;
+            options.args.push(word);
+        }
+        Ok(options)
+    }
+
+    fn apply(&mut self, word: &str) -> Result<(), OptionError> {
+        let frontend = &mut self.frontend;
+        match word.split_at_checked(2).unwrap_or_default() {
+            ("-D", text) => frontend.macros.push(MacroOption::Define(named(text)?)),
+            ("-U", text) => frontend.macros.push(MacroOption::Undefine(named(text)?)),
+            ("-I", directory) => frontend.include_dirs.push(directory.into()),
+            _ => return self.apply_flag(word),
+        }
+        Ok(())
+    }
+
+    fn apply_flag(&mut self, word: &str) -> Result<(), OptionError> {
+        let frontend = &mut self.frontend;
+        match word {
+            "-w" => frontend.warnings = Warnings::Ignore,
+            // As in clang, `-w` wins wherever it stands.
+            "-Werror" if frontend.warnings == Warnings::Ignore => {}
+            "-Werror" => frontend.warnings = Warnings::AsErrors,
+            "-cl-single-precision-constant" => frontend.single_precision_constants = true,
+            "-cl-fast-relaxed-math" => frontend.fast_relaxed_math = true,
+            "-cl-opt-disable" => self.opt_disable = true,
+            "-cl-kernel-arg-info" => self.kernel_arg_info = true,
+            _ if WITHOUT_EFFECT.contains(&word) => {}
+            _ => match word.strip_prefix("-cl-std=") {
+                Some(name) => frontend.version = version(name)?,
+                None => return Err(OptionError::Unknown(word.into())),
+            },
+        }
+        Ok(())
+    }
+
+    /// The options for a driver's own compiler, one word each.
+    pub fn to_args(&self) -> Vec<String> {
+        self.args.clone()
+    }
+
+    pub fn optimizes(&self) -> bool {
+        !self.opt_disable
+    }
+
+    /// Whether the names of kernel arguments go into the output.
+    pub fn keeps_argument_names(&self) -> bool {
+        self.kernel_arg_info
+    }
+
+    pub(crate) fn for_frontend(&self, address_bits: AddressBits) -> kiln_frontend::Options {
+        kiln_frontend::Options {
+            address_bits,
+            ..self.frontend.clone()
+        }
+    }
+}
+
+/// `text`, if it starts with the name of a macro.
+fn named(text: &str) -> Result<String, OptionError> {
+    let name = text.split(['=', '(']).next().unwrap_or_default();
+    let is_name = name.starts_with(|first: char| !first.is_ascii_digit())
+        && name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_$".contains(c));
+    if is_name {
+        Ok(text.into())
+    } else {
+        Err(OptionError::BadMacroName(text.into()))
+    }
+}
+
+fn version(name: &str) -> Result<LanguageVersion, OptionError> {
+    let found = VERSIONS
+        .iter()
+        .find(|(known, _)| known.eq_ignore_ascii_case(name));
+    found
+        .map(|entry| entry.1)
+        .ok_or_else(|| OptionError::UnknownVersion(name.into()))
+}
+
+impl fmt::Display for OptionError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            OptionError::Unknown(option) => write!(f, "unknown build option `{option}`"),
+            OptionError::MissingValue(option, what) => {
+                write!(f, "the build option `{option}` needs {what} after it")
+            }
+            OptionError::BadMacroName(text) => {
+                write!(
+                    f,
+                    "the macro `{text}` in the build options needs an identifier for a name"
+                )
+            }
+            OptionError::UnknownVersion(name) => {
+                let known = VERSIONS.map(|entry| entry.0).join(", ");
+                write!(
+                    f,
+                    "`-cl-std={name}` names no version of OpenCL C; use one of {known}"
+                )
+            }
+        }
+    }
+}
+
+impl std::error::Error for OptionError {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Result<Options, OptionError> {
+        Options::parse(&line.split(' ').map(String::from).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn a_value_may_be_joined_or_apart() {
+        let options = parse("-D N=4 -DF(x)=x -U M -I inc -cl-std=CL3.0 -cl-mad-enable").unwrap();
+        let joined = "-DN=4 -DF(x)=x -UM -Iinc -cl-std=CL3.0 -cl-mad-enable";
+        assert_eq!(options.to_args().join(" "), joined);
+        assert_eq!(Ok(&options), parse(joined).as_ref());
+        let macros = [
+            MacroOption::Define("N=4".into()),
+            MacroOption::Define("F(x)=x".into()),
+            MacroOption::Undefine("M".into()),
+        ];
+        assert_eq!(options.frontend.macros, macros);
+        assert_eq!(options.frontend.version, LanguageVersion::Cl30);
+    }
+
+    #[test]
+    fn silence_wins_over_errors() {
+        for line in ["-w -Werror", "-Werror -w"] {
+            assert_eq!(parse(line).unwrap().frontend.warnings, Warnings::Ignore);
+        }
+    }
+
+    #[test]
+    fn faults_are_named() {
+        for (line, part) in [
+            ("-cl-fast", "unknown build option `-cl-fast`"),
+            ("é", "unknown build option `é`"),
+            ("-w -I", "`-I` needs a directory"),
+            ("-D=3", "`=3` in the build options needs an identifier"),
+            ("-D 1x", "`1x` in the build options needs an identifier"),
+            ("-cl-std=CL9", "use one of CL1.0,"),
+        ] {
+            let message = parse(line).unwrap_err().to_string();
+            assert!(message.contains(part), "{message}");
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! One source, and the code that is made from it.
+
+use std::sync::OnceLock;
+
+use kiln_dialects::signature::KernelSignature;
+use kiln_dialects::target::{AddressBits, Target, VectorIsa};
+use kiln_ir::{Module, Report};
+
+use crate::stages::{self, Stage};
+use crate::{HostKernel, Options};
+
+/// What [`Program::emit`] can make. All are for SPIR, one work-item at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EmitKind {
+    Spirv,
+    SpirvAsm,
+    Llvm,
+    Bitcode,
+    /// What the frontend made.
+    Cir,
+    /// Optimised cir with index ops.
+    Index,
+    /// The llvm dialect.
+    Mlir,
+}
+
+/// A source that has passed the frontend, or the verifier if it is IR text.
+pub struct Program {
+    module: Module,
+    stage: Stage,
+    options: Options,
+    address_bits: AddressBits,
+    warnings: Report,
+    kernels: Vec<KernelSignature>,
+    lowered: OnceLock<Result<Module, Report>>,
+}
+
+impl Program {
+    /// Reads OpenCL C, or IR text if `name` ends in `.mlir`.
+    pub fn compile(
+        name: &str,
+        text: &str,
+        options: &Options,
+        address_bits: AddressBits,
+    ) -> Result<Program, Report> {
+        let (module, warnings) = if name.ends_with(".mlir") {
+            (
+                stages::read_ir(name, text, address_bits)?,
+                Report::default(),
+            )
+        } else {
+            stages::frontend(name, text, options, address_bits)?
+        };
+        let kernels = module.ops(module.body());
+        let kernels = kernels.filter_map(|op| KernelSignature::of(&module, op));
+        Ok(Program {
+            kernels: kernels.collect(),
+            stage: Stage::of(&module),
+            module,
+            options: options.clone(),
+            address_bits,
+            warnings,
+            lowered: OnceLock::new(),
+        })
+    }
+
+    pub fn warnings(&self) -> &Report {
+        &self.warnings
+    }
+
+    pub fn kernels(&self) -> &[KernelSignature] {
+        &self.kernels
+    }
+
+    pub fn emit(&self, kind: EmitKind) -> Result<Vec<u8>, Report> {
+        let text = |module: &Module| module.to_string().into_bytes();
+        match kind {
+            EmitKind::Cir => self.require_stage(Stage::Cir, "cir").map(text),
+            EmitKind::Index => Ok(text(&self.with_index()?)),
+            EmitKind::Mlir => self.lowered().map(text),
+            EmitKind::Spirv => stages::spirv(self.lowered()?),
+            EmitKind::SpirvAsm => stages::spirv_text(self.lowered()?),
+            EmitKind::Llvm => {
+                stages::start_llvm();
+                stages::llvm_text(self.lowered()?)
+            }
+            EmitKind::Bitcode => {
+                stages::start_llvm();
+                stages::bitcode(self.lowered()?)
+            }
+        }
+    }
+
+    /// Does the work on host code that no launch can change.
+    pub fn host_kernel(&self, kernel: &str, isa: VectorIsa) -> Result<HostKernel, Report> {
+        let module = self.require_stage(Stage::Cir, "host code")?;
+        if self.address_bits != Target::Host(isa).address_bits() {
+            return Err(Report::message("host code needs 64-bit addresses"));
+        }
+        stages::start_llvm();
+        HostKernel::new(module, kernel, &self.options, isa)
+    }
+
+    /// The module, unless it is past `latest`.
+    fn require_stage(&self, latest: Stage, product: &str) -> Result<&Module, Report> {
+        if self.stage <= latest {
+            return Ok(&self.module);
+        }
+        Err(Report::message(format!(
+            "cannot make {product} from IR that is already at the `{}` stage",
+            self.stage.name()
+        )))
+    }
+
+    fn with_index(&self) -> Result<Module, Report> {
+        let mut module = self.require_stage(Stage::Index, "cir with index")?.clone();
+        if self.stage == Stage::Cir {
+            stages::link(&mut module, Target::Spir(self.address_bits))?;
+            if self.options.optimizes() {
+                stages::optimize(&mut module)?;
+            }
+        }
+        stages::to_index(&mut module)?;
+        Ok(module)
+    }
+
+    fn lowered(&self) -> Result<&Module, Report> {
+        if self.stage == Stage::Llvm {
+            return Ok(&self.module);
+        }
+        let target = Target::Spir(self.address_bits);
+        let lower = || stages::to_llvm(self.with_index()?, target, &self.options);
+        self.lowered
+            .get_or_init(lower)
+            .as_ref()
+            .map_err(Report::clone)
+    }
+}

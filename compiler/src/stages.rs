@@ -1,0 +1,200 @@
+//! The stages of the pipeline, in order. Each is a plain function, so that it can be timed alone.
+//!
+//! A debug build verifies what each stage leaves. With `KILN_DUMP_IR=DIR`, its text goes there.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use kiln_dialects::cir;
+use kiln_dialects::host::{EntryLayout, LaunchFacts};
+use kiln_dialects::target::{AddressBits, Target, VectorIsa};
+use kiln_ir::{Attr, Diagnostic, Module, Op, Report, Span};
+
+use crate::Options;
+
+/// How far a module has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Stage {
+    Cir,
+    Index,
+    Llvm,
+}
+
+impl Stage {
+    pub fn of(module: &Module) -> Stage {
+        let stage_of = |op| match module.def(op).dialect.name {
+            "llvm" => Stage::Llvm,
+            "index" => Stage::Index,
+            _ => Stage::Cir,
+        };
+        let ops = module.nested_ops(module.root()).into_iter();
+        ops.map(stage_of).max().unwrap_or(Stage::Cir)
+    }
+
+    /// As `--emit` spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Stage::Cir => "cir",
+            Stage::Index => "index",
+            Stage::Llvm => "mlir",
+        }
+    }
+}
+
+fn pending<T>(stage: &str) -> Result<T, Report> {
+    Err(Report::message(format!(
+        "this build of Kiln has no {stage}"
+    )))
+}
+
+/// OpenCL C to cir, with the warnings.
+pub fn frontend(
+    _name: &str,
+    _text: &str,
+    options: &Options,
+    address_bits: AddressBits,
+) -> Result<(Module, Report), Report> {
+    options.for_frontend(address_bits);
+    pending("frontend")
+}
+
+/// Reads the text of any stage.
+pub fn read_ir(name: &str, text: &str, address_bits: AddressBits) -> Result<Module, Report> {
+    let mut module = kiln_dialects::parse(name, text)?;
+    match cir::declared_address_bits(&module) {
+        Some(declared) if declared != address_bits => Err(Report::message(format!(
+            "{name} was made for {}-bit addresses, so it cannot be compiled for {}-bit ones",
+            declared.bits(),
+            address_bits.bits()
+        ))),
+        Some(_) => Ok(module),
+        None => {
+            cir::set_address_bits(&mut module, address_bits);
+            kiln_ir::verify(&module).map(|()| module)
+        }
+    }
+}
+
+/// A copy of `program` with only one kernel, and what that reaches.
+pub fn isolate(program: &Module, kernel: &str) -> Result<(Module, cir::Func), Report> {
+    let function = program.lookup(kernel).and_then(|op| program.cast(op));
+    let kernel = function
+        .filter(|function: &cir::Func| function.is_kernel(program))
+        .ok_or_else(|| Report::message(format!("there is no kernel called `{kernel}`")))?;
+    let mut unreached = program.symbol_table();
+    let mut pending = Vec::from_iter(unreached.remove(&kernel.sym_name(program)));
+    while let Some(op) = pending.pop() {
+        let names = symbols_used(program, op).into_iter();
+        pending.extend(names.filter_map(|name| unreached.remove(&name)));
+    }
+    let mut module = program.clone();
+    for op in unreached.into_values() {
+        module.erase(op);
+    }
+    Ok((module, kernel))
+}
+
+fn symbols_used(m: &Module, op: Op) -> Vec<kiln_ir::Symbol> {
+    if let Some(global) = m.cast::<cir::Global>(op) {
+        let relocations = global.relocation_list(m).unwrap_or_default();
+        return relocations.iter().map(|entry| entry.global).collect();
+    }
+    let attrs = m.nested_ops(op).into_iter().flat_map(|op| m.attrs(op));
+    let names = attrs.filter_map(|entry| match entry.1 {
+        Attr::SymbolRef(name) => Some(name),
+        _ => None,
+    });
+    names.collect()
+}
+
+/// Gives bodies to the built-ins that `target` has no instruction for.
+pub fn link(module: &mut Module, _target: Target) -> Result<(), Report> {
+    finish("link", module)
+}
+
+pub fn optimize(module: &mut Module) -> Result<(), Report> {
+    finish("optimize", module)
+}
+
+/// Inlines everything into `kernel`, and splits its vectors.
+pub fn prepare_for_host(_module: &mut Module, _kernel: cir::Func) -> Result<(), Report> {
+    pending("optimizer")
+}
+
+/// Replaces `kernel` by a function that runs whole work-groups.
+pub fn build_group_function(
+    _module: &mut Module,
+    _kernel: cir::Func,
+    _isa: VectorIsa,
+    _facts: &LaunchFacts,
+) -> Result<EntryLayout, Report> {
+    pending("vectoriser")
+}
+
+pub fn to_index(module: &mut Module) -> Result<(), Report> {
+    finish("index", module)
+}
+
+pub fn to_llvm(_module: Module, _target: Target, _options: &Options) -> Result<Module, Report> {
+    pending("lowering")
+}
+
+pub fn spirv(_module: &Module) -> Result<Vec<u8>, Report> {
+    pending("SPIR-V back end")
+}
+
+pub fn spirv_text(_module: &Module) -> Result<Vec<u8>, Report> {
+    pending("SPIR-V back end")
+}
+
+/// Starts the LLVM helper, so that it is ready by the time that the earlier stages are done.
+pub fn start_llvm() {}
+
+pub fn llvm_text(_module: &Module) -> Result<Vec<u8>, Report> {
+    pending("LLVM back end")
+}
+
+pub fn bitcode(_module: &Module) -> Result<Vec<u8>, Report> {
+    pending("LLVM back end")
+}
+
+pub fn host_object(
+    _module: &Module,
+    _isa: VectorIsa,
+    _options: &Options,
+) -> Result<Vec<u8>, Report> {
+    pending("LLVM back end")
+}
+
+fn finish(stage: &str, module: &Module) -> Result<(), Report> {
+    let checked = if cfg!(debug_assertions) {
+        kiln_ir::verify(module)
+    } else {
+        Ok(())
+    };
+    if let Some(directory) = std::env::var_os("KILN_DUMP_IR").filter(|name| !name.is_empty()) {
+        dump(Path::new(&directory), stage, module)?;
+    }
+    checked.map_err(|mut report| {
+        let message = format!("a fault in Kiln: the stage `{stage}` left invalid IR");
+        report
+            .diagnostics
+            .insert(0, Diagnostic::error(Span::UNKNOWN, message));
+        report
+    })
+}
+
+/// The files are numbered in the order in which the process ran the stages.
+fn dump(directory: &Path, stage: &str, module: &Module) -> Result<(), Report> {
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+    let number = COUNT.fetch_add(1, Ordering::Relaxed);
+    let path = directory.join(format!("{number:03}-{stage}.mlir"));
+    std::fs::create_dir_all(directory)
+        .and_then(|()| std::fs::write(&path, module.to_string()))
+        .map_err(|error| {
+            Report::message(format!(
+                "KILN_DUMP_IR: cannot write {}: {error}",
+                path.display()
+            ))
+        })
+}
