@@ -5,13 +5,14 @@
 pub mod builtin;
 pub mod cir;
 pub mod host;
+pub mod index;
 pub mod signature;
 pub mod target;
 
 use kiln_ir::{Dialect, Module, Report};
 
 /// Every dialect that a kernel passes through.
-pub static DIALECTS: &[&Dialect] = &[&cir::DIALECT];
+pub static DIALECTS: &[&Dialect] = &[&cir::DIALECT, &index::DIALECT];
 
 /// Reads and verifies IR text. `name` is for messages.
 pub fn parse(name: &str, text: &str) -> Result<Module, Report> {

@@ -1,1 +1,2 @@
 mod cir;
+mod index;
