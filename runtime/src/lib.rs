@@ -1,3 +1,39 @@
 //! Devices, buffers, launches and routes.
 //!
+//! A [`Program`] is built for a [`Context`], and its [`Kernel`]s are launched on a [`Queue`].
+//! Contexts, queues, buffers and events are the driver's own, so Kiln's launches are ordered
+//! with all other OpenCL commands. Only the way from source to running code, the [`Route`], is
+//! Kiln's.
+//!
 //! Internal to Kiln: this interface may change in any release.
+
+mod buffer;
+mod context;
+mod device;
+mod driver;
+mod error;
+mod kernel;
+mod launch;
+mod native;
+mod program;
+mod queue;
+mod route;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use buffer::Buffer;
+pub use context::Context;
+pub use device::{Device, DeviceKind, Limits};
+pub use error::{Error, Result};
+pub use kernel::Kernel;
+pub use launch::{Arg, ArgKind, NdRange};
+pub use opencl3;
+pub use program::Program;
+pub use queue::{Event, Queue};
+pub use route::{Fallback, Route, Routing};
+
+/// Locks without panicking, as code that a driver calls must. What this crate keeps behind
+/// mutexes is whole after every statement, so poisoning tells nothing.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

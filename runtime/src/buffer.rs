@@ -1,0 +1,101 @@
+//! The driver's buffers, each with the address at which native code finds it.
+#![allow(unsafe_code)]
+
+use std::ffi::c_void;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::NoUninit;
+use opencl3::memory::{Buffer as ClBuffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
+
+use crate::error::During;
+use crate::{Context, Error, Result, native};
+
+/// Cheap to clone: clones share the memory.
+#[derive(Clone, Debug)]
+pub struct Buffer(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    raw: ClBuffer<u8>,
+    size: usize,
+    /// Known on devices with the native route.
+    address: Option<usize>,
+    /// For a sub-buffer, the whole buffer and the offset into it.
+    parent: Option<(Buffer, usize)>,
+    context: Context,
+}
+
+impl Buffer {
+    /// A buffer that starts as a copy of `data`.
+    pub fn from_slice<T: NoUninit>(context: &Context, data: &[T]) -> Result<Buffer> {
+        let bytes: &[u8] = bytemuck::cast_slice(data);
+        let (size, limit) = (bytes.len(), context.device().limits().buffer_bytes);
+        if size == 0 || size as u64 > limit {
+            return Err(Error::Argument(format!(
+                "a buffer on this device has 1 to {limit} bytes, not {size}"
+            )));
+        }
+        let flags = CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR;
+        let source: *mut c_void = bytes.as_ptr().cast_mut().cast();
+        // SAFETY: the driver only reads `size` bytes at `source`, and does so during the call.
+        let raw = unsafe { ClBuffer::create(context.raw(), flags, size, source) };
+        Buffer::wrap(context, raw.during("create a buffer")?)
+    }
+
+    /// Takes over a buffer of `context` that neither is a sub-buffer nor has one yet: pocl 3.1
+    /// gives a wrong address for the first, and pocl 7.1 crashes on the second.
+    pub fn wrap(context: &Context, raw: ClBuffer<u8>) -> Result<Buffer> {
+        let queue = context.private_queue();
+        let address = queue.map(|queue| native::buffer_address(queue, &raw));
+        Ok(Buffer(Arc::new(Shared {
+            size: raw.size().during("describe a buffer")?,
+            address: address.transpose()?,
+            raw,
+            parent: None,
+            context: context.clone(),
+        })))
+    }
+
+    /// A view of some of this buffer's bytes. It must start at a multiple of
+    /// [`Limits::sub_buffer_align`](crate::Limits::sub_buffer_align).
+    pub fn sub_buffer(&self, bytes: Range<usize>) -> Result<Buffer> {
+        let align = self.context().device().limits().sub_buffer_align;
+        if bytes.is_empty() || bytes.end > self.size() || !bytes.start.is_multiple_of(align) {
+            return Err(Error::Argument(format!(
+                "a sub-buffer must lie in its buffer of {} bytes, start at a multiple of {align} \
+                 and not be empty, unlike {bytes:?}",
+                self.size()
+            )));
+        }
+        // OpenCL has no sub-buffers of sub-buffers.
+        let (root, base) = self.0.parent.clone().unwrap_or((self.clone(), 0));
+        let offset = base + bytes.start;
+        // SAFETY: the range lies in the buffer, and no flags means those of the parent.
+        let raw = unsafe { root.raw().create_sub_buffer(0, offset, bytes.len()) };
+        Ok(Buffer(Arc::new(Shared {
+            raw: raw.during("create a sub-buffer")?,
+            size: bytes.len(),
+            address: root.address().map(|address| address + offset),
+            parent: Some((root, offset)),
+            context: self.context().clone(),
+        })))
+    }
+
+    /// The size in bytes.
+    pub fn size(&self) -> usize {
+        self.0.size
+    }
+
+    pub fn context(&self) -> &Context {
+        &self.0.context
+    }
+
+    pub fn raw(&self) -> &ClBuffer<u8> {
+        &self.0.raw
+    }
+
+    pub(crate) fn address(&self) -> Option<usize> {
+        self.0.address
+    }
+}

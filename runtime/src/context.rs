@@ -1,0 +1,66 @@
+//! A driver's context, on one device.
+
+use std::sync::Arc;
+
+use opencl3::command_queue::CommandQueue;
+use opencl3::context::Context as ClContext;
+
+use crate::error::During;
+use crate::{Device, Result, Route};
+
+/// Cheap to clone: clones share the driver's context.
+#[derive(Clone, Debug)]
+pub struct Context(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    /// Where buffers' addresses are asked for, so that this never waits behind the user's
+    /// commands. Only devices with the native route have one.
+    private_queue: Option<CommandQueue>,
+    raw: ClContext,
+    device: Device,
+}
+
+impl Context {
+    pub fn new(device: &Device) -> Result<Context> {
+        let raw = ClContext::from_device(&device.raw()).during("create a context")?;
+        Context::wrap(raw)
+    }
+
+    /// Takes over a context, to work on its first device.
+    pub fn wrap(raw: ClContext) -> Result<Context> {
+        let device = Device::wrap(raw.default_device().into())?;
+        let private_queue = (device.routes().contains(&Route::Native))
+            .then(|| create_queue(&raw, 0))
+            .transpose()?;
+        Ok(Context(Arc::new(Shared {
+            private_queue,
+            raw,
+            device,
+        })))
+    }
+
+    pub fn raw(&self) -> &ClContext {
+        &self.0.raw
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.0.device
+    }
+
+    pub(crate) fn private_queue(&self) -> Option<&CommandQueue> {
+        self.0.private_queue.as_ref()
+    }
+}
+
+impl PartialEq for Context {
+    fn eq(&self, other: &Context) -> bool {
+        self.raw().get() == other.raw().get()
+    }
+}
+
+pub(crate) fn create_queue(context: &ClContext, properties: u64) -> Result<CommandQueue> {
+    // The call that replaces this one is missing from OpenCL 1.2 drivers.
+    #[allow(deprecated)]
+    CommandQueue::create_default(context, properties).during("create a queue")
+}

@@ -1,0 +1,203 @@
+//! The machine's OpenCL devices, what each can do, and which to take.
+
+use std::fmt;
+
+use kiln_dialects::target::{AddressBits, VectorIsa};
+use opencl3::device::{
+    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_EXEC_NATIVE_KERNEL,
+    Device as ClDevice,
+};
+use opencl3::error_codes::{ClError, DLOPEN_RUNTIME_LOAD_FAILED};
+use opencl3::platform::{Platform, get_platforms};
+
+use crate::error::During;
+use crate::{Error, Result, Route};
+
+/// What the loader answers when no driver is installed.
+const CL_PLATFORM_NOT_FOUND_KHR: i32 = -1001;
+
+const POCL_PLATFORM: &str = "Portable Computing Language";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeviceKind {
+    Cpu,
+    Gpu,
+    Other,
+}
+
+impl DeviceKind {
+    pub const fn name(self) -> &'static str {
+        match self {
+            DeviceKind::Cpu => "cpu",
+            DeviceKind::Gpu => "gpu",
+            DeviceKind::Other => "other",
+        }
+    }
+}
+
+/// What a device has and allows. The same limits hold on every route.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    pub compute_units: usize,
+    pub work_group_size: usize,
+    pub local_size: [usize; 3],
+    pub local_memory_bytes: u64,
+    pub buffer_bytes: u64,
+    /// A sub-buffer starts at a multiple of this many bytes.
+    pub sub_buffer_align: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Device {
+    raw: ClDevice,
+    name: String,
+    platform: String,
+    driver_version: String,
+    kind: DeviceKind,
+    address_bits: AddressBits,
+    limits: Limits,
+    routes: Vec<Route>,
+}
+
+impl Device {
+    /// Every device of every driver, in the loader's order: at least one.
+    pub fn all() -> Result<Vec<Device>> {
+        let platforms = match get_platforms() {
+            Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED)) => return Err(Error::NoLoader),
+            Err(ClError(CL_PLATFORM_NOT_FOUND_KHR)) => return Err(Error::NoDriver),
+            other => other.during("list its platforms")?,
+        };
+        // A driver whose hardware is missing fails here, and must not hide the others.
+        let ids = platforms
+            .iter()
+            .flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
+        let devices = ids
+            .map(|id| Device::wrap(ClDevice::new(id)))
+            .collect::<Result<Vec<_>>>()?;
+        if devices.is_empty() {
+            return Err(Error::NoDriver);
+        }
+        Ok(devices)
+    }
+
+    /// The device with this index in [`Device::all`], or the best with this text in its name or
+    /// its driver's, or the best of all. Best is a GPU, then pocl, then the first.
+    pub fn select(wanted: Option<&str>) -> Result<Device> {
+        let devices = Device::all()?;
+        let wanted = wanted.unwrap_or_default();
+        let found = match wanted.parse::<usize>() {
+            Ok(index) => devices.get(index),
+            Err(_) => devices
+                .iter()
+                .filter(|device| device.matches(wanted))
+                .min_by_key(|device| (device.kind != DeviceKind::Gpu, !device.is_pocl())),
+        };
+        found.cloned().ok_or_else(|| {
+            let lines = devices.iter().enumerate();
+            let lines: Vec<_> = lines.map(|(i, d)| format!("  {i}: {d}")).collect();
+            Error::NoSuchDevice {
+                wanted: wanted.to_owned(),
+                devices: lines.join("\n"),
+            }
+        })
+    }
+
+    pub fn wrap(raw: ClDevice) -> Result<Device> {
+        Device::query(raw).during("describe a device")
+    }
+
+    fn query(raw: ClDevice) -> opencl3::Result<Device> {
+        let kind = match raw.dev_type()? {
+            bits if bits & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
+            bits if bits & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
+            _ => DeviceKind::Other,
+        };
+        let address_bits = AddressBits::from_bits(raw.address_bits()?).unwrap_or_default();
+        let native = kind == DeviceKind::Cpu
+            && address_bits == AddressBits::Bits64
+            && raw.execution_capabilities()? & CL_EXEC_NATIVE_KERNEL != 0
+            && VectorIsa::detect().is_some();
+        // Drivers older than OpenCL 2.1 do not know the query.
+        let spirv = raw.il_version().is_ok_and(|il| il.contains("SPIR-V"));
+        let routes = Route::ALL.into_iter().filter(|route| match route {
+            Route::Native => native,
+            Route::Spirv => spirv,
+            Route::Driver => raw.compiler_available().unwrap_or(false),
+        });
+        let local_size = raw.max_work_item_sizes()?;
+        Ok(Device {
+            raw,
+            name: raw.name()?.trim().to_owned(),
+            platform: Platform::new(raw.platform()?).name()?,
+            driver_version: raw.driver_version()?,
+            kind,
+            address_bits,
+            limits: Limits {
+                compute_units: raw.max_compute_units()? as usize,
+                work_group_size: raw.max_work_group_size()?,
+                local_size: std::array::from_fn(|d| local_size.get(d).copied().unwrap_or(1)),
+                local_memory_bytes: raw.local_mem_size()?,
+                buffer_bytes: raw.max_mem_alloc_size()?,
+                sub_buffer_align: (raw.mem_base_addr_align()? as usize / 8).max(1),
+            },
+            routes: routes.collect(),
+        })
+    }
+
+    fn is_pocl(&self) -> bool {
+        self.platform == POCL_PLATFORM
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        let text = text.to_lowercase();
+        [&self.name, &self.platform, &self.driver()]
+            .iter()
+            .any(|name| name.to_lowercase().contains(&text))
+    }
+
+    pub fn raw(&self) -> ClDevice {
+        self.raw
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn platform(&self) -> &str {
+        &self.platform
+    }
+
+    /// The driver's short name and version, such as `pocl 7.1` or `Intel 2026.21`.
+    pub fn driver(&self) -> String {
+        let name = match self.is_pocl() {
+            true => Some("pocl"),
+            false => self.platform.split([' ', '(']).next(),
+        };
+        let parts = self.driver_version.split(['.', '+', '-', ' ']);
+        let version: Vec<_> = parts.take(2).collect();
+        format!("{} {}", name.unwrap_or_default(), version.join("."))
+    }
+
+    pub fn kind(&self) -> DeviceKind {
+        self.kind
+    }
+
+    pub fn address_bits(&self) -> AddressBits {
+        self.address_bits
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    /// The routes that the device's capabilities allow, best first.
+    pub fn routes(&self) -> &[Route] {
+        &self.routes
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.name, self.driver())
+    }
+}

@@ -1,0 +1,201 @@
+//! Programs and kernels that belong to the driver: the `spirv` and `driver` routes.
+#![allow(unsafe_code)]
+
+use std::ffi::c_void;
+use std::path::Path;
+use std::ptr;
+use std::sync::Mutex;
+
+use kiln_dialects::signature::{KernelArg, KernelSignature};
+use kiln_ir::AddressSpace;
+use opencl3::kernel::{self as cl, Kernel as ClKernel};
+use opencl3::memory::ClMem;
+use opencl3::program::Program as ClProgram;
+use opencl3::types::{cl_event, cl_mem};
+
+use crate::error::During;
+use crate::launch::Shape;
+use crate::{Arg, Context, Error, Event, Queue, Result, lock};
+
+pub(crate) struct DriverProgram(ClProgram);
+
+impl DriverProgram {
+    /// Builds the text of the file `name`.
+    pub fn from_source(
+        context: &Context,
+        name: &str,
+        text: &str,
+        mut options: Vec<String>,
+    ) -> Result<DriverProgram> {
+        // The driver sees no file, so it cannot look beside it for `#include "…"`.
+        let folder = Path::new(name).parent().and_then(Path::to_str);
+        if let Some(folder) = folder.filter(|_| text.contains("include")) {
+            let folder = if folder.is_empty() { "." } else { folder };
+            options.insert(0, format!("-I{folder}"));
+        }
+        let program = ClProgram::create_from_source(context.raw(), text);
+        let program = program.during("create a program")?;
+        DriverProgram::build(context, program, "the source", &options)
+    }
+
+    pub fn from_spirv(
+        context: &Context,
+        spirv: &[u8],
+        mut options: Vec<String>,
+    ) -> Result<DriverProgram> {
+        // The other options were for the source, and are spent.
+        options.retain(|option| option.starts_with("-cl-") && !option.starts_with("-cl-std"));
+        let what = "Kiln's SPIR-V";
+        let program = ClProgram::create_from_il(context.raw(), spirv);
+        let program = program.map_err(|error| Error::DriverBuild {
+            what,
+            code: error.0,
+            log: "it did not accept the module".into(),
+        })?;
+        DriverProgram::build(context, program, what, &options)
+    }
+
+    fn build(
+        context: &Context,
+        mut program: ClProgram,
+        what: &'static str,
+        options: &[String],
+    ) -> Result<DriverProgram> {
+        let device = context.device().raw().id();
+        let options: Vec<String> = options.iter().map(|option| quote(option)).collect();
+        let options = options.join(" ");
+        if options.contains('\0') {
+            return Err(Error::Argument("a build option holds a NUL byte".into()));
+        }
+        match program.build(&[device], &options) {
+            Ok(()) => Ok(DriverProgram(program)),
+            Err(error) => {
+                let log = program.get_build_log(device).unwrap_or_default();
+                Err(Error::DriverBuild {
+                    what,
+                    code: error.0,
+                    log: log.trim().to_owned(),
+                })
+            }
+        }
+    }
+
+    pub fn kernel(&self, name: &str) -> Result<DriverKernel> {
+        let kernel = ClKernel::create(&self.0, name).during("create a kernel")?;
+        Ok(DriverKernel(Mutex::new(kernel)))
+    }
+
+    /// What the driver tells of the kernels, for a source that Kiln cannot read. It must have
+    /// been built with `-cl-kernel-arg-info`. The driver knows no sizes and resolves no typedefs.
+    pub fn signatures(&self, context: &Context) -> Result<Vec<KernelSignature>> {
+        let names = self.0.kernel_names().split(';');
+        let describe = |name: &str| {
+            let kernel = ClKernel::create(&self.0, name)?;
+            let required = kernel.get_compile_work_group_size(context.device().raw().id())?;
+            let args = (0..kernel.num_args()?).map(|index| describe_arg(&kernel, index));
+            Ok(KernelSignature {
+                name: name.to_owned(),
+                args: args.collect::<opencl3::Result<_>>()?,
+                required_local_size: match required[..] {
+                    [x, y, z] if x != 0 => Some([x as u32, y as u32, z as u32]),
+                    _ => None,
+                },
+            })
+        };
+        let signatures = names.filter(|name| !name.is_empty()).map(describe);
+        (signatures.collect::<opencl3::Result<_>>()).during("describe a kernel")
+    }
+}
+
+/// Drivers take their options as one string, in which a value with spaces needs quotes.
+fn quote(option: &str) -> String {
+    if !option.contains(' ') {
+        option.to_owned()
+    } else if let Some(folder) = option.strip_prefix("-I") {
+        format!("-I \"{folder}\"")
+    } else if let Some((name, value)) = option.split_once('=') {
+        format!("{name}=\"{value}\"")
+    } else {
+        format!("\"{option}\"")
+    }
+}
+
+fn describe_arg(kernel: &ClKernel, index: u32) -> opencl3::Result<KernelArg> {
+    let type_name = kernel.get_arg_type_name(index)?;
+    let qualifiers = kernel.get_arg_type_qualifier(index)?;
+    let qualifiers: Vec<&str> = [
+        (cl::CL_KERNEL_ARG_TYPE_RESTRICT, "restrict"),
+        (cl::CL_KERNEL_ARG_TYPE_CONST, "const"),
+        (cl::CL_KERNEL_ARG_TYPE_VOLATILE, "volatile"),
+    ]
+    .into_iter()
+    .filter_map(|(bit, word)| (qualifiers & u64::from(bit) != 0).then_some(word))
+    .collect();
+    let access = match kernel.get_arg_access_qualifier(index)? {
+        cl::CL_KERNEL_ARG_ACCESS_READ_ONLY => "read_only",
+        cl::CL_KERNEL_ARG_ACCESS_WRITE_ONLY => "write_only",
+        cl::CL_KERNEL_ARG_ACCESS_READ_WRITE => "read_write",
+        _ => "none",
+    };
+    Ok(KernelArg {
+        name: kernel.get_arg_name(index)?,
+        address_space: match kernel.get_arg_address_qualifier(index)? {
+            cl::CL_KERNEL_ARG_ADDRESS_GLOBAL => AddressSpace::Global,
+            cl::CL_KERNEL_ARG_ADDRESS_CONSTANT => AddressSpace::Constant,
+            cl::CL_KERNEL_ARG_ADDRESS_LOCAL => AddressSpace::Local,
+            _ => AddressSpace::Private,
+        },
+        access_qualifier: access.to_owned(),
+        base_type_name: type_name.clone(),
+        type_name,
+        type_qualifiers: qualifiers.join(" "),
+        size: 0,
+        align: 1,
+    })
+}
+
+/// An OpenCL kernel holds its arguments, so one thread at a time sets them and enqueues it.
+pub(crate) struct DriverKernel(Mutex<ClKernel>);
+
+impl DriverKernel {
+    pub fn enqueue(
+        &self,
+        queue: &Queue,
+        args: &[Arg],
+        shape: &Shape,
+        after: &[cl_event],
+    ) -> Result<Event> {
+        let kernel = lock(&self.0);
+        for (index, arg) in args.iter().enumerate() {
+            set_arg(&kernel, index as u32, arg)?;
+        }
+        let local = (shape.local.as_ref()).map_or(ptr::null(), |local| local.as_ptr());
+        // SAFETY: every argument is set, and each size has three dimensions.
+        let event = unsafe {
+            queue.raw().enqueue_nd_range_kernel(
+                kernel.get(),
+                shape.dimensions as u32,
+                shape.offset.as_ptr(),
+                shape.global.as_ptr(),
+                local,
+                after,
+            )
+        };
+        Ok(Event::wrap(event.during("launch the kernel")?))
+    }
+}
+
+fn set_arg(kernel: &ClKernel, index: u32, arg: &Arg) -> Result<()> {
+    let memory: cl_mem = match arg {
+        Arg::Buffer(buffer) => buffer.raw().get(),
+        _ => ptr::null_mut(),
+    };
+    let (size, value): (usize, *const c_void) = match *arg {
+        Arg::Buffer(_) | Arg::Null => (size_of::<cl_mem>(), (&raw const memory).cast()),
+        Arg::Local(bytes) => (bytes, ptr::null()),
+        Arg::Value(bytes) => (bytes.len(), bytes.as_ptr().cast()),
+    };
+    // SAFETY: `value` is null or points to `size` bytes, and the argument is of the parameter's
+    // kind, so no plain bytes are taken for a handle.
+    unsafe { cl::set_kernel_arg(kernel.get(), index, size, value) }.during("set an argument")
+}

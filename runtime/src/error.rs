@@ -1,0 +1,99 @@
+//! What can go wrong between a source and a finished launch.
+
+use std::sync::Arc;
+
+use kiln_ir::Report;
+use opencl3::error_codes::{ClError, error_text};
+
+use crate::Route;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "no OpenCL driver was found: the OpenCL loader (libOpenCL.so.1) is not installed; \
+         on Debian, install `ocl-icd-libopencl1` and a driver such as `pocl-opencl-icd`"
+    )]
+    NoLoader,
+    #[error(
+        "no OpenCL driver was found: the OpenCL loader lists no device; \
+         install a driver (on Debian, `pocl-opencl-icd`), or check OCL_ICD_VENDORS"
+    )]
+    NoDriver,
+    #[error("no device matches `{wanted}`; the devices are:\n{devices}")]
+    NoSuchDevice { wanted: String, devices: String },
+    #[error("the device `{device}` has no `{route}` route: {}", route.requirement())]
+    NoSuchRoute { device: String, route: Route },
+    #[error(
+        "the device `{device}` takes neither native kernels nor SPIR-V, \
+         so only the driver's compiler can build for it"
+    )]
+    OnlyDriverRoute { device: String },
+    /// Kiln's compiler refused the source.
+    #[error("{0}")]
+    Compile(Arc<Report>),
+    /// The driver refused the source or the SPIR-V.
+    #[error("the driver could not build {what} ({}):\n{log}", error_text(*code))]
+    DriverBuild {
+        what: &'static str,
+        code: i32,
+        log: String,
+    },
+    #[error("cannot load the kernel's code: {0}")]
+    Load(String),
+    #[error("`{program}` has no kernel named `{wanted}`; it has {kernels}")]
+    NoSuchKernel {
+        program: String,
+        wanted: String,
+        kernels: String,
+    },
+    /// The arguments do not fit the kernel.
+    #[error("{0}")]
+    Argument(String),
+    /// The sizes of a launch do not fit each other, the kernel or the device.
+    #[error("{0}")]
+    Range(String),
+    #[error("cannot {action}: {cause}")]
+    System {
+        action: &'static str,
+        cause: Arc<std::io::Error>,
+    },
+    #[error("the driver could not {action}: {}", error_text(*code))]
+    OpenCl { action: &'static str, code: i32 },
+}
+
+impl Error {
+    pub(crate) fn system(action: &'static str, cause: std::io::Error) -> Error {
+        let cause = Arc::new(cause);
+        Error::System { action, cause }
+    }
+
+    /// Whether a route failed to make code, so that another route may do better.
+    pub(crate) fn is_build_failure(&self) -> bool {
+        matches!(
+            self,
+            Error::Compile(_) | Error::DriverBuild { .. } | Error::Load(_)
+        )
+    }
+}
+
+impl From<Report> for Error {
+    fn from(report: Report) -> Error {
+        Error::Compile(Arc::new(report))
+    }
+}
+
+/// Says what a failed OpenCL call was for.
+pub(crate) trait During<T> {
+    fn during(self, action: &'static str) -> Result<T>;
+}
+
+impl<T, E: Into<ClError>> During<T> for std::result::Result<T, E> {
+    fn during(self, action: &'static str) -> Result<T> {
+        self.map_err(|error| Error::OpenCl {
+            action,
+            code: error.into().0,
+        })
+    }
+}

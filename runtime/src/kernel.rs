@@ -1,0 +1,123 @@
+//! One kernel of a program, on the best route that works for it.
+//!
+//! Native code is made at launch, so a route can fail as late as that. The kernel then moves on
+//! to the next route that its program allows, and stays there.
+
+use std::sync::{Arc, Mutex};
+
+use kiln_dialects::signature::KernelSignature;
+use opencl3::types::cl_event;
+
+use crate::driver::DriverKernel;
+use crate::launch::check_args;
+use crate::native::NativeKernel;
+use crate::{Arg, Error, Event, Fallback, NdRange, Program, Queue, Result, Route, lock};
+
+/// It holds no arguments, so several threads may launch it at once.
+pub struct Kernel {
+    signature: KernelSignature,
+    routed: Mutex<Arc<Routed>>,
+    program: Program,
+}
+
+pub(crate) enum Code {
+    Native(Box<NativeKernel>),
+    Driver(DriverKernel),
+}
+
+struct Routed {
+    /// An index into the program's routes.
+    position: usize,
+    code: Code,
+    fallback_cause: Option<Error>,
+}
+
+impl Routed {
+    /// Takes the first route from `start` on that gives code. If none does, the error is the
+    /// best route's.
+    fn find(
+        program: &Program,
+        kernel: &KernelSignature,
+        start: usize,
+        mut cause: Option<Error>,
+    ) -> Result<Arc<Routed>> {
+        for (position, &route) in program.routes().iter().enumerate().skip(start) {
+            match program.code(kernel, route) {
+                Ok(code) => {
+                    return Ok(Arc::new(Routed {
+                        position,
+                        code,
+                        fallback_cause: cause,
+                    }));
+                }
+                Err(error) if position == 0 => cause = Some(error),
+                Err(error) => cause = cause.or(Some(error)),
+            }
+        }
+        Err(cause.expect("a program has a route, and each that was passed over has failed"))
+    }
+}
+
+impl Kernel {
+    pub(crate) fn new(
+        program: Program,
+        signature: KernelSignature,
+        fallback_cause: Option<Error>,
+    ) -> Result<Kernel> {
+        let routed = Routed::find(&program, &signature, 0, fallback_cause)?;
+        Ok(Kernel {
+            signature,
+            routed: Mutex::new(routed),
+            program,
+        })
+    }
+
+    pub fn signature(&self) -> &KernelSignature {
+        &self.signature
+    }
+
+    /// The route that the kernel is on now.
+    pub fn route(&self) -> Route {
+        self.program.routes()[lock(&self.routed).position]
+    }
+
+    /// Why the kernel is not on the best route. Ask after a launch, which can change the answer.
+    pub fn fallback(&self) -> Option<Fallback> {
+        let cause = lock(&self.routed).fallback_cause.clone()?;
+        let route = self.route();
+        Some(Fallback { route, cause })
+    }
+
+    pub(crate) fn enqueue(
+        &self,
+        queue: &Queue,
+        args: &[Arg],
+        range: &NdRange,
+        after: &[cl_event],
+    ) -> Result<Event> {
+        let context = self.program.context();
+        if queue.context() != context {
+            return Err(Error::Argument(format!(
+                "kernel `{}` and the queue belong to different contexts",
+                self.signature.name
+            )));
+        }
+        check_args(&self.signature, args, context)?;
+        let shape = range.check(&self.signature, context.device())?;
+        loop {
+            let routed = Arc::clone(&lock(&self.routed));
+            let launched = match &routed.code {
+                Code::Native(kernel) => kernel.enqueue(queue, args, &shape, after),
+                Code::Driver(kernel) => kernel.enqueue(queue, args, &shape, after),
+            };
+            match launched {
+                Err(cause) if cause.is_build_failure() => {
+                    let next = routed.position + 1;
+                    let next = Routed::find(&self.program, &self.signature, next, Some(cause))?;
+                    *lock(&self.routed) = next;
+                }
+                done => return done,
+            }
+        }
+    }
+}

@@ -1,0 +1,270 @@
+//! The arguments and sizes of a launch, and the checks that they pass on every route.
+
+use bytemuck::NoUninit;
+use kiln_dialects::signature::{KernelArg, KernelSignature};
+use kiln_dialects::target::AddressBits;
+use kiln_ir::AddressSpace;
+
+use crate::{Buffer, Context, Device, Error, Result};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Arg<'a> {
+    Buffer(&'a Buffer),
+    /// A null `global` or `constant` pointer.
+    Null,
+    /// This many bytes of local memory.
+    Local(usize),
+    /// The bytes of a scalar, vector or struct.
+    Value(&'a [u8]),
+}
+
+impl<'a> Arg<'a> {
+    pub fn value<T: NoUninit>(value: &'a T) -> Arg<'a> {
+        Arg::Value(bytemuck::bytes_of(value))
+    }
+
+    fn kind(&self) -> ArgKind {
+        match self {
+            Arg::Buffer(_) | Arg::Null => ArgKind::Buffer,
+            Arg::Local(_) => ArgKind::Local,
+            Arg::Value(_) => ArgKind::Value,
+        }
+    }
+}
+
+/// What a kernel's parameter takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArgKind {
+    Buffer,
+    Local,
+    Value,
+    /// An image, sampler or pipe.
+    Handle,
+}
+
+impl ArgKind {
+    pub fn of(parameter: &KernelArg) -> ArgKind {
+        match (parameter.is_pointer(), parameter.address_space) {
+            (true, AddressSpace::Local) => ArgKind::Local,
+            (true, _) => ArgKind::Buffer,
+            (false, AddressSpace::Private) if parameter.base_type_name != "sampler_t" => {
+                ArgKind::Value
+            }
+            (false, _) => ArgKind::Handle,
+        }
+    }
+
+    const fn description(self) -> &'static str {
+        match self {
+            ArgKind::Buffer => "a buffer",
+            ArgKind::Local => "local memory",
+            ArgKind::Value => "a value",
+            ArgKind::Handle => "an image or sampler",
+        }
+    }
+}
+
+pub(crate) fn check_args(kernel: &KernelSignature, args: &[Arg], context: &Context) -> Result<()> {
+    if args.len() != kernel.args.len() {
+        return Err(Error::Argument(format!(
+            "kernel `{}` takes {} arguments, but got {}",
+            kernel.name,
+            kernel.args.len(),
+            args.len()
+        )));
+    }
+    let mut local_bytes = 0u64;
+    for (parameter, arg) in kernel.args.iter().zip(args) {
+        if let Some(problem) = mismatch(parameter, arg, context) {
+            return Err(Error::Argument(format!(
+                "argument `{}` (`{}`) of kernel `{}` {problem}",
+                parameter.name, parameter.type_name, kernel.name
+            )));
+        }
+        if let Arg::Local(bytes) = *arg {
+            local_bytes = local_bytes.saturating_add(bytes as u64);
+        }
+    }
+    let limit = context.device().limits().local_memory_bytes;
+    if local_bytes > limit {
+        return Err(Error::Argument(format!(
+            "the arguments of kernel `{}` take {local_bytes} bytes of local memory, \
+             but the device has {limit}",
+            kernel.name
+        )));
+    }
+    Ok(())
+}
+
+fn mismatch(parameter: &KernelArg, arg: &Arg, context: &Context) -> Option<String> {
+    let (wanted, given) = (ArgKind::of(parameter), arg.kind());
+    match *arg {
+        _ if wanted != given => Some(format!(
+            "takes {}, but got {}",
+            wanted.description(),
+            given.description()
+        )),
+        Arg::Buffer(buffer) if buffer.context() != context => {
+            Some("got a buffer of another context".into())
+        }
+        Arg::Local(0) => Some("got no bytes of local memory".into()),
+        // A signature that comes from the driver has no sizes, and then the driver checks.
+        Arg::Value(bytes) if parameter.size != 0 && parameter.size != bytes.len() as u64 => Some(
+            format!("takes {} bytes, but got {}", parameter.size, bytes.len()),
+        ),
+        _ => None,
+    }
+}
+
+/// The work-items of a launch, in one to three dimensions.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NdRange {
+    pub global: Vec<usize>,
+    /// Left to Kiln or the driver if `None`.
+    pub local: Option<Vec<usize>>,
+    pub offset: Option<Vec<usize>>,
+}
+
+/// An [`NdRange`] that fits its kernel and device. Unused dimensions have size one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Shape {
+    pub dimensions: usize,
+    pub global: [usize; 3],
+    pub local: Option<[usize; 3]>,
+    pub offset: [usize; 3],
+}
+
+impl NdRange {
+    pub fn new(global: &[usize]) -> NdRange {
+        NdRange {
+            global: global.to_vec(),
+            local: None,
+            offset: None,
+        }
+    }
+
+    pub fn with_local(mut self, local: &[usize]) -> NdRange {
+        self.local = Some(local.to_vec());
+        self
+    }
+
+    pub fn with_offset(mut self, offset: &[usize]) -> NdRange {
+        self.offset = Some(offset.to_vec());
+        self
+    }
+
+    pub(crate) fn check(&self, kernel: &KernelSignature, device: &Device) -> Result<Shape> {
+        let mut shape = self.shape().map_err(Error::Range)?;
+        shape
+            .check_global(device.address_bits())
+            .and_then(|()| shape.apply_required_size(kernel))
+            .and_then(|()| shape.check_local(device))
+            .map_err(Error::Range)?;
+        Ok(shape)
+    }
+
+    fn shape(&self) -> std::result::Result<Shape, String> {
+        let dimensions = self.global.len();
+        if !(1..=3).contains(&dimensions) {
+            return Err(format!(
+                "the global size has {dimensions} dimensions, but must have 1, 2 or 3"
+            ));
+        }
+        for (what, sizes) in [("local size", &self.local), ("offset", &self.offset)] {
+            if let Some(sizes) = sizes.as_ref().filter(|sizes| sizes.len() != dimensions) {
+                return Err(format!(
+                    "the {what} {} and the global size {} differ in their number of dimensions",
+                    list(sizes),
+                    list(&self.global)
+                ));
+            }
+        }
+        let pad = |sizes: &[usize], unused| {
+            std::array::from_fn(|d| sizes.get(d).copied().unwrap_or(unused))
+        };
+        Ok(Shape {
+            dimensions,
+            global: pad(&self.global, 1),
+            local: self.local.as_deref().map(|local| pad(local, 1)),
+            offset: pad(self.offset.as_deref().unwrap_or_default(), 0),
+        })
+    }
+}
+
+impl Shape {
+    fn list(&self, sizes: &[usize; 3]) -> String {
+        list(&sizes[..self.dimensions])
+    }
+
+    fn check_global(&self, bits: AddressBits) -> std::result::Result<(), String> {
+        let global = || self.list(&self.global);
+        if self.global.contains(&0) {
+            return Err(format!("the global size {} has no work-items", global()));
+        }
+        let limit = (u64::MAX >> (64 - bits.bits())) as u128;
+        let ends = (0..3).map(|d| self.offset[d] as u128 + self.global[d] as u128);
+        let items = product(&self.global).filter(|&items| items <= isize::MAX as usize);
+        if items.is_none() || ends.max() > Some(limit) {
+            return Err(format!(
+                "the global size {} at offset {} is too large for the device's `size_t`",
+                global(),
+                self.list(&self.offset)
+            ));
+        }
+        Ok(())
+    }
+
+    fn apply_required_size(&mut self, kernel: &KernelSignature) -> std::result::Result<(), String> {
+        let Some(required) = kernel.required_local_size else {
+            return Ok(());
+        };
+        let required = required.map(|size| size as usize);
+        let problem = match self.local.replace(required) {
+            Some(local) if local != required => format!("the local size is {}", self.list(&local)),
+            _ if required[self.dimensions..].iter().any(|&size| size != 1) => {
+                format!("the global size is {}", self.list(&self.global))
+            }
+            _ => return Ok(()),
+        };
+        Err(format!(
+            "kernel `{}` has `reqd_work_group_size({})`, but {problem}",
+            kernel.name,
+            list(&required)
+        ))
+    }
+
+    fn check_local(&self, device: &Device) -> std::result::Result<(), String> {
+        let Some(local) = &self.local else {
+            return Ok(());
+        };
+        let limits = device.limits();
+        let problem = if (0..3).any(|d| !self.global[d].is_multiple_of(local[d])) {
+            format!(
+                "does not divide the global size {}",
+                self.list(&self.global)
+            )
+        } else if product(local) > Some(limits.work_group_size) {
+            format!(
+                "is more than the device's {} work-items in a group",
+                limits.work_group_size
+            )
+        } else if (0..3).any(|d| local[d] > limits.local_size[d]) {
+            format!(
+                "is more than the device's largest, {}",
+                self.list(&limits.local_size)
+            )
+        } else {
+            return Ok(());
+        };
+        Err(format!("the local size {} {problem}", self.list(local)))
+    }
+}
+
+fn product(sizes: &[usize; 3]) -> Option<usize> {
+    sizes[0].checked_mul(sizes[1])?.checked_mul(sizes[2])
+}
+
+fn list(sizes: &[usize]) -> String {
+    let sizes: Vec<String> = sizes.iter().map(usize::to_string).collect();
+    sizes.join(",")
+}

@@ -1,0 +1,133 @@
+//! One launch, with all that threads need to run it. A job holds no OpenCL object, so any thread
+//! may be the last to drop it.
+#![allow(unsafe_code)]
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use kiln_dialects::host::{BLOCK_ALIGN, EntryLayout, Grid};
+
+use super::float_mode::DefaultFloatMode;
+use super::pool;
+use super::schedule::{Run, Schedule};
+use super::variant::Variant;
+use crate::Arg;
+use crate::launch::Shape;
+
+#[derive(Clone, Copy)]
+#[repr(C, align(128))]
+struct Block([u8; BLOCK_ALIGN]);
+
+const _: () = assert!(align_of::<Block>() == BLOCK_ALIGN);
+
+// SAFETY: a block is bytes, with no padding.
+unsafe impl bytemuck::Zeroable for Block {}
+// SAFETY: as above.
+unsafe impl bytemuck::Pod for Block {}
+
+pub struct Job {
+    variant: Arc<Variant>,
+    args: Vec<Block>,
+    grid: Grid,
+    arena_size: usize,
+    schedule: Schedule,
+    groups_left: AtomicU64,
+}
+
+impl Job {
+    /// `args` must have been checked against the kernel that `variant` was made from.
+    pub fn new(
+        variant: Arc<Variant>,
+        args: &[Arg],
+        shape: &Shape,
+        local_size: [u32; 3],
+        cores: usize,
+    ) -> Job {
+        let (args, arena_size) = pack(&variant.layout, args);
+        let grid = Grid {
+            num_groups: std::array::from_fn(|d| shape.global[d] as u64 / local_size[d] as u64),
+            global_offset: shape.offset.map(|offset| offset as u64),
+            work_dim: shape.dimensions as u64,
+        };
+        let threads = cores.min(pool::size());
+        let schedule = Schedule::new(grid.num_groups, variant.layout.groups_per_run, threads);
+        Job {
+            variant,
+            args,
+            grid,
+            arena_size,
+            groups_left: AtomicU64::new(schedule.group_count()),
+            schedule,
+        }
+    }
+
+    pub fn arena_size(&self) -> usize {
+        self.arena_size
+    }
+
+    /// Threads with a lower number than this may work on the job.
+    pub fn threads(&self) -> usize {
+        self.schedule.threads()
+    }
+
+    pub fn likely_runs_within(&self, time: Duration) -> bool {
+        (self.variant).likely_runs_within(self.schedule.group_count(), time)
+    }
+
+    /// Once this is true, all that the kernel wrote is visible to the thread that asked.
+    pub fn is_done(&self) -> bool {
+        self.groups_left.load(Ordering::Acquire) == 0
+    }
+
+    /// Runs groups until none is unclaimed or `patience` is spent. Tells whether this call
+    /// finished the job.
+    ///
+    /// # Safety
+    /// Until the job is done, its buffers must be alive, and `arena` must be
+    /// [`Job::arena_size`] aligned bytes that no other thread uses.
+    pub unsafe fn work(&self, thread: usize, arena: *mut u8, patience: Option<Duration>) -> bool {
+        let _mode = DefaultFloatMode::enter();
+        let args: *const u8 = self.args.as_ptr().cast();
+        let start = Instant::now();
+        let mut groups = 0;
+        for chunk in self.schedule.chunks(thread) {
+            for Run { x, y, z } in self.schedule.runs(chunk) {
+                // SAFETY: the block follows the variant's layout, the run lies in the grid, and
+                // the job is not done while this thread holds groups that it has not counted.
+                unsafe { (self.variant.entry)(args, &self.grid, arena, x.start, x.end, y, z) };
+                groups += x.end - x.start;
+            }
+            if patience.is_some_and(|patience| start.elapsed() > patience) {
+                break;
+            }
+        }
+        if thread == 0 {
+            self.variant.record_speed(groups, start.elapsed());
+        }
+        groups > 0 && self.groups_left.fetch_sub(groups, Ordering::AcqRel) == groups
+    }
+}
+
+/// The argument block, and the size of the arena with the `local` arguments in it.
+fn pack(layout: &EntryLayout, args: &[Arg]) -> (Vec<Block>, usize) {
+    let mut blocks = vec![Block([0; BLOCK_ALIGN]); layout.args_size.div_ceil(BLOCK_ALIGN)];
+    let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut blocks);
+    let mut arena_size = layout.arena_size;
+    for (arg, &offset) in args.iter().zip(&layout.arg_offsets) {
+        let mut put = |value: &[u8]| bytes[offset..][..value.len()].copy_from_slice(value);
+        match *arg {
+            Arg::Buffer(buffer) => {
+                let address = buffer.address().expect("the device has the native route");
+                put(&address.to_ne_bytes());
+            }
+            Arg::Null => {}
+            Arg::Local(size) => {
+                put(&arena_size.to_ne_bytes());
+                arena_size += size.next_multiple_of(BLOCK_ALIGN);
+            }
+            Arg::Value(value) => put(value),
+        }
+    }
+    (blocks, arena_size)
+}

@@ -1,0 +1,84 @@
+//! The library functions that host code calls. Each library is opened when a kernel first needs
+//! it, and stays open.
+#![allow(unsafe_code)]
+
+use std::sync::OnceLock;
+
+use libloading::Library;
+
+struct LazyLibrary {
+    file: &'static str,
+    opened: OnceLock<Option<Library>>,
+}
+
+static SLEEF: LazyLibrary = LazyLibrary::new("libsleef.so.3");
+/// A search of libm goes on to the C library, which it depends on.
+static LIBM: LazyLibrary = LazyLibrary::new("libm.so.6");
+/// The helpers that LLVM expects of compiler-rt, such as conversions of `half`.
+static LIBGCC: LazyLibrary = LazyLibrary::new("libgcc_s.so.1");
+
+impl LazyLibrary {
+    const fn new(file: &'static str) -> LazyLibrary {
+        LazyLibrary {
+            file,
+            opened: OnceLock::new(),
+        }
+    }
+
+    fn open(&self) -> Option<&Library> {
+        // SAFETY: these are system libraries whose initialisers ask nothing of the caller.
+        let open = || unsafe { Library::new(self.file) }.ok();
+        self.opened.get_or_init(open).as_ref()
+    }
+
+    fn find(&self, name: &str) -> Option<usize> {
+        // SAFETY: the symbol is only taken as an address.
+        let symbol = unsafe { self.open()?.get::<*const u8>(name) }.ok()?;
+        Some(symbol.expose_provenance())
+    }
+}
+
+pub fn resolve(name: &str) -> Result<usize, String> {
+    if name.starts_with("Sleef_") {
+        return resolve_in_sleef(&SLEEF, name);
+    }
+    let address = LIBM.find(name).or_else(|| LIBGCC.find(name));
+    address.ok_or_else(|| format!("it calls `{name}`, which is not defined"))
+}
+
+fn resolve_in_sleef(sleef: &LazyLibrary, name: &str) -> Result<usize, String> {
+    let file = sleef.file;
+    sleef.find(name).ok_or_else(|| match sleef.open() {
+        Some(_) => format!("it calls `{name}`, which the installed SLEEF ({file}) lacks"),
+        None => format!(
+            "it needs the SLEEF math library ({file}), which is not installed; \
+             on Debian, install `libsleef3`"
+        ),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_library_is_searched() {
+        for name in ["Sleef_sinf4_u10", "floorf", "memcpy", "__udivti3"] {
+            assert_eq!(resolve(name).err(), None);
+        }
+    }
+
+    #[test]
+    fn a_missing_sleef_is_named() {
+        let absent = LazyLibrary::new("libsleef-absent.so.3");
+        assert_eq!(
+            resolve_in_sleef(&absent, "Sleef_sinf4_u10").unwrap_err(),
+            "it needs the SLEEF math library (libsleef-absent.so.3), which is not installed; \
+             on Debian, install `libsleef3`"
+        );
+        assert_eq!(
+            resolve("Sleef_nothing").unwrap_err(),
+            "it calls `Sleef_nothing`, which the installed SLEEF (libsleef.so.3) lacks"
+        );
+    }
+}

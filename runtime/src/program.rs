@@ -1,0 +1,165 @@
+//! A source on its way to a device. Each route's work is done when a kernel first needs it.
+
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use kiln_compiler::{EmitKind, Options};
+use kiln_dialects::signature::KernelSignature;
+use kiln_ir::Report;
+
+use crate::driver::DriverProgram;
+use crate::kernel::Code;
+use crate::native::NativeKernel;
+use crate::{Context, Error, Kernel, Result, Route, Routing};
+
+/// Cheap to clone: clones share what has been built.
+#[derive(Clone)]
+pub struct Program(Arc<Shared>);
+
+struct Shared {
+    name: String,
+    text: String,
+    options: Vec<String>,
+    /// An error only if the driver's compiler took the source that Kiln's refused.
+    compiled: Result<kiln_compiler::Program>,
+    reading_time: Duration,
+    signatures: Vec<KernelSignature>,
+    routes: Vec<Route>,
+    /// Why `routes` starts with a fallback, if it does.
+    fallback_cause: Option<Error>,
+    from_spirv: OnceLock<Result<DriverProgram>>,
+    from_source: OnceLock<Result<DriverProgram>>,
+    context: Context,
+}
+
+impl Program {
+    /// Reads and checks `text`, the contents of the file `name`.
+    pub fn build(
+        context: &Context,
+        name: &str,
+        text: &str,
+        options: &Options,
+        routing: Routing,
+    ) -> Result<Program> {
+        let device = context.device();
+        let (routes, fallback_cause) = routing.plan(device)?;
+        let start = Instant::now();
+        let compiled = kiln_compiler::Program::compile(name, text, options, device.address_bits());
+        let mut program = Shared {
+            reading_time: start.elapsed(),
+            name: name.to_owned(),
+            text: text.to_owned(),
+            options: options.to_args(),
+            compiled: compiled.map_err(Error::from),
+            signatures: Vec::new(),
+            routes,
+            fallback_cause,
+            from_spirv: OnceLock::new(),
+            from_source: OnceLock::new(),
+            context: context.clone(),
+        };
+        match &program.compiled {
+            Ok(compiled) => program.signatures = compiled.kernels().to_vec(),
+            Err(refusal) => program.leave_to_driver(refusal.clone())?,
+        }
+        Ok(Program(Arc::new(program)))
+    }
+
+    pub fn context(&self) -> &Context {
+        &self.0.context
+    }
+
+    /// How long Kiln's compiler took to read the source. It does so on the `driver` route too, as
+    /// only it knows the arguments' sizes and sees through their typedefs.
+    pub fn reading_time(&self) -> Duration {
+        self.0.reading_time
+    }
+
+    pub fn warnings(&self) -> Option<&Report> {
+        let compiled = self.0.compiled.as_ref().ok()?;
+        Some(compiled.warnings()).filter(|report| !report.diagnostics.is_empty())
+    }
+
+    pub fn kernels(&self) -> &[KernelSignature] {
+        &self.0.signatures
+    }
+
+    /// The names of the kernels, for a message.
+    pub fn kernel_list(&self) -> String {
+        let names = self.kernels().iter();
+        let names: Vec<_> = names.map(|kernel| format!("`{}`", kernel.name)).collect();
+        match names.is_empty() {
+            true => "no kernels".into(),
+            false => names.join(", "),
+        }
+    }
+
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        let signature = self.kernels().iter().find(|kernel| kernel.name == name);
+        let signature = signature.ok_or_else(|| Error::NoSuchKernel {
+            program: self.0.name.clone(),
+            wanted: name.to_owned(),
+            kernels: self.kernel_list(),
+        })?;
+        let cause = self.0.fallback_cause.clone();
+        Kernel::new(self.clone(), signature.clone(), cause)
+    }
+
+    /// The routes that a kernel may take, best first.
+    pub(crate) fn routes(&self) -> &[Route] {
+        &self.0.routes
+    }
+
+    pub(crate) fn code(&self, kernel: &KernelSignature, route: Route) -> Result<Code> {
+        let built = match route {
+            Route::Native => {
+                let kernel = NativeKernel::new(self.0.compiled()?, kernel)?;
+                return Ok(Code::Native(Box::new(kernel)));
+            }
+            Route::Spirv => self.0.spirv_program()?,
+            Route::Driver => self.0.source_program()?,
+        };
+        Ok(Code::Driver(built.kernel(&kernel.name)?))
+    }
+}
+
+impl Shared {
+    fn compiled(&self) -> Result<&kiln_compiler::Program> {
+        self.compiled.as_ref().map_err(Error::clone)
+    }
+
+    fn spirv_program(&self) -> Result<&DriverProgram> {
+        let built = self.from_spirv.get_or_init(|| {
+            let spirv = self.compiled()?.emit(EmitKind::Spirv)?;
+            DriverProgram::from_spirv(&self.context, &spirv, self.options.clone())
+        });
+        built.as_ref().map_err(Error::clone)
+    }
+
+    fn source_program(&self) -> Result<&DriverProgram> {
+        let built = self.from_source.get_or_init(|| {
+            DriverProgram::from_source(&self.context, &self.name, &self.text, self.options.clone())
+        });
+        built.as_ref().map_err(Error::clone)
+    }
+
+    /// Gives the driver a source that Kiln refused, if the routing allows.
+    fn leave_to_driver(&mut self, refusal: Error) -> Result<()> {
+        if !self.routes.contains(&Route::Driver) {
+            return Err(refusal);
+        }
+        let is_fallback = self.routes != [Route::Driver];
+        self.routes = vec![Route::Driver];
+        self.options.push("-cl-kernel-arg-info".into());
+        self.signatures = match self.source_program() {
+            Ok(program) => program.signatures(&self.context)?,
+            // Both compilers refuse, so the source is at fault, and Kiln's message names the file.
+            Err(_) if is_fallback => return Err(refusal),
+            Err(error) => return Err(error),
+        };
+        if is_fallback {
+            self.fallback_cause = Some(refusal);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,149 @@
+//! The driver's command queues and events.
+#![allow(unsafe_code)]
+
+use std::ptr;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use bytemuck::{NoUninit, Pod};
+use opencl3::command_queue::{self as cl, CL_QUEUE_PROFILING_ENABLE, CommandQueue};
+use opencl3::event::{CL_COMPLETE, Event as ClEvent};
+use opencl3::memory::ClMem;
+use opencl3::types::{CL_BLOCKING, cl_event};
+
+use crate::context::create_queue;
+use crate::error::During;
+use crate::native::InFlight;
+use crate::{Arg, Buffer, Context, Error, Kernel, NdRange, Result, lock};
+
+/// Dropping a queue waits for its native launches.
+pub struct Queue {
+    pub(crate) in_flight: Mutex<InFlight>,
+    raw: CommandQueue,
+    context: Context,
+}
+
+impl Queue {
+    /// A queue that runs commands in order, and times them.
+    pub fn new(context: &Context) -> Result<Queue> {
+        let raw = create_queue(context.raw(), CL_QUEUE_PROFILING_ENABLE)?;
+        Ok(Queue::wrap(context, raw))
+    }
+
+    /// Takes over a queue of `context`, which may run commands out of order.
+    pub fn wrap(context: &Context, raw: CommandQueue) -> Queue {
+        Queue {
+            in_flight: Mutex::default(),
+            raw,
+            context: context.clone(),
+        }
+    }
+
+    pub fn raw(&self) -> &CommandQueue {
+        &self.raw
+    }
+
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// Checks the arguments and sizes, makes code for them if need be, and enqueues the kernel.
+    ///
+    /// As in OpenCL, the kernel is trusted to stay inside its buffers.
+    pub fn launch(&self, kernel: &Kernel, args: &[Arg], range: &NdRange) -> Result<Event> {
+        self.launch_after(kernel, args, range, &[])
+    }
+
+    /// Like [`Queue::launch`], but the kernel starts only when `events` are complete.
+    pub fn launch_after(
+        &self,
+        kernel: &Kernel,
+        args: &[Arg],
+        range: &NdRange,
+        events: &[Event],
+    ) -> Result<Event> {
+        let events: Vec<cl_event> = events.iter().map(|event| event.raw().get()).collect();
+        kernel.enqueue(self, args, range, &events)
+    }
+
+    /// Waits for earlier commands, and copies the buffer out.
+    pub fn read<T: Pod>(&self, buffer: &Buffer) -> Result<Vec<T>> {
+        let mut data = vec![T::zeroed(); buffer.size() / size_of::<T>().max(1)];
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut data);
+        // SAFETY: the read blocks, and `bytes` is no longer than the buffer.
+        unsafe {
+            self.raw
+                .enqueue_read_buffer(buffer.raw(), CL_BLOCKING, 0, bytes, &[])
+        }
+        .during("read a buffer")?;
+        lock(&self.in_flight).release_finished();
+        Ok(data)
+    }
+
+    /// Waits for earlier commands, and copies `data` to the start of the buffer.
+    pub fn write<T: NoUninit>(&self, buffer: &Buffer, data: &[T]) -> Result<()> {
+        let bytes: &[u8] = bytemuck::cast_slice(data);
+        if bytes.len() > buffer.size() {
+            return Err(Error::Argument(format!(
+                "{} bytes do not fit in a buffer of {}",
+                bytes.len(),
+                buffer.size()
+            )));
+        }
+        let (queue, memory) = (self.raw.get(), buffer.raw().get());
+        let (size, source) = (bytes.len(), bytes.as_ptr().cast());
+        // SAFETY: the write blocks, and reads only `bytes`, which fit in the buffer.
+        let event = unsafe {
+            cl::enqueue_write_buffer(queue, memory, CL_BLOCKING, 0, size, source, 0, ptr::null())
+        };
+        // A blocking write may return as soon as the driver has its own copy of the data.
+        Event::wrap(ClEvent::new(event.during("write a buffer")?)).wait()
+    }
+
+    /// Waits for every command so far.
+    pub fn finish(&self) -> Result<()> {
+        self.raw.finish().during("finish its queue")?;
+        lock(&self.in_flight).release_finished();
+        Ok(())
+    }
+}
+
+/// Stands for one command. Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Event(Arc<ClEvent>);
+
+impl Event {
+    pub fn wrap(raw: ClEvent) -> Event {
+        Event(Arc::new(raw))
+    }
+
+    pub fn raw(&self) -> &ClEvent {
+        &self.0
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        self.0.wait().during("complete a command")
+    }
+
+    /// Waits for the command, and gives the time that it ran for by the driver's clock.
+    pub fn duration(&self) -> Result<Duration> {
+        self.wait()?;
+        let start = self.0.profiling_command_start().during("time a command")?;
+        let end = self.0.profiling_command_end().during("time a command")?;
+        Ok(Duration::from_nanos(end.saturating_sub(start)))
+    }
+
+    /// Whether the command is complete or has failed.
+    pub(crate) fn is_over(&self) -> bool {
+        let status = self.0.command_execution_status();
+        status.is_ok_and(|status| status.0 <= CL_COMPLETE)
+    }
+}
+
+/// A wait list as OpenCL takes it: an empty one must be null.
+pub(crate) fn wait_list(events: &[cl_event]) -> (u32, *const cl_event) {
+    match events.len() {
+        0 => (0, ptr::null()),
+        count => (count as u32, events.as_ptr()),
+    }
+}
