@@ -1,1 +1,32 @@
-fn main() {}
+//! The `kiln` command.
+
+mod cli;
+mod commands;
+mod data;
+mod files;
+mod launch;
+mod launch_file;
+mod terminal;
+mod worker;
+
+use std::process::ExitCode;
+
+use cli::Command;
+
+fn main() -> ExitCode {
+    let (command, build_options) = cli::parse();
+    let result = match command {
+        Command::Compile(flags) => commands::compile(&flags, &build_options),
+        Command::Run(flags) => commands::run(&flags, &build_options),
+        Command::Bench(flags) => commands::bench(&flags, &build_options),
+        Command::Devices(flags) => commands::devices(&flags),
+        Command::Worker => worker::serve(),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::report(&error);
+            ExitCode::FAILURE
+        }
+    }
+}

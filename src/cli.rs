@@ -1,0 +1,272 @@
+//! The commands and their flags.
+//!
+//! OpenCL's build options, such as `-DN=4` and `-cl-std=CL1.2`, follow other rules than flags do,
+//! so they are taken out of the arguments before clap sees the rest.
+
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use kiln_dialects::target::AddressBits;
+use serde::{Deserialize, Serialize};
+
+const BUILD_OPTIONS: &str = "OpenCL build options may stand anywhere among the arguments, \
+    spelled as for clang: -DN=4, -I DIR, -cl-std=CL1.2, -cl-fast-relaxed-math, -w, -Werror.";
+
+fn after_help(example: &str) -> String {
+    format!("{BUILD_OPTIONS}\n\nExample:\n  {example}")
+}
+
+/// An OpenCL kernel compiler and runtime
+#[derive(Parser)]
+#[command(name = "kiln", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compile a source to SPIR-V, LLVM IR or one of Kiln's stages
+    #[command(after_help = after_help("kiln compile saxpy.cl -DN=4 -o saxpy.spv"))]
+    Compile(CompileFlags),
+    /// Run a kernel once, and save or check its buffers
+    #[command(after_help = after_help(
+        "kiln run saxpy.cl --global 1024 --arg y=zeros:1024 --arg x=random:1024 --arg a=2 \
+         --out y=y.npy"
+    ))]
+    Run(RunFlags),
+    /// Time kernels as compiled by Kiln and by drivers' own compilers
+    #[command(after_help = after_help("kiln bench kernels --strict --against intel"))]
+    Bench(BenchFlags),
+    /// List the OpenCL devices and the routes to each
+    Devices(DevicesFlags),
+    /// The child process in which `run` and `bench` use a driver
+    #[command(name = WORKER_COMMAND, hide = true)]
+    Worker,
+}
+
+pub const WORKER_COMMAND: &str = "internal-worker";
+
+#[derive(Args)]
+pub struct CompileFlags {
+    /// OpenCL C (.cl), or one of Kiln's stages (.mlir)
+    pub file: PathBuf,
+    /// What to make
+    #[arg(long, value_name = "KIND", default_value = "spirv")]
+    pub emit: Emit,
+    /// Where to write it, or `-` [default: standard output for text, else NAME.spv or NAME.bc]
+    #[arg(short, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// The width of pointers and `size_t`
+    #[arg(long, value_name = "32|64", default_value = "64", value_parser = address_bits)]
+    pub address_bits: AddressBits,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Emit {
+    /// A SPIR-V module
+    Spirv,
+    /// SPIR-V as text
+    SpirvAsm,
+    /// LLVM IR as text
+    Llvm,
+    /// LLVM bitcode
+    Bitcode,
+    /// The cir dialect
+    Cir,
+    /// cir with the index dialect, before lowering
+    Index,
+    /// The llvm dialect
+    Mlir,
+}
+
+#[derive(Args)]
+pub struct RunFlags {
+    /// A source (.cl) or a launch file (.toml)
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub launch: LaunchFlags,
+    /// Save a buffer as FILE.npy, FILE.png or FILE.png:WIDTHxHEIGHT
+    #[arg(long, value_name = "NAME=FILE")]
+    pub out: Vec<String>,
+    #[command(flatten)]
+    pub device: DeviceFlags,
+    /// Print the result as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct BenchFlags {
+    /// A source (.cl), launch files (.toml), or folders of launch files
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub launch: LaunchFlags,
+    #[command(flatten)]
+    pub device: DeviceFlags,
+    /// Also time another device's compiler: an index, a name, or the path of a driver's .icd file
+    /// or of its folder
+    #[arg(long, value_name = "DEVICE")]
+    pub against: Vec<String>,
+    /// The time to spend on measuring each launch, shared by all compilers
+    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
+    pub budget: Duration,
+    /// Print the results as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct DevicesFlags {
+    /// Print the list as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// What a launch file can say too.
+#[derive(Args)]
+pub struct LaunchFlags {
+    /// The kernel, if the source has several
+    #[arg(long, value_name = "NAME")]
+    pub kernel: Option<String>,
+    /// The global size
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = sizes)]
+    pub global: Option<Sizes>,
+    /// The local size [default: chosen by Kiln or the driver]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = sizes)]
+    pub local: Option<Sizes>,
+    /// The global offset
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = sizes)]
+    pub offset: Option<Sizes>,
+    /// An argument: a number, [1,2,3], FILE.npy, zeros:N, fill:N:V, range:N[:START:STEP],
+    /// random:N[:LOW:HIGH], null, local:BYTES or struct:TYPE=V,…
+    #[arg(long = "arg", value_name = "NAME=VALUE")]
+    pub args: Vec<String>,
+    /// Compare a buffer with a file
+    #[arg(long, value_name = "NAME=FILE.npy")]
+    pub expect: Vec<String>,
+    /// How far floating-point results may differ [default: 1e-4]
+    #[arg(long, value_name = "NUMBER")]
+    pub tolerance: Option<f64>,
+    /// The share of a buffer's numbers that may differ by more [default: 0]
+    #[arg(long, value_name = "SHARE")]
+    pub outliers: Option<f64>,
+}
+
+/// An alias, as clap takes a plain `Vec` for a repeated flag.
+type Sizes = Vec<usize>;
+
+#[derive(Args)]
+pub struct DeviceFlags {
+    /// An index from `kiln devices`, or part of a device's or driver's name [default: a GPU, else
+    /// pocl]
+    #[arg(long)]
+    pub device: Option<String>,
+    /// How the kernel gets to the device
+    #[arg(long, default_value = "auto")]
+    pub route: RouteChoice,
+    /// Fail rather than fall back to the driver's compiler
+    #[arg(long)]
+    pub strict: bool,
+    /// Stop a launch that takes longer than this
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+pub enum RouteChoice {
+    /// The first of the others that works
+    Auto,
+    /// Kiln's own vectorised code, on a CPU device
+    Native,
+    /// Kiln's SPIR-V, finished by the driver
+    Spirv,
+    /// The driver's own compiler
+    Driver,
+}
+
+fn address_bits(text: &str) -> Result<AddressBits, &'static str> {
+    let bits = text.parse().ok().and_then(AddressBits::from_bits);
+    bits.ok_or("expected 32 or 64")
+}
+
+fn sizes(text: &str) -> Result<Sizes, &'static str> {
+    let sizes: Option<Sizes> = text.split(',').map(|n| n.trim().parse().ok()).collect();
+    let sizes = sizes.filter(|sizes| sizes.len() <= 3);
+    sizes.ok_or("expected one to three whole numbers, with commas between them")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|n| (1e-6..=1e9).contains(n));
+    (seconds.map(Duration::from_secs_f64)).ok_or("expected a positive number of seconds")
+}
+
+/// The command and its build options. Wrong usage ends the process, with status 2.
+pub fn parse() -> (Command, Vec<String>) {
+    let (flags, build_options) = split_build_options(std::env::args_os());
+    let command = Cli::parse_from(flags).command;
+    if let Err(error) = kiln_compiler::Options::parse(&build_options) {
+        exit_with_usage_error(error);
+    }
+    (command, build_options)
+}
+
+pub fn exit_with_usage_error(message: impl Display) -> ! {
+    let message = format!("{message}\n\nFor more information, try '--help'.\n");
+    let error = clap::Error::raw(ErrorKind::InvalidValue, message);
+    error.with_cmd(&Cli::command()).exit()
+}
+
+/// The options whose value may be the next argument.
+pub const OPTIONS_WITH_VALUE: [&str; 3] = ["-D", "-U", "-I"];
+
+fn split_build_options(mut args: impl Iterator<Item = OsString>) -> (Vec<OsString>, Vec<String>) {
+    let mut flags: Vec<OsString> = args.by_ref().take(2).collect();
+    let mut options = Vec::new();
+    let compiles = |command: &OsString| ["compile", "run", "bench"].iter().any(|c| command == c);
+    while flags.get(1).is_some_and(compiles)
+        && flags.last().is_some_and(|last| last != "--")
+        && let Some(arg) = args.next()
+    {
+        match arg.to_str().filter(|arg| is_build_option(arg)) {
+            Some(option) => {
+                options.push(option.to_owned());
+                let value = OPTIONS_WITH_VALUE.contains(&option).then(|| args.next());
+                options.extend(value.flatten().map(|v| v.to_string_lossy().into_owned()));
+            }
+            None => flags.push(arg),
+        }
+    }
+    flags.extend(args);
+    (flags, options)
+}
+
+/// Kiln's own flags have two dashes, but for `-h` and `-o`.
+fn is_build_option(arg: &str) -> bool {
+    let name = arg.strip_prefix('-').unwrap_or_default();
+    name.starts_with(|first: char| first.is_ascii_alphabetic() && first != 'o') && name != "h"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_flags_are_consistent() {
+        Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn build_options_are_taken_from_among_the_flags() {
+        let line = "kiln compile -D N=4 a.cl -Iinc -o - -w --emit cir -cl-std=CL1.2 -- -b.cl";
+        let (flags, options) = split_build_options(line.split(' ').map(OsString::from));
+        let flags = flags.join(" ".as_ref());
+        assert_eq!(flags, "kiln compile a.cl -o - --emit cir -- -b.cl");
+        assert_eq!(options, ["-D", "N=4", "-Iinc", "-w", "-cl-std=CL1.2"]);
+    }
+}

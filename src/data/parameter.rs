@@ -1,0 +1,93 @@
+//! A kernel's parameter, as far as giving it a value needs.
+
+use std::fmt;
+
+use kiln_dialects::signature::KernelArg;
+use kiln_runtime::ArgKind;
+use serde::{Deserialize, Serialize};
+
+use super::array::Element;
+
+#[derive(Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    #[serde(with = "Kind")]
+    pub kind: ArgKind,
+    /// Of the value, or of what is pointed to; zero if unknown.
+    pub size: usize,
+    type_name: String,
+    base_type_name: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ArgKind")]
+enum Kind {
+    Buffer,
+    Local,
+    Value,
+    Handle,
+}
+
+impl Parameter {
+    pub fn new(arg: &KernelArg) -> Parameter {
+        Parameter {
+            name: arg.name.clone(),
+            kind: ArgKind::of(arg),
+            size: arg.size as usize,
+            type_name: arg.type_name.clone(),
+            base_type_name: arg.base_type_name.clone(),
+        }
+    }
+
+    /// The type of the value, or of what is pointed to, if that is a scalar or a vector.
+    pub fn element(&self) -> Option<Element> {
+        let name = &self.base_type_name;
+        Element::named(&built_in_name(name.strip_suffix('*').unwrap_or(name)))
+    }
+
+    /// A value that the parameter could take.
+    pub fn example(&self) -> &'static str {
+        match self.kind {
+            ArgKind::Buffer => "zeros:1024",
+            ArgKind::Local => "local:1024",
+            _ if self.element().is_none() => "struct:int=1,float=2",
+            _ => "1",
+        }
+    }
+}
+
+/// Turns clang's spelling of a type into OpenCL C's.
+fn built_in_name(name: &str) -> String {
+    let (name, width) = match name.split_once("__attribute__((ext_vector_type(") {
+        Some((scalar, rest)) => (scalar.trim(), rest.trim_end_matches(')')),
+        None => (name.trim(), ""),
+    };
+    let atomic = name.strip_prefix("_Atomic(");
+    let name = atomic.map_or(name, |inner| inner.trim_end_matches(')'));
+    match name {
+        "bool" => "uchar".into(),
+        _ if name.starts_with("enum ") => "int".into(),
+        _ => name.replace("unsigned ", "u").replace("signed ", "") + width,
+    }
+}
+
+impl fmt::Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` (`{}`)", self.name, self.type_name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn clangs_spellings_are_understood() {
+        let names = [
+            "float __attribute__((ext_vector_type(4)))",
+            "_Atomic(unsigned int)",
+            "signed char",
+            "enum mode",
+        ];
+        let names = names.map(super::built_in_name);
+        assert_eq!(names, ["float4", "uint", "char", "int"]);
+    }
+}

@@ -1,0 +1,40 @@
+//! Reading files with errors that name them, and writing them whole or not at all.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read `{}`", path.display()))
+}
+
+/// Bytes that are not UTF-8, as in a Latin-1 comment, become U+FFFD.
+pub fn read_text(path: &Path) -> Result<String> {
+    Ok(String::from_utf8_lossy(&read(path)?).into_owned())
+}
+
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes).with_context(|| format!("cannot write `{}`", path.display()))
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    // A device or a pipe must not be replaced by a file.
+    if existing.as_ref().is_some_and(|found| !found.is_file()) {
+        return fs::write(path, bytes);
+    }
+    // Nor must a link.
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().unwrap_or(&path);
+    // This gives a missing folder an error without the temporary file's name in it.
+    fs::metadata(folder)?;
+    let permissions = existing.map_or(Permissions::from_mode(0o666), |old| old.permissions());
+    let mut builder = tempfile::Builder::new();
+    let mut file = builder.permissions(permissions).tempfile_in(folder)?;
+    file.as_file_mut().write_all(bytes)?;
+    file.persist(&path)?;
+    Ok(())
+}

@@ -1,0 +1,80 @@
+//! What the user reads: results on standard output, and all else on standard error.
+
+use std::fmt::{self, Display};
+use std::io::{self, ErrorKind, IsTerminal, Write};
+
+use anyhow::{Context, Result};
+use kiln_ir::Report;
+
+/// A compiler's diagnostics, which carry their own `error:` lines.
+#[derive(Debug)]
+pub struct Rendered(pub String);
+
+impl Display for Rendered {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Rendered {}
+
+impl From<Report> for Rendered {
+    fn from(report: Report) -> Rendered {
+        Rendered(report.render(colour()))
+    }
+}
+
+/// Whether diagnostics may be coloured.
+pub fn colour() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty())
+}
+
+pub fn report(error: &anyhow::Error) {
+    match error.downcast_ref::<Rendered>() {
+        Some(diagnostics) => note(diagnostics),
+        None => note(format_args!("error: {error:#}")),
+    }
+}
+
+/// Writes a line to standard error.
+pub fn note(line: impl Display) {
+    // There is nowhere to report a failure to.
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+/// Writes to standard output. A reader that has left, as `head` does, is no failure.
+pub fn print_bytes(bytes: &[u8]) -> Result<()> {
+    let mut output = io::stdout().lock();
+    match output.write_all(bytes).and_then(|()| output.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+pub fn print(line: impl Display) -> Result<()> {
+    print_bytes(format!("{line}\n").as_bytes())
+}
+
+pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    print(serde_json::to_string_pretty(value)?)
+}
+
+/// A time with three significant digits and a unit to suit.
+pub fn duration(seconds: f64) -> String {
+    let (value, unit) = match seconds {
+        ..0.9995e-3 => (seconds * 1e6, "µs"),
+        ..0.9995 => (seconds * 1e3, "ms"),
+        _ => (seconds, "s"),
+    };
+    let decimals = usize::from(value < 99.95) + usize::from(value < 9.995);
+    format!("{value:.decimals$} {unit}")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn durations_have_three_digits() {
+        let shown = [1.234e-6, 0.99999e-3, 0.04567, 0.1234, 1234.0].map(super::duration);
+        assert_eq!(shown, ["1.23 µs", "1.00 ms", "45.7 ms", "123 ms", "1234 s"]);
+    }
+}

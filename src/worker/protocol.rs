@@ -1,0 +1,109 @@
+//! What the command and a worker say to each other, over a socket that is the worker's standard
+//! input. Both are the same program, so nothing here needs to stay as it is.
+//!
+//! The command sends [`Open`], [`Build`] and [`Start`], and then any number of [`Request`]s. Each
+//! has one answer, a `Result` with a [`Failure`].
+
+use std::io::{self, Read, Write};
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::cli::RouteChoice;
+use crate::launch::KernelInfo;
+
+/// Answered by [`DeviceInfo`].
+#[derive(Serialize, Deserialize)]
+pub struct Open {
+    pub device: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct DeviceInfo {
+    pub device: String,
+    pub driver: String,
+}
+
+/// Answered by [`Built`].
+#[derive(Serialize, Deserialize)]
+pub struct Build {
+    pub name: String,
+    pub text: String,
+    pub options: Vec<String>,
+    pub kernel: Option<String>,
+    pub route: RouteChoice,
+    pub strict: bool,
+    pub colour: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Built {
+    pub kernel: KernelInfo,
+    pub warnings: Option<String>,
+}
+
+/// Answered by [`FirstLaunch`].
+#[derive(Serialize, Deserialize)]
+pub struct Start<'a> {
+    #[serde(borrow)]
+    pub args: Vec<Value<'a>>,
+    pub global: Vec<usize>,
+    pub local: Option<Vec<usize>>,
+    pub offset: Option<Vec<usize>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Value<'a> {
+    Buffer(#[serde(with = "serde_bytes")] &'a [u8]),
+    Null,
+    Local(usize),
+    Bytes(#[serde(with = "serde_bytes")] &'a [u8]),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct FirstLaunch {
+    pub route: String,
+    pub fallback: Option<String>,
+    /// From the source to the first result, without the making of buffers.
+    pub compile_seconds: f64,
+    /// The launch alone, by the driver's clock.
+    pub run_seconds: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    /// Answered by the bytes of the buffer at this position among the arguments.
+    Read(usize),
+    /// Answered by the seconds that each launch took, of as many as fit in this time.
+    Measure(Duration),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Failure {
+    Diagnostics(String),
+    Message(String),
+}
+
+pub struct Channel(pub UnixStream);
+
+impl Channel {
+    pub fn send(&self, message: &impl Serialize) -> io::Result<()> {
+        let bytes = postcard::to_stdvec(message).map_err(io::Error::other)?;
+        (&self.0).write_all(&bytes.len().to_ne_bytes())?;
+        (&self.0).write_all(&bytes)
+    }
+
+    pub fn receive_bytes(&self) -> io::Result<Vec<u8>> {
+        let mut length = [0; size_of::<usize>()];
+        (&self.0).read_exact(&mut length)?;
+        let mut bytes = vec![0; usize::from_ne_bytes(length)];
+        (&self.0).read_exact(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    pub fn receive<T: DeserializeOwned>(&self) -> io::Result<T> {
+        postcard::from_bytes(&self.receive_bytes()?).map_err(io::Error::other)
+    }
+}
