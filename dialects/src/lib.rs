@@ -3,16 +3,18 @@
 //! Internal to Kiln: this interface may change in any release.
 
 pub mod builtin;
+mod checks;
 pub mod cir;
 pub mod host;
 pub mod index;
+pub mod llvm;
 pub mod signature;
 pub mod target;
 
 use kiln_ir::{Dialect, Module, Report};
 
 /// Every dialect that a kernel passes through.
-pub static DIALECTS: &[&Dialect] = &[&cir::DIALECT, &index::DIALECT];
+pub static DIALECTS: &[&Dialect] = &[&cir::DIALECT, &index::DIALECT, &llvm::DIALECT];
 
 /// Reads and verifies IR text. `name` is for messages.
 pub fn parse(name: &str, text: &str) -> Result<Module, Report> {

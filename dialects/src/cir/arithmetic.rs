@@ -5,6 +5,7 @@ use kiln_ir::{Attr, Effect, Module, Name, OpState, Type};
 
 use super::{Bits, DIALECT, Data, Floats, Numbers, OpIndex, Plain};
 use super::{element_bits, first_operand_type, require};
+use crate::checks::{compare_type, second_operand_type, verify_choice};
 
 kiln_ir::enum_attr! {
     pub enum BinaryKind("#cir.binary<") {
@@ -112,7 +113,7 @@ kiln_ir::ops! {
     /// Chooses whole values by one `i1`, or lanes by a vector of them.
     Select = "cir.select" {
         operands: { condition: Bits, if_true: Data, if_false: Data },
-        result: Data = select_type,
+        result: Data = second_operand_type,
         traits: [Pure],
         format: "$condition `,` $if_true `,` $if_false attr-dict `:` type($if_true)",
         verify: verify_select,
@@ -149,14 +150,6 @@ fn constant_type(_: &Module, state: &OpState) -> Type {
         .unwrap_or(Type::VOID)
 }
 
-fn compare_type(module: &Module, state: &OpState) -> Type {
-    first_operand_type(module, state).with_element(Type::I1)
-}
-
-fn select_type(module: &Module, state: &OpState) -> Type {
-    module.ty(state.operands[1])
-}
-
 /// A driver's compiler may trap on a division that the source had guarded, so none is hoisted
 /// unless its divisor is known to be harmless.
 fn binary_effect(op: Binary, m: &Module) -> Effect {
@@ -180,18 +173,6 @@ fn verify_compare(op: Compare, m: &Module) -> Result<(), String> {
     require(
         op.predicate(m).is_float() == m.ty(op.lhs(m)).is_float(),
         "has a predicate that is not for this type",
-    )
-}
-
-fn verify_select(op: Select, m: &Module) -> Result<(), String> {
-    let (condition, ty) = (m.ty(op.condition(m)), m.ty(op.if_true(m)));
-    require(
-        ty == m.ty(op.if_false(m)),
-        "must choose between values of one type",
-    )?;
-    require(
-        condition == Type::I1 || condition == ty.with_element(Type::I1),
-        "needs a condition for each lane",
     )
 }
 
@@ -221,4 +202,8 @@ fn verify_cast(op: Cast, m: &Module) -> Result<(), String> {
     } else {
         Err(format!("cannot {} {from} to {to}", kind.keyword()))
     }
+}
+
+fn verify_select(op: Select, m: &Module) -> Result<(), String> {
+    verify_choice(m, op.condition(m), op.if_true(m), op.if_false(m))
 }

@@ -8,9 +8,9 @@ use kiln_ir::{
     TypeData,
 };
 
-use super::memory::verify_align;
 use super::{DIALECT, Data, OpIndex, Pointer, is_data, require, require_types};
 use crate::builtin::{Builtin, Effects};
+use crate::checks::verify_align;
 use crate::signature::{self, KernelSignature};
 
 const FUNCTION_TYPE: Name = Name("function_type");

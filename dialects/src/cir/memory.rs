@@ -4,7 +4,9 @@ use kiln_ir::def::Maybe;
 use kiln_ir::{AddressSpace, Effect, Module, OpState, Type, Value};
 
 use super::{Bits, DIALECT, Data, Indices, Integer, OpIndex, Pointer, Pointers, Scalar};
-use super::{first_operand_type, require, require_types};
+use crate::checks::{
+    first_operand_type, require, require_types, second_operand_type, verify_align,
+};
 
 kiln_ir::enum_attr! {
     pub enum AtomicKind("#cir.atomic<") {
@@ -96,10 +98,6 @@ fn private_pointer(_: &Module, _: &OpState) -> Type {
     Type::ptr(AddressSpace::Private)
 }
 
-fn second_operand_type(module: &Module, state: &OpState) -> Type {
-    module.ty(state.operands[1])
-}
-
 fn offset_type(module: &Module, state: &OpState) -> Type {
     let base = first_operand_type(module, state);
     if base.is_vector() || !base.is_pointer() {
@@ -115,13 +113,6 @@ fn load_effect(op: Load, m: &Module) -> Effect {
     } else {
         Effect::Reads
     }
-}
-
-pub(super) fn verify_align(align: u64) -> Result<(), String> {
-    require(
-        align.is_power_of_two() && align <= 1 << 30,
-        "needs an alignment that is a power of two",
-    )
 }
 
 fn verify_alloca(op: Alloca, m: &Module) -> Result<(), String> {

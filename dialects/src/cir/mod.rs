@@ -20,6 +20,7 @@ pub use memory::*;
 pub use vector::*;
 pub use work_item::*;
 
+use crate::checks::{first_operand_type, require, require_types};
 use crate::target::AddressBits;
 
 kiln_ir::dialect! {
@@ -110,39 +111,4 @@ pub fn handle_name(module: &Module, ty: Type) -> Option<&str> {
 
 fn materialize(builder: &mut Builder, value: Attr, ty: Type) -> Option<Value> {
     (value.number_type() == Some(ty.element())).then(|| builder.number(value, ty))
-}
-
-fn require(holds: bool, problem: &str) -> Result<(), String> {
-    if holds { Ok(()) } else { Err(problem.into()) }
-}
-
-fn require_types(
-    module: &Module,
-    values: &[Value],
-    wanted: &[Type],
-    what: &str,
-) -> Result<(), String> {
-    if values
-        .iter()
-        .map(|&value| module.ty(value))
-        .eq(wanted.iter().copied())
-    {
-        return Ok(());
-    }
-    let text = |types: &[Type]| {
-        types
-            .iter()
-            .map(|&ty| module.type_text(ty))
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
-    Err(format!(
-        "has ({}) for {what}, where ({}) is needed",
-        text(&module.types_of(values)),
-        text(wanted)
-    ))
-}
-
-fn first_operand_type(module: &Module, state: &kiln_ir::OpState) -> Type {
-    module.ty(state.operands[0])
 }

@@ -3,9 +3,8 @@
 use kiln_ir::def::{DenseI32, Many};
 use kiln_ir::{Module, Name, OpState, Type};
 
-use super::{
-    AnyVector, DIALECT, Integer, OpIndex, Scalar, first_operand_type, require, require_types,
-};
+use super::{AnyVector, DIALECT, Integer, OpIndex, Scalar, first_operand_type, require_types};
+use crate::checks::{lane_type, shuffled_type, verify_picks};
 
 kiln_ir::ops! {
     /// A vector with one value in every lane.
@@ -54,26 +53,6 @@ kiln_ir::ops! {
     }
 }
 
-fn lane_type(module: &Module, state: &OpState) -> Type {
-    first_operand_type(module, state).element()
-}
-
-fn shuffle_type(module: &Module, state: &OpState) -> Type {
-    let picks = state
-        .attr(Name("picks"))
-        .and_then(|picks| module.attr_dense_array(picks));
-    let (ty, lanes) = (
-        first_operand_type(module, state),
-        picks.map_or(0, <[i64]>::len),
-    );
-    let possible = ty.is_vector() && (1..=Type::MAX_LANES as usize).contains(&lanes);
-    if possible {
-        ty.vector(lanes as u32)
-    } else {
-        Type::VOID
-    }
-}
-
 fn verify_splat(op: Splat, m: &Module) -> Result<(), String> {
     require_types(
         m,
@@ -102,12 +81,10 @@ fn verify_insert(op: Insert, m: &Module) -> Result<(), String> {
     )
 }
 
+fn shuffle_type(module: &Module, state: &OpState) -> Type {
+    shuffled_type(module, state, Name("picks"))
+}
+
 fn verify_shuffle(op: Shuffle, m: &Module) -> Result<(), String> {
-    let available = 2 * i64::from(m.ty(op.first(m)).lanes());
-    require(
-        op.picks(m)
-            .iter()
-            .all(|pick| (-1..available).contains(pick)),
-        "picks a lane that is not there",
-    )
+    verify_picks(m.ty(op.first(m)), op.picks(m))
 }

@@ -1,2 +1,3 @@
 mod cir;
 mod index;
+mod llvm;

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{ParseResult, Parser, Printer};
 use crate::def::{Arity, AttrDef, AttrSyntax, SEGMENT_SIZES};
-use crate::{Name, Op, OpDef, OpState, Value};
+use crate::{Attr, Name, Op, OpDef, OpState, Value};
 
 /// One part of a format, spelled as in MLIR's `assemblyFormat`. Operand types may be left out,
 /// and so may a result type that is inferred.
@@ -15,6 +15,8 @@ pub enum Element {
     Operands(usize),
     /// `$attribute`, spelled as its [`AttrSyntax`] says.
     Attribute(&'static AttrDef),
+    /// A unit attribute that anchors a group which something else starts. It has no text.
+    Implied(&'static AttrDef),
     /// `$region`
     Region(usize),
     /// `$successor`
@@ -28,6 +30,9 @@ pub enum Element {
     /// `( … anchor^ … )?`: printed if the anchor is there, and parsed if its first part is.
     Optional { parts: Vec<Element>, anchor: usize },
 }
+
+/// The format of an op that has only MLIR's generic syntax, and no region or successor.
+pub const GENERIC: &str = "";
 
 pub(super) fn elements(def: &'static OpDef, format: &'static str) -> &'static [Element] {
     def.format_cache
@@ -47,7 +52,13 @@ fn compile(
         }
         parts.push(match word {
             "(" => {
-                let (parts, anchor) = compile(def, words);
+                let (mut parts, anchor) = compile(def, words);
+                if let Element::Attribute(attr) = parts[anchor]
+                    && anchor > 0
+                    && matches!(attr.shape.syntax, AttrSyntax::Flag)
+                {
+                    parts[anchor] = Element::Implied(attr);
+                }
                 Element::Optional { parts, anchor }
             }
             _ => simple_element(def, word.trim_end_matches('^'))
@@ -85,7 +96,7 @@ fn simple_element(def: &'static OpDef, word: &'static str) -> Option<Element> {
 fn placed_attrs(parts: &[Element], names: &mut SmallVec<[Name; 8]>) {
     for part in parts {
         match part {
-            Element::Attribute(attr) => names.push(attr.name),
+            Element::Attribute(attr) | Element::Implied(attr) => names.push(attr.name),
             Element::Optional { parts, .. } => placed_attrs(parts, names),
             _ => {}
         }
@@ -104,7 +115,7 @@ impl<'m> Printer<'m> {
             Element::Operands(group) | Element::OperandTypes(group) => {
                 !self.group(op, group).is_empty()
             }
-            Element::Attribute(attr) => m.attr(op, attr.name).is_some(),
+            Element::Attribute(attr) | Element::Implied(attr) => m.attr(op, attr.name).is_some(),
             Element::Region(index) => m.entry_block(m.regions(op)[index]).is_some(),
             Element::ResultTypes => !m.results(op).is_empty(),
             _ => true,
@@ -122,7 +133,7 @@ impl<'m> Printer<'m> {
                 Element::Literal("(" | "[" | "<") => {
                     index == 0 || !matches!(parts[index - 1], Element::Literal(":" | "," | "->"))
                 }
-                Element::AttrDict { .. } | Element::Optional { .. } => true,
+                Element::AttrDict { .. } | Element::Optional { .. } | Element::Implied(_) => true,
                 _ => self.out.ends_with(['(', '[', '<']),
             };
             if !hugs {
@@ -134,6 +145,7 @@ impl<'m> Printer<'m> {
                 Element::OperandTypes(group) => self.types_of(self.group(op, group)),
                 Element::ResultTypes => self.types_of(m.results(op)),
                 Element::Attribute(attr) => self.declared_attr(op, attr),
+                Element::Implied(_) => {}
                 Element::Region(index) => self.region(m.regions(op)[index], true),
                 Element::Successor(index) => self.block_name(m.successors(op)[index]),
                 Element::AttrDict { with_keyword } => {
@@ -206,6 +218,7 @@ impl Parser<'_> {
                         state.attrs.push((attr.name, value));
                     }
                 }
+                Element::Implied(attr) => state.attrs.push((attr.name, Attr::Unit)),
                 Element::Region(_) => state.regions.push(self.region(&[])?),
                 Element::Successor(_) => state.successors.push(self.successor()?),
                 Element::AttrDict { with_keyword } => self.attr_dict(state, with_keyword)?,

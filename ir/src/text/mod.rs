@@ -7,7 +7,7 @@ mod parser;
 mod print_attr;
 mod printer;
 
-pub use format::Element;
+pub use format::{Element, GENERIC};
 pub use parse_op::parse;
 pub use parser::{ParseResult, Parser};
 pub use printer::Printer;

@@ -153,6 +153,9 @@ impl<'t> Parser<'t> {
         let outer_count = std::mem::replace(&mut self.names.result_count, names.len());
         match def.syntax {
             _ if generic => self.generic_op(&mut state)?,
+            Syntax::Format(format::GENERIC) => {
+                return self.error_from(name_start, format!("'{name}' must be written in quotes"));
+            }
             Syntax::Format(text) => self.formatted(&mut state, format::elements(def, text))?,
             Syntax::Custom { parse, .. } => parse(self, &mut state)?,
         }

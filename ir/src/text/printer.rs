@@ -133,6 +133,16 @@ impl<'m> Printer<'m> {
             .extend(std::iter::repeat_n(' ', 2 * self.depth.min(MAX_INDENT)));
     }
 
+    fn generic_op(&mut self, op: Op) {
+        let m = self.module;
+        self.display(format_args!("\"{}\"(", m.def(op).name));
+        self.values(m.operands(op));
+        self.write(")");
+        self.attr_dict(op, &[], false);
+        self.write(" : ");
+        self.function_type(&m.types_of(m.operands(op)), &m.types_of(m.results(op)));
+    }
+
     fn op(&mut self, op: Op) {
         let m = self.module;
         let def = m.def(op);
@@ -143,6 +153,9 @@ impl<'m> Printer<'m> {
         if !m.results(op).is_empty() {
             self.values(m.results(op));
             self.write(" = ");
+        }
+        if matches!(def.syntax, Syntax::Format(format::GENERIC)) {
+            return self.generic_op(op);
         }
         self.write(def.name.strip_prefix("builtin.").unwrap_or(def.name));
         match def.syntax {
