@@ -1,3 +1,33 @@
-//! Starts the LLVM helper program and talks to it.
+//! Starts the LLVM helper program, `kiln-llvm`, and talks to it.
+//!
+//! LLVM runs in a process of its own, so that it cannot clash with a driver's copy or end the
+//! user's program. A helper is started on first need and kept; it ends when its standard input
+//! closes. If it crashes, that request fails and the next one starts another.
+//!
+//! The helper is the program that `KILN_LLVM` names. Without that variable it is looked for beside
+//! the running program, in `../libexec` from there, and on `PATH`.
 //!
 //! Internal to Kiln: this interface may change in any release.
+
+mod client;
+mod helper;
+mod locate;
+pub mod protocol;
+
+use std::sync::LazyLock;
+
+pub use client::Client;
+use kiln_ir::{Module, Report};
+pub use protocol::Output;
+
+static SHARED: LazyLock<Client> = LazyLock::new(Client::default);
+
+/// Turns a module of the llvm dialect into `output`. Any thread may call this at any time.
+pub fn translate(module: &Module, output: Output) -> Result<Vec<u8>, Report> {
+    SHARED.translate(module, output)
+}
+
+/// Starts the helper without waiting for it, so that it is ready when [`translate`] is called.
+pub fn prestart() {
+    SHARED.prestart();
+}

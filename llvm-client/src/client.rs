@@ -1,0 +1,99 @@
+//! A pool of helpers: one for each request under way, up to the number of processors.
+
+use std::path::PathBuf;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+use kiln_ir::{Diagnostic, Module, Report, SourceMap, Span};
+
+use crate::Output;
+use crate::helper::Helper;
+use crate::locate::find_helper;
+
+/// Its helpers end when it is dropped. The default one looks for the program by itself.
+#[derive(Default)]
+pub struct Client {
+    program: Option<PathBuf>,
+    pool: Mutex<Pool>,
+    place_freed: Condvar,
+}
+
+#[derive(Default)]
+struct Pool {
+    idle: Vec<Helper>,
+    busy: usize,
+}
+
+impl Client {
+    pub fn with_program(program: impl Into<PathBuf>) -> Client {
+        Client {
+            program: Some(program.into()),
+            ..Client::default()
+        }
+    }
+
+    /// See [`crate::prestart`]. A failure is left for the first request to report.
+    pub fn prestart(&self) {
+        let mut pool = self.pool();
+        if pool.busy == 0 && pool.idle.is_empty() {
+            pool.idle.extend(self.start_helper().ok());
+        }
+    }
+
+    /// See [`crate::translate`].
+    pub fn translate(&self, module: &Module, output: Output) -> Result<Vec<u8>, Report> {
+        let text = module.to_string();
+        let outcome = self
+            .take_place()
+            .map_or_else(|| self.start_helper(), Ok)
+            .and_then(|mut helper| {
+                let response = helper.request(&text, output).map_err(Report::message)?;
+                self.pool().idle.push(helper);
+                response.map_err(Report::message)
+            });
+        self.pool().busy -= 1;
+        self.place_freed.notify_one();
+        outcome
+    }
+
+    fn pool(&self) -> MutexGuard<'_, Pool> {
+        self.pool.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Waits until another request may run, and gives an idle helper if there is one.
+    fn take_place(&self) -> Option<Helper> {
+        let is_full = |pool: &mut Pool| {
+            pool.busy > 0
+                && pool.busy >= std::thread::available_parallelism().map_or(1, usize::from)
+        };
+        let mut pool = self
+            .place_freed
+            .wait_while(self.pool(), is_full)
+            .unwrap_or_else(PoisonError::into_inner);
+        pool.busy += 1;
+        // An interrupt at the terminal ends idle helpers, even if the program lives on.
+        pool.idle.retain_mut(Helper::is_usable);
+        pool.idle.pop()
+    }
+
+    fn start_helper(&self) -> Result<Helper, Report> {
+        let Some(program) = self.program.clone().or_else(find_helper) else {
+            return Err(no_helper(
+                "cannot find the LLVM helper `kiln-llvm` beside this program or on PATH".into(),
+            ));
+        };
+        Helper::start(program.clone()).map_err(|error| {
+            no_helper(format!(
+                "cannot start the LLVM helper {}: {error}",
+                program.display()
+            ))
+        })
+    }
+}
+
+fn no_helper(message: String) -> Report {
+    let help = "build Kiln with its `llvm` feature, or set KILN_LLVM to the path of `kiln-llvm`";
+    Report::new(
+        &SourceMap::default(),
+        [Diagnostic::error(Span::UNKNOWN, message).with_help(help)],
+    )
+}
