@@ -1,3 +1,23 @@
 //! Analyses and passes on structured IR, and the work-item vectoriser.
 //!
 //! Internal to Kiln: this interface may change in any release.
+
+mod alias;
+mod canonicalize;
+mod clobbers;
+mod constructs;
+mod cse;
+mod dce;
+mod inline;
+mod pipeline;
+mod promote;
+mod split_vectors;
+
+pub use alias::assume_disjoint;
+pub use canonicalize::canonicalize;
+pub use cse::cse;
+pub use dce::dce;
+pub use inline::inline;
+pub use pipeline::{PASSES, Pass, find_pass, optimize, prepare_for_host, scalarize, simplify};
+pub use promote::promote;
+pub use split_vectors::split_vectors;

@@ -79,6 +79,7 @@ kiln_ir::ops! {
         traits: [SameOperandTypes],
         format: "$kind $lhs `,` $rhs ( `[` $flags^ `]` )? attr-dict `:` type($lhs)",
         verify: verify_binary,
+        fold: super::fold::binary,
         effect: binary_effect,
     }
 
@@ -88,6 +89,7 @@ kiln_ir::ops! {
         result: Floats = first_operand_type,
         traits: [Pure],
         format: "$input attr-dict `:` type($input)",
+        fold: super::fold::negate,
     }
 
     /// Compares numbers or pointers, giving an `i1` for each lane.
@@ -98,6 +100,7 @@ kiln_ir::ops! {
         traits: [Pure, SameOperandTypes],
         format: "$predicate $lhs `,` $rhs attr-dict `:` type($lhs)",
         verify: verify_compare,
+        fold: super::fold::compare,
     }
 
     /// Converts a value to another type.
@@ -108,6 +111,7 @@ kiln_ir::ops! {
         traits: [Pure],
         format: "$kind $input attr-dict `:` type($input) `to` type($result)",
         verify: verify_cast,
+        fold: super::fold::cast,
     }
 
     /// Chooses whole values by one `i1`, or lanes by a vector of them.
@@ -117,6 +121,7 @@ kiln_ir::ops! {
         traits: [Pure],
         format: "$condition `,` $if_true `,` $if_false attr-dict `:` type($if_true)",
         verify: verify_select,
+        fold: super::fold::select,
     }
 }
 

@@ -37,6 +37,7 @@ kiln_ir::ops! {
         traits: [Pure],
         format: "$base `[` $index `*` $scale `]` attr-dict `:` type($base)",
         verify: verify_offset,
+        fold: super::fold::offset,
     }
 
     /// Reads a value; with a vector of addresses, one lane from each. Lanes that `mask` turns off

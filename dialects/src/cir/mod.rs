@@ -6,6 +6,8 @@
 mod arithmetic;
 mod build;
 mod control;
+mod evaluate;
+mod fold;
 mod function;
 mod memory;
 mod vector;
@@ -14,6 +16,8 @@ mod work_item;
 pub use arithmetic::*;
 pub use build::Build;
 pub use control::*;
+pub use evaluate::*;
+pub use fold::is_poison;
 pub use function::*;
 use kiln_ir::{Attr, Builder, Module, Name, Type, Value};
 pub use memory::*;

@@ -31,6 +31,7 @@ kiln_ir::ops! {
         result: Scalar = lane_type,
         traits: [Pure],
         format: "$vector `[` $lane `]` attr-dict `:` type($vector)",
+        fold: super::fold::extract,
     }
 
     /// A vector with one lane replaced.
@@ -50,6 +51,7 @@ kiln_ir::ops! {
         traits: [Pure, SameOperandTypes],
         format: "$first `,` $second `,` $picks attr-dict `:` type($first)",
         verify: verify_shuffle,
+        fold: super::fold::shuffle,
     }
 }
 

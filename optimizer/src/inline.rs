@@ -1,0 +1,170 @@
+//! Replaces calls by the bodies of their callees, and removes what is then unused.
+//!
+//! A function with several callers is finished and simplified first, so that its real size decides
+//! and the work is done once. One with a single caller is taken as it is, so that a long chain of
+//! them is not copied again at every link.
+
+use kiln_dialects::cir::{AnyOp, Break, Call, Func, Global, Return, Scope, functions};
+use kiln_ir::{Builder, Module, Op, Symbol, SymbolTable, ValueMap, with_stack};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::constructs::{Values, dissolve_scope, end_of};
+use crate::simplify;
+
+/// A function with at most this many ops is worth a copy at every call.
+const SMALL: usize = 150;
+
+/// No function is grown past this, as nested calls can double the size at every level.
+const MAX_SIZE: usize = 1 << 19;
+
+/// Inlines functions that are small or called once. In a module with kernels, removes the
+/// functions and globals that they do not use.
+pub fn inline(m: &mut Module) -> bool {
+    let mut roots = functions(m);
+    if roots.iter().any(|func| func.is_kernel(m)) {
+        roots.retain(|func| func.is_kernel(m));
+    }
+    inline_into(m, &roots, SMALL)
+}
+
+/// Inlines every call that `kernel` makes, unless it is recursive or the code grows too large,
+/// and removes whatever else the module has.
+pub(crate) fn inline_all(m: &mut Module, kernel: Func) {
+    inline_into(m, &[kernel], MAX_SIZE);
+}
+
+fn inline_into(m: &mut Module, roots: &[Func], size_limit: usize) -> bool {
+    let removed = remove_unused_symbols(m, roots);
+    let mut inliner = Inliner {
+        symbols: m.symbol_table(),
+        callers: FxHashMap::default(),
+        sizes: FxHashMap::default(),
+        size_limit,
+        changed: false,
+    };
+    let callees = calls_in(m, m.root()).into_iter().map(|call| call.callee(m));
+    for name in callees.chain(roots.iter().map(|root| root.sym_name(m))) {
+        *inliner.callers.entry(name).or_default() += 1;
+    }
+    for &root in roots {
+        inliner.finish(m, root);
+    }
+    if inliner.changed {
+        remove_unused_symbols(m, roots);
+    }
+    inliner.changed | removed
+}
+
+pub(crate) fn calls_in(m: &Module, op: Op) -> Vec<Call> {
+    m.nested_ops(op)
+        .into_iter()
+        .filter_map(|op| m.cast(op))
+        .collect()
+}
+
+struct Inliner {
+    symbols: SymbolTable,
+    /// A root counts as a caller of itself.
+    callers: FxHashMap<Symbol, usize>,
+    /// `None` while a function is being finished.
+    sizes: FxHashMap<Func, Option<usize>>,
+    size_limit: usize,
+    changed: bool,
+}
+
+impl Inliner {
+    /// Inlines the calls that `func` makes, and gives its size. A recursive request gets none.
+    fn finish(&mut self, m: &mut Module, func: Func) -> Option<usize> {
+        if let Some(&size) = self.sizes.get(&func) {
+            return size;
+        }
+        self.sizes.insert(func, None);
+        let (mut pending, mut growth) = (calls_in(m, func.0), 0);
+        while let Some(call) = pending.pop() {
+            let callee = Func(self.symbols[&call.callee(m)]);
+            if callee.block(m).is_none() {
+                continue;
+            }
+            if self.callers[&call.callee(m)] == 1 {
+                pending.extend(inline_call(m, call, callee));
+                self.changed = true;
+            } else if let Some(size) = with_stack(|| self.finish(m, callee))
+                // SPIR-V lets no function call a kernel.
+                && (size <= self.size_limit || callee.is_kernel(m))
+                && growth + size <= MAX_SIZE
+            {
+                inline_call(m, call, callee);
+                growth += size;
+                self.changed = true;
+            }
+        }
+        if self.callers[&func.sym_name(m)] > 1 {
+            self.changed |= simplify(m, func);
+        }
+        let size = Some(m.nested_ops(func.0).len());
+        self.sizes.insert(func, size);
+        size
+    }
+}
+
+/// Gives the calls in the new code.
+fn inline_call(m: &mut Module, call: Call, callee: Func) -> Vec<Call> {
+    let body = callee.block(m).expect("only a definition is inlined");
+    let args = m.args(body).iter().copied();
+    let mut map: ValueMap = args.zip(call.args(m).iter().copied()).collect();
+    let types = m.types_of(call.results(m));
+    let b = &mut Builder::before(m, call.0);
+    let scope = Scope::create(b, &types);
+    let (block, label) = (scope.block(b), scope.label(b));
+    for op in b.op_list(body) {
+        b.at_end(block).clone_op(op, &mut map);
+    }
+    let mut calls = Vec::new();
+    for op in m.nested_ops(scope.0) {
+        calls.extend(m.cast::<Call>(op));
+        if m.is::<Return>(op) {
+            let values = Values::from(m.operands(op));
+            Break::build(&mut Builder::before(m, op), label, &values);
+            m.erase(op);
+        }
+    }
+    m.replace_op(call.0, &Values::from(scope.results(m)));
+    // Dissolving scopes from the inside out would move the innermost ops once for each level.
+    if m.users(label).eq([end_of(m, block)]) {
+        dissolve_scope(m, scope);
+    }
+    calls
+}
+
+/// Removes the functions and globals that `roots` do not lead to.
+pub(crate) fn remove_unused_symbols(m: &mut Module, roots: &[Func]) -> bool {
+    let symbols = m.symbol_table();
+    let mut pending: Vec<Op> = roots.iter().map(|root| root.0).collect();
+    let mut used: FxHashSet<Op> = pending.iter().copied().collect();
+    while let Some(op) = pending.pop() {
+        let named = symbols_named_by(m, op)
+            .into_iter()
+            .map(|name| symbols[&name]);
+        pending.extend(named.filter(|&op| used.insert(op)));
+    }
+    for &op in symbols.values().filter(|op| !used.contains(op)) {
+        m.erase(op);
+    }
+    used.len() < symbols.len()
+}
+
+fn symbols_named_by(m: &Module, op: Op) -> Vec<Symbol> {
+    if let Some(global) = m.cast::<Global>(op) {
+        let relocations = global.relocation_list(m).unwrap_or_default();
+        return relocations
+            .iter()
+            .map(|relocation| relocation.global)
+            .collect();
+    }
+    let named = |op| match AnyOp::of(m, op) {
+        AnyOp::Call(call) => Some(call.callee(m)),
+        AnyOp::AddressOf(address) => Some(address.global(m)),
+        _ => None,
+    };
+    m.nested_ops(op).into_iter().filter_map(named).collect()
+}

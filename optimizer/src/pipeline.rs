@@ -1,0 +1,100 @@
+//! The orders in which passes run, and their names.
+
+use kiln_dialects::cir::{Func, functions};
+use kiln_ir::{Diagnostic, Module, Report};
+
+use crate::canonicalize::{rewrite_ops, straighten};
+use crate::inline::{calls_in, inline_all};
+use crate::{canonicalize, cse, dce, inline, promote, split_vectors};
+
+type FunctionPass = fn(&mut Module, Func) -> bool;
+
+/// A pass over a whole module, which says whether it changed anything.
+pub type Pass = fn(&mut Module) -> bool;
+
+/// Every pass, by name.
+pub const PASSES: &[(&str, Pass)] = &[
+    ("promote", |m| each_function(m, promote)),
+    ("canonicalize", |m| each_function(m, canonicalize)),
+    ("cse", |m| each_function(m, cse)),
+    ("dce", |m| each_function(m, dce)),
+    ("simplify", |m| each_function(m, simplify)),
+    ("inline", inline),
+    ("split-vectors", |m| each_function(m, split_vectors)),
+];
+
+pub fn find_pass(name: &str) -> Option<Pass> {
+    PASSES
+        .iter()
+        .find(|entry| entry.0 == name)
+        .map(|entry| entry.1)
+}
+
+fn each_function(m: &mut Module, pass: FunctionPass) -> bool {
+    functions(m)
+        .into_iter()
+        .fold(false, |changed, func| pass(m, func) | changed)
+}
+
+/// Real kernels settle in two or three rounds. The limit keeps contrived ones linear.
+const MAX_ROUNDS: usize = 12;
+
+/// Runs [`promote`], [`canonicalize`], [`cse`] and [`dce`] until none finds anything to do.
+pub fn simplify(m: &mut Module, func: Func) -> bool {
+    const ROUND: [FunctionPass; 5] = [promote, rewrite_ops, straighten, cse, dce];
+    let (mut changed, mut idle) = (false, 0);
+    for pass in ROUND.iter().cycle().take(MAX_ROUNDS * ROUND.len()) {
+        if pass(m, func) {
+            (changed, idle) = (true, 0);
+        } else {
+            idle += 1;
+        }
+        if idle == ROUND.len() {
+            break;
+        }
+    }
+    changed
+}
+
+/// Simplifies `func` and leaves it in the form of [`split_vectors`]. One split may not do:
+/// it can let a variable be promoted, which makes new vectors.
+pub fn scalarize(m: &mut Module, func: Func) -> bool {
+    let mut changed = simplify(m, func);
+    for _ in 0..MAX_ROUNDS {
+        if !split_vectors(m, func) {
+            return changed;
+        }
+        simplify(m, func);
+        changed = true;
+    }
+    split_vectors(m, func);
+    true
+}
+
+/// Optimises for a target that runs one work-item at a time. Vectors and large functions stay.
+pub fn optimize(m: &mut Module) {
+    inline(m);
+    each_function(m, simplify);
+}
+
+/// Makes `kernel` the module's only definition of a function, with no calls to others, simplified
+/// and in the form of [`split_vectors`].
+pub fn prepare_for_host(m: &mut Module, kernel: Func) -> Result<(), Report> {
+    inline_all(m, kernel);
+    scalarize(m, kernel);
+    let symbols = m.symbol_table();
+    let mut callees = calls_in(m, kernel.0)
+        .into_iter()
+        .map(|call| (call, Func(symbols[&call.callee(m)])));
+    let Some((call, callee)) = callees.find(|(_, callee)| callee.block(m).is_some()) else {
+        return Ok(());
+    };
+    let message = format!(
+        "cannot inline `{}`: it is recursive, or the kernel would become too large",
+        callee.name(m)
+    );
+    Err(Report::new(
+        &m.sources,
+        [Diagnostic::error(m.span(call.0), message)],
+    ))
+}
