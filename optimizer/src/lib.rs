@@ -12,6 +12,7 @@ mod inline;
 mod pipeline;
 mod promote;
 mod split_vectors;
+pub mod workgroup;
 
 pub use alias::assume_disjoint;
 pub use canonicalize::canonicalize;

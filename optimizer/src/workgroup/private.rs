@@ -1,0 +1,102 @@
+//! Gives each of the work-items that are alive together its own copy of a private array.
+//!
+//! Copies are interleaved element by element where that can be done, so that `a[i]` with a
+//! uniform `i` is one contiguous access.
+
+use kiln_dialects::cir::{Alloca, AnyOp, Offset};
+use kiln_ir::{Builder, Module, Type, Value};
+
+use super::storage::Storage;
+
+/// The bytes from one work-item's copy to the next one's.
+pub fn lane_stride(m: &Module, alloca: Alloca) -> u64 {
+    interleaving(m, alloca).map_or_else(|| padded_size(m, alloca), |found| found.element_size)
+}
+
+fn padded_size(m: &Module, alloca: Alloca) -> u64 {
+    alloca.size(m).next_multiple_of(alloca.align(m))
+}
+
+struct Interleaving {
+    element_size: u64,
+    /// Every address that is computed from the alloca.
+    offsets: Vec<Offset>,
+}
+
+/// Possible if the memory is only loaded and stored, as aligned scalars of one size.
+fn interleaving(m: &Module, alloca: Alloca) -> Option<Interleaving> {
+    let (mut element_size, mut offsets) = (None, Vec::new());
+    let mut pending = vec![alloca.result(m)];
+    while let Some(address) = pending.pop() {
+        for user in m.users(address) {
+            let (ty, align): (Type, u64) = match AnyOp::of(m, user) {
+                AnyOp::Offset(offset) => {
+                    offsets.push(offset);
+                    pending.push(offset.result(m));
+                    continue;
+                }
+                AnyOp::Load(load) => (m.ty(load.result(m)), load.align(m)),
+                AnyOp::Store(store) if store.value(m) != address => {
+                    (m.ty(store.value(m)), store.align(m))
+                }
+                _ => return None,
+            };
+            let size = ty.store_size(64);
+            if ty.is_vector() || align < size || *element_size.get_or_insert(size) != size {
+                return None;
+            }
+        }
+    }
+    Some(Interleaving {
+        element_size: element_size?,
+        offsets,
+    })
+}
+
+/// Replaces `alloca` by copy number `which` of `copies`.
+pub fn replicate(
+    b: &mut Builder,
+    alloca: Alloca,
+    copies: u64,
+    which: Value,
+    storage: &mut Storage,
+) {
+    let memory = storage.allocate(
+        b,
+        padded_size(b, alloca).saturating_mul(copies),
+        alloca.align(b),
+    );
+    let stride = match interleaving(b, alloca) {
+        Some(Interleaving {
+            element_size,
+            offsets,
+        }) => {
+            for address in offsets
+                .iter()
+                .map(|offset| offset.result(b))
+                .chain([alloca.result(b)])
+                .collect::<Vec<_>>()
+            {
+                lower_alignment(b, address, element_size);
+            }
+            for offset in offsets {
+                let scale = offset.scale(b).wrapping_mul(copies);
+                offset.set_scale(b, scale);
+            }
+            element_size
+        }
+        None => padded_size(b, alloca),
+    };
+    let copy = Offset::build(&mut Builder::before(b, alloca.0), memory, which, stride);
+    b.replace_op(alloca.0, &[copy]);
+}
+
+fn lower_alignment(m: &mut Module, address: Value, align: u64) {
+    for user in m.users(address).collect::<Vec<_>>() {
+        match AnyOp::of(m, user) {
+            AnyOp::Load(load) => load.set_align(m, align),
+            AnyOp::Store(store) => store.set_align(m, align),
+            _ => {}
+        }
+    }
+}

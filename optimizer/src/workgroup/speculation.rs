@@ -1,0 +1,266 @@
+//! Guesses that hold for most vectors of work-items: that `i < n` is the same in all lanes, that
+//! `clamp` changes no lane, that `i % n` does not wrap around.
+//!
+//! The fast copy of a segment checks each guess with a few scalar instructions. If one fails, it
+//! gives the work-items up to a more general copy, which starts them afresh. So a guess may be
+//! made only while the segment has changed no memory.
+
+use kiln_dialects::builtin::Builtin;
+use kiln_dialects::cir::{
+    self, Alloca, AnyOp, Binary, BinaryKind, CastKind, Loop, Predicate, Scope, element_bits,
+};
+use kiln_ir::{Block, Effect, Module, Op, Trait, Value, with_stack};
+use rustc_hash::FxHashSet;
+
+use super::shape::{Shapes, widened_int};
+use super::structure::base_op;
+
+/// With a larger stride the lanes are too far apart for a guess to be likely.
+const MAX_STRIDE: i64 = 1 << 12;
+
+/// `x / 3` and `x % 3` change within every vector.
+const MIN_PERIOD: u64 = 16;
+
+/// That an op's result is linear.
+#[derive(Clone, Copy, Debug)]
+pub struct Guess {
+    pub stride: i64,
+    /// In this order the op's linear operands must not wrap from the first lane to the last.
+    pub signed: bool,
+    pub check: Check,
+}
+
+/// What must hold besides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Check {
+    Nothing,
+    /// The results in the first and last lane are as the stride says. For a function that is
+    /// monotonic, or whose steps never exceed the stride, that settles the lanes between.
+    Ends,
+    /// As `Ends`, and the right operand is a power of two less one, which makes `&` a remainder.
+    EndsAndLowMask,
+    /// The difference of the operands is not zero in any lane.
+    NeverEqual,
+    /// Both operands are multiples of the width, so `^` moves the vector as a whole.
+    Aligned,
+}
+
+/// The guess for an op whose result would otherwise be varying.
+pub fn guess(m: &Module, op: Op, shapes: &Shapes) -> Option<Guess> {
+    let operands = m.operands(op);
+    let ty = m.ty(*operands.first()?);
+    if !ty.is_integer() || ty.is_vector() || element_bits(m, ty) < 32 {
+        return None;
+    }
+    let stride_of = |value| {
+        shapes
+            .get(value)
+            .stride()
+            .filter(|stride| stride.unsigned_abs() <= MAX_STRIDE as u64)
+    };
+    let (left, right) = (
+        stride_of(operands[0])?,
+        operands.get(1).map_or(Some(0), |&rhs| stride_of(rhs))?,
+    );
+    let guess = |stride, signed, check| {
+        Some(Guess {
+            stride,
+            signed,
+            check,
+        })
+    };
+    match AnyOp::of(m, op) {
+        AnyOp::Cast(cast) if matches!(cast.kind(m), CastKind::SExt | CastKind::ZExt) => {
+            guess(left, cast.kind(m) == CastKind::SExt, Check::Nothing)
+        }
+        AnyOp::Compare(compare) => match compare.predicate(m) {
+            Predicate::Eq | Predicate::Ne => guess(0, true, Check::NeverEqual),
+            Predicate::Slt | Predicate::Sle | Predicate::Sgt | Predicate::Sge => {
+                guess(0, true, Check::Ends)
+            }
+            _ => guess(0, false, Check::Ends),
+        },
+        AnyOp::CallBuiltin(call) if is_min_or_max(m, op) && (left == 0 || right == 0) => {
+            guess(left + right, !call.unsigned(m), Check::Ends)
+        }
+        AnyOp::Binary(binary) if right == 0 && left > 0 => binary_guess(m, binary, left),
+        _ => None,
+    }
+}
+
+fn binary_guess(m: &Module, op: Binary, stride: i64) -> Option<Guess> {
+    let constant = m.constant_int(op.rhs(m));
+    let is_long =
+        |period: Option<u64>| period.is_none_or(|period| period >= MIN_PERIOD * stride as u64);
+    let divides_slowly = is_long(constant.map(i64::unsigned_abs));
+    let lowest_bit = constant.map(|bits| (bits & bits.wrapping_neg()) as u64);
+    let (stride, signed, check) = match op.kind(m) {
+        BinaryKind::SDiv if divides_slowly => (0, true, Check::Ends),
+        BinaryKind::UDiv if divides_slowly => (0, false, Check::Ends),
+        BinaryKind::SRem if divides_slowly => (stride, true, Check::Ends),
+        BinaryKind::URem if divides_slowly => (stride, false, Check::Ends),
+        kind @ (BinaryKind::AShr | BinaryKind::LShr)
+            if is_long(constant.map(|bits| 1 << (bits & 63))) =>
+        {
+            (0, kind == BinaryKind::AShr, Check::Ends)
+        }
+        // A mask of all the high bits rounds down, which is monotonic.
+        BinaryKind::And
+            if constant.is_some_and(|mask| mask < 0 && mask.unsigned_abs().is_power_of_two()) =>
+        {
+            is_long(lowest_bit).then_some((0, true, Check::Ends))?
+        }
+        BinaryKind::And if constant.is_none_or(|mask| is_period(mask.wrapping_add(1), stride)) => {
+            (stride, false, Check::EndsAndLowMask)
+        }
+        BinaryKind::Xor if stride == 1 && is_long(lowest_bit) => (1, false, Check::Aligned),
+        _ => return None,
+    };
+    Some(Guess {
+        stride,
+        signed,
+        check,
+    })
+}
+
+fn is_period(period: i64, stride: i64) -> bool {
+    (period as u64).is_power_of_two() && period >= MIN_PERIOD as i64 * stride
+}
+
+fn is_min_or_max(m: &Module, op: Op) -> bool {
+    let builtin = m
+        .cast::<cir::CallBuiltin>(op)
+        .and_then(|call| call.builtin(m));
+    matches!(builtin, Some(Builtin::Min | Builtin::Max))
+}
+
+/// The ops of `segment` for which a guess is allowed, and would spare a mask or a gather.
+pub fn candidates(m: &Module, segment: Scope, small: bool) -> FxHashSet<Op> {
+    let mut early = EarlyOps {
+        module: m,
+        segment,
+        found: FxHashSet::default(),
+    };
+    early.collect(segment.block(m));
+    let mut pending: Vec<Value> = m
+        .nested_ops(segment.0)
+        .into_iter()
+        .filter_map(|op| steering_operand(m, op))
+        .collect();
+    let mut seen = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        let Some(op) = m
+            .defining_op(value)
+            .filter(|&op| !m.ty(value).is_float() && seen.insert(op))
+        else {
+            continue;
+        };
+        match AnyOp::of(m, op) {
+            // The shapes see through this extension with no check.
+            AnyOp::Offset(offset) if small => {
+                pending.extend([
+                    offset.base(m),
+                    widened_int(m, offset.index(m)).unwrap_or(offset.index(m)),
+                ]);
+            }
+            AnyOp::If(_) | AnyOp::Scope(_) => {
+                for exit in cir::result_exits(m, op) {
+                    pending.extend(cir::exit_of(m, exit).into_iter().flat_map(|exit| exit.1));
+                }
+            }
+            _ if m.effect(op) <= Effect::NoMemoryEffect => pending.extend(m.operands(op)),
+            _ => {}
+        }
+    }
+    seen.retain(|&op| early.found.contains(&op) && is_likely_in_every_round(m, op, segment));
+    seen
+}
+
+/// The address of an access, or the condition of a branch that does not end a loop. Lanes that
+/// leave a loop one by one would fail a guess in every vector, and late.
+fn steering_operand(m: &Module, op: Op) -> Option<Value> {
+    let ends_loop = |block| {
+        let exit = m.last_op(block).and_then(|end| cir::exit_of(m, end));
+        exit.is_some_and(|(target, _)| m.is::<Loop>(target))
+    };
+    match AnyOp::of(m, op) {
+        AnyOp::Load(_) | AnyOp::Store(_) => Some(m.operands(op)[0]),
+        AnyOp::If(branch) if !m.inner_blocks(op).any(ends_loop) => Some(branch.condition(m)),
+        _ => None,
+    }
+}
+
+/// In a loop, a test against a fixed bound fails only near the edges of the launch. A test
+/// against the counter, or a remainder, fails in some round for nearly every vector.
+fn is_likely_in_every_round(m: &Module, op: Op, segment: Scope) -> bool {
+    let loops = m
+        .ancestors(op)
+        .take_while(|&outer| outer != segment.0)
+        .filter(|&outer| m.is::<Loop>(outer));
+    let Some(outermost) = loops.last() else {
+        return true;
+    };
+    let is_fixed = |&value: &Value| {
+        let owner = m
+            .defining_block(value)
+            .and_then(|block| m.block_owner(block));
+        let inside = owner.is_some_and(|owner| {
+            owner == outermost || m.ancestors(owner).any(|op| op == outermost)
+        });
+        m.constant(value).is_some() || !inside
+    };
+    match (AnyOp::of(m, op), m.operands(op)) {
+        (AnyOp::Cast(_), _) => true,
+        (AnyOp::Compare(compare), _)
+            if matches!(compare.predicate(m), Predicate::Eq | Predicate::Ne) =>
+        {
+            false
+        }
+        (AnyOp::Compare(_) | AnyOp::CallBuiltin(_), [_, bound]) => is_fixed(bound),
+        _ => false,
+    }
+}
+
+/// Finds the ops that no write can precede.
+struct EarlyOps<'m> {
+    module: &'m Module,
+    segment: Scope,
+    found: FxHashSet<Op>,
+}
+
+impl EarlyOps<'_> {
+    /// Says whether a write in `block` may precede an op that comes after it.
+    fn collect(&mut self, block: Block) -> bool {
+        let m = self.module;
+        m.ops(block).any(|op| {
+            if m.regions(op).is_empty() {
+                self.found.insert(op);
+                return self.writes(op);
+            }
+            if m.is::<Loop>(op) && m.nested_ops(op).into_iter().any(|inner| self.writes(inner)) {
+                return true;
+            }
+            // Both arms of a divergent `if` run, one after the other.
+            m.inner_blocks(op)
+                .any(|inner| with_stack(|| self.collect(inner)))
+        })
+    }
+
+    /// The segment's own variables do not count, since starting afresh makes them anew.
+    fn writes(&self, op: Op) -> bool {
+        let m = self.module;
+        if m.effect(op) < Effect::Writes
+            || !m.regions(op).is_empty()
+            || m.has_trait(op, Trait::Terminator)
+        {
+            return false;
+        }
+        let is_own_variable =
+            |base| m.is::<Alloca>(base) && m.ancestors(base).any(|op| op == self.segment.0);
+        let is_store = matches!(
+            AnyOp::of(m, op),
+            AnyOp::Store(_) | AnyOp::Fill(_) | AnyOp::CopyBytes(_)
+        );
+        !(is_store && base_op(m, m.operands(op)[0]).is_some_and(is_own_variable))
+    }
+}

@@ -1,0 +1,47 @@
+//! Memory that lasts for a whole call of the group function.
+
+use kiln_dialects::cir::{Alloca, Build};
+use kiln_ir::{Block, Builder, Value};
+
+/// LLVM can tell pieces of the stack apart, but not pieces of the arena, so small ones go there.
+/// The thread may be the application's, whose stack is of unknown size.
+const STACK_BUDGET: u64 = 48 << 10;
+
+/// No vector access then straddles a cache line needlessly.
+const MIN_ALIGN: u64 = 64;
+
+pub struct Storage {
+    /// The function's own block.
+    top: Block,
+    arena: Value,
+    stack_size: u64,
+    pub arena_size: u64,
+}
+
+impl Storage {
+    pub fn new(top: Block, arena: Value) -> Storage {
+        Storage {
+            top,
+            arena,
+            stack_size: 0,
+            arena_size: 0,
+        }
+    }
+
+    /// A private pointer that is defined at the start of the function.
+    pub fn allocate(&mut self, b: &mut Builder, size: u64, align: u64) -> Value {
+        let start = b.start_of(self.top);
+        let (b, align) = (&mut b.at(start), align.max(MIN_ALIGN));
+        let padded = size.saturating_add(align);
+        if padded <= STACK_BUDGET - self.stack_size {
+            self.stack_size += padded;
+            return Alloca::build(b, size, align);
+        }
+        let offset = self
+            .arena_size
+            .checked_next_multiple_of(align)
+            .unwrap_or(u64::MAX);
+        self.arena_size = offset.saturating_add(size);
+        b.offset_bytes(self.arena, offset as i64)
+    }
+}

@@ -1,0 +1,73 @@
+//! Small pieces of structured code that several steps build or look for.
+
+use kiln_dialects::cir::{
+    Alloca, AnyOp, BinaryKind, Break, Build, Continue, If, Loop, Offset, Predicate, Query,
+    WorkItem, Yield,
+};
+use kiln_ir::{Builder, InsertPoint, Module, Op, Type, Value};
+
+pub fn is_construct(module: &Module, op: Op) -> bool {
+    matches!(
+        AnyOp::of(module, op),
+        AnyOp::If(_) | AnyOp::Scope(_) | AnyOp::Loop(_)
+    )
+}
+
+pub fn local_id(b: &mut Builder, dimension: usize) -> Value {
+    let dimension = b.int(dimension as i64, Type::I32);
+    WorkItem::build(b, dimension, Query::LocalId)
+}
+
+/// The dimension, if `op` is a local id. No other query outlives the entry wrapper.
+pub fn local_id_dimension(module: &Module, op: Op) -> Option<usize> {
+    let dimension = module.cast::<WorkItem>(op)?.dimension(module);
+    module
+        .constant_int(dimension)
+        .map(|dimension| dimension as usize)
+}
+
+/// The op that `address` is an offset from, such as an alloca.
+pub fn base_op(module: &Module, mut address: Value) -> Option<Op> {
+    while let Some(offset) = module.defined_by::<Offset>(address) {
+        address = offset.base(module);
+    }
+    module.defining_op(address)
+}
+
+/// Memory for one value of `ty`, which promotion turns into SSA values afterwards.
+pub fn slot(b: &mut Builder, ty: Type) -> Value {
+    let size = ty.store_size(64);
+    Alloca::build(b, size, slot_align(ty))
+}
+
+pub fn slot_align(ty: Type) -> u64 {
+    ty.store_size(64).next_power_of_two().min(64)
+}
+
+/// `if (condition) break label;`
+pub fn break_if(b: &mut Builder, condition: Value, label: Value) {
+    let branch = If::create(b, condition, &[]);
+    let (taken, not_taken) = (branch.then_block(b), branch.else_block(b));
+    Break::build(&mut b.at_end(taken), label, &[]);
+    Yield::build(&mut b.at_end(not_taken), &[]);
+}
+
+/// `if (condition) { }`, and the place inside it.
+pub fn when(b: &mut Builder, condition: Value) -> InsertPoint {
+    let branch = If::create(b, condition, &[]);
+    let (taken, not_taken) = (branch.then_block(b), branch.else_block(b));
+    Yield::build(&mut b.at_end(not_taken), &[]);
+    InsertPoint::Before(Yield::build(&mut b.at_end(taken), &[]).0)
+}
+
+/// `do { } while ((counter += step) < end)` from `start`: the counter, and the place inside.
+pub fn counted_loop(b: &mut Builder, start: Value, end: Value, step: u32) -> (Value, InsertPoint) {
+    let repeat = Loop::create(b, &[start], &[]);
+    let (block, label, counter) = (repeat.block(b), repeat.label(b), repeat.carried(b)[0]);
+    let b = &mut b.at_end(block);
+    let next = b.binary_int(BinaryKind::Add, counter, step.into());
+    let done = b.compare(Predicate::Uge, next, end);
+    break_if(b, done, label);
+    Continue::build(b, label, &[next]);
+    (counter, b.start_of(block))
+}

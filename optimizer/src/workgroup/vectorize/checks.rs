@@ -1,0 +1,93 @@
+//! Checks a [`Guess`] on the first and last lane, in scalar code.
+
+use kiln_dialects::cir::{BinaryKind, Build, Predicate};
+use kiln_ir::{Op, Value};
+
+use super::Vectorizer;
+use crate::workgroup::speculation::{Check, Guess};
+use crate::workgroup::structure::break_if;
+
+impl Vectorizer<'_> {
+    /// `first` is the result of `op` in lane 0.
+    pub(super) fn check(&mut self, op: Op, first: Value, guess: Guess) {
+        let operands = self.b.operands(op).to_vec();
+        let mut failures = Vec::new();
+        if !matches!(guess.check, Check::NeverEqual | Check::Aligned) {
+            failures.extend(
+                operands
+                    .iter()
+                    .filter_map(|&operand| self.wraps(operand, guess.signed)),
+            );
+        }
+        match guess.check {
+            Check::Nothing => {}
+            Check::Ends => failures.push(self.ends_disagree(op, first, guess.stride)),
+            Check::EndsAndLowMask => {
+                let mask = self.first(operands[1]);
+                let above = self.b.binary_int(BinaryKind::Add, mask, 1);
+                let shared = self.b.binary(BinaryKind::And, mask, above);
+                failures.push(self.b.compare_int(Predicate::Ne, shared, 0));
+                failures.push(self.ends_disagree(op, first, guess.stride));
+            }
+            Check::NeverEqual => failures.push(self.may_meet(operands[0], operands[1])),
+            Check::Aligned => {
+                let (lhs, rhs) = (self.first(operands[0]), self.first(operands[1]));
+                let either = self.b.binary(BinaryKind::Or, lhs, rhs);
+                let low_bits = self.b.binary_int(BinaryKind::And, either, self.last_lane());
+                failures.push(self.b.compare_int(Predicate::Ne, low_bits, 0));
+            }
+        }
+        let give_up = self
+            .chunk
+            .give_up
+            .expect("a tier that guesses has one after it");
+        for failure in failures {
+            break_if(&mut self.b, failure, give_up);
+        }
+    }
+
+    fn last_lane(&self) -> i64 {
+        i64::from(self.chunk.width) - 1
+    }
+
+    fn stride(&self, value: Value) -> i64 {
+        self.shapes
+            .get(value)
+            .stride()
+            .expect("guesses are about linear operands")
+    }
+
+    fn wraps(&mut self, value: Value, signed: bool) -> Option<Value> {
+        let predicate = match (self.stride(value).signum(), signed) {
+            (0, _) => return None,
+            (1, true) => Predicate::Slt,
+            (1, false) => Predicate::Ult,
+            (_, true) => Predicate::Sgt,
+            (_, false) => Predicate::Ugt,
+        };
+        let (first, last) = (self.first(value), self.in_lane(value, self.chunk.width - 1));
+        Some(self.b.compare(predicate, last, first))
+    }
+
+    fn ends_disagree(&mut self, op: Op, first: Value, stride: i64) -> Value {
+        let last = self.copy_with(op, |v, operand| v.in_lane(operand, v.chunk.width - 1));
+        let (last, expected) = (
+            self.b.result(last),
+            self.advance(first, stride * self.last_lane()),
+        );
+        self.b.compare(Predicate::Ne, last, expected)
+    }
+
+    /// Whether the operand that grows faster catches up with the other within the vector.
+    fn may_meet(&mut self, a: Value, b: Value) -> Value {
+        let (fast, slow) = if self.stride(a) >= self.stride(b) {
+            (a, b)
+        } else {
+            (b, a)
+        };
+        let gain = (self.stride(fast) - self.stride(slow)) * self.last_lane();
+        let (fast, slow) = (self.first(fast), self.first(slow));
+        let lead = self.b.binary(BinaryKind::Sub, slow, fast);
+        self.b.compare_int(Predicate::Ule, lead, gain)
+    }
+}

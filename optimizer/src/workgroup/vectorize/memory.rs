@@ -1,0 +1,352 @@
+//! Loads and stores, by the shape of their address.
+
+use kiln_dialects::cir::{Alloca, Build, CastKind, If, Load, Shuffle, Store, Vector, Yield};
+use kiln_dialects::target::VectorIsa;
+use kiln_ir::{Type, Value};
+
+use super::Vectorizer;
+use super::values::Lanes;
+use crate::workgroup::shape::Shape;
+use crate::workgroup::structure::slot_align;
+
+/// A load whose lanes are further apart than this many elements takes them one by one.
+const MAX_LOAD_STEP: i64 = 4;
+
+/// How the lanes of one access lie in memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Uniform,
+    /// In one span, each `step` elements after the one before.
+    Span {
+        step: i64,
+    },
+    PerLane,
+}
+
+impl Access {
+    pub fn of(address: Shape, ty: Type, is_store: bool) -> Access {
+        let (element_size, parts) = (ty.element().store_size(64) as i64, i64::from(ty.lanes()));
+        let Shape::Linear(stride) = address else {
+            return Access::PerLane;
+        };
+        let step = stride / element_size;
+        // A store may not touch the gaps between its lanes.
+        let widest_step = if is_store {
+            parts
+        } else {
+            parts.max(MAX_LOAD_STEP)
+        };
+        if stride == 0 {
+            Access::Uniform
+        } else if stride % element_size == 0
+            && (parts as u64..=widest_step as u64).contains(&step.unsigned_abs())
+        {
+            Access::Span { step }
+        } else {
+            Access::PerLane
+        }
+    }
+}
+
+/// A load or store of the source.
+#[derive(Clone, Copy)]
+struct Site {
+    address: Value,
+    ty: Type,
+    align: u64,
+    volatile: bool,
+}
+
+/// Which elements of a span belong to which lanes.
+#[derive(Clone, Copy)]
+struct Span {
+    step: i64,
+    parts: i64,
+    width: i64,
+}
+
+impl Span {
+    fn len(self) -> i64 {
+        (self.width - 1) * self.step.abs() + self.parts
+    }
+
+    /// The lane that comes first in memory.
+    fn lowest_lane(self) -> i64 {
+        if self.step < 0 { self.width - 1 } else { 0 }
+    }
+
+    fn position(self, lane: i64, part: i64) -> i64 {
+        (lane - self.lowest_lane()) * self.step + part
+    }
+
+    /// The lane and component of each element; `None` in a gap.
+    fn owners(self) -> impl Iterator<Item = Option<(i64, i64)>> {
+        (0..self.len()).map(move |position| {
+            let part = position % self.step.abs();
+            (part < self.parts).then_some((self.lowest_lane() + position / self.step, part))
+        })
+    }
+}
+
+impl Vectorizer<'_> {
+    pub(super) fn load(&mut self, load: Load) -> Lanes {
+        let m = &self.b;
+        let site = Site {
+            address: load.address(m),
+            ty: m.ty(load.result(m)),
+            align: load.align(m),
+            volatile: load.volatile(m),
+        };
+        let parts = match Access::of(self.shapes.get(site.address), site.ty, false) {
+            Access::Span { step } if self.mask.is_none() || self.has_masked_access(site.ty) => {
+                self.load_span(site, step)
+            }
+            Access::Span { step } => {
+                self.by_mask(|v| v.load_span(site, step), |v| v.load_lanes(site))
+            }
+            Access::Uniform | Access::PerLane => self.load_lanes(site),
+        };
+        if site.ty.is_vector() {
+            Lanes::Parts(parts)
+        } else {
+            Lanes::Vector(parts[0])
+        }
+    }
+
+    pub(super) fn store(&mut self, store: Store) {
+        let m = &self.b;
+        let value = store.value(m);
+        let site = Site {
+            address: store.address(m),
+            ty: m.ty(value),
+            align: store.align(m),
+            volatile: store.volatile(m),
+        };
+        match Access::of(self.shapes.get(site.address), site.ty, true) {
+            Access::Uniform if self.shapes.is_uniform(value) => {
+                drop(self.copy_with(store.0, Self::first))
+            }
+            Access::Span { step } => {
+                let parts = self.parts(value);
+                let whole = |v: &mut Self| v.store_span(site, step, &parts);
+                let partly = |v: &mut Self| {
+                    if v.has_masked_access(site.ty) {
+                        whole(v)
+                    } else {
+                        v.store_lanes(site, &parts)
+                    }
+                };
+                self.by_mask(whole, partly);
+            }
+            Access::Uniform | Access::PerLane => {
+                let parts = self.parts(value);
+                self.store_lanes(site, &parts);
+            }
+        }
+    }
+
+    fn has_masked_access(&self, ty: Type) -> bool {
+        match self.chunk.isa {
+            VectorIsa::Sse2 => false,
+            VectorIsa::Avx2 => ty.element_bits(64) >= 32,
+            VectorIsa::Avx512 => true,
+        }
+    }
+
+    /// Runs `full` with no mask if all lanes are active, and else `partial`. A masked store is
+    /// many times slower than a plain one on some processors.
+    fn by_mask(
+        &mut self,
+        full: impl FnOnce(&mut Self) -> Vec<Value>,
+        partial: impl FnOnce(&mut Self) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let Some(mask) = self.mask else {
+            return full(self);
+        };
+        let is_full = self.is_full(mask);
+        let branch = If::create(&mut self.b, is_full, &[]);
+        self.fill(branch.else_block(&self.b), |v| {
+            let values = partial(v);
+            Yield::build(&mut v.b, &values);
+        });
+        self.fill(branch.then_block(&self.b), |v| {
+            v.mask = None;
+            let values = full(v);
+            Yield::build(&mut v.b, &values);
+            for ty in v.b.types_of(&values) {
+                v.b.add_result(branch.0, ty);
+            }
+        });
+        branch.results(&self.b).to_vec()
+    }
+
+    fn span(&self, ty: Type, step: i64) -> Span {
+        Span {
+            step,
+            parts: ty.lanes().into(),
+            width: self.chunk.width.into(),
+        }
+    }
+
+    /// The address, mask and alignment of the one access that covers `span`.
+    fn span_access(&mut self, site: Site, span: Span) -> (Value, Option<Value>, u64) {
+        let address = self.in_lane(site.address, span.lowest_lane() as u32);
+        let mask = self.mask.map(|mask| {
+            let none = self.b.int(0, self.b.ty(mask));
+            self.pick(
+                mask,
+                none,
+                span.owners()
+                    .map(|owner| owner.map_or(span.width, |(lane, _)| lane)),
+            )
+        });
+        (
+            address,
+            mask,
+            site.align.min(site.ty.element().store_size(64)),
+        )
+    }
+
+    fn load_span(&mut self, site: Site, step: i64) -> Vec<Value> {
+        let span = self.span(site.ty, step);
+        let (address, mask, align) = self.span_access(site, span);
+        let whole = Load::build(
+            &mut self.b,
+            address,
+            mask,
+            align,
+            site.volatile,
+            site.ty.vector(span.len() as u32),
+        );
+        self.separate(whole, span)
+    }
+
+    /// One vector for each component, from the elements as they lie in memory.
+    fn separate(&mut self, whole: Value, span: Span) -> Vec<Value> {
+        let part = |part| {
+            self.pick(
+                whole,
+                whole,
+                (0..span.width).map(|lane| span.position(lane, part)),
+            )
+        };
+        (0..span.parts).map(part).collect()
+    }
+
+    /// The inverse of [`Self::separate`], for a span with no gaps.
+    fn interleave(&mut self, parts: &[Value], span: Span) -> Value {
+        let joined = self.concatenate(parts);
+        self.pick(
+            joined,
+            joined,
+            span.owners()
+                .flatten()
+                .map(|(lane, part)| part * span.width + lane),
+        )
+    }
+
+    fn store_span(&mut self, site: Site, step: i64, parts: &[Value]) -> Vec<Value> {
+        let span = self.span(site.ty, step);
+        let (whole, (address, mask, align)) =
+            (self.interleave(parts, span), self.span_access(site, span));
+        Store::build(&mut self.b, address, whole, mask, align, site.volatile);
+        Vec::new()
+    }
+
+    fn load_lanes(&mut self, site: Site) -> Vec<Value> {
+        if self.chunk.isa == VectorIsa::Avx512
+            && !site.ty.is_vector()
+            && site.ty.element_bits(64) >= 32
+        {
+            let (addresses, ty) = (self.vector(site.address), self.wide(site.ty));
+            return vec![Load::build(
+                &mut self.b,
+                addresses,
+                self.mask,
+                site.align,
+                site.volatile,
+                ty,
+            )];
+        }
+        let addresses = self.lane_addresses(site);
+        let load = |address| {
+            Load::build(
+                &mut self.b,
+                address,
+                None,
+                site.align,
+                site.volatile,
+                site.ty,
+            )
+        };
+        let values: Vec<Value> = addresses.into_iter().map(load).collect();
+        if !site.ty.is_vector() {
+            let ty = self.wide(site.ty);
+            return vec![Vector::build(&mut self.b, &values, ty)];
+        }
+        let whole = self.concatenate(&values);
+        self.separate(whole, self.span(site.ty, site.ty.lanes().into()))
+    }
+
+    fn store_lanes(&mut self, site: Site, parts: &[Value]) -> Vec<Value> {
+        let span = self.span(site.ty, site.ty.lanes().into());
+        let whole = self.interleave(parts, span);
+        for (lane, address) in (0..).zip(self.lane_addresses(site)) {
+            let value = if site.ty.is_vector() {
+                self.pick(
+                    whole,
+                    whole,
+                    (0..span.parts).map(|part| span.position(lane, part)),
+                )
+            } else {
+                self.b.lane(whole, lane as u32)
+            };
+            Store::build(&mut self.b, address, value, None, site.align, site.volatile);
+        }
+        Vec::new()
+    }
+
+    /// The address of each lane. Inactive lanes get scratch memory, which needs no branch.
+    fn lane_addresses(&mut self, site: Site) -> Vec<Value> {
+        let scratch = self.mask.map(|mask| {
+            let scratch = Alloca::build(
+                &mut self.b,
+                site.ty.store_size(64),
+                slot_align(site.ty).max(site.align),
+            );
+            let ty = self.b.ty(site.address);
+            (mask, self.b.convert(CastKind::AddressSpace, scratch, ty))
+        });
+        let lanes = 0..self.chunk.width;
+        let address = |lane| {
+            let address = self.in_lane(site.address, lane);
+            let Some((mask, scratch)) = scratch else {
+                return address;
+            };
+            let active = self.is_active(mask, lane);
+            self.b.select(active, address, scratch)
+        };
+        lanes.map(address).collect()
+    }
+
+    /// Vectors of one type, end to end, and then padding up to a power of two of them.
+    fn concatenate(&mut self, vectors: &[Value]) -> Value {
+        let mut level = vectors.to_vec();
+        while level.len() > 1 {
+            let lanes = i64::from(self.b.ty(level[0]).lanes());
+            level = level
+                .chunks(2)
+                .map(|pair| self.pick(pair[0], pair[pair.len() - 1], 0..2 * lanes))
+                .collect();
+        }
+        level[0]
+    }
+
+    fn pick(&mut self, first: Value, second: Value, picks: impl Iterator<Item = i64>) -> Value {
+        let picks: Vec<i64> = picks.collect();
+        if picks.iter().copied().eq(0..self.b.ty(first).lanes().into()) {
+            return first;
+        }
+        Shuffle::build(&mut self.b, first, second, &picks)
+    }
+}

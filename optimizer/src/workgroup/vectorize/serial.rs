@@ -1,0 +1,82 @@
+//! Ops that have no vector form, such as atomics: a loop runs them for each active lane.
+
+use kiln_dialects::cir::{BinaryKind, Build, Offset, Predicate};
+use kiln_ir::{Op, Type, Value, ValueMap};
+
+use super::Vectorizer;
+use crate::workgroup::structure::{counted_loop, slot, slot_align, when};
+
+impl Vectorizer<'_> {
+    /// Gives the op's result in all lanes, if it has one.
+    pub(super) fn serial(&mut self, op: Op) -> Option<Value> {
+        let mut arrays = ValueMap::default();
+        for operand in self.b.operands(op).to_vec() {
+            if !self.shapes.is_uniform(operand) {
+                let vector = self.vector(operand);
+                arrays.insert(operand, self.array_of(vector));
+            }
+        }
+        let result_type = self
+            .b
+            .results(op)
+            .first()
+            .map(|&result| self.wide(self.b.ty(result)));
+        let results = result_type.map(|ty| {
+            let zeros = self.b.zero(ty);
+            self.array_of(zeros)
+        });
+
+        let after_loop = self.b.point;
+        let lane = self.enter_active_lanes();
+        let copy = self.copy_with(op, |v, operand| match arrays.get(&operand) {
+            Some(&array) => {
+                let ty = v.b.ty(operand);
+                let address = v.element(array, lane, ty);
+                v.b.load(address, ty, slot_align(ty))
+            }
+            None => v.first(operand),
+        });
+        if let Some(results) = results {
+            let result = self.b.result(copy);
+            let ty = self.b.ty(result);
+            let address = self.element(results, lane, ty);
+            self.b.store(address, result, slot_align(ty));
+        }
+        self.b.point = after_loop;
+        results
+            .zip(result_type)
+            .map(|(results, ty)| self.b.load(results, ty, slot_align(ty)))
+    }
+
+    fn array_of(&mut self, vector: Value) -> Value {
+        let ty = self.b.ty(vector);
+        let array = slot(&mut self.b, ty);
+        self.b.store(array, vector, slot_align(ty));
+        array
+    }
+
+    fn element(&mut self, array: Value, lane: Value, ty: Type) -> Value {
+        Offset::build(&mut self.b, array, lane, ty.store_size(64))
+    }
+
+    /// Moves into a loop over the active lanes, and gives the lane's number.
+    fn enter_active_lanes(&mut self) -> Value {
+        let bits = self.mask.map(|mask| {
+            let bits = self.mask_bits(mask);
+            self.b.resize(bits, Type::INDEX, false)
+        });
+        let (zero, width) = (
+            self.b.int(0, Type::INDEX),
+            self.b.int(self.chunk.width.into(), Type::INDEX),
+        );
+        let lane;
+        (lane, self.b.point) = counted_loop(&mut self.b, zero, width, 1);
+        if let Some(bits) = bits {
+            let shifted = self.b.binary(BinaryKind::LShr, bits, lane);
+            let bit = self.b.binary_int(BinaryKind::And, shifted, 1);
+            let active = self.b.compare_int(Predicate::Ne, bit, 0);
+            self.b.point = when(&mut self.b, active);
+        }
+        lane
+    }
+}
