@@ -1,9 +1,9 @@
 //! Host code: one kernel, prepared once and then compiled for each set of launch facts.
 
-use kiln_dialects::cir::{self, AnyOp, Query};
+use kiln_dialects::cir;
 use kiln_dialects::host::{EntryLayout, LaunchFacts};
 use kiln_dialects::target::{Target, VectorIsa};
-use kiln_ir::{AddressSpace, Module, Op, Report};
+use kiln_ir::{Module, Report};
 
 use crate::{Options, stages};
 
@@ -36,7 +36,7 @@ impl HostKernel {
         }
         stages::prepare_for_host(&mut module, kernel)?;
         Ok(HostKernel {
-            observes_groups: observes_groups(&module, kernel),
+            observes_groups: kiln_optimizer::workgroup::observes_groups(&module, kernel),
             module,
             kernel,
             options: options.clone(),
@@ -53,23 +53,8 @@ impl HostKernel {
         let mut module = self.module.clone();
         let layout = stages::build_group_function(&mut module, self.kernel, self.isa, facts)?;
         stages::to_index(&mut module)?;
-        let module = stages::to_llvm(module, Target::Host(self.isa), &self.options)?;
-        let object = stages::host_object(&module, self.isa, &self.options)?;
+        let module = stages::to_llvm(&module, Target::Host(self.isa), &self.options)?;
+        let object = stages::host_object(&module, self.isa)?;
         Ok(HostObject { object, layout })
     }
-}
-
-fn observes_groups(m: &Module, kernel: cir::Func) -> bool {
-    let is_local = |ty: kiln_ir::Type| ty.address_space() == Some(AddressSpace::Local);
-    let observes = |op: Op| match AnyOp::of(m, op) {
-        AnyOp::Barrier(_) => true,
-        AnyOp::AddressOf(address) => is_local(m.ty(address.result(m))),
-        AnyOp::WorkItem(item) => matches!(
-            item.query(m),
-            Query::LocalId | Query::GroupId | Query::LocalSize | Query::NumGroups
-        ),
-        _ => false,
-    };
-    kernel.param_types(m).iter().copied().any(is_local)
-        || m.nested_ops(kernel.0).into_iter().any(observes)
 }

@@ -11,5 +11,6 @@ mod program;
 pub mod stages;
 
 pub use host::{HostKernel, HostObject};
+pub use kiln_spirv_backend::Version as SpirvVersion;
 pub use options::{OptionError, Options};
 pub use program::{EmitKind, Program};

@@ -5,9 +5,10 @@ use std::sync::OnceLock;
 use kiln_dialects::signature::KernelSignature;
 use kiln_dialects::target::{AddressBits, Target, VectorIsa};
 use kiln_ir::{Module, Report};
+use kiln_llvm_client::Output;
 
 use crate::stages::{self, Stage};
-use crate::{HostKernel, Options};
+use crate::{HostKernel, Options, SpirvVersion};
 
 /// What [`Program::emit`] can make. All are for SPIR, one work-item at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,17 +79,25 @@ impl Program {
             EmitKind::Cir => self.require_stage(Stage::Cir, "cir").map(text),
             EmitKind::Index => Ok(text(&self.with_index()?)),
             EmitKind::Mlir => self.lowered().map(text),
-            EmitKind::Spirv => stages::spirv(self.lowered()?),
-            EmitKind::SpirvAsm => stages::spirv_text(self.lowered()?),
-            EmitKind::Llvm => {
-                stages::start_llvm();
-                stages::llvm_text(self.lowered()?)
+            EmitKind::Spirv => self.spirv(SpirvVersion::default()),
+            EmitKind::SpirvAsm => {
+                let words = stages::spirv(self.lowered()?, SpirvVersion::default())?;
+                Ok(kiln_spirv_backend::disassemble(&words).into_bytes())
             }
-            EmitKind::Bitcode => {
-                stages::start_llvm();
-                stages::bitcode(self.lowered()?)
-            }
+            EmitKind::Llvm => self.through_llvm(Output::Text),
+            EmitKind::Bitcode => self.through_llvm(Output::Bitcode),
         }
+    }
+
+    /// SPIR-V with every hint that a reader of `highest_version` knows.
+    pub fn spirv(&self, highest_version: SpirvVersion) -> Result<Vec<u8>, Report> {
+        let words = stages::spirv(self.lowered()?, highest_version)?;
+        Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
+    }
+
+    fn through_llvm(&self, output: Output) -> Result<Vec<u8>, Report> {
+        stages::start_llvm();
+        kiln_llvm_client::translate(self.lowered()?, output)
     }
 
     /// Does the work on host code that no launch can change.
@@ -129,7 +138,7 @@ impl Program {
             return Ok(&self.module);
         }
         let target = Target::Spir(self.address_bits);
-        let lower = || stages::to_llvm(self.with_index()?, target, &self.options);
+        let lower = || stages::to_llvm(&self.with_index()?, target, &self.options);
         self.lowered
             .get_or_init(lower)
             .as_ref()

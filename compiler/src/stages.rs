@@ -5,12 +5,13 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use kiln_dialects::cir;
 use kiln_dialects::host::{EntryLayout, LaunchFacts};
 use kiln_dialects::target::{AddressBits, Target, VectorIsa};
+use kiln_dialects::{cir, llvm};
 use kiln_ir::{Attr, Diagnostic, Module, Op, Report, Span};
+use kiln_llvm_client::Output;
 
-use crate::Options;
+use crate::{Options, SpirvVersion};
 
 /// How far a module has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,13 +62,21 @@ pub fn frontend(
 /// Reads the text of any stage.
 pub fn read_ir(name: &str, text: &str, address_bits: AddressBits) -> Result<Module, Report> {
     let mut module = kiln_dialects::parse(name, text)?;
-    match cir::declared_address_bits(&module) {
+    let declared = match llvm::triple(&module) {
+        Some(_) => Some(llvm::address_bits(&module)),
+        None => cir::declared_address_bits(&module),
+    };
+    match declared {
         Some(declared) if declared != address_bits => Err(Report::message(format!(
             "{name} was made for {}-bit addresses, so it cannot be compiled for {}-bit ones",
             declared.bits(),
             address_bits.bits()
         ))),
         Some(_) => Ok(module),
+        None if Stage::of(&module) == Stage::Llvm => {
+            llvm::set_target(&mut module, Target::Spir(address_bits));
+            Ok(module)
+        }
         None => {
             cir::set_address_bits(&mut module, address_bits);
             kiln_ir::verify(&module).map(|()| module)
@@ -113,57 +122,52 @@ pub fn link(module: &mut Module, _target: Target) -> Result<(), Report> {
 }
 
 pub fn optimize(module: &mut Module) -> Result<(), Report> {
+    kiln_optimizer::optimize(module);
     finish("optimize", module)
 }
 
 /// Inlines everything into `kernel`, and splits its vectors.
-pub fn prepare_for_host(_module: &mut Module, _kernel: cir::Func) -> Result<(), Report> {
-    pending("optimizer")
+pub fn prepare_for_host(module: &mut Module, kernel: cir::Func) -> Result<(), Report> {
+    kiln_optimizer::prepare_for_host(module, kernel)?;
+    finish("prepare", module)
 }
 
 /// Replaces `kernel` by a function that runs whole work-groups.
 pub fn build_group_function(
-    _module: &mut Module,
-    _kernel: cir::Func,
-    _isa: VectorIsa,
-    _facts: &LaunchFacts,
+    module: &mut Module,
+    kernel: cir::Func,
+    isa: VectorIsa,
+    facts: &LaunchFacts,
 ) -> Result<EntryLayout, Report> {
-    pending("vectoriser")
+    let layout = kiln_optimizer::workgroup::build_group_function(module, kernel, isa, facts)?;
+    finish("group", module).map(|()| layout)
 }
 
 pub fn to_index(module: &mut Module) -> Result<(), Report> {
+    kiln_lowering::to_index(module);
     finish("index", module)
 }
 
-pub fn to_llvm(_module: Module, _target: Target, _options: &Options) -> Result<Module, Report> {
-    pending("lowering")
+pub fn to_llvm(module: &Module, target: Target, options: &Options) -> Result<Module, Report> {
+    let mut lowered = kiln_lowering::to_llvm(module, target)?;
+    if options.keeps_argument_names() {
+        lowered.set_attr(lowered.root(), llvm::KERNEL_ARG_INFO, Attr::Unit);
+    }
+    finish("llvm", &lowered).map(|()| lowered)
 }
 
-pub fn spirv(_module: &Module) -> Result<Vec<u8>, Report> {
-    pending("SPIR-V back end")
-}
-
-pub fn spirv_text(_module: &Module) -> Result<Vec<u8>, Report> {
-    pending("SPIR-V back end")
+/// The words of a SPIR-V module that needs no later version than `highest_version`.
+pub fn spirv(module: &Module, highest_version: SpirvVersion) -> Result<Vec<u32>, Report> {
+    kiln_spirv_backend::translate(module, &kiln_spirv_backend::Options { highest_version })
 }
 
 /// Starts the LLVM helper, so that it is ready by the time that the earlier stages are done.
-pub fn start_llvm() {}
-
-pub fn llvm_text(_module: &Module) -> Result<Vec<u8>, Report> {
-    pending("LLVM back end")
+pub fn start_llvm() {
+    kiln_llvm_client::prestart();
 }
 
-pub fn bitcode(_module: &Module) -> Result<Vec<u8>, Report> {
-    pending("LLVM back end")
-}
-
-pub fn host_object(
-    _module: &Module,
-    _isa: VectorIsa,
-    _options: &Options,
-) -> Result<Vec<u8>, Report> {
-    pending("LLVM back end")
+pub fn host_object(module: &Module, isa: VectorIsa) -> Result<Vec<u8>, Report> {
+    kiln_llvm_client::translate(module, Output::HostObject(isa))
 }
 
 fn finish(stage: &str, module: &Module) -> Result<(), Report> {

@@ -1,0 +1,108 @@
+//! cir's arithmetic, comparisons and conversions.
+
+use kiln_dialects::cir::{self, Flags, Predicate};
+use kiln_dialects::llvm::{
+    self, BinaryKind, Build, CastKind, FastMath, FloatPredicate, IntPredicate, Overflow,
+};
+use kiln_ir::{Builder, Type, Value};
+
+use super::Lowering;
+
+const OVERFLOW: [(Flags, Overflow); 2] = [(Flags::NSW, Overflow::NSW), (Flags::NUW, Overflow::NUW)];
+
+const FAST_MATH: [(Flags, FastMath); 7] = [
+    (Flags::NNAN, FastMath::NNAN),
+    (Flags::NINF, FastMath::NINF),
+    (Flags::NSZ, FastMath::NSZ),
+    (Flags::ARCP, FastMath::ARCP),
+    (Flags::CONTRACT, FastMath::CONTRACT),
+    (Flags::AFN, FastMath::AFN),
+    (Flags::REASSOC, FastMath::REASSOC),
+];
+
+impl Lowering<'_> {
+    pub(super) fn binary(&mut self, op: cir::Binary, lhs: Value, rhs: Value) -> Value {
+        let (kind, mut flags) = (op.kind(self.src), op.flags(self.src));
+        if kind.is_integer_division() {
+            return self.divide(binary_kind(kind), lhs, rhs);
+        }
+        if self.is_host() && self.b.ty(lhs).is_vector() {
+            // The others promise something of the operands, which an inactive lane need not keep.
+            flags =
+                flags & (Flags::NSZ | Flags::ARCP | Flags::CONTRACT | Flags::AFN | Flags::REASSOC);
+        }
+        let flags = llvm::Flags {
+            overflow: translate(flags, &OVERFLOW),
+            fast_math: translate(flags, &FAST_MATH),
+            ..llvm::Flags::default()
+        };
+        llvm::Binary::build(&mut self.b, binary_kind(kind), lhs, rhs, flags)
+    }
+
+    pub(super) fn cast(&mut self, kind: cir::CastKind, input: Value, ty: Type) -> Value {
+        use cir::CastKind::*;
+        let narrows = self.b.ty(input).element_bits(0) > ty.element_bits(0);
+        let lowered = match kind {
+            Trunc | SExt | ZExt => return self.b.resize(input, ty, kind != ZExt),
+            FloatToFloat if narrows => CastKind::FpTrunc,
+            FloatToFloat => CastKind::FpExt,
+            SignedToFloat => CastKind::SiToFp,
+            UnsignedToFloat => CastKind::UiToFp,
+            FloatToSigned => CastKind::FpToSi,
+            FloatToUnsigned => CastKind::FpToUi,
+            Bitcast => CastKind::Bitcast,
+            PointerToIndex => CastKind::PtrToInt,
+            IndexToPointer => CastKind::IntToPtr,
+            AddressSpace => CastKind::AddrSpaceCast,
+        };
+        let value = self.b.convert(lowered, input, ty);
+        if self.is_host() && matches!(kind, FloatToSigned | FloatToUnsigned) {
+            llvm::Freeze::build(&mut self.b, value)
+        } else {
+            value
+        }
+    }
+}
+
+fn translate<T: Copy + Default + std::ops::BitOr<Output = T>>(
+    flags: Flags,
+    table: &[(Flags, T)],
+) -> T {
+    let set = table.iter().filter(|entry| flags.contains(entry.0));
+    set.fold(T::default(), |all, entry| all | entry.1)
+}
+
+/// Maps the cases of one enum to those of the same name in another.
+macro_rules! same_cases {
+    ($value:expr, $from:ty => $to:ty: $($case:ident),* $(; $rest:pat => $otherwise:expr)?) => {
+        match $value {
+            $(<$from>::$case => <$to>::$case,)*
+            $($rest => $otherwise)?
+        }
+    };
+}
+pub(super) use same_cases;
+
+fn binary_kind(kind: cir::BinaryKind) -> BinaryKind {
+    same_cases!(kind, cir::BinaryKind => BinaryKind:
+        Add, Sub, Mul, SDiv, UDiv, SRem, URem, And, Or, Xor, Shl, AShr, LShr, FAdd, FSub, FMul, FDiv)
+}
+
+pub(super) fn compare(b: &mut Builder, predicate: Predicate, lhs: Value, rhs: Value) -> Value {
+    let integer = same_cases!(predicate, Predicate => IntPredicate:
+        Eq, Ne, Slt, Sle, Sgt, Sge, Ult, Ule, Ugt, Uge;
+        _ => return llvm::FCmp::build(b, lhs, rhs, float_predicate(predicate)));
+    llvm::ICmp::build(b, lhs, rhs, integer)
+}
+
+fn float_predicate(predicate: Predicate) -> FloatPredicate {
+    same_cases!(predicate, Predicate => FloatPredicate:
+        Oeq, One, Olt, Ole, Ogt, Oge, Ord, Une, Uno;
+        _ => unreachable!("{predicate:?} is for integers"))
+}
+
+/// `lhs` if `predicate` holds of the two, and else `rhs`: a minimum or a maximum.
+pub(super) fn choose(b: &mut Builder, predicate: IntPredicate, lhs: Value, rhs: Value) -> Value {
+    let holds = llvm::ICmp::build(b, lhs, rhs, predicate);
+    llvm::Select::build(b, holds, lhs, rhs)
+}
