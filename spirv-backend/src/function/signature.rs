@@ -1,0 +1,145 @@
+//! A function's type, its parameters and their decorations.
+
+use kiln_dialects::llvm::{KERNEL_ARG_INFO, ParamAttrs};
+use kiln_dialects::signature::KernelArg;
+use kiln_ir::Value;
+use rspirv::spirv::{Decoration, FunctionControl, FunctionParameterAttribute, Op};
+
+use super::Function;
+use crate::binary::{Id, Shape, Ty, Val, Writer};
+use crate::builtins::c_type;
+use crate::{Outcome, kernel};
+
+/// What a call needs to know of a function.
+pub struct Callee {
+    pub id: Id,
+    pub result: Ty,
+    pub params: Vec<Param>,
+}
+
+pub struct Param {
+    pub ty: Ty,
+    attrs: ParamAttrs,
+    name: Option<String>,
+}
+
+impl Callee {
+    /// Starts a new function of this type, and gives its id and its parameters.
+    pub fn write_header(&self, writer: &mut Writer, control: FunctionControl) -> (Id, Vec<Val>) {
+        let params = self.params.iter().map(|param| param.ty);
+        let ty = writer.ty(Shape::Function(
+            [self.result].into_iter().chain(params).collect(),
+        ));
+        let (result, ty) = (writer.value_type_id(self.result), writer.type_id(ty));
+        let id = writer.new_id();
+        writer
+            .functions
+            .push(Op::Function, &[&[result, id, control.bits(), ty]]);
+        (
+            id,
+            self.params
+                .iter()
+                .map(|param| param.write(writer))
+                .collect(),
+        )
+    }
+}
+
+impl Param {
+    fn write(&self, writer: &mut Writer) -> Val {
+        use FunctionParameterAttribute::*;
+        let (type_id, param) = (writer.value_type_id(self.ty), writer.new_val(self.ty));
+        writer
+            .functions
+            .push(Op::FunctionParameter, &[&[type_id, param.id]]);
+        let attrs = self.attrs;
+        for (applies, attribute) in [
+            (attrs.zeroext, Zext),
+            (attrs.signext, Sext),
+            (attrs.byval.is_some(), ByVal),
+            (attrs.noalias, NoAlias),
+            (attrs.nocapture, NoCapture),
+            (attrs.readonly, NoWrite),
+        ] {
+            if applies {
+                writer.decorate(param.id, Decoration::FuncParamAttr, &[attribute as u32]);
+            }
+        }
+        if let (Some(align), Some(_)) = (attrs.align, writer.as_pointer(self.ty)) {
+            writer.align(param, align);
+        }
+        if let Some(name) = &self.name {
+            writer.name(param.id, name);
+        }
+        param
+    }
+}
+
+impl Function<'_, '_> {
+    /// Writes all that comes before the first block.
+    pub(super) fn open(&mut self) -> Outcome<Callee> {
+        let (module, func) = (self.module, self.func);
+        if func.is_variadic(module) {
+            return Err(format!("`{}`, which is variadic", func.name(module)));
+        }
+        let values = func
+            .entry_block(module)
+            .map_or(&[][..], |entry| module.args(entry));
+        let args = func
+            .signature(module)
+            .map_or(Vec::new(), |signature| signature.args);
+        let mut callee = Callee {
+            id: 0,
+            result: self.return_type()?,
+            params: (values.iter().enumerate())
+                .map(|(at, &value)| self.param(at, value, args.get(at)))
+                .collect::<Outcome<_>>()?,
+        };
+        let mut control = FunctionControl::NONE;
+        control.set(FunctionControl::DONT_INLINE, func.no_inline(module));
+        control.set(FunctionControl::INLINE, func.always_inline(module));
+        let (id, params) = callee.write_header(self.code.writer, control);
+        callee.id = id;
+        self.vals.extend(values.iter().copied().zip(params));
+        if !func.is_kernel(module) {
+            self.code.writer.name(id, func.name(module));
+        }
+        Ok(callee)
+    }
+
+    pub(super) fn return_type(&mut self) -> Outcome<Ty> {
+        let result = self.func.result_type(self.module);
+        if result.is_some() && self.func.is_kernel(self.module) {
+            return Err("a kernel that returns a value".into());
+        }
+        self.convert(result.unwrap_or(kiln_ir::Type::VOID))
+    }
+
+    fn param(&mut self, index: usize, value: Value, arg: Option<&KernelArg>) -> Outcome<Param> {
+        let module = self.module;
+        let attrs = ParamAttrs::of(module, self.func.0, index);
+        let pointee = match (attrs.byval, arg.and_then(kernel::pointee)) {
+            (Some(ty), _) => Some(self.by_value(ty)?),
+            (None, Some(ty)) => Some(c_type(self.code.writer, ty)),
+            (None, None) => self.pointee_wanted(value),
+        };
+        let keeps_names = module.attr(module.root(), KERNEL_ARG_INFO).is_some();
+        Ok(Param {
+            ty: self.type_with_pointee(value, pointee)?,
+            attrs,
+            name: arg.filter(|_| keeps_names).map(|arg| arg.name.clone()),
+        })
+    }
+
+    /// Drivers expect what is passed by value to be a struct.
+    fn by_value(&mut self, ty: kiln_ir::Type) -> Outcome<Ty> {
+        let ty = self.stored(ty)?;
+        Ok(match self.code.writer.shape(ty) {
+            Shape::Struct { .. } => ty,
+            _ => self.code.writer.ty(Shape::Struct {
+                fields: vec![ty],
+                packed: false,
+            }),
+        })
+    }
+}
