@@ -1,3 +1,69 @@
-//! From the llvm dialect to LLVM IR and machine code.
+//! From the llvm dialect to LLVM IR and machine code. Only the helper program, `kiln-llvm`, links
+//! this crate; the rest of Kiln reaches it through `kiln-llvm-client`.
+//!
+//! A module is written out in LLVM's assembly language, and LLVM parses that. Its parser checks
+//! every type and works out which overload of an intrinsic a call means. The C interface does
+//! neither, and takes a wrong type as leave to crash.
+//!
+//! With `KILN_LLVM_DUMP=DIR` in the environment, the optimised IR and the assembly of each host
+//! object are saved as `DIR/FUNCTION-HASH.ll` and `DIR/FUNCTION-HASH.s`.
 //!
 //! Internal to Kiln: this interface may change in any release.
+
+mod assembly;
+mod dump;
+mod host;
+
+use std::io::{self, Read, Write};
+
+use inkwell::context::Context;
+use inkwell::memory_buffer::MemoryBuffer;
+use kiln_ir::Module;
+use kiln_llvm_client::protocol::{self, GREETING, Output, Response};
+
+/// Answers requests until `requests` ends.
+pub fn serve(mut requests: impl Read, mut responses: impl Write) -> io::Result<()> {
+    responses.write_all(GREETING.as_bytes())?;
+    responses.flush()?;
+    host::initialize();
+    while let Some((text, output)) = protocol::read_request(&mut requests)? {
+        let module = kiln_dialects::parse("request.mlir", &text)
+            .map_err(|report| format!("the LLVM helper cannot read the module:\n{report}"));
+        // A context keeps every type and constant that it has seen, so each request has its own.
+        let context = Context::create();
+        let response = module.and_then(|module| translate(&context, &module, output));
+        protocol::write_response(&mut responses, &response)?;
+    }
+    Ok(())
+}
+
+fn translate(context: &Context, module: &Module, output: Output) -> Response {
+    let plain = || {
+        load(
+            context,
+            assembly::write(module, &assembly::Options::default())?,
+        )
+    };
+    match output {
+        Output::Text => Ok(plain()?.print_to_string().to_bytes().to_vec()),
+        Output::Bitcode => Ok(plain()?.write_bitcode_to_memory().as_slice().to_vec()),
+        Output::HostObject(isa) => host::compile(context, module, isa),
+    }
+}
+
+/// Parses and verifies LLVM assembly.
+fn load(context: &Context, mut assembly: String) -> Result<inkwell::module::Module<'_>, String> {
+    // LLVM's lexer stops at a NUL just past the end of the buffer.
+    let length = assembly.len();
+    assembly.push('\0');
+    let buffer = MemoryBuffer::create_from_memory_range(&assembly.as_bytes()[..length], "kiln");
+    let refusal = |error: inkwell::support::LLVMString| {
+        format!(
+            "LLVM refuses the module: {}",
+            error.to_string_lossy().trim_end()
+        )
+    };
+    let module = context.create_module_from_ir(buffer).map_err(refusal)?;
+    module.verify().map_err(refusal)?;
+    Ok(module)
+}

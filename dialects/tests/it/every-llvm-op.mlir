@@ -11,9 +11,8 @@ module attributes {llvm.data_layout = "e-i64:64-G1", llvm.target_triple = "spir6
     %1 = llvm.mlir.constant("hi") : !llvm.array<2 x i8>
     %2 = llvm.insertvalue %1, %0[0] : !llvm.struct<packed (array<2 x i8>, ptr<2>, i64)>
     %3 = llvm.mlir.addressof @text : !llvm.ptr<2>
-    %4 = llvm.getelementptr %3[1] : (!llvm.ptr<2>) -> !llvm.ptr<2>, i8
-    %5 = llvm.insertvalue %4, %2[1] : !llvm.struct<packed (array<2 x i8>, ptr<2>, i64)>
-    llvm.return %5 : !llvm.struct<packed (array<2 x i8>, ptr<2>, i64)>
+    %4 = llvm.insertvalue %3, %2[1] : !llvm.struct<packed (array<2 x i8>, ptr<2>, i64)>
+    llvm.return %4 : !llvm.struct<packed (array<2 x i8>, ptr<2>, i64)>
   }
   llvm.func spir_funccc @printf(!llvm.ptr<2>, ...) -> i32
   llvm.func spir_funccc @narrow(i8 {llvm.signext}) -> (i8 {llvm.zeroext}) attributes {convergent, memory_effects = #llvm.memory_effects<other = none, argMem = none, inaccessibleMem = none, errnoMem = none, targetMem0 = none, targetMem1 = none>, no_unwind, will_return}

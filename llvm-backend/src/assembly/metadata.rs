@@ -1,0 +1,95 @@
+//! Metadata: what clang says about OpenCL kernels, and hints for loops.
+
+use kiln_dialects::llvm::{self, Func, KERNEL_ARG_INFO, Unroll};
+use kiln_dialects::signature::KernelArg;
+use kiln_ir::Module;
+
+use super::spelling::{commas, quoted};
+
+/// The version of OpenCL and of SPIR that the IR claims.
+const VERSION: &str = "i32 1, i32 2";
+
+/// The nodes that stand at the end of the module.
+#[derive(Default)]
+pub struct Metadata {
+    text: String,
+    count: usize,
+    has_kernels: bool,
+}
+
+impl Metadata {
+    /// The attachments of a function, each with a space before it.
+    pub fn of_function(&mut self, module: &Module, func: Func) -> String {
+        let mut text = String::new();
+        if let Some(signature) = func.signature(module) {
+            self.has_kernels = true;
+            let spaces = signature
+                .args
+                .iter()
+                .map(|arg| format!("i32 {}", arg.address_space as u32));
+            put!(text, " !kernel_arg_addr_space !{{{}}}", commas(spaces));
+            let mut strings = |name, field: fn(&KernelArg) -> &str| {
+                let items = signature
+                    .args
+                    .iter()
+                    .map(|arg| format!("!{}", quoted(field(arg).as_bytes())));
+                put!(text, " !kernel_arg_{name} !{{{}}}", commas(items));
+            };
+            strings("access_qual", |arg| &arg.access_qualifier);
+            strings("type", |arg| &arg.type_name);
+            strings("base_type", |arg| &arg.base_type_name);
+            strings("type_qual", |arg| &arg.type_qualifiers);
+            if module.attr(module.root(), KERNEL_ARG_INFO).is_some() {
+                strings("name", |arg| &arg.name);
+            }
+        }
+        if let Some(sizes) = func.reqd_work_group_size(module) {
+            put!(
+                text,
+                " !reqd_work_group_size !{{{}}}",
+                commas(sizes.iter().map(|size| format!("i32 {size}")))
+            );
+        }
+        text
+    }
+
+    /// The attachment for the branch that closes a loop.
+    pub fn of_loop(&mut self, unroll: Unroll) -> String {
+        let (hint, count) = match unroll {
+            Unroll::Disable => ("disable", String::new()),
+            Unroll::Enable => ("enable", String::new()),
+            Unroll::Full => ("full", String::new()),
+            Unroll::Count(count) => ("count", format!(", i32 {count}")),
+        };
+        let node = self.next_node();
+        put!(
+            self.text,
+            "!{node} = distinct !{{!{node}, !{{!\"llvm.loop.unroll.{hint}\"{count}}}}}\n"
+        );
+        format!(", !llvm.loop !{node}")
+    }
+
+    /// Call this after the last function.
+    pub fn add_versions(&mut self, module: &Module) {
+        if !self.has_kernels {
+            return;
+        }
+        let node = self.next_node();
+        put!(
+            self.text,
+            "!{node} = !{{{VERSION}}}\n!opencl.ocl.version = !{{!{node}}}\n"
+        );
+        if llvm::triple(module).is_some_and(|triple| triple.starts_with("spir")) {
+            put!(self.text, "!opencl.spir.version = !{{!{node}}}\n");
+        }
+    }
+
+    pub fn finish(self) -> String {
+        self.text
+    }
+
+    fn next_node(&mut self) -> usize {
+        self.count += 1;
+        self.count - 1
+    }
+}

@@ -1,0 +1,178 @@
+//! Writes a verified module of the llvm dialect in LLVM's assembly language.
+
+/// Appends formatted text to a `String`, which cannot fail.
+macro_rules! put {
+    ($out:expr, $($format:tt)*) => {{
+        let _ = ::std::fmt::Write::write_fmt(&mut $out, format_args!($($format)*));
+    }};
+}
+
+mod body;
+mod call;
+mod constant;
+mod instruction;
+mod metadata;
+mod spelling;
+mod types;
+
+use std::cell::RefCell;
+
+use kiln_dialects::llvm::{
+    self, FastMath, Func, Global, Instruction, Linkage, MemoryAccess, ParamAttrs,
+};
+use kiln_ir::{Attr, Module, Op, Type};
+
+use self::metadata::Metadata;
+use self::spelling::{align, call_conv, commas, global_name, quoted, unnamed_addr, when};
+use self::types::Types;
+
+#[derive(Default)]
+pub struct Options<'a> {
+    /// A triple and a data layout to use in place of the module's.
+    pub target: Option<(&'a str, &'a str)>,
+    /// Added to those of every function that has a body.
+    pub function_attributes: &'a str,
+    pub ignored_fast_math: FastMath,
+}
+
+pub fn write(module: &Module, options: &Options) -> Result<String, String> {
+    let writer = Writer {
+        m: module,
+        options,
+        types: Types::new(module),
+        metadata: RefCell::default(),
+    };
+    let mut items = String::new();
+    for op in module.ops(module.body()) {
+        match Instruction::of(module, op) {
+            Instruction::Global(global) => items += &writer.global(global)?,
+            Instruction::Func(func) => writer.function(&mut items, func)?,
+            _ => return Err(writer.misplaced(op)),
+        }
+    }
+    writer.metadata.borrow_mut().add_versions(module);
+    // A struct must be defined before the first instruction that needs its size.
+    Ok([
+        writer.header(),
+        writer.types.definitions(),
+        items,
+        writer.metadata.into_inner().finish(),
+    ]
+    .concat())
+}
+
+struct Writer<'m> {
+    m: &'m Module,
+    options: &'m Options<'m>,
+    types: Types<'m>,
+    metadata: RefCell<Metadata>,
+}
+
+impl Writer<'_> {
+    fn misplaced(&self, op: Op) -> String {
+        format!(
+            "cannot translate '{}' to LLVM IR in this place",
+            self.m.def(op).name
+        )
+    }
+
+    fn header(&self) -> String {
+        let (triple, layout) = self.options.target.unzip();
+        let (triple, layout) = (
+            triple.or(llvm::triple(self.m)),
+            layout.or(llvm::data_layout(self.m)),
+        );
+        format!(
+            "target datalayout = {}\ntarget triple = {}\n",
+            quoted(layout.unwrap_or_default().as_bytes()),
+            quoted(triple.unwrap_or_default().as_bytes()),
+        )
+    }
+
+    fn global(&self, global: Global) -> Result<String, String> {
+        let m = self.m;
+        let value = self.initial_value(global)?;
+        let is_implied = global.linkage(m) == Linkage::External && value.is_some();
+        Ok(format!(
+            "{} = {}{}{} addrspace({}) {} {} {}{}\n",
+            global_name(global.name(m)),
+            when(!is_implied, global.linkage(m).keyword()),
+            when(global.dso_local(m), " dso_local"),
+            unnamed_addr(global.unnamed_addr(m)),
+            global.addr_space(m),
+            if global.constant(m) {
+                "constant"
+            } else {
+                "global"
+            },
+            self.types.name(global.global_type(m)),
+            value.unwrap_or_default(),
+            align(global.alignment(m)),
+        ))
+    }
+
+    fn function(&self, mut out: &mut String, func: Func) -> Result<(), String> {
+        let m = self.m;
+        let has_body = func.entry_block(m).is_some();
+        let params = func.param_types(m).iter().enumerate().map(|(index, &ty)| {
+            format!(
+                "{}{}",
+                self.types.name(ty),
+                self.param_attrs(ParamAttrs::of(m, func.0, index))
+            )
+        });
+        put!(
+            out,
+            "{} {}{} {}{} {} {}({}){}{}",
+            if has_body { "define" } else { "declare" },
+            func.linkage(m).keyword(),
+            when(func.dso_local(m), " dso_local"),
+            call_conv(func.cconv(m)),
+            self.param_attrs(ParamAttrs::of_result(m, func.0)),
+            self.types.name(func.result_type(m).unwrap_or(Type::VOID)),
+            global_name(func.name(m)),
+            commas(params.chain(func.is_variadic(m).then(|| "...".into()))),
+            unnamed_addr(func.unnamed_addr(m)),
+            function_attrs(m, func),
+        );
+        if has_body {
+            let attachments = self.metadata.borrow_mut().of_function(m, func);
+            put!(
+                out,
+                " {}{attachments} {{\n",
+                self.options.function_attributes
+            );
+            body::write(self, func, out)?;
+            out.push('}');
+        }
+        out.push('\n');
+        Ok(())
+    }
+
+    /// Each with a space before it.
+    fn param_attrs(&self, attrs: ParamAttrs) -> String {
+        let mut text = String::new();
+        for (name, value) in attrs.entries() {
+            put!(text, " {}", name.0.trim_start_matches("llvm."));
+            match value {
+                Attr::Int(number, _) => put!(text, "({number})"),
+                Attr::Type(ty) => put!(text, "({})", self.types.name(ty)),
+                _ => {}
+            }
+        }
+        text
+    }
+}
+
+fn function_attrs(m: &Module, func: Func) -> String {
+    [
+        when(func.always_inline(m), " alwaysinline"),
+        when(func.convergent(m), " convergent"),
+        when(func.no_inline(m), " noinline"),
+        when(func.no_unwind(m), " nounwind"),
+        when(func.will_return(m), " willreturn"),
+        when(func.memory_access(m) == MemoryAccess::None, " memory(none)"),
+        when(func.memory_access(m) == MemoryAccess::Read, " memory(read)"),
+    ]
+    .concat()
+}

@@ -1,0 +1,94 @@
+//! Objects for the processor that Kiln runs on.
+
+use std::sync::Once;
+
+use inkwell::OptimizationLevel;
+use inkwell::context::Context;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{
+    CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
+};
+use kiln_dialects::llvm::{self, FastMath, HOST_TRIPLE};
+use kiln_dialects::target::VectorIsa;
+use kiln_ir::Module;
+use kiln_llvm_client::protocol::Response;
+
+use crate::{assembly, dump, load};
+
+/// Kiln has already inlined, hoisted and vectorised, so this only tidies up and shapes loops.
+/// LLVM's own O2 list takes several times as long.
+const PASSES: &str = "always-inline,function(\
+    sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,\
+    loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion),\
+    loop-unroll<O2;no-runtime;no-peeling>,\
+    sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)";
+
+pub fn initialize() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        Target::initialize_x86(&InitializationConfig {
+            asm_parser: false,
+            disassembler: false,
+            ..InitializationConfig::default()
+        });
+    });
+}
+
+pub fn compile(context: &Context, source: &Module, isa: VectorIsa) -> Response {
+    if let Some(triple) = llvm::triple(source).filter(|triple| !triple.starts_with("x86_64")) {
+        return Err(format!(
+            "cannot make a host object of a module for {triple}"
+        ));
+    }
+    let machine = target_machine(isa)?;
+    let layout = machine.get_target_data().get_data_layout();
+    let options = assembly::Options {
+        target: Some((HOST_TRIPLE, &layout.as_str().to_string_lossy())),
+        function_attributes: &function_attributes(isa),
+        // LLVM acts on these differently in scalar, vector and unrolled code, and all variants of
+        // a kernel must give the same bits.
+        ignored_fast_math: FastMath::CONTRACT | FastMath::REASSOC | FastMath::ARCP | FastMath::AFN,
+    };
+    let module = load(context, assembly::write(source, &options)?)?;
+    module
+        .run_passes(PASSES, &machine, PassBuilderOptions::create())
+        .map_err(|error| error.to_string())?;
+    dump::save_if_asked(&module, &machine)?;
+    let object = machine
+        .write_to_memory_buffer(&module, FileType::Object)
+        .map_err(|error| error.to_string())?;
+    Ok(object.as_slice().to_vec())
+}
+
+fn target_machine(isa: VectorIsa) -> Result<TargetMachine, String> {
+    let cpu = match isa {
+        VectorIsa::Sse2 => "x86-64",
+        VectorIsa::Avx2 => "x86-64-v3",
+        VectorIsa::Avx512 => "x86-64-v4",
+    };
+    let triple = TargetTriple::create(HOST_TRIPLE);
+    Target::from_triple(&triple)
+        .map_err(|error| error.to_string())?
+        .create_target_machine(
+            &triple,
+            cpu,
+            "",
+            OptimizationLevel::Default,
+            RelocMode::PIC,
+            CodeModel::Small,
+        )
+        .ok_or_else(|| format!("LLVM cannot make code for {cpu}"))
+}
+
+fn function_attributes(isa: VectorIsa) -> String {
+    let (tuning, width) = (
+        TargetMachine::get_host_cpu_name().to_string(),
+        isa.register_bits(),
+    );
+    // Tuned for most processors with AVX-512, LLVM would split vectors into halves of 256 bits.
+    // Probes make a frame too large for the stack hit the guard page instead of jumping over it.
+    format!(
+        "nounwind \"tune-cpu\"=\"{tuning}\" \"prefer-vector-width\"=\"{width}\" \
+         \"min-legal-vector-width\"=\"{width}\" \"probe-stack\"=\"inline-asm\""
+    )
+}
