@@ -1,7 +1,8 @@
 //! Questions about ifs, scopes and loops, and the edits that several passes make to them.
 
-use kiln_dialects::cir::{Loop, Scope, Yield, exit_of, result_exits};
-use kiln_ir::{Block, InsertPoint, Module, Op, Value};
+use kiln_dialects::builtin::Builtin;
+use kiln_dialects::cir::{AnyOp, BinaryKind, Loop, Scope, Yield, exit_of, result_exits};
+use kiln_ir::{Block, Effect, InsertPoint, Module, Op, Value};
 use smallvec::SmallVec;
 
 pub(crate) type Values = SmallVec<[Value; 8]>;
@@ -49,6 +50,43 @@ pub(crate) fn yields(m: &Module, arm: Block) -> bool {
 /// Whether a block holds only its terminator.
 pub(crate) fn is_bare(m: &Module, block: Block) -> bool {
     m.first_op(block) == m.last_op(block)
+}
+
+/// `None` for an op that is slow, or may not run where it otherwise would not.
+pub(crate) fn speculation_cost(m: &Module, op: Op) -> Option<u32> {
+    use Builtin::{Abs, Clamp, Fabs, Fma, Fmax, Fmin, Mad, Max, Min};
+    match AnyOp::of(m, op) {
+        AnyOp::Yield(_) | AnyOp::Constant(_) | AnyOp::Poison(_) | AnyOp::Splat(_) => Some(0),
+        AnyOp::Binary(op) if op.kind(m).is_integer_division() || op.kind(m) == BinaryKind::FDiv => {
+            None
+        }
+        AnyOp::CallBuiltin(op) => matches!(
+            op.builtin(m)?,
+            Abs | Clamp | Fabs | Fma | Fmax | Fmin | Mad | Max | Min
+        )
+        .then_some(1),
+        _ => (m.effect(op) == Effect::Pure).then_some(1),
+    }
+}
+
+/// Whether `value`, which is used inside `construct`, is made before it.
+pub(crate) fn is_outside(m: &Module, value: Value, construct: Op) -> bool {
+    let Some(home) = m
+        .defining_block(value)
+        .and_then(|block| m.block_owner(block))
+    else {
+        return false;
+    };
+    // One is an ancestor of the other. Climbing from both finds which in the fewest steps.
+    let (mut above_home, mut above_construct) = (m.ancestors(home), m.ancestors(construct));
+    home != construct
+        && loop {
+            match (above_home.next(), above_construct.next()) {
+                (Some(op), Some(_)) if op == construct => break false,
+                (Some(_), Some(op)) if op != home => {}
+                (_, above) => break above.is_some(),
+            }
+        }
 }
 
 /// Moves `first` and the ops after it, up to but not including `stop`.

@@ -8,6 +8,7 @@ use kiln_dialects::cir::{AnyOp, Func, Loop, label_of, result_exits};
 use kiln_ir::{Effect, Module, Op, Trait, Value, ValueDef};
 
 use crate::constructs::{Removal, exit_values, is_construct};
+use crate::loops::surely_ends;
 
 /// Removes dead ops, results and carried values.
 pub fn dce(m: &mut Module, func: Func) -> bool {
@@ -38,6 +39,7 @@ fn is_root(m: &Module, op: Op) -> bool {
     match AnyOp::of(m, op) {
         AnyOp::If(_) | AnyOp::Scope(_) | AnyOp::Unreachable(_) => false,
         AnyOp::Yield(_) | AnyOp::Break(_) | AnyOp::Continue(_) => false,
+        AnyOp::Loop(lp) => !surely_ends(m, lp),
         _ => m.effect(op) == Effect::Writes,
     }
 }

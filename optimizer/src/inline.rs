@@ -20,11 +20,21 @@ const MAX_SIZE: usize = 1 << 19;
 /// Inlines functions that are small or called once. In a module with kernels, removes the
 /// functions and globals that they do not use.
 pub fn inline(m: &mut Module) -> bool {
+    inline_into(m, &entry_points(m), SMALL)
+}
+
+/// Removes the functions and globals that no kernel uses any more.
+pub(crate) fn remove_unused(m: &mut Module) {
+    remove_unused_symbols(m, &entry_points(m));
+}
+
+/// The kernels, or in a library, which has none, every function.
+fn entry_points(m: &Module) -> Vec<Func> {
     let mut roots = functions(m);
     if roots.iter().any(|func| func.is_kernel(m)) {
         roots.retain(|func| func.is_kernel(m));
     }
-    inline_into(m, &roots, SMALL)
+    roots
 }
 
 /// Inlines every call that `kernel` makes, unless it is recursive or the code grows too large,
@@ -137,7 +147,7 @@ fn inline_call(m: &mut Module, call: Call, callee: Func) -> Vec<Call> {
 }
 
 /// Removes the functions and globals that `roots` do not lead to.
-pub(crate) fn remove_unused_symbols(m: &mut Module, roots: &[Func]) -> bool {
+fn remove_unused_symbols(m: &mut Module, roots: &[Func]) -> bool {
     let symbols = m.symbol_table();
     let mut pending: Vec<Op> = roots.iter().map(|root| root.0).collect();
     let mut used: FxHashSet<Op> = pending.iter().copied().collect();

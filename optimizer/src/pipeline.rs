@@ -4,8 +4,8 @@ use kiln_dialects::cir::{Func, functions};
 use kiln_ir::{Diagnostic, Module, Report};
 
 use crate::canonicalize::{rewrite_ops, straighten};
-use crate::inline::{calls_in, inline_all};
-use crate::{canonicalize, cse, dce, inline, promote, split_vectors};
+use crate::inline::{calls_in, inline_all, remove_unused};
+use crate::{canonicalize, cse, dce, inline, licm, promote, split_vectors, unroll};
 
 type FunctionPass = fn(&mut Module, Func) -> bool;
 
@@ -20,6 +20,9 @@ pub const PASSES: &[(&str, Pass)] = &[
     ("dce", |m| each_function(m, dce)),
     ("simplify", |m| each_function(m, simplify)),
     ("inline", inline),
+    ("licm", |m| each_function(m, licm)),
+    ("unroll", |m| each_function(m, unroll)),
+    ("scalarize", |m| each_function(m, scalarize)),
     ("split-vectors", |m| each_function(m, split_vectors)),
 ];
 
@@ -74,7 +77,14 @@ pub fn scalarize(m: &mut Module, func: Func) -> bool {
 /// Optimises for a target that runs one work-item at a time. Vectors and large functions stay.
 pub fn optimize(m: &mut Module) {
     inline(m);
-    each_function(m, simplify);
+    for func in functions(m) {
+        simplify(m, func);
+        unroll(m, func);
+        if licm(m, func) {
+            simplify(m, func);
+        }
+    }
+    remove_unused(m);
 }
 
 /// Makes `kernel` the module's only definition of a function, with no calls to others, simplified

@@ -1,13 +1,13 @@
 //! Control flow that values decide: constant conditions, results that are always the same, and
 //! ifs that are better done as selects.
 
-use kiln_dialects::builtin::Builtin;
-use kiln_dialects::cir::{AnyOp, BinaryKind, Build, If, Loop, Yield, is_poison, result_exits};
-use kiln_ir::{Block, Effect, InsertPoint, Module, Op, Rewriter, Value};
+use kiln_dialects::cir::{Build, If, Loop, Yield, is_poison, result_exits};
+use kiln_ir::{Block, InsertPoint, Module, Op, Rewriter, Value};
 
 use super::logic::negated;
 use crate::constructs::{
-    Values, blocks_of, end_of, exit_values, move_body, remove_unused_values, yields,
+    Values, blocks_of, end_of, exit_values, is_outside, move_body, remove_unused_values,
+    speculation_cost, yields,
 };
 
 /// The ops, in both arms together, that may be run needlessly to save a branch.
@@ -82,23 +82,6 @@ fn replace_by_selects(rw: &mut Rewriter, op: If) -> bool {
     true
 }
 
-/// `None` for an op that is slow, or may not run where it otherwise would not.
-fn speculation_cost(m: &Module, op: Op) -> Option<u32> {
-    use Builtin::{Abs, Clamp, Fabs, Fma, Fmax, Fmin, Mad, Max, Min};
-    match AnyOp::of(m, op) {
-        AnyOp::Yield(_) | AnyOp::Constant(_) | AnyOp::Poison(_) | AnyOp::Splat(_) => Some(0),
-        AnyOp::Binary(op) if op.kind(m).is_integer_division() || op.kind(m) == BinaryKind::FDiv => {
-            None
-        }
-        AnyOp::CallBuiltin(op) => matches!(
-            op.builtin(m)?,
-            Abs | Clamp | Fabs | Fma | Fmax | Fmin | Mad | Max | Min
-        )
-        .then_some(1),
-        _ => (m.effect(op) == Effect::Pure).then_some(1),
-    }
-}
-
 /// Replaces the carried values and results of `construct` that are always one outside value.
 pub(super) fn forward_values(rw: &mut Rewriter, construct: Op) -> bool {
     let mut changed = false;
@@ -136,24 +119,4 @@ fn only_value(m: &Module, mut values: impl Iterator<Item = Value>) -> Option<Val
         true => Some(value),
         false => (value == so_far || is_poison(m, value)).then_some(so_far),
     })
-}
-
-/// Whether `value`, which is used inside `construct`, is made before it.
-fn is_outside(m: &Module, value: Value, construct: Op) -> bool {
-    let Some(home) = m
-        .defining_block(value)
-        .and_then(|block| m.block_owner(block))
-    else {
-        return false;
-    };
-    // One is an ancestor of the other. Climbing from both finds which in the fewest steps.
-    let (mut above_home, mut above_construct) = (m.ancestors(home), m.ancestors(construct));
-    home != construct
-        && loop {
-            match (above_home.next(), above_construct.next()) {
-                (Some(op), Some(_)) if op == construct => break false,
-                (Some(_), Some(op)) if op != home => {}
-                (_, above) => break above.is_some(),
-            }
-        }
 }

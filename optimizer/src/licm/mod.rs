@@ -1,0 +1,104 @@
+//! Moves out of a loop what is the same in every round.
+//!
+//! A loop that holds a barrier is left alone: whatever left it would have to be kept, for each
+//! work-item, across that barrier.
+
+mod body;
+mod registers;
+
+use kiln_dialects::cir::{Alloca, AnyOp, Barrier, Func, Global, Load, Loop};
+use kiln_ir::{Effect, InsertPoint, Module, Op, SymbolTable};
+
+use crate::alias::{Object, Place};
+use crate::clobbers::{Clobbers, Writes};
+use crate::constructs::speculation_cost;
+use crate::promote;
+use body::Body;
+
+/// Hoists invariant ops and loads, and keeps invariant places in registers.
+pub fn licm(m: &mut Module, func: Func) -> bool {
+    let loops: Vec<Loop> = m
+        .nested_ops(func.0)
+        .into_iter()
+        .filter_map(|op| m.cast(op))
+        .collect();
+    if loops.is_empty() {
+        return false;
+    }
+    let mut pass = Licm {
+        clobbers: Clobbers::of(m, func),
+        symbols: m.symbol_table(),
+    };
+    let (mut hoisted, mut kept) = (false, false);
+    for &lp in loops.iter().rev() {
+        let ops = m.nested_ops(lp.0);
+        if ops.iter().any(|&op| m.is::<Barrier>(op)) {
+            continue;
+        }
+        let (mut body, writes) = (Body::of(m, lp, &ops), pass.clobbers.writes(m, lp.0));
+        for &op in &ops {
+            hoisted |= pass.hoist(m, op, &mut body, &writes);
+        }
+        if !matches!(writes, Writes::Anything) {
+            kept |= registers::keep_in_variables(m, &mut body, &pass.clobbers.aliases);
+        }
+    }
+    if kept {
+        promote(m, func);
+    }
+    hoisted | kept
+}
+
+struct Licm {
+    clobbers: Clobbers,
+    symbols: SymbolTable,
+}
+
+impl Licm {
+    fn hoist(&self, m: &mut Module, op: Op, body: &mut Body, writes: &Writes) -> bool {
+        if !m
+            .operands(op)
+            .iter()
+            .all(|&operand| body.is_invariant(m, operand))
+        {
+            return false;
+        }
+        let may_move = match (m.effect(op), m.cast::<Load>(op)) {
+            // Slow ops are often put in an `if` so that they seldom run.
+            (Effect::Pure, _) => {
+                m.parent_op(op) == Some(body.lp.0) || speculation_cost(m, op).is_some()
+            }
+            (Effect::NoMemoryEffect, _) => body.make_sure_of(m, op),
+            (Effect::Reads, Some(load)) => {
+                let place = self
+                    .clobbers
+                    .aliases
+                    .place_of(m, load.address(m), load.result(m));
+                !writes.may_change(&place)
+                    && (self.is_always_readable(m, &place) || body.make_sure_of(m, op))
+            }
+            _ => false,
+        };
+        if may_move {
+            m.move_op(op, InsertPoint::Before(body.lp.0));
+        }
+        may_move
+    }
+
+    fn is_always_readable(&self, m: &Module, place: &Place) -> bool {
+        let size = match place.object {
+            Object::Alloca(op) => Alloca(op).size(m),
+            Object::Global(name) => Global(self.symbols[&name]).size(m),
+            Object::Parameter { .. } | Object::Unknown => return false,
+        };
+        place.extent.as_ref().is_some_and(|extent| {
+            let base = m.defining_op(extent.base).map(|op| AnyOp::of(m, op));
+            let end = u64::try_from(extent.offset)
+                .ok()
+                .and_then(|start| start.checked_add(extent.size));
+            matches!(base, Some(AnyOp::Alloca(_) | AnyOp::AddressOf(_)))
+                && extent.terms.is_empty()
+                && end.is_some_and(|end| end <= size)
+        })
+    }
+}

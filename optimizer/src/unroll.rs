@@ -1,0 +1,139 @@
+//! Replaces loops that make a small, known number of rounds by that many copies of their body.
+
+use kiln_dialects::cir::{Alloca, AnyOp, Barrier, Func, Loop, Offset, Scope};
+use kiln_dialects::llvm::Unroll;
+use kiln_ir::{Builder, Module, Op, Trait, Value, ValueMap};
+use rustc_hash::FxHashSet;
+
+use crate::constructs::{Values, end_of, exit_values};
+use crate::loops::{Guard, trip_count};
+use crate::simplify;
+
+/// The ops that one loop may become, just to save its tests.
+const PLAIN_BUDGET: usize = 320;
+/// The same where a private array may then be kept in registers.
+const ARRAY_BUDGET: usize = 4096;
+/// The same under `#pragma unroll`.
+const PRAGMA_BUDGET: usize = 16384;
+/// The ops that all the loops of a function may become.
+const FUNCTION_BUDGET: usize = 4 * PRAGMA_BUDGET;
+
+/// The levels of a nest that are unrolled.
+const MAX_LEVELS: usize = 6;
+
+/// Unrolls loops fully, from the inside out. It simplifies after each level, which shows the size
+/// of the next, and the bounds of inner loops that depended on it.
+pub fn unroll(m: &mut Module, func: Func) -> bool {
+    let (mut budget, mut changed) = (FUNCTION_BUDGET, false);
+    for _ in 0..MAX_LEVELS {
+        if !unroll_level(m, func, &mut budget) {
+            break;
+        }
+        simplify(m, func);
+        changed = true;
+    }
+    changed
+}
+
+fn unroll_level(m: &mut Module, func: Func, budget: &mut usize) -> bool {
+    let loops: Vec<Loop> = m
+        .nested_ops(func.0)
+        .into_iter()
+        .filter_map(|op| m.cast(op))
+        .collect();
+    let mut grown = FxHashSet::default();
+    for &lp in loops.iter().rev() {
+        if grown.contains(&lp.0) {
+            continue;
+        }
+        let ops = m.nested_ops(lp.0);
+        let size = ops
+            .iter()
+            .filter(|&&op| !m.has_trait(op, Trait::Terminator))
+            .count()
+            .max(1);
+        let limit = round_limit(m, lp, &ops, size).min(*budget / size);
+        if let Some((count, last_guard)) = trip_count(m, lp, limit) {
+            *budget -= count * size;
+            grown.extend(m.ancestors(lp.0));
+            replace_by_copies(m, lp, count, last_guard);
+        }
+    }
+    !grown.is_empty()
+}
+
+/// The most rounds that are worth copying.
+fn round_limit(m: &Module, lp: Loop, ops: &[Op], size: usize) -> usize {
+    let is_slow = |&op: &Op| matches!(AnyOp::of(m, op), AnyOp::Loop(_) | AnyOp::Call(_));
+    let counts_through_array = |&op: &Op| {
+        m.cast::<Offset>(op).is_some_and(|op| {
+            is_in_variable(m, op.base(m)) && follows_counter(m, op.index(m), lp, 6) == Some(true)
+        })
+    };
+    match Unroll::of(m, lp.0) {
+        // Each copy of a barrier would start another loop over the work-items.
+        _ if ops.iter().any(|&op| m.is::<Barrier>(op)) => 0,
+        Some(Unroll::Disable) => 0,
+        Some(Unroll::Count(count)) => (PRAGMA_BUDGET / size).min(count as usize),
+        Some(Unroll::Full | Unroll::Enable) => PRAGMA_BUDGET / size,
+        None if ops.iter().any(counts_through_array) => ARRAY_BUDGET / size,
+        None if ops.iter().any(is_slow) => 1,
+        None => (PLAIN_BUDGET / size).max(1),
+    }
+}
+
+/// A larger array would not fit in registers anyway.
+const MAX_ARRAY_BYTES: u64 = 1024;
+
+fn is_in_variable(m: &Module, address: Value) -> bool {
+    let bases = std::iter::successors(Some(address), |&address| {
+        Some(m.defined_by::<Offset>(address)?.base(m))
+    });
+    let mut allocas = bases
+        .take(8)
+        .filter_map(|base| m.defined_by::<Alloca>(base));
+    allocas.any(|alloca| alloca.size(m) <= MAX_ARRAY_BYTES)
+}
+
+/// Whether `index` depends on a value that `lp` carries; `None` unless it is made only of
+/// constants and carried values.
+fn follows_counter(m: &Module, index: Value, lp: Loop, depth: u32) -> Option<bool> {
+    let Some(op) = m.defining_op(index) else {
+        let owner = m.cast::<Loop>(m.block_owner(m.defining_block(index)?)?)?;
+        return Some(owner == lp);
+    };
+    let depth = depth.checked_sub(1)?;
+    match AnyOp::of(m, op) {
+        AnyOp::Constant(_) | AnyOp::Binary(_) | AnyOp::Cast(_) => {
+            m.operands(op).iter().try_fold(false, |found, &part| {
+                Some(follows_counter(m, part, lp, depth)? | found)
+            })
+        }
+        _ => None,
+    }
+}
+
+/// The copies stand in a scope, which the loop's breaks now leave.
+fn replace_by_copies(m: &mut Module, lp: Loop, count: usize, last_guard: Guard) {
+    let (types, mut values) = (m.types_of(lp.results(m)), Values::from(lp.inits(m)));
+    let (body, latch) = (m.op_list(lp.block(m)), end_of(m, lp.block(m)));
+    let header = body.iter().copied().take_while(|&op| op != last_guard.op.0);
+    let last_round: Vec<Op> = header.chain(m.ops(last_guard.leaving)).collect();
+
+    let b = &mut Builder::before(m, lp.0);
+    let scope = Scope::create(b, &types);
+    let block = scope.block(b);
+    let mut map = ValueMap::from_iter([(lp.label(b), scope.label(b))]);
+    let rounds = std::iter::repeat_n(&body[..body.len() - 1], count);
+    for ops in rounds.chain([&last_round[..]]) {
+        map.extend(lp.carried(b).iter().copied().zip(values));
+        for &op in ops {
+            b.at_end(block).clone_op(op, &mut map);
+        }
+        values = exit_values(b, latch)
+            .iter()
+            .map(|value| *map.get(value).unwrap_or(value))
+            .collect();
+    }
+    m.replace_op(lp.0, &Values::from(scope.results(m)));
+}

@@ -1,0 +1,3 @@
+mod generator;
+mod interpreter;
+mod random_programs;
