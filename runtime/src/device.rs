@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use kiln_compiler::SpirvVersion;
 use kiln_dialects::target::{AddressBits, VectorIsa};
 use opencl3::device::{
     CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_EXEC_NATIVE_KERNEL,
@@ -57,6 +58,17 @@ pub struct Device {
     address_bits: AddressBits,
     limits: Limits,
     routes: Vec<Route>,
+    spirv_version: Option<SpirvVersion>,
+}
+
+/// Reads a list such as `SPIR-V_1.0 SPIR-V_1.1`, which some drivers cut to its last entry.
+fn highest_spirv_version(il_versions: &str) -> Option<SpirvVersion> {
+    use SpirvVersion::*;
+    let version = |il: &str| {
+        let minor: usize = il.strip_prefix("SPIR-V_1.")?.parse().ok()?;
+        Some([V1_0, V1_1, V1_2, V1_3, V1_4][minor.min(4)])
+    };
+    il_versions.split_whitespace().filter_map(version).max()
 }
 
 impl Device {
@@ -118,10 +130,10 @@ impl Device {
             && raw.execution_capabilities()? & CL_EXEC_NATIVE_KERNEL != 0
             && VectorIsa::detect().is_some();
         // Drivers older than OpenCL 2.1 do not know the query.
-        let spirv = raw.il_version().is_ok_and(|il| il.contains("SPIR-V"));
+        let spirv_version = highest_spirv_version(&raw.il_version().unwrap_or_default());
         let routes = Route::ALL.into_iter().filter(|route| match route {
             Route::Native => native,
-            Route::Spirv => spirv,
+            Route::Spirv => spirv_version.is_some(),
             Route::Driver => raw.compiler_available().unwrap_or(false),
         });
         let local_size = raw.max_work_item_sizes()?;
@@ -141,6 +153,7 @@ impl Device {
                 sub_buffer_align: (raw.mem_base_addr_align()? as usize / 8).max(1),
             },
             routes: routes.collect(),
+            spirv_version,
         })
     }
 
@@ -153,6 +166,11 @@ impl Device {
         [&self.name, &self.platform, &self.driver()]
             .iter()
             .any(|name| name.to_lowercase().contains(&text))
+    }
+
+    /// The highest version that both the driver and Kiln know.
+    pub(crate) fn spirv_version(&self) -> SpirvVersion {
+        self.spirv_version.unwrap_or_default()
     }
 
     pub fn raw(&self) -> ClDevice {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use kiln_compiler::{EmitKind, Options};
+use kiln_compiler::Options;
 use kiln_dialects::signature::KernelSignature;
 use kiln_ir::Report;
 
@@ -130,7 +130,8 @@ impl Shared {
 
     fn spirv_program(&self) -> Result<&DriverProgram> {
         let built = self.from_spirv.get_or_init(|| {
-            let spirv = self.compiled()?.emit(EmitKind::Spirv)?;
+            let version = self.context.device().spirv_version();
+            let spirv = self.compiled()?.spirv(version)?;
             DriverProgram::from_spirv(&self.context, &spirv, self.options.clone())
         });
         built.as_ref().map_err(Error::clone)
