@@ -1,7 +1,107 @@
 //! From OpenCL C to cir.
 //!
+//! `preprocess` turns files into tokens. `parse` follows the grammar and calls `check`, which
+//! builds the typed `tree`. If that has no errors, `emit` writes it as a module.
+//!
 //! Internal to Kiln: this interface may change in any release.
 
+mod check;
+mod constant;
+mod diagnostics;
+mod emit;
+mod encoding;
+mod lexer;
+mod limits;
+mod literal;
+mod names;
+mod operator;
 mod options;
+mod parse;
+mod preprocess;
+mod token;
+mod tree;
+mod types;
 
-pub use options::{LanguageVersion, MacroOption, Options, Warnings};
+use kiln_ir::{Module, Report, SourceMap};
+
+use crate::check::Checker;
+use crate::diagnostics::Diagnostics;
+pub use crate::encoding::decode_source;
+use crate::names::Names;
+pub use crate::options::{LanguageVersion, MacroOption, Options, Warnings};
+use crate::preprocess::Preprocessor;
+use crate::token::Token;
+
+pub struct Compiled {
+    /// Every kernel and external function, and whatever those use.
+    pub module: Module,
+    pub warnings: Report,
+}
+
+/// Compiles one source. `name` is for messages, and quoted includes are first sought beside it.
+pub fn compile(name: &str, text: &str, options: &Options) -> Result<Compiled, Report> {
+    let mut unit = Unit::preprocess(name, text, options)?;
+    let checker = Checker::new(options, &mut unit.names, &mut unit.diagnostics);
+    let tree = parse::parse(&std::mem::take(&mut unit.tokens), checker);
+    let mut module = Module::new(unit.sources.clone());
+    if !unit.diagnostics.has_errors() {
+        emit::emit(
+            &mut module,
+            &tree,
+            &unit.names,
+            options,
+            &mut unit.diagnostics,
+        );
+    }
+    unit.finish().map(|warnings| Compiled { module, warnings })
+}
+
+/// The source with its directives obeyed and its macros expanded.
+pub fn preprocess(name: &str, text: &str, options: &Options) -> Result<String, Report> {
+    let unit = Unit::preprocess(name, text, options)?;
+    let text = preprocess::print(&unit.tokens, &unit.names);
+    unit.finish().map(|_| text)
+}
+
+/// What the stages of one compilation share.
+struct Unit {
+    sources: SourceMap,
+    names: Names,
+    diagnostics: Diagnostics,
+    tokens: Vec<Token>,
+}
+
+impl Unit {
+    fn preprocess(name: &str, text: &str, options: &Options) -> Result<Unit, Report> {
+        let mut sources = SourceMap::default();
+        let fits = text.len() as u64 <= limits::SOURCE_BYTES;
+        let Some(main) = fits
+            .then(|| sources.add(name.into(), text.into()))
+            .flatten()
+        else {
+            let limit = limits::SOURCE_BYTES >> 20;
+            return Err(Report::message(format!(
+                "`{name}` is larger than {limit} MiB"
+            )));
+        };
+        let (mut names, mut diagnostics) = (Names::new(), Diagnostics::new(options.warnings));
+        let tokens =
+            Preprocessor::new(main, options, &mut names, &mut sources, &mut diagnostics).run();
+        Ok(Unit {
+            sources,
+            names,
+            diagnostics,
+            tokens,
+        })
+    }
+
+    /// The warnings or, if there is an error, everything.
+    fn finish(self) -> Result<Report, Report> {
+        let report = self.diagnostics.into_report(&self.sources);
+        if report.has_errors() {
+            Err(report)
+        } else {
+            Ok(report)
+        }
+    }
+}

@@ -1,0 +1,321 @@
+//! Calls: of the program's functions, of OpenCL's built-ins, and of clang's `__builtin_*`.
+
+use cranelift_entity::EntityList;
+use kiln_dialects::builtin::{self, Base, CType, Emit, Features, Overload, Pointer, ResolveError};
+use kiln_ir::{Diagnostic, Span};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::conversion::Fit;
+use super::{Checker, Entity, Name};
+use crate::constant::Constant;
+use crate::tree::{ExprId, ExprKind, FunctionId, OverloadId};
+use crate::types::{Handle, Kind, Qualifiers, Scalar, Type};
+
+/// The overload that each list of argument types has picked.
+pub type Resolved = FxHashMap<(builtin::Name, SmallVec<[CType; 4]>), OverloadId>;
+
+pub fn wrong_count(callee: &str, expected: usize, given: usize) -> String {
+    let plural = if expected == 1 { "" } else { "s" };
+    format!("{callee} takes {expected} argument{plural}, not {given}")
+}
+
+/// What a function named `__builtin_*` stands for.
+enum Intrinsic {
+    Float(Scalar, f64),
+    /// `__builtin_expect`
+    FirstArgument,
+    IsConstant,
+    /// A promise to the optimiser.
+    Nothing,
+    /// An OpenCL built-in on operands of one type, and the type of the result.
+    Builtin(builtin::Name, Scalar, Scalar),
+}
+
+fn intrinsic(name: &str) -> Option<Intrinsic> {
+    let name = name.strip_prefix("__builtin_")?;
+    let on = |stem, operands, result| {
+        Some(Intrinsic::Builtin(
+            builtin::Name::parse(stem)?,
+            operands,
+            result,
+        ))
+    };
+    Some(match name {
+        "inff" | "huge_valf" => Intrinsic::Float(Scalar::Float, f64::INFINITY),
+        "inf" | "huge_val" => Intrinsic::Float(Scalar::Double, f64::INFINITY),
+        "nanf" => Intrinsic::Float(Scalar::Float, f64::NAN),
+        "nan" => Intrinsic::Float(Scalar::Double, f64::NAN),
+        "expect" => Intrinsic::FirstArgument,
+        "constant_p" => Intrinsic::IsConstant,
+        "assume" | "unreachable" => Intrinsic::Nothing,
+        "clz" | "popcount" => on(name, Scalar::UInt, Scalar::Int)?,
+        "clzl" | "popcountl" | "clzll" | "popcountll" => {
+            on(name.trim_end_matches('l'), Scalar::ULong, Scalar::Int)?
+        }
+        "fabs" | "sqrt" | "fma" | "fmin" | "fmax" | "floor" | "ceil" | "trunc" | "rint"
+        | "copysign" => on(name, Scalar::Double, Scalar::Double)?,
+        _ => match intrinsic(&format!(
+            "__builtin_{}",
+            name.strip_suffix('f').filter(|stem| !stem.ends_with('f'))?
+        ))? {
+            Intrinsic::Builtin(name, Scalar::Double, _) => {
+                Intrinsic::Builtin(name, Scalar::Float, Scalar::Float)
+            }
+            _ => return None,
+        },
+    })
+}
+
+pub fn is_compiler_builtin(name: &str) -> bool {
+    intrinsic(name).is_some()
+}
+
+impl Checker<'_> {
+    pub fn call(&mut self, callee: Name, arguments: &mut [ExprId], span: Span) -> ExprId {
+        for argument in arguments.iter_mut() {
+            *argument = self.value(*argument);
+        }
+        let entity = self.lookup(callee.symbol);
+        let name = self.names.get(callee.symbol);
+        match entity {
+            Some(Entity::Unknown) => self.invalid(span),
+            Some(_)
+                if arguments
+                    .iter()
+                    .any(|&argument| self.ty(argument).is_invalid()) =>
+            {
+                self.invalid(span)
+            }
+            Some(Entity::Function(id)) if self.tree.functions[id].is_overloadable => {
+                self.call_overloaded(id, arguments, span)
+            }
+            Some(Entity::Function(id)) => self.call_function(id, arguments, span),
+            Some(Entity::Builtin(name)) => self.call_builtin(name, arguments, span),
+            Some(_) => self.error(callee.span, format!("`{name}` is not a function")),
+            None => match intrinsic(name) {
+                Some(intrinsic) => self.call_intrinsic(intrinsic, arguments, span),
+                None => self.unknown(callee, format!("there is no function `{name}`")),
+            },
+        }
+    }
+
+    fn call_function(&mut self, id: FunctionId, arguments: &[ExprId], span: Span) -> ExprId {
+        let function = &self.tree.functions[id];
+        let result = function.result;
+        if arguments.len() != function.parameters.len() {
+            let callee = format!("`{}`", self.names.get(function.name));
+            let message = wrong_count(&callee, function.parameters.len(), arguments.len());
+            self.diagnostics
+                .push(Diagnostic::error(span, message).with_label(function.span, "declared here"));
+            return self.invalid(span);
+        }
+        if !result.is_void() && self.tree.types.layout(result).is_none() {
+            return self.type_error(span, result, "this call returns the incomplete type {}");
+        }
+        let mut list = EntityList::new();
+        for (position, &argument) in arguments.iter().enumerate() {
+            let parameter = self.tree.functions[id].parameters[position];
+            let argument = self.assigned(argument, self.tree.variables[parameter].ty);
+            list.push(argument, &mut self.tree.lists);
+        }
+        self.add(ExprKind::Call(id, list), result, span)
+    }
+
+    fn call_overloaded(&mut self, last: FunctionId, arguments: &[ExprId], span: Span) -> ExprId {
+        let functions = &self.tree.functions;
+        let candidates: Vec<(FunctionId, Vec<Fit>)> =
+            std::iter::successors(Some(last), |&id| functions[id].overloads)
+                .filter(|&id| functions[id].parameters.len() == arguments.len())
+                .map(|id| {
+                    let pairs = arguments.iter().zip(&functions[id].parameters);
+                    (
+                        id,
+                        pairs
+                            .map(|(&value, &to)| self.fit(value, self.tree.variables[to].ty))
+                            .collect::<Vec<_>>(),
+                    )
+                })
+                .filter(|(_, fits)| fits.iter().all(|&fit| fit < Fit::OtherSpace))
+                .collect();
+        let beats = |a: &[Fit], b: &[Fit]| a != b && a.iter().zip(b).all(|(a, b)| a <= b);
+        let best = candidates
+            .iter()
+            .min_by_key(|(_, fits)| fits)
+            .filter(|(best, fits)| {
+                candidates
+                    .iter()
+                    .all(|(other, theirs)| other == best || beats(fits, theirs))
+            });
+        // A program may add overloads to a built-in.
+        let name = self.names.get(functions[last].name).to_owned();
+        let builtin = builtin::Name::parse(&name);
+        match (best, builtin) {
+            (Some((id, fits)), _)
+                if builtin.is_none() || fits.iter().all(|&fit| fit <= Fit::Promotion) =>
+            {
+                self.call_function(*id, arguments, span)
+            }
+            (_, Some(builtin)) => self.call_builtin(builtin, arguments, span),
+            _ => self.no_overload(&name, arguments, !candidates.is_empty(), span),
+        }
+    }
+
+    fn no_overload(
+        &mut self,
+        name: &str,
+        arguments: &[ExprId],
+        is_ambiguous: bool,
+        span: Span,
+    ) -> ExprId {
+        let types: Vec<String> = arguments
+            .iter()
+            .map(|&argument| self.show(self.ty(argument)))
+            .collect();
+        let types = types.join(", ");
+        let message = if is_ambiguous {
+            format!(
+                "more than one form of `{name}` could take ({types}); convert the arguments to one type"
+            )
+        } else {
+            format!("no form of `{name}` takes ({types})")
+        };
+        self.error(span, message)
+    }
+
+    fn call_builtin(&mut self, name: builtin::Name, arguments: &[ExprId], span: Span) -> ExprId {
+        let id = match self.resolve(name, arguments) {
+            Ok(id) => id,
+            Err(ResolveError::ArgumentCount { expected }) => {
+                return self.error(
+                    span,
+                    wrong_count(&format!("`{name}`"), expected, arguments.len()),
+                );
+            }
+            Err(error) => {
+                return self.no_overload(
+                    &name.to_string(),
+                    arguments,
+                    error != ResolveError::NoMatch,
+                    span,
+                );
+            }
+        };
+        let result = self.type_from_table(self.tree.overloads[id].result);
+        match self.tree.overloads[id].emit() {
+            Emit::Reinterpret => return self.reinterpret(arguments[0], result, span),
+            Emit::Cast => {
+                let source = self.type_from_table(self.tree.overloads[id].params[0]);
+                let value = self.assigned(arguments[0], source);
+                return self.convert(value, result);
+            }
+            _ => {}
+        }
+        let mut list = EntityList::new();
+        for (position, &argument) in arguments.iter().enumerate() {
+            let parameter = self.type_from_table(self.tree.overloads[id].params[position]);
+            let argument = self.assigned(argument, parameter);
+            list.push(argument, &mut self.tree.lists);
+        }
+        self.add(ExprKind::Builtin(id, list), result, span)
+    }
+
+    fn resolve(
+        &mut self,
+        name: builtin::Name,
+        arguments: &[ExprId],
+    ) -> Result<OverloadId, ResolveError> {
+        let key = (
+            name,
+            arguments
+                .iter()
+                .map(|&argument| self.type_for_table(self.ty(argument)))
+                .collect(),
+        );
+        if let Some(&id) = self.resolved.get(&key) {
+            return Ok(id);
+        }
+        let features = Features {
+            address_bits: self.options.address_bits,
+            fp16: self.has_half,
+            fp64: self.has_double,
+        };
+        let id = self
+            .tree
+            .overloads
+            .push(Overload::resolve(name, &key.1, features)?);
+        self.resolved.insert(key, id);
+        Ok(id)
+    }
+
+    fn type_for_table(&self, ty: Type) -> CType {
+        let pointee = self.tree.types.pointee(ty);
+        let inner = pointee.unwrap_or(ty);
+        let base = match inner.kind {
+            Kind::Void => Base::Void,
+            Kind::Handle(Handle::Event) => Base::Event,
+            _ => inner.element().map_or(Base::Other, Scalar::base),
+        };
+        let pointer = pointee.map(|pointee| Pointer {
+            space: pointee.address_space(),
+            is_const: pointee.qualifiers.contains(Qualifiers::CONST),
+            is_volatile: pointee.is_volatile(),
+        });
+        CType {
+            base,
+            lanes: inner.lanes(),
+            pointer,
+        }
+    }
+
+    fn type_from_table(&mut self, ty: CType) -> Type {
+        let mut inner = match Scalar::from_base(ty.base) {
+            Some(scalar) => Type::with_lanes(scalar, ty.lanes),
+            None if ty.base == Base::Event => Kind::Handle(Handle::Event).into(),
+            None => Kind::Void.into(),
+        };
+        let Some(pointer) = ty.pointer else {
+            return inner;
+        };
+        let when = |present, qualifier| if present { qualifier } else { Qualifiers::NONE };
+        inner.qualifiers = when(pointer.is_const, Qualifiers::CONST)
+            | when(pointer.is_volatile, Qualifiers::VOLATILE);
+        self.tree.types.pointer_to(inner.in_space(pointer.space))
+    }
+
+    fn call_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        arguments: &mut [ExprId],
+        span: Span,
+    ) -> ExprId {
+        match (intrinsic, &*arguments) {
+            (Intrinsic::Float(scalar, value), [] | [_]) => {
+                let scalar = if self.has_double {
+                    scalar
+                } else {
+                    Scalar::Float
+                };
+                self.add_constant(Constant::from_float(scalar, value), scalar, span)
+            }
+            (Intrinsic::FirstArgument, &[value, _]) => self.assigned(value, Scalar::Long.into()),
+            (Intrinsic::IsConstant, &[value]) => self.integer(
+                self.tree.constant(value).is_some().into(),
+                Scalar::Int,
+                span,
+            ),
+            (Intrinsic::Nothing, [] | [_]) => {
+                let zero = self.integer(0, Scalar::Int, span);
+                self.convert(zero, Kind::Void.into())
+            }
+            (Intrinsic::Builtin(name, operands, result), _) => {
+                for argument in arguments.iter_mut() {
+                    *argument = self.assigned(*argument, operands.into());
+                }
+                let call = self.call_builtin(name, arguments, span);
+                self.convert(call, result.into())
+            }
+            _ => self.error(span, "this built-in takes another number of arguments"),
+        }
+    }
+}

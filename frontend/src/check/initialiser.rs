@@ -1,0 +1,345 @@
+//! Initialisers. Braces and designators become a flat list of values at byte offsets.
+
+use kiln_ir::{AddressSpace, Span};
+
+use super::{Checker, Name, StorageClass};
+use crate::limits;
+use crate::tree::{
+    ExprId, ExprKind, Initialiser, Part, StaticData, StmtId, StmtKind, Storage, VariableId,
+};
+use crate::types::{Kind, Qualifiers, Scalar, Type};
+
+/// With more constant parts than this, copying a table is shorter than storing each.
+const MOST_STORES: usize = 32;
+
+/// The element that the next value in a pair of braces is for.
+pub struct Cursor {
+    /// From the aggregate in the braces, down through those whose braces were left out.
+    levels: Vec<Level>,
+    /// How many elements of the outermost aggregate have been reached.
+    pub reached: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Level {
+    ty: Type,
+    offset: u64,
+    position: u64,
+}
+
+impl Cursor {
+    pub fn new(ty: Type, offset: u64) -> Cursor {
+        Cursor {
+            levels: vec![Level {
+                ty,
+                offset,
+                position: 0,
+            }],
+            reached: 0,
+        }
+    }
+
+    /// Returns to the outermost aggregate, as a designator does.
+    pub fn restart(&mut self) {
+        self.levels.truncate(1);
+    }
+
+    fn innermost(&mut self) -> &mut Level {
+        let last = self.levels.len() - 1;
+        &mut self.levels[last]
+    }
+}
+
+impl Checker<'_> {
+    /// The type and offset of the current element, or `None` past the last.
+    pub fn current(&self, cursor: &Cursor) -> Option<(Type, u64)> {
+        let &Level {
+            ty,
+            offset,
+            position,
+        } = cursor.levels.last()?;
+        if let Kind::Record(id) = ty.kind {
+            let field = self.tree.types.records[id]
+                .fields
+                .get(usize::try_from(position).ok()?)?;
+            // An array without a length takes no room, so nothing can be put in it.
+            return self
+                .tree
+                .types
+                .layout(field.ty)
+                .map(|_| (field.ty, offset + field.offset));
+        }
+        let (element, length) = self.tree.types.array(ty)?;
+        let is_inside = position < length.unwrap_or(limits::TYPE_BYTES);
+        is_inside.then(|| (element, offset + position * self.tree.types.size(element)))
+    }
+
+    pub fn advance(&self, cursor: &mut Cursor) {
+        cursor.reached = cursor
+            .reached
+            .max(cursor.levels[0].position.saturating_add(1));
+        loop {
+            let level = cursor.innermost();
+            level.position = match level.ty.kind {
+                Kind::Record(id) if self.tree.types.records[id].is_union => u64::MAX,
+                _ => level.position.saturating_add(1),
+            };
+            if cursor.levels.len() == 1 || self.current(cursor).is_some() {
+                return;
+            }
+            cursor.levels.pop();
+        }
+    }
+
+    /// Moves into the current element. False if there is none.
+    pub fn descend(&self, cursor: &mut Cursor) -> bool {
+        let current = self.current(cursor);
+        cursor.levels.extend(current.map(|(ty, offset)| Level {
+            ty,
+            offset,
+            position: 0,
+        }));
+        current.is_some()
+    }
+
+    /// `.name`. False after an error.
+    pub fn designate_member(&mut self, cursor: &mut Cursor, name: Name) -> bool {
+        let whole = cursor.innermost().ty;
+        let Some(path) = self.tree.types.member_path(whole, name.symbol) else {
+            self.type_error(
+                name.span,
+                whole,
+                &format!("{{}} has no member `{}`", self.names.get(name.symbol)),
+            );
+            return false;
+        };
+        for (step, &(position, _)) in path.iter().enumerate() {
+            if step > 0 {
+                self.descend(cursor);
+            }
+            cursor.innermost().position = position as u64;
+        }
+        true
+    }
+
+    /// `[index]`. False after an error.
+    pub fn designate_element(&mut self, cursor: &mut Cursor, index: i128, span: Span) -> bool {
+        let level = cursor.innermost();
+        let whole = level.ty;
+        level.position = u64::try_from(index).unwrap_or(u64::MAX);
+        let exists = matches!(whole.kind, Kind::Array(_)) && self.current(cursor).is_some();
+        if !exists {
+            self.type_error(span, whole, &format!("{{}} has no element {index}"));
+        }
+        exists
+    }
+
+    /// Whether a string literal can fill an object of this type.
+    pub fn takes_string(&self, ty: Type) -> bool {
+        let element = self
+            .tree
+            .types
+            .array(ty)
+            .and_then(|(element, _)| element.scalar());
+        matches!(element, Some(Scalar::Char | Scalar::UChar))
+    }
+
+    /// Whether `value` is for a whole object of type `ty`, and not for its first element.
+    pub fn initialises_whole(&self, ty: Type, value: ExprId) -> bool {
+        !ty.is_aggregate()
+            || self.string_literal(value).is_some() && self.takes_string(ty)
+            || matches!(ty.kind, Kind::Record(_)) && self.tree.types.compatible(ty, self.ty(value))
+    }
+
+    fn string_literal(&self, value: ExprId) -> Option<&[u8]> {
+        let ExprKind::Variable(id) = self.kind(value) else {
+            return None;
+        };
+        let variable = &self.tree.variables[id];
+        let is_string =
+            variable.name == crate::names::Symbol::EMPTY && self.takes_string(variable.ty);
+        match &variable.storage {
+            Storage::Static(data) if is_string => Some(&data.bytes),
+            _ => None,
+        }
+    }
+
+    /// Records that `value` is for the object at `offset`. Gives how many elements a string filled.
+    pub fn add_part(
+        &mut self,
+        parts: &mut Initialiser,
+        ty: Type,
+        offset: u64,
+        value: ExprId,
+    ) -> u64 {
+        let span = self.span(value);
+        let Some((element, length)) = self.tree.types.array(ty) else {
+            parts.push((offset, Part::Value(self.assigned(value, ty))));
+            return 1;
+        };
+        let Some(bytes) = self
+            .string_literal(value)
+            .filter(|_| self.takes_string(ty))
+            .map(<[u8]>::to_vec)
+        else {
+            self.type_error(span, self.ty(value), "an array needs its values in braces");
+            return 1;
+        };
+        let length = length.unwrap_or(bytes.len() as u64);
+        if bytes.len() as u64 > length + 1 {
+            self.diagnostics
+                .warning(span, format!("this string is cut to fit {}", self.show(ty)));
+        }
+        for (at, &byte) in (offset..offset + length).zip(&bytes) {
+            let character =
+                self.integer(byte.into(), element.scalar().unwrap_or(Scalar::Char), span);
+            parts.push((at, Part::Value(character)));
+        }
+        length
+    }
+
+    /// `ty`, with `length` if it is an array that had none.
+    pub fn completed(&mut self, ty: Type, length: u64, span: Span) -> Type {
+        match self.tree.types.array(ty) {
+            Some((element, None)) => self.array_type(element, Some(length), span),
+            _ => ty,
+        }
+    }
+
+    pub(super) fn require_size(&mut self, id: VariableId) {
+        let (ty, span) = (self.tree.variables[id].ty, self.tree.variables[id].span);
+        if self.tree.types.layout(ty).is_none() {
+            self.tree.variables[id].ty =
+                self.bad_type(span, ty, "a variable cannot have the incomplete type {}");
+        }
+    }
+
+    /// Counts the bytes of a static variable against the limit. False if they pass it.
+    pub(super) fn reserve_static(&mut self, ty: Type, span: Span) -> bool {
+        self.static_bytes += self.tree.types.size(ty);
+        let fits = self.static_bytes <= limits::INITIALISED_BYTES;
+        if !fits {
+            let limit = limits::INITIALISED_BYTES >> 20;
+            self.diagnostics.fatal(
+                span,
+                format!("too much constant data: the limit is {limit} MiB"),
+            );
+        }
+        fits
+    }
+
+    /// Ends a declaration that has no initialiser.
+    pub fn leave_uninitialised(&mut self, id: VariableId, class: Option<StorageClass>, span: Span) {
+        if class == Some(StorageClass::Extern) {
+            return;
+        }
+        self.require_size(id);
+        let variable = &self.tree.variables[id];
+        match variable.storage {
+            Storage::External if variable.ty.space == Some(AddressSpace::Constant) => {
+                self.type_error(
+                    span,
+                    variable.ty,
+                    "a `constant` variable needs an initialiser",
+                );
+            }
+            Storage::External => self.define_static(id, &Vec::new()),
+            _ => {}
+        }
+    }
+
+    /// Ends a declaration with its initialiser, and gives what must happen at run time.
+    pub fn initialise(
+        &mut self,
+        id: VariableId,
+        ty: Type,
+        parts: Initialiser,
+        name: Name,
+    ) -> Option<StmtKind> {
+        self.tree.variables[id].ty = ty;
+        self.require_size(id);
+        let is_fixed =
+            ty.qualifiers.contains(Qualifiers::CONST) || ty.space == Some(AddressSpace::Constant);
+        if is_fixed
+            && !ty.is_volatile()
+            && ty.scalar().is_some()
+            && let [(_, Part::Value(value))] = parts[..]
+        {
+            self.tree.variables[id].constant = self.tree.constant(value);
+        }
+        match self.tree.variables[id].storage {
+            Storage::Automatic => return Some(self.fill_automatic(id, parts)),
+            Storage::External => self.define_static(id, &parts),
+            Storage::Group => self
+                .diagnostics
+                .error(name.span, "a `local` variable cannot have an initialiser"),
+            Storage::Static(_) => {
+                self.redefinition(name, self.tree.variables[id].span, "defined twice")
+            }
+        }
+        None
+    }
+
+    fn fill_automatic(&mut self, id: VariableId, parts: Initialiser) -> StmtKind {
+        let (ty, span) = (self.tree.variables[id].ty, self.tree.variables[id].span);
+        let is_dense = self.tree.types.size(ty) <= 128 * parts.len() as u64;
+        if parts.len() > MOST_STORES
+            && is_dense
+            && let Ok(data) = self.static_data(ty, &parts)
+        {
+            let table = Type::from(ty.kind).in_space(AddressSpace::Constant);
+            return StmtKind::Copy {
+                to: id,
+                from: self.unnamed_variable(table, Storage::Static(data), span),
+            };
+        }
+        StmtKind::Initialise(id, parts)
+    }
+
+    fn define_static(&mut self, id: VariableId, parts: &Initialiser) {
+        let (ty, span) = (self.tree.variables[id].ty, self.tree.variables[id].span);
+        if !self.reserve_static(ty, span) || self.tree.types.layout(ty).is_none() || ty.is_invalid()
+        {
+            return;
+        }
+        let data = self.static_data(ty, parts).unwrap_or_else(|value| {
+            self.type_error(
+                self.span(value),
+                self.ty(value),
+                "this initialiser is not a constant",
+            );
+            StaticData {
+                bytes: vec![0; self.tree.types.size(ty) as usize],
+                ..StaticData::default()
+            }
+        });
+        self.tree.variables[id].storage = Storage::Static(data);
+    }
+
+    /// `(type){ … }`
+    pub fn compound_literal(
+        &mut self,
+        ty: Type,
+        parts: Initialiser,
+        span: Span,
+        first_mark: u32,
+    ) -> ExprId {
+        let (space, storage) = match (self.function, ty.space) {
+            (None, _) | (_, Some(AddressSpace::Constant)) => {
+                (AddressSpace::Constant, Storage::External)
+            }
+            _ => (AddressSpace::Private, Storage::Automatic),
+        };
+        let ty = ty.in_space(space);
+        let id = self.unnamed_variable(ty, storage, span);
+        let name = Name {
+            symbol: crate::names::Symbol::EMPTY,
+            span,
+        };
+        let fill: Option<StmtId> = self
+            .initialise(id, ty, parts, name)
+            .map(|kind| self.statement(kind, span, first_mark));
+        let kind = fill.map_or(ExprKind::Variable(id), |fill| ExprKind::Literal(id, fill));
+        self.add(kind, self.tree.variables[id].ty, span)
+    }
+}

@@ -1,0 +1,147 @@
+//! Gives meaning to what the parser finds, and builds the tree.
+//!
+//! C cannot be parsed without knowing its declarations, so the parser calls the checker as it
+//! goes. What is wrong is reported once, and then has the type `Invalid`, which fits anywhere.
+
+mod call;
+mod conversion;
+mod declaration;
+mod evaluate;
+mod function;
+mod initialiser;
+mod jump;
+mod operators;
+mod place;
+mod primary;
+mod scope;
+mod tag;
+
+use kiln_ir::{AddressSpace, Span};
+
+pub use self::call::{is_compiler_builtin, wrong_count};
+pub use self::declaration::{Attributes, Declaration, Name, StorageClass};
+pub use self::initialiser::Cursor;
+pub use self::jump::Construct;
+pub use self::scope::Entity;
+pub use self::tag::{Members, TagKind};
+use self::{call::Resolved, jump::Jumps, scope::Scopes};
+use crate::constant::Constant;
+use crate::diagnostics::Diagnostics;
+use crate::names::Names;
+use crate::tree::{Expr, ExprId, ExprKind, FunctionId, Stmt, StmtId, StmtKind, Tree};
+use crate::types::{Kind, Scalar, Type, Types};
+use crate::{LanguageVersion, Options};
+
+pub struct Checker<'a> {
+    pub options: &'a Options,
+    pub names: &'a mut Names,
+    pub diagnostics: &'a mut Diagnostics,
+    pub tree: Tree,
+    /// `#pragma OPENCL FP_CONTRACT`
+    pub contract: bool,
+    /// The function whose body is being read.
+    pub function: Option<FunctionId>,
+    has_double: bool,
+    has_half: bool,
+    /// Where a pointer points if its type does not say.
+    default_space: AddressSpace,
+    /// The size of all static data so far.
+    static_bytes: u64,
+    scopes: Scopes,
+    jumps: Jumps,
+    resolved: Resolved,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(
+        options: &'a Options,
+        names: &'a mut Names,
+        diagnostics: &'a mut Diagnostics,
+    ) -> Self {
+        let has_generic = options.version == LanguageVersion::Cl20
+            || options.has_extension("__opencl_c_generic_address_space");
+        Checker {
+            options,
+            scopes: Scopes::new(names.len()),
+            names,
+            diagnostics,
+            tree: Tree::new(Types::new(options.address_bits)),
+            contract: options.contract,
+            function: None,
+            has_double: options.has_extension("cl_khr_fp64"),
+            has_half: options.has_extension("cl_khr_fp16"),
+            default_space: if has_generic {
+                AddressSpace::Generic
+            } else {
+                AddressSpace::Private
+            },
+            static_bytes: 0,
+            jumps: Jumps::default(),
+            resolved: Resolved::default(),
+        }
+    }
+
+    pub fn ty(&self, expr: ExprId) -> Type {
+        self.tree.ty(expr)
+    }
+
+    pub fn span(&self, expr: ExprId) -> Span {
+        self.tree.exprs[expr].span
+    }
+
+    fn kind(&self, expr: ExprId) -> ExprKind {
+        self.tree.exprs[expr].kind
+    }
+
+    fn add(&mut self, kind: ExprKind, ty: impl Into<Type>, span: Span) -> ExprId {
+        self.tree.exprs.push(Expr {
+            kind,
+            ty: ty.into(),
+            span,
+        })
+    }
+
+    /// `value` has the fixed form of `scalar`.
+    fn add_constant(&mut self, value: Constant, scalar: Scalar, span: Span) -> ExprId {
+        self.add(ExprKind::Constant(value.bits), scalar, span)
+    }
+
+    pub fn integer(&mut self, value: i64, scalar: Scalar, span: Span) -> ExprId {
+        let value = Constant::from_bits(Scalar::Long, value as u64);
+        self.add_constant(value.convert(self.tree.types.fixed(scalar)), scalar, span)
+    }
+
+    pub fn invalid(&mut self, span: Span) -> ExprId {
+        self.add(ExprKind::Invalid, Kind::Invalid, span)
+    }
+
+    pub fn error(&mut self, span: Span, message: impl Into<String>) -> ExprId {
+        self.diagnostics.error(span, message);
+        self.invalid(span)
+    }
+
+    /// Reports that an operand's type does not fit, unless that has been reported.
+    /// `{}` in the message stands for the type.
+    fn type_error(&mut self, span: Span, ty: Type, message: &str) -> ExprId {
+        if !ty.is_invalid() {
+            self.diagnostics
+                .error(span, message.replace("{}", &self.show(ty)));
+        }
+        self.invalid(span)
+    }
+
+    fn show(&self, ty: Type) -> String {
+        format!("`{}`", self.tree.types.display(ty, self.names))
+    }
+
+    /// The position that the next label or jump will have.
+    pub fn next_mark(&self) -> u32 {
+        self.tree.marks.len() as u32
+    }
+
+    /// Adds a statement that holds the marks from `first_mark` on.
+    pub fn statement(&mut self, kind: StmtKind, span: Span, first_mark: u32) -> StmtId {
+        let marks = first_mark..self.next_mark();
+        self.tree.stmts.push(Stmt { kind, span, marks })
+    }
+}

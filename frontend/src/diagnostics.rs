@@ -1,0 +1,82 @@
+//! Gathers the errors and warnings of one compilation.
+
+use kiln_ir::{Diagnostic, Report, Severity, SourceMap, Span};
+
+use crate::{Warnings, limits};
+
+pub struct Diagnostics {
+    list: Vec<Diagnostic>,
+    policy: Warnings,
+    errors: usize,
+    stopped: bool,
+    /// Each use of a macro in a file, with the name in the macro's definition.
+    expansions: Vec<(Span, Span)>,
+}
+
+impl Diagnostics {
+    pub fn new(policy: Warnings) -> Self {
+        Diagnostics {
+            list: Vec::new(),
+            policy,
+            errors: 0,
+            stopped: false,
+            expansions: Vec::new(),
+        }
+    }
+
+    pub fn error(&mut self, span: Span, message: impl Into<String>) {
+        self.push(Diagnostic::error(span, message));
+    }
+
+    pub fn warning(&mut self, span: Span, message: impl Into<String>) {
+        self.push(Diagnostic::warning(span, message));
+    }
+
+    /// An error after which further ones would only mislead.
+    pub fn fatal(&mut self, span: Span, message: impl Into<String>) {
+        self.error(span, message);
+        self.stopped = true;
+    }
+
+    pub fn push(&mut self, mut diagnostic: Diagnostic) {
+        if diagnostic.severity == Severity::Warning {
+            match self.policy {
+                Warnings::Report if self.list.len() < limits::WARNINGS => {}
+                Warnings::AsErrors => diagnostic.severity = Severity::Error,
+                _ => return,
+            }
+        }
+        if self.stopped || self.list.last() == Some(&diagnostic) {
+            return;
+        }
+        self.errors += usize::from(diagnostic.severity == Severity::Error);
+        if self.errors > limits::ERRORS {
+            diagnostic = Diagnostic::error(Span::UNKNOWN, "too many errors; stopping here");
+            self.stopped = true;
+        }
+        self.list.push(diagnostic);
+    }
+
+    pub fn record_expansion(&mut self, used: Span, defined: Span) {
+        self.expansions.push((used, defined));
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.errors > 0
+    }
+
+    pub fn stopped(&self) -> bool {
+        self.stopped
+    }
+
+    pub fn into_report(self, sources: &SourceMap) -> Report {
+        let explained = self.list.into_iter().map(|diagnostic| {
+            let mut expansions = self.expansions.iter();
+            match expansions.find(|(used, _)| *used == diagnostic.span) {
+                Some(&(_, defined)) => diagnostic.with_label(defined, "expanded from this macro"),
+                None => diagnostic,
+            }
+        });
+        Report::new(sources, explained)
+    }
+}

@@ -1,0 +1,241 @@
+//! Writes a checked tree as cir.
+//!
+//! Every variable gets memory, which the optimiser turns into values. Functions and static
+//! variables are written when something first refers to them, so unused ones cost nothing here.
+
+mod builtin;
+mod expression;
+mod function;
+mod global;
+mod goto;
+mod memory;
+mod numbers;
+mod recursion;
+mod signature;
+mod statement;
+mod switch;
+
+use cranelift_entity::SecondaryMap;
+use kiln_dialects::cir::{self, Break, Flags, If, Scope, Yield};
+use kiln_ir::{Block, Builder, InsertPoint, Module, Span, Value};
+use rustc_hash::FxHashSet;
+
+use self::function::Frame;
+use self::goto::Jump;
+use self::memory::Place;
+use self::recursion::Calls;
+use crate::diagnostics::Diagnostics;
+use crate::names::{Names, Symbol};
+use crate::tree::{FunctionId, LabelId, Tree, VariableId};
+use crate::types::{Access, Handle, Kind, Scalar, Type};
+use crate::{Options, limits};
+
+struct Emitter<'a> {
+    b: Builder<'a>,
+    tree: &'a Tree,
+    names: &'a Names,
+    diagnostics: &'a mut Diagnostics,
+    float_flags: Flags,
+    functions: SecondaryMap<FunctionId, Option<cir::Func>>,
+    /// The functions that have been declared, in that order.
+    declared: Vec<FunctionId>,
+    calls: Calls,
+    globals: SecondaryMap<VariableId, Option<kiln_ir::Symbol>>,
+    /// Globals that have a name, but no definition yet.
+    wanted_globals: Vec<VariableId>,
+    used_names: FxHashSet<kiln_ir::Symbol>,
+    /// The memory of each automatic variable.
+    slots: SecondaryMap<VariableId, Option<Place>>,
+    /// How a `goto` here reaches each label.
+    routes: SecondaryMap<LabelId, Option<Jump>>,
+    frame: Frame,
+    /// The blocks around the current one, outermost first.
+    outer_blocks: Vec<Block>,
+    block: Block,
+}
+
+pub fn emit(
+    module: &mut Module,
+    tree: &Tree,
+    names: &Names,
+    options: &Options,
+    diagnostics: &mut Diagnostics,
+) {
+    cir::set_address_bits(module, options.address_bits);
+    let relaxed = Flags::NNAN
+        | Flags::NINF
+        | Flags::NSZ
+        | Flags::ARCP
+        | Flags::CONTRACT
+        | Flags::AFN
+        | Flags::REASSOC;
+    let block = module.body();
+    let mut emitter = Emitter {
+        b: Builder::new(module, InsertPoint::End(block), Span::UNKNOWN),
+        tree,
+        names,
+        diagnostics,
+        float_flags: if options.fast_relaxed_math {
+            relaxed
+        } else {
+            Flags::NONE
+        },
+        functions: SecondaryMap::new(),
+        declared: Vec::new(),
+        calls: Calls::new(),
+        globals: SecondaryMap::new(),
+        wanted_globals: Vec::new(),
+        used_names: FxHashSet::default(),
+        slots: SecondaryMap::new(),
+        routes: SecondaryMap::new(),
+        frame: Frame::default(),
+        outer_blocks: Vec::new(),
+        block,
+    };
+    emitter.define_functions();
+    emitter.define_globals();
+    recursion::report_cycles(tree, &emitter.calls, names, emitter.diagnostics);
+}
+
+impl Emitter<'_> {
+    /// The type of a value. A struct or union is handled by its address.
+    fn ir_type(&mut self, ty: Type) -> kiln_ir::Type {
+        match ty.kind {
+            Kind::Scalar(scalar) => scalar_type(scalar),
+            Kind::Vector(scalar, lanes) => scalar_type(scalar).vector(lanes.into()),
+            Kind::Handle(handle @ Handle::Image(_, access)) => {
+                let ending = match access {
+                    Access::ReadOnly => "_ro_t",
+                    Access::WriteOnly => "_wo_t",
+                    Access::ReadWrite => "_rw_t",
+                };
+                cir::handle_type(&mut self.b, &handle.name().replace("_t", ending))
+            }
+            Kind::Handle(handle) => cir::handle_type(&mut self.b, handle.name()),
+            _ => kiln_ir::Type::ptr(
+                self.tree
+                    .types
+                    .pointee(ty)
+                    .unwrap_or(ty.unqualified())
+                    .address_space(),
+            ),
+        }
+    }
+
+    /// `name` if it is free, and else with a number that no C name can have.
+    fn unique_name(&mut self, name: Symbol) -> String {
+        let mut text = if name == Symbol::EMPTY {
+            "literal."
+        } else {
+            self.names.get(name)
+        }
+        .to_owned();
+        if name == Symbol::EMPTY || self.used_names.contains(&self.b.symbol(&text)) {
+            text = format!("{}.{}", text.trim_end_matches('.'), self.used_names.len());
+        }
+        self.used_names.insert(self.b.symbol(&text));
+        text
+    }
+
+    /// Whether the current block has its terminator, so that what follows cannot run.
+    fn has_ended(&self) -> bool {
+        self.b.terminator(self.block).is_some()
+    }
+
+    fn enter(&mut self, block: Block) {
+        if self.outer_blocks.len() == limits::REGION_NESTING {
+            let message = format!(
+                "control flow is nested too deeply: the limit is {}",
+                limits::REGION_NESTING
+            );
+            self.diagnostics.fatal(self.b.location, message);
+        }
+        self.outer_blocks
+            .push(std::mem::replace(&mut self.block, block));
+        self.b.point = InsertPoint::End(block);
+    }
+
+    /// Returns to the outer block, having ended this one with `end` unless it has ended.
+    fn leave(&mut self, end: impl FnOnce(&mut Builder)) {
+        if !self.has_ended() {
+            end(&mut self.b);
+        }
+        self.block = self.outer_blocks.pop().unwrap_or(self.block);
+        self.b.point = InsertPoint::End(self.block);
+    }
+
+    /// Opens a scope, and gives its label.
+    fn open_scope(&mut self) -> Value {
+        let scope = Scope::create(&mut self.b, &[]);
+        self.enter(scope.block(&self.b));
+        scope.label(&self.b)
+    }
+
+    fn close_scope(&mut self, label: Value) {
+        self.leave(|b| _ = Break::build(b, label, &[]));
+    }
+
+    fn scope(&mut self, body: impl FnOnce(&mut Self, Value)) {
+        let label = self.open_scope();
+        body(self, label);
+        self.close_scope(label);
+    }
+
+    /// An `if`. `arm` writes the side for true and then the one for false, and gives the result.
+    fn branch(
+        &mut self,
+        condition: Value,
+        ty: Option<kiln_ir::Type>,
+        mut arm: impl FnMut(&mut Self, bool) -> Option<Value>,
+    ) -> If {
+        let op = If::create(&mut self.b, condition, ty.as_slice());
+        for (side, block) in [
+            (true, op.then_block(&self.b)),
+            (false, op.else_block(&self.b)),
+        ] {
+            self.enter(block);
+            let result = arm(self, side);
+            self.leave(|b| _ = Yield::build(b, result.as_slice()));
+        }
+        op
+    }
+
+    /// An `if` that has a result.
+    fn choose(
+        &mut self,
+        condition: Value,
+        ty: kiln_ir::Type,
+        mut arm: impl FnMut(&mut Self, bool) -> Value,
+    ) -> Value {
+        let op = self.branch(condition, Some(ty), |this, side| Some(arm(this, side)));
+        op.results(&self.b)[0]
+    }
+
+    /// An `if` without a result.
+    fn either(&mut self, condition: Value, mut arm: impl FnMut(&mut Self, bool)) {
+        self.branch(condition, None, |this, side| {
+            arm(this, side);
+            None
+        });
+    }
+
+    /// Runs `body` only if `condition` is `wanted`.
+    fn when(&mut self, condition: Value, wanted: bool, mut body: impl FnMut(&mut Self)) {
+        self.either(condition, |this, side| {
+            if side == wanted {
+                body(this);
+            }
+        });
+    }
+}
+
+/// A `bool` is a byte that holds zero or one.
+fn scalar_type(scalar: Scalar) -> kiln_ir::Type {
+    match scalar {
+        Scalar::Size | Scalar::PtrDiff => kiln_ir::Type::INDEX,
+        Scalar::Half => kiln_ir::Type::F16,
+        Scalar::Float => kiln_ir::Type::F32,
+        Scalar::Double => kiln_ir::Type::F64,
+        _ => kiln_ir::Type::int(scalar.fixed_bits()),
+    }
+}

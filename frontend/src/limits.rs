@@ -1,0 +1,18 @@
+//! How large a source may be. Each limit is far above real kernels, and passing it is an error.
+
+/// Brackets, blocks, declarators and prefix operators within one another.
+pub const NESTING: usize = 256;
+/// Regions within one another, once jumps have become scopes and loops.
+pub const REGION_NESTING: usize = 4096;
+pub const INCLUDE_DEPTH: usize = 200;
+pub const INCLUDES: usize = 100_000;
+pub const SOURCE_BYTES: u64 = 64 << 20;
+/// Tokens that the preprocessor reads from files or copies while it expands macros.
+pub const TOKENS: usize = 24_000_000;
+/// The text of one token made by `#` or `##`.
+pub const TOKEN_BYTES: usize = 1 << 16;
+pub const TYPE_BYTES: u64 = 1 << 31;
+/// A variable whose initial bytes are part of the program.
+pub const INITIALISED_BYTES: u64 = 64 << 20;
+pub const ERRORS: usize = 20;
+pub const WARNINGS: usize = 100;

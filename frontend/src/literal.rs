@@ -1,0 +1,198 @@
+//! The values of number, character and string tokens.
+
+use crate::types::Scalar;
+
+pub enum Number {
+    Integer(Integer),
+    /// Already rounded, if the suffix makes it a `float`.
+    Float {
+        value: f64,
+        suffix: Option<Scalar>,
+    },
+}
+
+pub struct Integer {
+    pub value: u64,
+    unsigned: bool,
+    long: bool,
+    decimal: bool,
+}
+
+impl Integer {
+    /// The first type of C's list that holds the value.
+    pub fn scalar(&self) -> Scalar {
+        let may_be_unsigned = self.unsigned || !self.decimal;
+        match self.value {
+            0..=0x7fff_ffff if !self.long && !self.unsigned => Scalar::Int,
+            0..=0xffff_ffff if !self.long && may_be_unsigned => Scalar::UInt,
+            _ if self.is_unsigned_at_64_bits() => Scalar::ULong,
+            _ => Scalar::Long,
+        }
+    }
+
+    pub fn is_unsigned_at_64_bits(&self) -> bool {
+        self.unsigned || i64::try_from(self.value).is_err()
+    }
+}
+
+pub fn number(text: &str) -> Result<Number, String> {
+    let (radix, digits) = match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &text[2..]),
+        [b'0', b'b' | b'B', ..] => (2, &text[2..]),
+        _ => (10, text),
+    };
+    let length = digits
+        .find(|c: char| !c.is_digit(radix))
+        .unwrap_or(digits.len());
+    let parsed = match (radix, digits.as_bytes().get(length)) {
+        (10, Some(b'.' | b'e' | b'E')) | (16, Some(b'.' | b'p' | b'P')) => float(digits, radix),
+        _ => {
+            let radix = if radix == 10 && text.starts_with('0') {
+                8
+            } else {
+                radix
+            };
+            match u64::from_str_radix(&digits[..length], radix) {
+                Ok(value) => integer(value, &digits[length..], radix),
+                Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow => {
+                    return Err(format!("the integer `{text}` does not fit in 64 bits"));
+                }
+                Err(_) => None,
+            }
+        }
+    };
+    parsed.ok_or_else(|| format!("`{text}` is not a valid number"))
+}
+
+fn integer(value: u64, suffix: &str, radix: u32) -> Option<Number> {
+    let without_u = suffix
+        .strip_prefix(['u', 'U'])
+        .or(suffix.strip_suffix(['u', 'U']));
+    let long = match without_u.unwrap_or(suffix) {
+        "" => false,
+        "l" | "L" | "ll" | "LL" => true,
+        _ => return None,
+    };
+    Some(Number::Integer(Integer {
+        value,
+        unsigned: without_u.is_some(),
+        long,
+        decimal: radix == 10,
+    }))
+}
+
+fn float(text: &str, radix: u32) -> Option<Number> {
+    let suffix = match text.as_bytes().last()? {
+        b'f' | b'F' => Some(Scalar::Float),
+        b'h' | b'H' => Some(Scalar::Half),
+        b'l' | b'L' => Some(Scalar::Double),
+        _ => None,
+    };
+    let digits = &text[..text.len() - usize::from(suffix.is_some())];
+    let value = match (radix, suffix) {
+        (16, Some(Scalar::Float)) => hexadecimal_float(digits, 24, -149)?,
+        (16, _) => hexadecimal_float(digits, 53, -1074)?,
+        // Going through `f64` would round twice.
+        (_, Some(Scalar::Float)) => digits.parse::<f32>().ok()?.into(),
+        _ => digits.parse().ok()?,
+    };
+    Some(Number::Float { value, suffix })
+}
+
+/// Rounds to nearest even, to `precision` bits of which none is worth less than `2^lowest`.
+fn hexadecimal_float(text: &str, precision: i64, lowest: i64) -> Option<f64> {
+    let (digits, exponent) = text.split_once(['p', 'P'])?;
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let mut exponent = i64::from(exponent.parse::<i32>().ok()?) - 4 * fraction.len() as i64;
+    let mut mantissa = None;
+    for digit in whole.chars().chain(fraction.chars()) {
+        let (digit, so_far) = (u128::from(digit.to_digit(16)?), mantissa.unwrap_or(0u128));
+        mantissa = Some(if so_far >> 100 == 0 {
+            so_far << 4 | digit
+        } else {
+            exponent += 4;
+            so_far | u128::from(digit != 0)
+        });
+    }
+    let mut mantissa = mantissa?;
+    let bits = i64::from(128 - mantissa.leading_zeros());
+    let excess = (bits - precision).max(lowest - exponent);
+    if mantissa == 0 || excess > bits {
+        return Some(0.0);
+    }
+    if excess > 0 {
+        mantissa = (mantissa + (1 << (excess - 1)) - 1 + (mantissa >> excess & 1)) >> excess;
+        exponent += excess;
+    }
+    // In two steps, since the power alone may be out of range.
+    let exponent = exponent.min(2046);
+    let power = |exponent: i64| f64::from_bits(((exponent + 1023) as u64) << 52);
+    Some(mantissa as f64 * power(exponent / 2) * power(exponent - exponent / 2))
+}
+
+pub fn character(text: &str) -> Result<i32, String> {
+    match unescape(text)?[..] {
+        [] => Err("a character constant cannot be empty".into()),
+        [byte] => Ok((byte as i8).into()),
+        _ if !text.is_ascii() => Err(format!("{text} does not fit in a `char`")),
+        ref bytes => Ok(bytes
+            .iter()
+            .fold(0, |value, &byte| value << 8 | i32::from(byte))),
+    }
+}
+
+/// The bytes between the quotes of a string or character token.
+pub fn unescape(text: &str) -> Result<Vec<u8>, String> {
+    let mut rest = &text[1..text.len() - 1];
+    let mut bytes = Vec::with_capacity(rest.len() + 1);
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        bytes.extend(plain.bytes());
+        rest = escape_sequence(escape, &mut bytes)
+            .ok_or_else(|| format!("invalid escape sequence in {text}"))?;
+    }
+    bytes.extend(rest.bytes());
+    Ok(bytes)
+}
+
+/// Reads what follows a backslash, and gives the text after it.
+fn escape_sequence<'a>(text: &'a str, bytes: &mut Vec<u8>) -> Option<&'a str> {
+    let digits = |text: &'a str, radix: u32, most: usize| {
+        let length = text
+            .chars()
+            .take(most)
+            .take_while(|c| c.is_digit(radix))
+            .count();
+        Some((
+            u32::from_str_radix(&text[..length], radix).ok()?,
+            &text[length..],
+        ))
+    };
+    let first = text.chars().next()?;
+    let after = &text[first.len_utf8()..];
+    let (character, rest) = match first {
+        '0'..='7' | 'x' => {
+            let (value, rest) = if first == 'x' {
+                digits(after, 16, usize::MAX)?
+            } else {
+                digits(text, 8, 3)?
+            };
+            bytes.push(u8::try_from(value).ok()?);
+            return Some(rest);
+        }
+        'u' | 'U' => {
+            let (value, rest) = digits(after, 16, if first == 'u' { 4 } else { 8 })?;
+            (char::from_u32(value)?, rest)
+        }
+        'a' => ('\x07', after),
+        'b' => ('\x08', after),
+        'e' => ('\x1b', after),
+        'f' => ('\x0c', after),
+        'n' => ('\n', after),
+        'r' => ('\r', after),
+        't' => ('\t', after),
+        'v' => ('\x0b', after),
+        other => (other, after),
+    };
+    bytes.extend(character.encode_utf8(&mut [0; 4]).bytes());
+    Some(rest)
+}

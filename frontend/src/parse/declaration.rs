@@ -1,0 +1,241 @@
+//! Declarators, declarations and function definitions.
+
+use kiln_ir::Span;
+use smallvec::SmallVec;
+
+use super::{Parse, Parser};
+use crate::check::{Declaration, StorageClass};
+use crate::names::Symbol;
+use crate::token::{Keyword, Punct, TokenKind};
+use crate::tree::{StmtId, VariableId};
+use crate::types::{Kind, Type};
+
+/// One step from the type of the specifiers toward the declared one.
+enum Derivation {
+    /// With the qualifiers and address space of this type.
+    Pointer(Type),
+    Array(Option<u64>, Span),
+    Function(Vec<VariableId>),
+}
+
+/// From the name outward, which is the reverse of the order in which they apply.
+type Derivations = SmallVec<[Derivation; 2]>;
+
+impl Parser<'_> {
+    pub(super) fn external_declaration(&mut self) -> Parse<()> {
+        if self.eat(Punct::Semicolon) || self.eat_keyword(Keyword::Extension) || self.pragma()? {
+            return Ok(());
+        }
+        self.declaration(&mut Vec::new())
+    }
+
+    /// Appends what the declaration does at run time to `statements`.
+    pub(super) fn declaration(&mut self, statements: &mut Vec<StmtId>) -> Parse<()> {
+        if self.static_assertion()? {
+            return Ok(());
+        }
+        let shared = self.specifiers()?;
+        if self.eat(Punct::Semicolon) {
+            return Ok(());
+        }
+        loop {
+            let (declaration, parameters) = self.declarator(shared)?;
+            if declaration.name.symbol == Symbol::EMPTY {
+                return self.expected("a name");
+            }
+            match (parameters, shared.class == Some(StorageClass::Typedef)) {
+                (Some(_), true) => {
+                    return self.fail(declaration.name.span, "OpenCL C has no function types");
+                }
+                (Some(parameters), false) if self.at(Punct::LeftBrace) => {
+                    return self.definition(declaration, parameters);
+                }
+                (Some(parameters), false) => {
+                    _ = self.check.declare_function(declaration, parameters, false)
+                }
+                (None, true) => self.check.declare_typedef(declaration),
+                (None, false) => self.variable(declaration, statements)?,
+            }
+            if !self.eat(Punct::Comma) {
+                return self.expect_semicolon();
+            }
+        }
+    }
+
+    fn definition(&mut self, declaration: Declaration, parameters: Vec<VariableId>) -> Parse<()> {
+        if self.check.function.is_some() {
+            return self.fail(
+                declaration.name.span,
+                "a function cannot be defined in another; is a `}` missing?",
+            );
+        }
+        let id = self.check.declare_function(declaration, parameters, true);
+        self.check.enter_function(id);
+        let body = self.block_in_this_scope();
+        self.check.leave_function(body.as_ref().ok().copied());
+        body.map(drop)
+    }
+
+    fn variable(&mut self, declaration: Declaration, statements: &mut Vec<StmtId>) -> Parse<()> {
+        let (name, first_mark) = (declaration.name, self.check.next_mark());
+        let id = self.check.declare_variable(declaration);
+        if !self.eat(Punct::Equal) {
+            self.check
+                .leave_uninitialised(id, declaration.class, name.span);
+            return Ok(());
+        }
+        let (ty, parts) = self.initialiser(self.check.tree.variables[id].ty)?;
+        let fill = self.check.initialise(id, ty, parts, name);
+        statements.extend(fill.map(|kind| self.check.statement(kind, name.span, first_mark)));
+        Ok(())
+    }
+
+    /// Checks the `_Static_assert` that comes next, if one does.
+    pub(super) fn static_assertion(&mut self) -> Parse<bool> {
+        let start = self.peek().span;
+        if !self.eat_keyword(Keyword::StaticAssert) {
+            return Ok(false);
+        }
+        self.parenthesised(|this| {
+            let holds = this.constant_expression("a static assertion")? != 0;
+            let mut message = String::from("static assertion failed");
+            if this.eat(Punct::Comma) {
+                message += ": ";
+                message += String::from_utf8_lossy(&this.string_bytes()).trim_end_matches('\0');
+            }
+            if !holds {
+                this.check.diagnostics.error(start, message);
+            }
+            Ok(())
+        })?;
+        self.expect_semicolon().map(|()| true)
+    }
+
+    pub(super) fn type_name(&mut self) -> Parse<Type> {
+        let shared = self.specifiers()?;
+        let Declaration { name, ty, .. } = self.object_declarator(shared)?;
+        if name.symbol != Symbol::EMPTY {
+            return self.fail(name.span, "a type cannot declare a name here");
+        }
+        Ok(ty)
+    }
+
+    /// A declarator of anything but a function.
+    pub(super) fn object_declarator(&mut self, shared: Declaration) -> Parse<Declaration> {
+        match self.declarator(shared)? {
+            (declaration, None) => Ok(declaration),
+            (declaration, Some(_)) => {
+                self.fail(declaration.name.span, "OpenCL C has no function pointers")
+            }
+        }
+    }
+
+    /// A declarator, which may have no name. For a function, gives its parameters too.
+    fn declarator(
+        &mut self,
+        mut declaration: Declaration,
+    ) -> Parse<(Declaration, Option<Vec<VariableId>>)> {
+        let mut derivations = Derivations::new();
+        self.derivations(&mut declaration, &mut derivations)?;
+        self.attributes(&mut declaration.attributes)?;
+        let span = declaration.name.span;
+        let mut ty = self
+            .check
+            .vector_type(declaration.ty, declaration.attributes, span);
+        let mut parameters = None;
+        for derivation in derivations.into_iter().rev() {
+            match derivation {
+                _ if parameters.is_some() => {
+                    return self.fail(span, "OpenCL C has no function pointers");
+                }
+                Derivation::Pointer(qualified) => {
+                    ty = self.check.pointer_type(ty).within(qualified)
+                }
+                Derivation::Array(length, span) => ty = self.check.array_type(ty, length, span),
+                Derivation::Function(list) => parameters = Some(list),
+            }
+        }
+        Ok((Declaration { ty, ..declaration }, parameters))
+    }
+
+    fn derivations(
+        &mut self,
+        declaration: &mut Declaration,
+        derivations: &mut Derivations,
+    ) -> Parse<()> {
+        self.attributes(&mut declaration.attributes)?;
+        if self.eat(Punct::Star) {
+            let mut qualified = Kind::Void.into();
+            while self.qualifier(&mut qualified) {
+                self.attributes(&mut declaration.attributes)?;
+            }
+            self.nested(|this| this.derivations(declaration, derivations))?;
+            derivations.push(Derivation::Pointer(qualified));
+            return Ok(());
+        }
+        let after_paren = self.peek_at(1);
+        if self.at(Punct::LeftParen)
+            && !after_paren.is(Punct::RightParen)
+            && !self.starts_type(after_paren)
+        {
+            self.parenthesised(|this| this.derivations(declaration, derivations))?;
+        } else if let Some(name) = self.optional_name() {
+            declaration.name = name;
+        }
+        loop {
+            if self.at(Punct::LeftBracket) {
+                derivations.push(self.nested(Self::array_suffix)?);
+            } else if self.at(Punct::LeftParen) {
+                derivations.push(Derivation::Function(self.parenthesised(Self::parameters)?));
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    fn array_suffix(&mut self) -> Parse<Derivation> {
+        let start = self.next().span;
+        // In a parameter these are promises about the pointer, which may go unused.
+        while self.eat_keyword(Keyword::Static) || self.qualifier(&mut Kind::Void.into()) {}
+        let mut length = None;
+        if !self.at(Punct::RightBracket) {
+            let expression = self.assignment()?;
+            let value = self
+                .check
+                .integer_constant(expression, "the length of an array")
+                .unwrap_or(1);
+            if value < 0 {
+                self.check.diagnostics.error(
+                    self.check.span(expression),
+                    "the length of an array cannot be negative",
+                );
+            }
+            length = Some(u64::try_from(value).unwrap_or(1));
+        }
+        self.expect(Punct::RightBracket)?;
+        Ok(Derivation::Array(length, self.since(start)))
+    }
+
+    fn parameters(&mut self) -> Parse<Vec<VariableId>> {
+        let mut parameters = Vec::new();
+        if self.peek().kind == TokenKind::Keyword(Keyword::Void)
+            && self.peek_at(1).is(Punct::RightParen)
+        {
+            self.next();
+        }
+        if self.at(Punct::RightParen) {
+            return Ok(parameters);
+        }
+        loop {
+            if self.at(Punct::Ellipsis) {
+                return self.fail(self.peek().span, "OpenCL C has no variadic functions");
+            }
+            let shared = self.specifiers()?;
+            let declaration = self.object_declarator(shared)?;
+            parameters.push(self.check.parameter(declaration));
+            if !self.eat(Punct::Comma) {
+                return Ok(parameters);
+            }
+        }
+    }
+}

@@ -1,0 +1,329 @@
+//! Expressions. Operators with two operands are read by precedence climbing.
+
+use kiln_ir::Span;
+use smallvec::SmallVec;
+
+use super::{Parse, Parser, Stop};
+use crate::check::{Construct, Name};
+use crate::operator::{Arithmetic, Operator};
+use crate::token::{Keyword, Punct, TokenKind};
+use crate::tree::ExprId;
+use crate::types::{Scalar, Type};
+
+impl Parser<'_> {
+    pub(super) fn expression(&mut self) -> Parse<ExprId> {
+        let mut left = self.assignment()?;
+        while self.eat(Punct::Comma) {
+            let right = self.assignment()?;
+            left = self.check.comma(left, right);
+        }
+        Ok(left)
+    }
+
+    pub(super) fn constant_expression(&mut self, what: &str) -> Parse<i128> {
+        let expression = self.conditional()?;
+        self.check.integer_constant(expression, what).ok_or(Stop)
+    }
+
+    pub(super) fn assignment(&mut self) -> Parse<ExprId> {
+        let target = self.conditional()?;
+        let token = self.peek();
+        let operator = Arithmetic::of_assignment(token);
+        if operator.is_none() && !token.is(Punct::Equal) {
+            return Ok(target);
+        }
+        self.next();
+        let value = self.nested(Self::assignment)?;
+        Ok(match operator {
+            Some(operator) => self.check.update(operator, target, value, token.span),
+            None => self.check.assign(target, value),
+        })
+    }
+
+    fn conditional(&mut self) -> Parse<ExprId> {
+        let mut last = self.binary(1)?;
+        let mut arms = Vec::new();
+        while self.at(Punct::Question) {
+            let at = self.next().span;
+            arms.push((last, self.nested(Self::expression)?, at));
+            self.expect(Punct::Colon)?;
+            last = self.binary(1)?;
+        }
+        let chain = arms.into_iter().rev();
+        Ok(chain.fold(last, |otherwise, (test, then, at)| {
+            self.check.conditional(test, then, otherwise, at)
+        }))
+    }
+
+    fn binary(&mut self, loosest: u8) -> Parse<ExprId> {
+        let mut left = self.unary()?;
+        while let Some((operator, precedence)) = Operator::infix(self.peek())
+            && precedence >= loosest
+        {
+            let at = self.next().span;
+            let right = self.binary(precedence + 1)?;
+            left = self.check.binary(operator, left, right, at);
+        }
+        Ok(left)
+    }
+
+    fn at_parenthesised_type(&mut self) -> bool {
+        self.at(Punct::LeftParen) && self.starts_type(self.peek_at(1))
+    }
+
+    fn unary(&mut self) -> Parse<ExprId> {
+        use Punct::*;
+        let start = self.peek().span;
+        match self.peek().kind {
+            TokenKind::Punct(
+                sign @ (Plus | Minus | Tilde | Bang | Star | Amp | PlusPlus | MinusMinus),
+            ) => {
+                self.next();
+                let operand = self.nested(Self::unary)?;
+                let span = self.since(start);
+                Ok(match sign {
+                    Star => self.check.deref(operand, span),
+                    Amp => self.check.address_of(operand, span),
+                    PlusPlus => self.check.step(Arithmetic::Add, operand, false, span),
+                    MinusMinus => self.check.step(Arithmetic::Subtract, operand, false, span),
+                    _ => self.check.unary(sign, operand, span),
+                })
+            }
+            TokenKind::Keyword(
+                operator @ (Keyword::Sizeof | Keyword::Alignof | Keyword::VecStep),
+            ) => {
+                self.next();
+                let ty = self.nested(Self::measured_type)?;
+                Ok(self.check.measure(operator, ty, self.since(start)))
+            }
+            TokenKind::Keyword(Keyword::Extension) => {
+                self.next();
+                self.nested(Self::unary)
+            }
+            TokenKind::Punct(LeftParen) if self.at_parenthesised_type() => {
+                let ty = self.parenthesised(Self::type_name)?;
+                self.after_type(ty, start)
+            }
+            _ => {
+                let primary = self.primary()?;
+                self.postfix(primary, start)
+            }
+        }
+    }
+
+    fn measured_type(&mut self) -> Parse<Type> {
+        let start = self.peek().span;
+        let operand = if self.at_parenthesised_type() {
+            let ty = self.parenthesised(Self::type_name)?;
+            if !self.at(Punct::LeftBrace) {
+                return Ok(ty);
+            }
+            self.after_type(ty, start)?
+        } else {
+            self.unary()?
+        };
+        Ok(self.check.ty(operand))
+    }
+
+    /// What follows `(type)`: a compound literal, a vector literal, or the operand of a cast.
+    fn after_type(&mut self, ty: Type, start: Span) -> Parse<ExprId> {
+        let has_list = self.at(Punct::LeftParen) && !self.peek_at(1).is(Punct::LeftBrace);
+        let literal = if self.at(Punct::LeftBrace) {
+            let first_mark = self.check.next_mark();
+            let (ty, parts) = self.initialiser(ty)?;
+            self.check
+                .compound_literal(ty, parts, self.since(start), first_mark)
+        } else if ty.is_vector() && has_list && !self.at_parenthesised_type() {
+            match self.parenthesised(|this| this.arguments(Punct::RightParen))?[..] {
+                [only] => self.check.cast(only, ty, self.since(start)),
+                ref parts => self.check.vector_literal(ty, parts, self.since(start)),
+            }
+        } else {
+            let operand = self.nested(Self::unary)?;
+            return Ok(self.check.cast(operand, ty, self.since(start)));
+        };
+        self.postfix(literal, start)
+    }
+
+    /// Expressions with commas between them, up to `close`.
+    pub(super) fn arguments(&mut self, close: Punct) -> Parse<SmallVec<[ExprId; 8]>> {
+        let mut list = SmallVec::new();
+        let mut more = !self.at(close);
+        while more {
+            list.push(self.assignment()?);
+            more = self.eat(Punct::Comma) && !(close == Punct::RightBrace && self.at(close));
+        }
+        Ok(list)
+    }
+
+    fn postfix(&mut self, mut base: ExprId, start: Span) -> Parse<ExprId> {
+        loop {
+            base = if self.eat(Punct::LeftBracket) {
+                let index = self.nested(Self::expression)?;
+                self.expect(Punct::RightBracket)?;
+                self.check.subscript(base, index, self.since(start))
+            } else if self.eat(Punct::Dot) {
+                let name = self.name()?;
+                self.check.member(base, name)
+            } else if self.eat(Punct::Arrow) {
+                let (whole, name) = (self.check.deref(base, self.check.span(base)), self.name()?);
+                self.check.member(whole, name)
+            } else if self.eat(Punct::PlusPlus) {
+                self.check
+                    .step(Arithmetic::Add, base, true, self.since(start))
+            } else if self.eat(Punct::MinusMinus) {
+                self.check
+                    .step(Arithmetic::Subtract, base, true, self.since(start))
+            } else {
+                return Ok(base);
+            };
+        }
+    }
+
+    fn primary(&mut self) -> Parse<ExprId> {
+        let token = self.peek();
+        let span = token.span;
+        let rule: fn(&mut Self) -> Parse<ExprId> = match token.kind {
+            TokenKind::Identifier => {
+                let name = self.name()?;
+                return if self.at(Punct::LeftParen) {
+                    self.call(name)
+                } else {
+                    Ok(self.check.identifier(name))
+                };
+            }
+            TokenKind::Punct(Punct::LeftParen) => return self.group(),
+            TokenKind::String => {
+                let bytes = self.string_bytes();
+                return Ok(self.check.string(bytes, self.since(span)));
+            }
+            TokenKind::Keyword(Keyword::GenericSelection) => Self::generic_selection,
+            TokenKind::Keyword(Keyword::Offsetof) => Self::offset_of,
+            TokenKind::Keyword(Keyword::AsType) => Self::as_type,
+            TokenKind::Keyword(Keyword::TypesCompatible) => Self::types_compatible,
+            _ => return self.literal(),
+        };
+        self.next();
+        self.parenthesised(rule)
+    }
+
+    fn literal(&mut self) -> Parse<ExprId> {
+        let token = self.peek();
+        let value = match token.kind {
+            TokenKind::Number => self.check.number(token),
+            TokenKind::Character => self.check.character(token),
+            TokenKind::Keyword(Keyword::True) => self.check.integer(1, Scalar::Bool, token.span),
+            TokenKind::Keyword(Keyword::False) => self.check.integer(0, Scalar::Bool, token.span),
+            TokenKind::Keyword(Keyword::FunctionName) => self.check.function_name(token.span),
+            _ => return self.expected("an expression"),
+        };
+        self.next();
+        Ok(value)
+    }
+
+    pub(super) fn string_bytes(&mut self) -> Vec<u8> {
+        let start = self.position;
+        while self.eat_kind(TokenKind::String) {}
+        self.check.string_bytes(&self.tokens[start..self.position])
+    }
+
+    fn call(&mut self, callee: Name) -> Parse<ExprId> {
+        let mut arguments = self.parenthesised(|this| this.arguments(Punct::RightParen))?;
+        Ok(self
+            .check
+            .call(callee, &mut arguments, self.since(callee.span)))
+    }
+
+    /// What starts with a parenthesis and is no cast.
+    fn group(&mut self) -> Parse<ExprId> {
+        let (start, inner) = (self.peek().span, self.peek_at(1));
+        if inner.kind == TokenKind::Identifier
+            && self.peek_at(2).is(Punct::RightParen)
+            && self.peek_at(3).is(Punct::LeftParen)
+        {
+            let callee = self.parenthesised(Self::name)?;
+            return self.call(callee);
+        }
+        if !inner.is(Punct::LeftBrace) {
+            return self.parenthesised(Self::expression);
+        }
+        if self.check.function.is_none() {
+            return self.fail(start, "a statement expression must be in a function");
+        }
+        self.check
+            .enter(Construct::Expression(self.check.next_mark()));
+        let block = self.parenthesised(Self::block);
+        self.check.leave(self.since(start));
+        Ok(self.check.block_expression(block?, self.since(start)))
+    }
+
+    fn generic_selection(&mut self) -> Parse<ExprId> {
+        let control = self.assignment()?;
+        let control = self.check.value(control);
+        let (mut chosen, mut default) = (None, None);
+        while self.eat(Punct::Comma) {
+            let ty = if self.eat_keyword(Keyword::Default) {
+                None
+            } else {
+                Some(self.type_name()?)
+            };
+            self.expect(Punct::Colon)?;
+            let value = Some(self.assignment()?);
+            match ty {
+                None => default = value,
+                Some(ty) if self.check.tree.types.compatible(ty, self.check.ty(control)) => {
+                    chosen = chosen.or(value)
+                }
+                Some(_) => {}
+            }
+        }
+        let span = self.check.span(control);
+        Ok(chosen.or(default).unwrap_or_else(|| {
+            self.check
+                .error(span, "`_Generic` has no choice for this type")
+        }))
+    }
+
+    /// The address of the member in an object at the null pointer.
+    fn offset_of(&mut self) -> Parse<ExprId> {
+        let span = self.peek().span;
+        let whole = self.type_name()?;
+        self.expect(Punct::Comma)?;
+        let name = self.name()?;
+        let (zero, pointer) = (
+            self.check.integer(0, Scalar::Int, span),
+            self.check.pointer_type(whole),
+        );
+        let null = self.check.cast(zero, pointer, span);
+        let object = self.check.deref(null, span);
+        let member = self.check.member(object, name);
+        let member = self.postfix(member, span)?;
+        let address = self.check.address_of(member, span);
+        let offset = self.check.cast(address, Scalar::Size.into(), span);
+        let offset = self
+            .check
+            .integer_constant(offset, "an offset")
+            .ok_or(Stop)?;
+        Ok(self.check.integer(offset as i64, Scalar::Size, span))
+    }
+
+    fn as_type(&mut self) -> Parse<ExprId> {
+        let value = self.assignment()?;
+        self.expect(Punct::Comma)?;
+        let ty = self.type_name()?;
+        Ok(self
+            .check
+            .reinterpret(value, ty, self.since(self.check.span(value))))
+    }
+
+    fn types_compatible(&mut self) -> Parse<ExprId> {
+        let start = self.peek().span;
+        let first = self.type_name()?;
+        self.expect(Punct::Comma)?;
+        let second = self.type_name()?;
+        let same = self.check.tree.types.compatible(first, second);
+        Ok(self
+            .check
+            .integer(same.into(), Scalar::Int, self.since(start)))
+    }
+}

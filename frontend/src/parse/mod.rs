@@ -1,0 +1,211 @@
+//! Recursive descent over the tokens, with one function for each rule of the grammar.
+//!
+//! A syntax error unwinds, as `Err(Stop)`, to the nearest statement or declaration, which skips
+//! to a safe token and goes on.
+
+mod attribute;
+mod declaration;
+mod expression;
+mod initialiser;
+mod specifier;
+mod statement;
+
+use kiln_dialects::llvm::Unroll;
+use kiln_ir::Span;
+
+pub use self::attribute::is_known_attribute;
+use crate::check::{Checker, Name};
+use crate::limits;
+use crate::token::{Keyword, Punct, Token, TokenKind};
+use crate::tree::Tree;
+
+/// A syntax error has been reported.
+struct Stop;
+
+type Parse<T> = Result<T, Stop>;
+
+struct Parser<'a> {
+    /// Ends with `EndOfFile`, which is never passed.
+    tokens: &'a [Token],
+    position: usize,
+    nesting: usize,
+    check: Checker<'a>,
+    /// `#pragma pack`, and the values that it has pushed.
+    pack: Option<u64>,
+    saved_packs: Vec<Option<u64>>,
+    /// What a pragma or an attribute asks of the loop that comes next.
+    unroll: Option<Unroll>,
+}
+
+pub fn parse<'a>(tokens: &'a [Token], check: Checker<'a>) -> Tree {
+    let mut parser = Parser {
+        tokens,
+        position: 0,
+        nesting: 0,
+        check,
+        pack: None,
+        saved_packs: Vec::new(),
+        unroll: None,
+    };
+    parser.check.tree.exprs.reserve(tokens.len() / 2);
+    while !parser.is_finished() {
+        parser.recovering(Parser::external_declaration);
+    }
+    parser.check.tree
+}
+
+impl Parser<'_> {
+    fn peek(&self) -> Token {
+        self.tokens[self.position]
+    }
+
+    fn peek_at(&self, ahead: usize) -> Token {
+        self.tokens[(self.position + ahead).min(self.tokens.len() - 1)]
+    }
+
+    fn next(&mut self) -> Token {
+        let token = self.peek();
+        self.position += usize::from(token.kind != TokenKind::EndOfFile);
+        token
+    }
+
+    fn is_finished(&self) -> bool {
+        self.peek().kind == TokenKind::EndOfFile || self.check.diagnostics.stopped()
+    }
+
+    /// From `start` to the end of the last token taken.
+    fn since(&self, start: Span) -> Span {
+        start.to(self.tokens[self.position.saturating_sub(1)].span)
+    }
+
+    fn at(&self, punct: Punct) -> bool {
+        self.peek().is(punct)
+    }
+
+    fn eat_kind(&mut self, kind: TokenKind) -> bool {
+        let found = self.peek().kind == kind;
+        self.position += usize::from(found);
+        found
+    }
+
+    fn eat(&mut self, punct: Punct) -> bool {
+        self.eat_kind(TokenKind::Punct(punct))
+    }
+
+    fn eat_keyword(&mut self, keyword: Keyword) -> bool {
+        self.eat_kind(TokenKind::Keyword(keyword))
+    }
+
+    fn expect(&mut self, punct: Punct) -> Parse<()> {
+        if self.eat(punct) {
+            Ok(())
+        } else {
+            self.expected(&format!("`{}`", punct.spelling()))
+        }
+    }
+
+    /// A `;` that is missing at the end of a line is reported there, and taken as read.
+    fn expect_semicolon(&mut self) -> Parse<()> {
+        let next = self.peek();
+        if !next.is(Punct::Semicolon)
+            && (next.has(Token::STARTS_LINE) || next.is(Punct::RightBrace))
+        {
+            let last = self.tokens[self.position.saturating_sub(1)];
+            let message = format!("expected `;` after {}", last.describe(self.check.names));
+            self.check.diagnostics.error(last.span, message);
+            return Ok(());
+        }
+        self.expect(Punct::Semicolon)
+    }
+
+    fn optional_name(&mut self) -> Option<Name> {
+        let Token { symbol, span, .. } = self.peek();
+        self.eat_kind(TokenKind::Identifier)
+            .then_some(Name { symbol, span })
+    }
+
+    fn name(&mut self) -> Parse<Name> {
+        self.optional_name()
+            .map_or_else(|| self.expected("a name"), Ok)
+    }
+
+    #[cold]
+    fn expected<T>(&mut self, what: &str) -> Parse<T> {
+        let found = self.peek();
+        self.fail(
+            found.span,
+            format!(
+                "expected {what}, found {}",
+                found.describe(self.check.names)
+            ),
+        )
+    }
+
+    #[cold]
+    fn fail<T>(&mut self, span: Span, message: impl Into<String>) -> Parse<T> {
+        self.check.diagnostics.error(span, message);
+        Err(Stop)
+    }
+
+    fn parenthesised<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
+        self.expect(Punct::LeftParen)?;
+        let result = self.nested(rule)?;
+        self.expect(Punct::RightParen)?;
+        Ok(result)
+    }
+
+    /// Applies a rule that may come to apply itself.
+    #[inline]
+    fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
+        if self.nesting == limits::NESTING {
+            let message = format!(
+                "too many levels of nesting: the limit is {}",
+                limits::NESTING
+            );
+            self.check.diagnostics.fatal(self.peek().span, message);
+            return Err(Stop);
+        }
+        self.nesting += 1;
+        let result = kiln_ir::with_stack(|| rule(self));
+        self.nesting -= 1;
+        result
+    }
+
+    /// Applies the rule for a statement or a declaration, and skips the rest of it after an error.
+    fn recovering(&mut self, rule: impl FnOnce(&mut Self) -> Parse<()>) {
+        let start = self.position;
+        if rule(self).is_err() {
+            self.skip_item(start);
+        }
+    }
+
+    /// Moves past the `;` or the block that ends what began at `start`, having passed the error.
+    fn skip_item(&mut self, start: usize) {
+        let error = self.position.max(start + 1);
+        let in_for = self.tokens[start].kind == TokenKind::Keyword(Keyword::For);
+        let (mut braces, mut parens) = (0usize, 0usize);
+        self.position = start;
+        while !self.is_finished() {
+            if self.at(Punct::RightBrace) && braces == 0 && self.position >= error {
+                return;
+            }
+            let mut is_end = false;
+            match self.next().kind {
+                TokenKind::Punct(Punct::LeftParen) => parens += 1,
+                TokenKind::Punct(Punct::RightParen) => parens = parens.saturating_sub(1),
+                TokenKind::Punct(Punct::LeftBrace) => braces += 1,
+                TokenKind::Punct(Punct::RightBrace) => {
+                    braces = braces.saturating_sub(1);
+                    is_end = self.peek().has(Token::STARTS_LINE) || self.position == start + 1;
+                }
+                TokenKind::Punct(Punct::Semicolon) => is_end = !in_for || parens == 0,
+                TokenKind::End => is_end = true,
+                _ => {}
+            }
+            let continues = self.peek().kind == TokenKind::Keyword(Keyword::Else);
+            if is_end && braces == 0 && self.position >= error && !continues {
+                return;
+            }
+        }
+    }
+}

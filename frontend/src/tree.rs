@@ -1,0 +1,298 @@
+//! The checked program. Every expression has its type, and every conversion is spelled out.
+
+use std::ops::Range;
+
+use cranelift_entity::{EntityList, ListPool, PrimaryMap, entity_impl};
+use kiln_dialects::builtin::Overload;
+use kiln_dialects::llvm::Unroll;
+use kiln_ir::Span;
+
+use crate::constant::Constant;
+use crate::names::Symbol;
+use crate::operator::{Arithmetic, Comparison, Logical};
+use crate::types::{Type, Types, ids};
+
+ids!(ExprId, StmtId, VariableId, FunctionId, LabelId, OverloadId);
+
+pub struct Tree {
+    pub types: Types,
+    pub exprs: PrimaryMap<ExprId, Expr>,
+    pub lists: ListPool<ExprId>,
+    pub stmts: PrimaryMap<StmtId, Stmt>,
+    pub variables: PrimaryMap<VariableId, Variable>,
+    pub functions: PrimaryMap<FunctionId, Function>,
+    pub overloads: PrimaryMap<OverloadId, Overload>,
+    pub labels: PrimaryMap<LabelId, Label>,
+    /// Every label and jump to one, in source order.
+    pub marks: Vec<Mark>,
+}
+
+impl Tree {
+    pub fn new(types: Types) -> Tree {
+        Tree {
+            types,
+            exprs: PrimaryMap::new(),
+            lists: ListPool::new(),
+            stmts: PrimaryMap::new(),
+            variables: PrimaryMap::new(),
+            functions: PrimaryMap::new(),
+            overloads: PrimaryMap::new(),
+            labels: PrimaryMap::new(),
+            marks: Vec::new(),
+        }
+    }
+
+    pub fn ty(&self, expr: ExprId) -> Type {
+        self.exprs[expr].ty
+    }
+
+    pub fn list(&self, list: EntityList<ExprId>) -> &[ExprId] {
+        list.as_slice(&self.lists)
+    }
+
+    pub fn constant(&self, expr: ExprId) -> Option<Constant> {
+        let Expr {
+            kind: ExprKind::Constant(bits),
+            ty,
+            ..
+        } = self.exprs[expr]
+        else {
+            return None;
+        };
+        Some(Constant {
+            scalar: self.types.fixed(ty.scalar()?),
+            bits,
+        })
+    }
+
+    /// Whether the expression stands for memory.
+    pub fn is_place(&self, mut expr: ExprId) -> bool {
+        loop {
+            expr = match self.exprs[expr].kind {
+                ExprKind::Variable(_) | ExprKind::Deref(_) | ExprKind::Literal(..) => return true,
+                ExprKind::Member(whole, _)
+                | ExprKind::Swizzle(whole, _)
+                | ExprKind::Lane(whole, _) => whole,
+                _ => return false,
+            };
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub ty: Type,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy)]
+pub enum ExprKind {
+    Invalid,
+    /// A scalar, with bits as in [`Constant`].
+    Constant(u64),
+    Variable(VariableId),
+    /// A compound literal, and the statement that fills it.
+    Literal(VariableId, StmtId),
+    Deref(ExprId),
+    /// The part of a struct or union at a byte offset.
+    Member(ExprId, u64),
+    Swizzle(ExprId, Lanes),
+    /// `vector[index]`
+    Lane(ExprId, ExprId),
+    Load(ExprId),
+    AddressOf(ExprId),
+    /// To this expression's type; lane by lane for vectors.
+    Convert(ExprId),
+    Reinterpret(ExprId),
+    Splat(ExprId),
+    /// The lanes of these scalars and vectors, one after another.
+    Vector(EntityList<ExprId>),
+    Negate(ExprId),
+    /// Both operands have the result's type.
+    Arithmetic {
+        operator: Arithmetic,
+        left: ExprId,
+        right: ExprId,
+        may_contract: bool,
+    },
+    Compare(Comparison, ExprId, ExprId),
+    Logical(Logical, ExprId, ExprId),
+    /// With a vector as the test, both sides are computed and each lane picks one.
+    Conditional {
+        test: ExprId,
+        then: ExprId,
+        otherwise: ExprId,
+    },
+    Comma(ExprId, ExprId),
+    /// A pointer, moved by a number of elements.
+    Offset(ExprId, ExprId),
+    /// The number of elements from the second pointer to the first.
+    Distance(ExprId, ExprId),
+    Assign(ExprId, ExprId),
+    /// Stores `value`, in which `Previous` stands for what `target` held.
+    Update {
+        target: ExprId,
+        value: ExprId,
+        yields_previous: bool,
+    },
+    Previous,
+    Call(FunctionId, EntityList<ExprId>),
+    Builtin(OverloadId, EntityList<ExprId>),
+    /// `({ … })`, and the variable in which the block leaves its value.
+    Block(StmtId, Option<VariableId>),
+}
+
+/// Up to sixteen lane numbers. In a vector of three, lane 3 has no value.
+#[derive(Clone, Copy, Default)]
+pub struct Lanes(u64);
+
+impl Lanes {
+    pub fn get(self, position: u8) -> u8 {
+        (self.0 >> (4 * position) & 15) as u8
+    }
+
+    pub fn take(self, count: u8) -> impl Iterator<Item = u8> {
+        (0..count).map(move |position| self.get(position))
+    }
+}
+
+impl FromIterator<u8> for Lanes {
+    fn from_iter<I: IntoIterator<Item = u8>>(lanes: I) -> Lanes {
+        let shifted = lanes
+            .into_iter()
+            .zip(0..16)
+            .map(|(lane, at)| u64::from(lane) << (4 * at));
+        Lanes(shifted.sum())
+    }
+}
+
+pub struct Stmt {
+    pub kind: StmtKind,
+    pub span: Span,
+    /// The part of [`Tree::marks`] that lies within it.
+    pub marks: Range<u32>,
+}
+
+pub enum StmtKind {
+    Expression(ExprId),
+    Initialise(VariableId, Initialiser),
+    /// The variable starts as a copy of one that has static data.
+    Copy {
+        to: VariableId,
+        from: VariableId,
+    },
+    Block(Vec<StmtId>),
+    /// A whole chain of `else if`, so that its length adds no depth.
+    If {
+        arms: Vec<(ExprId, StmtId)>,
+        otherwise: Option<StmtId>,
+    },
+    Loop(Loop),
+    Switch(Switch),
+    /// Only the label; what it marks is the next statement of the block.
+    Label(LabelId),
+    Goto(LabelId),
+    Break,
+    Continue,
+    Return(Option<ExprId>),
+}
+
+pub struct Loop {
+    pub test: Option<ExprId>,
+    /// `do … while`
+    pub tests_last: bool,
+    pub step: Option<ExprId>,
+    pub body: StmtId,
+    pub unroll: Option<Unroll>,
+}
+
+pub struct Switch {
+    pub value: ExprId,
+    pub body: StmtId,
+    pub cases: Vec<LabelId>,
+    /// Whether the body is a block whose only labels are its cases, none of them nested.
+    pub is_flat: bool,
+}
+
+pub struct Label {
+    pub kind: LabelKind,
+    /// Its own position among the marks, once it is defined.
+    pub mark: Option<u32>,
+    /// The positions of the first and the last jump to it.
+    pub jumps: Option<(u32, u32)>,
+}
+
+impl Label {
+    pub fn is_entered_from_outside(&self, marks: &Range<u32>) -> bool {
+        self.jumps
+            .is_some_and(|(first, last)| first < marks.start || last >= marks.end)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum LabelKind {
+    Named,
+    Default,
+    /// The lowest and the highest value, which differ in `case 1 ... 5`.
+    Case(Constant, Constant),
+}
+
+#[derive(Clone, Copy)]
+pub enum Mark {
+    Label(LabelId),
+    Goto(LabelId),
+    Switch,
+}
+
+/// Parts of an object, at byte offsets. Later ones overwrite earlier ones, and the rest is zero.
+pub type Initialiser = Vec<(u64, Part)>;
+
+#[derive(Clone, Copy)]
+pub enum Part {
+    Value(ExprId),
+    Zeros(u64),
+}
+
+pub struct Variable {
+    pub name: Symbol,
+    pub ty: Type,
+    pub span: Span,
+    pub align: Option<u64>,
+    pub storage: Storage,
+    /// The value of a scalar that can never change.
+    pub constant: Option<Constant>,
+}
+
+pub enum Storage {
+    /// One for each call of the function.
+    Automatic,
+    /// `local` memory, shared by a work-group.
+    Group,
+    Static(StaticData),
+    /// Static, but not defined so far.
+    External,
+}
+
+/// The initial contents of a static variable.
+#[derive(Default)]
+pub struct StaticData {
+    pub bytes: Vec<u8>,
+    /// By byte offset, the pointers in it: a variable and a byte offset into that.
+    pub pointers: std::collections::BTreeMap<u64, (VariableId, i64)>,
+}
+
+pub struct Function {
+    pub name: Symbol,
+    pub span: Span,
+    pub result: Type,
+    pub parameters: Vec<VariableId>,
+    pub body: Option<StmtId>,
+    pub is_kernel: bool,
+    /// `static` or `inline`, and so of no use unless something calls it.
+    pub is_internal: bool,
+    pub is_overloadable: bool,
+    /// The function of the same name that was declared before this one.
+    pub overloads: Option<FunctionId>,
+    pub required_local_size: Option<[u32; 3]>,
+}
