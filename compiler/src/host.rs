@@ -13,6 +13,8 @@ pub struct HostKernel {
     kernel: cir::Func,
     options: Options,
     isa: VectorIsa,
+    /// What the vectoriser plans for.
+    vectors: Option<VectorIsa>,
     observes_groups: bool,
 }
 
@@ -41,6 +43,7 @@ impl HostKernel {
             kernel,
             options: options.clone(),
             isa,
+            vectors: options.optimizes().then_some(planned_isa(isa)?),
         })
     }
 
@@ -51,10 +54,27 @@ impl HostKernel {
 
     pub fn compile(&self, facts: &LaunchFacts) -> Result<HostObject, Report> {
         let mut module = self.module.clone();
-        let layout = stages::build_group_function(&mut module, self.kernel, self.isa, facts)?;
+        let layout = stages::build_group_function(&mut module, self.kernel, self.vectors, facts)?;
         stages::to_index(&mut module)?;
         let module = stages::to_llvm(&module, Target::Host(self.isa), &self.options)?;
         let object = stages::host_object(&module, self.isa)?;
         Ok(HostObject { object, layout })
+    }
+}
+
+/// `KILN_VECTOR_ISA` lets tests try another processor's widths and masks. LLVM still makes only
+/// instructions that this one has.
+fn planned_isa(actual: VectorIsa) -> Result<VectorIsa, Report> {
+    match std::env::var("KILN_VECTOR_ISA")
+        .unwrap_or_default()
+        .as_str()
+    {
+        "" => Ok(actual),
+        "sse2" => Ok(VectorIsa::Sse2),
+        "avx2" => Ok(VectorIsa::Avx2),
+        "avx512" => Ok(VectorIsa::Avx512),
+        other => Err(Report::message(format!(
+            "KILN_VECTOR_ISA is `{other}`, but must be sse2, avx2 or avx512"
+        ))),
     }
 }

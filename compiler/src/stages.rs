@@ -136,10 +136,10 @@ pub fn prepare_for_host(module: &mut Module, kernel: cir::Func) -> Result<(), Re
 pub fn build_group_function(
     module: &mut Module,
     kernel: cir::Func,
-    isa: VectorIsa,
+    vectors: Option<VectorIsa>,
     facts: &LaunchFacts,
 ) -> Result<EntryLayout, Report> {
-    let layout = kiln_optimizer::workgroup::build_group_function(module, kernel, isa, facts)?;
+    let layout = kiln_optimizer::workgroup::build_group_function(module, kernel, vectors, facts)?;
     finish("group", module).map(|()| layout)
 }
 

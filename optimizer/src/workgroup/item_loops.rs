@@ -18,9 +18,18 @@ use super::structure::{break_if, counted_loop, local_id, local_id_dimension};
 use super::vectorize::{self, Chunk};
 use super::{Items, private};
 
-pub fn expand(b: &mut Builder, segment: Scope, plan: &Plan, items: &Items, storage: &mut Storage) {
+/// With no `plan`, the work-items run one at a time.
+pub fn expand(
+    b: &mut Builder,
+    segment: Scope,
+    plan: Option<&Plan>,
+    items: &Items,
+    storage: &mut Storage,
+) {
     let lane_dimension = items.lane_dimension();
-    replicate_private_arrays(b, segment, plan, lane_dimension, storage);
+    let width = plan.map_or(1, Plan::widest);
+    let columns_first = plan.is_some_and(|plan| plan.columns_first);
+    replicate_private_arrays(b, segment, width, lane_dimension, storage);
     b.point = InsertPoint::Before(segment.0);
     let zero = b.int(0, Type::INDEX);
     let extents = [0, 1, 2].map(|dimension| match items.known_extent(dimension) {
@@ -28,11 +37,11 @@ pub fn expand(b: &mut Builder, segment: Scope, plan: &Plan, items: &Items, stora
         None => items.fused_extent.expect("only a fused extent is unknown"),
     });
     let mut order = [2, 1, 0];
-    order.sort_by_key(|&dimension| (dimension == lane_dimension) != plan.columns_first);
+    order.sort_by_key(|&dimension| (dimension == lane_dimension) != columns_first);
     let mut ids = [zero; 3];
     for dimension in order {
         let step = if dimension == lane_dimension {
-            plan.widest()
+            width
         } else {
             1
         };
@@ -43,20 +52,26 @@ pub fn expand(b: &mut Builder, segment: Scope, plan: &Plan, items: &Items, stora
             (ids[dimension], b.point) = counted_loop(b, zero, extents[dimension], step);
         }
     }
-    let copies = Copies {
-        segment,
-        plan,
-        lane_dimension,
-        extent: extents[lane_dimension],
-    };
-    copies.emit(b, &plan.tiers, ids);
+    match plan {
+        Some(plan) => {
+            let extent = extents[lane_dimension];
+            Copies {
+                segment,
+                plan,
+                lane_dimension,
+                extent,
+            }
+            .emit(b, &plan.tiers, ids);
+        }
+        None => emit_scalar(b, segment, ids),
+    }
     b.erase(segment.0);
 }
 
 fn replicate_private_arrays(
     b: &mut Builder,
     segment: Scope,
-    plan: &Plan,
+    width: u32,
     dimension: usize,
     storage: &mut Storage,
 ) {
@@ -65,7 +80,7 @@ fn replicate_private_arrays(
             continue;
         };
         b.point = InsertPoint::Before(op);
-        let (copies, which) = if plan.widest() == 1 {
+        let (copies, which) = if width == 1 {
             (1, b.int(0, Type::INDEX))
         } else {
             let id = local_id(b, dimension);
@@ -120,9 +135,6 @@ impl Copies<'_> {
     }
 
     fn emit_tier(&self, b: &mut Builder, tier: Tier, ids: [Value; 3], give_up: Option<Value>) {
-        if tier.width == 1 {
-            return self.emit_scalar(b, ids);
-        }
         let no_guesses = FxHashSet::default();
         let candidates = if tier.guesses {
             &self.plan.candidates
@@ -142,13 +154,13 @@ impl Copies<'_> {
         };
         vectorize::emit(b, self.segment, &shapes, &chunk);
     }
+}
 
-    fn emit_scalar(&self, b: &mut Builder, ids: [Value; 3]) {
-        let copy = b.clone_op(self.segment.0, &mut ValueMap::default());
-        for op in b.nested_ops(copy) {
-            if let Some(dimension) = local_id_dimension(b, op) {
-                b.replace_op(op, &[ids[dimension]]);
-            }
+fn emit_scalar(b: &mut Builder, segment: Scope, ids: [Value; 3]) {
+    let copy = b.clone_op(segment.0, &mut ValueMap::default());
+    for op in b.nested_ops(copy) {
+        if let Some(dimension) = local_id_dimension(b, op) {
+            b.replace_op(op, &[ids[dimension]]);
         }
     }
 }

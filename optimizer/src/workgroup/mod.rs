@@ -25,7 +25,8 @@ use kiln_dialects::host::{EntryLayout, LaunchFacts};
 use kiln_dialects::target::VectorIsa;
 use kiln_ir::{AddressSpace, Builder, Module, Report, Value};
 
-use crate::{assume_disjoint, scalarize, simplify};
+use self::plan::Plan;
+use crate::{assume_disjoint, licm, scalarize, simplify, unroll};
 
 /// The work-items that one pass through the kernel's body runs.
 #[derive(Clone, Copy)]
@@ -74,32 +75,44 @@ pub fn observes_groups(module: &Module, kernel: Func) -> bool {
 
 /// Replaces `kernel`, which [`prepare_for_host`](crate::prepare_for_host) has made ready, by a
 /// [`GroupFunction`](kiln_dialects::host::GroupFunction) that is right for launches with `facts`.
+/// With no `vectors` the code is left scalar, and as plain as it can be.
 pub fn build_group_function(
     module: &mut Module,
     kernel: Func,
-    isa: VectorIsa,
+    vectors: Option<VectorIsa>,
     facts: &LaunchFacts,
 ) -> Result<EntryLayout, Report> {
     let fuse_groups = !observes_groups(module, kernel);
-    optimize_for_launch(module, kernel, facts);
+    specialize::apply(module, kernel, facts);
+    if vectors.is_some() {
+        optimize_for_launch(module, kernel, facts);
+    }
     let mut entry = entry::wrap(module, kernel, facts, fuse_groups);
 
     let builder = &mut Builder::before(module, entry.function.0);
     let mut widest = 1;
     for segment in barriers::split(builder, entry.body, &entry.items, &mut entry.storage) {
-        let plan = plan::choose(builder, segment, &entry.items, isa, facts);
-        widest = widest.max(plan.widest());
-        item_loops::expand(builder, segment, &plan, &entry.items, &mut entry.storage);
+        let plan = vectors.and_then(|isa| plan::choose(builder, segment, &entry.items, isa, facts));
+        widest = plan.as_ref().map_or(1, Plan::widest).max(widest);
+        item_loops::expand(
+            builder,
+            segment,
+            plan.as_ref(),
+            &entry.items,
+            &mut entry.storage,
+        );
     }
     simplify(module, entry.function);
     entry.layout(module, widest)
 }
 
 fn optimize_for_launch(module: &mut Module, kernel: Func, facts: &LaunchFacts) {
-    specialize::apply(module, kernel, facts);
     if facts.disjoint {
         assume_disjoint(module, kernel);
     }
+    simplify(module, kernel);
+    unroll(module, kernel);
+    licm(module, kernel);
     scalarize(module, kernel);
     specialize::see_through_narrowed_ids(module, kernel, facts);
 }

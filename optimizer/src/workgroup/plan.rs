@@ -43,13 +43,14 @@ impl Plan {
     }
 }
 
+/// `None` if the segment is best, or only right, as scalar code.
 pub fn choose(
     m: &Module,
     segment: Scope,
     items: &Items,
     isa: VectorIsa,
     facts: &LaunchFacts,
-) -> Plan {
+) -> Option<Plan> {
     let dimension = items.lane_dimension();
     let together = Together::Lanes {
         dimension,
@@ -70,44 +71,38 @@ pub fn choose(
     let extent = items.known_extent(dimension);
     let longest = extent.map_or(MAX_WIDTH, u32::next_power_of_two);
     let narrow = native.min(longest);
-    let mut tiers = Vec::new();
     if found.must_be_scalar || narrow == 1 || found.vector_cost > found.scalar_cost * narrow as f32
     {
+        return None;
+    }
+    let mut wide = (native * found.registers_per_value(isa)).min(longest);
+    while wide > narrow && extent.is_some_and(|extent| extent % wide != 0 && extent < 4 * wide) {
+        wide /= 2;
+    }
+    let leaves_rest = |width| extent.is_none_or(|extent| extent % width != 0);
+    let mut tiers = Vec::new();
+    if extent.is_none_or(|extent| extent >= wide) {
         tiers.push(Tier {
-            width: 1,
-            guesses: false,
+            width: wide,
+            guesses: shapes.has_guesses(),
             masked: false,
         });
-    } else {
-        let mut wide = (native * found.registers_per_value(isa)).min(longest);
-        while wide > narrow && extent.is_some_and(|extent| extent % wide != 0 && extent < 4 * wide)
-        {
-            wide /= 2;
-        }
-        let leaves_rest = |width| extent.is_none_or(|extent| extent % width != 0);
-        if extent.is_none_or(|extent| extent >= wide) {
-            tiers.push(Tier {
-                width: wide,
-                guesses: shapes.has_guesses(),
-                masked: false,
-            });
-        }
-        if shapes.has_guesses() || leaves_rest(wide) {
-            tiers.push(Tier {
-                width: narrow,
-                guesses: false,
-                masked: leaves_rest(narrow),
-            });
-        }
+    }
+    if shapes.has_guesses() || leaves_rest(wide) {
+        tiers.push(Tier {
+            width: narrow,
+            guesses: false,
+            masked: leaves_rest(narrow),
+        });
     }
     let columns_first = items.fused_extent.is_some() && (found.loop_accesses || found.scatters);
-    Plan {
+    Some(Plan {
         tiers,
         columns_first,
         together,
         isa,
         candidates,
-    }
+    })
 }
 
 #[derive(Default)]

@@ -124,7 +124,7 @@ impl Vectorizer<'_> {
         };
         match Access::of(self.shapes.get(site.address), site.ty, true) {
             Access::Uniform if self.shapes.is_uniform(value) => {
-                drop(self.copy_with(store.0, Self::first))
+                self.copy_with(store.0, Self::first);
             }
             Access::Span { step } => {
                 let parts = self.parts(value);
