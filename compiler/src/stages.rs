@@ -42,21 +42,15 @@ impl Stage {
     }
 }
 
-fn pending<T>(stage: &str) -> Result<T, Report> {
-    Err(Report::message(format!(
-        "this build of Kiln has no {stage}"
-    )))
-}
-
 /// OpenCL C to cir, with the warnings.
 pub fn frontend(
-    _name: &str,
-    _text: &str,
+    name: &str,
+    text: &str,
     options: &Options,
     address_bits: AddressBits,
 ) -> Result<(Module, Report), Report> {
-    options.for_frontend(address_bits);
-    pending("frontend")
+    let compiled = kiln_frontend::compile(name, text, &options.for_frontend(address_bits))?;
+    finish("frontend", &compiled.module).map(|()| (compiled.module, compiled.warnings))
 }
 
 /// Reads the text of any stage.
