@@ -1,0 +1,61 @@
+// Integer functions. Sums and products that may wrap are unsigned, where that is defined.
+
+//@ abs
+// Only unsigned types get here: the others have an instruction.
+T body(T x) { return x; }
+
+//@ abs_diff
+U body(T x, T y) { return (U)max(x, y) - (U)min(x, y); }
+
+//@ clamp : integer
+T body(T x, T low, T high) { return min(max(x, low), high); }
+
+//@ hadd
+T body(T x, T y) { return (x & y) + ((x ^ y) >> 1); }
+
+//@ rhadd
+T body(T x, T y) { return (x | y) - ((x ^ y) >> 1); }
+
+//@ mul24
+T body(T x, T y) { return (U)x * (U)y; }
+
+//@ mad24
+T body(T x, T y, T z) { return (U)x * (U)y + (U)z; }
+
+//@ upsample
+R body(T high, U low) { return (R)high * ((R)1 << BITS) | low; }
+
+//@ mul_hi
+T body(T x, T y) {
+#if BITS < 64
+    return (WIDE)x * (WIDE)y >> BITS;
+#else
+    ulong x0 = (uint)x, x1 = (ulong)x >> 32, y0 = (uint)y, y1 = (ulong)y >> 32;
+    ulong first = x1 * y0 + (x0 * y0 >> 32), second = x0 * y1 + (uint)first;
+    ulong high = x1 * y1 + (first >> 32) + (second >> 32);
+#if SIGNED
+    high -= (ulong)(x >> 63 & y) + (ulong)(y >> 63 & x);
+#endif
+    return high;
+#endif
+}
+
+//@ mad_hi
+T body(T x, T y, T z) { return (U)mul_hi(x, y) + (U)z; }
+
+//@ mad_sat
+T body(T x, T y, T z) {
+#if BITS < 64
+    return JOIN(JOIN(convert_, T), _sat)((WIDE)((WIDE)x * (WIDE)y + z));
+#else
+    ulong low = (ulong)x * (ulong)y + (ulong)z;
+    ulong high = (ulong)mul_hi(x, y) + (low < (ulong)z);
+#if SIGNED
+    high += (ulong)(z >> 63);
+    long bound = (long)high >> 63 ^ 0x7fffffffffffffffL;
+    return (long)high == (long)low >> 63 ? (long)low : bound;
+#else
+    return high == 0 ? low : ~0UL;
+#endif
+#endif
+}

@@ -1,0 +1,189 @@
+//! Turns built-ins into calls of their bodies, and brings those into the module.
+
+use kiln_dialects::builtin::{Builtin, Overload};
+use kiln_dialects::cir::{self, Build, Call, CallBuiltin, Func};
+use kiln_dialects::target::VectorIsa;
+use kiln_frontend::{LanguageVersion, Options};
+use kiln_ir::{AddressSpace, Builder, Diagnostic, InsertPoint, Module, Span, Symbol, Type, Value};
+use rustc_hash::FxHashMap;
+
+use crate::calls_in;
+use crate::source::{BODY, source};
+
+type Outcome<T> = Result<T, Box<Diagnostic>>;
+
+pub(crate) fn link(module: &mut Module, isa: VectorIsa) -> Outcome<()> {
+    let mut linker = Linker {
+        isa,
+        options: Options {
+            address_bits: cir::address_bits(module),
+            // Bodies say `mad` where they want it: their error bounds depend on that.
+            contract: false,
+            ..Options::default()
+        },
+        bodies: cir::functions(module)
+            .into_iter()
+            .map(|function| (function.sym_name(module), function))
+            .collect(),
+        pending: calls_in(module, module.root()),
+        module,
+    };
+    // Bodies add their own calls to the end.
+    let mut done = 0;
+    while let Some(&call) = linker.pending.get(done) {
+        linker.replace(call)?;
+        done += 1;
+    }
+    Ok(())
+}
+
+struct Linker<'m> {
+    module: &'m mut Module,
+    isa: VectorIsa,
+    options: Options,
+    bodies: FxHashMap<Symbol, Func>,
+    pending: Vec<CallBuiltin>,
+}
+
+impl Linker<'_> {
+    fn replace(&mut self, call: CallBuiltin) -> Outcome<()> {
+        let module = &*self.module;
+        let span = module.span(call.0);
+        let is_elementwise = call.builtin(module).is_some_and(Builtin::is_elementwise);
+        let overload = if is_elementwise {
+            call.lane_overload(module)
+        } else {
+            call.overload(module)
+        };
+        let mismatch = |module: &Module| {
+            let name = module.str(call.name(module));
+            Box::new(Diagnostic::error(
+                span,
+                format!("no overload of `{name}` has these types"),
+            ))
+        };
+        let overload = overload.ok_or_else(|| mismatch(module))?;
+        if overload
+            .builtin()
+            .host_form(overload.gentype.base)
+            .is_some()
+        {
+            return Ok(());
+        }
+        let body = self.body(&overload, span)?;
+        let (args, results) = (
+            call.args(self.module).to_vec(),
+            self.module.types_of(call.results(self.module)),
+        );
+        let builder = &mut Builder::before(self.module, call.0);
+        let values = match results[..] {
+            [ty] if is_elementwise && ty.is_vector() => {
+                call_each_lane(builder, body, &args, ty).map(|value| vec![value])
+            }
+            _ => call_body(builder, body, &args, &results),
+        };
+        let values = values.ok_or_else(|| mismatch(self.module))?;
+        self.module.replace_op(call.0, &values);
+        Ok(())
+    }
+
+    /// The function for an overload. Its name has a dot, so it is no name of the user's.
+    fn body(&mut self, overload: &Overload, span: Span) -> Outcome<Func> {
+        let prefix = overload.mangle(self.options.address_bits);
+        let rename = |module: &mut Module, name: &str| module.symbol(&format!("{prefix}.{name}"));
+        let name = rename(self.module, BODY);
+        if let Some(&body) = self.bodies.get(&name) {
+            return Ok(body);
+        }
+        let library = self.compile(overload, span)?;
+        for original in cir::functions(&library) {
+            let end = InsertPoint::End(self.module.body());
+            let copy = Func(Builder::new(self.module, end, span).import_op(&library, original.0));
+            let name = rename(self.module, original.name(&library));
+            copy.set_sym_name(self.module, name);
+            self.bodies.insert(name, copy);
+            for op in self.module.nested_ops(copy.0) {
+                if let Some(call) = self.module.cast::<Call>(op) {
+                    let callee = self.module.str(call.callee(self.module)).to_owned();
+                    let callee = rename(self.module, &callee);
+                    call.set_callee(self.module, callee);
+                }
+                self.pending.extend(self.module.cast::<CallBuiltin>(op));
+            }
+        }
+        Ok(self.bodies[&name])
+    }
+
+    fn compile(&mut self, overload: &Overload, span: Span) -> Outcome<Module> {
+        let unsupported =
+            || Diagnostic::error(span, format!("`{overload}` is not supported in host code"));
+        let text = source(overload, self.isa).ok_or_else(unsupported)?;
+        let mut pointers = overload.params.iter().filter_map(|param| param.pointer);
+        let has_generic = pointers.any(|pointer| pointer.space == AddressSpace::Generic);
+        self.options.version = if has_generic {
+            LanguageVersion::Cl20
+        } else {
+            LanguageVersion::Cl12
+        };
+        match kiln_frontend::compile(overload.builtin().name(), &text, &self.options) {
+            Ok(compiled) => Ok(compiled.module),
+            Err(report) => Err(unsupported()
+                .with_help(format!(
+                    "Kiln's body for it does not compile:\n{}",
+                    report.render(false)
+                ))
+                .into()),
+        }
+    }
+}
+
+/// `None` if the types do not fit, which hand-written IR can cause.
+fn call_body(
+    builder: &mut Builder,
+    body: Func,
+    args: &[Value],
+    results: &[Type],
+) -> Option<Vec<Value>> {
+    let (params, returned) = (
+        body.param_types(builder).to_vec(),
+        body.result_types(builder).to_vec(),
+    );
+    let args = args
+        .iter()
+        .zip(params)
+        .map(|(&arg, ty)| retype(builder, arg, ty));
+    let args: Vec<_> = args.collect::<Option<_>>()?;
+    let callee = body.sym_name(builder);
+    let call = Call::build(builder, &args, callee, &returned);
+    let values = call.results(builder).to_vec();
+    (values.len() == results.len()).then_some(())?;
+    values
+        .into_iter()
+        .zip(results)
+        .map(|(value, &ty)| retype(builder, value, ty))
+        .collect()
+}
+
+fn call_each_lane(builder: &mut Builder, body: Func, args: &[Value], ty: Type) -> Option<Value> {
+    args.iter()
+        .all(|&arg| builder.ty(arg).is_vector() && builder.ty(arg).lanes() == ty.lanes())
+        .then_some(())?;
+    let lanes = (0..ty.lanes()).map(|lane| {
+        let args: Vec<_> = args.iter().map(|&arg| builder.lane(arg, lane)).collect();
+        Some(call_body(builder, body, &args, &[ty.element()])?[0])
+    });
+    let lanes: Vec<_> = lanes.collect::<Option<_>>()?;
+    Some(cir::Vector::build(builder, &lanes, ty))
+}
+
+/// An `index` and the integer of its width stand for each other.
+fn retype(builder: &mut Builder, value: Value, ty: Type) -> Option<Value> {
+    let shape = |ty: Type| {
+        ty.is_integer()
+            .then(|| (ty.lanes(), cir::element_bits(builder, ty)))
+    };
+    if builder.ty(value) == ty {
+        return Some(value);
+    }
+    (shape(builder.ty(value))? == shape(ty)?).then(|| builder.resize(value, ty, true))
+}

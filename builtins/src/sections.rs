@@ -1,0 +1,85 @@
+//! The `.cl` files, cut into sections at their `//@` lines.
+//!
+//! - `//@ NAME… [: TAG…]` opens the body of those built-ins, for overloads with all those tags.
+//! - `//@ define NAME…` opens macros and functions that other sections use by those names.
+
+use std::sync::LazyLock;
+
+use kiln_dialects::builtin::{Base, Overload};
+use rustc_hash::FxHashMap;
+
+const FILES: [&str; 9] = [
+    include_str!("../cl/arithmetic.cl"),
+    include_str!("../cl/common.cl"),
+    include_str!("../cl/conversion.cl"),
+    include_str!("../cl/exponential.cl"),
+    include_str!("../cl/geometric.cl"),
+    include_str!("../cl/integer.cl"),
+    include_str!("../cl/memory.cl"),
+    include_str!("../cl/shared.cl"),
+    include_str!("../cl/trigonometric.cl"),
+];
+
+struct Body {
+    tags: &'static str,
+    text: &'static str,
+}
+
+#[derive(Default)]
+struct Index {
+    bodies: FxHashMap<&'static str, Vec<Body>>,
+    definitions: FxHashMap<&'static str, &'static str>,
+}
+
+static INDEX: LazyLock<Index> = LazyLock::new(|| {
+    let mut index = Index::default();
+    let sections = FILES.iter().flat_map(|file| file.split("\n//@ ").skip(1));
+    for (heading, text) in sections.filter_map(|section| section.split_once('\n')) {
+        if let Some(names) = heading.strip_prefix("define ") {
+            index
+                .definitions
+                .extend(names.split_whitespace().map(|name| (name, text)));
+            continue;
+        }
+        let (names, tags) = heading.split_once(':').unwrap_or((heading, ""));
+        for name in names.split_whitespace() {
+            index
+                .bodies
+                .entry(name)
+                .or_default()
+                .push(Body { tags, text });
+        }
+    }
+    index
+});
+
+/// The section with the function `body` for an overload.
+pub(crate) fn body(overload: &Overload) -> Option<&'static str> {
+    let mut bodies = INDEX.bodies.get(overload.builtin().name())?.iter();
+    let body = bodies.find(|body| {
+        body.tags
+            .split_whitespace()
+            .all(|tag| has_tag(overload, tag))
+    })?;
+    Some(body.text)
+}
+
+/// The section that defines a macro or a function.
+pub(crate) fn definition(name: &str) -> Option<&'static str> {
+    INDEX.definitions.get(name).copied()
+}
+
+/// A tag describes the overload's `gentype`, or with `to-` its result.
+fn has_tag(overload: &Overload, tag: &str) -> bool {
+    let (ty, tag) = match tag.strip_prefix("to-") {
+        Some(tag) => (overload.result, tag),
+        None => (overload.gentype, tag),
+    };
+    match tag {
+        "scalar" => ty.lanes == 1,
+        "vector" => ty.lanes > 1,
+        "integer" => ty.base.is_integer(),
+        "real" => matches!(ty.base, Base::Float | Base::Double),
+        _ => tag == ty.base.name(),
+    }
+}

@@ -1,0 +1,121 @@
+//! Makes the OpenCL C source of one overload's body.
+//!
+//! A section (see [`crate::sections`]) defines the function `body`. It is generic through macros:
+//! see [`describe`]. The source holds only the macros and definitions that it mentions, so
+//! compiling it costs no more than compiling a few lines.
+
+use kiln_dialects::builtin::{Base, CType, Overload, Rounding};
+use kiln_dialects::target::VectorIsa;
+use kiln_ir::AddressSpace;
+use rustc_hash::FxHashSet;
+
+use crate::sections;
+
+/// The function that a source defines for its overload.
+pub(crate) const BODY: &str = "body";
+
+pub(crate) fn source(overload: &Overload, isa: VectorIsa) -> Option<String> {
+    let mut writer = Writer {
+        overload,
+        isa,
+        seen: FxHashSet::default(),
+        text: String::new(),
+    };
+    writer.add(sections::body(overload)?);
+    Some(writer.text)
+}
+
+struct Writer<'a> {
+    overload: &'a Overload,
+    isa: VectorIsa,
+    /// The words and sections that have been dealt with.
+    seen: FxHashSet<&'static str>,
+    text: String,
+}
+
+impl Writer<'_> {
+    /// Adds a section, after everything that it needs.
+    fn add(&mut self, section: &'static str) {
+        if !self.seen.insert(section) {
+            return;
+        }
+        let code = || {
+            section
+                .lines()
+                .filter(|line| !line.trim_start().starts_with("//"))
+        };
+        for word in
+            code().flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
+        {
+            if word.is_empty() || !self.seen.insert(word) {
+                continue;
+            }
+            if let Some(definition) = sections::definition(word) {
+                self.add(definition);
+            } else if let Some(rest) = describe(word, self.overload, self.isa) {
+                self.text.extend(["#define ", word, &rest, "\n"]);
+            }
+        }
+        self.text.extend(code().flat_map(|line| [line, "\n"]));
+    }
+}
+
+/// What follows the name in the `#define` of a macro that describes the overload.
+fn describe(name: &str, overload: &Overload, isa: VectorIsa) -> Option<String> {
+    let CType { base, lanes, .. } = overload.gentype;
+    let result = overload.result;
+    let text = |value: &dyn std::fmt::Display| Some(format!(" {value}"));
+    let flag = |value: bool| text(&u8::from(value));
+    let rounds = |mode| flag(overload.name.rounding == Some(mode));
+    let space = || {
+        overload
+            .params
+            .iter()
+            .find_map(|param| Some(param.pointer?.space))
+    };
+    match name {
+        "NAME" => text(&overload.name),
+        // `gentype`, its element, its lane count, and the integer types of the same size.
+        "T" => text(&overload.gentype),
+        "E" => text(&base.name()),
+        "N" => text(&lanes),
+        "I" => text(&CType::vector(base.same_width_integer(false)?, lanes)),
+        "U" => text(&CType::vector(base.same_width_integer(true)?, lanes)),
+        "UE" => text(&base.same_width_integer(true)?.name()),
+        "WIDE" => text(&Base::integer(base.bits()? * 2, base.is_unsigned())?.name()),
+        "BITS" => text(&base.bits()?),
+        "SIGNED" => flag(!base.is_unsigned()),
+        // The types of the parameters and of the result.
+        "P0" => text(overload.params.first()?),
+        "P1" => text(overload.params.get(1)?),
+        "P2" => text(overload.params.get(2)?),
+        "R" => text(&result),
+        "RESULT_BITS" => text(&result.base.bits()?),
+        "RESULT_SIGNED" => flag(!result.base.is_unsigned()),
+        // Where the first pointer points.
+        "SPACE" => text(&space()?.keyword()),
+        "TO_LOCAL" => flag(space()? == AddressSpace::Local),
+        // The suffixes of the name.
+        "SATURATE" => flag(overload.name.saturate),
+        "NEAREST_EVEN" => rounds(Rounding::NearestEven),
+        "TOWARD_ZERO" => rounds(Rounding::TowardZero),
+        "UP" => rounds(Rounding::Up),
+        "DOWN" => rounds(Rounding::Down),
+        // Whether `mad` rounds once.
+        "FUSED" => flag(isa.has_fma()),
+        "EACH" => Some(each_lane(lanes)),
+        "EACH_OF_RESULT" => Some(each_lane(result.lanes)),
+        _ => None,
+    }
+}
+
+/// A macro that applies another to each lane's selector and number: `f(.s0, 0) f(.s1, 1)`.
+/// A scalar's selector is empty.
+fn each_lane(lanes: u8) -> String {
+    if lanes == 1 {
+        return "(f) f(, 0)".to_owned();
+    }
+    (0..lanes).fold("(f)".to_owned(), |text, lane| {
+        format!("{text} f(.s{lane:x}, {lane})")
+    })
+}

@@ -1,0 +1,101 @@
+//! That every overload links. `tests/kernels/builtins` at the root checks the results.
+
+use kiln_dialects::builtin::{Base, Builtin, Emit, Name, Overload};
+use kiln_dialects::cir::{self, Select};
+use kiln_dialects::target::{AddressBits, Target, VectorIsa};
+use kiln_frontend::Options;
+use kiln_ir::{Module, Report};
+
+use crate::{calls_in, link_bodies};
+
+fn linked(source: &str, target: Target) -> Result<Module, Report> {
+    let mut module = kiln_frontend::compile("test.cl", source, &Options::default())?.module;
+    link_bodies(&mut module, target)?;
+    kiln_ir::verify(&module)?;
+    Ok(module)
+}
+
+fn caller(number: usize, overload: &Overload) -> String {
+    let params = overload.params.iter().enumerate();
+    let (params, args): (Vec<_>, Vec<_>) = params
+        .map(|(at, ty)| (format!("{ty} a{at}"), format!("a{at}")))
+        .unzip();
+    format!(
+        "void f{number}({}) {{ {}({}); }}\n",
+        params.join(", "),
+        overload.name,
+        args.join(", ")
+    )
+}
+
+#[test]
+fn host_code_is_left_with_primitives_only() {
+    for &builtin in Builtin::ALL {
+        let overloads = Name::all(builtin)
+            .into_iter()
+            .flat_map(Overload::all)
+            .filter(|overload| {
+                overload.emit() == Emit::Builtin
+                    && (overload.gentype.lanes == 1
+                        || builtin != Builtin::Convert && overload.gentype.lanes <= 3)
+                    && ![overload.gentype.base, overload.result.base].contains(&Base::Half)
+                    && !overload.to_string().contains("generic")
+            });
+        let source: String = overloads
+            .enumerate()
+            .map(|(number, overload)| caller(number, &overload))
+            .collect();
+        let module = linked(&source, Target::Host(VectorIsa::Avx2))
+            .unwrap_or_else(|report| panic!("{}", report.render(false)));
+        for call in calls_in(&module, module.root()) {
+            let overload = call.lane_overload(&module).unwrap();
+            assert!(
+                overload
+                    .builtin()
+                    .host_form(overload.gentype.base)
+                    .is_some(),
+                "{overload}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_body_is_linked_once_and_clashes_with_no_name() {
+    let source = "float body(float x) { return x; }
+        float4 reduce(float4 x) { return fdim(x, 1.0f) + fdim(body(x.y), 2.0f); }";
+    let mut module = linked(source, Target::Host(VectorIsa::Sse2)).unwrap();
+    link_bodies(&mut module, Target::Host(VectorIsa::Sse2)).unwrap();
+    let names: Vec<_> = cir::functions(&module)
+        .iter()
+        .map(|function| function.name(&module))
+        .collect();
+    assert_eq!(names, ["body", "reduce", "_Z4fdimff.body"]);
+}
+
+#[test]
+fn a_missing_body_is_an_error_at_the_call() {
+    let source =
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nhalf f(half x) { return tgamma(x); }";
+    let text = linked(source, Target::Host(VectorIsa::Avx2))
+        .err()
+        .unwrap()
+        .render(false);
+    assert!(
+        text.contains("`half tgamma(half)` is not supported in host code"),
+        "{text}"
+    );
+    assert!(text.contains("test.cl:2:"), "{text}");
+}
+
+#[test]
+fn spir_keeps_its_built_ins_and_guards_saturation() {
+    let source =
+        "int4 f(float4 x, long4 n) { return convert_int4_sat(exp(x)) + convert_int4_sat(n); }";
+    let module = linked(source, Target::Spir(AddressBits::Bits64)).unwrap();
+    let calls = calls_in(&module, module.root());
+    let guarded = calls
+        .iter()
+        .map(|call| module.defined_by::<Select>(call.args(&module)[0]).is_some());
+    assert_eq!(guarded.collect::<Vec<_>>(), [false, true, false]);
+}
