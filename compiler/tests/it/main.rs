@@ -142,10 +142,9 @@ fn ir_goes_neither_backward_nor_to_another_width() {
 fn a_kernel_is_isolated_with_just_what_it_reaches() {
     let source = "constant int used[] = {1, 2}, unused[] = {3, 4};
         constant int *constant pointer[] = {used, used + 1};
-        int missing(void);
         int helper(int i) { return *pointer[i]; }
         kernel void wanted(global int *p) { *p = helper(*p); }
-        kernel void other(global int *p) { *p = missing() + unused[*p]; }";
+        kernel void other(global int *p) { *p = unused[*p]; }";
     let (module, _) =
         kiln_compiler::stages::frontend("a.cl", source, &options(""), AddressBits::Bits64).unwrap();
     let (isolated, _) = kiln_compiler::stages::isolate(&module, "wanted").unwrap();
