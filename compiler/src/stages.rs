@@ -111,7 +111,8 @@ fn symbols_used(m: &Module, op: Op) -> Vec<kiln_ir::Symbol> {
 }
 
 /// Gives bodies to the built-ins that `target` has no instruction for.
-pub fn link(module: &mut Module, _target: Target) -> Result<(), Report> {
+pub fn link(module: &mut Module, target: Target) -> Result<(), Report> {
+    kiln_builtins::link_bodies(module, target)?;
     finish("link", module)
 }
 
