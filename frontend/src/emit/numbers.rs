@@ -158,7 +158,7 @@ impl Emitter<'_> {
         use CastKind::*;
         let (from, target) = (self.tree.ty(operand), self.ir_type(to));
         if let Kind::Handle(handle) = to.kind {
-            return self.handle_constant(handle);
+            return self.handle_constant(handle, target);
         }
         let value = self.value(operand);
         let is_signed = from.element().is_some_and(Scalar::is_signed);
@@ -190,17 +190,13 @@ impl Emitter<'_> {
         }
     }
 
-    /// The null event. cir has no constants of handle type, so it is read from zeroed memory.
-    fn handle_constant(&mut self, handle: Handle) -> Value {
+    /// `0` as an event, for which cir has only poison.
+    fn handle_constant(&mut self, handle: Handle, ty: IrType) -> Value {
         if handle != Handle::Event {
             self.diagnostics
                 .error(self.b.location, "sampler constants are not supported");
         }
-        let mut place = self.temporary(Kind::Handle(handle).into());
-        place.ty.qualifiers = crate::types::Qualifiers::VOLATILE;
-        let zero = self.b.zero(IrType::INDEX);
-        self.store(place, zero);
-        self.load(place)
+        cir::Poison::build(&mut self.b, ty)
     }
 
     /// A vector of three is reinterpreted as one of four.
