@@ -62,12 +62,16 @@ impl Round {
         }
     }
 
-    fn next(mut self, m: &Module, latch: Continue) -> Round {
+    /// `None` if nothing is known of it.
+    fn next(mut self, m: &Module, latch: Continue) -> Option<Round> {
         let nexts = self.lp.carried(m).iter().zip(latch.values(m));
-        let known = nexts
+        let known: FxHashMap<_, _> = nexts
             .map(|(&carried, &next)| (carried, self.value(m, next)))
             .collect();
-        Round { known, ..self }
+        known
+            .values()
+            .any(Option::is_some)
+            .then_some(Round { known, ..self })
     }
 
     /// Whether the round gets past `guard`, if that is known.
@@ -115,20 +119,15 @@ impl Round {
 pub(crate) fn trip_count(m: &Module, lp: Loop, limit: usize) -> Option<(usize, Guard)> {
     let latch = latch(m, lp)?;
     let mut round = Round::first(m, lp);
-    let counted: Vec<Guard> = guards(m, lp)
-        .filter(|&guard| round.passes(m, guard).is_some())
-        .collect();
-    if counted.is_empty() {
-        return None;
-    }
+    let guards: Vec<Guard> = guards(m, lp).collect();
     for count in 0..=limit {
-        if let Some(&guard) = counted
+        if let Some(&guard) = guards
             .iter()
             .find(|&&guard| round.passes(m, guard) == Some(false))
         {
             return Some((count, guard));
         }
-        round = round.next(m, latch);
+        round = round.next(m, latch)?;
     }
     None
 }

@@ -5,6 +5,7 @@ use kiln_ir::{Diagnostic, Module, Report};
 
 use crate::canonicalize::{rewrite_ops, straighten};
 use crate::inline::{calls_in, inline_all, remove_unused};
+use crate::unroll::unroll_sparingly;
 use crate::{canonicalize, cse, dce, inline, licm, promote, split_vectors, unroll};
 
 type FunctionPass = fn(&mut Module, Func) -> bool;
@@ -79,7 +80,7 @@ pub fn optimize(m: &mut Module) {
     inline(m);
     for func in functions(m) {
         simplify(m, func);
-        unroll(m, func);
+        unroll_sparingly(m, func);
         if licm(m, func) {
             simplify(m, func);
         }

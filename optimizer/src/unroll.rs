@@ -24,9 +24,18 @@ const MAX_LEVELS: usize = 6;
 /// Unrolls loops fully, from the inside out. It simplifies after each level, which shows the size
 /// of the next, and the bounds of inner loops that depended on it.
 pub fn unroll(m: &mut Module, func: Func) -> bool {
+    unroll_within(m, func, PLAIN_BUDGET)
+}
+
+/// Unrolls only for private arrays and pragmas. What else pays, a driver's compiler knows better.
+pub(crate) fn unroll_sparingly(m: &mut Module, func: Func) -> bool {
+    unroll_within(m, func, 0)
+}
+
+fn unroll_within(m: &mut Module, func: Func, plain_budget: usize) -> bool {
     let (mut budget, mut changed) = (FUNCTION_BUDGET, false);
     for _ in 0..MAX_LEVELS {
-        if !unroll_level(m, func, &mut budget) {
+        if !unroll_level(m, func, plain_budget, &mut budget) {
             break;
         }
         simplify(m, func);
@@ -35,7 +44,7 @@ pub fn unroll(m: &mut Module, func: Func) -> bool {
     changed
 }
 
-fn unroll_level(m: &mut Module, func: Func, budget: &mut usize) -> bool {
+fn unroll_level(m: &mut Module, func: Func, plain_budget: usize, budget: &mut usize) -> bool {
     let loops: Vec<Loop> = m
         .nested_ops(func.0)
         .into_iter()
@@ -52,7 +61,7 @@ fn unroll_level(m: &mut Module, func: Func, budget: &mut usize) -> bool {
             .filter(|&&op| !m.has_trait(op, Trait::Terminator))
             .count()
             .max(1);
-        let limit = round_limit(m, lp, &ops, size).min(*budget / size);
+        let limit = round_limit(m, lp, &ops, size, plain_budget).min(*budget / size);
         if let Some((count, last_guard)) = trip_count(m, lp, limit) {
             *budget -= count * size;
             grown.extend(m.ancestors(lp.0));
@@ -63,7 +72,7 @@ fn unroll_level(m: &mut Module, func: Func, budget: &mut usize) -> bool {
 }
 
 /// The most rounds that are worth copying.
-fn round_limit(m: &Module, lp: Loop, ops: &[Op], size: usize) -> usize {
+fn round_limit(m: &Module, lp: Loop, ops: &[Op], size: usize, plain_budget: usize) -> usize {
     let is_slow = |&op: &Op| matches!(AnyOp::of(m, op), AnyOp::Loop(_) | AnyOp::Call(_));
     let counts_through_array = |&op: &Op| {
         m.cast::<Offset>(op).is_some_and(|op| {
@@ -78,7 +87,7 @@ fn round_limit(m: &Module, lp: Loop, ops: &[Op], size: usize) -> usize {
         Some(Unroll::Full | Unroll::Enable) => PRAGMA_BUDGET / size,
         None if ops.iter().any(counts_through_array) => ARRAY_BUDGET / size,
         None if ops.iter().any(is_slow) => 1,
-        None => (PLAIN_BUDGET / size).max(1),
+        None => (plain_budget / size).max(1),
     }
 }
 

@@ -113,12 +113,29 @@ fn straighten_if(m: &mut Module, op: If) -> Step {
         m.erase(op.0);
         return Step::ResumeAt(previous);
     }
+    if let Some((test, arm)) = arm_sure_to_leave(m, op, leaving) {
+        jump_straight(m, end_of(m, arm), test.0, exit);
+        return Step::ResumeAt(Some(op.0));
+    }
     if go_to_same_place(m, exit, end) || repeats(m, exit, block) {
         m.erase(end_of(m, staying));
         move_ops(m, m.next_op(op.0), None, InsertPoint::End(staying));
         return join_arms(m, op);
     }
     Step::Unchanged
+}
+
+/// The `if` that computes the condition of `guard`, as for `a && b`, and an arm of it that may as
+/// well leave at once.
+fn arm_sure_to_leave(m: &Module, guard: If, leaving: Block) -> Option<(If, Block)> {
+    let test = m.cast::<If>(m.prev_op(guard.0)?)?;
+    let is_plain = test.results(m) == [guard.condition(m)]
+        && is_bare(m, leaving)
+        && m.inner_blocks(test.0).all(|arm| yields(m, arm));
+    let leaves_if = -i64::from(leaving == guard.then_block(m));
+    let decides = |&arm: &Block| m.constant_int(m.operands(end_of(m, arm))[0]) == Some(leaves_if);
+    let arm = m.inner_blocks(test.0).filter(|_| is_plain).find(decides)?;
+    Some((test, arm))
 }
 
 /// Whether `exit` continues the loop whose body is `block`.

@@ -3,8 +3,8 @@
 //! `select a, b, false` does not become `and`, which would let through poison that `a` hides.
 
 use kiln_dialects::cir::{
-    Binary, BinaryKind, Build, Cast, CastKind, Compare, Select, Splat, element_bits, sign_extend,
-    splat_constant, splat_int, zero_extend,
+    Binary, BinaryKind, Build, Cast, CastKind, Compare, Predicate, Select, Splat, element_bits,
+    sign_extend, splat_constant, splat_int, zero_extend,
 };
 use kiln_ir::{Attr, Builder, Module, Type, Value};
 
@@ -107,13 +107,31 @@ fn compare_choice(b: &mut Builder, op: Compare, number: Attr) -> Option<Value> {
 
 /// Extension keeps order, but after zero extension both sides are positive.
 fn compare_unextended(b: &mut Builder, op: Compare) -> Option<Value> {
-    let cast = extension(b, op.lhs(b)).filter(|_| extended_bit(b, op.lhs(b)).is_none())?;
+    let cast = extension(b, op.lhs(b))?;
+    if extended_bit(b, op.lhs(b)).is_some() {
+        return compare_bits(b, op, cast);
+    }
     let rhs = unextended(b, op.rhs(b), cast)?;
     let predicate = match cast.kind(b) {
         CastKind::SExt => op.predicate(b),
         _ => op.predicate(b).unsigned(),
     };
     Some(b.compare(predicate, cast.input(b), rhs))
+}
+
+/// SPIR-V has no order on truth values, so only equality is narrowed.
+fn compare_bits(b: &mut Builder, op: Compare, cast: Cast) -> Option<Value> {
+    let predicate = op.predicate(b);
+    if !matches!(predicate, Predicate::Eq | Predicate::Ne) {
+        return None;
+    }
+    let rhs = unextended(b, op.rhs(b), cast)?;
+    let differ = b.binary(BinaryKind::Xor, cast.input(b), rhs);
+    Some(if predicate == Predicate::Eq {
+        b.not(differ)
+    } else {
+        differ
+    })
 }
 
 pub(super) fn select(b: &mut Builder, op: Select) -> Option<Value> {

@@ -15,7 +15,7 @@ pub(super) struct Body {
     /// The ops that the first round is sure to run.
     sure: FxHashSet<Op>,
     /// The test that the loop starts with, and the ops that are sure to run if it passes.
-    entry: Option<(Guard, Vec<Op>)>,
+    entry: Option<(Guard, FxHashSet<Op>)>,
 }
 
 impl Body {
@@ -70,11 +70,7 @@ impl Body {
     /// Whether `op` is sure to run once the loop is reached. To make it so, the loop may be put
     /// behind a copy of its entry test.
     pub fn make_sure_of(&mut self, m: &mut Module, op: Op) -> bool {
-        let is_in_body = m.parent_op(op) == Some(self.lp.0);
-        if let Some((guard, ops)) = self
-            .entry
-            .take_if(|(_, ops)| is_in_body && ops.contains(&op))
-        {
+        if let Some((guard, ops)) = self.entry.take_if(|(_, ops)| ops.contains(&op)) {
             test_before_entering(m, self.lp, guard);
             self.sure.extend(ops);
         }

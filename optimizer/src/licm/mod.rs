@@ -6,6 +6,8 @@
 mod body;
 mod registers;
 
+use std::cell::OnceCell;
+
 use kiln_dialects::cir::{Alloca, AnyOp, Barrier, Func, Global, Load, Loop};
 use kiln_ir::{Effect, InsertPoint, Module, Op, SymbolTable};
 
@@ -27,7 +29,7 @@ pub fn licm(m: &mut Module, func: Func) -> bool {
     }
     let mut pass = Licm {
         clobbers: Clobbers::of(m, func),
-        symbols: m.symbol_table(),
+        symbols: OnceCell::new(),
     };
     let (mut hoisted, mut kept) = (false, false);
     for &lp in loops.iter().rev() {
@@ -51,7 +53,7 @@ pub fn licm(m: &mut Module, func: Func) -> bool {
 
 struct Licm {
     clobbers: Clobbers,
-    symbols: SymbolTable,
+    symbols: OnceCell<SymbolTable>,
 }
 
 impl Licm {
@@ -88,7 +90,9 @@ impl Licm {
     fn is_always_readable(&self, m: &Module, place: &Place) -> bool {
         let size = match place.object {
             Object::Alloca(op) => Alloca(op).size(m),
-            Object::Global(name) => Global(self.symbols[&name]).size(m),
+            Object::Global(name) => {
+                Global(self.symbols.get_or_init(|| m.symbol_table())[&name]).size(m)
+            }
             Object::Parameter { .. } | Object::Unknown => return false,
         };
         place.extent.as_ref().is_some_and(|extent| {

@@ -1,3 +1,5 @@
+mod files;
 mod generator;
 mod interpreter;
+mod limits;
 mod random_programs;

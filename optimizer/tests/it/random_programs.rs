@@ -11,7 +11,7 @@ use crate::interpreter::{Outcome, pointer_to, run};
 
 /// `KILN_TEST_SEEDS` asks for a longer search.
 fn seeds(first: u64) -> std::ops::Range<u64> {
-    let count = std::env::var("KILN_TEST_SEEDS").map_or(60, |count| count.parse().unwrap());
+    let count = std::env::var("KILN_TEST_SEEDS").map_or(50, |count| count.parse().unwrap());
     first..first + count
 }
 

@@ -42,7 +42,7 @@ impl Generator {
             }
             9 | 10 => self.call(b),
             11..=17 => {
-                let condition = self.test(b, Type::I1, 1);
+                let condition = self.condition(b);
                 let op = If::create(b, condition, &[]);
                 for arm in [op.then_block(b), op.else_block(b)] {
                     self.block(b, arm, depth - 1, 3, |b| _ = Yield::build(b, &[]));
@@ -51,6 +51,26 @@ impl Generator {
             18..=20 => self.scope(b, depth),
             _ => self.counted_loop(b, depth),
         }
+    }
+
+    /// A test, or two joined by `&&` or `||`.
+    fn condition(&mut self, b: &mut Builder) -> Value {
+        let first = self.test(b, Type::I1, 1);
+        if !self.random.one_in(3) {
+            return first;
+        }
+        let op = If::create(b, first, &[Type::I1]);
+        let is_or = self.random.one_in(2);
+        for (arm, truth) in [(op.then_block(b), true), (op.else_block(b), false)] {
+            let b = &mut b.at_end(arm);
+            let value = if truth == is_or {
+                b.int(truth.into(), Type::I1)
+            } else {
+                self.test(b, Type::I1, 0)
+            };
+            Yield::build(b, &[value]);
+        }
+        op.results(b)[0]
     }
 
     fn assign(&mut self, b: &mut Builder) {
