@@ -36,3 +36,17 @@ module attributes {kiln.address_bits = 32 : i32} {
     cir.return %half
   }
 }
+// -----
+// Loads under different masks differ, and so may what a scatter wrote and a gather reads.
+// COUNT 3: cir.load
+module {
+  cir.func @f(%p: !cir.ptr<global>, %i: vector<8xindex>, %m: vector<8xi1>) -> vector<8xi32> {
+    %a = cir.load %p mask %m align 4 : vector<8xi32>
+    %b = cir.load %p align 4 : vector<8xi32>
+    %c = cir.binary add %a, %b : vector<8xi32>
+    %each = cir.offset %p[%i * 4] : !cir.ptr<global>
+    cir.store %each, %c align 4 : vector<8xi32>
+    %d = cir.load %each align 4 : vector<8xi32>
+    cir.return %d
+  }
+}

@@ -74,3 +74,16 @@ kernel void k(global float *p, float x, int n) {
         p[i] = x * x;
     }
 }
+// -----
+// The return would skip a store put after the loop.
+// CHECK: cir.loop
+// CHECK: cir.store
+// CHECK: cir.return
+// CHECK: cir.continue
+kernel void k(global float *restrict c, global float *a, int n) {
+    for (int i = 0; i < n; i++) {
+        *c += a[i];
+        if (a[i] < 0) return;
+    }
+    *a = 0;
+}
