@@ -75,6 +75,9 @@ impl Code<'_> {
                 saturate,
                 rounding,
             } => {
+                if saturate && overload.gentype.base.is_float() {
+                    ids[0] = self.zero_for_nan(vals[0]).id;
+                }
                 let result = self.value(opcode(number), ty, &ids);
                 if saturate {
                     self.writer
@@ -120,6 +123,13 @@ impl Code<'_> {
             }
         };
         args.iter().zip(&overload.params).map(operand).collect()
+    }
+
+    /// A saturating conversion gives zero for NaN, but some of Intel's do not.
+    fn zero_for_nan(&mut self, value: Val) -> Val {
+        let is_number = self.compare(Op::FOrdEqual, value, value);
+        let zero = self.writer.zero(value.ty);
+        self.select(is_number, value, zero)
     }
 
     fn read_input(&mut self, built_in: BuiltIn, ty: Ty) -> Val {

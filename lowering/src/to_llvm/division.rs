@@ -1,4 +1,6 @@
-//! Integer division, which on the host must not trap, and has no vector instruction.
+//! Integer division, which must not trap, and on the host has no vector instruction.
+//!
+//! Drivers need the guard too: their LLVM takes a divisor to be nonzero, and drops tests of it.
 
 use kiln_dialects::llvm::{self, BinaryKind, Build, CastKind, IntPredicate};
 use kiln_ir::{AttrData, Type, Value};
@@ -9,12 +11,12 @@ impl Lowering<'_> {
     /// `kind` is a quotient or a remainder.
     pub(super) fn divide(&mut self, kind: BinaryKind, lhs: Value, rhs: Value) -> Value {
         let signed = matches!(kind, BinaryKind::SDiv | BinaryKind::SRem);
-        if !self.is_host() || self.is_harmless_divisor(rhs, signed) {
+        if self.is_harmless_divisor(rhs, signed) {
             return self.b.binary(kind, lhs, rhs);
         }
         let [lhs, rhs] = [lhs, rhs].map(|operand| llvm::Freeze::build(&mut self.b, operand));
         let (ty, rhs) = (self.b.ty(lhs), self.safe_divisor(lhs, rhs, signed));
-        if !ty.is_vector() || ty.element_bits(0) > 32 {
+        if !self.is_host() || !ty.is_vector() || ty.element_bits(0) > 32 {
             return self.b.binary(kind, lhs, rhs);
         }
         let quotient = self.quotient_in_floats(lhs, rhs, signed);

@@ -1,12 +1,12 @@
 //! A function's type, its parameters and their decorations.
 
-use kiln_dialects::llvm::{KERNEL_ARG_INFO, ParamAttrs};
+use kiln_dialects::llvm::{Instruction, KERNEL_ARG_INFO, ParamAttrs};
 use kiln_dialects::signature::KernelArg;
-use kiln_ir::Value;
+use kiln_ir::{Module, Value};
 use rspirv::spirv::{Decoration, FunctionControl, FunctionParameterAttribute, Op};
 
 use super::Function;
-use crate::binary::{Id, Shape, Ty, Val, Writer};
+use crate::binary::{Access, Id, Shape, Ty, Val, Writer};
 use crate::builtins::c_type;
 use crate::{Outcome, kernel};
 
@@ -75,6 +75,21 @@ impl Param {
     }
 }
 
+/// Whether anything but a read can come of `pointer`.
+fn may_be_written(module: &Module, pointer: Value) -> bool {
+    let mut pending = vec![pointer];
+    while let Some(pointer) = pending.pop() {
+        for found in module.uses(pointer) {
+            match (Instruction::of(module, found.op), found.index) {
+                (Instruction::Load(_), _) | (Instruction::Memcpy(_), 1) => {}
+                (Instruction::GetElementPtr(gep), 0) => pending.push(gep.result(module)),
+                _ => return true,
+            }
+        }
+    }
+    false
+}
+
 impl Function<'_, '_> {
     /// Writes all that comes before the first block.
     pub(super) fn open(&mut self) -> Outcome<Callee> {
@@ -100,11 +115,39 @@ impl Function<'_, '_> {
         control.set(FunctionControl::INLINE, func.always_inline(module));
         let (id, params) = callee.write_header(self.code.writer, control);
         callee.id = id;
-        self.vals.extend(values.iter().copied().zip(params));
+        for ((&value, mut val), param) in values.iter().zip(params).zip(&callee.params) {
+            if func.is_kernel(module)
+                && param.attrs.byval.is_some()
+                && may_be_written(module, value)
+            {
+                val = self.private_copy(val, param.attrs.align);
+            }
+            self.vals.insert(value, val);
+        }
         if !func.is_kernel(module) {
             self.code.writer.name(id, func.name(module));
         }
         Ok(callee)
+    }
+
+    /// pocl lets all work-items of a group share a struct that is passed by value.
+    fn private_copy(&mut self, original: Val, align: Option<u64>) -> Val {
+        let writer = &mut *self.code.writer;
+        let Some((_, ty)) = writer
+            .as_pointer(original.ty)
+            .filter(|&(_, ty)| writer.size_of(ty) > 0)
+        else {
+            return original;
+        };
+        let (size, align) = (
+            writer.size(writer.size_of(ty)),
+            align.unwrap_or(writer.align_of(ty)),
+        );
+        let copy = self.code.variable(ty, align);
+        let is_volatile = false;
+        self.code
+            .copy(copy, original, size, Access { align, is_volatile });
+        copy
     }
 
     pub(super) fn return_type(&mut self) -> Outcome<Ty> {

@@ -257,3 +257,17 @@ fn a_module_without_kernels_is_a_library() {
     assert_eq!(after(&spirv, "LinkageAttributes"), ["\"f\" Export"]);
     assert_eq!(count(&check("module {}"), "OpFunction"), 0);
 }
+
+#[test]
+fn a_struct_argument_is_copied_only_if_it_may_change() {
+    let copies = |access: &str| {
+        let params = "%s: !llvm.ptr {llvm.byval = !llvm.struct<(i32, i32)>}, %i: i32";
+        let member = "%m = llvm.getelementptr %s[4] : (!llvm.ptr) -> !llvm.ptr, i8\n";
+        count(
+            &check(&kernel(params, &(member.to_owned() + access))),
+            "OpCopyMemorySized",
+        )
+    };
+    assert_eq!(copies("%r = llvm.load %m : !llvm.ptr -> i32"), 0);
+    assert_eq!(copies("llvm.store %i, %m : i32, !llvm.ptr"), 1);
+}
