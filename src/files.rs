@@ -11,9 +11,9 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read `{}`", path.display()))
 }
 
-/// Bytes that are not UTF-8, as in a Latin-1 comment, become U+FFFD.
+/// The file may be UTF-8, UTF-16 or Latin-1.
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(String::from_utf8_lossy(&read(path)?).into_owned())
+    read(path).map(kiln_compiler::decode_source)
 }
 
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {

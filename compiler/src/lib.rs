@@ -11,6 +11,7 @@ mod program;
 pub mod stages;
 
 pub use host::{HostKernel, HostObject};
+pub use kiln_frontend::decode_source;
 pub use kiln_spirv_backend::Version as SpirvVersion;
 pub use options::{OptionError, Options};
 pub use program::{EmitKind, Program};

@@ -94,15 +94,18 @@ impl Program {
         }
     }
 
-    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+    pub fn signature(&self, name: &str) -> Result<&KernelSignature> {
         let signature = self.kernels().iter().find(|kernel| kernel.name == name);
-        let signature = signature.ok_or_else(|| Error::NoSuchKernel {
+        signature.ok_or_else(|| Error::NoSuchKernel {
             program: self.0.name.clone(),
             wanted: name.to_owned(),
             kernels: self.kernel_list(),
-        })?;
+        })
+    }
+
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let cause = self.0.fallback_cause.clone();
-        Kernel::new(self.clone(), signature.clone(), cause)
+        Kernel::new(self.clone(), self.signature(name)?.clone(), cause)
     }
 
     /// The routes that a kernel may take, best first.

@@ -15,7 +15,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::protocol::{
-    Build, Built, Channel, DeviceInfo, Failure, FirstLaunch, Open, Request, Start, Value,
+    self, Build, Built, Channel, DeviceInfo, Failure, FirstLaunch, Open, Request, Start, Value,
 };
 use crate::cli::{RouteChoice, WORKER_COMMAND};
 use crate::data::Argument;
@@ -33,6 +33,10 @@ const NO_CACHES: [(&str, &str); 6] = [
     ("AMD_COMGR_CACHE", "0"),
     ("MESA_SHADER_CACHE_DISABLE", "true"),
 ];
+
+/// Who is blamed for a crash.
+const COMPILER: &str = "the compiler";
+const KERNEL: &str = "the kernel";
 
 #[derive(Clone, Copy)]
 pub enum Purpose<'a> {
@@ -103,7 +107,7 @@ impl Worker {
             strict,
             colour: terminal::colour(),
         };
-        let built: Built = self.ask(&build, "the compiler", None)?;
+        let built: Built = self.ask(&build, COMPILER, None)?;
         if let Some(warnings) = built.warnings.filter(|_| route != RouteChoice::Driver) {
             terminal::note(warnings);
         }
@@ -124,7 +128,8 @@ impl Worker {
             local: launch.local.clone(),
             offset: launch.offset.clone(),
         };
-        let first: FirstLaunch = self.ask(&start, KERNEL, self.timeout)?;
+        self.ask::<()>(&start, COMPILER, None)?;
+        let first: FirstLaunch = self.ask(&protocol::Launch, KERNEL, self.timeout)?;
         if let Some(fallback) = &first.fallback {
             terminal::note(format_args!("warning: {fallback}"));
         }
@@ -191,8 +196,6 @@ impl Worker {
         }
     }
 }
-
-const KERNEL: &str = "the kernel";
 
 impl Drop for Worker {
     fn drop(&mut self) {

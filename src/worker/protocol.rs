@@ -1,8 +1,8 @@
 //! What the command and a worker say to each other, over a socket that is the worker's standard
 //! input. Both are the same program, so nothing here needs to stay as it is.
 //!
-//! The command sends [`Open`], [`Build`] and [`Start`], and then any number of [`Request`]s. Each
-//! has one answer, a `Result` with a [`Failure`].
+//! The command sends [`Open`], [`Build`], [`Start`] and [`Launch`], and then any number of
+//! [`Request`]s. Each has one answer, a `Result` with a [`Failure`].
 
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
@@ -44,7 +44,7 @@ pub struct Built {
     pub warnings: Option<String>,
 }
 
-/// Answered by [`FirstLaunch`].
+/// Answered by `()`, once the buffers and the kernel are made.
 #[derive(Serialize, Deserialize)]
 pub struct Start<'a> {
     #[serde(borrow)]
@@ -61,6 +61,10 @@ pub enum Value<'a> {
     Local(usize),
     Bytes(#[serde(with = "serde_bytes")] &'a [u8]),
 }
+
+/// Answered by [`FirstLaunch`].
+#[derive(Serialize, Deserialize)]
+pub struct Launch;
 
 #[derive(Serialize, Deserialize)]
 pub struct FirstLaunch {

@@ -15,7 +15,7 @@ use serde::Serialize;
 use serde_bytes::ByteBuf;
 
 use super::protocol::{
-    Build, Built, Channel, DeviceInfo, Failure, FirstLaunch, Open, Request, Start, Value,
+    Build, Built, Channel, DeviceInfo, Failure, FirstLaunch, Launch, Open, Request, Start, Value,
 };
 use crate::cli::RouteChoice;
 use crate::data::Parameter;
@@ -56,12 +56,21 @@ fn converse(channel: &Channel, colour: &mut bool) -> Result<()> {
 
     let request: Build = channel.receive()?;
     *colour = request.colour;
-    let (kernel, built, build_time) = build(queue.context(), &request)?;
-    answer(channel, built)?;
+    let (program, built, build_time) = build(queue.context(), &request)?;
+    answer(channel, &built)?;
 
     let start = channel.receive_bytes()?;
-    let mut bound = BoundKernel::new(queue, kernel, postcard::from_bytes(&start)?)?;
-    answer(channel, bound.launch_first(build_time)?)?;
+    let start: Start = postcard::from_bytes(&start)?;
+    let buffers = create_buffers(queue.context(), &start)?;
+    // Making a kernel starts work in the background. It comes after the data, so that none of that
+    // work is done while the clock is stopped.
+    let clock = Instant::now();
+    let kernel = program.kernel(&built.kernel.name)?;
+    answer(channel, ())?;
+
+    channel.receive::<Launch>()?;
+    let mut bound = BoundKernel::new(queue, kernel, start, buffers);
+    answer(channel, bound.launch_first(build_time + clock.elapsed())?)?;
 
     loop {
         match channel.receive()? {
@@ -71,7 +80,7 @@ fn converse(channel: &Channel, colour: &mut bool) -> Result<()> {
     }
 }
 
-fn build(context: &Context, build: &Build) -> Result<(Kernel, Built, Duration)> {
+fn build(context: &Context, build: &Build) -> Result<(Program, Built, Duration)> {
     let route = match build.route {
         RouteChoice::Auto => None,
         RouteChoice::Native => Some(Route::Native),
@@ -88,8 +97,8 @@ fn build(context: &Context, build: &Build) -> Result<(Kernel, Built, Duration)> 
         start += program.reading_time();
     }
     let kernel = match (&build.kernel, program.kernels()) {
-        (Some(name), _) => program.kernel(name)?,
-        (None, [only]) => program.kernel(&only.name)?,
+        (Some(name), _) => program.signature(name)?,
+        (None, [only]) => only,
         (None, []) => bail!("`{}` has no kernels", build.name),
         (None, _) => bail!(
             "`{}` has several kernels, so choose one with `--kernel`: {}",
@@ -100,13 +109,21 @@ fn build(context: &Context, build: &Build) -> Result<(Kernel, Built, Duration)> 
     let time = start.elapsed();
     let built = Built {
         kernel: KernelInfo {
-            name: kernel.signature().name.clone(),
-            parameters: kernel.signature().args.iter().map(Parameter::new).collect(),
+            name: kernel.name.clone(),
+            parameters: kernel.args.iter().map(Parameter::new).collect(),
             buffer_limit: context.device().limits().buffer_bytes,
         },
         warnings: program.warnings().map(|report| report.render(build.colour)),
     };
-    Ok((kernel, built, time))
+    Ok((program, built, time))
+}
+
+fn create_buffers(context: &Context, start: &Start) -> Result<Vec<Option<Buffer>>, Error> {
+    let buffers = start.args.iter().map(|value| match value {
+        Value::Buffer(bytes) => Buffer::from_slice(context, bytes).map(Some),
+        _ => Ok(None),
+    });
+    buffers.collect()
 }
 
 /// A kernel with all that it needs to be launched.
@@ -123,13 +140,9 @@ struct BoundKernel<'a> {
 }
 
 impl<'a> BoundKernel<'a> {
-    fn new(queue: Queue, kernel: Kernel, start: Start<'a>) -> Result<BoundKernel<'a>> {
-        let buffers = start.args.iter().map(|value| match value {
-            Value::Buffer(bytes) => Buffer::from_slice(queue.context(), bytes).map(Some),
-            _ => Ok(None),
-        });
-        Ok(BoundKernel {
-            buffers: buffers.collect::<Result<_, _>>()?,
+    fn new(queue: Queue, kernel: Kernel, start: Start<'a>, buffers: Vec<Option<Buffer>>) -> Self {
+        BoundKernel {
+            buffers,
             queue,
             kernel,
             range: NdRange {
@@ -140,7 +153,7 @@ impl<'a> BoundKernel<'a> {
             values: start.args,
             overwritten: None,
             last_launch: Duration::ZERO,
-        })
+        }
     }
 
     /// Times a launch as the application sees it, from the call to the end of the wait.

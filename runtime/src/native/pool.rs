@@ -7,7 +7,7 @@
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, Once, PoisonError};
 use std::time::{Duration, Instant};
-use std::{io, ptr, thread};
+use std::{hint, io, ptr, thread};
 
 use super::job::Job;
 use super::mapping::{Mapping, PAGE};
@@ -128,7 +128,7 @@ pub unsafe fn run(job: &Arc<Job>) {
     offer(job, &turn);
     // SAFETY: the turn makes the prepared arena 0 this thread's.
     unsafe { job.work(0, arena(&turn, 0), None) };
-    let mut board = spin_then_lock(|| job.is_done());
+    let mut board = spin_then_lock(hint::spin_loop, || job.is_done());
     while !job.is_done() {
         board = wait(&POOL.finished, board);
     }
@@ -151,7 +151,8 @@ fn serve(number: usize) {
     let offers_made = || POOL.offers_made.load(Ordering::Relaxed);
     let mut seen = 0;
     loop {
-        let mut board = spin_then_lock(|| offers_made() != seen);
+        // Between two launches, the driver's and the application's threads need a core.
+        let mut board = spin_then_lock(thread::yield_now, || offers_made() != seen);
         board.sleepers += 1;
         while offers_made() == seen {
             board = wait(&POOL.offered, board);
@@ -173,11 +174,10 @@ fn serve(number: usize) {
 }
 
 /// Gives `ready` a short while to become true, and locks the board either way.
-fn spin_then_lock(ready: impl Fn() -> bool) -> MutexGuard<'static, Board> {
+fn spin_then_lock(pause: fn(), ready: impl Fn() -> bool) -> MutexGuard<'static, Board> {
     let start = Instant::now();
     while !ready() && start.elapsed() < SPIN_TIME {
-        // The driver's and the application's threads need a core between two launches.
-        thread::yield_now();
+        pause();
     }
     lock(&POOL.board)
 }

@@ -6,7 +6,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
 use super::results::{Outcome, Timing};
 use crate::cli::{BenchFlags, RouteChoice};
@@ -48,6 +48,7 @@ impl Contest {
             let path = Path::new(peer);
             let is_path = peer.ends_with(".icd") || (peer.contains('/') && path.exists());
             let contender = match is_path {
+                true if !path.exists() => Err(anyhow!("there is no such file")),
                 true => open(Some(path), None),
                 false => open(None, Some(peer)),
             };
