@@ -1,0 +1,32 @@
+//! Where `make test` puts the drivers. Each path is a value for `OCL_ICD_VENDORS`.
+
+use std::env;
+use std::path::PathBuf;
+
+pub fn system_pocl() -> PathBuf {
+    "/etc/OpenCL/vendors/pocl.icd".into()
+}
+
+pub fn intel() -> PathBuf {
+    installed("intel")
+}
+
+pub fn all() -> Vec<PathBuf> {
+    let mut drivers = vec![system_pocl(), intel()];
+    // `make test` sets this, and says so, where it has no way to install pocl 7.1.
+    if env::var_os("KILN_TEST_WITHOUT_POCL_7").is_none() {
+        drivers.push(installed("pocl-7.1"));
+    }
+    drivers
+}
+
+fn installed(name: &str) -> PathBuf {
+    let cache = env::var_os("XDG_CACHE_HOME").filter(|folder| !folder.is_empty());
+    let cache = cache.map_or_else(|| env::home_dir().unwrap().join(".cache"), PathBuf::from);
+    let path = cache.join(format!("kiln-test/{name}/etc/OpenCL/vendors"));
+    assert!(
+        path.exists(),
+        "{path:?} is missing: `make test` installs it"
+    );
+    path
+}

@@ -1,0 +1,58 @@
+//! `kiln compile`
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use crate::shell::Shell;
+
+const SPIRV_MAGIC: [u8; 4] = 0x0723_0203u32.to_le_bytes();
+
+#[test]
+fn text_is_printed_and_binaries_are_saved() {
+    let shell = Shell::new();
+    for (kind, mark) in [
+        ("spirv-asm", "OpEntryPoint"),
+        ("llvm", "spir_kernel"),
+        ("cir", "cir.func"),
+        ("index", "index."),
+        ("mlir", "llvm.func"),
+    ] {
+        let printed = shell
+            .succeeds(&format!("compile saxpy.cl --emit {kind}"))
+            .stdout;
+        assert!(printed.contains(mark), "{printed}");
+    }
+    assert_eq!(shell.succeeds("compile saxpy.cl").stdout, "");
+    assert_eq!(fs::read(shell.path("saxpy.spv")).unwrap()[..4], SPIRV_MAGIC);
+    shell.succeeds("compile saxpy.cl --emit bitcode");
+    assert_eq!(fs::read(shell.path("saxpy.bc")).unwrap()[..2], *b"BC");
+}
+
+#[test]
+fn build_options_stand_anywhere() {
+    let shell = Shell::new();
+    shell.write("headers/name.h", "#define KERNEL kernel\n");
+    shell.write(
+        "a.cl",
+        "#include <name.h>\nKERNEL void NAME(global int *p) { *p = N; }\n",
+    );
+    let line = "compile -D NAME=chosen a.cl -I headers --emit spirv-asm -DN=4 --address-bits 32 -w";
+    let printed = shell.succeeds(line).stdout;
+    assert!(printed.contains("\"chosen\"") && printed.contains("Physical32"));
+}
+
+#[test]
+fn an_output_is_replaced_whole_or_left_alone() {
+    let shell = Shell::new();
+    shell.write("bad.cl", "kernel void k() {");
+    shell.write("old.spv", "old");
+    symlink("old.spv", shell.path("link.spv")).unwrap();
+    assert_eq!(shell.kiln("compile bad.cl -o link.spv").status, Some(1));
+    assert_eq!(fs::read(shell.path("old.spv")).unwrap(), b"old");
+    shell.succeeds("compile saxpy.cl -o link.spv");
+    assert_eq!(fs::read(shell.path("old.spv")).unwrap()[..4], SPIRV_MAGIC);
+    shell.fails(
+        "compile saxpy.cl -o absent/a.spv",
+        "error: cannot write `absent/a.spv`: No such file or directory (os error 2)",
+    );
+}

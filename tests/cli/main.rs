@@ -1,0 +1,9 @@
+//! The command line, through the `kiln` binary.
+
+mod bench;
+mod compile;
+#[path = "../../runtime/tests/it/drivers.rs"]
+mod drivers;
+mod errors;
+mod run;
+mod shell;

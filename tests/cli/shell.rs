@@ -1,0 +1,98 @@
+//! A folder to type commands in.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::drivers;
+
+pub const SAXPY: &str = "\
+kernel void saxpy(global float *y, global const float *x, float a) {
+    int i = get_global_id(0);
+    y[i] += a * x[i];
+}
+";
+
+pub struct Shell {
+    folder: TempDir,
+    pub drivers: OsString,
+}
+
+pub struct Outcome {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Shell {
+    /// The folder holds `saxpy.cl`, and the driver is the system's pocl.
+    pub fn new() -> Shell {
+        let shell = Shell {
+            folder: TempDir::new().unwrap(),
+            drivers: drivers::system_pocl().into(),
+        };
+        shell.write("saxpy.cl", SAXPY);
+        shell
+    }
+
+    pub fn path(&self, file: &str) -> PathBuf {
+        self.folder.path().join(file)
+    }
+
+    pub fn write(&self, file: &str, text: &str) {
+        fs::create_dir_all(self.path(file).parent().unwrap()).unwrap();
+        fs::write(self.path(file), text).unwrap();
+    }
+
+    pub fn write_npy<T: npyz::AutoSerialize>(&self, file: &str, numbers: Vec<T>) {
+        npyz::to_file_1d(self.path(file), numbers).unwrap();
+    }
+
+    /// The shape and the numbers.
+    pub fn read_npy<T: npyz::Deserialize>(&self, file: &str) -> (Vec<u64>, Vec<T>) {
+        let file = npyz::NpyFile::new(fs::File::open(self.path(file)).unwrap()).unwrap();
+        (file.shape().to_vec(), file.into_vec().unwrap())
+    }
+
+    /// Runs `kiln` with the words of `line`. A file in `lib` hides the system's library.
+    pub fn kiln(&self, line: &str) -> Outcome {
+        let output = Command::new(env!("CARGO_BIN_EXE_kiln"))
+            .args(line.split_whitespace())
+            .current_dir(&self.folder)
+            .env("OCL_ICD_VENDORS", &self.drivers)
+            .env("POCL_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"))
+            .env("KILN_CACHE", "0")
+            .env("LD_LIBRARY_PATH", self.path("lib"))
+            .output()
+            .unwrap();
+        Outcome {
+            status: output.status.code(),
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        }
+    }
+
+    #[track_caller]
+    pub fn succeeds(&self, line: &str) -> Outcome {
+        let outcome = self.kiln(line);
+        assert_eq!(outcome.status, Some(0), "kiln {line}\n{}", outcome.stderr);
+        outcome
+    }
+
+    /// Checks for status 1 and for this whole message.
+    #[track_caller]
+    pub fn fails(&self, line: &str, message: &str) {
+        let outcome = self.kiln(line);
+        assert_eq!(outcome.stderr, format!("{message}\n"), "kiln {line}");
+        assert_eq!(outcome.status, Some(1), "kiln {line}");
+    }
+}
+
+impl Outcome {
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+}
