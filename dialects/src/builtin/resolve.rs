@@ -63,13 +63,18 @@ struct Candidate {
 }
 
 impl Candidate {
+    fn bad_pointers(&self) -> usize {
+        let is_bad = |&&rank: &&Rank| rank >= Rank::PointerSignOrQualifier;
+        self.ranks.iter().filter(is_bad).count()
+    }
+
+    /// A pointer that fits outweighs the other arguments, as in `atomic_add(uint_pointer, 1)`.
     fn beats(&self, other: &Candidate) -> bool {
-        self.ranks != other.ranks
-            && self
-                .ranks
-                .iter()
-                .zip(&other.ranks)
-                .all(|(ours, theirs)| ours <= theirs)
+        if self.bad_pointers() != other.bad_pointers() {
+            return self.bad_pointers() < other.bad_pointers();
+        }
+        let mut pairs = self.ranks.iter().zip(&other.ranks);
+        self.ranks != other.ranks && pairs.all(|(ours, theirs)| ours <= theirs)
     }
 }
 
