@@ -137,7 +137,7 @@ keywords! {
     Const "const" "__const" "__const__", Volatile "volatile" "__volatile" "__volatile__",
     Restrict "restrict" "__restrict" "__restrict__",
     Global "global" "__global", Local "local" "__local", Constant "constant" "__constant",
-    Private "private" "__private", Generic "__generic",
+    Private "private" "__private", Generic "generic" "__generic",
     ReadOnly "read_only" "__read_only", WriteOnly "write_only" "__write_only",
     ReadWrite "read_write" "__read_write",
     Typedef "typedef", Extern "extern", Static "static", Auto "auto", Register "register",

@@ -122,22 +122,29 @@ impl Checker<'_> {
         self.add(ExprKind::Call(id, list), result, span)
     }
 
+    /// How each argument fits its parameter, if all of them do.
+    fn fits(&self, id: FunctionId, arguments: &[ExprId]) -> Option<Vec<Fit>> {
+        let parameters = &self.tree.functions[id].parameters;
+        let fit = |(&value, &to)| self.fit(value, self.tree.variables[to].ty);
+        let fits: Vec<Fit> = arguments.iter().zip(parameters).map(fit).collect();
+        let all_fit = fits.iter().all(|&fit| fit < Fit::OtherSpace);
+        (all_fit && parameters.len() == arguments.len()).then_some(fits)
+    }
+
     fn call_overloaded(&mut self, last: FunctionId, arguments: &[ExprId], span: Span) -> ExprId {
         let functions = &self.tree.functions;
-        let candidates: Vec<(FunctionId, Vec<Fit>)> =
-            std::iter::successors(Some(last), |&id| functions[id].overloads)
-                .filter(|&id| functions[id].parameters.len() == arguments.len())
-                .map(|id| {
-                    let pairs = arguments.iter().zip(&functions[id].parameters);
-                    (
-                        id,
-                        pairs
-                            .map(|(&value, &to)| self.fit(value, self.tree.variables[to].ty))
-                            .collect::<Vec<_>>(),
-                    )
-                })
-                .filter(|(_, fits)| fits.iter().all(|&fit| fit < Fit::OtherSpace))
-                .collect();
+        let overloads = std::iter::successors(Some(last), |&id| functions[id].overloads);
+        let mut candidates: Vec<_> = overloads
+            .filter_map(|id| Some((id, self.fits(id, arguments)?)))
+            .collect();
+        // A pointer that fits outweighs the other arguments.
+        let warnings = |fits: &[Fit]| {
+            fits.iter()
+                .filter(|&&fit| fit >= Fit::DropsQualifier)
+                .count()
+        };
+        let fewest = candidates.iter().map(|(_, fits)| warnings(fits)).min();
+        candidates.retain(|(_, fits)| Some(warnings(fits)) == fewest);
         let beats = |a: &[Fit], b: &[Fit]| a != b && a.iter().zip(b).all(|(a, b)| a <= b);
         let best = candidates
             .iter()

@@ -65,9 +65,17 @@ impl Checker<'_> {
         Kind::Invalid.into()
     }
 
-    pub fn pointer_type(&mut self, pointee: Type) -> Type {
+    pub fn pointer_type(&mut self, pointee: Type, span: Span) -> Type {
         if pointee.is_invalid() {
             return pointee;
+        }
+        if pointee.space == Some(AddressSpace::Generic) && pointee.space != Some(self.default_space)
+        {
+            return self.bad_type(
+                span,
+                pointee,
+                "the `generic` address space needs OpenCL C 2.0",
+            );
         }
         self.tree
             .types

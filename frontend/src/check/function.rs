@@ -12,7 +12,7 @@ impl Checker<'_> {
     pub fn parameter(&mut self, mut declaration: Declaration) -> VariableId {
         let (mut ty, span) = (declaration.ty, declaration.name.span);
         if let Some((element, _)) = self.tree.types.array(ty) {
-            ty = self.pointer_type(element);
+            ty = self.pointer_type(element, span);
         } else if ty.address_space() != AddressSpace::Private {
             ty = self.bad_type(
                 span,

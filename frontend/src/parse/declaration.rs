@@ -149,7 +149,7 @@ impl Parser<'_> {
                     return self.fail(span, "OpenCL C has no function pointers");
                 }
                 Derivation::Pointer(qualified) => {
-                    ty = self.check.pointer_type(ty).within(qualified)
+                    ty = self.check.pointer_type(ty, span).within(qualified)
                 }
                 Derivation::Array(length, span) => ty = self.check.array_type(ty, length, span),
                 Derivation::Function(list) => parameters = Some(list),

@@ -292,7 +292,7 @@ impl Parser<'_> {
         let name = self.name()?;
         let (zero, pointer) = (
             self.check.integer(0, Scalar::Int, span),
-            self.check.pointer_type(whole),
+            self.check.pointer_type(whole, span),
         );
         let null = self.check.cast(zero, pointer, span);
         let object = self.check.deref(null, span);

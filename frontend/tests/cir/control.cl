@@ -1,0 +1,38 @@
+void counted(int n) {
+#pragma unroll 2 * 2
+    for (int i = 0; i < n; i++)
+        if (i & 1) continue;
+}
+// CHECK: cir.loop % attributes {loop_annotation = #llvm.loop_annotation<unroll = <count = 4 : i32>>}
+// CHECK: cir.compare slt
+// CHECK: cir.yield
+// CHECK: cir.break
+// CHECK: cir.scope
+// CHECK: cir.binary add
+// CHECK: cir.continue
+void hinted(int n) {
+    __attribute__((opencl_unroll_hint(1))) while (n--); // CHECK: disable = true
+}
+// -----
+int once(int x) {
+    do { if (x) break; x++; } while (0); // CHECK: cir.scope
+    return x;                            // NEVER: cir.loop
+}
+// -----
+// Jumps that enter nothing never look at which label is sought.
+int retry(int x) {
+again:
+    if (x < 0) goto done;    // CHECK: cir.loop
+    if (--x & 1) goto again; // CHECK: cir.continue
+done:
+    return x;                // NEVER: cir.compare ult
+}
+// -----
+int nested_case(int x, int n) {
+    switch (x) {
+    case 0: do { n--;        // CHECK: cir.select
+    case 1: x++;             // CHECK: cir.loop
+            } while (n > 0); // CHECK: cir.compare ult
+    }
+    return ({ typeof(x) y = x; if (y) return 0; y + 1; });
+}

@@ -1,0 +1,46 @@
+int loose; // expected-error {{must be in `constant` memory}}
+constant int bare; // expected-error {{needs an initialiser}}
+constant int twice = 1;
+constant int twice = 2; // expected-error {{`twice` is defined twice}}
+constant int computed = get_work_dim(); // expected-error {{not a constant}}
+constant int extra[1] = { 1, { 2 } }; // expected-warning {{no element to go to}}
+constant int beyond[2] = { [2] = 1 }; // expected-error {{has no element 2}}
+constant char cut[2] = "abc"; // expected-warning {{cut to fit}}
+constant int unbraced[2] = 1; // expected-error {{needs its values in braces}}
+typedef int Huge[1L << 40]; // expected-error {{too large}}
+typedef int Negative[-1]; // expected-error {{cannot be negative}}
+typedef int Five __attribute__((ext_vector_type(5))); // expected-error {{no vector of 5 `int`}}
+typedef int Odd __attribute__((aligned(3))); // expected-error {{a power of two}}
+typedef unsigned int uint;
+struct S { int a; float a; }; // expected-error {{two members are named `a`}}
+struct S { int b; }; // expected-error {{`struct S` is defined twice}}
+union S; // expected-error {{another kind of tag}}
+struct Self { struct Self inner; }; // expected-error {{incomplete type `struct Self`}}
+struct Early { int a[]; int b; }; // expected-error {{must be the last member}}
+// -----
+int same(int a);
+float same(int a); // expected-error {{declared again with other types}}
+void body(void) {}
+void body(void) {} // expected-error {{`body` is defined twice}}
+void plain(int n, global int g) { // expected-error {{a parameter is `private`}}
+    int n; // expected-error {{`n` is declared twice}}
+    local int shared; // expected-error {{only a kernel can declare `local`}}
+    global int outside; // expected-error {{must be in `private`, `local` or `constant`}}
+    static int kept; // expected-error {{must be in `constant` memory}}
+    int varying[get_work_dim()]; // expected-error {{must be an integer constant}}
+    global local int *both; // expected-error {{only one address space}}
+    void nothing; // expected-error {{incomplete type `void`}}
+    const int four = 4;
+    int fixed[four];
+}
+void early(generic int *p); // expected-error {{needs OpenCL C 2.0}}
+kernel int result(void); // expected-error {{must return `void`}}
+kernel void unplaced(int *p); // expected-error {{must point to `global`, `constant` or `local`}}
+kernel void sized(size_t n); // expected-error {{cannot take `size_t`}}
+kernel void indirect(global int *global *p); // expected-error {{a pointer to a pointer}}
+kernel void starts(void) { local int a = 1; } // expected-error {{cannot have an initialiser}}
+// -----
+// OPTIONS: -cl-ext=-all
+float single(global half *p, double d) { // expected-error {{needs the extension `cl_khr_fp64`}}
+    return vload_half(0, p) * 0.5 + *p; // expected-error {{use `vload_half`}}
+}

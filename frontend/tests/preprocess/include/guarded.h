@@ -1,0 +1,6 @@
+#ifndef GUARDED
+#define GUARDED
+first;
+#else
+again;
+#endif

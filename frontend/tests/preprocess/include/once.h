@@ -1,0 +1,3 @@
+#pragma once
+once __LINE__ __FILE__;
+#include "guarded.h"
