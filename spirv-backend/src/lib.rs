@@ -13,12 +13,13 @@ mod global;
 mod kernel;
 mod options;
 mod program;
+mod text;
 mod types;
 
 use kiln_ir::{Diagnostic, Module, Report, Span};
-use rspirv::binary::Disassemble;
 
 pub use options::{Options, Version};
+pub use text::disassemble;
 
 /// The error names what cannot be translated. It completes "cannot make SPIR-V for …".
 type Outcome<T> = Result<T, String>;
@@ -33,12 +34,4 @@ pub fn translate(module: &Module, options: &Options) -> Result<Vec<u32>, Report>
         let error = Diagnostic::error(span, format!("cannot make SPIR-V for {what}"));
         Report::new(&module.sources, [error])
     })
-}
-
-/// The text form of what [`translate`] made.
-pub fn disassemble(words: &[u32]) -> String {
-    match rspirv::dr::load_words(words) {
-        Ok(module) => module.disassemble() + "\n",
-        Err(error) => format!("; not SPIR-V: {error}\n"),
-    }
 }

@@ -1,9 +1,9 @@
 //! Hand-written modules, each for one thing that the translation must get right.
 
 use kiln_dialects::target::AddressBits;
-use kiln_spirv_backend::Version;
+use kiln_spirv_backend::{Options, Version, disassemble, translate};
 
-use crate::support::{WIDTHS, after, check, count, kernel, parse, validated};
+use crate::support::{WIDTHS, after, bytes, check, count, kernel, parse, run, validated};
 
 fn newest(text: &str) -> String {
     validated(&parse(text, AddressBits::Bits64), Version::V1_4, "spv1.4")
@@ -270,4 +270,39 @@ fn a_struct_argument_is_copied_only_if_it_may_change() {
     };
     assert_eq!(copies("%r = llvm.load %m : !llvm.ptr -> i32"), 0);
     assert_eq!(copies("llvm.store %i, %m : i32, !llvm.ptr"), 1);
+}
+
+#[test]
+fn the_text_assembles_to_the_same_words() {
+    const HEADER_WORDS: usize = 5;
+    let numbers: [(&str, &[&str]); 4] = [
+        ("f16", &["1.5", "-0.0", "0x0001", "0x7C00", "0xFE01"]),
+        (
+            "f32",
+            &["0.1", "-0.0", "0x00000001", "0xFF800000", "0x7FC00001"],
+        ),
+        (
+            "f64",
+            &["1.0e300", "0x7FF0000000000000", "0x7FF8000000000000"],
+        ),
+        ("i8", &["-1"]),
+    ];
+    let mut body = String::new();
+    for (ty, numbers) in numbers {
+        for number in numbers {
+            let name = body.len();
+            body += &format!(
+                "%{name} = llvm.mlir.constant({number} : {ty}) : {ty}
+                 llvm.store %{name}, %p : {ty}, !llvm.ptr<1>\n"
+            );
+        }
+    }
+    let module = parse(
+        &(kernel("%p: !llvm.ptr<1>", &body) + GLOBALS),
+        AddressBits::Bits64,
+    );
+    let words = translate(&module, &Options::default()).unwrap();
+    let args = ["--preserve-numeric-ids", "-o", "-"];
+    let assembled = run("spirv-as", &args, disassemble(&words).as_bytes());
+    assert_eq!(assembled[HEADER_WORDS * 4..], bytes(&words[HEADER_WORDS..]));
 }

@@ -19,24 +19,35 @@ pub fn parse(text: &str, bits: AddressBits) -> Module {
     module
 }
 
-/// The text of the module's SPIR-V with single spaces, once `spirv-val` has passed it.
-pub fn validated(module: &Module, highest_version: Version, environment: &str) -> String {
-    let words =
-        translate(module, &Options { highest_version }).unwrap_or_else(|error| panic!("{error}"));
-    let mut validator = Command::new("spirv-val")
-        .args(["--target-env", environment, "-"])
+pub fn bytes(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+/// The output of one of the SPIR-V tools, which must accept `input`.
+pub fn run(tool: &str, args: &[&str], input: &[u8]) -> Vec<u8> {
+    let mut child = Command::new(tool)
+        .args(args)
+        .arg("-")
         .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
-        .expect("spirv-val is installed");
-    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-    validator.stdin.take().unwrap().write_all(&bytes).unwrap();
-    let output = validator.wait_with_output().unwrap();
+        .expect("spirv-tools is installed");
+    child.stdin.take().unwrap().write_all(input).unwrap();
+    let output = child.wait_with_output().unwrap();
     assert!(
         output.status.success(),
         "{}",
         String::from_utf8_lossy(&output.stderr)
     );
+    output.stdout
+}
+
+/// The text of the module's SPIR-V with single spaces, once `spirv-val` has passed it.
+pub fn validated(module: &Module, highest_version: Version, environment: &str) -> String {
+    let words =
+        translate(module, &Options { highest_version }).unwrap_or_else(|error| panic!("{error}"));
+    run("spirv-val", &["--target-env", environment], &bytes(&words));
     let text = disassemble(&words).replace("  ", " ");
     assert!(text.contains("OpMemoryModel"), "{text}");
     text
