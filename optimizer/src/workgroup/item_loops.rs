@@ -61,7 +61,7 @@ pub fn expand(
                 lane_dimension,
                 extent,
             }
-            .emit(b, &plan.tiers, ids);
+            .emit(b, &plan.tiers, ids, storage);
         }
         None => emit_scalar(b, segment, ids),
     }
@@ -102,10 +102,10 @@ struct Copies<'a> {
 
 impl Copies<'_> {
     /// Runs one vector of the first of `tiers`, whose first work-item has the local `ids`.
-    fn emit(&self, b: &mut Builder, tiers: &[Tier], mut ids: [Value; 3]) {
+    fn emit(&self, b: &mut Builder, tiers: &[Tier], mut ids: [Value; 3], storage: &mut Storage) {
         let (&tier, fallbacks) = tiers.split_first().expect("a plan has a tier");
         let Some(next) = fallbacks.first() else {
-            return self.emit_tier(b, tier, ids, None);
+            return self.emit_tier(b, tier, ids, None, storage);
         };
         let first = ids[self.lane_dimension];
         let end = b.binary_int(BinaryKind::Add, first, tier.width.into());
@@ -123,7 +123,7 @@ impl Copies<'_> {
         {
             break_if(inside, past_extent, give_up);
         }
-        self.emit_tier(inside, tier, ids, Some(give_up));
+        self.emit_tier(inside, tier, ids, Some(give_up), storage);
         Break::build(inside, done, &[]);
 
         b.point = InsertPoint::Before(Break::build(b, done, &[]).0);
@@ -131,10 +131,17 @@ impl Copies<'_> {
             let end = b.select(past_extent, self.extent, end);
             (ids[self.lane_dimension], b.point) = counted_loop(b, first, end, next.width);
         }
-        self.emit(b, fallbacks, ids);
+        self.emit(b, fallbacks, ids, storage);
     }
 
-    fn emit_tier(&self, b: &mut Builder, tier: Tier, ids: [Value; 3], give_up: Option<Value>) {
+    fn emit_tier(
+        &self,
+        b: &mut Builder,
+        tier: Tier,
+        ids: [Value; 3],
+        give_up: Option<Value>,
+        storage: &mut Storage,
+    ) {
         let no_guesses = FxHashSet::default();
         let candidates = if tier.guesses {
             &self.plan.candidates
@@ -150,9 +157,10 @@ impl Copies<'_> {
             width: tier.width,
             count,
             give_up,
+            is_hot: tier == self.plan.tiers[0],
             isa: self.plan.isa,
         };
-        vectorize::emit(b, self.segment, &shapes, &chunk);
+        vectorize::emit(b, self.segment, &shapes, &chunk, storage);
     }
 }
 

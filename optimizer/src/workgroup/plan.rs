@@ -3,7 +3,7 @@
 use kiln_dialects::cir::{AnyOp, Loop, Scope};
 use kiln_dialects::host::LaunchFacts;
 use kiln_dialects::target::VectorIsa;
-use kiln_ir::{Block, Effect, Module, Op, Type, with_stack};
+use kiln_ir::{AddressSpace, Block, Effect, Module, Op, Type, with_stack};
 use rustc_hash::FxHashSet;
 
 use super::Items;
@@ -17,8 +17,14 @@ pub const MAX_WIDTH: u32 = 64;
 /// A loop is taken to run this often.
 const ROUNDS: f32 = 16.0;
 
+/// With more vector ops than this, a segment has work enough to hide latency by itself.
+const LONG_SEGMENT: u32 = 600;
+
+/// What an access costs that takes one element from a new cache line in each round.
+const MISS_COST: f32 = 8.0;
+
 /// One copy of a segment.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Tier {
     pub width: u32,
     /// It makes guesses, and gives work-items up to the next tier when one fails.
@@ -59,14 +65,7 @@ pub fn choose(
     let candidates = speculation::candidates(m, segment, facts.small);
     let shapes = Shapes::of(m, segment, together, &candidates);
     let native = isa.register_bits() / 32;
-    let mut survey = Survey {
-        module: m,
-        shapes: &shapes,
-        native: native as f32,
-        found: Findings::default(),
-    };
-    survey.block(segment.block(m), 1.0, false);
-    let found = survey.found;
+    let found = Findings::of(m, segment, &shapes, native);
 
     let extent = items.known_extent(dimension);
     let longest = extent.map_or(MAX_WIDTH, u32::next_power_of_two);
@@ -81,14 +80,19 @@ pub fn choose(
     }
     let leaves_rest = |width| extent.is_none_or(|extent| extent % width != 0);
     let mut tiers = Vec::new();
-    if extent.is_none_or(|extent| extent >= wide) {
+    // A second copy of a long segment must win more than a few masks, to repay its compilation.
+    let one_copy_serves = wide == narrow && found.vector_ops > LONG_SEGMENT && {
+        let general = Shapes::of(m, segment, together, &FxHashSet::default());
+        Findings::of(m, segment, &general, native).vector_cost < 1.1 * found.vector_cost
+    };
+    if !one_copy_serves && extent.is_none_or(|extent| extent >= wide) {
         tiers.push(Tier {
             width: wide,
             guesses: shapes.has_guesses(),
             masked: false,
         });
     }
-    if shapes.has_guesses() || leaves_rest(wide) {
+    if tiers.is_empty() || shapes.has_guesses() || leaves_rest(wide) {
         tiers.push(Tier {
             width: narrow,
             guesses: false,
@@ -118,18 +122,33 @@ struct Findings {
     carried: usize,
     has_divergent_loop: bool,
     loop_accesses: bool,
+    /// A loop walks down a column of global memory, in which neighbouring work-items share lines.
+    walks_columns: bool,
     scatters: bool,
 }
 
 impl Findings {
+    fn of(module: &Module, segment: Scope, shapes: &Shapes, native: u32) -> Findings {
+        let mut survey = Survey {
+            module,
+            shapes,
+            native: native as f32,
+            found: Findings::default(),
+        };
+        survey.block(segment.block(module), 1.0, false);
+        survey.found
+    }
+
     /// Several registers to a value hide the latency of dependent instructions, until they spill.
     fn registers_per_value(&self, isa: VectorIsa) -> u32 {
         if let Some(forced) = std::env::var("KILN_X").ok().and_then(|x| x.parse().ok()) {
             return forced;
         }
         let registers = if isa == VectorIsa::Avx512 { 32 } else { 16 };
-        if self.lane_by_lane_cost > self.vector_cost / 2.0
-            || self.vector_ops > 600
+        if self.walks_columns && self.carried <= registers / 8 && self.vector_ops < 60 {
+            4
+        } else if self.lane_by_lane_cost > self.vector_cost / 2.0
+            || self.vector_ops > LONG_SEGMENT
             || self.carried > registers / 2
         {
             1
@@ -203,8 +222,8 @@ impl Survey<'_> {
             AnyOp::Load(load) => self.access(op, m.ty(load.result(m)), weight, masked),
             AnyOp::Store(store) => self.access(op, m.ty(store.value(m)), weight, masked),
             _ if vectorize::is_serial(m, op) => {
-                self.found.lane_by_lane_cost += 6.0 * self.native * weight;
-                (3.0, 6.0 * self.native)
+                self.found.lane_by_lane_cost += 4.0 * self.native * weight;
+                (3.0, 4.0 * self.native)
             }
             _ => match m.results(op) {
                 &[result] if self.shapes.get(result) == Shape::Varying => {
@@ -231,7 +250,12 @@ impl Survey<'_> {
         let parts = ty.lanes() as f32;
         let is_store = m.results(op).is_empty();
         self.found.loop_accesses |= weight > 1.0;
-        let vector = match Access::of(self.shapes.get(m.operands(op)[0]), ty, is_store) {
+        let address = m.operands(op)[0];
+        let access = Access::of(self.shapes.get(address), ty, is_store);
+        let is_global = m.ty(address).address_space() == Some(AddressSpace::Global);
+        let walks_column = weight > 1.0 && is_global && matches!(access, Access::Span { .. });
+        self.found.walks_columns |= walks_column;
+        let vector = match access {
             Access::Uniform => parts,
             Access::Span { step } => (step * step).min(3 * step.abs()) as f32,
             Access::PerLane => {
@@ -241,6 +265,6 @@ impl Survey<'_> {
                 cost
             }
         };
-        (1.0, vector)
+        (if walks_column { MISS_COST } else { 1.0 }, vector)
     }
 }

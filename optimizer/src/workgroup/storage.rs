@@ -1,6 +1,7 @@
 //! Memory that lasts for a whole call of the group function.
 
 use kiln_dialects::cir::{Alloca, Build};
+use kiln_dialects::host::BLOCK_ALIGN;
 use kiln_ir::{Block, Builder, Value};
 
 /// LLVM can tell pieces of the stack apart, but not pieces of the arena, so small ones go there.
@@ -15,6 +16,7 @@ pub struct Storage {
     top: Block,
     arena: Value,
     stack_size: u64,
+    sink: Option<Value>,
     pub arena_size: u64,
 }
 
@@ -24,6 +26,7 @@ impl Storage {
             top,
             arena,
             stack_size: 0,
+            sink: None,
             arena_size: 0,
         }
     }
@@ -37,6 +40,20 @@ impl Storage {
             self.stack_size += padded;
             return Alloca::build(b, size, align);
         }
+        self.allocate_in_arena(b, size, align)
+    }
+
+    /// Where inactive lanes may load and store any one value. It is in the arena because LLVM
+    /// turns a choice between the stack and other memory into a branch.
+    pub fn sink(&mut self, b: &mut Builder) -> Value {
+        let (start, size) = (b.start_of(self.top), BLOCK_ALIGN as u64);
+        let sink = self
+            .sink
+            .unwrap_or_else(|| self.allocate_in_arena(&mut b.at(start), size, size));
+        *self.sink.insert(sink)
+    }
+
+    fn allocate_in_arena(&mut self, b: &mut Builder, size: u64, align: u64) -> Value {
         let offset = self
             .arena_size
             .checked_next_multiple_of(align)

@@ -10,6 +10,7 @@ mod float_mode;
 mod job;
 mod loader;
 mod mapping;
+mod placement;
 mod pool;
 mod schedule;
 mod symbols;

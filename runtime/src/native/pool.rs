@@ -11,6 +11,7 @@ use std::{hint, io, ptr, thread};
 
 use super::job::Job;
 use super::mapping::{Mapping, PAGE};
+use super::placement::Placement;
 use crate::{Error, Result, lock};
 
 /// Work shorter than this is over before a sleeping thread could join in.
@@ -26,6 +27,7 @@ static POOL: Pool = Pool {
     board: Mutex::new(Board {
         offer: None,
         sleepers: 0,
+        placement: Placement::new(),
     }),
     offers_made: AtomicU64::new(0),
     offered: Condvar::new(),
@@ -48,6 +50,7 @@ struct Pool {
 struct Board {
     offer: Option<(Arc<Job>, Option<Arenas>)>,
     sleepers: usize,
+    placement: Placement,
 }
 
 /// One arena for each thread.
@@ -139,6 +142,7 @@ fn offer(job: &Arc<Job>, arenas: &Option<Arenas>) {
     let mut board = lock(&POOL.board);
     board.offer = Some((Arc::clone(job), arenas.clone()));
     POOL.offers_made.fetch_add(1, Ordering::Relaxed);
+    board.placement.avoid_this_cpu();
     let any_asleep = board.sleepers > 0;
     drop(board);
     if any_asleep {
@@ -150,6 +154,7 @@ fn offer(job: &Arc<Job>, arenas: &Option<Arenas>) {
 fn serve(number: usize) {
     let offers_made = || POOL.offers_made.load(Ordering::Relaxed);
     let mut seen = 0;
+    lock(&POOL.board).placement.add_this_thread();
     loop {
         // Between two launches, the driver's and the application's threads need a core.
         let mut board = spin_then_lock(thread::yield_now, || offers_made() != seen);

@@ -20,7 +20,7 @@ use crate::workgroup::structure::{break_if, slot, slot_align};
 const MAX_UNGUARDED_OPS: usize = 10;
 
 #[derive(Clone, Copy)]
-struct Variable {
+pub struct Variable {
     slot: Value,
     ty: Type,
 }
@@ -106,7 +106,7 @@ impl Vectorizer<'_> {
     }
 
     /// With `blend`, only the active lanes of the variables change.
-    fn assign(&mut self, variables: &[Variable], values: &[Value], blend: bool) {
+    pub(super) fn assign(&mut self, variables: &[Variable], values: &[Value], blend: bool) {
         for (&variable, &value) in variables.iter().zip(values) {
             let mut new = if variable.ty == self.b.ty(value) {
                 self.first(value)
@@ -121,7 +121,7 @@ impl Vectorizer<'_> {
         }
     }
 
-    fn bind(&mut self, values: &[Value], variables: &[Variable]) {
+    pub(super) fn bind(&mut self, values: &[Value], variables: &[Variable]) {
         for (&value, &variable) in values.iter().zip(variables) {
             let current = self.get(variable);
             let is_scalar = variable.ty == self.b.ty(value);
@@ -241,6 +241,9 @@ impl Vectorizer<'_> {
         let (body, divergent) = (repeat.block(&self.b), self.shapes.is_divergent(repeat.0));
         let variables = self.variables_for(&carried);
         self.assign(&variables, &inits, false);
+        if divergent && self.mask.is_none() && self.chunk.is_hot {
+            self.run_rounds_together(repeat, &variables);
+        }
         let continuing = (divergent || self.shapes.is_leaky(repeat.0)).then(|| {
             let lanes = self.active_lanes();
             self.mask_variable(Some(lanes))
@@ -275,7 +278,7 @@ impl Vectorizer<'_> {
     }
 
     /// Whether `exit` is a loop's only `continue` and its last op, so that it can jump at once.
-    fn is_last_continue(&self, exit: Op) -> bool {
+    pub(super) fn is_last_continue(&self, exit: Op) -> bool {
         let m = &self.b;
         m.is::<Continue>(exit)
             && self.shapes.is_sole_exit(exit)

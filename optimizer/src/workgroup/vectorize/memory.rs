@@ -1,13 +1,12 @@
 //! Loads and stores, by the shape of their address.
 
-use kiln_dialects::cir::{Alloca, Build, CastKind, If, Load, Shuffle, Store, Vector, Yield};
+use kiln_dialects::cir::{Build, CastKind, If, Load, Shuffle, Store, Vector, Yield};
 use kiln_dialects::target::VectorIsa;
 use kiln_ir::{Type, Value};
 
 use super::Vectorizer;
 use super::values::Lanes;
 use crate::workgroup::shape::Shape;
-use crate::workgroup::structure::slot_align;
 
 /// A load whose lanes are further apart than this many elements takes them one by one.
 const MAX_LOAD_STEP: i64 = 4;
@@ -104,6 +103,9 @@ impl Vectorizer<'_> {
             Access::Span { step } => {
                 self.by_mask(|v| v.load_span(site, step), |v| v.load_lanes(site))
             }
+            Access::PerLane if self.chunk.is_hot && !self.has_gather(site.ty) => {
+                self.by_mask(|v| v.load_lanes(site), |v| v.load_lanes(site))
+            }
             Access::Uniform | Access::PerLane => self.load_lanes(site),
         };
         if site.ty.is_vector() {
@@ -145,6 +147,11 @@ impl Vectorizer<'_> {
         }
     }
 
+    /// AVX2's gathers are slower than separate loads on many processors.
+    fn has_gather(&self, ty: Type) -> bool {
+        self.chunk.isa == VectorIsa::Avx512 && !ty.is_vector() && ty.element_bits(64) >= 32
+    }
+
     fn has_masked_access(&self, ty: Type) -> bool {
         match self.chunk.isa {
             VectorIsa::Sse2 => false,
@@ -155,7 +162,7 @@ impl Vectorizer<'_> {
 
     /// Runs `full` with no mask if all lanes are active, and else `partial`. A masked store is
     /// many times slower than a plain one on some processors.
-    fn by_mask(
+    pub(super) fn by_mask(
         &mut self,
         full: impl FnOnce(&mut Self) -> Vec<Value>,
         partial: impl FnOnce(&mut Self) -> Vec<Value>,
@@ -254,10 +261,7 @@ impl Vectorizer<'_> {
     }
 
     fn load_lanes(&mut self, site: Site) -> Vec<Value> {
-        if self.chunk.isa == VectorIsa::Avx512
-            && !site.ty.is_vector()
-            && site.ty.element_bits(64) >= 32
-        {
+        if self.has_gather(site.ty) {
             let (addresses, ty) = (self.vector(site.address), self.wide(site.ty));
             return vec![Load::build(
                 &mut self.b,
@@ -309,11 +313,7 @@ impl Vectorizer<'_> {
     /// The address of each lane. Inactive lanes get scratch memory, which needs no branch.
     fn lane_addresses(&mut self, site: Site) -> Vec<Value> {
         let scratch = self.mask.map(|mask| {
-            let scratch = Alloca::build(
-                &mut self.b,
-                site.ty.store_size(64),
-                slot_align(site.ty).max(site.align),
-            );
+            let scratch = self.storage.sink(&mut self.b);
             let ty = self.b.ty(site.address);
             (mask, self.b.convert(CastKind::AddressSpace, scratch, ty))
         });

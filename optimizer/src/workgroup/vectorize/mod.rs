@@ -8,6 +8,7 @@ mod checks;
 mod control;
 mod memory;
 mod serial;
+mod together;
 mod values;
 
 use kiln_dialects::cir::{AnyOp, Binary, Build, Flags, Offset, Predicate, Scope, Select, Splat};
@@ -18,6 +19,7 @@ use rustc_hash::FxHashMap;
 pub use self::memory::Access;
 use self::values::Lanes;
 use super::shape::{Shape, Shapes};
+use super::storage::Storage;
 use super::structure::{is_construct, local_id_dimension};
 
 /// One vector of work-items.
@@ -29,14 +31,23 @@ pub struct Chunk {
     pub count: Option<Value>,
     /// Where to break to when a guess fails.
     pub give_up: Option<Value>,
+    /// Most work-items run here, so more code is worth some speed.
+    pub is_hot: bool,
     pub isa: VectorIsa,
 }
 
-pub fn emit(b: &mut Builder, segment: Scope, shapes: &Shapes, chunk: &Chunk) {
+pub fn emit(
+    b: &mut Builder,
+    segment: Scope,
+    shapes: &Shapes,
+    chunk: &Chunk,
+    storage: &mut Storage,
+) {
     let mut vectorizer = Vectorizer {
         b: b.at(b.point),
         shapes,
         chunk,
+        storage,
         lanes: FxHashMap::default(),
         mask: None,
         region: None,
@@ -82,6 +93,7 @@ struct Vectorizer<'a> {
     b: Builder<'a>,
     shapes: &'a Shapes,
     chunk: &'a Chunk,
+    storage: &'a mut Storage,
     /// What each value of the segment has become.
     lanes: FxHashMap<Value, Lanes>,
     /// The active lanes; `None` if all are.
@@ -94,14 +106,18 @@ struct Vectorizer<'a> {
 impl Vectorizer<'_> {
     fn block(&mut self, block: Block) {
         for op in self.b.op_list(block) {
-            self.b.location = self.b.span(op);
-            if self.b.has_trait(op, Trait::Terminator) {
-                self.terminator(op);
-            } else if is_construct(&self.b, op) {
-                with_stack(|| self.construct(op));
-            } else if let Some(lanes) = self.simple_op(op) {
-                self.lanes.insert(self.b.result(op), lanes);
-            }
+            self.op(op);
+        }
+    }
+
+    fn op(&mut self, op: Op) {
+        self.b.location = self.b.span(op);
+        if self.b.has_trait(op, Trait::Terminator) {
+            self.terminator(op);
+        } else if is_construct(&self.b, op) {
+            with_stack(|| self.construct(op));
+        } else if let Some(lanes) = self.simple_op(op) {
+            self.lanes.insert(self.b.result(op), lanes);
         }
     }
 
@@ -123,7 +139,7 @@ impl Vectorizer<'_> {
                 self.copy_with(op, Self::first);
                 None
             }
-            _ if is_serial(m, op) => self.serial(op).map(Lanes::Vector),
+            _ if is_serial(m, op) => self.serial(op).pop().map(Lanes::Vector),
             (_, None) => None,
             (AnyOp::Extract(extract), _) => {
                 let (vector, lane) = (extract.vector(m), m.constant_int(extract.lane(m)));

@@ -8,7 +8,16 @@ use crate::workgroup::structure::{counted_loop, slot, slot_align, when};
 
 impl Vectorizer<'_> {
     /// Gives the op's result in all lanes, if it has one.
-    pub(super) fn serial(&mut self, op: Op) -> Option<Value> {
+    pub(super) fn serial(&mut self, op: Op) -> Vec<Value> {
+        let run = |v: &mut Self| Vec::from_iter(v.for_active_lanes(op));
+        if self.chunk.is_hot {
+            self.by_mask(run, run)
+        } else {
+            run(self)
+        }
+    }
+
+    fn for_active_lanes(&mut self, op: Op) -> Option<Value> {
         let mut arrays = ValueMap::default();
         for operand in self.b.operands(op).to_vec() {
             if !self.shapes.is_uniform(operand) {

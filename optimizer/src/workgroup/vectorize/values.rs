@@ -23,7 +23,7 @@ impl Vectorizer<'_> {
         ty.vector(self.chunk.width)
     }
 
-    fn lanes_of(&self, value: Value) -> Lanes {
+    pub(super) fn lanes_of(&self, value: Value) -> Lanes {
         self.lanes
             .get(&value)
             .cloned()

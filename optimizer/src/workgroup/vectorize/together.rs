@@ -1,0 +1,104 @@
+//! Runs the first rounds of a divergent loop with no mask, for as long as all lanes go on.
+//!
+//! The round in which some lane would leave is started afresh by the masked copy of the loop, so
+//! nothing in a round may write memory before its last exit.
+
+use kiln_dialects::cir::{self, Build, Continue, If, Loop, Yield};
+use kiln_ir::{Effect, Module, Op, Trait, Value};
+
+use super::Vectorizer;
+use super::control::Variable;
+use crate::workgroup::structure::break_if;
+
+/// A longer body gains too little from losing its masks.
+const MAX_OPS: usize = 300;
+
+/// `if (condition == leaves_on) { exit }`, with nothing in the other arm.
+struct Guard {
+    condition: Value,
+    leaves_on: bool,
+    passed: Yield,
+}
+
+fn as_guard(m: &Module, op: Op) -> Option<Guard> {
+    let branch = m.cast::<If>(op)?;
+    let bare_yield = |block| m.first_op(block).and_then(|first| m.cast::<Yield>(first));
+    let (then_block, else_block) = (branch.then_block(m), branch.else_block(m));
+    let (passed, leaving) = match bare_yield(then_block) {
+        Some(passed) => (passed, else_block),
+        None => (bare_yield(else_block)?, then_block),
+    };
+    let guard = Guard {
+        condition: branch.condition(m),
+        leaves_on: leaving == then_block,
+        passed,
+    };
+    (!m.is::<Yield>(m.last_op(leaving)?)).then_some(guard)
+}
+
+/// Whether only guards leave a round early, and no write comes before one.
+fn can_restart_rounds(m: &Module, repeat: Loop) -> bool {
+    let mut written = false;
+    let is_plain = |op| {
+        if as_guard(m, op).is_some() {
+            return !written;
+        }
+        let inner = m.nested_ops(op);
+        let writes = |op| {
+            m.effect(op) == Effect::Writes
+                && m.regions(op).is_empty()
+                && !m.has_trait(op, Trait::Terminator)
+        };
+        written |= writes(op) || inner.iter().copied().any(writes);
+        let escapes = |&exit: &Op| {
+            cir::exit_of(m, exit)
+                .is_some_and(|(target, _)| target != op && !inner.contains(&target))
+        };
+        !inner.iter().any(escapes)
+    };
+    m.nested_ops(repeat.0).len() <= MAX_OPS && m.ops(repeat.block(m)).all(is_plain)
+}
+
+impl Vectorizer<'_> {
+    /// Leaves in `variables` the carried values of the first round that is left to do.
+    pub(super) fn run_rounds_together(&mut self, repeat: Loop, variables: &[Variable]) {
+        let mut ops = self.b.op_list(repeat.block(&self.b));
+        let Some(last) = ops.pop().filter(|&last| self.is_last_continue(last)) else {
+            return;
+        };
+        if !can_restart_rounds(&self.b, repeat) {
+            return;
+        }
+        let (carried, next) = (
+            repeat.carried(&self.b).to_vec(),
+            Continue(last).values(&self.b).to_vec(),
+        );
+        let copy = Loop::create(&mut self.b, &[], &[]);
+        let label = copy.label(&self.b);
+        self.fill(copy.block(&self.b), |v| {
+            v.bind(&carried, variables);
+            for op in ops {
+                match as_guard(&v.b, op) {
+                    Some(guard) => v.pass_guard(op, &guard, label),
+                    None => v.op(op),
+                }
+            }
+            v.assign(variables, &next, false);
+            Continue::build(&mut v.b, label, &[]);
+        });
+    }
+
+    fn pass_guard(&mut self, op: Op, guard: &Guard, label: Value) {
+        let condition = self.vector(guard.condition);
+        let all_stay = if guard.leaves_on {
+            self.is_empty(condition)
+        } else {
+            self.is_full(condition)
+        };
+        let some_leave = self.b.not(all_stay);
+        break_if(&mut self.b, some_leave, label);
+        for (&result, &value) in self.b.results(op).iter().zip(guard.passed.values(&self.b)) {
+            self.lanes.insert(result, self.lanes_of(value));
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Keeps the workers off the CPU of the thread that brings a job.
+//!
+//! Linux likes to wake a thread on its waker's CPU, above all in a virtual machine, and takes
+//! milliseconds to move it. Many launches are over by then, having used one core.
+
+use rustix::thread::{CpuSet, Pid, gettid, sched_getaffinity, sched_getcpu, sched_setaffinity};
+
+pub struct Placement {
+    /// Each worker, with the CPUs that it was started on.
+    workers: Vec<(Pid, CpuSet)>,
+    avoided: Option<usize>,
+}
+
+impl Placement {
+    pub const fn new() -> Placement {
+        Placement {
+            workers: Vec::new(),
+            avoided: None,
+        }
+    }
+
+    pub fn add_this_thread(&mut self) {
+        if let Ok(allowed) = sched_getaffinity(None) {
+            self.workers.push((gettid(), allowed));
+            self.avoided = None;
+        }
+    }
+
+    pub fn avoid_this_cpu(&mut self) {
+        let cpu = sched_getcpu();
+        if self.avoided.replace(cpu) == Some(cpu) || cpu >= CpuSet::MAX_CPU {
+            return;
+        }
+        for &(worker, mut allowed) in &self.workers {
+            allowed.unset(cpu);
+            // A refusal, as of an empty set, only leaves the choice to the scheduler.
+            let _ = sched_setaffinity(Some(worker), &allowed);
+        }
+    }
+}
