@@ -13,6 +13,11 @@ static float scale_by_rounded(float p, float rounded) {
     return p * as_float(first << 23) * as_float((both - first) << 23);
 }
 
+//@ define HEADROOM EXP_HEADROOM
+// Near overflow, e^x is computed as e^(x - HEADROOM) * EXP_HEADROOM.
+#define HEADROOM 32
+#define EXP_HEADROOM LITERAL(0x1.1f43fcc4b662cp46)
+
 //@ define limit
 // `clamp` that keeps NaN.
 static float limit(float x, float low, float high) {
@@ -44,6 +49,13 @@ float body(float x) {
     p = mad(p, r, 0x1.fffffcp-2f);
     p = mad(p, r, 1.0f);
     return scale_by_rounded(mad(p, r, 1.0f), rounded);
+}
+
+//@ exp : double
+double body(double x) {
+    // SLEEF overflows slightly too early.
+    bool is_near_top = x > 709.78;
+    return __sleef_exp(x - (is_near_top ? HEADROOM : 0.0)) * (is_near_top ? EXP_HEADROOM : 1.0);
 }
 
 //@ exp2 half_exp2 : float
@@ -203,6 +215,17 @@ float body(float x, float y) {
     result = is_odd ? with_sign : result;
     result = (x < 0.0f) & (x > -INF) & !is_whole ? QUIET_NAN : result;
     return (x == 1.0f) | (y == 0.0f) ? 1.0f : result;
+}
+
+//@ pow : double
+double body(double x, double y) {
+    double result = __sleef_pow(x, y);
+    // SLEEF overflows slightly too early.
+    if (fabs(result) == INF) {
+        double root = __sleef_pow(fabs(x), y * 0.5);
+        result = y == 1.0 ? x : copysign(root * root, result);
+    }
+    return result;
 }
 
 //@ powr half_powr : float

@@ -95,22 +95,18 @@ T body(T x) { return atan(x) / PI; }
 //@ atan2pi : real
 T body(T y, T x) { return atan2(y, x) / PI; }
 
-//@ define HEADROOM HALF_EXP_HEADROOM
-// e^a overflows before e^a / 2 does, so a large a is lowered by HEADROOM first.
-#define HEADROOM 32
-#define HALF_EXP_HEADROOM LITERAL(0x1.1f43fcc4b662cp45)
-
 //@ cosh : real
+// e^a overflows before e^a / 2 does.
 T body(T x) {
     T a = fabs(x), shift = a > 2 * HEADROOM ? HEADROOM : 0, e = exp(a - shift);
-    T near = mad(e, (T)0.5f, (T)0.5f / e), far = e * HALF_EXP_HEADROOM;
+    T near = mad(e, (T)0.5f, (T)0.5f / e), far = e * (EXP_HEADROOM / 2);
     return shift == 0 ? near : far;
 }
 
 //@ sinh : real
 T body(T x) {
     T a = fabs(x), shift = a > 2 * HEADROOM ? HEADROOM : 0, t = expm1(a - shift), e = t + 1;
-    T near = (t + t / e) * (T)0.5f, far = e * HALF_EXP_HEADROOM;
+    T near = (t + t / e) * (T)0.5f, far = e * (EXP_HEADROOM / 2);
     return copysign(shift == 0 ? near : far, x);
 }
 
@@ -186,4 +182,11 @@ T body(T x, P1 sign) {
     int negative_or_not = (x < 0) & (floor(halved) != halved) ? -1 : 1;
     *sign = (x <= 0) & (x == whole) ? 0 : negative_or_not;
     return lgamma(x);
+}
+
+//@ tgamma : real
+T body(T x) {
+    // Where the result underflows, SLEEF loses its sign.
+    T result = __sleef_tgamma(x), halved = floor(x) * (T)0.5f;
+    return (result == 0) & (floor(halved) != halved) ? (T)-0.0f : result;
 }

@@ -8,7 +8,6 @@
 mod link;
 mod sections;
 mod source;
-mod spir;
 #[cfg(test)]
 mod tests;
 
@@ -18,15 +17,7 @@ use kiln_ir::{Module, Op, Report};
 
 /// Leaves only the `cir.builtin` ops that `target` has a right instruction for.
 pub fn link_bodies(module: &mut Module, target: Target) -> Result<(), Report> {
-    match target {
-        Target::Host(isa) => {
-            link::link(module, isa).map_err(|error| Report::new(&module.sources, [*error]))
-        }
-        Target::Spir(_) => {
-            spir::avoid_driver_faults(module);
-            Ok(())
-        }
-    }
+    link::link(module, target).map_err(|error| Report::new(&module.sources, [*error]))
 }
 
 /// The `cir.builtin` ops inside `op`.

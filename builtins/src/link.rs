@@ -2,7 +2,7 @@
 
 use kiln_dialects::builtin::{Builtin, Overload};
 use kiln_dialects::cir::{self, Build, Call, CallBuiltin, Func};
-use kiln_dialects::target::VectorIsa;
+use kiln_dialects::target::Target;
 use kiln_frontend::{LanguageVersion, Options};
 use kiln_ir::{AddressSpace, Builder, Diagnostic, InsertPoint, Module, Span, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
@@ -12,9 +12,9 @@ use crate::source::{BODY, source};
 
 type Outcome<T> = Result<T, Box<Diagnostic>>;
 
-pub(crate) fn link(module: &mut Module, isa: VectorIsa) -> Outcome<()> {
+pub(crate) fn link(module: &mut Module, target: Target) -> Outcome<()> {
     let mut linker = Linker {
-        isa,
+        target,
         options: Options {
             address_bits: cir::address_bits(module),
             // Bodies say `mad` where they want it: their error bounds depend on that.
@@ -37,9 +37,20 @@ pub(crate) fn link(module: &mut Module, isa: VectorIsa) -> Outcome<()> {
     Ok(())
 }
 
+fn has_instruction(overload: &Overload, target: Target) -> bool {
+    let element = overload.gentype.base;
+    match (target, overload.builtin()) {
+        (Target::Host(_), builtin) => builtin.host_form(element).is_some(),
+        // Intel's CPU runtime gets these wrong: a sum that overflows, and a mask with high bits set.
+        (Target::Spir(_), Builtin::MadSat) => element.bits() < Some(32),
+        (Target::Spir(_), Builtin::Shuffle | Builtin::Shuffle2) => element.bits() < Some(64),
+        (Target::Spir(_), _) => true,
+    }
+}
+
 struct Linker<'m> {
     module: &'m mut Module,
-    isa: VectorIsa,
+    target: Target,
     options: Options,
     bodies: FxHashMap<Symbol, Func>,
     pending: Vec<CallBuiltin>,
@@ -63,11 +74,7 @@ impl Linker<'_> {
             ))
         };
         let overload = overload.ok_or_else(|| mismatch(module))?;
-        if overload
-            .builtin()
-            .host_form(overload.gentype.base)
-            .is_some()
-        {
+        if has_instruction(&overload, self.target) {
             return Ok(());
         }
         let body = self.body(&overload, span)?;
@@ -115,9 +122,13 @@ impl Linker<'_> {
     }
 
     fn compile(&mut self, overload: &Overload, span: Span) -> Outcome<Module> {
-        let unsupported =
-            || Diagnostic::error(span, format!("`{overload}` is not supported in host code"));
-        let text = source(overload, self.isa).ok_or_else(unsupported)?;
+        let unsupported = || {
+            Diagnostic::error(
+                span,
+                format!("`{overload}` is not supported on this target"),
+            )
+        };
+        let text = source(overload, self.target).ok_or_else(unsupported)?;
         let mut pointers = overload.params.iter().filter_map(|param| param.pointer);
         let has_generic = pointers.any(|pointer| pointer.space == AddressSpace::Generic);
         self.options.version = if has_generic {

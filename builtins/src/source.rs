@@ -5,7 +5,7 @@
 //! compiling it costs no more than compiling a few lines.
 
 use kiln_dialects::builtin::{Base, CType, Overload, Rounding};
-use kiln_dialects::target::VectorIsa;
+use kiln_dialects::target::Target;
 use kiln_ir::AddressSpace;
 use rustc_hash::FxHashSet;
 
@@ -14,10 +14,10 @@ use crate::sections;
 /// The function that a source defines for its overload.
 pub(crate) const BODY: &str = "body";
 
-pub(crate) fn source(overload: &Overload, isa: VectorIsa) -> Option<String> {
+pub(crate) fn source(overload: &Overload, target: Target) -> Option<String> {
     let mut writer = Writer {
         overload,
-        isa,
+        target,
         seen: FxHashSet::default(),
         text: String::new(),
     };
@@ -27,7 +27,7 @@ pub(crate) fn source(overload: &Overload, isa: VectorIsa) -> Option<String> {
 
 struct Writer<'a> {
     overload: &'a Overload,
-    isa: VectorIsa,
+    target: Target,
     /// The words and sections that have been dealt with.
     seen: FxHashSet<&'static str>,
     text: String,
@@ -52,7 +52,7 @@ impl Writer<'_> {
             }
             if let Some(definition) = sections::definition(word) {
                 self.add(definition);
-            } else if let Some(rest) = describe(word, self.overload, self.isa) {
+            } else if let Some(rest) = describe(word, self.overload, self.target) {
                 self.text.extend(["#define ", word, &rest, "\n"]);
             }
         }
@@ -61,7 +61,7 @@ impl Writer<'_> {
 }
 
 /// What follows the name in the `#define` of a macro that describes the overload.
-fn describe(name: &str, overload: &Overload, isa: VectorIsa) -> Option<String> {
+fn describe(name: &str, overload: &Overload, target: Target) -> Option<String> {
     let CType { base, lanes, .. } = overload.gentype;
     let result = overload.result;
     let text = |value: &dyn std::fmt::Display| Some(format!(" {value}"));
@@ -102,7 +102,7 @@ fn describe(name: &str, overload: &Overload, isa: VectorIsa) -> Option<String> {
         "UP" => rounds(Rounding::Up),
         "DOWN" => rounds(Rounding::Down),
         // Whether `mad` rounds once.
-        "FUSED" => flag(isa.has_fma()),
+        "FUSED" => flag(matches!(target, Target::Host(isa) if isa.has_fma())),
         "EACH" => Some(each_lane(lanes)),
         "EACH_OF_RESULT" => Some(each_lane(result.lanes)),
         _ => None,

@@ -1,7 +1,7 @@
 //! That every overload links. `tests/kernels/builtins` at the root checks the results.
 
 use kiln_dialects::builtin::{Base, Builtin, Emit, Name, Overload};
-use kiln_dialects::cir::{self, Select};
+use kiln_dialects::cir;
 use kiln_dialects::target::{AddressBits, Target, VectorIsa};
 use kiln_frontend::Options;
 use kiln_ir::{Module, Report};
@@ -82,20 +82,20 @@ fn a_missing_body_is_an_error_at_the_call() {
         .unwrap()
         .render(false);
     assert!(
-        text.contains("`half tgamma(half)` is not supported in host code"),
+        text.contains("`half tgamma(half)` is not supported on this target"),
         "{text}"
     );
     assert!(text.contains("test.cl:2:"), "{text}");
 }
 
 #[test]
-fn spir_keeps_its_built_ins_and_guards_saturation() {
-    let source =
-        "int4 f(float4 x, long4 n) { return convert_int4_sat(exp(x)) + convert_int4_sat(n); }";
+fn spir_keeps_the_built_ins_that_drivers_get_right() {
+    let source = "int f(float x, int n) { return exp(x) + mad_sat(n, n, n); }";
     let module = linked(source, Target::Spir(AddressBits::Bits64)).unwrap();
     let calls = calls_in(&module, module.root());
-    let guarded = calls
+    let names: Vec<_> = calls
         .iter()
-        .map(|call| module.defined_by::<Select>(call.args(&module)[0]).is_some());
-    assert_eq!(guarded.collect::<Vec<_>>(), [false, true, false]);
+        .map(|call| module.str(call.name(&module)))
+        .collect();
+    assert_eq!(names, ["exp", "convert_int_sat"]);
 }

@@ -80,7 +80,7 @@ table! {
     Cospi "cospi" each(MATH_1, Ext(16));
     Erfc "erfc" each(MATH_1, Ext(17)).sleef_double("erfc", 15);
     Erf "erf" each(MATH_1, Ext(18)).sleef_double("erf", 10);
-    Exp "exp" each(MATH_1, Ext(19)).sleef_double("exp", 10);
+    Exp "exp" each(MATH_1, Ext(19));
     Exp2 "exp2" each(MATH_1, Ext(20)).sleef_double("exp2", 10);
     Exp10 "exp10" each(MATH_1, Ext(21)).sleef_double("exp10", 10);
     Expm1 "expm1" each(MATH_1, Ext(22)).sleef("expm1", 10);
@@ -109,7 +109,7 @@ table! {
     Modf "modf" whole(FRACT, Ext(45)).with(Writes);
     Nan "nan" each(NAN, Ext(46));
     Nextafter "nextafter" each(MATH_2, Ext(47));
-    Pow "pow" each(MATH_2, Ext(48)).sleef_double("pow", 10);
+    Pow "pow" each(MATH_2, Ext(48));
     Pown "pown" each(POWN, Ext(49));
     Powr "powr" each(MATH_2, Ext(50));
     Remainder "remainder" each(MATH_2, Ext(51));
@@ -126,7 +126,7 @@ table! {
     Tan "tan" each(MATH_1, Ext(62)).sleef("tan", 35);
     Tanh "tanh" each(MATH_1, Ext(63)).sleef_double("tanh", 35);
     Tanpi "tanpi" each(MATH_1, Ext(64));
-    Tgamma "tgamma" each(MATH_1, Ext(65)).sleef("tgamma", 10);
+    Tgamma "tgamma" each(MATH_1, Ext(65));
     Trunc "trunc" each(MATH_1, Ext(66)).float(I::Trunc);
     HalfCos "half_cos" each(SINGLE_1, Ext(67));
     HalfDivide "half_divide" each(SINGLE_2, Ext(68));
@@ -162,9 +162,12 @@ table! {
     SleefAsinh "__sleef_asinh" each(MATH_1, Ext(4)).sleef("asinh", 10);
     SleefCos "__sleef_cos" each(MATH_1, Ext(14)).sleef("cos", 35);
     SleefCospi "__sleef_cospi" each(MATH_1, Ext(16)).sleef("cospi", 5);
+    SleefExp "__sleef_exp" each(MATH_1, Ext(19)).sleef("exp", 10);
     SleefLog1p "__sleef_log1p" each(MATH_1, Ext(40)).sleef("log1p", 10);
+    SleefPow "__sleef_pow" each(MATH_2, Ext(48)).sleef("pow", 10);
     SleefSin "__sleef_sin" each(MATH_1, Ext(57)).sleef("sin", 35);
     SleefSinpi "__sleef_sinpi" each(MATH_1, Ext(60)).sleef("sinpi", 5);
+    SleefTgamma "__sleef_tgamma" each(MATH_1, Ext(65)).sleef("tgamma", 10);
 
     // Integers
     Abs "abs" each(ABS, ExtBySign(141, 201)).signed(I::Abs);
