@@ -33,7 +33,7 @@ use crate::preprocess::Preprocessor;
 use crate::token::Token;
 
 pub struct Compiled {
-    /// Every kernel and external function, and whatever those use.
+    /// The kernels or, if there are none, the external functions; and whatever those use.
     pub module: Module,
     pub warnings: Report,
 }

@@ -8,7 +8,7 @@ pub const INCLUDE_DEPTH: usize = 200;
 pub const INCLUDES: usize = 100_000;
 pub const SOURCE_BYTES: u64 = 64 << 20;
 /// Tokens that the preprocessor reads from files or copies while it expands macros.
-pub const TOKENS: usize = 24_000_000;
+pub const TOKENS: usize = 16_000_000;
 /// The text of one token made by `#` or `##`.
 pub const TOKEN_BYTES: usize = 1 << 16;
 pub const TYPE_BYTES: u64 = 1 << 31;

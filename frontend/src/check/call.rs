@@ -67,6 +67,14 @@ fn intrinsic(name: &str) -> Option<Intrinsic> {
     })
 }
 
+/// Whether OpenCL C 1.2 has a built-in of this name that the table lacks.
+fn is_unsupported(name: &str) -> bool {
+    name == "printf"
+        || ["read_image", "write_image", "get_image_"]
+            .iter()
+            .any(|stem| name.starts_with(stem))
+}
+
 pub fn is_compiler_builtin(name: &str) -> bool {
     intrinsic(name).is_some()
 }
@@ -95,6 +103,9 @@ impl Checker<'_> {
             Some(_) => self.error(callee.span, format!("`{name}` is not a function")),
             None => match intrinsic(name) {
                 Some(intrinsic) => self.call_intrinsic(intrinsic, arguments, span),
+                None if is_unsupported(name) => {
+                    self.unknown(callee, format!("the built-in `{name}` is not supported"))
+                }
                 None => self.unknown(callee, format!("there is no function `{name}`")),
             },
         }

@@ -71,6 +71,9 @@ fn encode(numbers: &[Constant]) -> impl Iterator<Item = u8> {
 impl Tree {
     fn write(&self, data: &mut StaticData, offset: u64, value: ExprId) -> Option<()> {
         let Expr { kind, ty, .. } = self.exprs[value];
+        if ty.is_invalid() {
+            return None;
+        }
         let size = self.types.size(ty);
         clear(data, offset, size);
         let numbers = match (ty.kind, kind) {

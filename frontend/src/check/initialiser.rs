@@ -282,7 +282,7 @@ impl Checker<'_> {
 
     fn fill_automatic(&mut self, id: VariableId, parts: Initialiser) -> StmtKind {
         let (ty, span) = (self.tree.variables[id].ty, self.tree.variables[id].span);
-        let is_dense = self.tree.types.size(ty) <= 128 * parts.len() as u64;
+        let is_dense = !ty.is_invalid() && self.tree.types.size(ty) <= 128 * parts.len() as u64;
         if parts.len() > MOST_STORES
             && is_dense
             && let Ok(data) = self.static_data(ty, &parts)

@@ -137,6 +137,8 @@ impl Checker<'_> {
             ExprKind::Swizzle(inner, lanes) if picked.clone().all(|lane| lane < whole.lanes()) => {
                 ExprKind::Swizzle(inner, picked.map(|lane| lanes.get(lane)).collect())
             }
+            // The lane that three lack cannot be named in the vector that they were picked from.
+            ExprKind::Swizzle(..) => ExprKind::Swizzle(self.value(base), picked.collect()),
             _ => ExprKind::Swizzle(base, picked.collect()),
         };
         self.add(kind, ty, span)

@@ -32,8 +32,15 @@ pub struct Frame {
 impl Emitter<'_> {
     pub(super) fn define_functions(&mut self) {
         let tree = self.tree;
-        for (id, function) in &tree.functions {
-            if function.body.is_some() && (function.is_kernel || !function.is_internal) {
+        let defined = || {
+            tree.functions
+                .iter()
+                .filter(|(_, function)| function.body.is_some())
+        };
+        // Large programs include whole libraries, of which their kernels call little.
+        let is_library = !defined().any(|(_, function)| function.is_kernel);
+        for (id, function) in defined() {
+            if function.is_kernel || (is_library && !function.is_internal) {
                 self.function(id);
             }
         }

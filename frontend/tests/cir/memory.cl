@@ -4,7 +4,7 @@ constant Row rows[] = { { 1, 2, 3 }, [1].name = "ab" + 1 };
 constant uchar4 mixed = (uchar4)((uchar2)(1, 2).yx, 3, 4) * (uchar)2;
 // CHECK: cir.global @mixed : !cir.ptr<constant>, 4 align 4 = "\04\02\06\08"
 constant int unused = 1; // NEVER: @unused
-static int uncalled(void) { return 1; } // NEVER: @uncalled
+int uncalled(void) { return 1; } // NEVER: @uncalled
 kernel void first(global int *p) {
     local int tile[8] __attribute__((aligned(64))); // CHECK: cir.global @tile : !cir.ptr<local>, 32 align 64
     *p = rows[*p].tag + mixed.x + tile[0];

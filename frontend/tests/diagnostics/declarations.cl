@@ -44,3 +44,9 @@ kernel void starts(void) { local int a = 1; } // expected-error {{cannot have an
 float single(global half *p, double d) { // expected-error {{needs the extension `cl_khr_fp64`}}
     return vload_half(0, p) * 0.5 + *p; // expected-error {{use `vload_half`}}
 }
+// -----
+struct Empty {};
+constant struct Empty empty = 1; // expected-error {{cannot convert `int` to `struct Empty`}}
+void sparse(void) {
+    char text[][40] = { "a string that is long enough to be a table", [1 << 30] = "" }; // expected-error {{too large}} expected-warning {{cut to fit}}
+}

@@ -44,6 +44,7 @@ void calls(float f, int4 i) {
     f(1); // expected-error {{`f` is not a function}}
     f = one; // expected-error {{can only be called}}
     missing(1); // expected-error {{there is no function `missing`}}
+    printf("a"); // expected-error {{the built-in `printf` is not supported}}
     sin(f, f); // expected-error {{`sin` takes 1 argument, not 2}}
     sin(i); // expected-error {{no form of `sin` takes (`int4`)}}
     max(f, 1); // expected-error {{more than one form of `max`}}
