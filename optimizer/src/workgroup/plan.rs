@@ -20,6 +20,9 @@ const ROUNDS: f32 = 16.0;
 /// With more vector ops than this, a segment has work enough to hide latency by itself.
 const LONG_SEGMENT: u32 = 600;
 
+/// With fewer, more copies of it cost little time to compile.
+const SHORT_SEGMENT: u32 = 150;
+
 /// What an access costs that takes one element from a new cache line in each round.
 const MISS_COST: f32 = 8.0;
 
@@ -74,32 +77,21 @@ pub fn choose(
     {
         return None;
     }
-    let mut wide = (native * found.registers_per_value(isa)).min(longest);
+    let fused = extent.is_none();
+    let mut wide = (native * found.registers_per_value(isa, fused)).min(longest);
     while wide > narrow && extent.is_some_and(|extent| extent % wide != 0 && extent < 4 * wide) {
         wide /= 2;
     }
-    let leaves_rest = |width| extent.is_none_or(|extent| extent % width != 0);
-    let mut tiers = Vec::new();
-    // A second copy of a long segment must win more than a few masks, to repay its compilation.
-    let one_copy_serves = wide == narrow && found.vector_ops > LONG_SEGMENT && {
-        let general = Shapes::of(m, segment, together, &FxHashSet::default());
-        Findings::of(m, segment, &general, native).vector_cost < 1.1 * found.vector_cost
-    };
-    if !one_copy_serves && extent.is_none_or(|extent| extent >= wide) {
-        tiers.push(Tier {
-            width: wide,
-            guesses: shapes.has_guesses(),
-            masked: false,
-        });
-    }
-    if tiers.is_empty() || shapes.has_guesses() || leaves_rest(wide) {
-        tiers.push(Tier {
-            width: narrow,
-            guesses: false,
-            masked: leaves_rest(narrow),
-        });
-    }
-    let columns_first = items.fused_extent.is_some() && (found.loop_accesses || found.scatters);
+    let unguessed = Shapes::of(m, segment, together, &FxHashSet::default());
+    let gain =
+        Findings::of(m, segment, &unguessed, native).vector_cost / found.vector_cost.max(1.0);
+    let tiers = tiers(
+        &found,
+        [wide, narrow],
+        extent,
+        shapes.has_guesses().then_some(gain),
+    );
+    let columns_first = fused && (found.loop_accesses || found.scatters);
     Some(Plan {
         tiers,
         columns_first,
@@ -107,6 +99,40 @@ pub fn choose(
         isa,
         candidates,
     })
+}
+
+/// `gain` is how many times faster guesses make the segment, if it has any.
+fn tiers(
+    found: &Findings,
+    [wide, narrow]: [u32; 2],
+    extent: Option<u32>,
+    gain: Option<f32>,
+) -> Vec<Tier> {
+    let leaves_rest = |width| extent.is_none_or(|extent| extent % width != 0);
+    let whole = |width| Tier {
+        width,
+        guesses: gain.is_some(),
+        masked: false,
+    };
+    let general = Tier {
+        width: narrow,
+        guesses: false,
+        masked: leaves_rest(narrow),
+    };
+    // A second copy of a long segment must win more than a few masks, to repay its compilation.
+    let one_copy_serves = found.vector_ops > LONG_SEGMENT && gain.is_none_or(|gain| gain < 1.1);
+    if one_copy_serves || extent.is_some_and(|extent| extent < wide) {
+        vec![general]
+    } else if gain.is_none() && !leaves_rest(wide) {
+        vec![whole(wide)]
+    } else if wide > narrow
+        && found.vector_ops < SHORT_SEGMENT
+        && gain.is_some_and(|gain| gain > 2.0)
+    {
+        vec![whole(wide), whole(narrow), general]
+    } else {
+        vec![whole(wide), general]
+    }
 }
 
 #[derive(Default)]
@@ -122,8 +148,6 @@ struct Findings {
     carried: usize,
     has_divergent_loop: bool,
     loop_accesses: bool,
-    /// A loop walks down a column of global memory, in which neighbouring work-items share lines.
-    walks_columns: bool,
     scatters: bool,
 }
 
@@ -139,23 +163,17 @@ impl Findings {
         survey.found
     }
 
-    /// Several registers to a value hide the latency of dependent instructions, until they spill.
-    fn registers_per_value(&self, isa: VectorIsa) -> u32 {
-        if let Some(forced) = std::env::var("KILN_X").ok().and_then(|x| x.parse().ok()) {
-            return forced;
-        }
+    /// Several registers to a value hide the latency of dependent instructions and share the
+    /// scalar work, until they spill, or too many lanes idle or fail a guess together.
+    fn registers_per_value(&self, isa: VectorIsa, fused: bool) -> u32 {
         let registers = if isa == VectorIsa::Avx512 { 32 } else { 16 };
-        if self.walks_columns && self.carried <= registers / 8 && self.vector_ops < 60 {
-            4
-        } else if self.lane_by_lane_cost > self.vector_cost / 2.0
-            || self.vector_ops > LONG_SEGMENT
-            || self.carried > registers / 2
-        {
-            1
-        } else if (1..=registers / 8).contains(&self.carried)
-            && !self.has_divergent_loop
-            && self.vector_ops < 60
-        {
+        let mostly_scalar = self.lane_by_lane_cost > self.vector_cost / 2.0;
+        if mostly_scalar || self.vector_ops > LONG_SEGMENT || self.carried > registers / 2 {
+            return 1;
+        }
+        let has_room = self.carried <= registers / 8 && self.vector_ops < SHORT_SEGMENT;
+        // The edges of a fused launch fail guesses, and take a whole vector with them.
+        if has_room && !self.has_divergent_loop && (self.carried > 0 || !fused) {
             4
         } else {
             2
@@ -253,8 +271,9 @@ impl Survey<'_> {
         let address = m.operands(op)[0];
         let access = Access::of(self.shapes.get(address), ty, is_store);
         let is_global = m.ty(address).address_space() == Some(AddressSpace::Global);
+        // Neighbouring work-items share the line, so only vectors use all of it.
         let walks_column = weight > 1.0 && is_global && matches!(access, Access::Span { .. });
-        self.found.walks_columns |= walks_column;
+
         let vector = match access {
             Access::Uniform => parts,
             Access::Span { step } => (step * step).min(3 * step.abs()) as f32,
