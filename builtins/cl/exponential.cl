@@ -223,7 +223,7 @@ double body(double x, double y) {
     // SLEEF overflows slightly too early.
     if (fabs(result) == INF) {
         double root = __sleef_pow(fabs(x), y * 0.5);
-        result = y == 1.0 ? x : copysign(root * root, result);
+        result = y == 1.0 ? x : copysign(root > 0x1p511 ? root * root : INF, result);
     }
     return result;
 }

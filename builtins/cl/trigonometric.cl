@@ -176,6 +176,14 @@ float body(float x) {
     return x < 0.0f ? head : tail;
 }
 
+//@ lgamma : real
+T body(T x) {
+    // SLEEF overflows early. Here the rest of Stirling's series makes no difference.
+    if (x > LITERAL(0x1p100))
+        return x * (log(x) - 1);
+    return __sleef_lgamma(x);
+}
+
 //@ lgamma_r : real scalar
 T body(T x, P1 sign) {
     T whole = floor(x), halved = whole * (T)0.5f;

@@ -96,7 +96,7 @@ table! {
     Hypot "hypot" each(MATH_2, Ext(32)).sleef("hypot", 35);
     Ilogb "ilogb" each(ILOGB, Ext(33));
     Ldexp "ldexp" each(LDEXP, Ext(34));
-    Lgamma "lgamma" each(MATH_1, Ext(35)).sleef("lgamma", 10);
+    Lgamma "lgamma" each(MATH_1, Ext(35));
     LgammaR "lgamma_r" whole(FREXP, Ext(36)).with(Writes);
     Log "log" each(MATH_1, Ext(37)).sleef_double("log", 10);
     Log2 "log2" each(MATH_1, Ext(38)).sleef_double("log2", 10);
@@ -163,6 +163,7 @@ table! {
     SleefCos "__sleef_cos" each(MATH_1, Ext(14)).sleef("cos", 35);
     SleefCospi "__sleef_cospi" each(MATH_1, Ext(16)).sleef("cospi", 5);
     SleefExp "__sleef_exp" each(MATH_1, Ext(19)).sleef("exp", 10);
+    SleefLgamma "__sleef_lgamma" each(MATH_1, Ext(35)).sleef("lgamma", 10);
     SleefLog1p "__sleef_log1p" each(MATH_1, Ext(40)).sleef("log1p", 10);
     SleefPow "__sleef_pow" each(MATH_2, Ext(48)).sleef("pow", 10);
     SleefSin "__sleef_sin" each(MATH_1, Ext(57)).sleef("sin", 35);
