@@ -33,8 +33,16 @@ struct Generator<'r> {
 
 pub fn kernel(random: &mut Random) -> Kernel {
     let uses_groups = random.below(2) == 0;
-    let mut generator = Generator { random, uses_groups, loops: Vec::new(), together: true, has_returned: false };
-    let mut body: Vec<Stmt> = (0..VARIABLES).map(|number| Stmt::Assign(number, generator.linear())).collect();
+    let mut generator = Generator {
+        random,
+        uses_groups,
+        loops: Vec::new(),
+        together: true,
+        has_returned: false,
+    };
+    let mut body: Vec<Stmt> = (0..VARIABLES)
+        .map(|number| Stmt::Assign(number, generator.linear()))
+        .collect();
     body.extend(generator.block(3, 6));
     body.extend((0..SLOTS).map(|slot| Stmt::OutputByColumn(slot, Expr::Variable(slot as usize))));
     Kernel { body, uses_groups }
@@ -46,19 +54,43 @@ fn binary(operator: Operator, a: Expr, b: Expr) -> Expr {
 
 impl Generator<'_> {
     fn number(&mut self) -> Expr {
-        let numbers = [0, 1, 2, 3, 5, 15, 16, 31, 40, 63, 64, 100, 255, !0, !2, !31, 0x7fff_fff0];
+        let numbers = [
+            0,
+            1,
+            2,
+            3,
+            5,
+            15,
+            16,
+            31,
+            40,
+            63,
+            64,
+            100,
+            255,
+            !0,
+            !2,
+            !31,
+            0x7fff_fff0,
+        ];
         Expr::Number(self.random.pick(&numbers))
     }
 
     /// The same for the whole group.
     fn shared(&mut self) -> Expr {
-        let counters: Vec<usize> = (0..self.loops.len()).filter(|&depth| self.loops[depth]).collect();
+        let counters: Vec<usize> = (0..self.loops.len())
+            .filter(|&depth| self.loops[depth])
+            .collect();
         match self.random.below(6) {
             0 => self.number(),
             1 if self.uses_groups => Expr::GroupId,
             2 | 3 if !counters.is_empty() => Expr::Counter(self.random.pick(&counters)),
             // Zero, though not visibly.
-            4 => binary(Operator::Add, binary(Operator::ShiftRight, Expr::GlobalId(0), Expr::Number(20)), self.shared()),
+            4 => binary(
+                Operator::Add,
+                binary(Operator::ShiftRight, Expr::GlobalId(0), Expr::Number(20)),
+                self.shared(),
+            ),
             _ => Expr::Argument,
         }
     }
@@ -69,7 +101,11 @@ impl Generator<'_> {
             1 => binary(Operator::Add, self.linear(), self.shared()),
             2 => binary(Operator::Sub, self.linear(), self.number()),
             3 => binary(Operator::Sub, self.number(), self.linear()),
-            4 => binary(Operator::Mul, self.linear(), Expr::Number(self.random.pick(&[2, 3, 4, 9]))),
+            4 => binary(
+                Operator::Mul,
+                self.linear(),
+                Expr::Number(self.random.pick(&[2, 3, 4, 9])),
+            ),
             5 | 6 if self.uses_groups => Expr::LocalId(self.random.pick(&[0, 0, 0, 1])),
             _ => Expr::GlobalId(self.random.pick(&[0, 0, 0, 0, 1])),
         }
@@ -84,13 +120,40 @@ impl Generator<'_> {
             1..5 => Expr::Variable(self.random.below(VARIABLES)),
             5 => Expr::Element(operand(self).into()),
             6..9 => {
-                let read = self.random.pick(&[Read::Word, Read::SignedWord, Read::Byte, Read::Component(0), Read::Component(3)]);
+                let read = self.random.pick(&[
+                    Read::Word,
+                    Read::SignedWord,
+                    Read::Byte,
+                    Read::Component(0),
+                    Read::Component(3),
+                ]);
                 Expr::Input(read, operand(self).into())
             }
-            9 => Expr::Choose(self.condition().into(), operand(self).into(), operand(self).into()),
-            10 | 11 => binary(self.random.pick(&[Add, Add, Sub, Mul, Or, Xor, Min, Remainder]), operand(self), operand(self)),
+            9 => Expr::Choose(
+                self.condition().into(),
+                operand(self).into(),
+                operand(self).into(),
+            ),
+            10 | 11 => binary(
+                self.random
+                    .pick(&[Add, Add, Sub, Mul, Or, Xor, Min, Remainder]),
+                operand(self),
+                operand(self),
+            ),
             _ => {
-                let operators = [And, Xor, ShiftRight, SignedShiftRight, Divide, Remainder, SignedRemainder, Min, Max, SignedMin, SignedMax];
+                let operators = [
+                    And,
+                    Xor,
+                    ShiftRight,
+                    SignedShiftRight,
+                    Divide,
+                    Remainder,
+                    SignedRemainder,
+                    Min,
+                    Max,
+                    SignedMin,
+                    SignedMax,
+                ];
                 binary(self.random.pick(&operators), operand(self), self.shared())
             }
         }
@@ -100,7 +163,11 @@ impl Generator<'_> {
         use Operator::*;
         let comparison = self.random.pick(&[Less, SignedLess, SignedLess, Equal]);
         match self.random.below(7) {
-            0 => binary(self.random.pick(&[Both, Either]), self.condition(), self.condition()),
+            0 => binary(
+                self.random.pick(&[Both, Either]),
+                self.condition(),
+                self.condition(),
+            ),
             1 | 2 => binary(And, self.expr(1), Expr::Number(self.random.pick(&[1, 6]))),
             3 => binary(comparison, self.shared(), self.expr(0)),
             4 => binary(comparison, self.linear(), self.linear()),
@@ -109,25 +176,35 @@ impl Generator<'_> {
     }
 
     fn block(&mut self, depth: u32, longest: usize) -> Vec<Stmt> {
-        (0..=self.random.below(longest)).map(|_| self.statement(depth)).collect()
+        (0..=self.random.below(longest))
+            .map(|_| self.statement(depth))
+            .collect()
     }
 
     fn statement(&mut self, depth: u32) -> Stmt {
-        let (variable, slot) = (self.random.below(VARIABLES), self.random.below(SLOTS as usize) as u32);
+        let (variable, slot) = (
+            self.random.below(VARIABLES),
+            self.random.below(SLOTS as usize) as u32,
+        );
         match self.random.below(if depth == 0 { 14 } else { 24 }) {
             0 => Stmt::SetElement(self.expr(0), self.expr(1)),
             1 => Stmt::OutputByRow(slot, self.expr(2)),
             2 => match self.random.below(3) {
                 0 => Stmt::OutputRow([(); SLOTS as usize].map(|()| self.expr(0))),
-                1 => Stmt::Count(self.expr(1)),
+                1 => Stmt::Count(self.linear(), self.expr(1)),
                 _ => Stmt::OutputByColumn(slot, self.expr(1)),
             },
-            3..6 if self.uses_groups && self.together && !self.has_returned => {
-                Stmt::Exchange { into: variable, value: self.expr(1), from: self.expr(1) }
-            }
+            3..6 if self.uses_groups && self.together && !self.has_returned => Stmt::Exchange {
+                into: variable,
+                value: self.expr(1),
+                from: self.expr(1),
+            },
             // Kiln lets work-items skip a barrier that they do not rely on.
             3 if self.uses_groups => Stmt::Barrier,
-            6 | 7 => Stmt::Assign(variable, binary(Operator::Add, Expr::Variable(variable), self.shared())),
+            6 | 7 => Stmt::Assign(
+                variable,
+                binary(Operator::Add, Expr::Variable(variable), self.shared()),
+            ),
             14..20 => self.branch(depth),
             20.. => self.repeat(depth),
             _ => Stmt::Assign(variable, self.expr(2)),
@@ -137,12 +214,20 @@ impl Generator<'_> {
     fn branch(&mut self, depth: u32) -> Stmt {
         let (together, is_shared) = (self.together, self.random.below(3) == 0);
         let condition = match is_shared {
-            true => binary(Operator::And, self.shared(), Expr::Number(self.random.pick(&[1, 2, 3]))),
+            true => binary(
+                Operator::And,
+                self.shared(),
+                Expr::Number(self.random.pick(&[1, 2, 3])),
+            ),
             false => self.condition(),
         };
         self.together &= is_shared;
         let [yes, no] = [(); 2].map(|()| {
-            let mut arm = if self.random.below(3) == 0 { Vec::new() } else { self.block(depth - 1, 3) };
+            let mut arm = if self.random.below(3) == 0 {
+                Vec::new()
+            } else {
+                self.block(depth - 1, 3)
+            };
             arm.extend(self.exit());
             arm
         });
@@ -173,12 +258,26 @@ impl Generator<'_> {
     fn repeat(&mut self, depth: u32) -> Stmt {
         let together = self.together;
         self.together &= self.random.below(2) == 0;
-        let start = if self.together { self.shared() } else { self.linear() };
-        let rounds = if self.together || self.random.below(2) == 0 { self.shared() } else { self.expr(1) };
+        let start = if self.together {
+            self.shared()
+        } else {
+            self.linear()
+        };
+        let rounds = if self.together || self.random.below(2) == 0 {
+            self.shared()
+        } else {
+            self.expr(1)
+        };
         self.loops.push(self.together);
         let body = self.block(depth - 1, 4);
         self.loops.pop();
         self.together = together;
-        Stmt::Loop { depth: self.loops.len(), start, step: self.random.pick(&[1, 1, 16]), rounds, body }
+        Stmt::Loop {
+            depth: self.loops.len(),
+            start,
+            step: self.random.pick(&[1, 1, 16]),
+            rounds,
+            body,
+        }
     }
 }

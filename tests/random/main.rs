@@ -25,9 +25,23 @@ fn seeds() -> Range<u64> {
 }
 
 fn launch(random: &mut Random) -> Launch {
-    let local = random.pick(&[[64, 1], [64, 2], [32, 1], [16, 4], [8, 2], [4, 4], [21, 3], [100, 1], [1, 16], [3, 1]]);
+    let local = random.pick(&[
+        [64, 1],
+        [64, 2],
+        [32, 1],
+        [16, 4],
+        [8, 2],
+        [4, 4],
+        [21, 3],
+        [100, 1],
+        [1, 16],
+        [3, 1],
+    ]);
     Launch {
-        global: [local[0] * (1 + random.below(4)), local[1] * (1 + random.below(2))],
+        global: [
+            local[0] * (1 + random.below(4)),
+            local[1] * (1 + random.below(2)),
+        ],
         local,
         offset: [random.pick(&[0, 0, 5, 64]), random.pick(&[0, 3])],
         argument: random.pick(&[0, 1, 2, 3, 15, 17, 31, 32, 67, !0]),
@@ -38,26 +52,44 @@ fn check(seed: u64, queue: &Queue) -> kiln_runtime::Result<()> {
     let random = &mut Random(seed);
     let (kernel, launch) = (generate::kernel(random), launch(random));
     let mut memory = Memory {
-        input: (0..INPUT_LEN).map(|_| random.word() >> random.pick(&[0, 24, 24, 30])).collect(),
+        input: (0..INPUT_LEN)
+            .map(|_| random.word() >> random.pick(&[0, 24, 24, 30]))
+            .collect(),
         output: vec![0xdead; 2 * SLOTS as usize * launch.global[0] * launch.global[1]],
-        total: 0,
+        totals: [0; 2],
     };
     let (context, source) = (queue.context(), kernel.to_string());
     println!("seed {seed}, {launch:?}\n{source}");
     let input = Buffer::from_slice(context, &memory.input)?;
     let output = Buffer::from_slice(context, &memory.output)?;
-    let total = Buffer::from_slice(context, &[memory.total])?;
-    let program = Program::build(context, "random.cl", &source, &Options::default(), Routing::only(Route::Native))?;
-    let args = [Arg::Buffer(&input), Arg::Buffer(&output), Arg::Buffer(&total), Arg::value(&launch.argument)];
-    let range = NdRange::new(&launch.global).with_local(&launch.local).with_offset(&launch.offset);
+    let total = Buffer::from_slice(context, &memory.totals)?;
+    let program = Program::build(
+        context,
+        "random.cl",
+        &source,
+        &Options::default(),
+        Routing::only(Route::Native),
+    )?;
+    let args = [
+        Arg::Buffer(&input),
+        Arg::Buffer(&output),
+        Arg::Buffer(&total),
+        Arg::value(&launch.argument),
+    ];
+    let range = NdRange::new(&launch.global)
+        .with_local(&launch.local)
+        .with_offset(&launch.offset);
     queue.launch(&program.kernel("k")?, &args, &range)?;
 
     model::run(&kernel, &launch, &mut memory);
     let found: Vec<u32> = queue.read(&output)?;
     if let Some(at) = (0..found.len()).find(|&at| found[at] != memory.output[at]) {
-        panic!("seed {seed}: out[{at}] is {}, not {}", found[at], memory.output[at]);
+        panic!(
+            "seed {seed}: out[{at}] is {}, not {}",
+            found[at], memory.output[at]
+        );
     }
-    assert_eq!(queue.read::<u32>(&total)?, [memory.total], "seed {seed}");
+    assert_eq!(queue.read::<u32>(&total)?, memory.totals, "seed {seed}");
     Ok(())
 }
 
@@ -72,13 +104,20 @@ fn kernels_agree_with_the_model() {
 
 #[test]
 fn so_they_do_with_the_vectors_of_other_processors() {
-    for (isa, seeds) in [("sse2", "100..130"), ("avx2", "130..160"), ("avx512", "160..190")] {
+    for (isa, seeds) in [
+        ("sse2", "100..130"),
+        ("avx2", "130..160"),
+        ("avx512", "160..190"),
+    ] {
         let run = Command::new(std::env::current_exe().unwrap())
             .args(["--exact", "kernels_agree_with_the_model"])
             .envs([("KILN_VECTOR_ISA", isa), (SEEDS, seeds)])
             .output()
             .unwrap();
         let report = String::from_utf8_lossy(&run.stdout);
-        assert!(run.status.success() && report.contains("1 passed"), "{isa}: {report}");
+        assert!(
+            run.status.success() && report.contains("1 passed"),
+            "{isa}: {report}"
+        );
     }
 }

@@ -13,7 +13,7 @@ pub struct Launch {
 pub struct Memory {
     pub input: Vec<u32>,
     pub output: Vec<u32>,
-    pub total: u32,
+    pub totals: [u32; 2],
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -44,11 +44,25 @@ struct Group<'a> {
 }
 
 pub fn run(kernel: &Kernel, launch: &Launch, memory: &mut Memory) {
-    let pairs = |[width, height]: [usize; 2]| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y]));
+    let pairs = |[width, height]: [usize; 2]| {
+        (0..height).flat_map(move |y| (0..width).map(move |x| [x, y]))
+    };
     for group in pairs([0, 1].map(|d| launch.global[d] / launch.local[d])) {
-        let items: Vec<Item> = pairs(launch.local).map(|local| Item { group, local, ..Item::default() }).collect();
+        let items: Vec<Item> = pairs(launch.local)
+            .map(|local| Item {
+                group,
+                local,
+                ..Item::default()
+            })
+            .collect();
         let everyone: Vec<usize> = (0..items.len()).collect();
-        Group { launch, memory, items, depth: 0 }.block(&kernel.body, &everyone);
+        Group {
+            launch,
+            memory,
+            items,
+            depth: 0,
+        }
+        .block(&kernel.body, &everyone);
     }
 }
 
@@ -101,12 +115,23 @@ impl Group<'_> {
                 _ => 7,
             },
             Expr::Binary(operator, a, b) => apply(*operator, self.eval(a, who), self.eval(b, who)),
-            Expr::Choose(condition, yes, no) => self.eval(if self.eval(condition, who) != 0 { yes } else { no }, who),
+            Expr::Choose(condition, yes, no) => self.eval(
+                if self.eval(condition, who) != 0 {
+                    yes
+                } else {
+                    no
+                },
+                who,
+            ),
         }
     }
 
     fn running(&self, among: &[usize]) -> Vec<usize> {
-        among.iter().copied().filter(|&who| self.items[who].state == State::Running).collect()
+        among
+            .iter()
+            .copied()
+            .filter(|&who| self.items[who].state == State::Running)
+            .collect()
     }
 
     fn block(&mut self, block: &[Stmt], entered: &[usize]) {
@@ -114,11 +139,19 @@ impl Group<'_> {
             let active = self.running(entered);
             match statement {
                 Stmt::If(condition, yes, no) => {
-                    let (some, others): (Vec<_>, Vec<_>) = active.iter().partition(|&&who| self.eval(condition, who) != 0);
+                    let (some, others): (Vec<_>, Vec<_>) = active
+                        .iter()
+                        .partition(|&&who| self.eval(condition, who) != 0);
                     self.block(yes, &some);
                     self.block(no, &others);
                 }
-                Stmt::Loop { start, step, rounds, body, .. } => {
+                Stmt::Loop {
+                    start,
+                    step,
+                    rounds,
+                    body,
+                    ..
+                } => {
                     for &who in &active {
                         let start = self.eval(start, who);
                         let end = start.wrapping_add((self.eval(rounds, who) & 3) * step);
@@ -127,13 +160,20 @@ impl Group<'_> {
                     self.repeat(body, *step, &active);
                 }
                 Stmt::Exchange { into, value, from } => {
-                    assert!(active.is_empty() || active.len() == self.items.len(), "the group has parted");
-                    let offered: Vec<u32> = active.iter().map(|&who| self.eval(value, who)).collect();
+                    assert!(
+                        active.is_empty() || active.len() == self.items.len(),
+                        "the group has parted"
+                    );
+                    let offered: Vec<u32> =
+                        active.iter().map(|&who| self.eval(value, who)).collect();
                     for who in active {
-                        self.items[who].variables[*into] = offered[self.eval(from, who) as usize % offered.len()];
+                        self.items[who].variables[*into] =
+                            offered[self.eval(from, who) as usize % offered.len()];
                     }
                 }
-                _ => active.into_iter().for_each(|who| self.simple(statement, who)),
+                _ => active
+                    .into_iter()
+                    .for_each(|who| self.simple(statement, who)),
             }
         }
     }
@@ -143,7 +183,9 @@ impl Group<'_> {
         self.depth += 1;
         loop {
             let mut active = self.running(entered);
-            active.retain(|&who| self.items[who].counters[depth].0 != self.items[who].counters[depth].1);
+            active.retain(|&who| {
+                self.items[who].counters[depth].0 != self.items[who].counters[depth].1
+            });
             if active.is_empty() {
                 break;
             }
@@ -162,23 +204,34 @@ impl Group<'_> {
 
     fn simple(&mut self, statement: &Stmt, who: usize) {
         let [width, height] = self.launch.global;
-        let (me, slots) = (self.position(who, 1) * width + self.position(who, 0), SLOTS as usize);
+        let (me, slots) = (
+            self.position(who, 1) * width + self.position(who, 0),
+            SLOTS as usize,
+        );
         match statement {
-            Stmt::Assign(number, value) => self.items[who].variables[*number] = self.eval(value, who),
+            Stmt::Assign(number, value) => {
+                self.items[who].variables[*number] = self.eval(value, who)
+            }
             Stmt::SetElement(index, value) => {
                 let index = self.eval(index, who) % ARRAY_LEN;
                 self.items[who].array[index as usize] = self.eval(value, who);
             }
             Stmt::OutputByColumn(slot, value) => {
-                self.memory.output[(slots + *slot as usize) * width * height + me] = self.eval(value, who);
+                self.memory.output[(slots + *slot as usize) * width * height + me] =
+                    self.eval(value, who);
             }
-            Stmt::OutputByRow(slot, value) => self.memory.output[me * slots + *slot as usize] = self.eval(value, who),
+            Stmt::OutputByRow(slot, value) => {
+                self.memory.output[me * slots + *slot as usize] = self.eval(value, who)
+            }
             Stmt::OutputRow(values) => {
                 for (slot, value) in values.iter().enumerate() {
                     self.memory.output[me * slots + slot] = self.eval(value, who);
                 }
             }
-            Stmt::Count(value) => self.memory.total = self.memory.total.wrapping_add(self.eval(value, who)),
+            Stmt::Count(which, value) => {
+                let (which, value) = (self.eval(which, who) as usize & 1, self.eval(value, who));
+                self.memory.totals[which] = self.memory.totals[which].wrapping_add(value);
+            }
             Stmt::Break => self.items[who].state = State::Leaving(self.depth - 1),
             Stmt::Continue => self.items[who].state = State::Continuing,
             Stmt::Leave(depth) => self.items[who].state = State::Leaving(*depth),

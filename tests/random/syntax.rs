@@ -10,8 +10,26 @@ pub const SLOTS: u32 = 4;
 
 #[derive(Clone, Copy)]
 pub enum Operator {
-    Add, Sub, Mul, And, Or, Xor, ShiftRight, SignedShiftRight, Divide, Remainder, SignedRemainder,
-    Min, Max, SignedMin, SignedMax, Less, SignedLess, Equal, Both, Either,
+    Add,
+    Sub,
+    Mul,
+    And,
+    Or,
+    Xor,
+    ShiftRight,
+    SignedShiftRight,
+    Divide,
+    Remainder,
+    SignedRemainder,
+    Min,
+    Max,
+    SignedMin,
+    SignedMax,
+    Less,
+    SignedLess,
+    Equal,
+    Both,
+    Either,
 }
 
 #[derive(Clone, Copy)]
@@ -46,10 +64,17 @@ pub enum Stmt {
     OutputByColumn(u32, Expr),
     OutputByRow(u32, Expr),
     OutputRow([Expr; SLOTS as usize]),
-    Count(Expr),
+    /// Adds the second to the total that the first picks.
+    Count(Expr, Expr),
     If(Expr, Vec<Stmt>, Vec<Stmt>),
     /// Counter number `depth` goes from `start` by `step`, `rounds & 3` times.
-    Loop { depth: usize, start: Expr, step: u32, rounds: Expr, body: Vec<Stmt> },
+    Loop {
+        depth: usize,
+        start: Expr,
+        step: u32,
+        rounds: Expr,
+        body: Vec<Stmt>,
+    },
     Break,
     Continue,
     /// Leaves the loop at this depth and all inside it.
@@ -57,7 +82,11 @@ pub enum Stmt {
     Return,
     Barrier,
     /// Each work-item offers `value`, and takes into a variable that of work-item `from`.
-    Exchange { into: usize, value: Expr, from: Expr },
+    Exchange {
+        into: usize,
+        value: Expr,
+        from: Expr,
+    },
 }
 
 pub struct Kernel {
@@ -120,20 +149,35 @@ fn write_block(f: &mut Formatter, block: &[Stmt], labels: &mut Labels) -> fmt::R
     for statement in block {
         match statement {
             Stmt::Assign(number, value) => writeln!(f, "v{number} = {value};")?,
-            Stmt::SetElement(index, value) => writeln!(f, "array[{index} % {ARRAY_LEN}] = {value};")?,
-            Stmt::OutputByColumn(slot, value) => writeln!(f, "out[({SLOTS} + {slot}) * all + me] = {value};")?,
+            Stmt::SetElement(index, value) => {
+                writeln!(f, "array[{index} % {ARRAY_LEN}] = {value};")?
+            }
+            Stmt::OutputByColumn(slot, value) => {
+                writeln!(f, "out[({SLOTS} + {slot}) * all + me] = {value};")?
+            }
             Stmt::OutputByRow(slot, value) => writeln!(f, "out[me * {SLOTS} + {slot}] = {value};")?,
-            Stmt::OutputRow([a, b, c, d]) => writeln!(f, "vstore4((uint4)({a}, {b}, {c}, {d}), me, out);")?,
-            Stmt::Count(value) => writeln!(f, "atomic_add(total, {value});")?,
+            Stmt::OutputRow([a, b, c, d]) => {
+                writeln!(f, "vstore4((uint4)({a}, {b}, {c}, {d}), me, out);")?
+            }
+            Stmt::Count(which, value) => writeln!(f, "atomic_add(&total[{which} & 1], {value});")?,
             Stmt::If(condition, yes, no) => {
                 write!(f, "if ({condition}) ")?;
                 write_block(f, yes, labels)?;
                 write!(f, "else ")?;
                 write_block(f, no, labels)?;
             }
-            Stmt::Loop { depth, start, step, rounds, body } => {
+            Stmt::Loop {
+                depth,
+                start,
+                step,
+                rounds,
+                body,
+            } => {
                 let (i, label) = (format!("i{depth}"), labels.count);
-                write!(f, "for (uint {i} = {start}, end = {i} + ({rounds} & 3) * {step}; {i} != end; {i} += {step}) ")?;
+                write!(
+                    f,
+                    "for (uint {i} = {start}, end = {i} + ({rounds} & 3) * {step}; {i} != end; {i} += {step}) "
+                )?;
                 labels.count += 1;
                 labels.enclosing.push(label);
                 write_block(f, body, labels)?;
@@ -146,7 +190,10 @@ fn write_block(f: &mut Formatter, block: &[Stmt], labels: &mut Labels) -> fmt::R
             Stmt::Return => writeln!(f, "return;")?,
             Stmt::Barrier => writeln!(f, "{BARRIER}")?,
             Stmt::Exchange { into, value, from } => {
-                writeln!(f, "box[place] = {value}; {BARRIER} v{into} = box[{from} % group]; {BARRIER}")?;
+                writeln!(
+                    f,
+                    "box[place] = {value}; {BARRIER} v{into} = box[{from} % group]; {BARRIER}"
+                )?;
             }
         }
     }

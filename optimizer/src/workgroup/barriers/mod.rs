@@ -5,9 +5,10 @@
 //! segment after the other. What is uniform moves out of them.
 
 mod control;
+mod induction;
 mod values;
 
-use kiln_dialects::cir::{self, Alloca, Barrier, BinaryKind, Break, Build, Scope};
+use kiln_dialects::cir::{self, Alloca, Barrier, BinaryKind, Break, Build, Loop, Scope};
 use kiln_ir::{
     Block, Builder, Effect, InsertPoint, Module, Op, Trait, Type, Value, ValueMap, with_stack,
 };
@@ -25,7 +26,17 @@ pub fn split(b: &mut Builder, body: Scope, items: &Items, storage: &mut Storage)
         return vec![body];
     }
     replicate_private_arrays(b, &shared, items, storage);
-    let shapes = Shapes::of(b, body, Together::Group, &FxHashSet::default());
+    let analyse = |m: &Module| Shapes::of(m, body, Together::Group, &FxHashSet::default());
+    let mut shapes = analyse(b);
+    let mut rewritten = false;
+    for op in b.nested_ops(body.0) {
+        if let Some(repeat) = b.cast::<Loop>(op).filter(|_| shared.contains(&op)) {
+            rewritten |= induction::make_uniform(b, repeat, &shapes);
+        }
+    }
+    if rewritten {
+        shapes = analyse(b);
+    }
     let mut splitter = Splitter {
         b: b.at(InsertPoint::Before(body.0)),
         shapes: &shapes,

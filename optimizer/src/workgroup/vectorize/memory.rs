@@ -342,7 +342,12 @@ impl Vectorizer<'_> {
         level[0]
     }
 
-    fn pick(&mut self, first: Value, second: Value, picks: impl Iterator<Item = i64>) -> Value {
+    pub(super) fn pick(
+        &mut self,
+        first: Value,
+        second: Value,
+        picks: impl Iterator<Item = i64>,
+    ) -> Value {
         let picks: Vec<i64> = picks.collect();
         if picks.iter().copied().eq(0..self.b.ty(first).lanes().into()) {
             return first;

@@ -1,6 +1,6 @@
 //! Ops that have no vector form, such as atomics: a loop runs them for each active lane.
 
-use kiln_dialects::cir::{BinaryKind, Build, Offset, Predicate};
+use kiln_dialects::cir::{Atomic, AtomicKind, BinaryKind, Build, Offset, Predicate};
 use kiln_ir::{Op, Type, Value, ValueMap};
 
 use super::Vectorizer;
@@ -9,12 +9,47 @@ use crate::workgroup::structure::{counted_loop, slot, slot_align, when};
 impl Vectorizer<'_> {
     /// Gives the op's result in all lanes, if it has one.
     pub(super) fn serial(&mut self, op: Op) -> Vec<Value> {
+        if let Some(atomic) = self
+            .b
+            .cast::<Atomic>(op)
+            .filter(|&atomic| self.is_shared_sum(atomic))
+        {
+            self.add_once(atomic);
+            return Vec::new();
+        }
         let run = |v: &mut Self| Vec::from_iter(v.for_active_lanes(op));
         if self.chunk.is_hot {
             self.by_mask(run, run)
         } else {
             run(self)
         }
+    }
+
+    /// Whether all lanes add to one place, and none asks what was there.
+    fn is_shared_sum(&self, atomic: Atomic) -> bool {
+        let m = &self.b;
+        matches!(atomic.kind(m), AtomicKind::Add | AtomicKind::Sub)
+            && self.shapes.is_uniform(atomic.address(m))
+            && !m.is_used(atomic.result(m))
+    }
+
+    fn add_once(&mut self, atomic: Atomic) {
+        let mut terms = self.vector(atomic.value(&self.b));
+        if let Some(mask) = self.mask {
+            let zeros = self.b.zero(self.b.ty(terms));
+            terms = self.b.select(mask, terms, zeros);
+        }
+        for level in (0..self.chunk.width.ilog2()).rev() {
+            let half = 1 << level;
+            let (low, high) = (
+                self.pick(terms, terms, 0..half),
+                self.pick(terms, terms, half..2 * half),
+            );
+            terms = self.b.binary(BinaryKind::Add, low, high);
+        }
+        let (address, kind) = (self.first(atomic.address(&self.b)), atomic.kind(&self.b));
+        let sum = self.b.lane(terms, 0);
+        Atomic::build(&mut self.b, address, sum, kind);
     }
 
     fn for_active_lanes(&mut self, op: Op) -> Option<Value> {
