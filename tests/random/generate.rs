@@ -129,6 +129,11 @@ impl Generator<'_> {
                 ]);
                 Expr::Input(read, operand(self).into())
             }
+            9 if self.random.below(2) == 0 => {
+                let [test, linear] = [(); 2].map(|()| self.linear());
+                let inside = binary(SignedLess, test, self.shared());
+                Expr::Choose(inside.into(), linear.into(), self.shared().into())
+            }
             9 => Expr::Choose(
                 self.condition().into(),
                 operand(self).into(),

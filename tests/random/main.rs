@@ -43,7 +43,10 @@ fn launch(random: &mut Random) -> Launch {
             local[1] * (1 + random.below(2)),
         ],
         local,
-        offset: [random.pick(&[0, 0, 5, 64]), random.pick(&[0, 3])],
+        offset: [
+            random.pick(&[0, 0, 0, 5, 64, 1 << 31]),
+            random.pick(&[0, 3]),
+        ],
         argument: random.pick(&[0, 1, 2, 3, 15, 17, 31, 32, 67, !0]),
     }
 }

@@ -1,5 +1,7 @@
 //! The stages fit together: each one's text reads back, and can be compiled from there.
 
+mod vectors;
+
 use std::path::Path;
 
 use kiln_compiler::{EmitKind, Options, Program};

@@ -7,7 +7,7 @@
 
 use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{
-    self, Alloca, AnyOp, Binary, BinaryKind, CastKind, Loop, Predicate, Scope, element_bits,
+    self, Alloca, AnyOp, Binary, BinaryKind, CastKind, Loop, Predicate, Scope, Select, element_bits,
 };
 use kiln_ir::{Block, Effect, Module, Op, Trait, Value, with_stack};
 use rustc_hash::FxHashSet;
@@ -43,10 +43,15 @@ pub enum Check {
     NeverEqual,
     /// Both operands are multiples of the width, so `^` moves the vector as a whole.
     Aligned,
+    /// The condition of a select is this, which chooses the linear operand over a uniform one.
+    Condition(bool),
 }
 
 /// The guess for an op whose result would otherwise be varying.
 pub fn guess(m: &Module, op: Op, shapes: &Shapes) -> Option<Guess> {
+    if let Some(select) = m.cast::<Select>(op) {
+        return select_guess(m, select, shapes);
+    }
     let operands = m.operands(op);
     let ty = m.ty(*operands.first()?);
     if !ty.is_integer() || ty.is_vector() || element_bits(m, ty) < 32 {
@@ -86,6 +91,28 @@ pub fn guess(m: &Module, op: Op, shapes: &Shapes) -> Option<Guess> {
         AnyOp::Binary(binary) if right == 0 && left > 0 => binary_guess(m, binary, left),
         _ => None,
     }
+}
+
+/// `x < 0 ? 0 : x` is a clamp too.
+fn select_guess(m: &Module, op: Select, shapes: &Shapes) -> Option<Guess> {
+    let strides = (
+        shapes.get(op.if_true(m)).stride()?,
+        shapes.get(op.if_false(m)).stride()?,
+    );
+    let (stride, condition) = match strides {
+        (stride, 0) => (stride, true),
+        (0, stride) => (stride, false),
+        _ => return None,
+    };
+    let guess = Guess {
+        stride,
+        signed: true,
+        check: Check::Condition(condition),
+    };
+    let is_at_edge = m
+        .defining_op(op.condition(m))
+        .is_some_and(|test| shapes.guess(test).is_some());
+    is_at_edge.then_some(guess)
 }
 
 fn binary_guess(m: &Module, op: Binary, stride: i64) -> Option<Guess> {
@@ -210,7 +237,7 @@ fn is_likely_in_every_round(m: &Module, op: Op, segment: Scope) -> bool {
         m.constant(value).is_some() || !inside
     };
     match (AnyOp::of(m, op), m.operands(op)) {
-        (AnyOp::Cast(_), _) => true,
+        (AnyOp::Cast(_) | AnyOp::Select(_), _) => true,
         (AnyOp::Compare(compare), _)
             if matches!(compare.predicate(m), Predicate::Eq | Predicate::Ne) =>
         {

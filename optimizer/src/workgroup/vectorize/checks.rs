@@ -12,7 +12,10 @@ impl Vectorizer<'_> {
     pub(super) fn check(&mut self, op: Op, first: Value, guess: Guess) {
         let operands = self.b.operands(op).to_vec();
         let mut failures = Vec::new();
-        if !matches!(guess.check, Check::NeverEqual | Check::Aligned) {
+        if !matches!(
+            guess.check,
+            Check::NeverEqual | Check::Aligned | Check::Condition(_)
+        ) {
             failures.extend(
                 operands
                     .iter()
@@ -21,6 +24,14 @@ impl Vectorizer<'_> {
         }
         match guess.check {
             Check::Nothing => {}
+            Check::Condition(wanted) => {
+                let condition = self.first(operands[0]);
+                failures.push(if wanted {
+                    self.b.not(condition)
+                } else {
+                    condition
+                });
+            }
             Check::Ends => failures.push(self.ends_disagree(op, first, guess.stride)),
             Check::EndsAndLowMask => {
                 let mask = self.first(operands[1]);

@@ -1,0 +1,191 @@
+//! What the vectoriser makes of common idioms. That its code is right is shown by running it, in
+//! the root package's tests; a slip here would only be slow.
+
+use std::collections::BTreeSet;
+
+use kiln_compiler::{Options, stages};
+use kiln_dialects::cir::{self, AnyOp};
+use kiln_dialects::host::LaunchFacts;
+use kiln_dialects::target::{AddressBits, Target, VectorIsa};
+use kiln_ir::{AddressSpace, Module};
+
+fn facts(local_size: [u32; 3]) -> LaunchFacts {
+    LaunchFacts {
+        local_size,
+        small: true,
+        disjoint: true,
+    }
+}
+
+fn group_function(
+    body: &str,
+    isa: VectorIsa,
+    facts: &LaunchFacts,
+) -> Result<Module, kiln_ir::Report> {
+    let source = format!(
+        "kernel void k(global float *out, global const float *in, global int *ints, int n) {{
+            int x = get_global_id(0), y = get_global_id(1);
+            {body}
+        }}"
+    );
+    let (program, _) = stages::frontend("a.cl", &source, &Options::default(), AddressBits::Bits64)?;
+    let (mut module, kernel) = stages::isolate(&program, "k")?;
+    stages::link(&mut module, Target::Host(isa))?;
+    stages::prepare_for_host(&mut module, kernel)?;
+    stages::build_group_function(&mut module, kernel, Some(isa), facts)?;
+    Ok(module)
+}
+
+/// The kinds of load from global memory, such as `16`, `8 masked` or `16 gathered`.
+fn loads(body: &str, isa: VectorIsa, facts: &LaunchFacts) -> Vec<String> {
+    let m = &group_function(body, isa, facts).unwrap_or_else(|report| panic!("{report}"));
+    let loads = m
+        .nested_ops(m.root())
+        .into_iter()
+        .filter_map(|op| m.cast::<cir::Load>(op));
+    let describe = |load: cir::Load| {
+        let gathered = if m.ty(load.address(m)).is_vector() {
+            " gathered"
+        } else {
+            ""
+        };
+        let masked = if load.mask(m).is_some() {
+            " masked"
+        } else {
+            ""
+        };
+        format!("{}{gathered}{masked}", m.ty(load.result(m)).lanes())
+    };
+    let is_global =
+        |load: &cir::Load| m.ty(load.address(m)).address_space() == Some(AddressSpace::Global);
+    loads
+        .filter(is_global)
+        .map(describe)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
+}
+
+#[test]
+fn the_width_follows_the_processor() {
+    let body = "if (x < n) out[x] = in[x];";
+    assert_eq!(
+        loads(body, VectorIsa::Avx2, &facts([64, 1, 1])),
+        ["16", "8 masked"]
+    );
+    assert_eq!(
+        loads(body, VectorIsa::Avx512, &facts([64, 1, 1])),
+        ["16 masked", "32"]
+    );
+}
+
+#[test]
+fn unit_stride_is_seen_through_narrow_indices() {
+    for index in [
+        "y * n + x - 1",
+        "(uint)y * n + x - 1",
+        "n - x",
+        "(size_t)y * n + x",
+    ] {
+        let found = loads(
+            &format!("out[x] = in[{index}];"),
+            VectorIsa::Avx512,
+            &facts([64, 1, 1]),
+        );
+        assert_eq!(found, ["16 masked", "32"], "{index}");
+    }
+}
+
+#[test]
+fn only_the_edges_gather_where_an_index_may_bend() {
+    let small = facts([64, 1, 1]);
+    let large = LaunchFacts {
+        small: false,
+        ..small.clone()
+    };
+    for (index, facts) in [
+        ("clamp(x - 1, 0, n)", &small),
+        ("(x + 1) % n", &small),
+        ("x ? x - 1 : 0", &small),
+        ("x + n", &large),
+    ] {
+        let found = loads(
+            &format!("out[x] = sqrt(in[{index}] * 3 + 1) * 5 + y;"),
+            VectorIsa::Avx512,
+            facts,
+        );
+        assert!(
+            found.contains(&"32".into()) && found.contains(&"16 gathered masked".into()),
+            "{index}: {found:?}"
+        );
+    }
+}
+
+#[test]
+fn a_counter_keeps_its_stride_across_barriers() {
+    let body = "local float tile[64]; int l = get_local_id(0); float sum = 0;
+        for (int round = 0, i = l; round < n; round++, i += n) {
+            tile[l] = in[i];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            sum += tile[63 - l];
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
+        out[x] = sum;";
+    assert_eq!(loads(body, VectorIsa::Avx2, &facts([64, 1, 1])), ["32"]);
+}
+
+#[test]
+fn sparse_rows_and_locks_stay_scalar() {
+    let sparse = "float sum = 0; for (int j = ints[x]; j < ints[x + 1]; j++) sum += in[ints[j]]; out[x] = sum;";
+    let lock = "while (atomic_cmpxchg(ints, 0, 1)) {} out[0] += in[x]; atomic_xchg(ints, 0);";
+    for body in [sparse, lock] {
+        assert_eq!(
+            loads(body, VectorIsa::Avx2, &facts([64, 1, 1])),
+            ["1"],
+            "{body}"
+        );
+    }
+}
+
+#[test]
+fn nothing_of_a_kernel_is_left() {
+    let body = "local int a[4]; a[get_local_id(n) & 3] = get_group_id(1); barrier(CLK_LOCAL_MEM_FENCE); ints[x] = a[1];";
+    let m = &group_function(body, VectorIsa::Sse2, &facts([5, 3, 2])).unwrap();
+    let is_left = |&op: &_| {
+        matches!(
+            AnyOp::of(m, op),
+            AnyOp::WorkItem(_) | AnyOp::Barrier(_) | AnyOp::Global(_)
+        )
+    };
+    assert!(!m.nested_ops(m.root()).iter().any(is_left), "{m}");
+}
+
+#[test]
+fn too_much_private_memory_is_refused() {
+    let body =
+        "int big[1000000]; big[ints[x]] = n; barrier(CLK_LOCAL_MEM_FENCE); ints[x] = big[n];";
+    let report = group_function(body, VectorIsa::Avx2, &facts([1024, 1, 1])).unwrap_err();
+    assert!(
+        report
+            .to_string()
+            .contains("needs 4096000000 bytes of local and private memory"),
+        "{report}"
+    );
+}
+
+/// Few machines can run all three, but any can compile for them.
+#[test]
+fn every_kernel_compiles_for_every_processor() {
+    for (name, source) in super::kernels() {
+        let program = super::compile(&name, &source, "", AddressBits::Bits64);
+        let signature = &program.kernels()[0];
+        for isa in [VectorIsa::Sse2, VectorIsa::Avx512] {
+            let facts = facts(signature.required_local_size.unwrap_or([48, 1, 1]));
+            let compiled = program
+                .host_kernel(&signature.name, isa)
+                .and_then(|kernel| kernel.compile(&facts));
+            let compiled = compiled.unwrap_or_else(|report| panic!("{name} for {isa:?}: {report}"));
+            assert!(compiled.object.starts_with(b"\x7fELF"));
+        }
+    }
+}
