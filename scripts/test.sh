@@ -17,3 +17,5 @@ cargo build --locked -p kiln --no-default-features
 # The tests of several crates start the `kiln-llvm` helper.
 cargo build --locked --workspace
 cargo test --locked --workspace --no-fail-fast
+# Runs each benchmark once, untimed.
+cargo test --locked --workspace --bench compile_time --bench run_time

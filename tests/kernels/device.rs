@@ -1,0 +1,116 @@
+//! The drivers that the tests run on, and the routes that each is tested with.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::tool;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Driver {
+    /// The system's pocl: 3.1 on Debian 12.
+    SystemPocl,
+    Pocl7,
+    Intel,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Route {
+    Native,
+    Spirv,
+    Driver,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Device {
+    pub driver: Driver,
+    pub route: Route,
+}
+
+impl Driver {
+    fn name(self) -> &'static str {
+        match self {
+            Self::SystemPocl => "pocl",
+            Self::Pocl7 => "pocl-7.1",
+            Self::Intel => "intel",
+        }
+    }
+
+    /// What `OCL_ICD_VENDORS` must be for the loader to find this driver alone.
+    fn vendors(self) -> PathBuf {
+        if self == Self::SystemPocl {
+            return "/etc/OpenCL/vendors/pocl.icd".into();
+        }
+        let cache = env::var_os("XDG_CACHE_HOME")
+            .filter(|folder| !folder.is_empty())
+            .map_or_else(
+                || env::home_dir().unwrap_or_default().join(".cache"),
+                PathBuf::from,
+            );
+        cache
+            .join("kiln-test")
+            .join(self.name())
+            .join("etc/OpenCL/vendors")
+    }
+}
+
+impl Route {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Native => "native",
+            Self::Spirv => "spirv",
+            Self::Driver => "driver",
+        }
+    }
+}
+
+impl Device {
+    pub const DEFAULT: Self = Self::new(Driver::SystemPocl, Route::Native);
+
+    pub const fn new(driver: Driver, route: Route) -> Self {
+        Self { driver, route }
+    }
+
+    pub fn all() -> Vec<Self> {
+        let mut devices = if env::var_os("KILN_TEST_DRIVER_ROUTE").is_some() {
+            [Driver::SystemPocl, Driver::Pocl7, Driver::Intel]
+                .map(|driver| Self::new(driver, Route::Driver))
+                .to_vec()
+        } else {
+            vec![
+                Self::DEFAULT,
+                Self::new(Driver::Pocl7, Route::Native),
+                Self::new(Driver::Pocl7, Route::Spirv),
+                Self::new(Driver::Intel, Route::Spirv),
+            ]
+        };
+        // `make test` sets this, and says so, where it has no way to install pocl 7.1.
+        if env::var_os("KILN_TEST_WITHOUT_POCL_7").is_some() {
+            devices.retain(|device| device.driver != Driver::Pocl7);
+        }
+        devices
+    }
+
+    pub fn name(self) -> String {
+        format!("{}@{}", self.route.name(), self.driver.name())
+    }
+
+    /// `kiln SUBCOMMAND FILE` on this device.
+    pub fn kiln(self, subcommand: &str, file: &Path) -> Command {
+        let vendors = self.driver.vendors();
+        assert!(
+            vendors.exists(),
+            "{} is missing: `make test` installs it",
+            vendors.display()
+        );
+        let mut command = tool::kiln(subcommand, file);
+        command
+            .args(["--strict", "--route", self.route.name()])
+            .env("OCL_ICD_VENDORS", vendors)
+            .env(
+                "POCL_CACHE_DIR",
+                concat!(env!("CARGO_TARGET_TMPDIR"), "/pocl"),
+            );
+        command
+    }
+}

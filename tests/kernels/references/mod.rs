@@ -1,0 +1,128 @@
+//! A reference for each kernel in kernels/: it makes the inputs, launches the kernel, and works out
+//! what must have been written, by another method than the kernel's wherever there is one.
+
+mod algebra;
+mod finance;
+mod fractals;
+mod groups;
+mod hashing;
+mod images;
+mod physics;
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use libtest_mimic::Trial;
+
+use crate::device::Device;
+use crate::grid::{Grid, Shape};
+use crate::launch::Launch;
+use crate::{Outcome, tool};
+
+/// Room for single-precision rounding in any order, fused or not.
+const ROUNDING: f64 = 1e-4;
+
+type Reference = fn(&mut Setting) -> Outcome;
+
+fn reference_for(kernel: &str) -> Option<Reference> {
+    Some(match kernel {
+        "bilateral" => images::bilateral,
+        "binomial" => finance::binomial,
+        "bitonic_sort" => groups::bitonic_sort,
+        "black_scholes" => finance::black_scholes,
+        "convolve" => images::convolve,
+        "coulomb" => physics::coulomb,
+        "fft" => groups::fft,
+        "gemv" => algebra::gemv,
+        "heat3d" => physics::heat3d,
+        "histogram" => groups::histogram,
+        "jacobi" => physics::jacobi,
+        "julia" => fractals::julia,
+        "kmeans" => algebra::kmeans,
+        "mandelbrot" => fractals::mandelbrot,
+        "matmul" => algebra::matmul,
+        "matmul_tiled" => algebra::matmul_tiled,
+        "median" => images::median,
+        "monte_carlo" => finance::monte_carlo,
+        "murmur3" => hashing::murmur3,
+        "nbody" => physics::nbody,
+        "reduce" => groups::reduce,
+        "saxpy" => algebra::saxpy,
+        "scan" => groups::scan,
+        "sha256" => hashing::sha256,
+        "sobel" => images::sobel,
+        "spmv_csr" => algebra::spmv_csr,
+        "spmv_ell" => algebra::spmv_ell,
+        "transpose" => algebra::transpose,
+        _ => return None,
+    })
+}
+
+pub fn trials() -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for (kernel, source) in tool::files_in("kernels", "cl") {
+        for device in Device::all() {
+            for (shape, shape_name) in Shape::ALL {
+                let name = format!("kernel::{kernel}::{}::{shape_name}", device.name());
+                let reference = reference_for(&kernel);
+                let random = fastrand::Rng::with_seed(shape as u64);
+                let mut setting = Setting {
+                    source: source.clone(),
+                    device,
+                    shape,
+                    random,
+                };
+                trials.push(Trial::test(name, move || {
+                    reference.ok_or("this kernel has no reference")?(&mut setting)
+                }));
+            }
+        }
+    }
+    trials
+}
+
+/// What a reference is given: where to run, in what shape, and a source of inputs.
+struct Setting {
+    source: PathBuf,
+    device: Device,
+    shape: Shape,
+    random: fastrand::Rng,
+}
+
+impl Setting {
+    fn launch(&self, grid: &Grid) -> Launch {
+        Launch::new(&self.source, self.device).over(grid)
+    }
+
+    fn many<T>(&mut self, count: usize, one: impl Fn(&mut fastrand::Rng) -> T) -> Vec<T> {
+        (0..count).map(|_| one(&mut self.random)).collect()
+    }
+
+    fn floats(&mut self, count: usize, range: Range<f32>) -> Vec<f32> {
+        self.many(count, |random| {
+            range.start + random.f32() * (range.end - range.start)
+        })
+    }
+
+    fn signed_floats(&mut self, count: usize) -> Vec<f32> {
+        self.floats(count, -1.0..1.0)
+    }
+
+    fn bytes(&mut self, count: usize) -> Vec<u8> {
+        self.many(count, |random| random.u8(..))
+    }
+
+    fn words(&mut self, count: usize) -> Vec<u32> {
+        self.many(count, |random| random.u32(..))
+    }
+}
+
+/// Adds in double precision.
+fn total(terms: impl IntoIterator<Item = f32>) -> f32 {
+    terms.into_iter().map(f64::from).sum::<f64>() as f32
+}
+
+/// The index `step` away from `at`, kept inside `0..extent`.
+fn clamped(at: usize, step: isize, extent: usize) -> usize {
+    at.saturating_add_signed(step).min(extent - 1)
+}
