@@ -16,11 +16,7 @@ pub fn mandelbrot(setting: &mut Setting) -> Outcome {
     let grid = setting.shape.plane();
     let [width, height] = grid.extents();
     let (centre_x, centre_y, pixel, limit) = (-0.7453_f32, 0.1127_f32, 3e-4_f32, 300);
-    let launch = setting
-        .launch(&grid)
-        .arg("width", width)
-        .arg("height", height)
-        .arg("limit", limit);
+    let launch = setting.launch_over_image(&grid).arg("limit", limit);
     let launch = launch
         .arg("centre_x", centre_x)
         .arg("centre_y", centre_y)
@@ -49,11 +45,7 @@ pub fn julia(setting: &mut Setting) -> Outcome {
     let grid = setting.shape.plane();
     let [width, height] = grid.extents();
     let (left, top, pixel, re, im, limit) = (-1.2_f32, 0.4_f32, 0.04_f32, -0.8_f32, 0.156_f32, 300);
-    let launch = setting
-        .launch(&grid)
-        .arg("width", width)
-        .arg("height", height)
-        .arg("limit", limit);
+    let launch = setting.launch_over_image(&grid).arg("limit", limit);
     let launch = launch
         .arg("left", left)
         .arg("top", top)

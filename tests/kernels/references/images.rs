@@ -5,15 +5,6 @@ use std::array;
 use super::{ROUNDING, Setting, clamped, total};
 use crate::Outcome;
 use crate::grid::Grid;
-use crate::launch::Launch;
-
-fn launch_over_image(setting: &Setting, grid: &Grid) -> Launch {
-    let [width, height] = grid.extents();
-    setting
-        .launch(grid)
-        .arg("width", width)
-        .arg("height", height)
-}
 
 /// Each covered pixel's index, with the indices of the square around it, row by row.
 fn windows(grid: &Grid, radius: isize) -> impl Iterator<Item = (usize, Vec<usize>)> {
@@ -33,7 +24,8 @@ pub fn convolve(setting: &mut Setting) -> Outcome {
         setting.signed_floats(width * height),
         setting.signed_floats(25),
     );
-    let launch = launch_over_image(setting, &grid)
+    let launch = setting
+        .launch_over_image(&grid)
         .arg("radius", 2)
         .buffer("mask", &mask);
     let results = launch
@@ -60,7 +52,7 @@ pub fn sobel(setting: &mut Setting) -> Outcome {
     let grid = setting.shape.plane();
     let [width, height] = grid.extents();
     let image = setting.bytes(width * height);
-    let launch = launch_over_image(setting, &grid).buffer("src", &image);
+    let launch = setting.launch_over_image(&grid).buffer("src", &image);
     let results = launch.output::<u8>("dst", image.len()).run()?;
 
     let edges = windows(&grid, 1).map(|(at, window)| {
@@ -89,7 +81,7 @@ pub fn median(setting: &mut Setting) -> Outcome {
     let grid = setting.shape.plane();
     let [width, height] = grid.extents();
     let image = setting.bytes(4 * width * height);
-    let launch = launch_over_image(setting, &grid).buffer("src", &image);
+    let launch = setting.launch_over_image(&grid).buffer("src", &image);
     let results = launch.output::<u8>("dst", image.len()).run()?;
 
     let medians = windows(&grid, 1).map(|(at, window)| {
@@ -108,7 +100,8 @@ pub fn bilateral(setting: &mut Setting) -> Outcome {
     let [width, height] = grid.extents();
     let image = setting.floats(4 * width * height, 0.0..1.0);
     let (space, colour) = (1.5, 0.4);
-    let launch = launch_over_image(setting, &grid)
+    let launch = setting
+        .launch_over_image(&grid)
         .arg("sigma_space", space)
         .arg("sigma_colour", colour);
     let results = launch

@@ -94,6 +94,11 @@ impl Setting {
         Launch::new(&self.source, self.device).over(grid)
     }
 
+    fn launch_over_image(&self, grid: &Grid) -> Launch {
+        let [width, height] = grid.extents();
+        self.launch(grid).arg("width", width).arg("height", height)
+    }
+
     fn many<T>(&mut self, count: usize, one: impl Fn(&mut fastrand::Rng) -> T) -> Vec<T> {
         (0..count).map(|_| one(&mut self.random)).collect()
     }

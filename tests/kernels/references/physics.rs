@@ -121,11 +121,7 @@ pub fn coulomb(setting: &mut Setting) -> Outcome {
     let [width, height] = grid.extents();
     let (count, spacing, z, cutoff) = (29, 0.03, 1.1, 0.9_f32);
     let atoms = setting.signed_floats(4 * count);
-    let launch = setting
-        .launch(&grid)
-        .arg("width", width)
-        .arg("height", height)
-        .arg("count", count);
+    let launch = setting.launch_over_image(&grid).arg("count", count);
     let launch = launch
         .arg("spacing", spacing)
         .arg("z", z)
