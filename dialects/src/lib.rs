@@ -1,10 +1,11 @@
-//! The cir, index and llvm dialects, targets, kernel signatures and built-ins.
+//! The cir, index, llvm and func dialects, targets, kernel signatures and built-ins.
 //!
 //! Internal to Kiln: this interface may change in any release.
 
 pub mod builtin;
 mod checks;
 pub mod cir;
+pub mod func;
 pub mod host;
 pub mod index;
 pub mod llvm;
@@ -13,8 +14,13 @@ pub mod target;
 
 use kiln_ir::{Dialect, Module, Report};
 
-/// Every dialect that a kernel passes through.
-pub static DIALECTS: &[&Dialect] = &[&cir::DIALECT, &index::DIALECT, &llvm::DIALECT];
+/// Every dialect that a kernel passes through, and func.
+pub static DIALECTS: &[&Dialect] = &[
+    &cir::DIALECT,
+    &index::DIALECT,
+    &llvm::DIALECT,
+    &func::DIALECT,
+];
 
 /// Reads and verifies IR text. `name` is for messages.
 pub fn parse(name: &str, text: &str) -> Result<Module, Report> {

@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
-use crate::def::SEGMENT_SIZES;
+use crate::def::{Parts, SEGMENT_SIZES};
 use crate::{Attr, AttrData, Block, Module, Name, NamedAttr, Op, OpDef, Region, Span, Type, Value};
 
 /// Where new ops go. Several put at one point stand in the order in which they came.
@@ -42,6 +42,16 @@ impl OpState {
             .iter()
             .find(|entry| entry.0 == name)
             .map(|entry| entry.1)
+    }
+
+    /// What an adaptor views. This sorts the attributes.
+    pub fn parts(&mut self) -> Parts<'_> {
+        self.attrs.sort_unstable_by_key(|entry| entry.0);
+        Parts {
+            def: self.def,
+            operands: &self.operands,
+            attrs: &self.attrs,
+        }
     }
 
     /// Sets the operands from one slice for each declared group.

@@ -1,5 +1,7 @@
 //! Dominators of the blocks of one region, by iteration in reverse post-order.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use crate::{Block, Module, Region};
@@ -9,6 +11,8 @@ pub struct DominatorTree {
     /// For each block of `order`, the position there of its immediate dominator.
     parents: Vec<usize>,
     positions: FxHashMap<Block, usize>,
+    /// For each block of `order`, the numbers that a walk of the tree gives to those it dominates.
+    subtrees: Vec<Range<usize>>,
 }
 
 impl DominatorTree {
@@ -33,6 +37,7 @@ impl DominatorTree {
             }
         }
         DominatorTree {
+            subtrees: subtrees(&parents),
             order,
             parents,
             positions,
@@ -44,6 +49,22 @@ impl DominatorTree {
         &self.order
     }
 
+    /// The blocks that can be reached, each just before all that it dominates.
+    pub fn pre_order(&self) -> Vec<Block> {
+        let mut blocks = self.order.clone();
+        for (&block, subtree) in self.order.iter().zip(&self.subtrees) {
+            blocks[subtree.start] = block;
+        }
+        blocks
+    }
+
+    /// The immediate dominator.
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        self.order
+            .get(self.parents[*self.positions.get(&block)?])
+            .copied()
+    }
+
     pub fn is_reachable(&self, block: Block) -> bool {
         self.positions.contains_key(&block)
     }
@@ -52,11 +73,26 @@ impl DominatorTree {
     pub fn dominates(&self, earlier: Block, later: Block) -> bool {
         match (self.positions.get(&earlier), self.positions.get(&later)) {
             (Some(&earlier), Some(&later)) => {
-                common_ancestor(&self.parents, earlier, later) == earlier
+                self.subtrees[earlier].contains(&self.subtrees[later].start)
             }
             (_, later) => later.is_none(),
         }
     }
+}
+
+/// Every block comes after its parent, so one pass back gives the sizes and one forward the starts.
+fn subtrees(parents: &[usize]) -> Vec<Range<usize>> {
+    let mut sizes = vec![1; parents.len()];
+    for block in (1..parents.len()).rev() {
+        sizes[parents[block]] += sizes[block];
+    }
+    let mut ranges = vec![0..1; parents.len()];
+    for block in 1..parents.len() {
+        let start = ranges[parents[block]].end;
+        ranges[parents[block]].end += sizes[block];
+        ranges[block] = start..start + 1;
+    }
+    ranges
 }
 
 fn common_ancestor(parents: &[usize], mut a: usize, mut b: usize) -> usize {

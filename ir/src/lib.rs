@@ -32,7 +32,7 @@ pub use diagnostic::{Diagnostic, Report, Severity};
 pub use dominance::DominatorTree;
 pub use intern::Symbol;
 pub use module::{Block, Module, Op, Region, SymbolTable, Value, ValueDef};
-pub use rewrite::{Folded, Pattern, Rewriter, rewrite_greedily};
+pub use rewrite::{Folded, Pattern, Rewriter, rewrite_greedily, rewrite_ops_greedily};
 pub use source::{SourceFile, SourceMap, Span};
 pub use types::{Type, TypeData, TypeKind};
 pub use uses::Use;

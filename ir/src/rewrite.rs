@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use cranelift_entity::{EntityRef, EntitySet};
 
-use crate::{Attr, Builder, Effect, InsertPoint, Module, Op, Value};
+use crate::{Attr, Builder, InsertPoint, Module, Op, Span, Value};
 
 /// What an op with one result comes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,8 +78,7 @@ impl Rewriter<'_> {
     }
 
     fn erase_if_dead(&mut self, op: Op) -> bool {
-        let dead = self.results(op).iter().all(|&result| !self.is_used(result))
-            && self.effect(op) <= Effect::Reads;
+        let dead = self.is_dead(op);
         if dead {
             self.erase(op);
         }
@@ -105,8 +104,14 @@ impl Rewriter<'_> {
 /// Rewrites the ops inside `root`, first to last, and says whether anything changed.
 pub fn rewrite_greedily(module: &mut Module, root: Op, patterns: &[Pattern]) -> bool {
     let ops = module.nested_ops(root);
+    rewrite_ops_greedily(module, &ops, patterns)
+}
+
+/// The same for `ops`, and for whatever their changes affect.
+pub fn rewrite_ops_greedily(module: &mut Module, ops: &[Op], patterns: &[Pattern]) -> bool {
+    let end = InsertPoint::End(module.body());
     let mut rewriter = Rewriter {
-        builder: Builder::before(module, root),
+        builder: Builder::new(module, end, Span::UNKNOWN),
         pending: Vec::with_capacity(ops.len()),
         queued: EntitySet::new(),
     };

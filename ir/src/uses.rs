@@ -5,7 +5,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, entity_impl};
 
 use crate::module::Run;
-use crate::{Module, Op, Value};
+use crate::{Effect, Module, Op, Value};
 
 /// A position in the pool of operands.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,6 +46,12 @@ impl Module {
 
     pub fn is_used(&self, value: Value) -> bool {
         self.values[value].first_use.is_some()
+    }
+
+    /// Whether `op` has neither a use nor an effect.
+    pub fn is_dead(&self, op: Op) -> bool {
+        self.results(op).iter().all(|&result| !self.is_used(result))
+            && self.effect(op) <= Effect::Reads
     }
 
     pub fn has_one_use(&self, value: Value) -> bool {

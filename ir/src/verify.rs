@@ -10,7 +10,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use crate::def::{Arity, GroupDef, SEGMENT_SIZES};
+use crate::def::{Arity, GroupDef};
 use crate::{
     Attr, Block, Diagnostic, DominatorTree, Module, Op, Region, Report, SymbolTable, Trait, Value,
     with_stack,
@@ -84,8 +84,7 @@ impl Verifier<'_> {
 
     fn visit(&mut self, op: Op) {
         let m = self.module;
-        let check = check_attributes(m, op)
-            .and_then(|()| check_values(m, op))
+        let check = check_values(m, op)
             .and_then(|()| check_structure(m, op))
             .and_then(|()| self.check_references(op));
         self.note(op, check);
@@ -165,28 +164,12 @@ impl Verifier<'_> {
     }
 }
 
-/// Both lists are sorted, so one pass over them finds every declared attribute.
-fn check_attributes(m: &Module, op: Op) -> Check {
-    let mut present = m.attrs(op).iter().peekable();
-    for declared in m.def(op).attrs {
-        let (name, shape) = (declared.name, &declared.shape);
-        while present.next_if(|entry| entry.0 < name).is_some() {}
-        match present.next_if(|entry| entry.0 == name) {
-            None if shape.required => return Err(format!("requires attribute '{name}'")),
-            Some(&(_, attr)) if !(shape.allows)(m, attr) => {
-                return Err(format!("attribute '{name}' must be {}", shape.description));
-            }
-            _ => {}
-        }
-    }
-    Ok(())
-}
-
 fn check_values(m: &Module, op: Op) -> Check {
     let (def, operands, results) = (m.def(op), m.operands(op), m.results(op));
-    check_operand_count(m, op)?;
+    let parts = m.parts(op);
+    parts.verify(m)?;
     for (index, group) in def.operands.iter().enumerate() {
-        check_group(m, group, &operands[def.operand_range(m, op, index)])?;
+        check_group(m, group, parts.group(m, index))?;
     }
     match &def.results {
         Some(group) => check_group(m, group, results)?,
@@ -210,37 +193,6 @@ fn check_values(m: &Module, op: Op) -> Check {
                 m.type_text(expected)
             ));
         }
-    }
-    Ok(())
-}
-
-fn check_operand_count(m: &Module, op: Op) -> Check {
-    let (def, count) = (m.def(op), m.operands(op).len());
-    if def.has_segments() {
-        let sizes = m
-            .attr(op, SEGMENT_SIZES)
-            .and_then(|attr| m.attr_dense_array(attr));
-        let sizes = sizes.ok_or_else(|| format!("requires attribute '{SEGMENT_SIZES}'"))?;
-        let fits = |(group, &size): (&GroupDef, &i64)| {
-            (0..=count as i64).contains(&size) && (group.arity != Arity::One || size == 1)
-        };
-        if sizes.len() != def.operands.len()
-            || !def.operands.iter().zip(sizes).all(fits)
-            || sizes.iter().sum::<i64>() != count as i64
-        {
-            return Err(format!(
-                "has {count} operands, which '{SEGMENT_SIZES}' does not match"
-            ));
-        }
-        return Ok(());
-    }
-    let fixed = def
-        .operands
-        .iter()
-        .filter(|group| group.arity == Arity::One)
-        .count();
-    if count < fixed || (count > fixed && fixed == def.operands.len()) {
-        return Err(format!("expects {fixed} operands, but has {count}"));
     }
     Ok(())
 }

@@ -6,7 +6,7 @@
 use std::hash::{Hash, Hasher};
 
 use kiln_dialects::cir::{AnyOp, Binary, Build, Func, If, Load, Loop, splat_constant};
-use kiln_ir::{Block, Builder, Effect, InsertPoint, Module, Op, Type, Value, with_stack};
+use kiln_ir::{Block, Builder, Effect, InsertPoint, Module, Op, Trait, Type, Value, with_stack};
 use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::alias::Place;
@@ -225,16 +225,16 @@ fn remember(memory: &mut Vec<Content>, content: Content) {
 
 /// The operands of a commutative op, in one fixed order.
 fn unordered_operands(m: &Module, op: Op) -> Option<[Value; 2]> {
-    let op = m
-        .cast::<Binary>(op)
-        .filter(|op| op.kind(m).is_commutative())?;
-    let (lhs, rhs) = (op.lhs(m), op.rhs(m));
+    let commutes = m.has_trait(op, Trait::Commutative)
+        || m.cast::<Binary>(op)
+            .is_some_and(|op| op.kind(m).is_commutative());
+    let [lhs, rhs] = *m.operands(op).as_array().filter(|_| commutes)?;
     Some([lhs.min(rhs), lhs.max(rhs)])
 }
 
-fn fingerprint(m: &Module, op: Op) -> u64 {
+pub(crate) fn fingerprint(m: &Module, op: Op) -> u64 {
     let mut hasher = FxHasher::default();
-    (m.def(op).index, m.ty(m.result(op))).hash(&mut hasher);
+    (std::ptr::from_ref(m.def(op)), m.ty(m.result(op))).hash(&mut hasher);
     let unordered = unordered_operands(m, op);
     unordered
         .as_ref()
@@ -246,7 +246,7 @@ fn fingerprint(m: &Module, op: Op) -> u64 {
     hasher.finish()
 }
 
-fn are_alike(m: &Module, first: Op, second: Op) -> bool {
+pub(crate) fn are_alike(m: &Module, first: Op, second: Op) -> bool {
     let swapped = || {
         unordered_operands(m, first).is_some_and(|pair| Some(pair) == unordered_operands(m, second))
     };

@@ -1,4 +1,4 @@
-//! The orders in which passes run, and their names.
+//! The orders in which passes run.
 
 use kiln_dialects::cir::{Func, functions};
 use kiln_ir::{Diagnostic, Module, Report};
@@ -6,44 +6,14 @@ use kiln_ir::{Diagnostic, Module, Report};
 use crate::canonicalize::{rewrite_ops, straighten};
 use crate::inline::{calls_in, inline_all, remove_unused};
 use crate::unroll::unroll_sparingly;
-use crate::{canonicalize, cse, dce, inline, licm, promote, split_vectors, unroll};
+use crate::{cse, dce, inline, licm, promote, split_vectors};
 
 type FunctionPass = fn(&mut Module, Func) -> bool;
-
-/// A pass over a whole module, which says whether it changed anything.
-pub type Pass = fn(&mut Module) -> bool;
-
-/// Every pass, by name.
-pub const PASSES: &[(&str, Pass)] = &[
-    ("promote", |m| each_function(m, promote)),
-    ("canonicalize", |m| each_function(m, canonicalize)),
-    ("cse", |m| each_function(m, cse)),
-    ("dce", |m| each_function(m, dce)),
-    ("simplify", |m| each_function(m, simplify)),
-    ("inline", inline),
-    ("licm", |m| each_function(m, licm)),
-    ("unroll", |m| each_function(m, unroll)),
-    ("scalarize", |m| each_function(m, scalarize)),
-    ("split-vectors", |m| each_function(m, split_vectors)),
-];
-
-pub fn find_pass(name: &str) -> Option<Pass> {
-    PASSES
-        .iter()
-        .find(|entry| entry.0 == name)
-        .map(|entry| entry.1)
-}
-
-fn each_function(m: &mut Module, pass: FunctionPass) -> bool {
-    functions(m)
-        .into_iter()
-        .fold(false, |changed, func| pass(m, func) | changed)
-}
 
 /// Real kernels settle in two or three rounds. The limit keeps contrived ones linear.
 const MAX_ROUNDS: usize = 12;
 
-/// Runs [`promote`], [`canonicalize`], [`cse`] and [`dce`] until none finds anything to do.
+/// Runs [`promote`], [`canonicalize`](crate::canonicalize()), [`cse`] and [`dce`] until none finds anything to do.
 pub fn simplify(m: &mut Module, func: Func) -> bool {
     const ROUND: [FunctionPass; 5] = [promote, rewrite_ops, straighten, cse, dce];
     let (mut changed, mut idle) = (false, 0);

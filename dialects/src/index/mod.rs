@@ -8,9 +8,11 @@ mod fold;
 mod ops;
 mod patterns;
 
-use kiln_ir::{Attr, Builder, Type, Value};
+use kiln_ir::{Attr, Builder, InsertPoint, Type, Value};
 pub use ops::*;
 pub use patterns::canonicalize;
+
+use crate::{cir, llvm};
 
 kiln_ir::dialect! {
     /// Arithmetic on `index`, an integer as wide as an address.
@@ -30,6 +32,11 @@ fn materialize(builder: &mut Builder, value: Attr, ty: Type) -> Option<Value> {
         Type::INDEX => Constant::build(builder, number),
         Type::I1 => BoolConstant::build(builder, number != 0),
         // The result of a cast, for which this dialect has no constant.
-        _ => crate::cir::Constant::build(builder, value),
+        _ if is_in_cir(builder) => cir::Constant::build(builder, value),
+        _ => llvm::Constant::build(builder, value, ty),
     })
+}
+
+fn is_in_cir(b: &Builder) -> bool {
+    matches!(b.point, InsertPoint::Before(op) if b.ancestors(op).any(|outer| b.is::<cir::Func>(outer)))
 }

@@ -1,9 +1,9 @@
 //! The declarations of the ops.
 
 use kiln_ir::def::{AttrKind, AttrShape, AttrSyntax};
-use kiln_ir::{Attr, Builder, Module, Op, OpState, Type, Value};
+use kiln_ir::{Attr, Builder, Module, Op, OpDef, OpState, Type, Value};
 
-use super::{AnyOp, DIALECT, OpIndex, fold};
+use super::{DIALECT, OpIndex, fold};
 use crate::cir::{Bit, Integer};
 
 kiln_ir::constraints! {
@@ -42,8 +42,12 @@ macro_rules! arithmetic {
             pub const ALL: &[Arithmetic] = &[$(Arithmetic::$name),*];
 
             pub fn of(module: &Module, op: Op) -> Option<Arithmetic> {
-                match AnyOp::of(module, op) {
-                    $(AnyOp::$name(_) => Some(Arithmetic::$name),)*
+                Arithmetic::of_def(module.def(op))
+            }
+
+            pub fn of_def(def: &OpDef) -> Option<Arithmetic> {
+                match OpIndex::of(def)? {
+                    $(OpIndex::$name => Some(Arithmetic::$name),)*
                     _ => None,
                 }
             }

@@ -1,8 +1,8 @@
 //! The macros that declare dialects and ops.
 
-/// Declares a dialect in the current module: its `DIALECT`, and `AnyOp`, an enum to match its
-/// ops by. The ops are declared with [`ops!`](crate::ops), wherever `DIALECT` and `OpIndex` are
-/// in scope.
+/// Declares a dialect in the current module: its `DIALECT`, and `AnyOp` and `AnyAdaptor`, enums to
+/// match its ops by. The ops are declared with [`ops!`](crate::ops), wherever `DIALECT` and
+/// `OpIndex` are in scope.
 #[macro_export]
 macro_rules! dialect {
     (
@@ -22,6 +22,34 @@ macro_rules! dialect {
             $($op),*
         }
 
+        impl OpIndex {
+            #[inline]
+            fn of(def: &$crate::OpDef) -> Option<OpIndex> {
+                const ALL: &[OpIndex] = &[$(OpIndex::$op),*];
+                ::std::ptr::eq(def.dialect, &DIALECT).then(|| ALL[def.index])
+            }
+        }
+
+        /// An op's operands and attributes, told apart by its kind.
+        #[derive(Clone, Copy)]
+        #[allow(dead_code)]
+        pub enum AnyAdaptor<'a> {
+            $($op(<$op as $crate::OpHandle>::Adaptor<'a>),)*
+            /// An op of another dialect.
+            Foreign,
+        }
+
+        #[allow(dead_code)]
+        impl<'a> AnyAdaptor<'a> {
+            #[inline]
+            pub fn of(parts: $crate::def::Parts<'a>) -> Self {
+                match OpIndex::of(parts.def) {
+                    $(Some(OpIndex::$op) => AnyAdaptor::$op(<$op as $crate::OpHandle>::adapt(parts)),)*
+                    None => AnyAdaptor::Foreign,
+                }
+            }
+        }
+
         /// An op, told apart by its kind.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum AnyOp {
@@ -33,13 +61,9 @@ macro_rules! dialect {
         impl AnyOp {
             #[inline]
             pub fn of(module: &$crate::Module, op: $crate::Op) -> AnyOp {
-                const INDICES: &[OpIndex] = &[$(OpIndex::$op),*];
-                let def = module.def(op);
-                if !::std::ptr::eq(def.dialect, &DIALECT) {
-                    return AnyOp::Foreign;
-                }
-                match INDICES[def.index] {
-                    $(OpIndex::$op => AnyOp::$op($op(op))),*
+                match OpIndex::of(module.def(op)) {
+                    $(Some(OpIndex::$op) => AnyOp::$op($op(op)),)*
+                    None => AnyOp::Foreign,
                 }
             }
         }
@@ -71,6 +95,9 @@ macro_rules! dialect {
 /// it is inferred or there is no result, and is a slice for `results`. `build` returns the value
 /// for `result`, and else the handle. Regions start with no block. An attribute's name in the
 /// text is its name here, unless given: `flags as "fastmathFlags": OrDefault<FastMath>`.
+///
+/// It also gives `LoadAdaptor`, which has the getters for operands and attributes, but no op:
+/// `load.with_operands(module, operands)` makes one, and so does `LoadAdaptor::new`.
 #[macro_export]
 macro_rules! ops {
     ($(
@@ -97,6 +124,8 @@ macro_rules! ops {
         pub struct $name(pub $crate::Op);
 
         impl $crate::OpHandle for $name {
+            type Adaptor<'a> = $crate::paste!([<$name Adaptor>]<'a>);
+
             #[inline]
             fn def() -> &'static $crate::OpDef {
                 static DEF: $crate::OpDef = $crate::OpDef {
@@ -130,6 +159,11 @@ macro_rules! ops {
             #[inline]
             fn wrap(op: $crate::Op) -> Self {
                 $name(op)
+            }
+
+            #[inline]
+            fn adapt(parts: $crate::def::Parts<'_>) -> Self::Adaptor<'_> {
+                $crate::paste!([<$name Adaptor>](parts))
             }
         }
 
@@ -204,6 +238,44 @@ macro_rules! __accessors {
         [$($region:ident)*]
         [$($successor:ident)*]
     ) => {
+        $crate::paste! {
+            #[doc = concat!("The operands and attributes of a [`", stringify!($name), "`], with no op.")]
+            #[derive(Clone, Copy)]
+            pub struct [<$name Adaptor>]<'a>($crate::def::Parts<'a>);
+
+            #[allow(dead_code)]
+            impl<'a> [<$name Adaptor>]<'a> {
+                /// `attrs` are sorted by name. The getters may panic unless [`Self::verify`] passes.
+                #[inline]
+                pub fn new(operands: &'a [$crate::Value], attrs: &'a [$crate::NamedAttr]) -> Self {
+                    Self($crate::def::Parts { def: <$name as $crate::OpHandle>::def(), operands, attrs })
+                }
+
+                #[inline]
+                pub fn verify(self, module: &$crate::Module) -> Result<(), String> {
+                    self.0.verify(module)
+                }
+
+                $(#[inline]
+                pub fn $operand(
+                    self,
+                    module: &$crate::Module,
+                ) -> <$operand_kind as $crate::def::OperandKind>::Values<'a> {
+                    let group = const { $crate::def::position(stringify!($operand), $name::OPERANDS) };
+                    <$operand_kind as $crate::def::OperandKind>::view(self.0.group(module, group))
+                })*
+
+                $(#[inline]
+                pub fn $attr(
+                    self,
+                    module: &$crate::Module,
+                ) -> <$attr_kind as $crate::def::AttrKind>::Value<'_> {
+                    let place = const { $crate::def::AttrPlace::of($attr_text, $name::ATTRS) };
+                    <$attr_kind as $crate::def::AttrKind>::read(module, place.find(self.0.attrs))
+                })*
+            }
+        }
+
         // A dialect declared in a private module uses only some of its accessors.
         #[allow(dead_code)]
         impl $name {
@@ -221,8 +293,7 @@ macro_rules! __accessors {
                 module: &$crate::Module,
             ) -> <$operand_kind as $crate::def::OperandKind>::Values<'_> {
                 let group = const { $crate::def::position(stringify!($operand), $name::OPERANDS) };
-                let range = <Self as $crate::OpHandle>::def().operand_range(module, self.0, group);
-                <$operand_kind as $crate::def::OperandKind>::view(&module.operands(self.0)[range])
+                <$operand_kind as $crate::def::OperandKind>::view(module.parts(self.0).group(module, group))
             })*
 
             $(#[inline]

@@ -1,6 +1,7 @@
 //! How ops are declared. [`ops!`](crate::ops) turns one declaration into an [`OpDef`], which
 //! drives the verifier, parser and printer, and a typed handle with a builder and accessors.
 
+mod adaptor;
 mod attr_kinds;
 mod enums;
 mod macros;
@@ -9,6 +10,7 @@ mod operand_kinds;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+pub use adaptor::Parts;
 pub use attr_kinds::{AttrKind, AttrShape, AttrSyntax, DenseI32, OrDefault, SymbolName, SymbolRef};
 pub use enums::{EnumAttr, EnumDef};
 pub use operand_kinds::{Any, Arity, Constraint, Many, Maybe, OperandKind, TypeRule};
@@ -33,9 +35,19 @@ pub struct Dialect {
 }
 
 /// A typed handle to an op.
-pub trait OpHandle: Copy {
+pub trait OpHandle: Copy + Into<Op> {
+    /// Has the getters for operands and attributes, but no op.
+    type Adaptor<'a>: Copy;
+
     fn def() -> &'static OpDef;
     fn wrap(op: Op) -> Self;
+    /// `parts` must be those of this kind of op.
+    fn adapt(parts: Parts<'_>) -> Self::Adaptor<'_>;
+
+    /// A view of this op as if it had `operands`.
+    fn with_operands<'a>(self, module: &'a Module, operands: &'a [Value]) -> Self::Adaptor<'a> {
+        Self::adapt(module.parts_with(self.into(), operands))
+    }
 }
 
 /// What running an op may do. Each allows all that the ones before it do.
@@ -159,24 +171,7 @@ impl OpDef {
 
     /// The positions of `op`'s operands in group number `group`.
     pub fn operand_range(&self, module: &Module, op: Op, group: usize) -> Range<usize> {
-        let is_fixed = |group: &GroupDef| group.arity == Arity::One;
-        if self.operands[..=group].iter().all(is_fixed) {
-            return group..group + 1;
-        }
-        if self.has_segments() {
-            let sizes = module
-                .attr(op, SEGMENT_SIZES)
-                .and_then(|attr| module.attr_dense_array(attr));
-            let sizes = sizes.expect("a verified op has its segment sizes");
-            let start = sizes[..group].iter().sum::<i64>() as usize;
-            return start..start + sizes[group] as usize;
-        }
-        let end = module.operands(op).len() + group + 1 - self.operands.len();
-        if is_fixed(&self.operands[group]) {
-            end - 1..end
-        } else {
-            group..end
-        }
+        module.parts(op).range(module, group)
     }
 }
 

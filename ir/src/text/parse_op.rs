@@ -1,14 +1,15 @@
 //! Parses ops, blocks and regions, in custom or generic syntax, and resolves their names.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::parser::MAX_REGION_DEPTH;
 use super::{ParseResult, Parser, format};
 use crate::builtin::{self, ModuleOp};
 use crate::def::Syntax;
 use crate::{
-    Block, Dialect, InsertPoint, Module, Op, OpState, Region, Report, SourceMap, Type, Value,
-    ValueDef, verify, with_stack,
+    Block, Dialect, InsertPoint, Module, Op, OpDef, OpState, Region, Report, SourceMap, Type,
+    Value, ValueDef, verify, with_stack,
 };
 
 /// Reads and verifies a module made of the ops of `dialects`. `name` is for messages.
@@ -119,8 +120,8 @@ impl<'t> Parser<'t> {
         self.names.result_count
     }
 
-    fn result_names(&mut self) -> ParseResult<Vec<ValueName<'t>>> {
-        let mut names = Vec::new();
+    fn result_names(&mut self) -> ParseResult<SmallVec<[ValueName<'t>; 2]>> {
+        let mut names = SmallVec::new();
         while self.at("%") {
             let name = self.sigil_name("%")?;
             let count: u16 = if self.eat(":") { self.integer()? } else { 1 };
@@ -133,6 +134,15 @@ impl<'t> Parser<'t> {
         Ok(names)
     }
 
+    /// MLIR lets the ops of these two dialects go without their prefix.
+    fn op_def(&self, name: &str) -> Option<&'static OpDef> {
+        let in_dialect = |prefix| self.op_defs.get(format!("{prefix}.{name}").as_str());
+        let found = self.op_defs.get(name);
+        found
+            .or_else(|| ["builtin", "func"].into_iter().find_map(in_dialect))
+            .copied()
+    }
+
     fn op(&mut self, block: Block) -> ParseResult<Op> {
         let start = self.mark();
         let names = self.result_names()?;
@@ -140,12 +150,7 @@ impl<'t> Parser<'t> {
         let name = self
             .word_or_string()
             .or_else(|_| self.error("expected an op"))?;
-        let full_name = if name == "module" {
-            "builtin.module"
-        } else {
-            &name
-        };
-        let Some(&def) = self.op_defs.get(full_name) else {
+        let Some(def) = self.op_def(&name) else {
             return self.error_from(name_start, format!("unknown op '{name}'"));
         };
         let span = self.span_from(name_start);

@@ -6,6 +6,7 @@ use std::fmt::{self, Write};
 use rustc_hash::FxHashMap;
 
 use super::format;
+use crate::builtin::ModuleOp;
 use crate::def::Syntax;
 use crate::{Attr, Block, Module, Name, Op, Region, Trait, Type, Value, with_stack};
 
@@ -147,8 +148,8 @@ impl<'m> Printer<'m> {
         let m = self.module;
         let def = m.def(op);
         if def.has(Trait::IsolatedFromAbove) && m.parent_block(op) == Some(m.body()) {
-            self.value_numbers.clear();
-            self.block_numbers.clear();
+            // Clearing would cost each small function as much as the largest one before it.
+            (self.value_numbers, self.block_numbers) = Default::default();
         }
         if !m.results(op).is_empty() {
             self.values(m.results(op));
@@ -157,7 +158,11 @@ impl<'m> Printer<'m> {
         if matches!(def.syntax, Syntax::Format(format::GENERIC)) {
             return self.generic_op(op);
         }
-        self.write(def.name.strip_prefix("builtin.").unwrap_or(def.name));
+        self.write(if m.is::<ModuleOp>(op) {
+            "module"
+        } else {
+            def.name
+        });
         match def.syntax {
             Syntax::Format(text) => {
                 let parts = format::elements(def, text);

@@ -81,7 +81,7 @@ macro_rules! same_cases {
         }
     };
 }
-pub(super) use same_cases;
+pub(crate) use same_cases;
 
 fn binary_kind(kind: cir::BinaryKind) -> BinaryKind {
     same_cases!(kind, cir::BinaryKind => BinaryKind:
@@ -102,7 +102,7 @@ fn float_predicate(predicate: Predicate) -> FloatPredicate {
 }
 
 /// `lhs` if `predicate` holds of the two, and else `rhs`: a minimum or a maximum.
-pub(super) fn choose(b: &mut Builder, predicate: IntPredicate, lhs: Value, rhs: Value) -> Value {
+pub(crate) fn choose(b: &mut Builder, predicate: IntPredicate, lhs: Value, rhs: Value) -> Value {
     let holds = llvm::ICmp::build(b, lhs, rhs, predicate);
     llvm::Select::build(b, holds, lhs, rhs)
 }

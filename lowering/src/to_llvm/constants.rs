@@ -8,6 +8,7 @@ use kiln_ir::{Attr, AttrData, Block, Module, Op, Trait, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::{Lowered, Lowering, Values};
+use crate::index_to_llvm;
 
 /// The constants and allocas that start a function.
 #[derive(Default)]
@@ -74,8 +75,8 @@ impl Lowering<'_> {
                 let lanes = self.b.intern_attr(AttrData::Elements(ty, lanes));
                 self.shared(lanes, ty)
             }
-            _ if src.is::<index::SizeOf>(op) => self.int(ty.element_bits(0).into(), ty),
-            _ => self.number(number(src.result(op)), ty),
+            _ => index_to_llvm::lower(self, src.parts(op), ty)
+                .unwrap_or_else(|| self.number(number(src.result(op)), ty)),
         })
     }
 

@@ -11,7 +11,6 @@ mod division;
 mod functions;
 mod globals;
 mod host_builtins;
-mod index;
 mod layout;
 mod memory;
 mod types;
@@ -20,10 +19,14 @@ use kiln_dialects::cir::{self, AnyOp};
 use kiln_dialects::llvm::{self, Build};
 use kiln_dialects::target::Target;
 use kiln_ir::{
-    Builder, Diagnostic, InsertPoint, Module, Op, Report, Span, Symbol, SymbolTable, Type, Value,
+    Builder, Diagnostic, InsertPoint, Module, Op, OpHandle, Report, Span, Symbol, SymbolTable,
+    Type, Value,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+
+use crate::index_to_llvm::{self, Emitter};
+pub(crate) use arithmetic::{choose, same_cases};
 
 type Lowered<T> = Result<T, Diagnostic>;
 type Values = SmallVec<[Value; 4]>;
@@ -119,12 +122,20 @@ impl Lowering<'_> {
             AnyOp::Shuffle(op) => llvm::ShuffleVector::build(b, args[0], args[1], op.picks(src)),
             AnyOp::Alloca(op) => self.alloca(op)?,
             AnyOp::Offset(op) => self.offset(op, args[0], args[1])?,
-            AnyOp::Load(op) => self.load(op, args[0], args.get(1).copied(), ty),
+            AnyOp::Load(op) => {
+                let lowered = op.with_operands(src, args);
+                self.load(op, lowered.address(src), lowered.mask(src), ty)
+            }
             AnyOp::Atomic(op) => self.atomic(op, args[0], args[1]),
             AnyOp::CompareExchange(op) => self.compare_exchange(op, args[0], args[1], args[2]),
             AnyOp::WorkItem(op) => self.work_item(op.query(src), args[0], ty)?,
             _ => return self.index_op(op, args, ty),
         })
+    }
+
+    fn index_op(&mut self, op: Op, args: &[Value], ty: Type) -> Lowered<Value> {
+        let parts = self.src.parts_with(op, args);
+        index_to_llvm::lower(self, parts, ty).ok_or_else(|| self.misplaced(op))
     }
 
     fn is_host(&self) -> bool {
@@ -147,5 +158,19 @@ impl Lowering<'_> {
         let built = build(self);
         self.b.point = before;
         built
+    }
+}
+
+impl<'a> Emitter<'a> for Lowering<'a> {
+    fn builder(&mut self) -> &mut Builder<'a> {
+        &mut self.b
+    }
+
+    fn integer(&mut self, value: i64, ty: Type) -> Value {
+        self.int(value, ty)
+    }
+
+    fn division(&mut self, kind: llvm::BinaryKind, lhs: Value, rhs: Value) -> Value {
+        self.divide(kind, lhs, rhs)
     }
 }

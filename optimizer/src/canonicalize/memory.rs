@@ -59,7 +59,7 @@ pub(super) fn store(rw: &mut Rewriter, op: Store) -> bool {
 
 /// The module's globals, looked up when one is first read.
 #[derive(Default)]
-pub(super) struct ConstantMemory(OnceCell<SymbolTable>);
+pub(crate) struct ConstantMemory(OnceCell<SymbolTable>);
 
 impl ConstantMemory {
     /// What `load` gives in each lane, if it reads a known place in `constant` memory.

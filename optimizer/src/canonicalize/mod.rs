@@ -10,9 +10,10 @@ mod scopes;
 mod vectors;
 
 use kiln_dialects::cir::{AnyOp, Func};
+use kiln_dialects::index;
 use kiln_ir::{Module, Op, Rewriter, rewrite_greedily};
 
-use memory::ConstantMemory;
+pub(crate) use memory::ConstantMemory;
 pub(crate) use vectors::constant_lane;
 
 /// Folds constants, applies identities, and straightens control flow.
@@ -31,6 +32,17 @@ pub(crate) fn straighten(m: &mut Module, func: Func) -> bool {
 }
 
 fn rewrite(rw: &mut Rewriter, op: Op, constants: &ConstantMemory) -> bool {
+    match AnyOp::of(rw, op) {
+        AnyOp::Store(op) => memory::store(rw, op),
+        AnyOp::If(op) => branches::simplify_if(rw, op),
+        AnyOp::Yield(op) => branches::simplify_arm(rw, op),
+        AnyOp::Scope(_) | AnyOp::Loop(_) => branches::forward_values(rw, op),
+        _ => rewrite_value(rw, op, constants),
+    }
+}
+
+/// The rewrites that replace one value, and leave control flow and memory as they are.
+pub(crate) fn rewrite_value(rw: &mut Rewriter, op: Op, constants: &ConstantMemory) -> bool {
     let replacement = match AnyOp::of(rw, op) {
         AnyOp::Binary(op) => arithmetic::binary(rw, op),
         AnyOp::CallBuiltin(op) => arithmetic::builtin(rw, op),
@@ -41,10 +53,7 @@ fn rewrite(rw: &mut Rewriter, op: Op, constants: &ConstantMemory) -> bool {
         AnyOp::Insert(op) => vectors::insert(rw, op),
         AnyOp::Offset(op) => memory::merge_offsets(rw, op),
         AnyOp::Load(op) => memory::load(rw, op, constants),
-        AnyOp::Store(op) => return memory::store(rw, op),
-        AnyOp::If(op) => return branches::simplify_if(rw, op),
-        AnyOp::Yield(op) => return branches::simplify_arm(rw, op),
-        AnyOp::Scope(_) | AnyOp::Loop(_) => return branches::forward_values(rw, op),
+        AnyOp::Foreign => return index::canonicalize(rw, op),
         _ => None,
     };
     replacement

@@ -19,11 +19,13 @@ use body::Body;
 
 /// Hoists invariant ops and loads, and keeps invariant places in registers.
 pub fn licm(m: &mut Module, func: Func) -> bool {
-    let loops: Vec<Loop> = m
-        .nested_ops(func.0)
-        .into_iter()
-        .filter_map(|op| m.cast(op))
-        .collect();
+    licm_within(m, func, func.0)
+}
+
+/// The same for just the loops in `target`, which may be one itself.
+pub(crate) fn licm_within(m: &mut Module, func: Func, target: Op) -> bool {
+    let ops = std::iter::once(target).chain(m.nested_ops(target));
+    let loops: Vec<Loop> = ops.filter_map(|op| m.cast(op)).collect();
     if loops.is_empty() {
         return false;
     }
@@ -41,7 +43,8 @@ pub fn licm(m: &mut Module, func: Func) -> bool {
         for &op in &ops {
             hoisted |= pass.hoist(m, op, &mut body, &writes);
         }
-        if !matches!(writes, Writes::Anything) {
+        // Promoting the variables rewrites the whole function.
+        if target == func.0 && !matches!(writes, Writes::Anything) {
             kept |= registers::keep_in_variables(m, &mut body, &pass.clobbers.aliases);
         }
     }

@@ -18,9 +18,14 @@ pub fn compile(name: &str, source: &str) -> Module {
     module.unwrap_or_else(|report| panic!("{report}"))
 }
 
+pub fn run_pass(module: &mut Module, name: &str) -> bool {
+    let (pass, root) = (find_pass(name).unwrap(), module.root());
+    pass.apply(module, root, &Default::default()).unwrap()
+}
+
 pub fn run_passes(mut module: Module, passes: &str) -> String {
     for name in passes.split_whitespace() {
-        find_pass(name).unwrap()(&mut module);
+        run_pass(&mut module, name);
         verify(&module).unwrap_or_else(|report| panic!("after {name}: {report}"));
     }
     module.op_text(module.root())

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use kiln_dialects::cir::{AnyOp, Extract, Func, Load, Store};
 use kiln_ir::{Module, verify};
-use kiln_optimizer::{PASSES, assume_disjoint, find_pass, prepare_for_host};
+use kiln_optimizer::{PASSES, assume_disjoint, prepare_for_host};
 
 use crate::generator::{OBJECT_SIZE, Random, program};
 use crate::interpreter::{Outcome, pointer_to, run};
@@ -52,7 +52,7 @@ fn check_passes(seed: u64, names: &[&str]) {
     for name in names {
         let before = module.clone();
         let checked = catch_unwind(AssertUnwindSafe(|| {
-            if find_pass(name).unwrap()(&mut module) {
+            if crate::files::run_pass(&mut module, name) {
                 verify(&module)
                     .map_err(|report| report.to_string())
                     .unwrap();
@@ -91,7 +91,7 @@ fn passes_in_their_usual_order_keep_results() {
 fn passes_in_any_order_keep_results() {
     for seed in seeds(1 << 20) {
         let mut random = Random(seed);
-        let order = [(); 6].map(|()| PASSES[random.below(PASSES.len() as u64) as usize].0);
+        let order = [(); 6].map(|()| PASSES[random.below(PASSES.len() as u64) as usize].name);
         check_passes(seed, &order);
     }
 }
