@@ -9,14 +9,13 @@
 
 use kiln_dialects::cir::{Alloca, BinaryKind, Break, Build, Predicate, Scope};
 use kiln_ir::{Builder, InsertPoint, Type, Value, ValueMap};
-use rustc_hash::FxHashSet;
 
-use super::plan::{MAX_WIDTH, Plan, Tier};
+use super::plan::{MAX_WIDTH, Plan, Tier, Tile};
 use super::shape::Shapes;
 use super::storage::Storage;
 use super::structure::{break_if, counted_loop, local_id, local_id_dimension};
 use super::vectorize::{self, Chunk};
-use super::{Items, private};
+use super::{Items, private, speculation};
 
 /// With no `plan`, the work-items run one at a time.
 pub fn expand(
@@ -26,46 +25,62 @@ pub fn expand(
     items: &Items,
     storage: &mut Storage,
 ) {
-    let lane_dimension = items.lane_dimension();
-    let width = plan.map_or(1, Plan::widest);
-    let columns_first = plan.is_some_and(|plan| plan.columns_first);
-    replicate_private_arrays(b, segment, width, lane_dimension, storage);
+    let (lane_dimension, width) = (items.lane_dimension(), plan.map_or(1, Plan::widest));
+    let tile = plan.and_then(|plan| plan.tile.as_ref());
     b.point = InsertPoint::Before(segment.0);
-    let zero = b.int(0, Type::INDEX);
-    let extents = [0, 1, 2].map(|dimension| match items.known_extent(dimension) {
-        Some(extent) => b.int(extent.into(), Type::INDEX),
-        None => items.fused_extent.expect("only a fused extent is unknown"),
-    });
-    let mut order = [2, 1, 0];
-    order.sort_by_key(|&dimension| (dimension == lane_dimension) != columns_first);
-    let mut ids = [zero; 3];
-    for dimension in order {
-        let step = if dimension == lane_dimension {
-            width
-        } else {
-            1
-        };
-        if items
-            .known_extent(dimension)
-            .is_none_or(|extent| extent > step)
-        {
-            (ids[dimension], b.point) = counted_loop(b, zero, extents[dimension], step);
-        }
+    let jammed = tile.map(|tile| tile.rows.jam(b, segment, tile.height));
+    for source in jammed.into_iter().chain([segment]) {
+        replicate_private_arrays(b, source, width, lane_dimension, storage);
     }
+
+    b.point = InsertPoint::Before(segment.0);
+    let mut steps = [1, tile.map_or(1, |tile| tile.height), 1];
+    steps[lane_dimension] = width;
+    let ids = enter_loops(b, items, steps, plan.is_some_and(|plan| plan.columns_first));
     match plan {
         Some(plan) => {
-            let extent = extents[lane_dimension];
-            Copies {
+            let extent = extent(b, items, lane_dimension);
+            let mut copies = Copies {
                 segment,
                 plan,
                 lane_dimension,
                 extent,
+                storage,
+            };
+            match tile.zip(jammed) {
+                Some((tile, jammed)) => copies.tile(b, tile, jammed, ids),
+                None => copies.tiers(b, &plan.tiers, ids),
             }
-            .emit(b, &plan.tiers, ids, storage);
         }
         None => emit_scalar(b, segment, ids),
     }
-    b.erase(segment.0);
+    for source in jammed.into_iter().chain([segment]) {
+        b.erase(source.0);
+    }
+}
+
+fn extent(b: &mut Builder, items: &Items, dimension: usize) -> Value {
+    match items.known_extent(dimension) {
+        Some(extent) => b.int(extent.into(), Type::INDEX),
+        None => items.fused_extent.expect("only a fused extent is unknown"),
+    }
+}
+
+/// Moves into loops over the work-items, and gives the local ids there.
+fn enter_loops(b: &mut Builder, items: &Items, steps: [u32; 3], columns_first: bool) -> [Value; 3] {
+    let zero = b.int(0, Type::INDEX);
+    let (mut order, mut ids) = ([2, 1, 0], [zero; 3]);
+    order.sort_by_key(|&dimension| (dimension == items.lane_dimension()) != columns_first);
+    for dimension in order {
+        if items
+            .known_extent(dimension)
+            .is_none_or(|extent| extent > steps[dimension])
+        {
+            let end = extent(b, items, dimension);
+            (ids[dimension], b.point) = counted_loop(b, zero, end, steps[dimension]);
+        }
+    }
+    ids
 }
 
 fn replicate_private_arrays(
@@ -98,69 +113,107 @@ struct Copies<'a> {
     plan: &'a Plan,
     lane_dimension: usize,
     extent: Value,
+    storage: &'a mut Storage,
 }
 
 impl Copies<'_> {
+    fn tile(&mut self, b: &mut Builder, tile: &Tile, jammed: Scope, ids: [Value; 3]) {
+        let tier = Tier {
+            width: tile.width,
+            guesses: true,
+            masked: false,
+        };
+        let fast = |copies: &mut Self, b: &mut Builder, give_up| {
+            tile.rows
+                .check(b, copies.segment, ids, tile.height, give_up);
+            copies.vector(b, jammed, tier, ids, Some(give_up));
+        };
+        if let Some(mut ids) = self.attempt(b, ids, [tile.width, self.plan.tiers[0].width], fast) {
+            let end = b.binary_int(BinaryKind::Add, ids[1], tile.height.into());
+            (ids[1], b.point) = counted_loop(b, ids[1], end, 1);
+            self.tiers(b, &self.plan.tiers, ids);
+        }
+    }
+
     /// Runs one vector of the first of `tiers`, whose first work-item has the local `ids`.
-    fn emit(&self, b: &mut Builder, tiers: &[Tier], mut ids: [Value; 3], storage: &mut Storage) {
+    fn tiers(&mut self, b: &mut Builder, tiers: &[Tier], ids: [Value; 3]) {
         let (&tier, fallbacks) = tiers.split_first().expect("a plan has a tier");
         let Some(next) = fallbacks.first() else {
-            return self.emit_tier(b, tier, ids, None, storage);
+            return self.vector(b, self.segment, tier, ids, None);
         };
+        let fast = |copies: &mut Self, b: &mut Builder, give_up| {
+            copies.vector(b, copies.segment, tier, ids, Some(give_up))
+        };
+        if let Some(ids) = self.attempt(b, ids, [tier.width, next.width], fast) {
+            self.tiers(b, fallbacks, ids);
+        }
+    }
+
+    /// Runs `fast` if `wide` work-items are left. If there is any way for that to fail, moves into
+    /// a loop that then takes them `narrow` at a time, and gives the local ids there.
+    fn attempt(
+        &mut self,
+        b: &mut Builder,
+        mut ids: [Value; 3],
+        [wide, narrow]: [u32; 2],
+        fast: impl FnOnce(&mut Self, &mut Builder, Value),
+    ) -> Option<[Value; 3]> {
         let first = ids[self.lane_dimension];
-        let end = b.binary_int(BinaryKind::Add, first, tier.width.into());
+        let end = b.binary_int(BinaryKind::Add, first, wide.into());
         let past_extent = b.compare(Predicate::Ugt, end, self.extent);
         let whole = Scope::create(b, &[]);
         let (block, done) = (whole.block(b), whole.label(b));
-        let b = &mut b.at_end(block);
+        b.point = InsertPoint::Before(Break::build(&mut b.at_end(block), done, &[]).0);
 
         let attempt = Scope::create(b, &[]);
         let (block, give_up) = (attempt.block(b), attempt.label(b));
         let inside = &mut b.at_end(block);
         if inside
             .constant_int(self.extent)
-            .is_none_or(|extent| extent % i64::from(tier.width) != 0)
+            .is_none_or(|extent| extent % i64::from(wide) != 0)
         {
             break_if(inside, past_extent, give_up);
         }
-        self.emit_tier(inside, tier, ids, Some(give_up), storage);
+        fast(self, inside, give_up);
         Break::build(inside, done, &[]);
 
-        b.point = InsertPoint::Before(Break::build(b, done, &[]).0);
-        if next.width < tier.width {
+        if narrow < wide && b.is_used(give_up) {
             let end = b.select(past_extent, self.extent, end);
-            (ids[self.lane_dimension], b.point) = counted_loop(b, first, end, next.width);
+            (ids[self.lane_dimension], b.point) = counted_loop(b, first, end, narrow);
         }
-        self.emit(b, fallbacks, ids, storage);
+        b.is_used(give_up).then_some(ids)
     }
 
-    fn emit_tier(
-        &self,
+    fn vector(
+        &mut self,
         b: &mut Builder,
+        source: Scope,
         tier: Tier,
         ids: [Value; 3],
         give_up: Option<Value>,
-        storage: &mut Storage,
     ) {
-        let no_guesses = FxHashSet::default();
-        let candidates = if tier.guesses {
-            &self.plan.candidates
-        } else {
-            &no_guesses
-        };
-        let shapes = Shapes::of(b, self.segment, self.plan.together, candidates);
+        let plan = self.plan;
+        let candidates = tier
+            .guesses
+            .then(|| speculation::candidates(b, source, plan.goal.small));
+        let shapes = Shapes::of(b, source, plan.together, &candidates.unwrap_or_default());
         let count = tier
             .masked
             .then(|| b.binary(BinaryKind::Sub, self.extent, ids[self.lane_dimension]));
+        let is_hot = if plan.tile.is_some() {
+            source != self.segment
+        } else {
+            tier == plan.tiers[0]
+        };
         let chunk = Chunk {
             ids,
             width: tier.width,
             count,
             give_up,
-            is_hot: tier == self.plan.tiers[0],
-            isa: self.plan.isa,
+            is_hot,
+            isa: plan.goal.isa,
         };
-        vectorize::emit(b, self.segment, &shapes, &chunk, storage);
+        vectorize::emit(b, source, &shapes, &chunk, self.storage);
     }
 }
 

@@ -4,11 +4,13 @@
 //! 1. `specialize` puts the launch facts into the kernel.
 //! 2. `entry` wraps it in a loop over groups. Only local ids now tell work-items apart.
 //! 3. `barriers` cuts it into *segments* without barriers, joined by code that runs once a group.
-//! 4. `plan` chooses a vector width for each segment, from the `shape` of its values.
+//! 4. `plan` chooses a vector width for each segment, from a `survey` of the `shape`s of its values.
 //! 5. `item_loops` replaces each segment by loops over the work-items, around copies of it that
-//!    `vectorize` has widened.
+//!    `coarsen` has stacked along y and `vectorize` has widened along x.
 
 mod barriers;
+mod choices;
+mod coarsen;
 mod entry;
 mod item_loops;
 mod plan;
@@ -18,6 +20,7 @@ mod specialize;
 mod speculation;
 mod storage;
 mod structure;
+mod survey;
 mod vectorize;
 
 use kiln_dialects::cir::{AnyOp, Func, Query};
@@ -25,7 +28,9 @@ use kiln_dialects::host::{EntryLayout, LaunchFacts};
 use kiln_dialects::target::VectorIsa;
 use kiln_ir::{AddressSpace, Builder, Module, Report, Value};
 
-use self::plan::Plan;
+use self::choices::Choices;
+pub use self::choices::{set_coarsening, set_vector_width};
+use self::plan::{Goal, Plan};
 use crate::{assume_disjoint, licm, scalarize, simplify, unroll};
 
 /// The work-items that one pass through the kernel's body runs.
@@ -83,6 +88,12 @@ pub fn build_group_function(
     facts: &LaunchFacts,
 ) -> Result<EntryLayout, Report> {
     let fuse_groups = !observes_groups(module, kernel);
+    let choices = Choices::of(module, kernel);
+    let goal = vectors.map(|isa| Goal {
+        isa,
+        small: facts.small,
+        choices,
+    });
     specialize::apply(module, kernel, facts);
     if vectors.is_some() {
         optimize_for_launch(module, kernel, facts);
@@ -92,7 +103,7 @@ pub fn build_group_function(
     let builder = &mut Builder::before(module, entry.function.0);
     let mut widest = 1;
     for segment in barriers::split(builder, entry.body, &entry.items, &mut entry.storage) {
-        let plan = vectors.and_then(|isa| plan::choose(builder, segment, &entry.items, isa, facts));
+        let plan = goal.and_then(|goal| plan::choose(builder, segment, &entry.items, goal));
         widest = plan.as_ref().map_or(1, Plan::widest).max(widest);
         item_loops::expand(
             builder,

@@ -1,21 +1,19 @@
 //! Chooses how to run a segment: how many work-items a vector holds, and in what order.
 
-use kiln_dialects::cir::{AnyOp, Loop, Scope};
-use kiln_dialects::host::LaunchFacts;
+use kiln_dialects::cir::Scope;
 use kiln_dialects::target::VectorIsa;
-use kiln_ir::{AddressSpace, Block, Effect, Module, Op, Type, with_stack};
+use kiln_ir::Module;
 use rustc_hash::FxHashSet;
 
 use super::Items;
-use super::shape::{Shape, Shapes, Together};
+use super::choices::Choices;
+use super::coarsen::Rows;
+use super::shape::{Shapes, Together};
 use super::speculation;
-use super::vectorize::{self, Access};
+use super::survey::Findings;
 
 /// The most lanes that a vector of work-items has.
 pub const MAX_WIDTH: u32 = 64;
-
-/// A loop is taken to run this often.
-const ROUNDS: f32 = 16.0;
 
 /// With more vector ops than this, a segment has work enough to hide latency by itself.
 const LONG_SEGMENT: u32 = 600;
@@ -23,8 +21,8 @@ const LONG_SEGMENT: u32 = 600;
 /// With fewer, more copies of it cost little time to compile.
 const SHORT_SEGMENT: u32 = 150;
 
-/// What an access costs that takes one element from a new cache line in each round.
-const MISS_COST: f32 = 8.0;
+/// Rows run together if they have this much of their work in common.
+const MIN_SHARED_WORK: f32 = 0.2;
 
 /// One copy of a segment.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,69 +34,174 @@ pub struct Tier {
     pub masked: bool,
 }
 
+/// Several rows of work-items at once, each a vector wide.
+pub struct Tile {
+    pub rows: Rows,
+    pub height: u32,
+    pub width: u32,
+}
+
 pub struct Plan {
+    /// Tried before the tiers, which take the rows that it gives up one by one.
+    pub tile: Option<Tile>,
     /// From the fastest to the most general. Each width is a multiple of the next.
     pub tiers: Vec<Tier>,
     /// The lanes' loop goes outside the others, so that the rows of a group share their columns.
     pub columns_first: bool,
     pub together: Together,
-    pub isa: VectorIsa,
-    pub candidates: FxHashSet<Op>,
+    pub goal: Goal,
 }
 
 impl Plan {
     pub fn widest(&self) -> u32 {
-        self.tiers[0].width
+        self.tile
+            .as_ref()
+            .map_or(self.tiers[0].width, |tile| tile.width)
+    }
+}
+
+/// What all segments of a kernel are planned for.
+#[derive(Clone, Copy)]
+pub struct Goal {
+    pub isa: VectorIsa,
+    /// The launch fact of that name.
+    pub small: bool,
+    pub choices: Choices,
+}
+
+impl Goal {
+    /// The lanes of 32 bits in a register.
+    fn native_width(self) -> u32 {
+        self.isa.register_bits() / 32
+    }
+
+    fn registers(self) -> usize {
+        if self.isa == VectorIsa::Avx512 {
+            32
+        } else {
+            16
+        }
     }
 }
 
 /// `None` if the segment is best, or only right, as scalar code.
-pub fn choose(
-    m: &Module,
-    segment: Scope,
-    items: &Items,
-    isa: VectorIsa,
-    facts: &LaunchFacts,
-) -> Option<Plan> {
-    let dimension = items.lane_dimension();
+pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Option<Plan> {
+    let (dimension, native, chosen) = (
+        items.lane_dimension(),
+        goal.native_width(),
+        goal.choices.vector_width,
+    );
     let together = Together::Lanes {
         dimension,
-        small: facts.small,
+        small: goal.small,
     };
-    let candidates = speculation::candidates(m, segment, facts.small);
+    let candidates = speculation::candidates(m, segment, goal.small);
     let shapes = Shapes::of(m, segment, together, &candidates);
-    let native = isa.register_bits() / 32;
-    let found = Findings::of(m, segment, &shapes, native);
+    let rows = (dimension == 0 && items.size[1].is_multiple_of(2))
+        .then(|| Rows::of(m, segment, &shapes, &candidates));
+    let rows = rows.filter(|rows| !rows.shapes.is_divergent(segment.0));
+    let found = Findings::of(
+        m,
+        segment,
+        &shapes,
+        rows.as_ref().map(|rows| &rows.shapes),
+        native,
+    );
 
     let extent = items.known_extent(dimension);
-    let longest = extent.map_or(MAX_WIDTH, u32::next_power_of_two);
+    let longest = extent
+        .map_or(MAX_WIDTH, u32::next_power_of_two)
+        .min(chosen.unwrap_or(MAX_WIDTH));
     let narrow = native.min(longest);
-    if found.must_be_scalar || narrow == 1 || found.vector_cost > found.scalar_cost * narrow as f32
-    {
+    let loses = chosen.is_none() && found.vector_cost > found.scalar_cost * narrow as f32;
+    if found.must_be_scalar || narrow == 1 || loses {
         return None;
     }
     let fused = extent.is_none();
-    let mut wide = (native * found.registers_per_value(isa, fused)).min(longest);
+    let mut wide = chosen
+        .unwrap_or(native * registers_per_value(&found, goal, fused))
+        .min(longest);
     while wide > narrow && extent.is_some_and(|extent| extent % wide != 0 && extent < 4 * wide) {
         wide /= 2;
     }
-    let unguessed = Shapes::of(m, segment, together, &FxHashSet::default());
-    let gain =
-        Findings::of(m, segment, &unguessed, native).vector_cost / found.vector_cost.max(1.0);
-    let tiers = tiers(
-        &found,
-        [wide, narrow],
-        extent,
-        shapes.has_guesses().then_some(gain),
-    );
+    let gain = shapes.has_guesses().then(|| {
+        let unguessed = Shapes::of(m, segment, together, &FxHashSet::default());
+        Findings::of(m, segment, &unguessed, None, native).vector_cost / found.vector_cost.max(1.0)
+    });
+    let mut tiers = tiers(&found, [wide, narrow], extent, gain);
+    let tile = rows
+        .filter(|_| !tiers[0].masked)
+        .and_then(|rows| tile(&found, rows, [wide, narrow], items, goal));
+    if tile.is_some() {
+        tiers = vec![general_tier(narrow, extent)];
+    }
     let columns_first = fused && (found.loop_accesses || found.scatters);
     Some(Plan {
+        tile,
         tiers,
         columns_first,
         together,
-        isa,
-        candidates,
+        goal,
     })
+}
+
+/// Several registers to a value hide the latency of dependent instructions and share the
+/// scalar work, until they spill, or too many lanes idle or fail a guess together.
+fn registers_per_value(found: &Findings, goal: Goal, fused: bool) -> u32 {
+    let mostly_scalar = found.lane_by_lane_cost > found.vector_cost / 2.0;
+    if mostly_scalar || found.vector_ops > LONG_SEGMENT || found.carried > goal.registers() / 2 {
+        return 1;
+    }
+    // The edges of a fused launch fail guesses, and take a whole vector with them.
+    if has_room(found, goal) && (found.carried > 0 || !fused) {
+        4
+    } else {
+        2
+    }
+}
+
+/// Whether the segment can take four times the work-items at once.
+fn has_room(found: &Findings, goal: Goal) -> bool {
+    found.carried <= goal.registers() / 8
+        && found.vector_ops < SHORT_SEGMENT
+        && !found.has_divergent_loop
+}
+
+fn tile(
+    found: &Findings,
+    rows: Rows,
+    [wide, narrow]: [u32; 2],
+    items: &Items,
+    goal: Goal,
+) -> Option<Tile> {
+    let repays = has_room(found, goal)
+        && found.shared_work >= MIN_SHARED_WORK * found.work
+        && found.vector_ops > 0;
+    let wanted = goal
+        .choices
+        .coarsening
+        .unwrap_or(if repays { 4 } else { 1 });
+    let height = wanted.min(1 << items.size[1].trailing_zeros());
+    // Half the registers hold what the loops carry.
+    let room = (goal.registers() / 2 / found.carried.max(1)) as u32 / height;
+    let fitting = if goal.choices.vector_width.is_some() {
+        wide
+    } else {
+        narrow << room.max(1).ilog2()
+    };
+    (height > 1).then(|| Tile {
+        rows,
+        height,
+        width: wide.min(fitting),
+    })
+}
+
+fn general_tier(width: u32, extent: Option<u32>) -> Tier {
+    Tier {
+        width,
+        guesses: false,
+        masked: extent.is_none_or(|extent| extent % width != 0),
+    }
 }
 
 /// `gain` is how many times faster guesses make the segment, if it has any.
@@ -114,11 +217,7 @@ fn tiers(
         guesses: gain.is_some(),
         masked: false,
     };
-    let general = Tier {
-        width: narrow,
-        guesses: false,
-        masked: leaves_rest(narrow),
-    };
+    let general = general_tier(narrow, extent);
     // A second copy of a long segment must win more than a few masks, to repay its compilation.
     let one_copy_serves = found.vector_ops > LONG_SEGMENT && gain.is_none_or(|gain| gain < 1.1);
     if one_copy_serves || extent.is_some_and(|extent| extent < wide) {
@@ -132,158 +231,5 @@ fn tiers(
         vec![whole(wide), whole(narrow), general]
     } else {
         vec![whole(wide), general]
-    }
-}
-
-#[derive(Default)]
-struct Findings {
-    must_be_scalar: bool,
-    /// Instructions for one work-item, and for one register's worth of them.
-    scalar_cost: f32,
-    vector_cost: f32,
-    /// The part of `vector_cost` that is spent lane by lane.
-    lane_by_lane_cost: f32,
-    vector_ops: u32,
-    /// The most vectors that one loop carries.
-    carried: usize,
-    has_divergent_loop: bool,
-    loop_accesses: bool,
-    scatters: bool,
-}
-
-impl Findings {
-    fn of(module: &Module, segment: Scope, shapes: &Shapes, native: u32) -> Findings {
-        let mut survey = Survey {
-            module,
-            shapes,
-            native: native as f32,
-            found: Findings::default(),
-        };
-        survey.block(segment.block(module), 1.0, false);
-        survey.found
-    }
-
-    /// Several registers to a value hide the latency of dependent instructions and share the
-    /// scalar work, until they spill, or too many lanes idle or fail a guess together.
-    fn registers_per_value(&self, isa: VectorIsa, fused: bool) -> u32 {
-        let registers = if isa == VectorIsa::Avx512 { 32 } else { 16 };
-        let mostly_scalar = self.lane_by_lane_cost > self.vector_cost / 2.0;
-        if mostly_scalar || self.vector_ops > LONG_SEGMENT || self.carried > registers / 2 {
-            return 1;
-        }
-        let has_room = self.carried <= registers / 8 && self.vector_ops < SHORT_SEGMENT;
-        // The edges of a fused launch fail guesses, and take a whole vector with them.
-        if has_room && !self.has_divergent_loop && (self.carried > 0 || !fused) {
-            4
-        } else {
-            2
-        }
-    }
-}
-
-struct Survey<'a> {
-    module: &'a Module,
-    shapes: &'a Shapes,
-    native: f32,
-    found: Findings,
-}
-
-impl Survey<'_> {
-    fn block(&mut self, block: Block, weight: f32, masked: bool) {
-        let m = self.module;
-        for op in m.ops(block) {
-            self.found.must_be_scalar |= !vectorize::supports(m, op, self.shapes);
-            if m.regions(op).is_empty() {
-                self.simple_op(op, weight, masked);
-                continue;
-            }
-            let divergent = self.shapes.is_divergent(op);
-            let mut weight = weight;
-            if let Some(repeat) = m.cast::<Loop>(op) {
-                self.repeat(repeat, divergent);
-                weight = (weight * ROUNDS).min(ROUNDS.powi(4));
-            }
-            self.found.vector_cost += if divergent { 3.0 * weight } else { 0.0 };
-            for inner in m.inner_blocks(op) {
-                with_stack(|| self.block(inner, weight, masked || divergent));
-            }
-        }
-    }
-
-    fn repeat(&mut self, repeat: Loop, divergent: bool) {
-        let m = self.module;
-        let varying = repeat
-            .carried(m)
-            .iter()
-            .filter(|&&value| self.shapes.get(value) == Shape::Varying);
-        self.found.carried = self.found.carried.max(varying.count());
-        self.found.has_divergent_loop |= divergent;
-        // A work-item that waits for another must not hold that one back in the same vector.
-        let may_wait = |op| {
-            m.effect(op) == Effect::Writes
-                && m.regions(op).is_empty()
-                && m.results(op).iter().any(|&v| m.is_used(v))
-        };
-        let ends_on_memory = || m.nested_ops(repeat.0).into_iter().any(may_wait);
-        self.found.must_be_scalar |= divergent && ends_on_memory();
-    }
-
-    fn simple_op(&mut self, op: Op, weight: f32, masked: bool) {
-        let m = self.module;
-        let kind = AnyOp::of(m, op);
-        let (scalar, vector) = match kind {
-            AnyOp::Constant(_)
-            | AnyOp::Offset(_)
-            | AnyOp::Extract(_)
-            | AnyOp::Vector(_)
-            | AnyOp::Yield(_) => return,
-            AnyOp::Load(load) => self.access(op, m.ty(load.result(m)), weight, masked),
-            AnyOp::Store(store) => self.access(op, m.ty(store.value(m)), weight, masked),
-            _ if vectorize::is_serial(m, op) => {
-                self.found.lane_by_lane_cost += 4.0 * self.native * weight;
-                (3.0, 4.0 * self.native)
-            }
-            _ => match m.results(op) {
-                &[result] if self.shapes.get(result) == Shape::Varying => {
-                    self.found.vector_ops += 1;
-                    let bits = m.ty(result).element_bits(64);
-                    (
-                        1.0,
-                        if bits == 64 && m.ty(result).is_float() {
-                            2.0
-                        } else {
-                            1.0
-                        },
-                    )
-                }
-                _ => (1.0, 1.0),
-            },
-        };
-        self.found.scalar_cost += scalar * weight;
-        self.found.vector_cost += vector * weight;
-    }
-
-    fn access(&mut self, op: Op, ty: Type, weight: f32, masked: bool) -> (f32, f32) {
-        let m = self.module;
-        let parts = ty.lanes() as f32;
-        let is_store = m.results(op).is_empty();
-        self.found.loop_accesses |= weight > 1.0;
-        let address = m.operands(op)[0];
-        let access = Access::of(self.shapes.get(address), ty, is_store);
-        let is_global = m.ty(address).address_space() == Some(AddressSpace::Global);
-        // Neighbouring work-items share the line, so only vectors use all of it.
-        let walks_column = weight > 1.0 && is_global && matches!(access, Access::Span { .. });
-
-        let vector = match access {
-            Access::Uniform => parts,
-            Access::Span { step } => (step * step).min(3 * step.abs()) as f32,
-            Access::PerLane => {
-                let cost = self.native * (if masked { 4.0 } else { 2.0 } + parts / 2.0);
-                self.found.lane_by_lane_cost += cost * weight;
-                self.found.scatters = true;
-                cost
-            }
-        };
-        (if walks_column { MISS_COST } else { 1.0 }, vector)
     }
 }

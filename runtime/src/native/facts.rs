@@ -9,6 +9,8 @@ use crate::launch::Shape;
 
 /// Enough for several vectors a group, and few enough to leave a group for every core.
 const DEFAULT_WIDTH: usize = 64;
+/// Rows enough to share what they load.
+const DEFAULT_HEIGHT: usize = 8;
 /// One vector of the widest kind.
 const FULL_VECTOR: usize = 16;
 
@@ -36,7 +38,11 @@ fn local_size(shape: &Shape, free_grouping: bool) -> [usize; 3] {
     match shape.local {
         // Such code fuses groups along x, so width 1 serves every launch and splits any finely.
         Some([_, y, z]) if free_grouping => [1, y, z],
-        None if free_grouping => [1, 1, 1],
+        None if free_grouping => [
+            1,
+            DEFAULT_HEIGHT.min(1 << shape.global[1].trailing_zeros()),
+            1,
+        ],
         Some(local) => local,
         None => [group_width(shape.global[0]), 1, 1],
     }

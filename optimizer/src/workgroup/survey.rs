@@ -1,0 +1,178 @@
+//! Estimates what a segment costs as scalar and as vector code.
+
+use kiln_dialects::cir::{AnyOp, Loop, Scope};
+use kiln_ir::{AddressSpace, Block, Effect, Module, Op, Type, with_stack};
+
+use super::shape::{Shape, Shapes};
+use super::vectorize::{self, Access};
+
+/// A loop is taken to run this often.
+const ROUNDS: f32 = 16.0;
+
+/// What an access costs that takes one element from a new cache line in each round.
+const MISS_COST: f32 = 8.0;
+
+#[derive(Default)]
+pub struct Findings {
+    pub must_be_scalar: bool,
+    /// Instructions for one work-item, and for one register's worth of them.
+    pub scalar_cost: f32,
+    pub vector_cost: f32,
+    /// The part of `vector_cost` that is spent lane by lane.
+    pub lane_by_lane_cost: f32,
+    /// The part that is not scalar bookkeeping, and the part of that which all rows have in common.
+    pub work: f32,
+    pub shared_work: f32,
+    pub vector_ops: u32,
+    /// The most vectors that one loop carries.
+    pub carried: usize,
+    pub has_divergent_loop: bool,
+    pub loop_accesses: bool,
+    pub scatters: bool,
+}
+
+impl Findings {
+    /// `rows` are the shapes along y, and `native` is the lanes of 32 bits in a register.
+    pub fn of(
+        module: &Module,
+        segment: Scope,
+        shapes: &Shapes,
+        rows: Option<&Shapes>,
+        native: u32,
+    ) -> Findings {
+        let mut survey = Survey {
+            module,
+            shapes,
+            rows,
+            native: native as f32,
+            found: Findings::default(),
+        };
+        survey.block(segment.block(module), 1.0, false);
+        survey.found
+    }
+}
+
+struct Survey<'a> {
+    module: &'a Module,
+    shapes: &'a Shapes,
+    /// `None` inside a construct that rows would not run together.
+    rows: Option<&'a Shapes>,
+    native: f32,
+    found: Findings,
+}
+
+impl Survey<'_> {
+    fn block(&mut self, block: Block, weight: f32, masked: bool) {
+        let m = self.module;
+        for op in m.ops(block) {
+            self.found.must_be_scalar |= !vectorize::supports(m, op, self.shapes);
+            if m.regions(op).is_empty() {
+                self.simple_op(op, weight, masked);
+                continue;
+            }
+            let divergent = self.shapes.is_divergent(op);
+            let mut weight = weight;
+            if let Some(repeat) = m.cast::<Loop>(op) {
+                self.repeat(repeat, divergent);
+                weight = (weight * ROUNDS).min(ROUNDS.powi(4));
+            }
+            self.found.vector_cost += if divergent { 3.0 * weight } else { 0.0 };
+            let rows = self.rows;
+            self.rows = rows.filter(|rows| !rows.is_divergent(op));
+            for inner in m.inner_blocks(op) {
+                with_stack(|| self.block(inner, weight, masked || divergent));
+            }
+            self.rows = rows;
+        }
+    }
+
+    fn repeat(&mut self, repeat: Loop, divergent: bool) {
+        let m = self.module;
+        let varying = repeat
+            .carried(m)
+            .iter()
+            .filter(|&&value| self.shapes.get(value) == Shape::Varying);
+        self.found.carried = self.found.carried.max(varying.count());
+        self.found.has_divergent_loop |= divergent;
+        // A work-item that waits for another must not hold that one back in the same vector.
+        let may_wait = |op| {
+            m.effect(op) == Effect::Writes
+                && m.regions(op).is_empty()
+                && m.results(op).iter().any(|&v| m.is_used(v))
+        };
+        let ends_on_memory = || m.nested_ops(repeat.0).into_iter().any(may_wait);
+        self.found.must_be_scalar |= divergent && ends_on_memory();
+    }
+
+    fn simple_op(&mut self, op: Op, weight: f32, masked: bool) {
+        let m = self.module;
+        let kind = AnyOp::of(m, op);
+        let (scalar, vector) = match kind {
+            AnyOp::Constant(_)
+            | AnyOp::Offset(_)
+            | AnyOp::Extract(_)
+            | AnyOp::Vector(_)
+            | AnyOp::Yield(_) => return,
+            AnyOp::Load(load) => self.access(op, m.ty(load.result(m)), weight, masked),
+            AnyOp::Store(store) => self.access(op, m.ty(store.value(m)), weight, masked),
+            _ if vectorize::is_serial(m, op) => {
+                self.found.lane_by_lane_cost += 4.0 * self.native * weight;
+                (3.0, 4.0 * self.native)
+            }
+            _ => match m.results(op) {
+                &[result] if self.shapes.get(result) == Shape::Varying => {
+                    self.found.vector_ops += 1;
+                    let bits = m.ty(result).element_bits(64);
+                    (
+                        1.0,
+                        if bits == 64 && m.ty(result).is_float() {
+                            2.0
+                        } else {
+                            1.0
+                        },
+                    )
+                }
+                _ => (1.0, 1.0),
+            },
+        };
+        self.found.scalar_cost += scalar * weight;
+        self.found.vector_cost += vector * weight;
+        let result = m.results(op).first().copied();
+        let is_vector = result.is_some_and(|result| self.shapes.get(result) == Shape::Varying);
+        if is_vector || matches!(kind, AnyOp::Load(_) | AnyOp::Store(_)) {
+            let is_shared = result
+                .zip(self.rows)
+                .is_some_and(|(result, rows)| rows.is_uniform(result));
+            self.found.work += vector * weight;
+            self.found.shared_work += if is_shared && is_vector {
+                vector * weight
+            } else {
+                0.0
+            };
+        }
+    }
+
+    fn access(&mut self, op: Op, ty: Type, weight: f32, masked: bool) -> (f32, f32) {
+        let m = self.module;
+        let parts = ty.lanes() as f32;
+        let is_store = m.results(op).is_empty();
+        self.found.loop_accesses |= weight > 1.0;
+        let address = m.operands(op)[0];
+        let access = Access::of(self.shapes.get(address), ty, is_store);
+        let is_global = m.ty(address).address_space() == Some(AddressSpace::Global);
+        // Neighbouring work-items share the line, so only vectors use all of it.
+        let walks_column = weight > 1.0 && is_global && matches!(access, Access::Span { .. });
+
+        let vector = match access {
+            Access::Uniform => parts,
+            Access::Span { step } => (step * step).min(3 * step.abs()) as f32,
+            Access::PerLane => {
+                let cost = self.native * (if masked { 4.0 } else { 2.0 } + parts / 2.0);
+                self.found.lane_by_lane_cost += cost * weight;
+                self.found.scatters = true;
+                cost
+            }
+        };
+        (if walks_column { MISS_COST } else { 1.0 }, vector)
+    }
+}
