@@ -18,7 +18,7 @@ use crate::{assembly, dump, load};
 /// Kiln has already inlined, hoisted and vectorised, so this only tidies up and shapes loops.
 /// LLVM's own O2 list takes several times as long.
 const PASSES: &str = "always-inline,function(\
-    sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,\
+    lower-expect,sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,\
     loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion),\
     loop-unroll<O2;no-runtime;no-peeling>,\
     sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)";

@@ -5,9 +5,9 @@
 
 use kiln_ir::def::Many;
 use kiln_ir::text::{ParseResult, Parser, Printer};
-use kiln_ir::{Attr, Block, Builder, Module, Op, OpState, Region, Type, Value};
+use kiln_ir::{Attr, Block, Builder, Folded, Module, Op, OpState, Region, Type, Value};
 
-use super::{Bit, DIALECT, Data, Func, Label, OpIndex, require, require_types};
+use super::{Bit, DIALECT, Data, Func, Label, OpIndex, first_operand_type, require, require_types};
 
 kiln_ir::ops! {
     /// Runs one of two regions. Its results are those of the `cir.yield` that ends it.
@@ -18,6 +18,15 @@ kiln_ir::ops! {
         traits: [SingleBlock],
         format: "$condition ( `->` type($results)^ )? attr-dict-with-keyword $then_region `else` $else_region",
         verify: verify_if,
+    }
+
+    /// Its operand, with the hint that it is seldom true.
+    Unlikely = "cir.unlikely" {
+        operands: { condition: Bit },
+        result: Bit = first_operand_type,
+        traits: [Pure],
+        format: "$condition attr-dict",
+        fold: fold_unlikely,
     }
 
     /// Runs its body once. Its results are those of the `cir.break` that names it.
@@ -78,6 +87,10 @@ kiln_ir::ops! {
         traits: [Terminator],
         format: "attr-dict",
     }
+}
+
+fn fold_unlikely(op: Unlikely, m: &Module) -> Option<Folded> {
+    m.constant(op.condition(m)).map(Folded::Constant)
 }
 
 fn only_block(module: &Module, region: Region) -> Block {

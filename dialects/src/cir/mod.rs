@@ -36,7 +36,7 @@ kiln_ir::dialect! {
             Splat, Vector, Extract, Insert, Shuffle,
             Alloca, Offset, Load, Store, CopyBytes, Fill, Atomic, CompareExchange,
             WorkItem, Barrier, Fence,
-            If, Scope, Loop, Yield, Break, Continue, Return, Unreachable,
+            If, Unlikely, Scope, Loop, Yield, Break, Continue, Return, Unreachable,
         ],
         materialize: materialize,
     }

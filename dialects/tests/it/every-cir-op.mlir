@@ -43,7 +43,9 @@ module attributes {kiln.address_bits = 64 : i32} {
     %26 = cir.cast trunc %3 : index to i32
     %27 = cir.atomic umax %25, %26 : i32
     %28 = cir.compare_exchange %25, %27, %1 : i32
-    cir.scope %29 {
+    %29 = cir.compare eq %28, %1 : i32
+    %30 = cir.unlikely %29
+    cir.scope %31 {
       cir.return
     }
     cir.unreachable

@@ -3,7 +3,7 @@
 use kiln_dialects::builtin::{Base, HostForm, Intrinsic, SleefFunction};
 use kiln_dialects::cir::CallBuiltin;
 use kiln_dialects::llvm::{Build, ShuffleVector};
-use kiln_dialects::target::VectorIsa;
+use kiln_dialects::target::{Target, VectorIsa};
 use kiln_ir::{Type, Value};
 
 use super::functions::Behaviour;
@@ -51,6 +51,16 @@ impl Lowering<'_> {
                 Err(self.error(format!("host code has no `{name}` for these operands")))
             }
         }
+    }
+
+    /// Only the host's register allocator and block layout want the hint.
+    pub(super) fn unlikely(&mut self, condition: Value) -> Value {
+        if !matches!(self.target, Target::Host(_)) {
+            return condition;
+        }
+        let usual = self.zero(Type::I1);
+        self.b
+            .intrinsic("llvm.expect", &[condition, usual], Type::I1)
     }
 
     fn intrinsic(&mut self, intrinsic: Intrinsic, args: &[Value], ty: Type) -> Value {

@@ -115,6 +115,7 @@ impl Lowering<'_> {
             AnyOp::Compare(op) => arithmetic::compare(b, op.predicate(src), args[0], args[1]),
             AnyOp::Cast(op) => self.cast(op.kind(src), args[0], ty),
             AnyOp::Select(_) => llvm::Select::build(b, args[0], args[1], args[2]),
+            AnyOp::Unlikely(_) => self.unlikely(args[0]),
             AnyOp::Splat(_) => b.splat(args[0], ty.lanes()),
             AnyOp::Vector(_) => self.vector(args, ty),
             AnyOp::Extract(_) => llvm::ExtractElement::build(b, args[0], args[1]),

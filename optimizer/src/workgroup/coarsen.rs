@@ -13,7 +13,7 @@ use kiln_ir::{
 use rustc_hash::FxHashSet;
 
 use super::shape::{Shapes, Together};
-use super::structure::{break_if, is_construct, local_id_dimension};
+use super::structure::{give_up_if, is_construct, local_id_dimension};
 
 /// The most ops that a test such as `row < height` may take to compute ahead of the segment.
 const MAX_TEST_OPS: usize = 16;
@@ -65,7 +65,7 @@ impl Rows {
                 let y = b.binary_int(BinaryKind::Add, ids[1], row.into());
                 let other = compute_ahead(b, segment, [ids[0], y, ids[2]], b.result(test));
                 let differs = b.compare(Predicate::Ne, first, other);
-                break_if(b, differs, give_up);
+                give_up_if(b, differs, give_up);
             }
         }
     }

@@ -13,7 +13,7 @@ use kiln_ir::{Builder, InsertPoint, Type, Value, ValueMap};
 use super::plan::{MAX_WIDTH, Plan, Tier, Tile};
 use super::shape::Shapes;
 use super::storage::Storage;
-use super::structure::{break_if, counted_loop, local_id, local_id_dimension};
+use super::structure::{counted_loop, give_up_if, local_id, local_id_dimension};
 use super::vectorize::{self, Chunk};
 use super::{Items, private, speculation};
 
@@ -172,7 +172,7 @@ impl Copies<'_> {
             .constant_int(self.extent)
             .is_none_or(|extent| extent % i64::from(wide) != 0)
         {
-            break_if(inside, past_extent, give_up);
+            give_up_if(inside, past_extent, give_up);
         }
         fast(self, inside, give_up);
         Break::build(inside, done, &[]);

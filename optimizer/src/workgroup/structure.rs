@@ -2,7 +2,7 @@
 
 use kiln_dialects::cir::{
     Alloca, AnyOp, BinaryKind, Break, Build, Continue, If, Loop, Offset, Predicate, Query,
-    WorkItem, Yield,
+    Unlikely, WorkItem, Yield,
 };
 use kiln_ir::{Builder, InsertPoint, Module, Op, Type, Value};
 
@@ -50,6 +50,13 @@ pub fn break_if(b: &mut Builder, condition: Value, label: Value) {
     let (taken, not_taken) = (branch.then_block(b), branch.else_block(b));
     Break::build(&mut b.at_end(taken), label, &[]);
     Yield::build(&mut b.at_end(not_taken), &[]);
+}
+
+/// The same for a condition that seldom holds, so that the code it leads to gets no registers
+/// at the cost of the code that goes on.
+pub fn give_up_if(b: &mut Builder, condition: Value, label: Value) {
+    let condition = Unlikely::build(b, condition);
+    break_if(b, condition, label);
 }
 
 /// `if (condition) { }`, and the place inside it.

@@ -5,7 +5,7 @@ use kiln_ir::{Op, Value};
 
 use super::Vectorizer;
 use crate::workgroup::speculation::{Check, Guess};
-use crate::workgroup::structure::break_if;
+use crate::workgroup::structure::give_up_if;
 
 impl Vectorizer<'_> {
     /// `first` is the result of `op` in lane 0.
@@ -53,7 +53,7 @@ impl Vectorizer<'_> {
             .give_up
             .expect("a tier that guesses has one after it");
         for failure in failures {
-            break_if(&mut self.b, failure, give_up);
+            give_up_if(&mut self.b, failure, give_up);
         }
     }
 
