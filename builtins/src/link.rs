@@ -1,6 +1,6 @@
 //! Turns built-ins into calls of their bodies, and brings those into the module.
 
-use kiln_dialects::builtin::{Builtin, Overload};
+use kiln_dialects::builtin::{Base, Builtin, CType, Overload};
 use kiln_dialects::cir::{self, Build, Call, CallBuiltin, Func};
 use kiln_dialects::target::Target;
 use kiln_frontend::{LanguageVersion, Options};
@@ -41,9 +41,11 @@ fn has_instruction(overload: &Overload, target: Target) -> bool {
     let element = overload.gentype.base;
     match (target, overload.builtin()) {
         (Target::Host(_), builtin) => builtin.host_form(element).is_some(),
-        // Intel's CPU runtime gets these wrong: a sum that overflows, and a mask with high bits set.
+        // Intel's CPU runtime gets these wrong: a sum that overflows, a mask with high bits set,
+        // and the direction of zero.
         (Target::Spir(_), Builtin::MadSat) => element.bits() < Some(32),
         (Target::Spir(_), Builtin::Shuffle | Builtin::Shuffle2) => element.bits() < Some(64),
+        (Target::Spir(_), Builtin::Normalize) => overload.gentype != CType::vector(Base::Float, 2),
         (Target::Spir(_), _) => true,
     }
 }

@@ -143,6 +143,11 @@ impl Results {
         Self { tolerance, ..self }
     }
 
+    /// A buffer as the kernel left it, for checks that `expect` cannot make.
+    pub fn values<T: Scalar>(&self, name: &str) -> Result<Vec<T>, Failed> {
+        read(&file_after(&self.folder, name))
+    }
+
     /// Checks that a buffer got these values at these indices, and is otherwise as it was.
     pub fn expect<T: Scalar>(
         &self,

@@ -3,6 +3,7 @@
 //! To tell a fault of Kiln's from a fault in a test, set `KILN_TEST_DRIVER_ROUTE=1`: kernels are then
 //! compiled by each driver's own compiler.
 
+mod builtins;
 mod cases;
 mod checkers;
 mod device;
@@ -23,6 +24,7 @@ fn main() -> ExitCode {
     let trials = [
         checkers::trials,
         cases::trials,
+        builtins::trials,
         references::trials,
         launch_files::trials,
     ];

@@ -1,0 +1,135 @@
+//! Runs the overloads in the table of built-ins against references, on edge values and random ones.
+//!
+//! To stay quick, this takes a sample of the overloads. `KILN_TEST_EVERY_BUILTIN=1` takes them all,
+//! with more values.
+
+mod batch;
+mod exact;
+mod math;
+mod number;
+mod reference;
+
+use std::env;
+
+use kiln_dialects::builtin::{Base, Builtin, CType, Name, Overload};
+use kiln_ir::AddressSpace;
+use libtest_mimic::Trial;
+
+use crate::device::{Device, Driver, Route};
+use batch::Batch;
+
+/// Larger kernels take the compilers disproportionately long.
+const CALLS_PER_KERNEL: usize = 128;
+
+/// A run of rows of the table.
+struct Family {
+    name: &'static str,
+    first: Builtin,
+    last: Builtin,
+    /// How many values each argument takes.
+    values: usize,
+    /// One in so many of the vector overloads is in the sample.
+    vector_odds: usize,
+}
+
+const FAMILIES: [Family; 7] = {
+    use Builtin::*;
+    const fn family(
+        name: &'static str,
+        first: Builtin,
+        last: Builtin,
+        values: usize,
+        vector_odds: usize,
+    ) -> Family {
+        Family {
+            name,
+            first,
+            last,
+            values,
+            vector_odds,
+        }
+    }
+    [
+        family("math", Acos, NativeTan, 1536, 24),
+        family("integer", Abs, Mul24, 384, 24),
+        family("common", Clamp, FastNormalize, 1152, 6),
+        family("relational", IsEqual, Select, 1152, 12),
+        family("conversion", Convert, Convert, 192, 48),
+        family("shuffle", Shuffle, Shuffle2, 48, 16),
+        family("half", VloadHalf, VstoreaHalf, 768, 6),
+    ]
+};
+
+fn is_testable(overload: &Overload) -> bool {
+    let is_aligned = matches!(
+        overload.builtin(),
+        Builtin::VloadaHalf | Builtin::VstoreaHalf
+    );
+    // Pointers to `half` go to the buffers, and the others to a variable.
+    let is_in_place = |param: &CType| {
+        let space = if param.base == Base::Half {
+            AddressSpace::Global
+        } else {
+            AddressSpace::Private
+        };
+        param.pointer.is_none_or(|pointer| pointer.space == space)
+    };
+    // Between integers, a rounding mode changes nothing.
+    let is_repeat = overload.name.rounding.is_some()
+        && overload.gentype.base.is_integer()
+        && overload.result.base.is_integer();
+    let computes_in_half = [overload.gentype.base, overload.result.base].contains(&Base::Half);
+    // These are padded, or are not declared by clang. A case covers the padding.
+    let is_unpacked = is_aligned && matches!(overload.gentype.lanes, 1 | 3);
+    overload.params.iter().all(is_in_place) && !(is_repeat || computes_in_half || is_unpacked)
+}
+
+impl Family {
+    /// The scalar overloads and the vector ones, each with a chance of one in so many.
+    fn sample(&self, scalar_odds: usize, vector_odds: usize) -> [Vec<Overload>; 2] {
+        let builtins = &Builtin::ALL[self.first.index()..=self.last.index()];
+        let names = builtins.iter().flat_map(|&builtin| Name::all(builtin));
+        let all = names.flat_map(Overload::all).filter(is_testable);
+        let (mut scalars, mut vectors): (Vec<_>, Vec<_>) =
+            all.partition(|overload| overload.gentype.lanes == 1);
+        let mut rng = fastrand::Rng::with_seed(0);
+        scalars.retain(|_| rng.usize(..scalar_odds) == 0);
+        vectors.retain(|_| rng.usize(..vector_odds) == 0);
+        vectors.sort_by_key(|overload| overload.gentype.lanes);
+        [scalars, vectors]
+    }
+}
+
+pub fn trials() -> Vec<Trial> {
+    let is_exhaustive = env::var_os("KILN_TEST_EVERY_BUILTIN").is_some();
+    let mut trials = Vec::new();
+    for device in Device::all() {
+        // Host code does not depend on the driver, and pocl compiles SPIR-V slowly.
+        let (scalar_odds, vector_odds) = match (device.route, device.driver) {
+            (Route::Native, Driver::Pocl7) => continue,
+            (_, Driver::Pocl7) => (8, 4),
+            _ => (1, 1),
+        };
+        for family in &FAMILIES {
+            let (samples, values) = if is_exhaustive {
+                (family.sample(1, 1), family.values * 16)
+            } else {
+                (
+                    family.sample(scalar_odds, vector_odds * family.vector_odds),
+                    family.values,
+                )
+            };
+            for (shape, overloads) in ["scalar", "vector"].into_iter().zip(samples) {
+                for (at, overloads) in overloads.chunks(CALLS_PER_KERNEL).enumerate() {
+                    let name =
+                        format!("builtins::{}::{shape}-{at}::{}", family.name, device.name());
+                    let overloads = overloads.to_vec();
+                    trials.push(Trial::test(name, move || {
+                        Batch::new(&overloads, values).run(device)
+                    }));
+                }
+            }
+        }
+    }
+    trials
+}
