@@ -81,7 +81,7 @@ fn to_spirv(criterion: &mut Criterion) {
     let modules = pass(group, "optimize", modules, stages::optimize);
     let modules = lower(group, modules, target);
     stage(group, "emit", modules, |module| {
-        stages::spirv(&module, SpirvVersion::default())
+        stages::spirv(&module, SpirvVersion::V1_0..=SpirvVersion::V1_0)
     });
 }
 
