@@ -10,6 +10,8 @@ use std::time::Duration;
 
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use kiln_compiler::SpirvVersion;
+use kiln_dialects::gpu::GpuArch;
 use kiln_dialects::target::AddressBits;
 use serde::{Deserialize, Serialize};
 
@@ -30,7 +32,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Compile a source to SPIR-V, LLVM IR or one of Kiln's stages
+    /// Compile a source to SPIR-V, LLVM IR, PTX, an AMD code object or one of Kiln's stages
     #[command(after_help = after_help("kiln compile saxpy.cl -DN=4 -o saxpy.spv"))]
     Compile(CompileFlags),
     /// Run a kernel once, and save or check its buffers
@@ -58,12 +60,18 @@ pub struct CompileFlags {
     /// What to make
     #[arg(long, value_name = "KIND", default_value = "spirv")]
     pub emit: Emit,
-    /// Where to write it, or `-` [default: standard output for text, else NAME.spv or NAME.bc]
+    /// Where to write it, or `-` [default: standard output for text, else NAME.spv, .bc or .o]
     #[arg(short, value_name = "OUT")]
     pub output: Option<PathBuf>,
     /// The width of pointers and `size_t`
     #[arg(long, value_name = "32|64", default_value = "64", value_parser = address_bits)]
     pub address_bits: AddressBits,
+    /// The GPU: sm_50 to sm_120 for `ptx` [default: sm_50], or gfx… for `amdgcn`
+    #[arg(long)]
+    pub arch: Option<GpuArch>,
+    /// The version of SPIR-V, 1.0 to 1.4 [default: the lowest that serves]
+    #[arg(long, value_name = "VERSION")]
+    pub spirv_version: Option<SpirvVersion>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -76,6 +84,10 @@ pub enum Emit {
     Llvm,
     /// LLVM bitcode
     Bitcode,
+    /// PTX for NVIDIA's OpenCL driver
+    Ptx,
+    /// A relocatable code object for an AMD GPU
+    Amdgcn,
     /// The cir dialect
     Cir,
     /// cir with the index dialect, before lowering
@@ -86,7 +98,7 @@ pub enum Emit {
 
 #[derive(Args)]
 pub struct RunFlags {
-    /// A source (.cl) or a launch file (.toml)
+    /// A source (.cl), SPIR-V that Kiln wrote (.spv), or a launch file (.toml)
     pub file: PathBuf,
     #[command(flatten)]
     pub launch: LaunchFlags,
@@ -128,7 +140,7 @@ pub struct DevicesFlags {
     pub json: bool,
 }
 
-/// What a launch file can say too.
+/// What to launch. A launch file can say most of it too.
 #[derive(Args)]
 pub struct LaunchFlags {
     /// The kernel, if the source has several
@@ -156,6 +168,9 @@ pub struct LaunchFlags {
     /// The share of a buffer's numbers that may differ by more [default: 0]
     #[arg(long, value_name = "SHARE")]
     pub outliers: Option<f64>,
+    /// The version of SPIR-V on the `spirv` route [default: up to the device's highest]
+    #[arg(long, value_name = "VERSION")]
+    pub spirv_version: Option<SpirvVersion>,
 }
 
 /// An alias, as clap takes a plain `Vec` for a repeated flag.
@@ -186,6 +201,8 @@ pub enum RouteChoice {
     Native,
     /// Kiln's SPIR-V, finished by the driver
     Spirv,
+    /// Kiln's PTX, finished by NVIDIA's driver
+    Ptx,
     /// The driver's own compiler
     Driver,
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use kiln_compiler::SpirvVersion;
 
 use crate::cli::{self, LaunchFlags, OPTIONS_WITH_VALUE};
 use crate::data::{Argument, Expectation, Parameter, Tolerance};
@@ -15,6 +16,7 @@ pub struct Launch {
     pub kernel: Option<String>,
     /// Each option is one string, with its value.
     pub options: Vec<String>,
+    pub spirv_version: Option<SpirvVersion>,
     pub global: Vec<usize>,
     pub local: Option<Vec<usize>>,
     pub offset: Option<Vec<usize>>,
@@ -50,6 +52,7 @@ impl Launch {
             cli::exit_with_usage_error("a source needs --global X[,Y[,Z]], or else a launch file");
         };
         launch.kernel = flags.kernel.clone().or(launch.kernel);
+        launch.spirv_version = flags.spirv_version;
         launch.global = flags.global.clone().unwrap_or(launch.global);
         launch.local = flags.local.clone().or(launch.local);
         launch.offset = flags.offset.clone().or(launch.offset);

@@ -67,6 +67,7 @@ fn parse(text: &str, folder: &Path) -> Result<Launch> {
     let options: Vec<String> = options.collect();
     kiln_compiler::Options::parse(&options)?;
     Ok(Launch {
+        spirv_version: None,
         source: folder.join(file.source),
         kernel: file.kernel,
         options,

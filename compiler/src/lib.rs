@@ -6,12 +6,14 @@
 //! Internal to Kiln: this interface may change in any release.
 
 mod host;
+mod installation;
 mod options;
 mod program;
 pub mod stages;
 
 pub use host::{HostKernel, HostObject};
+pub use installation::{missing_for_gpu, missing_for_host};
 pub use kiln_frontend::decode_source;
-pub use kiln_spirv_backend::Version as SpirvVersion;
+pub use kiln_spirv_backend::{Summary as SpirvSummary, Version as SpirvVersion};
 pub use options::{OptionError, Options};
 pub use program::{EmitKind, Program};

@@ -2,8 +2,12 @@
 
 use std::fmt;
 
+use kiln_dialects::gpu::GpuArch;
 use kiln_dialects::target::AddressBits;
 use kiln_frontend::{LanguageVersion, MacroOption, Warnings};
+use kiln_llvm_client::GpuJob;
+
+use crate::SpirvVersion;
 
 const VERSIONS: [(&str, LanguageVersion); 5] = [
     ("CL1.0", LanguageVersion::Cl10),
@@ -14,10 +18,9 @@ const VERSIONS: [(&str, LanguageVersion); 5] = [
 ];
 
 /// Options that allow what Kiln does not do, or ask for what it does anyway. A driver gets them.
-const WITHOUT_EFFECT: [&str; 10] = [
+const WITHOUT_EFFECT: [&str; 9] = [
     "-cl-denorms-are-zero",
     "-cl-finite-math-only",
-    "-cl-fp32-correctly-rounded-divide-sqrt",
     "-cl-mad-enable",
     "-cl-no-signed-zeros",
     "-cl-no-subgroup-ifp",
@@ -32,6 +35,9 @@ pub struct Options {
     frontend: kiln_frontend::Options,
     opt_disable: bool,
     kernel_arg_info: bool,
+    exact_division: bool,
+    /// The version that SPIR-V must have. No build option spells it.
+    pub spirv_version: Option<SpirvVersion>,
     /// One word for each option.
     args: Vec<String>,
 }
@@ -87,6 +93,7 @@ impl Options {
             "-Werror" => frontend.warnings = Warnings::AsErrors,
             "-cl-single-precision-constant" => frontend.single_precision_constants = true,
             "-cl-fast-relaxed-math" => frontend.fast_relaxed_math = true,
+            "-cl-fp32-correctly-rounded-divide-sqrt" => self.exact_division = true,
             "-cl-opt-disable" => self.opt_disable = true,
             "-cl-kernel-arg-info" => self.kernel_arg_info = true,
             _ if WITHOUT_EFFECT.contains(&word) => {}
@@ -110,6 +117,19 @@ impl Options {
     /// Whether the names of kernel arguments go into the output.
     pub fn keeps_argument_names(&self) -> bool {
         self.kernel_arg_info
+    }
+
+    /// Hides from the source each extension that a device does not have.
+    pub fn keep_extensions(&mut self, is_present: impl Fn(&str) -> bool) {
+        self.frontend.extensions.retain(|name| is_present(name));
+    }
+
+    pub(crate) fn for_gpu(&self, arch: GpuArch) -> GpuJob {
+        GpuJob {
+            arch,
+            optimize: self.optimizes(),
+            exact_division: self.exact_division,
+        }
     }
 
     pub(crate) fn for_frontend(&self, address_bits: AddressBits) -> kiln_frontend::Options {

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use kiln_dialects::gpu::GpuArch;
 use kiln_dialects::signature::KernelSignature;
 use kiln_dialects::target::{AddressBits, Target, VectorIsa};
 use kiln_ir::{Module, Report};
@@ -10,13 +11,15 @@ use kiln_llvm_client::Output;
 use crate::stages::{self, Stage};
 use crate::{HostKernel, Options, SpirvVersion};
 
-/// What [`Program::emit`] can make. All are for SPIR, one work-item at a time.
+/// What [`Program::emit`] can make. All run one work-item at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EmitKind {
     Spirv,
     SpirvAsm,
     Llvm,
     Bitcode,
+    /// PTX for NVIDIA, or a relocatable code object for AMD.
+    Gpu(GpuArch),
     /// What the frontend made.
     Cir,
     /// Optimised cir with index ops.
@@ -81,18 +84,28 @@ impl Program {
             EmitKind::Mlir => self.lowered().map(text),
             EmitKind::Spirv => self.spirv(SpirvVersion::default()),
             EmitKind::SpirvAsm => {
-                let words = stages::spirv(self.lowered()?, SpirvVersion::default())?;
+                let words = self.spirv_words(SpirvVersion::default())?;
                 Ok(kiln_spirv_backend::disassemble(&words).into_bytes())
             }
             EmitKind::Llvm => self.through_llvm(Output::Text),
             EmitKind::Bitcode => self.through_llvm(Output::Bitcode),
+            EmitKind::Gpu(arch) => self.through_llvm(Output::Gpu(self.options.for_gpu(arch))),
         }
     }
 
-    /// SPIR-V with every hint that a reader of `highest_version` knows.
+    /// SPIR-V with every hint that a reader of `highest_version` knows, unless the options name
+    /// a version.
     pub fn spirv(&self, highest_version: SpirvVersion) -> Result<Vec<u8>, Report> {
-        let words = stages::spirv(self.lowered()?, highest_version)?;
+        let words = self.spirv_words(highest_version)?;
         Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
+    }
+
+    fn spirv_words(&self, highest_version: SpirvVersion) -> Result<Vec<u32>, Report> {
+        let versions = match self.options.spirv_version {
+            Some(chosen) => chosen..=chosen,
+            None => SpirvVersion::default()..=highest_version,
+        };
+        stages::spirv(self.lowered()?, versions)
     }
 
     fn through_llvm(&self, output: Output) -> Result<Vec<u8>, Report> {

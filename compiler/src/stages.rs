@@ -2,6 +2,7 @@
 //!
 //! A debug build verifies what each stage leaves. With `KILN_DUMP_IR=DIR`, its text goes there.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -151,9 +152,14 @@ pub fn to_llvm(module: &Module, target: Target, options: &Options) -> Result<Mod
     finish("llvm", &lowered).map(|()| lowered)
 }
 
-/// The words of a SPIR-V module that needs no later version than `highest_version`.
-pub fn spirv(module: &Module, highest_version: SpirvVersion) -> Result<Vec<u32>, Report> {
-    kiln_spirv_backend::translate(module, &kiln_spirv_backend::Options { highest_version })
+/// The words of a SPIR-V module, of the lowest of `versions` that holds all hints which they allow.
+pub fn spirv(module: &Module, versions: RangeInclusive<SpirvVersion>) -> Result<Vec<u32>, Report> {
+    let (lowest_version, highest_version) = versions.into_inner();
+    let options = kiln_spirv_backend::Options {
+        highest_version,
+        lowest_version,
+    };
+    kiln_spirv_backend::translate(module, &options)
 }
 
 /// Starts the LLVM helper, so that it is ready by the time that the earlier stages are done.

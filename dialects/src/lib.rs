@@ -6,6 +6,7 @@ pub mod builtin;
 mod checks;
 pub mod cir;
 pub mod func;
+pub mod gpu;
 pub mod host;
 pub mod index;
 pub mod llvm;

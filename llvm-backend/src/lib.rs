@@ -6,12 +6,13 @@
 //! neither, and takes a wrong type as leave to crash.
 //!
 //! With `KILN_LLVM_DUMP=DIR` in the environment, the optimised IR and the assembly of each host
-//! object are saved as `DIR/FUNCTION-HASH.ll` and `DIR/FUNCTION-HASH.s`.
+//! object and GPU program are saved as `DIR/FUNCTION-HASH.ll` and `DIR/FUNCTION-HASH.s`.
 //!
 //! Internal to Kiln: this interface may change in any release.
 
 mod assembly;
 mod dump;
+mod gpu;
 mod host;
 
 use std::io::{self, Read, Write};
@@ -31,23 +32,24 @@ pub fn serve(mut requests: impl Read, mut responses: impl Write) -> io::Result<(
             .map_err(|report| format!("the LLVM helper cannot read the module:\n{report}"));
         // A context keeps every type and constant that it has seen, so each request has its own.
         let context = Context::create();
-        let response = module.and_then(|module| translate(&context, &module, output));
+        let response = module.and_then(|module| translate(&context, module, output));
         protocol::write_response(&mut responses, &response)?;
     }
     Ok(())
 }
 
-fn translate(context: &Context, module: &Module, output: Output) -> Response {
+fn translate(context: &Context, module: Module, output: Output) -> Response {
     let plain = || {
         load(
             context,
-            assembly::write(module, &assembly::Options::default())?,
+            assembly::write(&module, &assembly::Options::default())?,
         )
     };
     match output {
         Output::Text => Ok(plain()?.print_to_string().to_bytes().to_vec()),
         Output::Bitcode => Ok(plain()?.write_bitcode_to_memory().as_slice().to_vec()),
-        Output::HostObject(isa) => host::compile(context, module, isa),
+        Output::HostObject(isa) => host::compile(context, &module, isa),
+        Output::Gpu(job) => gpu::compile(context, module, job),
     }
 }
 

@@ -11,6 +11,7 @@
 
 mod client;
 mod helper;
+mod libclc;
 mod locate;
 pub mod protocol;
 
@@ -18,7 +19,9 @@ use std::sync::LazyLock;
 
 pub use client::Client;
 use kiln_ir::{Module, Report};
-pub use protocol::Output;
+pub use libclc::find_libclc;
+pub use locate::find_helper;
+pub use protocol::{GpuJob, Output};
 
 static SHARED: LazyLock<Client> = LazyLock::new(Client::default);
 

@@ -5,6 +5,7 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 
+use kiln_dialects::gpu::GpuArch;
 use kiln_dialects::target::VectorIsa;
 
 /// Both ends must have the same one. The last number counts changes to the protocol.
@@ -19,6 +20,31 @@ pub enum Output {
     Bitcode,
     /// An x86-64 ELF object: position-independent, in the small code model.
     HostObject(VectorIsa),
+    /// PTX for NVIDIA, or a relocatable code object for AMD.
+    Gpu(GpuJob),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct GpuJob {
+    pub arch: GpuArch,
+    pub optimize: bool,
+    /// Division and square roots of `float` are rounded correctly.
+    pub exact_division: bool,
+}
+
+impl GpuJob {
+    fn line(self) -> String {
+        format!("{} {} {}", self.arch, self.optimize, self.exact_division)
+    }
+
+    fn from_line(line: &str) -> Option<GpuJob> {
+        let mut words = line.split(' ');
+        Some(GpuJob {
+            arch: words.next()?.parse().ok()?,
+            optimize: words.next()?.parse().ok()?,
+            exact_division: words.next()?.parse().ok()?,
+        })
+    }
 }
 
 /// The tag of a request is the position of its output here.
@@ -30,6 +56,9 @@ const OUTPUTS: [Output; 5] = [
     Output::HostObject(VectorIsa::Avx512),
 ];
 
+/// The tag of a request whose first line is a [`GpuJob`].
+const GPU: u8 = u8::MAX;
+
 const DONE: u8 = 0;
 const FAILED: u8 = 1;
 
@@ -37,6 +66,9 @@ const FAILED: u8 = 1;
 pub type Response = Result<Vec<u8>, String>;
 
 pub fn write_request(writer: &mut impl Write, module: &str, output: Output) -> io::Result<()> {
+    if let Output::Gpu(job) = output {
+        return write_frame(writer, GPU, format!("{}\n{module}", job.line()).as_bytes());
+    }
     let tag = OUTPUTS
         .iter()
         .position(|&known| known == output)
@@ -49,10 +81,15 @@ pub fn read_request(reader: &mut impl Read) -> io::Result<Option<(String, Output
     let Some((tag, bytes)) = read_frame(reader)? else {
         return Ok(None);
     };
+    let module = String::from_utf8(bytes).map_err(|_| ErrorKind::InvalidData)?;
+    if tag == GPU {
+        let (line, module) = module.split_once('\n').ok_or(ErrorKind::InvalidData)?;
+        let job = GpuJob::from_line(line).ok_or(ErrorKind::InvalidData)?;
+        return Ok(Some((module.into(), Output::Gpu(job))));
+    }
     let output = *OUTPUTS
         .get(usize::from(tag))
         .ok_or(ErrorKind::InvalidData)?;
-    let module = String::from_utf8(bytes).map_err(|_| ErrorKind::InvalidData)?;
     Ok(Some((module, output)))
 }
 

@@ -3,21 +3,22 @@
 use std::fmt;
 
 use kiln_compiler::SpirvVersion;
-use kiln_dialects::target::{AddressBits, VectorIsa};
+use kiln_dialects::gpu::GpuArch;
+use kiln_dialects::target::AddressBits;
 use opencl3::device::{
-    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_EXEC_NATIVE_KERNEL,
-    Device as ClDevice,
+    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device as ClDevice,
 };
 use opencl3::error_codes::{ClError, DLOPEN_RUNTIME_LOAD_FAILED};
 use opencl3::platform::{Platform, get_platforms};
 
+use crate::abilities::Abilities;
 use crate::error::During;
 use crate::{Error, Result, Route};
 
 /// What the loader answers when no driver is installed.
 const CL_PLATFORM_NOT_FOUND_KHR: i32 = -1001;
 
-const POCL_PLATFORM: &str = "Portable Computing Language";
+pub(crate) const POCL_PLATFORM: &str = "Portable Computing Language";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DeviceKind {
@@ -58,17 +59,7 @@ pub struct Device {
     address_bits: AddressBits,
     limits: Limits,
     routes: Vec<Route>,
-    spirv_version: Option<SpirvVersion>,
-}
-
-/// Reads a list such as `SPIR-V_1.0 SPIR-V_1.1`, which some drivers cut to its last entry.
-fn highest_spirv_version(il_versions: &str) -> Option<SpirvVersion> {
-    use SpirvVersion::*;
-    let version = |il: &str| {
-        let minor: usize = il.strip_prefix("SPIR-V_1.")?.parse().ok()?;
-        Some([V1_0, V1_1, V1_2, V1_3, V1_4][minor.min(4)])
-    };
-    il_versions.split_whitespace().filter_map(version).max()
+    abilities: Abilities,
 }
 
 impl Device {
@@ -125,22 +116,15 @@ impl Device {
             _ => DeviceKind::Other,
         };
         let address_bits = AddressBits::from_bits(raw.address_bits()?).unwrap_or_default();
-        let native = kind == DeviceKind::Cpu
-            && address_bits == AddressBits::Bits64
-            && raw.execution_capabilities()? & CL_EXEC_NATIVE_KERNEL != 0
-            && VectorIsa::detect().is_some();
-        // Drivers older than OpenCL 2.1 do not know the query.
-        let spirv_version = highest_spirv_version(&raw.il_version().unwrap_or_default());
-        let routes = Route::ALL.into_iter().filter(|route| match route {
-            Route::Native => native,
-            Route::Spirv => spirv_version.is_some(),
-            Route::Driver => raw.compiler_available().unwrap_or(false),
-        });
+        let platform = Platform::new(raw.platform()?).name()?;
+        let abilities = Abilities::query(raw, &platform, kind, address_bits);
+        let routes = Route::ALL.into_iter();
+        let routes = routes.filter(|&route| abilities.obstacle(route).is_none());
         let local_size = raw.max_work_item_sizes()?;
         Ok(Device {
             raw,
             name: raw.name()?.trim().to_owned(),
-            platform: Platform::new(raw.platform()?).name()?,
+            platform,
             driver_version: raw.driver_version()?,
             kind,
             address_bits,
@@ -153,7 +137,7 @@ impl Device {
                 sub_buffer_align: (raw.mem_base_addr_align()? as usize / 8).max(1),
             },
             routes: routes.collect(),
-            spirv_version,
+            abilities,
         })
     }
 
@@ -169,8 +153,27 @@ impl Device {
     }
 
     /// The highest version that both the driver and Kiln know.
-    pub(crate) fn spirv_version(&self) -> SpirvVersion {
-        self.spirv_version.unwrap_or_default()
+    pub fn spirv_version(&self) -> Option<SpirvVersion> {
+        self.abilities.spirv.ok()
+    }
+
+    /// What the `ptx` route makes code for.
+    pub fn arch(&self) -> Option<GpuArch> {
+        self.abilities.ptx.ok().map(GpuArch::Nvidia)
+    }
+
+    /// What the device or this installation of Kiln lacks for `route`.
+    pub fn why_not(&self, route: Route) -> Option<String> {
+        match (self.abilities.obstacle(route), route) {
+            (Some(obstacle), _) => Some(obstacle.into()),
+            (None, Route::Native) => kiln_compiler::missing_for_host(),
+            (None, Route::Ptx) => kiln_compiler::missing_for_gpu(self.arch()?),
+            (None, Route::Spirv | Route::Driver) => None,
+        }
+    }
+
+    pub(crate) fn abilities(&self) -> &Abilities {
+        &self.abilities
     }
 
     pub fn raw(&self) -> ClDevice {

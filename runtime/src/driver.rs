@@ -1,4 +1,4 @@
-//! Programs and kernels that belong to the driver: the `spirv` and `driver` routes.
+//! Programs and kernels that belong to the driver: the `spirv`, `ptx` and `driver` routes.
 #![allow(unsafe_code)]
 
 use std::ffi::c_void;
@@ -7,7 +7,9 @@ use std::ptr;
 use std::sync::Mutex;
 
 use kiln_dialects::signature::{KernelArg, KernelSignature};
+use kiln_dialects::target::AddressBits;
 use kiln_ir::AddressSpace;
+use opencl3::error_codes::ClError;
 use opencl3::kernel::{self as cl, Kernel as ClKernel};
 use opencl3::memory::ClMem;
 use opencl3::program::Program as ClProgram;
@@ -15,7 +17,7 @@ use opencl3::types::{cl_event, cl_mem};
 
 use crate::error::During;
 use crate::launch::Shape;
-use crate::{Arg, Context, Error, Event, Queue, Result, lock};
+use crate::{Arg, Context, Error, Event, Queue, Result, Route, lock};
 
 pub(crate) struct DriverProgram(ClProgram);
 
@@ -47,12 +49,19 @@ impl DriverProgram {
         options.retain(|option| option.starts_with("-cl-") && !option.starts_with("-cl-std"));
         let what = "Kiln's SPIR-V";
         let program = ClProgram::create_from_il(context.raw(), spirv);
-        let program = program.map_err(|error| Error::DriverBuild {
-            what,
-            code: error.0,
-            log: "it did not accept the module".into(),
-        })?;
+        let program = program.map_err(|error| not_accepted(what, error))?;
         DriverProgram::build(context, program, what, &options)
+    }
+
+    /// The build options are spent, as the PTX says how each instruction rounds.
+    pub fn from_ptx(context: &Context, mut ptx: Vec<u8>) -> Result<DriverProgram> {
+        // In case the driver reads it as a C string.
+        ptx.push(0);
+        let (what, device) = ("Kiln's PTX", context.device().raw().id());
+        // SAFETY: the device is the context's, and there is one binary for it.
+        let program = unsafe { ClProgram::create_from_binary(context.raw(), &[device], &[&ptx]) };
+        let program = program.map_err(|error| not_accepted(what, error))?;
+        DriverProgram::build(context, program, what, &[])
     }
 
     fn build(
@@ -80,9 +89,16 @@ impl DriverProgram {
         }
     }
 
-    pub fn kernel(&self, name: &str) -> Result<DriverKernel> {
-        let kernel = ClKernel::create(&self.0, name).during("create a kernel")?;
-        Ok(DriverKernel(Mutex::new(kernel)))
+    pub fn kernel(&self, signature: &KernelSignature, route: Route) -> Result<DriverKernel> {
+        let raw = ClKernel::create(&self.0, &signature.name).during("create a kernel")?;
+        let is_ptx = route == Route::Ptx;
+        let takes_work_dim =
+            is_ptx && raw.num_args().during("describe a kernel")? as usize > signature.args.len();
+        Ok(DriverKernel {
+            raw: Mutex::new(raw),
+            is_ptx,
+            takes_work_dim,
+        })
     }
 
     /// What the driver tells of the kernels, for a source that Kiln cannot read. It must have
@@ -104,6 +120,14 @@ impl DriverProgram {
         };
         let signatures = names.filter(|name| !name.is_empty()).map(describe);
         (signatures.collect::<opencl3::Result<_>>()).during("describe a kernel")
+    }
+}
+
+fn not_accepted(what: &'static str, error: ClError) -> Error {
+    Error::DriverBuild {
+        what,
+        code: error.0,
+        log: "it did not accept the module".into(),
     }
 }
 
@@ -154,8 +178,13 @@ fn describe_arg(kernel: &ClKernel, index: u32) -> opencl3::Result<KernelArg> {
     })
 }
 
-/// An OpenCL kernel holds its arguments, so one thread at a time sets them and enqueues it.
-pub(crate) struct DriverKernel(Mutex<ClKernel>);
+pub(crate) struct DriverKernel {
+    /// An OpenCL kernel holds its arguments, so one thread at a time sets them and enqueues it.
+    raw: Mutex<ClKernel>,
+    is_ptx: bool,
+    /// PTX that calls `get_work_dim` gets the answer as a last argument.
+    takes_work_dim: bool,
+}
 
 impl DriverKernel {
     pub fn enqueue(
@@ -165,8 +194,16 @@ impl DriverKernel {
         shape: &Shape,
         after: &[cl_event],
     ) -> Result<Event> {
-        let kernel = lock(&self.0);
-        for (index, arg) in args.iter().enumerate() {
+        if self.is_ptx {
+            // The driver passes offsets in 32-bit registers.
+            shape.check_global(AddressBits::Bits32).map_err(|_| {
+                Error::Range("on the `ptx` route, every global id must fit in 32 bits".into())
+            })?;
+        }
+        let dimensions = shape.dimensions as u32;
+        let work_dim = self.takes_work_dim.then(|| Arg::value(&dimensions));
+        let kernel = lock(&self.raw);
+        for (index, arg) in args.iter().chain(&work_dim).enumerate() {
             set_arg(&kernel, index as u32, arg)?;
         }
         let local = (shape.local.as_ref()).map_or(ptr::null(), |local| local.as_ptr());
@@ -174,7 +211,7 @@ impl DriverKernel {
         let event = unsafe {
             queue.raw().enqueue_nd_range_kernel(
                 kernel.get(),
-                shape.dimensions as u32,
+                dimensions,
                 shape.offset.as_ptr(),
                 shape.global.as_ptr(),
                 local,

@@ -23,17 +23,24 @@ pub enum Error {
     NoDriver,
     #[error("no device matches `{wanted}`; the devices are:\n{devices}")]
     NoSuchDevice { wanted: String, devices: String },
-    #[error("the device `{device}` has no `{route}` route: {}", route.requirement())]
-    NoSuchRoute { device: String, route: Route },
+    #[error("the device `{device}` has no `{route}` route: {reason}")]
+    NoSuchRoute {
+        device: String,
+        route: Route,
+        reason: &'static str,
+    },
     #[error(
-        "the device `{device}` takes neither native kernels nor SPIR-V, \
+        "the device `{device}` takes no native kernels, SPIR-V or PTX, \
          so only the driver's compiler can build for it"
     )]
     OnlyDriverRoute { device: String },
     /// Kiln's compiler refused the source.
     #[error("{0}")]
     Compile(Arc<Report>),
-    /// The driver refused the source or the SPIR-V.
+    /// A SPIR-V module is damaged, or asks more than the device has.
+    #[error("{0}")]
+    Spirv(String),
+    /// The driver refused the source, the SPIR-V or the PTX.
     #[error("the driver could not build {what} ({}):\n{log}", error_text(*code))]
     DriverBuild {
         what: &'static str,
@@ -73,7 +80,7 @@ impl Error {
     pub(crate) fn is_build_failure(&self) -> bool {
         matches!(
             self,
-            Error::Compile(_) | Error::DriverBuild { .. } | Error::Load(_)
+            Error::Compile(_) | Error::Spirv(_) | Error::DriverBuild { .. } | Error::Load(_)
         )
     }
 }

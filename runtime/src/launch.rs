@@ -196,7 +196,7 @@ impl Shape {
         list(&sizes[..self.dimensions])
     }
 
-    fn check_global(&self, bits: AddressBits) -> std::result::Result<(), String> {
+    pub fn check_global(&self, bits: AddressBits) -> std::result::Result<(), String> {
         let global = || self.list(&self.global);
         if self.global.contains(&0) {
             return Err(format!("the global size {} has no work-items", global()));

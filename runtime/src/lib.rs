@@ -7,11 +7,13 @@
 //!
 //! Internal to Kiln: this interface may change in any release.
 
+mod abilities;
 mod buffer;
 mod context;
 mod device;
 mod driver;
 mod error;
+mod installation;
 mod kernel;
 mod launch;
 mod native;
@@ -25,6 +27,7 @@ pub use buffer::Buffer;
 pub use context::Context;
 pub use device::{Device, DeviceKind, Limits};
 pub use error::{Error, Result};
+pub use installation::driver_problems;
 pub use kernel::Kernel;
 pub use launch::{Arg, ArgKind, NdRange};
 pub use opencl3;

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use kiln_compiler::Options;
+use kiln_compiler::{EmitKind, Options, SpirvSummary};
 use kiln_dialects::signature::KernelSignature;
 use kiln_ir::Report;
 
@@ -20,7 +20,7 @@ struct Shared {
     name: String,
     text: String,
     options: Vec<String>,
-    /// An error only if the driver's compiler took the source that Kiln's refused.
+    /// An error if the driver's compiler took the source that Kiln's refused, or there is no source.
     compiled: Result<kiln_compiler::Program>,
     reading_time: Duration,
     signatures: Vec<KernelSignature>,
@@ -28,6 +28,7 @@ struct Shared {
     /// Why `routes` starts with a fallback, if it does.
     fallback_cause: Option<Error>,
     from_spirv: OnceLock<Result<DriverProgram>>,
+    from_ptx: OnceLock<Result<DriverProgram>>,
     from_source: OnceLock<Result<DriverProgram>>,
     context: Context,
 }
@@ -43,8 +44,12 @@ impl Program {
     ) -> Result<Program> {
         let device = context.device();
         let (routes, fallback_cause) = routing.plan(device)?;
+        let mut options = options.clone();
+        if routes[0] == Route::Spirv {
+            options.keep_extensions(|name| device.abilities().has_extension(name));
+        }
         let start = Instant::now();
-        let compiled = kiln_compiler::Program::compile(name, text, options, device.address_bits());
+        let compiled = kiln_compiler::Program::compile(name, text, &options, device.address_bits());
         let mut program = Shared {
             reading_time: start.elapsed(),
             name: name.to_owned(),
@@ -55,6 +60,7 @@ impl Program {
             routes,
             fallback_cause,
             from_spirv: OnceLock::new(),
+            from_ptx: OnceLock::new(),
             from_source: OnceLock::new(),
             context: context.clone(),
         };
@@ -63,6 +69,44 @@ impl Program {
             Err(refusal) => program.leave_to_driver(refusal.clone())?,
         }
         Ok(Program(Arc::new(program)))
+    }
+
+    /// Takes `bytes`, the contents of the file `name`: SPIR-V that Kiln wrote.
+    pub fn from_spirv(
+        context: &Context,
+        name: &str,
+        bytes: &[u8],
+        options: &Options,
+        routing: Routing,
+    ) -> Result<Program> {
+        let no_source = Error::Spirv(format!(
+            "`{name}` is SPIR-V, so it takes only the `spirv` route"
+        ));
+        if routing.route.is_some_and(|route| route != Route::Spirv) {
+            return Err(no_source);
+        }
+        let (routes, _) = Routing::only(Route::Spirv).plan(context.device())?;
+        let summary = check_spirv(context, &format!("`{name}`"), bytes)?;
+        if summary.kernels.is_empty() {
+            return Err(Error::Spirv(format!(
+                "`{name}` describes no kernels: Kiln runs only SPIR-V that `kiln compile` wrote"
+            )));
+        }
+        let built = DriverProgram::from_spirv(context, bytes, options.to_args())?;
+        Ok(Program(Arc::new(Shared {
+            name: name.to_owned(),
+            text: String::new(),
+            options: Vec::new(),
+            compiled: Err(no_source),
+            reading_time: Duration::ZERO,
+            signatures: summary.kernels,
+            routes,
+            fallback_cause: None,
+            from_spirv: OnceLock::from(Ok(built)),
+            from_ptx: OnceLock::new(),
+            from_source: OnceLock::new(),
+            context: context.clone(),
+        })))
     }
 
     pub fn context(&self) -> &Context {
@@ -120,10 +164,19 @@ impl Program {
                 return Ok(Code::Native(Box::new(kernel)));
             }
             Route::Spirv => self.0.spirv_program()?,
+            Route::Ptx => self.0.ptx_program()?,
             Route::Driver => self.0.source_program()?,
         };
-        Ok(Code::Driver(built.kernel(&kernel.name)?))
+        Ok(Code::Driver(built.kernel(kernel, route)?))
     }
+}
+
+/// `title` names the module in a message.
+fn check_spirv(context: &Context, title: &str, bytes: &[u8]) -> Result<SpirvSummary> {
+    let abilities = context.device().abilities();
+    SpirvSummary::read(bytes)
+        .and_then(|summary| abilities.check_spirv(&summary).map(|()| summary))
+        .map_err(|problem| Error::Spirv(format!("{title} {problem}")))
 }
 
 impl Shared {
@@ -133,9 +186,23 @@ impl Shared {
 
     fn spirv_program(&self) -> Result<&DriverProgram> {
         let built = self.from_spirv.get_or_init(|| {
-            let version = self.context.device().spirv_version();
+            let version = self.context.device().spirv_version().unwrap_or_default();
             let spirv = self.compiled()?.spirv(version)?;
+            check_spirv(&self.context, "Kiln's SPIR-V", &spirv)?;
             DriverProgram::from_spirv(&self.context, &spirv, self.options.clone())
+        });
+        built.as_ref().map_err(Error::clone)
+    }
+
+    fn ptx_program(&self) -> Result<&DriverProgram> {
+        let built = self.from_ptx.get_or_init(|| {
+            let arch = self
+                .context
+                .device()
+                .arch()
+                .expect("the device has the route");
+            let ptx = self.compiled()?.emit(EmitKind::Gpu(arch))?;
+            DriverProgram::from_ptx(&self.context, ptx)
         });
         built.as_ref().map_err(Error::clone)
     }

@@ -12,27 +12,22 @@ pub enum Route {
     Native,
     /// Kiln makes SPIR-V, and the driver finishes it.
     Spirv,
+    /// Kiln makes PTX, and NVIDIA's driver finishes it.
+    Ptx,
     /// The driver's own compiler gets the source.
     Driver,
 }
 
 impl Route {
     /// Every route, best first.
-    pub const ALL: [Route; 3] = [Route::Native, Route::Spirv, Route::Driver];
+    pub const ALL: [Route; 4] = [Route::Native, Route::Spirv, Route::Ptx, Route::Driver];
 
     pub const fn name(self) -> &'static str {
         match self {
             Route::Native => "native",
             Route::Spirv => "spirv",
+            Route::Ptx => "ptx",
             Route::Driver => "driver",
-        }
-    }
-
-    pub(crate) const fn requirement(self) -> &'static str {
-        match self {
-            Route::Native => "that needs an x86-64 CPU device that runs native kernels",
-            Route::Spirv => "that needs a driver that takes SPIR-V",
-            Route::Driver => "that needs a driver with a compiler",
         }
     }
 }
@@ -64,10 +59,14 @@ impl Routing {
     /// reason comes with them.
     pub(crate) fn plan(self, device: &Device) -> Result<(Vec<Route>, Option<Error>)> {
         let mut routes = device.routes().to_vec();
-        let device = device.name().to_owned();
+        let (abilities, device) = (device.abilities(), device.name().to_owned());
         if let Some(route) = self.route {
-            if !routes.contains(&route) {
-                return Err(Error::NoSuchRoute { device, route });
+            if let Some(reason) = abilities.obstacle(route) {
+                return Err(Error::NoSuchRoute {
+                    device,
+                    route,
+                    reason,
+                });
             }
             return Ok((vec![route], None));
         }

@@ -71,6 +71,9 @@ pub fn add_entry_point<'a>(
         note_args(writer, "type_qual", name, &signature.args, |arg| {
             &arg.type_qualifiers
         });
+        for note in crate::summary::notes(&signature) {
+            writer.note(&note);
+        }
     }
 }
 

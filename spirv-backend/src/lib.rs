@@ -13,12 +13,14 @@ mod global;
 mod kernel;
 mod options;
 mod program;
+mod summary;
 mod text;
 mod types;
 
 use kiln_ir::{Diagnostic, Module, Report, Span};
 
 pub use options::{Options, Version};
+pub use summary::Summary;
 pub use text::disassemble;
 
 /// The error names what cannot be translated. It completes "cannot make SPIR-V for …".

@@ -33,6 +33,7 @@ pub struct Program<'m> {
 pub fn translate(module: &Module, options: &Options) -> Located<Vec<u32>> {
     check_target(module)?;
     let mut writer = Writer::new(llvm::address_bits(module));
+    writer.require_version(options.lowest_version);
     let (declared, defined): (Vec<Func>, Vec<Func>) =
         llvm::functions(module).partition(|func| func.entry_block(module).is_none());
     let builtin = |func: &Func| {

@@ -4,33 +4,69 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use kiln_compiler::{EmitKind, Options, Program};
+use kiln_dialects::gpu::{GpuArch, Sm};
+use kiln_dialects::target::AddressBits;
 
-use crate::cli::{CompileFlags, Emit};
+use crate::cli::{CompileFlags, Emit, exit_with_usage_error};
 use crate::files;
 use crate::terminal::{self, Rendered};
 
 pub fn compile(flags: &CompileFlags, build_options: &[String]) -> Result<()> {
-    let options = Options::parse(build_options)?;
+    let (kind, binary_extension) = product(flags);
+    let mut options = Options::parse(build_options)?;
+    options.spirv_version = flags.spirv_version;
     let (name, text) = (flags.file.to_string_lossy(), files::read_text(&flags.file)?);
     let program = Program::compile(&name, &text, &options, flags.address_bits);
     let program = program.map_err(Rendered::from)?;
     if !program.warnings().diagnostics.is_empty() {
         terminal::note(program.warnings().render(terminal::colour()));
     }
-    let (kind, binary_extension) = match flags.emit {
-        Emit::Spirv => (EmitKind::Spirv, Some("spv")),
-        Emit::SpirvAsm => (EmitKind::SpirvAsm, None),
-        Emit::Llvm => (EmitKind::Llvm, None),
-        Emit::Bitcode => (EmitKind::Bitcode, Some("bc")),
-        Emit::Cir => (EmitKind::Cir, None),
-        Emit::Index => (EmitKind::Index, None),
-        Emit::Mlir => (EmitKind::Mlir, None),
-    };
     let bytes = program.emit(kind).map_err(Rendered::from)?;
     let default = binary_extension.map(|extension| in_current_folder(&flags.file, extension));
     match flags.output.clone().or(default) {
         Some(path) if path != Path::new("-") => files::write(&path, &bytes),
         _ => terminal::print_bytes(&bytes),
+    }
+}
+
+/// What to make, and the extension of its file if it is not text. Wrong usage ends the process.
+fn product(flags: &CompileFlags) -> (EmitKind, Option<&'static str>) {
+    let require = |condition: bool, message| {
+        if !condition {
+            exit_with_usage_error(message)
+        }
+    };
+    require(
+        flags.arch.is_none() || matches!(flags.emit, Emit::Ptx | Emit::Amdgcn),
+        "`--arch` is for `--emit ptx` and `--emit amdgcn`",
+    );
+    require(
+        flags.spirv_version.is_none() || matches!(flags.emit, Emit::Spirv | Emit::SpirvAsm),
+        "`--spirv-version` is for `--emit spirv` and `--emit spirv-asm`",
+    );
+    let gpu = |is_nvidia, message| {
+        let arch = flags.arch.unwrap_or(GpuArch::Nvidia(Sm::oldest()));
+        require(arch.is_nvidia() == is_nvidia, message);
+        let is_wide = flags.address_bits == AddressBits::Bits64;
+        require(is_wide, "PTX and AMD code objects have 64-bit addresses");
+        EmitKind::Gpu(arch)
+    };
+    match flags.emit {
+        Emit::Spirv => (EmitKind::Spirv, Some("spv")),
+        Emit::SpirvAsm => (EmitKind::SpirvAsm, None),
+        Emit::Llvm => (EmitKind::Llvm, None),
+        Emit::Bitcode => (EmitKind::Bitcode, Some("bc")),
+        Emit::Ptx => (
+            gpu(true, "`--emit ptx` takes an `--arch` such as sm_90"),
+            None,
+        ),
+        Emit::Amdgcn => (
+            gpu(false, "`--emit amdgcn` needs an `--arch` such as gfx90a"),
+            Some("o"),
+        ),
+        Emit::Cir => (EmitKind::Cir, None),
+        Emit::Index => (EmitKind::Index, None),
+        Emit::Mlir => (EmitKind::Mlir, None),
     }
 }
 

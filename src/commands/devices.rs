@@ -1,7 +1,9 @@
 //! `kiln devices`
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
-use kiln_runtime::Device;
+use kiln_runtime::{Device, Route, driver_problems};
 use serde::Serialize;
 
 use crate::cli::DevicesFlags;
@@ -16,36 +18,68 @@ struct Listed<'a> {
     kind: &'static str,
     compute_units: usize,
     routes: Vec<&'static str>,
+    /// The reason for each other route.
+    missing_routes: BTreeMap<&'static str, String>,
+    arch: Option<String>,
+    spirv_version: Option<String>,
     default: bool,
 }
 
 pub fn devices(flags: &DevicesFlags) -> Result<()> {
-    let (devices, default) = (Device::all()?, Device::select(None)?);
-    let listed = devices.iter().enumerate().map(|(index, device)| Listed {
-        index,
-        device: device.name(),
-        driver: device.driver(),
-        platform: device.platform(),
-        kind: device.kind().name(),
-        compute_units: device.limits().compute_units,
-        routes: device.routes().iter().map(|route| route.name()).collect(),
-        default: device.raw().id() == default.raw().id(),
-    });
+    let devices = Device::all();
+    for problem in driver_problems(devices.as_deref().unwrap_or_default()) {
+        terminal::note(format_args!("warning: {problem}"));
+    }
+    let (devices, default) = (devices?, Device::select(None)?);
+    let listed = devices.iter().enumerate();
+    let listed = listed.map(|(index, device)| Listed::new(index, device, &default));
     let listed: Vec<Listed> = listed.collect();
     if flags.json {
         return terminal::print_json(&listed);
     }
-    listed.iter().try_for_each(|entry| {
+    listed.iter().try_for_each(Listed::print)
+}
+
+impl<'a> Listed<'a> {
+    fn new(index: usize, device: &'a Device, default: &Device) -> Listed<'a> {
+        let (mut routes, mut missing_routes) = (Vec::new(), BTreeMap::new());
+        for route in Route::ALL {
+            match device.why_not(route) {
+                Some(reason) => drop(missing_routes.insert(route.name(), reason)),
+                None => routes.push(route.name()),
+            }
+        }
+        Listed {
+            index,
+            device: device.name(),
+            driver: device.driver(),
+            platform: device.platform(),
+            kind: device.kind().name(),
+            compute_units: device.limits().compute_units,
+            routes,
+            missing_routes,
+            arch: device.arch().map(|arch| arch.to_string()),
+            spirv_version: device.spirv_version().map(|version| version.to_string()),
+            default: device.raw().id() == default.raw().id(),
+        }
+    }
+
+    fn print(&self) -> Result<()> {
+        let spirv = self.spirv_version.iter().map(|v| format!(", SPIR-V {v}"));
+        let arch = self.arch.iter().map(|arch| format!(", {arch}"));
         terminal::print(format_args!(
-            "{}: {}{}\n   driver: {} ({})\n   kind:   {}, {} compute units\n   routes: {}",
-            entry.index,
-            entry.device,
-            if entry.default { " (default)" } else { "" },
-            entry.driver,
-            entry.platform,
-            entry.kind,
-            entry.compute_units,
-            entry.routes.join(", ")
-        ))
-    })
+            "{}: {}{}\n   driver: {} ({})\n   kind:   {}, {} compute units{}\n   routes: {}",
+            self.index,
+            self.device,
+            if self.default { " (default)" } else { "" },
+            self.driver,
+            self.platform,
+            self.kind,
+            self.compute_units,
+            arch.chain(spirv).collect::<String>(),
+            self.routes.join(", ")
+        ))?;
+        let mut missing = self.missing_routes.iter();
+        missing.try_for_each(|(route, why)| terminal::print(format_args!("   no {route}: {why}")))
+    }
 }

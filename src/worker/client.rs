@@ -100,7 +100,8 @@ impl Worker {
     ) -> Result<KernelInfo> {
         let build = Build {
             name: launch.source.display().to_string(),
-            text: files::read_text(&launch.source)?,
+            contents: files::read(&launch.source)?,
+            spirv_version: launch.spirv_version.map(|version| version.to_string()),
             options: launch.options.clone(),
             kernel: launch.kernel.clone(),
             route,

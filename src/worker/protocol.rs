@@ -30,7 +30,10 @@ pub struct DeviceInfo {
 #[derive(Serialize, Deserialize)]
 pub struct Build {
     pub name: String,
-    pub text: String,
+    /// Of the file `name`: a source, or SPIR-V.
+    #[serde(with = "serde_bytes")]
+    pub contents: Vec<u8>,
+    pub spirv_version: Option<String>,
     pub options: Vec<String>,
     pub kernel: Option<String>,
     pub route: RouteChoice,

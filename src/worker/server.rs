@@ -85,13 +85,20 @@ fn build(context: &Context, build: &Build) -> Result<(Program, Built, Duration)>
         RouteChoice::Auto => None,
         RouteChoice::Native => Some(Route::Native),
         RouteChoice::Spirv => Some(Route::Spirv),
+        RouteChoice::Ptx => Some(Route::Ptx),
         RouteChoice::Driver => Some(Route::Driver),
     };
     let strict = build.strict;
-    let options = Options::parse(&build.options)?;
+    let mut options = Options::parse(&build.options)?;
+    options.spirv_version = build.spirv_version.as_ref().and_then(|v| v.parse().ok());
     let mut start = Instant::now();
     let routing = Routing { route, strict };
-    let program = Program::build(context, &build.name, &build.text, &options, routing)?;
+    let program = if build.name.ends_with(".spv") {
+        Program::from_spirv(context, &build.name, &build.contents, &options, routing)?
+    } else {
+        let text = kiln_compiler::decode_source(build.contents.clone());
+        Program::build(context, &build.name, &text, &options, routing)?
+    };
     if route == Some(Route::Driver) {
         // The driver's compiler is not charged for Kiln's.
         start += program.reading_time();

@@ -33,13 +33,15 @@ pub struct Options<'a> {
     /// Added to those of every function that has a body.
     pub function_attributes: &'a str,
     pub ignored_fast_math: FastMath,
+    /// SPIR's address spaces and events are written as a GPU has them.
+    pub for_gpu: bool,
 }
 
 pub fn write(module: &Module, options: &Options) -> Result<String, String> {
     let writer = Writer {
         m: module,
         options,
-        types: Types::new(module),
+        types: Types::new(module, options.for_gpu),
         metadata: RefCell::default(),
     };
     let mut items = String::new();
@@ -99,7 +101,7 @@ impl Writer<'_> {
             when(!is_implied, global.linkage(m).keyword()),
             when(global.dso_local(m), " dso_local"),
             unnamed_addr(global.unnamed_addr(m)),
-            global.addr_space(m),
+            self.types.space(global.addr_space(m)),
             if global.constant(m) {
                 "constant"
             } else {

@@ -5,21 +5,32 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
 use kiln_dialects::llvm;
-use kiln_ir::{Module, Type, TypeData, TypeKind};
+use kiln_ir::{AddressSpace, Module, Type, TypeData, TypeKind};
 
 use super::spelling::{commas, quoted, when};
 
 pub struct Types<'m> {
     module: &'m Module,
+    for_gpu: bool,
     /// The named structs that have been mentioned.
     named: RefCell<BTreeSet<Type>>,
 }
 
 impl<'m> Types<'m> {
-    pub fn new(module: &'m Module) -> Self {
+    pub fn new(module: &'m Module, for_gpu: bool) -> Self {
         Types {
             module,
+            for_gpu,
             named: RefCell::default(),
+        }
+    }
+
+    /// Both makers number constant memory 4, and have flat pointers in place of generic ones.
+    pub fn space(&self, number: u32) -> u32 {
+        match AddressSpace::from_number(number).filter(|_| self.for_gpu) {
+            Some(AddressSpace::Constant) => 4,
+            Some(AddressSpace::Generic) => 0,
+            _ => number,
         }
     }
 
@@ -66,7 +77,7 @@ impl<'m> Types<'m> {
             (TypeKind::Float(32), _) => f.write_str("float"),
             (TypeKind::Float(_), _) => f.write_str("double"),
             (TypeKind::LlvmPtr(0), _) => f.write_str("ptr"),
-            (TypeKind::LlvmPtr(space), _) => write!(f, "ptr addrspace({space})"),
+            (TypeKind::LlvmPtr(space), _) => write!(f, "ptr addrspace({})", self.space(space)),
             _ => write!(f, "{ty}"),
         }
     }
@@ -102,6 +113,7 @@ impl<'m> Types<'m> {
                     commas(params.chain(variadic.then(|| "...".into())))
                 )
             }
+            (_, Some(_)) if self.for_gpu => f.write_str("ptr"),
             (_, Some(target)) => {
                 write!(
                     f,

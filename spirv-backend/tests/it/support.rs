@@ -45,8 +45,14 @@ pub fn run(tool: &str, args: &[&str], input: &[u8]) -> Vec<u8> {
 
 /// The text of the module's SPIR-V with single spaces, once `spirv-val` has passed it.
 pub fn validated(module: &Module, highest_version: Version, environment: &str) -> String {
-    let words =
-        translate(module, &Options { highest_version }).unwrap_or_else(|error| panic!("{error}"));
+    let words = translate(
+        module,
+        &Options {
+            highest_version,
+            ..Options::default()
+        },
+    )
+    .unwrap_or_else(|error| panic!("{error}"));
     run("spirv-val", &["--target-env", environment], &bytes(&words));
     let text = disassemble(&words).replace("  ", " ");
     assert!(text.contains("OpMemoryModel"), "{text}");

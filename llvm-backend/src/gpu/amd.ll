@@ -1,0 +1,96 @@
+; Work-item functions for version 5 of AMD's code objects. libclc's read the global offset and the
+; number of dimensions from where Mesa puts them, which is not where the HSA runtime does.
+
+!llvm.module.flags = !{!0}
+!0 = !{i32 1, !"amdhsa_code_object_version", i32 500}
+
+define i64 @_Z12get_local_idj(i32 %d) alwaysinline {
+  %x = call i32 @llvm.amdgcn.workitem.id.x()
+  %y = call i32 @llvm.amdgcn.workitem.id.y()
+  %z = call i32 @llvm.amdgcn.workitem.id.z()
+  %answer = call i64 @kiln.pick(i32 %d, i32 %x, i32 %y, i32 %z, i32 0)
+  ret i64 %answer
+}
+
+define i64 @_Z12get_group_idj(i32 %d) alwaysinline {
+  %x = call i32 @llvm.amdgcn.workgroup.id.x()
+  %y = call i32 @llvm.amdgcn.workgroup.id.y()
+  %z = call i32 @llvm.amdgcn.workgroup.id.z()
+  %answer = call i64 @kiln.pick(i32 %d, i32 %x, i32 %y, i32 %z, i32 0)
+  ret i64 %answer
+}
+
+; The address of one of three numbers that the runtime puts after the kernel's arguments.
+define ptr addrspace(4) @kiln.hidden_argument(i32 %first, i32 %size, i32 %d) alwaysinline {
+  %base = call align 8 ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %index = call i32 @llvm.umin.i32(i32 %d, i32 2)
+  %distance = mul i32 %index, %size
+  %offset = add i32 %first, %distance
+  %address = getelementptr inbounds i8, ptr addrspace(4) %base, i32 %offset
+  ret ptr addrspace(4) %address
+}
+
+; hidden_block_count_x, _y and _z
+define i64 @_Z14get_num_groupsj(i32 %d) alwaysinline {
+  %address = call ptr addrspace(4) @kiln.hidden_argument(i32 0, i32 4, i32 %d)
+  %value = load i32, ptr addrspace(4) %address, !invariant.load !{}
+  %wide = zext i32 %value to i64
+  %exists = icmp ult i32 %d, 3
+  %answer = select i1 %exists, i64 %wide, i64 1
+  ret i64 %answer
+}
+
+; hidden_group_size_x, _y and _z
+define i64 @_Z14get_local_sizej(i32 %d) alwaysinline {
+  %address = call ptr addrspace(4) @kiln.hidden_argument(i32 12, i32 2, i32 %d)
+  %value = load i16, ptr addrspace(4) %address, !invariant.load !{}
+  %wide = zext i16 %value to i64
+  %exists = icmp ult i32 %d, 3
+  %answer = select i1 %exists, i64 %wide, i64 1
+  ret i64 %answer
+}
+
+; hidden_global_offset_x, _y and _z
+define i64 @_Z17get_global_offsetj(i32 %d) alwaysinline {
+  %address = call ptr addrspace(4) @kiln.hidden_argument(i32 40, i32 8, i32 %d)
+  %value = load i64, ptr addrspace(4) %address, !invariant.load !{}
+  %exists = icmp ult i32 %d, 3
+  %answer = select i1 %exists, i64 %value, i64 0
+  ret i64 %answer
+}
+
+; hidden_grid_dims
+define i32 @_Z12get_work_dimv() alwaysinline {
+  %address = call ptr addrspace(4) @kiln.hidden_argument(i32 64, i32 2, i32 0)
+  %value = load i16, ptr addrspace(4) %address, !invariant.load !{}
+  %count = zext i16 %value to i32
+  ret i32 %count
+}
+
+; A launch always runs as one part.
+define i64 @kiln.group_in_part(i32 %d) alwaysinline {
+  %group = call i64 @_Z12get_group_idj(i32 %d)
+  ret i64 %group
+}
+
+define i64 @kiln.first_id_of_part(i32 %d) alwaysinline {
+  %offset = call i64 @_Z17get_global_offsetj(i32 %d)
+  ret i64 %offset
+}
+
+define void @_Z7barrierj(i32 %flags) alwaysinline convergent {
+  fence syncscope("workgroup") release
+  call void @llvm.amdgcn.s.barrier()
+  fence syncscope("workgroup") acquire
+  ret void
+}
+
+define void @kiln.fence_for_group() alwaysinline {
+  fence syncscope("workgroup") acq_rel
+  ret void
+}
+
+define void @kiln.fence_for_device() alwaysinline {
+  fence syncscope("agent") acq_rel
+  ret void
+}

@@ -1,0 +1,154 @@
+//! PTX for NVIDIA's OpenCL driver, and code objects for AMD's.
+//!
+//! The input is the module that is made for 64-bit SPIR. `retarget` fits it to a GPU, `library`
+//! gives its built-ins bodies, and LLVM optimises the whole. docs/gpus.md says what the output
+//! assumes of each driver.
+
+mod division;
+mod library;
+mod retarget;
+
+use std::sync::Once;
+
+use inkwell::OptimizationLevel;
+use inkwell::attributes::AttributeLoc;
+use inkwell::context::Context;
+use inkwell::module::{Linkage, Module as LlvmModule};
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{
+    CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
+};
+use inkwell::values::FunctionValue;
+use kiln_dialects::gpu::GpuArch;
+use kiln_dialects::llvm;
+use kiln_dialects::target::AddressBits;
+use kiln_ir::Module;
+use kiln_llvm_client::protocol::{GpuJob, Response};
+
+use crate::{assembly, dump, load};
+use retarget::Kernel;
+
+/// LLVM's numbers for the calling conventions of kernels.
+const PTX_KERNEL: u32 = 71;
+const AMDGPU_KERNEL: u32 = 91;
+
+/// As for clang, an AMD kernel with no `reqd_work_group_size` takes groups up to this size.
+const AMD_DEFAULT_GROUP_LIMIT: u64 = 256;
+
+pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Response {
+    let is_spir = llvm::triple(&source).is_none_or(|triple| triple.starts_with("spir"));
+    if !is_spir || llvm::address_bits(&source) != AddressBits::Bits64 {
+        return Err(format!(
+            "code for {} is made from a module for 64-bit SPIR",
+            job.arch
+        ));
+    }
+    let machine = target_machine(job)?;
+    let kernels = retarget::retarget(&mut source, job.arch)?;
+    let layout = machine.get_target_data().get_data_layout();
+    let options = assembly::Options {
+        target: Some((triple(job.arch), &layout.as_str().to_string_lossy())),
+        for_gpu: true,
+        ..assembly::Options::default()
+    };
+    let module = load(context, assembly::write(&source, &options)?)?;
+    division::allow_opencl_error(context, &module);
+    library::link(context, &module, job.arch)?;
+    export_only(context, &module, &kernels, job.arch);
+
+    let run = |passes| {
+        let outcome = module.run_passes(passes, &machine, PassBuilderOptions::create());
+        outcome.map_err(|error| error.to_string())
+    };
+    run("globaldce,always-inline")?;
+    if job.optimize {
+        run("default<O3>")?;
+    }
+    if job.exact_division {
+        division::round_correctly(context, &module);
+    } else if job.arch.is_nvidia() {
+        run("function(scalarizer)")?;
+        division::use_ptx_approximations(context, &module)?;
+    }
+    dump::save_if_asked(&module, &machine)?;
+
+    let form = match job.arch {
+        GpuArch::Nvidia(_) => FileType::Assembly,
+        GpuArch::Amd(_) => FileType::Object,
+    };
+    let code = machine.write_to_memory_buffer(&module, form);
+    Ok(code.map_err(|error| error.to_string())?.as_slice().to_vec())
+}
+
+fn triple(arch: GpuArch) -> &'static str {
+    match arch {
+        GpuArch::Nvidia(_) => "nvptx64-nvidia-nvcl",
+        GpuArch::Amd(_) => "amdgcn-amd-amdhsa",
+    }
+}
+
+fn target_machine(job: GpuJob) -> Result<TargetMachine, String> {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        let config = InitializationConfig {
+            disassembler: false,
+            ..InitializationConfig::default()
+        };
+        Target::initialize_nvptx(&config);
+        Target::initialize_amd_gpu(&config);
+    });
+    let features = match job.arch {
+        GpuArch::Nvidia(sm) => format!("+ptx{}", sm.ptx_version()),
+        GpuArch::Amd(_) => String::new(),
+    };
+    let level = match job.optimize {
+        true => OptimizationLevel::Aggressive,
+        false => OptimizationLevel::None,
+    };
+    let (triple, cpu) = (TargetTriple::create(triple(job.arch)), job.arch.to_string());
+    Target::from_triple(&triple)
+        .map_err(|error| error.to_string())?
+        .create_target_machine(
+            &triple,
+            &cpu,
+            &features,
+            level,
+            RelocMode::PIC,
+            CodeModel::Default,
+        )
+        .ok_or_else(|| format!("LLVM cannot make code for {cpu}"))
+}
+
+/// Makes entry points of `kernels`, and lets LLVM drop whatever they do not use.
+fn export_only(context: &Context, module: &LlvmModule, kernels: &[Kernel], arch: GpuArch) {
+    let functions = module.get_functions().map(FunctionValue::as_global_value);
+    for global in functions.chain(module.get_globals()) {
+        if !global.is_declaration() {
+            global.set_linkage(Linkage::Internal);
+        }
+    }
+    for kernel in kernels {
+        let function = module.get_function(&kernel.name);
+        let function = function.expect("linking keeps the names of external functions");
+        function.set_linkage(Linkage::External);
+        let add = |key, value: &str| {
+            let attribute = context.create_string_attribute(key, value);
+            function.add_attribute(AttributeLoc::Function, attribute);
+        };
+        if arch.is_nvidia() {
+            function.set_call_conventions(PTX_KERNEL);
+            if let Some([x, y, z]) = kernel.required_size {
+                add("nvvm.reqntid", &format!("{x},{y},{z}"));
+            }
+        } else {
+            function.set_call_conventions(AMDGPU_KERNEL);
+            (function.as_global_value()).set_visibility(inkwell::GlobalVisibility::Protected);
+            let items =
+                |size: [u32; 3]| size.map(u64::from).into_iter().fold(1, u64::saturating_mul);
+            let (least, most) = (kernel.required_size.map(items))
+                .map_or((1, AMD_DEFAULT_GROUP_LIMIT), |items| (items, items));
+            add("amdgpu-flat-work-group-size", &format!("{least},{most}"));
+            add("uniform-work-group-size", "true");
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! Fits a module that was made for SPIR to a GPU.
+//!
+//! Types keep SPIR's address spaces until they are written out, when private and generic pointers
+//! both become flat ones. The result is therefore fit only for `assembly::write`.
+
+use kiln_dialects::builtin::{Name, Overload};
+use kiln_dialects::gpu::GpuArch;
+use kiln_dialects::llvm::{
+    self, Build, CallConv, CastKind, Func, Instruction, Linkage, NoWrap, ParamAttrs, pointer_space,
+};
+use kiln_dialects::target::AddressBits;
+use kiln_ir::{AddressSpace, Builder, InsertPoint, Module, Op, Span, Symbol, Type, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+const PRIVATE: u32 = AddressSpace::Private as u32;
+const LOCAL: u32 = AddressSpace::Local as u32;
+const GENERIC: u32 = AddressSpace::Generic as u32;
+const AMD_STACK: u32 = 5;
+
+/// Zero is a good address in local memory. So a local pointer's number is its address plus this,
+/// and the null pointer lies this far below zero.
+const LOCAL_BIAS: i64 = 1 << 24;
+
+const GET_WORK_DIM: &str = "_Z12get_work_dimv";
+/// Defined in nvidia.ll.
+const SET_WORK_DIM: &str = "kiln.set_work_dim";
+
+pub struct Kernel {
+    pub name: String,
+    pub required_size: Option<[u32; 3]>,
+}
+
+pub fn retarget(module: &mut Module, arch: GpuArch) -> Result<Vec<Kernel>, String> {
+    let set_work_dim = (arch.is_nvidia() && module.lookup(GET_WORK_DIM).is_some()).then(|| {
+        Func::declare(
+            &mut at_end(module),
+            SET_WORK_DIM,
+            &[Type::I32],
+            None,
+            CallConv::C,
+        )
+    });
+    let mut renamed = name_builtins_for_libclc(module);
+    let mut kernels = Vec::new();
+    for function in Vec::from_iter(llvm::functions(module)) {
+        refuse_images(module, function)?;
+        if function.cconv(module) == CallConv::SpirKernel {
+            let name = function.sym_name(module);
+            kernels.push(add_entry_point(module, function, arch, set_work_dim));
+            renamed.insert(name, function.sym_name(module));
+        }
+        function.set_cconv(module, CallConv::C);
+    }
+    if kernels.is_empty() {
+        return Err(format!(
+            "cannot make code for {arch} of a source with no kernel"
+        ));
+    }
+    for op in module.nested_ops(module.root()) {
+        retarget_op(module, op, arch, &renamed);
+    }
+    Ok(kernels)
+}
+
+fn at_end(module: &mut Module) -> Builder<'_> {
+    let end = InsertPoint::End(module.body());
+    Builder::new(module, end, Span::UNKNOWN)
+}
+
+fn refuse_images(module: &Module, function: Func) -> Result<(), String> {
+    let mut types = function.param_types(module).iter();
+    let is_image = |&ty| llvm::target_type(module, ty).is_some_and(|ty| ty.name != "spirv.Event");
+    match types.any(is_image) {
+        true => Err(format!(
+            "`{}` takes an image or a sampler, which Kiln's PTX and AMD code cannot",
+            function.name(module)
+        )),
+        false => Ok(()),
+    }
+}
+
+/// Renames the declarations, and gives the new name for each old one.
+fn name_builtins_for_libclc(module: &mut Module) -> FxHashMap<Symbol, Symbol> {
+    let (mut renamed, mut declared) = (FxHashMap::default(), FxHashSet::default());
+    for function in Vec::from_iter(llvm::functions(module)) {
+        if function.entry_block(module).is_some() {
+            continue;
+        }
+        let old = function.sym_name(module);
+        let new = libclc_name(function.name(module)).map_or(old, |name| module.symbol(&name));
+        renamed.insert(old, new);
+        if declared.insert(new) {
+            function.set_sym_name(module, new);
+        } else {
+            module.erase(function.0);
+        }
+    }
+    renamed
+}
+
+/// `None` if it is the name that SPIR has.
+fn libclc_name(symbol: &str) -> Option<String> {
+    let original = Overload::demangle(symbol, AddressBits::Bits64)?;
+    let mut overload = original.clone();
+    if let Some(plain) = overload.builtin().name().strip_prefix("__sleef_") {
+        overload.name = Name::parse(plain)?;
+    }
+    // A symbol holds the number of a space, and on a GPU constant is 4 and generic is 0.
+    for pointer in overload.params.iter_mut().flat_map(|ty| &mut ty.pointer) {
+        pointer.space = match pointer.space {
+            AddressSpace::Constant => AddressSpace::Generic,
+            AddressSpace::Generic => AddressSpace::Private,
+            other => other,
+        };
+    }
+    (overload != original).then(|| overload.mangle(AddressBits::Bits64))
+}
+
+/// Makes `body` a plain function, and adds one that takes arguments as the driver passes them.
+fn add_entry_point(
+    module: &mut Module,
+    body: Func,
+    arch: GpuArch,
+    set_work_dim: Option<Func>,
+) -> Kernel {
+    let (name, signature) = (body.name(module).to_owned(), body.signature(module));
+    let mut types = body.param_types(module).to_vec();
+    let declared = (0..types.len()).map(|index| ParamAttrs::of(module, body.0, index));
+    let declared: Vec<ParamAttrs> = declared.collect();
+    let symbol = module.symbol(&format!("{name}.body"));
+    body.set_sym_name(module, symbol);
+    body.set_linkage(module, Linkage::Internal);
+    body.set_no_inline(module, false);
+    body.set_always_inline(module, true);
+    ParamAttrs::attach_all(module, body.0, &vec![ParamAttrs::default(); types.len()]);
+
+    // An AMD kernel takes a struct as a value, and not as a pointer to a copy.
+    let as_value = |attrs: &ParamAttrs| attrs.byval.filter(|_| !arch.is_nvidia());
+    let mut attrs = declared.clone();
+    for (ty, attrs) in types.iter_mut().zip(&mut attrs) {
+        if let Some(structure) = as_value(attrs) {
+            (*ty, *attrs) = (structure, ParamAttrs::default());
+        }
+    }
+    if set_work_dim.is_some() {
+        types.push(Type::I32);
+        attrs.push(ParamAttrs::default());
+    }
+    let b = &mut at_end(module);
+    let entry = Func::declare(b, &name, &types, None, CallConv::C);
+    entry.set_no_unwind(b, true);
+    entry.set_convergent(b, true);
+    ParamAttrs::attach_all(b, entry.0, &attrs);
+    if let Some(signature) = &signature {
+        signature.attach(b, entry.0);
+    }
+
+    let block = entry.add_entry_block(b);
+    b.point = InsertPoint::End(block);
+    let mut args = b.args(block).to_vec();
+    for (arg, attrs) in args.iter_mut().zip(&declared) {
+        if let Some(structure) = as_value(attrs) {
+            let one = b.int(1, Type::I32);
+            let copy = llvm::Alloca::build(b, one, structure, attrs.align, Type::llvm_ptr(PRIVATE));
+            llvm::Store::build(b, *arg, copy, attrs.align, false);
+            *arg = copy;
+        }
+    }
+    if let Some(set_work_dim) = set_work_dim {
+        b.call(set_work_dim, &args.split_off(declared.len()));
+    }
+    b.call(body, &args);
+    llvm::Return::build(b, None);
+    Kernel {
+        name,
+        required_size: signature.and_then(|signature| signature.required_local_size),
+    }
+}
+
+fn retarget_op(module: &mut Module, op: Op, arch: GpuArch, renamed: &FxHashMap<Symbol, Symbol>) {
+    // OpenCL's atomics need not be seen by the host, which LLVM would otherwise provide for.
+    let device = module.symbol(if arch.is_nvidia() { "device" } else { "agent" });
+    match Instruction::of(module, op) {
+        Instruction::Call(call) => {
+            call.set_cconv(module, CallConv::C);
+            if let Some(&name) = renamed.get(&call.callee(module)) {
+                call.set_callee(module, name);
+            }
+        }
+        Instruction::AtomicRmw(update) => update.set_syncscope(module, Some(device)),
+        Instruction::CmpXchg(exchange) => exchange.set_syncscope(module, Some(device)),
+        Instruction::Alloca(slot) if !arch.is_nvidia() => {
+            let (count, ty) = (module.operands(op)[0], slot.elem_type(module));
+            let (align, b) = (slot.alignment(module), &mut Builder::before(module, op));
+            let slot = llvm::Alloca::build(b, count, ty, align, Type::llvm_ptr(AMD_STACK));
+            let flat = b.convert(CastKind::AddrSpaceCast, slot, Type::llvm_ptr(PRIVATE));
+            module.replace_op(op, &[flat]);
+        }
+        Instruction::Zero(_) if space_of(module, module.result(op)) == Some(LOCAL) => {
+            let b = &mut Builder::before(module, op);
+            let address = b.int(-LOCAL_BIAS, Type::I64);
+            let null = b.convert(CastKind::IntToPtr, address, Type::llvm_ptr(LOCAL));
+            module.replace_op(op, &[null]);
+        }
+        Instruction::Cast(cast) => retarget_cast(module, cast),
+        _ => {}
+    }
+}
+
+fn space_of(module: &Module, value: Value) -> Option<u32> {
+    pointer_space(module.ty(value))
+}
+
+fn retarget_cast(module: &mut Module, cast: llvm::Cast) {
+    let (input, result) = (cast.input(module), cast.result(module));
+    let (spaces, ty) = (
+        (space_of(module, input), space_of(module, result)),
+        module.ty(result),
+    );
+    let b = &mut Builder::before(module, cast.op);
+    let moved = |b: &mut Builder, pointer, bytes| {
+        let bytes = b.int(bytes, Type::I64);
+        b.offset(pointer, bytes, Type::I8, NoWrap::NONE)
+    };
+    let replacement = match spaces {
+        (Some(PRIVATE | GENERIC), Some(PRIVATE | GENERIC)) => input,
+        (Some(LOCAL), None) => {
+            let biased = moved(b, input, LOCAL_BIAS);
+            b.convert(CastKind::PtrToInt, biased, ty)
+        }
+        (None, Some(LOCAL)) => {
+            let biased = b.convert(CastKind::IntToPtr, input, ty);
+            moved(b, biased, -LOCAL_BIAS)
+        }
+        _ => return,
+    };
+    module.replace_op(cast.op, &[replacement]);
+}

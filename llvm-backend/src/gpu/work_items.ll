@@ -1,0 +1,53 @@
+; The built-ins that every GPU makes in the same way from those of nvidia.ll or amd.ll.
+
+define i64 @kiln.pick(i32 %d, i32 %x, i32 %y, i32 %z, i32 %beyond) alwaysinline {
+  %is_x = icmp eq i32 %d, 0
+  %is_y = icmp eq i32 %d, 1
+  %is_z = icmp eq i32 %d, 2
+  %from_z = select i1 %is_z, i32 %z, i32 %beyond
+  %from_y = select i1 %is_y, i32 %y, i32 %from_z
+  %from_x = select i1 %is_x, i32 %x, i32 %from_y
+  %answer = zext i32 %from_x to i64
+  ret i64 %answer
+}
+
+define i64 @_Z13get_global_idj(i32 %d) alwaysinline {
+  %first = call i64 @kiln.first_id_of_part(i32 %d)
+  %group = call i64 @kiln.group_in_part(i32 %d)
+  %size = call i64 @_Z14get_local_sizej(i32 %d)
+  %local = call i64 @_Z12get_local_idj(i32 %d)
+  %before = mul nuw i64 %group, %size
+  %start = add nuw i64 %first, %before
+  %id = add nuw i64 %start, %local
+  ret i64 %id
+}
+
+define i64 @_Z15get_global_sizej(i32 %d) alwaysinline {
+  %groups = call i64 @_Z14get_num_groupsj(i32 %d)
+  %size = call i64 @_Z14get_local_sizej(i32 %d)
+  %items = mul nuw i64 %groups, %size
+  ret i64 %items
+}
+
+; OpenCL 1.2 promises order only within a group, but programs count on more for global memory.
+define void @_Z9mem_fencej(i32 %flags) alwaysinline {
+  %global = and i32 %flags, 2 ; CLK_GLOBAL_MEM_FENCE
+  %is_local = icmp eq i32 %global, 0
+  br i1 %is_local, label %group, label %device
+group:
+  call void @kiln.fence_for_group()
+  ret void
+device:
+  call void @kiln.fence_for_device()
+  ret void
+}
+
+define void @_Z14read_mem_fencej(i32 %flags) alwaysinline {
+  call void @_Z9mem_fencej(i32 %flags)
+  ret void
+}
+
+define void @_Z15write_mem_fencej(i32 %flags) alwaysinline {
+  call void @_Z9mem_fencej(i32 %flags)
+  ret void
+}

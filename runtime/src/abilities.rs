@@ -1,0 +1,123 @@
+//! Which routes a device's driver offers, and why it offers no others.
+
+use kiln_compiler::{SpirvSummary, SpirvVersion};
+use kiln_dialects::gpu::Sm;
+use kiln_dialects::target::{AddressBits, VectorIsa};
+use opencl3::device::{CL_EXEC_NATIVE_KERNEL, Device as ClDevice};
+
+use crate::{DeviceKind, Route};
+
+/// pocl's CUDA devices answer NVIDIA's queries too, but take no PTX.
+pub(crate) const NVIDIA_PLATFORM: &str = "NVIDIA CUDA";
+
+/// Each error is the reason why the device does not have that route.
+#[derive(Clone, Debug)]
+pub(crate) struct Abilities {
+    native: Result<(), &'static str>,
+    /// The highest version that both the driver and Kiln know.
+    pub spirv: Result<SpirvVersion, &'static str>,
+    pub ptx: Result<Sm, &'static str>,
+    driver: Result<(), &'static str>,
+    address_bits: AddressBits,
+    extensions: String,
+}
+
+fn require(condition: bool, otherwise: &'static str) -> Result<(), &'static str> {
+    condition.then_some(()).ok_or(otherwise)
+}
+
+impl Abilities {
+    /// A query that the driver does not know counts as a no.
+    pub fn query(raw: ClDevice, platform: &str, kind: DeviceKind, bits: AddressBits) -> Abilities {
+        let is_wide = require(
+            bits == AddressBits::Bits64,
+            "the device does not have 64-bit addresses",
+        );
+        let runs_native = raw.execution_capabilities().unwrap_or(0) & CL_EXEC_NATIVE_KERNEL != 0;
+        let no_spirv = match platform {
+            NVIDIA_PLATFORM => "NVIDIA's driver takes no SPIR-V",
+            crate::device::POCL_PLATFORM => {
+                "this pocl was built without SPIR-V; conda-forge's `pocl` 7.1 has it"
+            }
+            _ => "the driver takes no SPIR-V; Intel's, Mesa's rusticl and pocl 7 do",
+        };
+        Abilities {
+            native: require(kind == DeviceKind::Cpu, "the device is not a CPU")
+                .and(is_wide)
+                .and(require(runs_native, "the driver runs no native kernels"))
+                .and(require(
+                    VectorIsa::detect().is_some(),
+                    "the CPU is not x86-64",
+                )),
+            spirv: highest_spirv_version(&raw.il_version().unwrap_or_default()).ok_or(no_spirv),
+            ptx: require(
+                platform == NVIDIA_PLATFORM,
+                "only NVIDIA's driver takes PTX",
+            )
+            .and(is_wide)
+            .and_then(|()| generation(raw)),
+            driver: require(
+                raw.compiler_available().unwrap_or(false),
+                "the driver has no compiler",
+            ),
+            address_bits: bits,
+            extensions: raw.extensions().unwrap_or_default(),
+        }
+    }
+
+    pub fn obstacle(&self, route: Route) -> Option<&'static str> {
+        match route {
+            Route::Native => self.native.err(),
+            Route::Spirv => self.spirv.err(),
+            Route::Ptx => self.ptx.err(),
+            Route::Driver => self.driver.err(),
+        }
+    }
+
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.extensions.split(' ').any(|found| found == name)
+    }
+
+    /// The error completes "the module …". Some drivers crash on what they cannot take.
+    pub fn check_spirv(&self, module: &SpirvSummary) -> Result<(), String> {
+        let highest = self.spirv.unwrap_or_default();
+        let mut needed = module.extensions.iter();
+        if module.version > highest {
+            let version = module.version;
+            Err(format!(
+                "is of SPIR-V {version}, but the device reads only up to {highest}"
+            ))
+        } else if module.address_bits != self.address_bits {
+            let (ours, theirs) = (module.address_bits.bits(), self.address_bits.bits());
+            Err(format!(
+                "has {ours}-bit addresses, but the device has {theirs}-bit ones"
+            ))
+        } else if let Some(name) = needed.find(|name| !self.has_extension(name)) {
+            Err(format!("needs `{name}`, which the device does not have"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn generation(raw: ClDevice) -> Result<Sm, &'static str> {
+    let (major, minor) = (
+        raw.compute_capability_major_nv(),
+        raw.compute_capability_minor_nv(),
+    );
+    let (major, minor) =
+        (major.ok().zip(minor.ok())).ok_or("the driver gives no compute capability")?;
+    Sm::for_capability(major, minor).ok_or("the compute capability is below 5.0")
+}
+
+/// Reads a list such as `SPIR-V_1.0 SPIR-V_1.1`, which some drivers cut to its last entry.
+fn highest_spirv_version(il_versions: &str) -> Option<SpirvVersion> {
+    let version = |il: &str| {
+        let minor: usize = il.strip_prefix("SPIR-V_1.")?.parse().ok()?;
+        SpirvVersion::ALL
+            .into_iter()
+            .take(minor.saturating_add(1))
+            .next_back()
+    };
+    il_versions.split_whitespace().filter_map(version).max()
+}

@@ -1,0 +1,167 @@
+//! Why a driver that the user may expect does not show up. The OpenCL loader keeps silent about
+//! that, so this repeats what it does, step by step.
+#![allow(unsafe_code)]
+
+use std::error::Error as _;
+use std::ffi::{c_char, c_void};
+use std::path::{Path, PathBuf};
+use std::{env, fs, mem, ptr};
+
+use libloading::Library;
+use opencl3::device::CL_DEVICE_TYPE_ALL;
+use opencl3::platform::get_platforms;
+
+use crate::abilities::NVIDIA_PLATFORM;
+use crate::{Device, DeviceKind};
+
+const VENDORS: &str = "/etc/OpenCL/vendors";
+const NVIDIA_LIBRARY: &str = "libnvidia-opencl.so.1";
+
+/// The PCI number of each maker of GPUs, its name, and Debian's package of its driver.
+const MAKERS: [(u32, &str, &str); 3] = [
+    (0x10de, "NVIDIA", "nvidia-opencl-icd"),
+    (0x1002, "AMD", "mesa-opencl-icd"),
+    (0x8086, "Intel", "intel-opencl-icd"),
+];
+
+/// One sentence for each driver that is missing or does not work. `devices` are those that do.
+pub fn driver_problems(devices: &[Device]) -> Vec<String> {
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+    let chosen = variable("OCL_ICD_VENDORS").or_else(|| variable("OPENCL_VENDOR_PATH"));
+    let place = chosen.as_ref().map_or(Path::new(VENDORS), Path::new);
+    let mut problems = match place.extension().is_some_and(|ending| ending == "icd") {
+        _ if place.is_dir() => icd_files(place)
+            .iter()
+            .filter_map(|f| check_icd(f))
+            .collect(),
+        true if !place.exists() => Vec::from_iter(check_icd(&Path::new(VENDORS).join(place))),
+        true => Vec::from_iter(check_icd(place)),
+        false if chosen.is_none() => Vec::new(),
+        false => Vec::from_iter(check_library(place).err().map(|why| {
+            format!(
+                "OCL_ICD_VENDORS is neither a folder nor an .icd file, and as a library it {why}"
+            )
+        })),
+    };
+    problems.extend(platforms_without_devices());
+    // A user who names the drivers means to leave the others out.
+    if chosen.is_none() {
+        let gpus = devices.iter().filter(|gpu| gpu.kind() == DeviceKind::Gpu);
+        let served: Vec<u32> = gpus.filter_map(|gpu| gpu.raw().vendor_id().ok()).collect();
+        let has_nvidia = devices.iter().any(|gpu| gpu.platform() == NVIDIA_PLATFORM);
+        if !has_nvidia && check_library(Path::new(NVIDIA_LIBRARY)).is_ok() {
+            problems.push(format!(
+                "NVIDIA's driver is installed, but no .icd file names it: \
+                 write the line `{NVIDIA_LIBRARY}` to {VENDORS}/nvidia.icd"
+            ));
+        } else {
+            problems.extend(unserved_gpus(Path::new("/sys/bus/pci/devices"), &served));
+        }
+    }
+    problems
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten();
+    entries.filter_map(|entry| Some(entry.ok()?.path()))
+}
+
+fn icd_files(folder: &Path) -> Vec<PathBuf> {
+    let is_icd = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "icd");
+    let mut files: Vec<PathBuf> = entries(folder).filter(is_icd).collect();
+    files.sort();
+    files
+}
+
+fn check_icd(file: &Path) -> Option<String> {
+    let why = match fs::read_to_string(file) {
+        Err(error) => format!("cannot be read: {error}"),
+        Ok(text) => match text.lines().next().unwrap_or_default() {
+            "" => "names no library; reinstall the driver, or remove the file".into(),
+            library => format!(
+                "names `{library}`, which {}",
+                check_library(Path::new(library)).err()?
+            ),
+        },
+    };
+    Some(format!("{} {why}", file.display()))
+}
+
+/// The error completes "the library …".
+fn check_library(name: &Path) -> Result<(), String> {
+    type Lookup = unsafe extern "C" fn(*const c_char) -> Option<ListPlatforms>;
+    type ListPlatforms = unsafe extern "C" fn(u32, *mut *mut c_void, *mut u32) -> i32;
+    // SAFETY: the OpenCL loader loads the same library into this process.
+    let library = unsafe { Library::new(name) }.map_err(|error| {
+        let cause = error
+            .source()
+            .map_or(error.to_string(), |cause| cause.to_string());
+        format!("does not load ({cause}); install the driver again, with what it depends on")
+    })?;
+    // A driver may have started threads, so it must never be unloaded.
+    let library = mem::ManuallyDrop::new(library);
+    // SAFETY: `cl_khr_icd` gives both functions these types, and the name ends with a NUL.
+    let list_platforms = unsafe {
+        let lookup = library.get::<Lookup>(b"clGetExtensionFunctionAddress");
+        (lookup.ok()).and_then(|lookup| lookup(c"clIcdGetPlatformIDsKHR".as_ptr()))
+    };
+    let list_platforms = list_platforms.ok_or("is not an OpenCL driver")?;
+    let mut count = 0;
+    // SAFETY: with no room for platforms, it writes only their count.
+    match unsafe { list_platforms(0, ptr::null_mut(), &mut count) } {
+        0 if count > 0 => Ok(()),
+        _ => Err(format!("offers no platform; {CHECK_ACCESS}")),
+    }
+}
+
+const CHECK_ACCESS: &str =
+    "check that its hardware is present, that its kernel module is loaded, and that you may use it";
+
+fn platforms_without_devices() -> impl Iterator<Item = String> {
+    let platforms = get_platforms().unwrap_or_default().into_iter();
+    platforms.filter_map(|platform| {
+        let devices = platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default();
+        let name = platform.name().ok().filter(|_| devices.is_empty())?;
+        Some(format!(
+            "the driver `{name}` finds no device; {CHECK_ACCESS}"
+        ))
+    })
+}
+
+/// `served` are the makers whose GPUs have a driver.
+fn unserved_gpus(pci_devices: &Path, served: &[u32]) -> Vec<String> {
+    const DISPLAY_CLASS: u32 = 3;
+    let number = |device: &Path, file| {
+        let text = fs::read_to_string(device.join(file)).ok()?;
+        u32::from_str_radix(text.trim().strip_prefix("0x")?, 16).ok()
+    };
+    let present: Vec<u32> = entries(pci_devices)
+        .filter(|device| number(device, "class").is_some_and(|class| class >> 16 == DISPLAY_CLASS))
+        .filter_map(|device| number(&device, "vendor"))
+        .collect();
+    let makers = MAKERS.iter();
+    let unserved = makers.filter(|(id, ..)| present.contains(id) && !served.contains(id));
+    let advice = unserved.map(|(_, maker, package)| {
+        format!("this machine has a GPU of {maker}'s that no driver offers; on Debian, install `{package}`")
+    });
+    advice.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gpu_with_no_driver_gets_advice() {
+        let bus = tempfile::tempdir().unwrap();
+        let (gpu, network_card) = ("0x030200\n", "0x020000\n");
+        for (vendor, class) in [("0x10de", gpu), ("0x1002", gpu), ("0x8086", network_card)] {
+            let device = bus.path().join(vendor);
+            fs::create_dir(&device).unwrap();
+            fs::write(device.join("vendor"), vendor).unwrap();
+            fs::write(device.join("class"), class).unwrap();
+        }
+        let advice = unserved_gpus(bus.path(), &[0x1002]);
+        assert!(matches!(&advice[..], [only] if only.ends_with("`nvidia-opencl-icd`")));
+    }
+}

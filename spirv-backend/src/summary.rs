@@ -1,0 +1,141 @@
+//! What a runtime must know of a finished module: what it needs of a device, and its kernels.
+//!
+//! SPIR-V keeps too little of a kernel's signature, so Kiln adds a string for each kernel and for
+//! each argument. Their fields have tabs between them.
+
+use kiln_dialects::signature::{KernelArg, KernelSignature};
+use kiln_dialects::target::AddressBits;
+use kiln_ir::AddressSpace;
+use rspirv::spirv::{AddressingModel, Capability, MAGIC_NUMBER, Op};
+
+use crate::Version;
+
+const KERNEL: &str = "kiln.kernel";
+const ARGUMENT: &str = "kiln.arg";
+const HEADER_WORDS: usize = 5;
+
+/// The capabilities that a device has only if it has that extension.
+const OPTIONAL: [(Capability, &str); 3] = [
+    (Capability::Float16, "cl_khr_fp16"),
+    (Capability::Float64, "cl_khr_fp64"),
+    (Capability::Int64Atomics, "cl_khr_int64_base_atomics"),
+];
+
+#[derive(Debug, Default)]
+pub struct Summary {
+    pub version: Version,
+    pub address_bits: AddressBits,
+    /// The OpenCL extensions that its capabilities need.
+    pub extensions: Vec<&'static str>,
+    /// Empty if Kiln did not write the module.
+    pub kernels: Vec<KernelSignature>,
+}
+
+/// The strings from which [`Summary::read`] gets `kernel` back.
+pub(crate) fn notes(kernel: &KernelSignature) -> Vec<String> {
+    let [x, y, z] = kernel.required_local_size.unwrap_or_default();
+    let mut notes = vec![format!("{KERNEL}\t{}\t{x}\t{y}\t{z}", kernel.name)];
+    notes.extend(kernel.args.iter().map(|arg| {
+        format!(
+            "{ARGUMENT}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}",
+            arg.name,
+            arg.address_space as u32,
+            arg.access_qualifier,
+            arg.type_name,
+            arg.base_type_name,
+            arg.type_qualifiers,
+            arg.size,
+            arg.align
+        )
+    }));
+    notes
+}
+
+impl Summary {
+    /// The error completes "the module …". This does not validate the code.
+    pub fn read(bytes: &[u8]) -> Result<Summary, String> {
+        let (words, spare) = bytes.as_chunks();
+        let words: Vec<u32> = words.iter().copied().map(u32::from_le_bytes).collect();
+        if words.first() != Some(&MAGIC_NUMBER) {
+            return Err("is not SPIR-V".into());
+        }
+        let damaged = || "is cut short or damaged".to_owned();
+        let body = words.get(HEADER_WORDS..).filter(|_| spare.is_empty());
+        let mut rest = body.ok_or_else(damaged)?;
+        let [_, minor, major, _] = words[1].to_le_bytes();
+        let version = format!("{major}.{minor}");
+        let mut summary = Summary {
+            version: (version.parse())
+                .map_err(|_| format!("is of SPIR-V {version}, which Kiln does not write"))?,
+            ..Summary::default()
+        };
+        let mut last = None;
+        while let Some(&first) = rest.first() {
+            let operands = rest.get(1..first as usize >> 16).ok_or_else(damaged)?;
+            last = Op::from_u32(first & 0xFFFF);
+            summary.add(last, operands).ok_or_else(damaged)?;
+            rest = &rest[1 + operands.len()..];
+        }
+        match last {
+            Some(Op::FunctionEnd) => Ok(summary),
+            _ => Err(damaged()),
+        }
+    }
+
+    fn add(&mut self, op: Option<Op>, operands: &[u32]) -> Option<()> {
+        match (op, operands) {
+            (Some(Op::Capability), &[number]) => {
+                let found = OPTIONAL.iter().find(|entry| entry.0 as u32 == number);
+                self.extensions.extend(found.map(|entry| entry.1));
+            }
+            (Some(Op::MemoryModel), &[model, _]) if model == AddressingModel::Physical32 as u32 => {
+                self.address_bits = AddressBits::Bits32;
+            }
+            (Some(Op::String), [_, text @ ..]) => {
+                let bytes = text.iter().flat_map(|word| word.to_le_bytes());
+                let bytes: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
+                self.add_note(&String::from_utf8_lossy(&bytes))?;
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn add_note(&mut self, note: &str) -> Option<()> {
+        match note.split('\t').collect::<Vec<_>>()[..] {
+            [KERNEL, name, x, y, z] => {
+                let size = [x.parse().ok()?, y.parse().ok()?, z.parse().ok()?];
+                self.kernels.push(KernelSignature {
+                    name: name.into(),
+                    args: Vec::new(),
+                    required_local_size: (!size.contains(&0)).then_some(size),
+                });
+            }
+            [
+                ARGUMENT,
+                name,
+                space,
+                access,
+                ty,
+                base,
+                qualifiers,
+                size,
+                align,
+            ] => {
+                self.kernels.last_mut()?.args.push(KernelArg {
+                    name: name.into(),
+                    address_space: AddressSpace::from_number(space.parse().ok()?)?,
+                    access_qualifier: access.into(),
+                    type_name: ty.into(),
+                    base_type_name: base.into(),
+                    type_qualifiers: qualifiers.into(),
+                    size: size.parse::<u32>().ok()?.into(),
+                    align: align.parse::<u32>().ok()?.into(),
+                });
+            }
+            [KERNEL | ARGUMENT, ..] => return None,
+            _ => {}
+        }
+        Some(())
+    }
+}
