@@ -50,14 +50,14 @@ need_build_tools() {
         say "cargo is not on the PATH: install Rust 1.95 or later"
         return 1
     fi
-    need_packages "a C++ compiler, LLVM 22 with its static libraries, pocl, an OpenCL loader and SLEEF" \
+    need_packages "a C++ compiler, LLVM 22 with its static libraries, libclc 22, pocl, an OpenCL loader and SLEEF" \
         g++ llvm-22-dev libpolly-22-dev libffi-dev libxml2-dev libz3-dev libzstd-dev zlib1g-dev \
-        pocl-opencl-icd ocl-icd-libopencl1 libsleef-dev
+        libclc-22 pocl-opencl-icd ocl-icd-libopencl1 libsleef-dev
 }
 
 need_checkers() {
-    need_packages "clang 22, LLVM's and MLIR's tools of version 22, SPIRV-Tools and ShellCheck" \
-        clang-22 llvm-22 mlir-22-tools spirv-tools shellcheck
+    need_packages "clang 22, LLVM's and MLIR's tools of version 22, SPIRV-Tools, OpenCL's headers and ShellCheck" \
+        clang-22 llvm-22 mlir-22-tools spirv-tools opencl-c-headers shellcheck
     if ! cargo fmt --version >/dev/null 2>&1 || ! cargo clippy --version >/dev/null 2>&1; then
         say "installing rustfmt and clippy"
         rustup component add rustfmt clippy
@@ -108,4 +108,18 @@ need_peers() {
         has_peer pocl-7.1 || say "leaving out pocl 7.1: installing it takes micromamba, which is not on the PATH"
         has_peer intel || install_peer intel intel_from_pypi
     fi
+}
+
+ptxas_from_pypi() {
+    local folder=$1
+    need_packages "Python 3 with venv" python3-venv || return
+    say "installing NVIDIA's ptxas from PyPI in $folder"
+    python3 -m venv "$folder" || return
+    "$folder/bin/pip" install --quiet 'nvidia-cuda-nvcc-cu12==12.9.*' || return
+    ln -s "$folder"/lib/python*/site-packages/nvidia/cuda_nvcc/bin/ptxas "$folder/bin/ptxas"
+}
+
+# NVIDIA's assembler, which judges PTX without a GPU.
+need_ptxas() {
+    [ -x "$peers/ptxas/bin/ptxas" ] || install_peer ptxas ptxas_from_pypi
 }

@@ -7,6 +7,7 @@ source scripts/setup.sh
 need_build_tools
 need_checkers
 need_peers
+need_ptxas
 has_peer pocl-7.1 || export KILN_TEST_WITHOUT_POCL_7=1
 
 set -x

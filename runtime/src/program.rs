@@ -45,7 +45,7 @@ impl Program {
         let device = context.device();
         let (routes, fallback_cause) = routing.plan(device)?;
         let mut options = options.clone();
-        if routes[0] == Route::Spirv {
+        if matches!(routes[0], Route::Spirv | Route::Ptx) {
             options.keep_extensions(|name| device.abilities().has_extension(name));
         }
         let start = Instant::now();

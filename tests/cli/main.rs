@@ -5,5 +5,6 @@ mod compile;
 #[path = "../../runtime/tests/it/drivers.rs"]
 mod drivers;
 mod errors;
+mod gpu;
 mod run;
 mod shell;

@@ -19,6 +19,7 @@ kernel void saxpy(global float *y, global const float *x, float a) {
 pub struct Shell {
     folder: TempDir,
     pub drivers: OsString,
+    pub variables: Vec<(&'static str, &'static str)>,
 }
 
 pub struct Outcome {
@@ -33,6 +34,7 @@ impl Shell {
         let shell = Shell {
             folder: TempDir::new().unwrap(),
             drivers: drivers::system_pocl().into(),
+            variables: Vec::new(),
         };
         shell.write("saxpy.cl", SAXPY);
         shell
@@ -65,6 +67,7 @@ impl Shell {
             .env("OCL_ICD_VENDORS", &self.drivers)
             .env("POCL_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"))
             .env("KILN_CACHE", "0")
+            .envs(self.variables.iter().copied())
             .env("LD_LIBRARY_PATH", self.path("lib"))
             .output()
             .unwrap();

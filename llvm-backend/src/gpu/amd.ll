@@ -67,15 +67,15 @@ define i32 @_Z12get_work_dimv() alwaysinline {
   ret i32 %count
 }
 
-; A launch always runs as one part.
-define i64 @kiln.group_in_part(i32 %d) alwaysinline {
+define i64 @_Z13get_global_idj(i32 %d) alwaysinline {
+  %first = call i64 @_Z17get_global_offsetj(i32 %d)
   %group = call i64 @_Z12get_group_idj(i32 %d)
-  ret i64 %group
-}
-
-define i64 @kiln.first_id_of_part(i32 %d) alwaysinline {
-  %offset = call i64 @_Z17get_global_offsetj(i32 %d)
-  ret i64 %offset
+  %size = call i64 @_Z14get_local_sizej(i32 %d)
+  %local = call i64 @_Z12get_local_idj(i32 %d)
+  %before = mul i64 %group, %size
+  %start = add i64 %first, %before
+  %id = add i64 %start, %local
+  ret i64 %id
 }
 
 define void @_Z7barrierj(i32 %flags) alwaysinline convergent {

@@ -1,4 +1,4 @@
-//! Gives bodies to built-ins: Kiln's own from nvidia.ll or amd.ll, and libclc's for the rest.
+//! Gives bodies to built-ins: Kiln's own from the `.ll` files here, and libclc's for the rest.
 #![allow(unsafe_code)]
 
 use std::path::Path;
@@ -19,11 +19,7 @@ use crate::load;
 const BITCODE_MAGIC: &[u8] = b"BC\xC0\xDE";
 
 pub fn link<'c>(context: &'c Context, module: &Module<'c>, arch: GpuArch) -> Result<(), String> {
-    let mut own = String::from(match arch {
-        GpuArch::Nvidia(_) => include_str!("nvidia.ll"),
-        GpuArch::Amd(_) => include_str!("amd.ll"),
-    });
-    own += include_str!("work_items.ll");
+    let mut own = own_bodies(arch);
     let vectors = undefined(module).filter_map(|function| lane_by_lane(&name(function), &own));
     own += &vectors.collect::<String>();
     link_in(module, load(context, own)?)?;
@@ -40,6 +36,14 @@ pub fn link<'c>(context: &'c Context, module: &Module<'c>, arch: GpuArch) -> Res
         }),
         None => Ok(()),
     }
+}
+
+fn own_bodies(arch: GpuArch) -> String {
+    let specific = match arch {
+        GpuArch::Nvidia(_) => include_str!("nvidia.ll"),
+        GpuArch::Amd(_) => include_str!("amd.ll"),
+    };
+    [specific, include_str!("common.ll")].concat()
 }
 
 fn name(function: FunctionValue) -> String {
@@ -129,5 +133,33 @@ fn link_in<'c>(module: &Module<'c>, library: Module<'c>) -> Result<(), String> {
     match unsafe { LLVMLinkModules2(module.as_mut_ptr(), raw) } {
         0 => Ok(()),
         _ => Err("LLVM cannot link the built-in functions".into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use kiln_dialects::builtin::{Base, Builtin, Emit, Name};
+
+    use super::*;
+    use crate::gpu::retarget::libclc_name;
+
+    #[test]
+    fn libclc_has_every_overload_but_those_of_half_for_nvidia() {
+        let context = Context::create();
+        for arch in ["sm_90", "gfx90a"].map(|name| name.parse::<GpuArch>().unwrap()) {
+            let path = kiln_llvm_client::find_libclc(arch).unwrap();
+            let library = read_lazily(&context, &path).unwrap();
+            let names = Builtin::ALL.iter().flat_map(|&builtin| Name::all(builtin));
+            let missing = names.flat_map(Overload::all).filter(|overload| {
+                let is_half = [overload.gentype.base, overload.result.base].contains(&Base::Half);
+                let symbol = overload.mangle(AddressBits::Bits64);
+                let symbol = libclc_name(&symbol).unwrap_or(symbol);
+                overload.emit() == Emit::Builtin
+                    && !(is_half && arch.is_nvidia())
+                    && library.get_function(&symbol).is_none()
+            });
+            let missing: Vec<String> = missing.map(|overload| overload.to_string()).collect();
+            assert!(missing.is_empty(), "{arch}: {missing:#?}");
+        }
     }
 }

@@ -57,6 +57,20 @@ define i64 @_Z12get_group_idj(i32 %d) alwaysinline {
   ret i64 %id
 }
 
+; In 32 bits, as in the driver's own code.
+define i64 @_Z13get_global_idj(i32 %d) alwaysinline {
+  %first = call i64 @kiln.first_id_of_part(i32 %d)
+  %group = call i64 @kiln.group_in_part(i32 %d)
+  %size = call i64 @_Z14get_local_sizej(i32 %d)
+  %local = call i64 @_Z12get_local_idj(i32 %d)
+  %before = mul i64 %group, %size
+  %start = add i64 %first, %before
+  %id = add i64 %start, %local
+  %low = trunc i64 %id to i32
+  %wide = zext i32 %low to i64
+  ret i64 %wide
+}
+
 define i64 @_Z17get_global_offsetj(i32 %d) alwaysinline {
   %first = call i64 @kiln.first_id_of_part(i32 %d)
   %groups = call i64 @kiln.first_group_of_part(i32 %d)
@@ -67,7 +81,7 @@ define i64 @_Z17get_global_offsetj(i32 %d) alwaysinline {
 }
 
 ; No register is known to hold the number of dimensions, so it comes as a last argument.
-; Every work-item stores the same number, and once all is inlined the variable goes away.
+; Every work-item stores the same number here, where any function can read it.
 @kiln.work_dim = internal addrspace(3) global i32 undef
 
 define void @kiln.set_work_dim(i32 %count) alwaysinline {

@@ -3,11 +3,12 @@
 //! Types keep SPIR's address spaces until they are written out, when private and generic pointers
 //! both become flat ones. The result is therefore fit only for `assembly::write`.
 
-use kiln_dialects::builtin::{Name, Overload};
+use kiln_dialects::builtin::{Emit, Name, Overload};
 use kiln_dialects::gpu::GpuArch;
 use kiln_dialects::llvm::{
     self, Build, CallConv, CastKind, Func, Instruction, Linkage, NoWrap, ParamAttrs, pointer_space,
 };
+use kiln_dialects::signature::KernelArg;
 use kiln_dialects::target::AddressBits;
 use kiln_ir::{AddressSpace, Builder, InsertPoint, Module, Op, Span, Symbol, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -40,12 +41,16 @@ pub fn retarget(module: &mut Module, arch: GpuArch) -> Result<Vec<Kernel>, Strin
             CallConv::C,
         )
     });
+    let synchronises = llvm::functions(module).any(|f| orders_memory(f.name(module)));
     let mut renamed = name_builtins_for_libclc(module);
     let mut kernels = Vec::new();
     for function in Vec::from_iter(llvm::functions(module)) {
         refuse_images(module, function)?;
         if function.cconv(module) == CallConv::SpirKernel {
             let name = function.sym_name(module);
+            if synchronises {
+                forget_restrict(module, function);
+            }
             kernels.push(add_entry_point(module, function, arch, set_work_dim));
             renamed.insert(name, function.sym_name(module));
         }
@@ -79,6 +84,33 @@ fn refuse_images(module: &Module, function: Func) -> Result<(), String> {
     }
 }
 
+fn orders_memory(symbol: &str) -> bool {
+    Overload::demangle(symbol, AddressBits::Bits64).is_some_and(|overload| {
+        overload.builtin().is_convergent() || overload.emit() == Emit::Fence
+    })
+}
+
+/// LLVM takes `noalias` to mean that not even a barrier changes the memory, but other work-items
+/// may write it through the same pointer.
+fn forget_restrict(module: &mut Module, kernel: Func) {
+    let args = kernel
+        .signature(module)
+        .map_or(Vec::new(), |signature| signature.args);
+    let is_const = |index| {
+        args.get(index)
+            .is_some_and(|arg: &KernelArg| arg.type_qualifiers.contains("const"))
+    };
+    let attrs = (0..kernel.param_types(module).len()).map(|index| {
+        let attrs = ParamAttrs::of(module, kernel.0, index);
+        ParamAttrs {
+            noalias: attrs.noalias && is_const(index),
+            ..attrs
+        }
+    });
+    let attrs: Vec<ParamAttrs> = attrs.collect();
+    ParamAttrs::attach_all(module, kernel.0, &attrs);
+}
+
 /// Renames the declarations, and gives the new name for each old one.
 fn name_builtins_for_libclc(module: &mut Module) -> FxHashMap<Symbol, Symbol> {
     let (mut renamed, mut declared) = (FxHashMap::default(), FxHashSet::default());
@@ -99,7 +131,7 @@ fn name_builtins_for_libclc(module: &mut Module) -> FxHashMap<Symbol, Symbol> {
 }
 
 /// `None` if it is the name that SPIR has.
-fn libclc_name(symbol: &str) -> Option<String> {
+pub fn libclc_name(symbol: &str) -> Option<String> {
     let original = Overload::demangle(symbol, AddressBits::Bits64)?;
     let mut overload = original.clone();
     if let Some(plain) = overload.builtin().name().strip_prefix("__sleef_") {

@@ -21,9 +21,13 @@ pub fn all() -> Vec<PathBuf> {
 }
 
 fn installed(name: &str) -> PathBuf {
+    installed_tool(&format!("{name}/etc/OpenCL/vendors"))
+}
+
+pub fn installed_tool(path: &str) -> PathBuf {
     let cache = env::var_os("XDG_CACHE_HOME").filter(|folder| !folder.is_empty());
     let cache = cache.map_or_else(|| env::home_dir().unwrap().join(".cache"), PathBuf::from);
-    let path = cache.join(format!("kiln-test/{name}/etc/OpenCL/vendors"));
+    let path = cache.join("kiln-test").join(path);
     assert!(
         path.exists(),
         "{path:?} is missing: `make test` installs it"

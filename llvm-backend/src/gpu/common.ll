@@ -1,4 +1,4 @@
-; The built-ins that every GPU makes in the same way from those of nvidia.ll or amd.ll.
+; The built-ins that are the same on every GPU, given those of nvidia.ll or amd.ll.
 
 define i64 @kiln.pick(i32 %d, i32 %x, i32 %y, i32 %z, i32 %beyond) alwaysinline {
   %is_x = icmp eq i32 %d, 0
@@ -9,17 +9,6 @@ define i64 @kiln.pick(i32 %d, i32 %x, i32 %y, i32 %z, i32 %beyond) alwaysinline 
   %from_x = select i1 %is_x, i32 %x, i32 %from_y
   %answer = zext i32 %from_x to i64
   ret i64 %answer
-}
-
-define i64 @_Z13get_global_idj(i32 %d) alwaysinline {
-  %first = call i64 @kiln.first_id_of_part(i32 %d)
-  %group = call i64 @kiln.group_in_part(i32 %d)
-  %size = call i64 @_Z14get_local_sizej(i32 %d)
-  %local = call i64 @_Z12get_local_idj(i32 %d)
-  %before = mul nuw i64 %group, %size
-  %start = add nuw i64 %first, %before
-  %id = add nuw i64 %start, %local
-  ret i64 %id
 }
 
 define i64 @_Z15get_global_sizej(i32 %d) alwaysinline {
@@ -50,4 +39,10 @@ define void @_Z14read_mem_fencej(i32 %flags) alwaysinline {
 define void @_Z15write_mem_fencej(i32 %flags) alwaysinline {
   call void @_Z9mem_fencej(i32 %flags)
   ret void
+}
+
+; Every `a * b + c` becomes this, and most kernels need nothing else of libclc's.
+define float @_Z3madfff(float %a, float %b, float %c) alwaysinline {
+  %sum = call float @llvm.fmuladd.f32(float %a, float %b, float %c)
+  ret float %sum
 }

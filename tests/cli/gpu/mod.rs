@@ -1,0 +1,101 @@
+//! All that can be checked of GPUs without one: other tools judge the code, and a mock driver
+//! stands in for the device.
+
+mod builtins;
+mod choice;
+mod code;
+mod spirv;
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::drivers;
+use crate::shell::Shell;
+
+/// A launch of the shell's `saxpy.cl` or of what is made from it, without the file.
+const SAXPY_FLAGS: &str = "--global 4 --arg y=zeros:4 --arg x=range:4 --arg a=2";
+
+const NVIDIA: &str = "-DPLATFORM=\"NVIDIA CUDA\"";
+
+/// What the command printed. It must succeed.
+#[track_caller]
+fn output(command: &mut Command) -> String {
+    let output = command.output();
+    let output =
+        output.unwrap_or_else(|error| panic!("{command:?}: {error}; `make test` installs it"));
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "{command:?}\n{text}");
+    text
+}
+
+impl Shell {
+    /// Runs another program in the folder.
+    #[track_caller]
+    fn tool(&self, line: &str) -> String {
+        let mut words = line.split_whitespace();
+        let mut command = Command::new(words.next().unwrap());
+        output(command.args(words).current_dir(self.path("")))
+    }
+
+    fn read(&self, file: &str) -> String {
+        fs::read_to_string(self.path(file)).unwrap()
+    }
+
+    /// NVIDIA's assembler must take the file without a word, which it does only if every symbol
+    /// is defined.
+    #[track_caller]
+    fn assemble(&self, file: &str, arch: &str) {
+        let mut ptxas = Command::new(drivers::installed_tool("ptxas/bin/ptxas"));
+        ptxas.args([
+            "--warning-as-error",
+            "-O1",
+            "-o",
+            "/dev/null",
+            "-arch",
+            arch,
+        ]);
+        assert_eq!(output(ptxas.arg(self.path(file))), "");
+        assert!(!self.read(file).contains(".extern"));
+    }
+
+    /// The metadata of an AMD code object, in which every symbol must be defined.
+    #[track_caller]
+    fn read_object(&self, file: &str) -> String {
+        assert_eq!(
+            self.tool(&format!("llvm-nm-22 --undefined-only {file}")),
+            ""
+        );
+        self.tool(&format!("llvm-readelf-22 --notes {file}"))
+    }
+
+    /// A shell whose only drivers are those that are added to it.
+    fn without_drivers() -> Shell {
+        let mut shell = Shell::new();
+        fs::create_dir(shell.path("vendors")).unwrap();
+        shell.drivers = shell.path("vendors").into();
+        shell
+    }
+
+    fn with_pocl(self) -> Shell {
+        fs::copy(drivers::system_pocl(), self.path("vendors/pocl.icd")).unwrap();
+        self
+    }
+
+    /// mock_driver.c lists the macros.
+    fn with_mock(self, name: &str, macros: &[&str]) -> Shell {
+        let library = self.path(&format!("{name}.so"));
+        let mut cc = Command::new("cc");
+        cc.args(["-shared", "-fPIC"])
+            .args(macros)
+            .arg("-o")
+            .arg(&library);
+        output(cc.arg(in_repository("tests/cli/gpu/mock_driver.c")));
+        self.write(&format!("vendors/{name}.icd"), library.to_str().unwrap());
+        self
+    }
+}
+
+fn in_repository(path: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(path)
+}
