@@ -43,7 +43,13 @@ pub fn kernel(random: &mut Random) -> Kernel {
     let mut body: Vec<Stmt> = (0..VARIABLES)
         .map(|number| Stmt::Assign(number, generator.linear()))
         .collect();
-    body.extend(generator.block(3, 6));
+    // A few are long enough to be planned as large kernels.
+    let blocks = if generator.random.below(40) == 0 {
+        20
+    } else {
+        1
+    };
+    body.extend((0..blocks).flat_map(|_| generator.block(3, 6)));
     body.extend((0..SLOTS).map(|slot| Stmt::OutputByColumn(slot, Expr::Variable(slot as usize))));
     Kernel { body, uses_groups }
 }

@@ -192,6 +192,9 @@ impl Copies<'_> {
         ids: [Value; 3],
         give_up: Option<Value>,
     ) {
+        if tier.width == 1 {
+            return emit_scalar(b, source, ids);
+        }
         let plan = self.plan;
         let candidates = tier
             .guesses
@@ -205,6 +208,7 @@ impl Copies<'_> {
         } else {
             tier == plan.tiers[0]
         };
+        let is_hot = is_hot && !plan.goal.is_large;
         let chunk = Chunk {
             ids,
             width: tier.width,

@@ -88,16 +88,16 @@ pub fn build_group_function(
     facts: &LaunchFacts,
 ) -> Result<EntryLayout, Report> {
     let fuse_groups = !observes_groups(module, kernel);
-    let choices = Choices::of(module, kernel);
-    let goal = vectors.map(|isa| Goal {
-        isa,
-        small: facts.small,
-        choices,
-    });
     specialize::apply(module, kernel, facts);
     if vectors.is_some() {
         optimize_for_launch(module, kernel, facts);
     }
+    let goal = vectors.map(|isa| Goal {
+        isa,
+        small: facts.small,
+        choices: Choices::of(module, kernel),
+        is_large: plan::is_large(module, kernel),
+    });
     let mut entry = entry::wrap(module, kernel, facts, fuse_groups);
 
     let builder = &mut Builder::before(module, entry.function.0);

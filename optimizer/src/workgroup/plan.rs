@@ -1,6 +1,6 @@
 //! Chooses how to run a segment: how many work-items a vector holds, and in what order.
 
-use kiln_dialects::cir::Scope;
+use kiln_dialects::cir::{AnyOp, Func, Scope};
 use kiln_dialects::target::VectorIsa;
 use kiln_ir::Module;
 use rustc_hash::FxHashSet;
@@ -17,6 +17,9 @@ pub const MAX_WIDTH: u32 = 64;
 
 /// With more vector ops than this, a segment has work enough to hide latency by itself.
 const LONG_SEGMENT: u32 = 600;
+
+/// See [`is_large`].
+const LARGE_KERNEL: usize = 4000;
 
 /// With fewer, more copies of it cost little time to compile.
 const SHORT_SEGMENT: u32 = 150;
@@ -67,6 +70,8 @@ pub struct Goal {
     /// The launch fact of that name.
     pub small: bool,
     pub choices: Choices,
+    /// The kernel is so large that each segment gets at most one vector copy.
+    pub is_large: bool,
 }
 
 impl Goal {
@@ -82,6 +87,20 @@ impl Goal {
             16
         }
     }
+}
+
+/// LLVM takes more than linear time, so further copies of such a kernel would cost seconds.
+pub fn is_large(m: &Module, kernel: Func) -> bool {
+    let code_size = |op| match AnyOp::of(m, op) {
+        AnyOp::Barrier(_) => 30,
+        AnyOp::Load(_) | AnyOp::Store(_) | AnyOp::If(_) | AnyOp::Loop(_) => 5,
+        _ => 1,
+    };
+    m.nested_ops(kernel.0)
+        .into_iter()
+        .map(code_size)
+        .sum::<usize>()
+        > LARGE_KERNEL
 }
 
 /// `None` if the segment is best, or only right, as scalar code.
@@ -118,31 +137,51 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Option<P
         return None;
     }
     let fused = extent.is_none();
+    let columns_first = fused && (found.loop_accesses || found.scatters);
+    let plan = |tile, tiers| {
+        Some(Plan {
+            tile,
+            tiers,
+            columns_first,
+            together,
+            goal,
+        })
+    };
+    let unguessed = || {
+        let shapes = Shapes::of(m, segment, together, &FxHashSet::default());
+        Findings::of(m, segment, &shapes, None, native)
+    };
+    if goal.is_large && chosen.is_none() {
+        let unmasked = |width| Tier {
+            width,
+            guesses: false,
+            masked: false,
+        };
+        let has_rest = extent.is_none_or(|extent| extent % narrow != 0);
+        let tiers = [unmasked(narrow)]
+            .into_iter()
+            .chain(has_rest.then(|| unmasked(1)));
+        let unguessed = unguessed();
+        let repays = unguessed.lane_by_lane_cost < unguessed.vector_cost / 2.0;
+        return plan(None, tiers.collect()).filter(|_| repays);
+    }
     let mut wide = chosen
         .unwrap_or(native * registers_per_value(&found, goal, fused))
         .min(longest);
     while wide > narrow && extent.is_some_and(|extent| extent % wide != 0 && extent < 4 * wide) {
         wide /= 2;
     }
-    let gain = shapes.has_guesses().then(|| {
-        let unguessed = Shapes::of(m, segment, together, &FxHashSet::default());
-        Findings::of(m, segment, &unguessed, None, native).vector_cost / found.vector_cost.max(1.0)
-    });
-    let mut tiers = tiers(&found, [wide, narrow], extent, gain);
+    let gain = shapes
+        .has_guesses()
+        .then(|| unguessed().vector_cost / found.vector_cost.max(1.0));
+    let tiers = tiers(&found, [wide, narrow], extent, gain);
     let tile = rows
         .filter(|_| !tiers[0].masked)
         .and_then(|rows| tile(&found, rows, [wide, narrow], items, goal));
-    if tile.is_some() {
-        tiers = vec![general_tier(narrow, extent)];
+    match tile {
+        Some(_) => plan(tile, vec![general_tier(narrow, extent)]),
+        None => plan(None, tiers),
     }
-    let columns_first = fused && (found.loop_accesses || found.scatters);
-    Some(Plan {
-        tile,
-        tiers,
-        columns_first,
-        together,
-        goal,
-    })
 }
 
 /// Several registers to a value hide the latency of dependent instructions and share the
