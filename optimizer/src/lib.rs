@@ -12,6 +12,7 @@ mod generic;
 mod inline;
 mod licm;
 mod loops;
+mod nests;
 mod pipeline;
 mod promote;
 mod registry;

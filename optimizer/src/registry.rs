@@ -6,7 +6,7 @@ use kiln_dialects::cir::{self, Func};
 use kiln_dialects::target::AddressBits;
 use kiln_ir::{Module, Op};
 
-use crate::{generic, inline, promote, scalarize, simplify, split_vectors, unroll};
+use crate::{generic, inline, nests, promote, scalarize, simplify, split_vectors, unroll};
 
 /// Whether a pass changed anything, or why it cannot run.
 pub type PassResult = Result<bool, String>;
@@ -77,6 +77,18 @@ pub const PASSES: &[Pass] = &[
         summary: "Replace short loops by copies of their bodies",
         options: &[],
         run: |m, target, _| each_function(m, target, unroll),
+    },
+    Pass {
+        name: "tile",
+        summary: "Run a loop, or a nest of two, a tile of rounds at a time",
+        options: &["sizes"],
+        run: nests::tile,
+    },
+    Pass {
+        name: "interchange",
+        summary: "Swap a loop with the one directly inside it",
+        options: &[],
+        run: nests::interchange,
     },
     Pass {
         name: "split-vectors",

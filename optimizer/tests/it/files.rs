@@ -32,7 +32,7 @@ pub fn run_passes(mut module: Module, passes: &str) -> String {
 }
 
 /// The first check of `case` that `output` does not meet.
-fn unmet_check<'a>(case: &'a str, output: &str) -> Option<&'a str> {
+pub fn unmet_check<'a>(case: &'a str, output: &str) -> Option<&'a str> {
     let (mut rest, mut checks) = (output, 0);
     for line in case.lines() {
         let Some((kind, text)) = line

@@ -2,4 +2,5 @@ mod files;
 mod generator;
 mod interpreter;
 mod limits;
+mod nests;
 mod random_programs;

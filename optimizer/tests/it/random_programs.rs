@@ -9,8 +9,11 @@ use kiln_optimizer::{PASSES, assume_disjoint, prepare_for_host};
 use crate::generator::{OBJECT_SIZE, Random, program};
 use crate::interpreter::{Outcome, pointer_to, run};
 
+/// The passes that do not work on a whole module.
+const NEED_A_TARGET: &[&str] = &["tile", "interchange"];
+
 /// `KILN_TEST_SEEDS` asks for a longer search.
-fn seeds(first: u64) -> std::ops::Range<u64> {
+pub fn seeds(first: u64) -> std::ops::Range<u64> {
     let count = std::env::var("KILN_TEST_SEEDS").map_or(50, |count| count.parse().unwrap());
     first..first + count
 }
@@ -89,9 +92,11 @@ fn passes_in_their_usual_order_keep_results() {
 
 #[test]
 fn passes_in_any_order_keep_results() {
+    let names = PASSES.iter().map(|pass| pass.name);
+    let names: Vec<&str> = names.filter(|name| !NEED_A_TARGET.contains(name)).collect();
     for seed in seeds(1 << 20) {
         let mut random = Random(seed);
-        let order = [(); 6].map(|()| PASSES[random.below(PASSES.len() as u64) as usize].name);
+        let order = [(); 6].map(|()| random.pick(&names));
         check_passes(seed, &order);
     }
 }

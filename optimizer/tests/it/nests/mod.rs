@@ -1,0 +1,143 @@
+//! `tile` and `interchange` keep what a kernel does, or refuse and change nothing.
+//!
+//! A case in `accepted.cl` or `refused.cl` is the body of a kernel. Its `// APPLY:` lines name
+//! passes, each tried by itself on the first loop, for that case and the ones after it.
+//! `// REFUSED:` gives a part of the reason; other checks are as for all files.
+
+mod random;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use kiln_dialects::cir::{Func, Loop};
+use kiln_ir::{Module, Op, verify};
+use kiln_optimizer::{PassOptions, find_pass, simplify};
+
+use crate::files::unmet_check;
+use crate::generator::Random;
+use crate::interpreter::{Outcome, pointer_to, run};
+
+fn kernel_with(body: &str, fast_relaxed_math: bool) -> Module {
+    let source = format!(
+        "void mark(global int *p) {{ *p = 1; }}
+        kernel void k(global int *restrict a, global int *restrict b, global int *p,
+                      global int *q, int n, int m) {{\n{body}\n}}"
+    );
+    let options = kiln_frontend::Options {
+        fast_relaxed_math,
+        ..Default::default()
+    };
+    let compiled = kiln_frontend::compile("nest.cl", &source, &options);
+    let mut module = compiled.unwrap_or_else(|report| panic!("{report}")).module;
+    let kernel = kernel_of(&module);
+    simplify(&mut module, kernel);
+    module
+}
+
+fn kernel_of(m: &Module) -> Func {
+    Func(m.lookup("k").unwrap())
+}
+
+fn loops_of(m: &Module) -> Vec<Op> {
+    let ops = m.nested_ops(kernel_of(m).0).into_iter();
+    ops.filter(|&op| m.is::<Loop>(op)).collect()
+}
+
+fn text_of(m: &Module) -> String {
+    m.op_text(kernel_of(m).0)
+}
+
+fn outcome(m: &Module, [rows, columns]: [u64; 2]) -> Outcome {
+    let mut random = Random(7);
+    let buffers = [(); 3].map(|()| (0..2048).map(|_| random.next() as u8).collect());
+    let [a, b, shared] = [0, 1, 2].map(pointer_to);
+    run(
+        m,
+        kernel_of(m),
+        &[a, b, shared, shared + 4, rows, columns],
+        &buffers,
+    )
+}
+
+/// Applies `request`, such as `tile sizes=4`, to the loop at `position` in the text.
+fn apply(m: &Module, position: usize, request: &str) -> Result<Module, String> {
+    let (name, options) = request.split_once(' ').unwrap_or((request, ""));
+    let (mut new, target) = (m.clone(), loops_of(m)[position]);
+    let options = PassOptions::parse(options).unwrap();
+    if let Err(why) = find_pass(name).unwrap().apply(&mut new, target, &options) {
+        assert_eq!(text_of(&new), text_of(m), "{why}");
+        return Err(why);
+    }
+    verify(&new).unwrap_or_else(|report| panic!("{report}\n{}", text_of(&new)));
+    assert_eq!(loops_of(&new)[position], target);
+    Ok(new)
+}
+
+fn assert_same(old: &Module, new: &Module, sizes: &[[u64; 2]], context: &str) {
+    for &size in sizes {
+        let is_same = outcome(old, size) == outcome(new, size);
+        assert!(is_same, "n, m = {size:?}: {context}\n{}", text_of(new));
+    }
+}
+
+fn marks<'a>(case: &'a str, mark: &'a str) -> impl Iterator<Item = &'a str> {
+    case.lines().filter_map(move |line| line.strip_prefix(mark))
+}
+
+fn for_each_request(file: &str, check: impl Fn(&str, &Module, Result<Module, String>)) {
+    let (mut requests, mut failures) = (Vec::new(), 0);
+    for case in file.split("// -----\n") {
+        if marks(case, "// APPLY: ").next().is_some() {
+            requests = marks(case, "// APPLY: ").collect();
+        }
+        assert!(!requests.is_empty());
+        let module = kernel_with(case, case.contains("// FAST-MATH"));
+        for request in &requests {
+            let attempt = || check(case, &module, apply(&module, 0, request));
+            failures += usize::from(catch_unwind(AssertUnwindSafe(attempt)).is_err());
+        }
+    }
+    assert_eq!(failures, 0);
+}
+
+#[test]
+fn legal_requests_keep_results() {
+    for_each_request(include_str!("accepted.cl"), |case, old, new| {
+        let new = new.unwrap_or_else(|why| panic!("{why}\n{case}{}", text_of(old)));
+        assert_same(old, &new, &[[0, 3], [3, 0], [4, 4], [7, 6]], case);
+        if case.contains("// CHECK: ") || case.contains("// COUNT ") {
+            let text = text_of(&new);
+            assert_eq!(unmet_check(case, &text), None, "{text}");
+        }
+    });
+}
+
+#[test]
+fn illegal_requests_say_why() {
+    for_each_request(include_str!("refused.cl"), |case, _, new| {
+        let why = new.err().unwrap_or_else(|| panic!("accepted:\n{case}"));
+        let expected = marks(case, "// REFUSED: ").next().unwrap();
+        assert!(why.contains(expected), "{why}\n{case}");
+    });
+}
+
+#[test]
+fn only_loops_are_targets() {
+    let mut module = kernel_with("", false);
+    let (kernel, pass) = (kernel_of(&module), find_pass("interchange").unwrap());
+    let why = pass.apply(&mut module, kernel.0, &Default::default());
+    assert_eq!(
+        why.unwrap_err(),
+        "it works on a 'cir.loop', not on 'cir.func'"
+    );
+}
+
+#[test]
+fn the_loops_within_a_tile_can_be_changed_again() {
+    let body = "for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) a[j] += b[i * m + j];";
+    let old = kernel_with(body, false);
+    let new = apply(&old, 0, "tile sizes=4,4").unwrap();
+    let new = apply(&new, 2, "interchange").unwrap();
+    let new = apply(&new, 2, "tile sizes=2,3").unwrap();
+    assert_eq!(loops_of(&new).len(), 6);
+    assert_same(&old, &new, &[[9, 7]], body);
+}
