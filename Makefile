@@ -1,5 +1,5 @@
 # Each target installs what it needs and does not find, and says so.
-.PHONY: demo test bench
+.PHONY: demo test bench gpu-test gpu-bundle
 
 # Draw a picture with Kiln, and time it against the driver's compiler.
 demo:
@@ -12,3 +12,11 @@ test:
 # Time kernels/ on Kiln, pocl 7.1 and Intel's runtime.
 bench:
 	@scripts/bench.sh
+
+# Run the kernel tests and the benchmark on this machine's GPU, or on pocl if it has none.
+gpu-test:
+	@scripts/gpu-test.sh
+
+# Pack that run for a machine with no network, Rust or LLVM.
+gpu-bundle:
+	@scripts/bundle.sh

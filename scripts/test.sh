@@ -20,3 +20,8 @@ cargo build --locked --workspace
 cargo test --locked --workspace --no-fail-fast
 # Runs each benchmark once, untimed.
 cargo test --locked --workspace --bench compile_time --bench run_time
+
+# The bundle must find pocl by itself, as it must find a GPU's driver that has no .icd file.
+# The slow checks of the built-ins have just run on the same code.
+env -u OCL_ICD_VENDORS OPENCL_VENDOR_PATH=/nonexistent PROFILE=dev SKIP=builtins:: \
+    scripts/gpu-test.sh --budget 0.01

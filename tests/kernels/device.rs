@@ -12,10 +12,13 @@ pub enum Driver {
     SystemPocl,
     Pocl7,
     Intel,
+    /// Whichever Kiln takes on this machine.
+    Default,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Route {
+    Auto,
     Native,
     Spirv,
     Driver,
@@ -33,6 +36,7 @@ impl Driver {
             Self::SystemPocl => "pocl",
             Self::Pocl7 => "pocl-7.1",
             Self::Intel => "intel",
+            Self::Default => "default",
         }
     }
 
@@ -57,6 +61,7 @@ impl Driver {
 impl Route {
     fn name(self) -> &'static str {
         match self {
+            Self::Auto => "auto",
             Self::Native => "native",
             Self::Spirv => "spirv",
             Self::Driver => "driver",
@@ -72,6 +77,9 @@ impl Device {
     }
 
     pub fn all() -> Vec<Self> {
+        if tool::bundle().is_some() {
+            return vec![Self::new(Driver::Default, Route::Auto)];
+        }
         let mut devices = if env::var_os("KILN_TEST_DRIVER_ROUTE").is_some() {
             [Driver::SystemPocl, Driver::Pocl7, Driver::Intel]
                 .map(|driver| Self::new(driver, Route::Driver))
@@ -97,20 +105,21 @@ impl Device {
 
     /// `kiln SUBCOMMAND FILE` on this device.
     pub fn kiln(self, subcommand: &str, file: &Path) -> Command {
+        let mut command = tool::kiln(subcommand, file);
+        command.args(["--strict", "--route", self.route.name()]);
+        if self.driver == Driver::Default {
+            return command;
+        }
         let vendors = self.driver.vendors();
         assert!(
             vendors.exists(),
             "{} is missing: `make test` installs it",
             vendors.display()
         );
-        let mut command = tool::kiln(subcommand, file);
-        command
-            .args(["--strict", "--route", self.route.name()])
-            .env("OCL_ICD_VENDORS", vendors)
-            .env(
-                "POCL_CACHE_DIR",
-                concat!(env!("CARGO_TARGET_TMPDIR"), "/pocl"),
-            );
+        command.env("OCL_ICD_VENDORS", vendors).env(
+            "POCL_CACHE_DIR",
+            concat!(env!("CARGO_TARGET_TMPDIR"), "/pocl"),
+        );
         command
     }
 }

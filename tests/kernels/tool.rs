@@ -9,8 +9,13 @@ use crate::Outcome;
 /// Far above any run's real time: it only turns a hang into a failure.
 const SECONDS_ALLOWED: &str = "300";
 
+/// The folder of the bundle that `make gpu-test` made, if the tests run from one.
+pub fn bundle() -> Option<PathBuf> {
+    std::env::var_os("KILN_TEST_BUNDLE").map(PathBuf::from)
+}
+
 pub fn in_repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+    (bundle().unwrap_or(env!("CARGO_MANIFEST_DIR").into())).join(path)
 }
 
 /// The files of a folder that have an extension, in order, each with its stem.
@@ -32,9 +37,14 @@ pub fn files_in(folder: &str, extension: &str) -> Vec<(String, PathBuf)> {
 }
 
 pub fn kiln(subcommand: &str, file: &Path) -> Command {
+    let kiln = bundle().map_or(env!("CARGO_BIN_EXE_kiln").into(), |bundle| {
+        bundle.join("bin/kiln")
+    });
     let mut command = Command::new("timeout");
     command
-        .args([SECONDS_ALLOWED, env!("CARGO_BIN_EXE_kiln"), subcommand])
+        .arg(SECONDS_ALLOWED)
+        .arg(kiln)
+        .arg(subcommand)
         .arg(file)
         .env("KILN_CACHE", "0");
     command

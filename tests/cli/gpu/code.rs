@@ -44,12 +44,15 @@ fn shell_with_kernels() -> (Shell, Vec<String>) {
     (shell, names)
 }
 
-/// The lines that tell a driver how to launch each kernel.
-fn ptx_interface(ptx: &str) -> Vec<&str> {
+/// The name and the parameters of each kernel, without the one that Kiln may add.
+fn ptx_interface(ptx: &str, takes_work_dim: bool) -> Vec<&str> {
     let mut lines = Vec::new();
     for entry in ptx.split("\n.entry ").skip(1) {
-        let header = entry.lines().take_while(|line| *line != "{");
-        lines.extend(header.filter(|line| !line.starts_with(".reqntid")));
+        let header = entry.lines().take_while(|line| *line != ")");
+        lines.extend(header.map(|line| line.trim_end_matches(',')));
+        if takes_work_dim {
+            assert!(lines.pop().unwrap().starts_with("\t.param .u32 "));
+        }
     }
     assert!(!lines.is_empty(), "{ptx}");
     lines
@@ -67,8 +70,11 @@ fn ptxas_takes_every_kernel_and_its_parameters_are_clangs() {
             "clang-22 -target nvptx64-nvidia-nvcl -march=sm_35 -nogpulib -cl-std=CL1.2 -w -S -o - {name}"
         ));
         assert_eq!(
-            ptx_interface(&shell.read("k.ptx")),
-            ptx_interface(&clangs),
+            ptx_interface(
+                &shell.read("k.ptx"),
+                shell.read(&name).contains("get_work_dim(")
+            ),
+            ptx_interface(&clangs, false),
             "{name}"
         );
     }
