@@ -115,6 +115,8 @@ pub struct Module {
     pub(crate) types: Interner<TypeData>,
     pub(crate) compound_attrs: Interner<AttrData>,
     pub(crate) root: Op,
+    /// See [`Module::track_replacements`].
+    pub(crate) replacements: Option<Vec<(Value, Value)>>,
 }
 
 impl Default for Module {
@@ -142,6 +144,7 @@ impl Module {
             types: Interner::default(),
             compound_attrs: Interner::default(),
             root: Op(0),
+            replacements: None,
         };
         module.root = module.create_op(OpState::new(builtin::ModuleOp::def()), Span::UNKNOWN);
         module.append_block(module.regions(module.root)[0], &[]);

@@ -96,9 +96,22 @@ impl Module {
         if old == new {
             return;
         }
+        if let Some(log) = &mut self.replacements {
+            log.push((old, new));
+        }
         while let Some(slot) = self.values[old].first_use.expand() {
             self.repoint(slot, new);
         }
+    }
+
+    /// Runs `edit`, and lists in order each value that it replaced, with the replacement.
+    pub fn track_replacements<R>(
+        &mut self,
+        edit: impl FnOnce(&mut Module) -> R,
+    ) -> (R, Vec<(Value, Value)>) {
+        self.replacements = Some(Vec::new());
+        let outcome = edit(self);
+        (outcome, self.replacements.take().unwrap_or_default())
     }
 
     fn repoint(&mut self, slot: Slot, value: Value) {

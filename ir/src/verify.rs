@@ -220,8 +220,9 @@ fn check_group(m: &Module, group: &GroupDef, values: &[Value]) -> Check {
 
 fn check_structure(m: &Module, op: Op) -> Check {
     let def = m.def(op);
-    if m.regions(op).len() != def.regions.len() {
-        return Err(format!("must have {} regions", def.regions.len()));
+    let (regions, declared) = (m.regions(op).len(), def.regions.len());
+    if regions < declared || (regions > declared && !def.has(Trait::VariadicRegions)) {
+        return Err(format!("must have {declared} regions"));
     }
     if m.successors(op).len() != def.successors.len() {
         return Err(format!("must have {} successors", def.successors.len()));

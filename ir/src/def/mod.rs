@@ -80,6 +80,8 @@ pub enum Trait {
     SingleBlock,
     /// Its blocks need no terminator.
     NoTerminator,
+    /// More regions may follow the declared ones.
+    VariadicRegions,
 }
 
 /// A named run of operands, or the results.

@@ -25,6 +25,8 @@ pub enum Element {
     OperandTypes(usize),
     /// `type($result)` or `type($results)`
     ResultTypes,
+    /// `functional-type`: `(i32, f32) -> f32`, for all operands and results.
+    FunctionalType,
     /// `attr-dict` or `attr-dict-with-keyword`: the attributes that stand nowhere else.
     AttrDict { with_keyword: bool },
     /// `( … anchor^ … )?`: printed if the anchor is there, and parsed if its first part is.
@@ -72,6 +74,9 @@ fn simple_element(def: &'static OpDef, word: &'static str) -> Option<Element> {
     let operands = |name| def.operands.iter().position(|group| group.name == name);
     if let Some(literal) = word.strip_prefix('`') {
         return literal.strip_suffix('`').map(Element::Literal);
+    }
+    if word == "functional-type" {
+        return Some(Element::FunctionalType);
     }
     if let Some(keyword) = word.strip_prefix("attr-dict") {
         return Some(Element::AttrDict {
@@ -144,6 +149,7 @@ impl<'m> Printer<'m> {
                 Element::Operands(group) => self.values(self.group(op, group)),
                 Element::OperandTypes(group) => self.types_of(self.group(op, group)),
                 Element::ResultTypes => self.types_of(m.results(op)),
+                Element::FunctionalType => self.signature_of(op),
                 Element::Attribute(attr) => self.declared_attr(op, attr),
                 Element::Implied(_) => {}
                 Element::Region(index) => self.region(m.regions(op)[index], true),
@@ -211,6 +217,9 @@ impl Parser<'_> {
                     let count = self.result_count();
                     let many = def.results.is_some_and(|group| group.arity == Arity::Many);
                     state.result_types = self.counted_types(if many { count } else { 1 })?.into();
+                }
+                Element::FunctionalType => {
+                    state.result_types = self.signature_of(&groups.concat())?.into();
                 }
                 Element::Attribute(attr) => {
                     if attr.shape.required || self.starts_here(part) {

@@ -141,6 +141,12 @@ impl<'m> Printer<'m> {
         self.write(")");
         self.attr_dict(op, &[], false);
         self.write(" : ");
+        self.signature_of(op);
+    }
+
+    /// `(i32, f32) -> f32`: the types of the operands and the results.
+    pub fn signature_of(&mut self, op: Op) {
+        let m = self.module;
         self.function_type(&m.types_of(m.operands(op)), &m.types_of(m.results(op)));
     }
 

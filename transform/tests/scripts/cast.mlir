@@ -1,0 +1,6 @@
+%typed = transform.cast %adds : !op to !transform.op<"index.add">
+transform.annotate %typed "seen" : !transform.op<"index.add">
+
+// -----
+
+%typed = transform.cast %mul : !op to !transform.op<"index.add"> // expected-silenceable {{cannot hold 'index.mul'}}

@@ -1,0 +1,10 @@
+%twice = transform.merge_handles %adds, %mul, %adds : !op
+%once = transform.merge_handles deduplicate %twice : !op
+%with = transform.num_associations %twice : (!op) -> !int
+transform.annotate %root "with" = %with : !op, !int
+%without = transform.num_associations %once : (!op) -> !int
+transform.annotate %root "without" = %without : !op, !int
+
+// -----
+
+%wrong = "transform.merge_handles"(%adds) : (!op) -> !value // expected-error {{requires the same type}}
