@@ -7,7 +7,7 @@ use std::path::Path;
 
 use criterion::measurement::WallTime;
 use criterion::{BatchSize, BenchmarkGroup, Criterion, criterion_group, criterion_main};
-use kiln_compiler::{Options, SpirvVersion, stages};
+use kiln_compiler::{Options, Schedule, SpirvVersion, stages};
 use kiln_dialects::host::LaunchFacts;
 use kiln_dialects::signature::KernelSignature;
 use kiln_dialects::target::{AddressBits, Target, VectorIsa};
@@ -78,7 +78,9 @@ fn to_spirv(criterion: &mut Criterion) {
     let modules = pass(group, "link", modules, |module| {
         stages::link(module, target)
     });
-    let modules = pass(group, "optimize", modules, stages::optimize);
+    let modules = pass(group, "optimize", modules, |module| {
+        stages::optimize(module, Schedule::standard())
+    });
     let modules = lower(group, modules, target);
     stage(group, "emit", modules, |module| {
         stages::spirv(&module, SpirvVersion::V1_0..=SpirvVersion::V1_0)
@@ -94,7 +96,7 @@ fn to_host_code(criterion: &mut Criterion) {
     let kernels = stage(group, "to_inlined_kernel", sources(), |(name, text)| {
         let (mut module, kernel) = stages::isolate(&frontend(&name, &text)?, &name)?;
         stages::link(&mut module, target)?;
-        stages::optimize(&mut module)?;
+        stages::optimize(&mut module, Schedule::standard())?;
         stages::prepare_for_host(&mut module, kernel)?;
         Ok((module, kernel))
     });

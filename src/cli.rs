@@ -72,6 +72,9 @@ pub struct CompileFlags {
     /// The version of SPIR-V, 1.0 to 1.4 [default: the lowest that serves]
     #[arg(long, value_name = "VERSION")]
     pub spirv_version: Option<SpirvVersion>,
+    /// Optimise with this transform script instead of the default schedule
+    #[arg(long, value_name = "FILE")]
+    pub schedule: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -171,6 +174,9 @@ pub struct LaunchFlags {
     /// The version of SPIR-V on the `spirv` route [default: up to the device's highest]
     #[arg(long, value_name = "VERSION")]
     pub spirv_version: Option<SpirvVersion>,
+    /// Optimise with this transform script instead of the default schedule
+    #[arg(long, value_name = "FILE")]
+    pub schedule: Option<PathBuf>,
 }
 
 /// An alias, as clap takes a plain `Vec` for a repeated flag.

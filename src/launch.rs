@@ -17,6 +17,7 @@ pub struct Launch {
     /// Each option is one string, with its value.
     pub options: Vec<String>,
     pub spirv_version: Option<SpirvVersion>,
+    pub schedule: Option<PathBuf>,
     pub global: Vec<usize>,
     pub local: Option<Vec<usize>>,
     pub offset: Option<Vec<usize>>,
@@ -53,6 +54,7 @@ impl Launch {
         };
         launch.kernel = flags.kernel.clone().or(launch.kernel);
         launch.spirv_version = flags.spirv_version;
+        launch.schedule = flags.schedule.clone();
         launch.global = flags.global.clone().unwrap_or(launch.global);
         launch.local = flags.local.clone().or(launch.local);
         launch.offset = flags.offset.clone().or(launch.offset);

@@ -71,6 +71,7 @@ fn parse(text: &str, folder: &Path) -> Result<Launch> {
         source: folder.join(file.source),
         kernel: file.kernel,
         options,
+        schedule: None,
         global: file.global,
         local: file.local,
         offset: file.offset,

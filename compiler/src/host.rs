@@ -33,8 +33,8 @@ impl HostKernel {
     ) -> Result<HostKernel, Report> {
         let (mut module, kernel) = stages::isolate(program, name)?;
         stages::link(&mut module, Target::Host(isa))?;
-        if options.optimizes() {
-            stages::optimize(&mut module)?;
+        if let Some(schedule) = options.schedule_to_run() {
+            stages::optimize(&mut module, schedule)?;
         }
         stages::prepare_for_host(&mut module, kernel)?;
         Ok(HostKernel {

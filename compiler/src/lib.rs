@@ -9,6 +9,7 @@ mod host;
 mod installation;
 mod options;
 mod program;
+mod schedule;
 pub mod stages;
 
 pub use host::{HostKernel, HostObject};
@@ -17,3 +18,4 @@ pub use kiln_frontend::decode_source;
 pub use kiln_spirv_backend::{Summary as SpirvSummary, Version as SpirvVersion};
 pub use options::{OptionError, Options};
 pub use program::{EmitKind, Program};
+pub use schedule::Schedule;

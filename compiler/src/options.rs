@@ -7,7 +7,7 @@ use kiln_dialects::target::AddressBits;
 use kiln_frontend::{LanguageVersion, MacroOption, Warnings};
 use kiln_llvm_client::GpuJob;
 
-use crate::SpirvVersion;
+use crate::{Schedule, SpirvVersion};
 
 const VERSIONS: [(&str, LanguageVersion); 5] = [
     ("CL1.0", LanguageVersion::Cl10),
@@ -38,6 +38,8 @@ pub struct Options {
     exact_division: bool,
     /// The version that SPIR-V must have. No build option spells it.
     pub spirv_version: Option<SpirvVersion>,
+    /// What replaces the default schedule. No build option spells it.
+    pub schedule: Option<Schedule>,
     /// One word for each option.
     args: Vec<String>,
 }
@@ -112,6 +114,11 @@ impl Options {
 
     pub fn optimizes(&self) -> bool {
         !self.opt_disable
+    }
+
+    pub(crate) fn schedule_to_run(&self) -> Option<&Schedule> {
+        let standard = || self.optimizes().then(Schedule::standard);
+        self.schedule.as_ref().or_else(standard)
     }
 
     /// Whether the names of kernel arguments go into the output.

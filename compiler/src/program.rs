@@ -55,11 +55,18 @@ impl Program {
         } else {
             stages::frontend(name, text, options, address_bits)?
         };
+        let stage = Stage::of(&module);
+        if stage > Stage::Cir && options.schedule.is_some() {
+            let stage = stage.name();
+            return Err(Report::message(format!(
+                "a schedule works on cir, but {name} is already at the `{stage}` stage"
+            )));
+        }
         let kernels = module.ops(module.body());
         let kernels = kernels.filter_map(|op| KernelSignature::of(&module, op));
         Ok(Program {
             kernels: kernels.collect(),
-            stage: Stage::of(&module),
+            stage,
             module,
             options: options.clone(),
             address_bits,
@@ -138,8 +145,8 @@ impl Program {
         let mut module = self.require_stage(Stage::Index, "cir with index")?.clone();
         if self.stage == Stage::Cir {
             stages::link(&mut module, Target::Spir(self.address_bits))?;
-            if self.options.optimizes() {
-                stages::optimize(&mut module)?;
+            if let Some(schedule) = self.options.schedule_to_run() {
+                stages::optimize(&mut module, schedule)?;
             }
         }
         stages::to_index(&mut module)?;

@@ -12,7 +12,7 @@ use kiln_dialects::{cir, llvm};
 use kiln_ir::{Attr, Diagnostic, Module, Op, Report, Span};
 use kiln_llvm_client::Output;
 
-use crate::{Options, SpirvVersion};
+use crate::{Options, Schedule, SpirvVersion};
 
 /// How far a module has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -117,8 +117,8 @@ pub fn link(module: &mut Module, target: Target) -> Result<(), Report> {
     finish("link", module)
 }
 
-pub fn optimize(module: &mut Module) -> Result<(), Report> {
-    kiln_optimizer::optimize(module);
+pub fn optimize(module: &mut Module, schedule: &Schedule) -> Result<(), Report> {
+    schedule.apply(module)?;
     finish("optimize", module)
 }
 

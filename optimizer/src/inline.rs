@@ -24,8 +24,8 @@ pub fn inline(m: &mut Module) -> bool {
 }
 
 /// Removes the functions and globals that no kernel uses any more.
-pub(crate) fn remove_unused(m: &mut Module) {
-    remove_unused_symbols(m, &entry_points(m));
+pub(crate) fn remove_unused(m: &mut Module) -> bool {
+    remove_unused_symbols(m, &entry_points(m))
 }
 
 /// The kernels, or in a library, which has none, every function.

@@ -1,12 +1,11 @@
 //! The orders in which passes run.
 
-use kiln_dialects::cir::{Func, functions};
+use kiln_dialects::cir::Func;
 use kiln_ir::{Diagnostic, Module, Report};
 
 use crate::canonicalize::{rewrite_ops, straighten};
-use crate::inline::{calls_in, inline_all, remove_unused};
-use crate::unroll::unroll_sparingly;
-use crate::{cse, dce, inline, licm, promote, split_vectors};
+use crate::inline::{calls_in, inline_all};
+use crate::{cse, dce, licm, promote, split_vectors};
 
 type FunctionPass = fn(&mut Module, Func) -> bool;
 
@@ -45,17 +44,13 @@ pub fn scalarize(m: &mut Module, func: Func) -> bool {
     true
 }
 
-/// Optimises for a target that runs one work-item at a time. Vectors and large functions stay.
-pub fn optimize(m: &mut Module) {
-    inline(m);
-    for func in functions(m) {
+/// Runs [`licm`], and simplifies if that moved anything.
+pub(crate) fn hoist(m: &mut Module, func: Func) -> bool {
+    let moved = licm(m, func);
+    if moved {
         simplify(m, func);
-        unroll_sparingly(m, func);
-        if licm(m, func) {
-            simplify(m, func);
-        }
     }
-    remove_unused(m);
+    moved
 }
 
 /// Makes `kernel` the module's only definition of a function, with no calls to others, simplified

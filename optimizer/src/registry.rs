@@ -6,7 +6,11 @@ use kiln_dialects::cir::{self, Func};
 use kiln_dialects::target::AddressBits;
 use kiln_ir::{Module, Op};
 
-use crate::{generic, inline, nests, promote, scalarize, simplify, split_vectors, unroll};
+use crate::inline::remove_unused;
+use crate::pipeline::hoist;
+use crate::unroll::{PLAIN_BUDGET, unroll_by, unroll_fully, unroll_within};
+use crate::workgroup::{set_coarsening, set_vector_width};
+use crate::{generic, inline, nests, promote, scalarize, simplify, split_vectors};
 
 /// Whether a pass changed anything, or why it cannot run.
 pub type PassResult = Result<bool, String>;
@@ -67,16 +71,37 @@ pub const PASSES: &[Pass] = &[
         name: "inline",
         summary: "Inline the calls that are worth it",
         options: &[],
-        run: |m, target, _| match target == m.root() {
-            true => Ok(inline(m)),
-            false => Err("it works only on a whole module".into()),
-        },
+        run: |m, target, _| whole_module(m, target, inline),
+    },
+    Pass {
+        name: "remove-unused",
+        summary: "Remove the functions and globals that no kernel uses",
+        options: &[],
+        run: |m, target, _| whole_module(m, target, remove_unused),
+    },
+    Pass {
+        name: "hoist",
+        summary: "Run licm, and simplify the functions that it changed",
+        options: &[],
+        run: |m, target, _| each_function(m, target, hoist),
     },
     Pass {
         name: "unroll",
-        summary: "Replace short loops by copies of their bodies",
-        options: &[],
-        run: |m, target, _| each_function(m, target, unroll),
+        summary: "Replace short loops, or the given one, by copies of their bodies",
+        options: &["factor", "budget"],
+        run: unroll,
+    },
+    Pass {
+        name: "vectorize",
+        summary: "Choose how many work-items share a vector in host code",
+        options: &["width"],
+        run: |m, target, options| choose(m, target, options.number("width")?, set_vector_width),
+    },
+    Pass {
+        name: "coarsen",
+        summary: "Choose how many rows of work-items run together in host code",
+        options: &["factor"],
+        run: |m, target, options| choose(m, target, options.number("factor")?, set_coarsening),
     },
     Pass {
         name: "tile",
@@ -170,7 +195,11 @@ impl PassOptions {
 }
 
 /// Runs `pass` on a `cir.func`, or on each one of the module.
-fn each_function(m: &mut Module, target: Op, pass: fn(&mut Module, Func) -> bool) -> PassResult {
+fn each_function(
+    m: &mut Module,
+    target: Op,
+    pass: impl Fn(&mut Module, Func) -> bool,
+) -> PassResult {
     let functions = match m.cast(target) {
         Some(func) => vec![func],
         None if target == m.root() => cir::functions(m),
@@ -184,6 +213,51 @@ fn each_function(m: &mut Module, target: Op, pass: fn(&mut Module, Func) -> bool
     Ok(functions
         .into_iter()
         .fold(false, |changed, func| pass(m, func) | changed))
+}
+
+fn whole_module(m: &mut Module, target: Op, pass: fn(&mut Module) -> bool) -> PassResult {
+    match target == m.root() {
+        true => Ok(pass(m)),
+        false => Err("it works only on a whole module".into()),
+    }
+}
+
+fn unroll(m: &mut Module, target: Op, options: &PassOptions) -> PassResult {
+    match (
+        m.cast(target),
+        options.number("factor")?,
+        options.number("budget")?,
+    ) {
+        (Some(_), _, Some(_)) => Err("`budget` is for a module or a 'cir.func'".into()),
+        (Some(lp), Some(factor), _) => unroll_by(m, lp, factor).map(|()| true),
+        (Some(lp), None, _) => unroll_fully(m, lp).map(|()| true),
+        (None, Some(_), _) => Err("`factor` is for a 'cir.loop'".into()),
+        (None, None, budget) => each_function(m, target, |m, func| {
+            unroll_within(m, func, budget.unwrap_or(PLAIN_BUDGET))
+        }),
+    }
+}
+
+/// Records a choice for a kernel's launches, or for those of each kernel of the module. With no
+/// `choice`, the cost model is left to make it.
+fn choose(
+    m: &mut Module,
+    target: Op,
+    choice: Option<u32>,
+    record: fn(&mut Module, Func, u32) -> Result<(), String>,
+) -> PassResult {
+    let mut kernels = cir::functions(m);
+    kernels.retain(|func| func.is_kernel(m) && (target == func.0 || target == m.root()));
+    if kernels.is_empty() && target != m.root() {
+        return Err("it works only on a kernel or a module".into());
+    }
+    let Some(choice) = choice else {
+        return Ok(false);
+    };
+    for &kernel in &kernels {
+        record(m, kernel, choice)?;
+    }
+    Ok(!kernels.is_empty())
 }
 
 /// As in MLIR, a width of zero asks for the module's own.

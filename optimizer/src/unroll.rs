@@ -1,6 +1,7 @@
 //! Replaces loops that make a small, known number of rounds by that many copies of their body.
+//! A schedule may also have one loop unrolled, fully or by a factor.
 
-use kiln_dialects::cir::{Alloca, AnyOp, Barrier, Func, Loop, Offset, Scope};
+use kiln_dialects::cir::{Alloca, AnyOp, Barrier, Break, Continue, Func, Loop, Offset, Scope};
 use kiln_dialects::llvm::Unroll;
 use kiln_ir::{Builder, Module, Op, Trait, Value, ValueMap};
 use rustc_hash::FxHashSet;
@@ -10,7 +11,7 @@ use crate::loops::{Guard, trip_count};
 use crate::simplify;
 
 /// The ops that one loop may become, just to save its tests.
-const PLAIN_BUDGET: usize = 320;
+pub(crate) const PLAIN_BUDGET: usize = 320;
 /// The same where a private array may then be kept in registers.
 const ARRAY_BUDGET: usize = 4096;
 /// The same under `#pragma unroll`.
@@ -27,12 +28,8 @@ pub fn unroll(m: &mut Module, func: Func) -> bool {
     unroll_within(m, func, PLAIN_BUDGET)
 }
 
-/// Unrolls only for private arrays and pragmas. What else pays, a driver's compiler knows better.
-pub(crate) fn unroll_sparingly(m: &mut Module, func: Func) -> bool {
-    unroll_within(m, func, 0)
-}
-
-fn unroll_within(m: &mut Module, func: Func, plain_budget: usize) -> bool {
+/// With no `plain_budget`, it unrolls only for private arrays and pragmas.
+pub(crate) fn unroll_within(m: &mut Module, func: Func, plain_budget: usize) -> bool {
     let (mut budget, mut changed) = (FUNCTION_BUDGET, false);
     for _ in 0..MAX_LEVELS {
         if !unroll_level(m, func, plain_budget, &mut budget) {
@@ -56,11 +53,7 @@ fn unroll_level(m: &mut Module, func: Func, plain_budget: usize, budget: &mut us
             continue;
         }
         let ops = m.nested_ops(lp.0);
-        let size = ops
-            .iter()
-            .filter(|&&op| !m.has_trait(op, Trait::Terminator))
-            .count()
-            .max(1);
+        let size = size_of(m, &ops);
         let limit = round_limit(m, lp, &ops, size, plain_budget).min(*budget / size);
         if let Some((count, last_guard)) = trip_count(m, lp, limit) {
             *budget -= count * size;
@@ -69,6 +62,11 @@ fn unroll_level(m: &mut Module, func: Func, plain_budget: usize, budget: &mut us
         }
     }
     !grown.is_empty()
+}
+
+fn size_of(m: &Module, ops: &[Op]) -> usize {
+    let counts = |&&op: &&Op| !m.has_trait(op, Trait::Terminator);
+    ops.iter().filter(counts).count().max(1)
 }
 
 /// The most rounds that are worth copying.
@@ -145,4 +143,69 @@ fn replace_by_copies(m: &mut Module, lp: Loop, count: usize, last_guard: Guard) 
             .collect();
     }
     m.replace_op(lp.0, &Values::from(scope.results(m)));
+}
+
+/// The most copies of its body that a loop may become on request.
+fn most_copies(m: &Module, lp: Loop) -> usize {
+    PRAGMA_BUDGET / size_of(m, &m.nested_ops(lp.0))
+}
+
+pub(crate) fn unroll_fully(m: &mut Module, lp: Loop) -> Result<(), String> {
+    let limit = most_copies(m, lp);
+    let (count, last_guard) = trip_count(m, lp, limit).ok_or_else(|| {
+        format!("the number of rounds is not known, or is above {limit}; give a `factor`")
+    })?;
+    replace_by_copies(m, lp, count, last_guard);
+    Ok(())
+}
+
+/// Each copy keeps its exits, so any number of rounds is right. Later passes leave the loop alone.
+pub(crate) fn unroll_by(m: &mut Module, lp: Loop, factor: usize) -> Result<(), String> {
+    if factor == 0 {
+        return Err("`factor` must be at least 1".into());
+    }
+    if factor > most_copies(m, lp).max(1) {
+        return Err(format!("the loop would have more than {PRAGMA_BUDGET} ops"));
+    }
+    Unroll::Disable.attach(m, lp.0);
+    if factor > 1 {
+        repeat_body(m, lp, factor);
+    }
+    Ok(())
+}
+
+/// All copies but the last stand in scopes, which their `continue`s now leave.
+fn repeat_body(m: &mut Module, lp: Loop, factor: usize) {
+    let (block, carried) = (lp.block(m), Values::from(lp.carried(m)));
+    let (body, types) = (m.op_list(block), m.types_of(&carried));
+    let b = &mut Builder::before(m, lp.0);
+    let mut values = carried.clone();
+    for copy in 1..=factor {
+        let scope = (copy < factor).then(|| Scope::create(&mut b.at_end(block), &types));
+        let into = scope.map_or(block, |scope| scope.block(b));
+        let mut map = ValueMap::from_iter(carried.iter().copied().zip(values.iter().copied()));
+        for &op in &body {
+            b.at_end(into).clone_op(op, &mut map);
+        }
+        if let Some(scope) = scope {
+            leave_instead_of_continuing(b, lp, scope);
+            values = Values::from(scope.results(b));
+        }
+    }
+    for &op in body.iter().rev() {
+        m.erase(op);
+    }
+}
+
+fn leave_instead_of_continuing(m: &mut Module, lp: Loop, scope: Scope) {
+    for op in m.nested_ops(scope.0) {
+        if let Some(next) = m
+            .cast::<Continue>(op)
+            .filter(|next| next.label(m) == lp.label(m))
+        {
+            let (label, values) = (scope.label(m), Values::from(next.values(m)));
+            Break::build(&mut Builder::before(m, op), label, &values);
+            m.erase(op);
+        }
+    }
 }

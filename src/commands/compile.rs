@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use kiln_compiler::{EmitKind, Options, Program};
+use kiln_compiler::{EmitKind, Options, Program, Schedule};
 use kiln_dialects::gpu::{GpuArch, Sm};
 use kiln_dialects::target::AddressBits;
 
@@ -15,6 +15,7 @@ pub fn compile(flags: &CompileFlags, build_options: &[String]) -> Result<()> {
     let (kind, binary_extension) = product(flags);
     let mut options = Options::parse(build_options)?;
     options.spirv_version = flags.spirv_version;
+    options.schedule = flags.schedule.as_deref().map(read_schedule).transpose()?;
     let (name, text) = (flags.file.to_string_lossy(), files::read_text(&flags.file)?);
     let program = Program::compile(&name, &text, &options, flags.address_bits);
     let program = program.map_err(Rendered::from)?;
@@ -68,6 +69,11 @@ fn product(flags: &CompileFlags) -> (EmitKind, Option<&'static str>) {
         Emit::Index => (EmitKind::Index, None),
         Emit::Mlir => (EmitKind::Mlir, None),
     }
+}
+
+pub fn read_schedule(path: &Path) -> Result<Schedule> {
+    let schedule = Schedule::parse(&path.to_string_lossy(), &files::read_text(path)?);
+    Ok(schedule.map_err(Rendered::from)?)
 }
 
 fn in_current_folder(source: &Path, extension: &str) -> PathBuf {

@@ -98,14 +98,22 @@ impl Worker {
         route: RouteChoice,
         strict: bool,
     ) -> Result<KernelInfo> {
+        let schedule = launch
+            .schedule
+            .as_deref()
+            .filter(|_| route != RouteChoice::Driver);
+        let read =
+            |path: &Path| files::read_text(path).map(|text| (path.display().to_string(), text));
         let build = Build {
             name: launch.source.display().to_string(),
             contents: files::read(&launch.source)?,
             spirv_version: launch.spirv_version.map(|version| version.to_string()),
             options: launch.options.clone(),
+            schedule: schedule.map(read).transpose()?,
             kernel: launch.kernel.clone(),
             route,
-            strict,
+            // The driver's compiler would ignore the schedule.
+            strict: strict || schedule.is_some(),
             colour: terminal::colour(),
         };
         let built: Built = self.ask(&build, COMPILER, None)?;

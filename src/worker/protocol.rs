@@ -35,6 +35,8 @@ pub struct Build {
     pub contents: Vec<u8>,
     pub spirv_version: Option<String>,
     pub options: Vec<String>,
+    /// Its name and its text.
+    pub schedule: Option<(String, String)>,
     pub kernel: Option<String>,
     pub route: RouteChoice,
     pub strict: bool,

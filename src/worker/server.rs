@@ -5,7 +5,7 @@ use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, bail};
-use kiln_compiler::Options;
+use kiln_compiler::{Options, Schedule};
 use kiln_runtime::{
     Arg, Buffer, Context, Device, Error, Event, Kernel, NdRange, Program, Queue, Route, Routing,
 };
@@ -90,6 +90,8 @@ fn build(context: &Context, build: &Build) -> Result<(Program, Built, Duration)>
     };
     let strict = build.strict;
     let mut options = Options::parse(&build.options)?;
+    let schedule = (build.schedule.as_ref()).map(|(name, text)| Schedule::parse(name, text));
+    options.schedule = schedule.transpose().map_err(Error::from)?;
     options.spirv_version = build.spirv_version.as_ref().and_then(|v| v.parse().ok());
     let mut start = Instant::now();
     let routing = Routing { route, strict };

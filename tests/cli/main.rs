@@ -7,4 +7,5 @@ mod drivers;
 mod errors;
 mod gpu;
 mod run;
+mod schedule;
 mod shell;

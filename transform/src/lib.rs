@@ -13,6 +13,7 @@ mod ops;
 mod types;
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use kiln_ir::{Module, Op, Report, SymbolTable};
 use rustc_hash::FxHashSet;
@@ -20,6 +21,7 @@ use rustc_hash::FxHashSet;
 pub use ops::DIALECT;
 
 /// A script that has been read and checked. It can be applied to any number of payloads.
+#[derive(Debug)]
 pub struct Schedule {
     script: Module,
     sequences: SymbolTable,
@@ -44,6 +46,12 @@ impl Schedule {
         })
     }
 
+    /// The text that it was read from.
+    fn text(&self) -> &str {
+        let file = self.script.sources.files().next();
+        file.map_or("", |file| &file.text)
+    }
+
     /// Runs `@__transform_main` on the whole of `payload`. A failure may leave it half changed.
     /// `print` is given what `transform.print` writes.
     pub fn apply(&self, payload: &mut Module, print: &mut dyn FnMut(&str)) -> Result<(), Report> {
@@ -55,5 +63,19 @@ impl Schedule {
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.script.fmt(f)
+    }
+}
+
+impl PartialEq for Schedule {
+    fn eq(&self, other: &Schedule) -> bool {
+        self.text() == other.text()
+    }
+}
+
+impl Eq for Schedule {}
+
+impl Hash for Schedule {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.text().hash(state);
     }
 }

@@ -130,7 +130,7 @@ impl<'m> Printer<'m> {
     pub(super) fn formatted(&mut self, op: Op, whole: &[Element], parts: &[Element]) {
         let m = self.module;
         for (index, part) in parts.iter().enumerate() {
-            if !self.is_present(op, part) {
+            if !matches!(part, Element::Region(_)) && !self.is_present(op, part) {
                 continue;
             }
             let hugs = match part {

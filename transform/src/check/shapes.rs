@@ -210,10 +210,20 @@ fn pass(name: &str) -> Result<&'static Pass, String> {
 
 fn options(m: &Module, op: ApplyRegisteredPass) -> Check {
     let options = op.option_list(m).ok_or("needs a dictionary of options")?;
-    let Pass { name, options: known, .. } = pass(m.str(op.pass_name(m)))?;
+    let Pass {
+        name,
+        options: known,
+        ..
+    } = pass(m.str(op.pass_name(m)))?;
     if let Some((option, _)) = options.iter().find(|entry| !known.contains(&entry.0.0)) {
-        let known = if known.is_empty() { "none".into() } else { known.join(", ") };
-        return Err(format!("gives `{name}` the option `{option}`, but it has {known}"));
+        let known = if known.is_empty() {
+            "none".into()
+        } else {
+            known.join(", ")
+        };
+        return Err(format!(
+            "gives `{name}` the option `{option}`, but it has {known}"
+        ));
     }
     let is_unique = options.windows(2).all(|pair| pair[0].0 != pair[1].0);
     require(is_unique, "is given an option twice")?;

@@ -8,11 +8,11 @@ mod rewrites;
 use kiln_ir::{Block, Module, Op, Span, Value, with_stack};
 use rustc_hash::FxHashSet;
 
+use crate::Schedule;
 use crate::failure::{Failure, Outcome};
 use crate::handles::{Consumption, Handles, Item, Items};
 use crate::ops::{AnyOp, Failures, NamedSequence, Yield};
 use crate::types::HandleType;
-use crate::Schedule;
 
 /// A few lines can double a handle again and again. That must end before memory does.
 const MAX_ITEMS: usize = 1 << 22;
@@ -192,7 +192,7 @@ impl<'a> Interpreter<'a> {
         for (&handle, mut items) in handles.iter().zip(lists) {
             require_room(items.len())?;
             items.retain(|item| item.exists(self.payload));
-            self.require_type(handle, &items, Failure::definite)?;
+            self.require_type(handle, &items)?;
             self.handles.bind(handle, items);
         }
         Ok(())
@@ -202,12 +202,7 @@ impl<'a> Interpreter<'a> {
         HandleType::of(self.script, self.script.ty(handle)).expect("the script was checked")
     }
 
-    fn require_type(
-        &self,
-        handle: Value,
-        items: &[Item],
-        fail: fn(String) -> Failure,
-    ) -> Outcome<()> {
+    fn require_type(&self, handle: Value, items: &[Item]) -> Outcome<()> {
         let ty = self.type_of(handle);
         let Some(&item) = items.iter().find(|&&item| !ty.holds(self.payload, item)) else {
             return Ok(());
@@ -218,7 +213,8 @@ impl<'a> Interpreter<'a> {
             Item::Param(attr) => self.payload.attr_text(attr),
         };
         let ty = self.script.type_text(self.script.ty(handle));
-        Err(fail(format!("{ty} cannot hold '{what}'")).in_payload(self.span_of(item), "this op"))
+        Err(Failure::definite(format!("{ty} cannot hold '{what}'"))
+            .in_payload(self.span_of(item), "this op"))
     }
 
     fn span_of(&self, item: Item) -> Span {

@@ -41,8 +41,7 @@ impl Interpreter<'_> {
     fn derive(&self, op: Op, inputs: &[Items]) -> Option<Outcome<Items>> {
         let (script, m, first) = (self.script, &*self.payload, inputs.first()?);
         Some(match AnyOp::of(script, op) {
-            AnyOp::Cast(op) => (self.require_type(op.result(script), first, Failure::silenceable))
-                .map(|()| first.clone()),
+            AnyOp::Cast(_) => Ok(first.clone()),
             AnyOp::Select(op) => {
                 let name = script.str(op.op_name(script));
                 Ok(ops_in(first)

@@ -1,8 +1,8 @@
 //! Runs the ops that change the payload, print it or verify it.
 
 use kiln_dialects::cir::Loop;
-use kiln_optimizer::{PassOptions, find_pass};
 use kiln_ir::{Attr, Module, Name, Op, Type, Value, rewrite_greedily};
+use kiln_optimizer::{PassOptions, find_pass};
 
 use super::Interpreter;
 use crate::failure::{Failure, Outcome};
@@ -117,13 +117,7 @@ impl Interpreter<'_> {
     ) -> Outcome<()> {
         self.require_valid_payload()?;
         let (outcome, lost) = self.handles.follow(self.payload, |m| {
-            ops_in(targets).try_for_each(|op| {
-                if m.is_erased(op) {
-                    Ok(())
-                } else {
-                    edit(m, op)
-                }
-            })
+            ops_in(targets).try_for_each(|op| if m.is_erased(op) { Ok(()) } else { edit(m, op) })
         });
         outcome?;
         let needed = lost
@@ -262,7 +256,8 @@ impl Interpreter<'_> {
 fn run_pass(name: &str, options: &PassOptions, m: &mut Module, target: Op) -> Outcome<bool> {
     let (pass, span) = (find_pass(name).map_err(Failure::definite)?, m.span(target));
     pass.apply(m, target, options).map_err(|reason| {
-        Failure::silenceable(format!("cannot apply `{name}`: {reason}")).in_payload(span, "to this op")
+        Failure::silenceable(format!("cannot apply `{name}`: {reason}"))
+            .in_payload(span, "to this op")
     })
 }
 

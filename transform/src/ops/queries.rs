@@ -40,7 +40,7 @@ kiln_ir::ops! {
         format: "$value attr-dict `->` type($result)",
     }
 
-    /// The same ops under another type. Fails if that type cannot hold them.
+    /// The same ops under another type. Fails for good if that type cannot hold them.
     Cast = "transform.cast" {
         operands: { input: Any },
         result: Any,

@@ -26,13 +26,22 @@ fn require(holds: bool, problem: impl FnOnce() -> String) -> Check {
 
 /// Each `MARK {{text}}`, with its line.
 fn marks<'a>(script: &'a str, mark: &str) -> Vec<(usize, &'a str)> {
-    let text = |line: &'a str| line.split_once(mark)?.1.strip_prefix(" {{")?.strip_suffix("}}");
-    (script.lines().zip(1..)).filter_map(|(line, number)| Some((number, text(line)?))).collect()
+    let text = |line: &'a str| {
+        line.split_once(mark)?
+            .1
+            .strip_prefix(" {{")?
+            .strip_suffix("}}")
+    };
+    (script.lines().zip(1..))
+        .filter_map(|(line, number)| Some((number, text(line)?)))
+        .collect()
 }
 
 fn normalized(payload: &str) -> Result<String, String> {
     let module = kiln_dialects::parse("payload.mlir", payload);
-    module.map(|module| module.to_string()).map_err(|report| report.to_string())
+    module
+        .map(|module| module.to_string())
+        .map_err(|report| report.to_string())
 }
 
 impl Case {
@@ -43,7 +52,12 @@ impl Case {
         } else {
             include_str!("../payloads/plain.mlir")
         };
-        Case { name, text: text.into(), payload, is_cir }
+        Case {
+            name,
+            text: text.into(),
+            payload,
+            is_cir,
+        }
     }
 
     fn is_silenceable(&self) -> bool {
@@ -58,7 +72,10 @@ impl Case {
         let (sequences, body) = text.split_once("// MAIN\n").unwrap_or(("", text));
         include_str!("frame.mlir")
             .replace("MODE", mode)
-            .replace("FUNCTION", if self.is_cir { "cir.func" } else { "func.func" })
+            .replace(
+                "FUNCTION",
+                if self.is_cir { "cir.func" } else { "func.func" },
+            )
             .replace("SEQUENCES", sequences)
             .replace("BODY", body)
     }
@@ -68,7 +85,10 @@ impl Case {
         let mut printed = String::new();
         Schedule::parse("script.mlir", script)?.apply(&mut payload, &mut |text| printed += text)?;
         kiln_ir::verify(&payload).unwrap();
-        Ok(Applied { payload: payload.to_string(), printed })
+        Ok(Applied {
+            payload: payload.to_string(),
+            printed,
+        })
     }
 
     pub fn check_marks(&self) -> Check {
@@ -80,13 +100,17 @@ impl Case {
             (Err(report), true) => {
                 require(is_as_marked(&script, &report), || report.to_string())?;
                 let is_silenced = self.apply(&self.framed(&self.text, "suppress")).is_ok();
-                require(is_silenced == self.is_silenceable(), || format!("silenced: {is_silenced}"))
+                require(is_silenced == self.is_silenceable(), || {
+                    format!("silenced: {is_silenced}")
+                })
             }
         }
     }
 
     fn check_output(&self, Applied { payload, printed }: &Applied) -> Check {
-        require(*payload != normalized(self.payload)?, || "nothing changed".into())?;
+        require(*payload != normalized(self.payload)?, || {
+            "nothing changed".into()
+        })?;
         let output = format!("{printed}{payload}");
         self.text.lines().try_for_each(|line| {
             let holds = match line.split_once(": ") {
@@ -105,7 +129,8 @@ impl Case {
             return Ok(());
         }
         let script = self.framed(&self.text, "suppress");
-        let printed = Schedule::parse("script.mlir", &script).map_or(script.clone(), |s| s.to_string());
+        let printed =
+            Schedule::parse("script.mlir", &script).map_or(script.clone(), |s| s.to_string());
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("script.mlir"), printed).unwrap();
         fs::write(folder.path().join("payload.mlir"), self.payload).unwrap();
@@ -119,11 +144,18 @@ impl Case {
             .expect("mlir-opt-22 is installed");
         match (self.apply(&script), theirs.status.code()) {
             (Ok(Applied { payload, .. }), Some(0)) => {
-                let theirs = normalized(&fs::read_to_string(folder.path().join("out.mlir")).unwrap())?;
-                require(payload == theirs, || format!("Kiln left\n{payload}but MLIR\n{theirs}"))
+                let theirs =
+                    normalized(&fs::read_to_string(folder.path().join("out.mlir")).unwrap())?;
+                require(payload == theirs, || {
+                    format!("Kiln left\n{payload}but MLIR\n{theirs}")
+                })
             }
             (Err(_), Some(1)) => Ok(()),
-            _ => Err(format!("MLIR: {}\n{}", theirs.status, String::from_utf8_lossy(&theirs.stderr))),
+            _ => Err(format!(
+                "MLIR: {}\n{}",
+                theirs.status,
+                String::from_utf8_lossy(&theirs.stderr)
+            )),
         }
     }
 
@@ -132,7 +164,8 @@ impl Case {
         let words: Vec<&str> = self.text.split(' ').collect();
         for gone in (0..words.len()).step_by(5) {
             let text = [&words[..gone], &words[gone + 1..]].concat().join(" ");
-            let outcome = std::panic::catch_unwind(|| self.apply(&self.framed(&text, "suppress")).is_ok());
+            let outcome =
+                std::panic::catch_unwind(|| self.apply(&self.framed(&text, "suppress")).is_ok());
             outcome.map_err(|_| format!("a panic on\n{text}"))?;
         }
         Ok(())
@@ -141,17 +174,26 @@ impl Case {
 
 fn is_as_marked(script: &str, report: &Report) -> bool {
     let line_of = |span| {
-        let file = report.sources.file(span).filter(|file| file.name == "script.mlir")?;
+        let file = report
+            .sources
+            .file(span)
+            .filter(|file| file.name == "script.mlir")?;
         Some(file.line_and_column(span.start).0)
     };
     let are_marked = |actual: Vec<(usize, &str)>, marks: Vec<(usize, &str)>| {
-        let fits = |(actual, mark): (&(usize, &str), &(usize, &str))| actual.0 == mark.0 && actual.1.contains(mark.1);
+        let fits = |(actual, mark): (&(usize, &str), &(usize, &str))| {
+            actual.0 == mark.0 && actual.1.contains(mark.1)
+        };
         actual.len() == marks.len() && actual.iter().zip(&marks).all(fits)
     };
     let errors = report.diagnostics.iter();
     let errors = errors.map(|error| (line_of(error.span).unwrap_or(0), error.message.as_str()));
     let notes = report.diagnostics.iter().flat_map(|error| &error.labels);
     let notes = notes.filter_map(|(span, text)| Some((line_of(*span)?, text.as_str())));
-    let marked_errors = [marks(script, "expected-error"), marks(script, "expected-silenceable")];
-    are_marked(errors.collect(), marked_errors.concat()) && are_marked(notes.collect(), marks(script, "expected-note"))
+    let marked_errors = [
+        marks(script, "expected-error"),
+        marks(script, "expected-silenceable"),
+    ];
+    are_marked(errors.collect(), marked_errors.concat())
+        && are_marked(notes.collect(), marks(script, "expected-note"))
 }

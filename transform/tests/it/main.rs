@@ -24,15 +24,18 @@ fn cases_of(path: &Path) -> Vec<Case> {
     let text = fs::read_to_string(path).unwrap();
     let name = |index| format!("{} #{index}", path.file_name().unwrap().display());
     let cases = text.split("// -----\n").enumerate();
-    cases.map(|(index, text)| Case::new(name(index), text)).collect()
+    cases
+        .map(|(index, text)| Case::new(name(index), text))
+        .collect()
 }
 
 /// Reports every case that fails `check`, not only the first.
 fn check_all(check: fn(&Case) -> Result<(), String>) {
     let files = fs::read_dir(folder()).unwrap();
     let cases = files.flat_map(|file| cases_of(&file.unwrap().path()));
-    let faults: Vec<String> =
-        cases.filter_map(|case| Some(format!("{}: {}", case.name, check(&case).err()?))).collect();
+    let faults: Vec<String> = cases
+        .filter_map(|case| Some(format!("{}: {}", case.name, check(&case).err()?)))
+        .collect();
     assert!(faults.is_empty(), "{}", faults.join("\n\n"));
 }
 
@@ -48,18 +51,27 @@ fn mlir_opt_agrees() {
 
 #[test]
 fn every_op_has_a_success_and_a_failure() {
-    let names = DIALECT.ops.iter().map(|def| &def().name["transform.".len()..]);
+    let names = DIALECT
+        .ops
+        .iter()
+        .map(|def| &def().name["transform.".len()..]);
     // The ops that name patterns are tested with the op that holds them.
     for name in names.filter(|name| !name.contains("patterns.")) {
         let cases = cases_of(&folder().join(format!("{name}.mlir")));
-        assert!(cases.iter().any(Case::fails) && !cases.iter().all(Case::fails), "{name}");
+        assert!(
+            cases.iter().any(Case::fails) && !cases.iter().all(Case::fails),
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn a_script_needs_an_entry_point() {
     let error = |text| Schedule::parse("s.mlir", text).err().unwrap().to_string();
-    assert_eq!(error(""), "error: s.mlir has no 'transform.named_sequence @__transform_main'");
+    assert_eq!(
+        error(""),
+        "error: s.mlir has no 'transform.named_sequence @__transform_main'"
+    );
     let declared = "transform.named_sequence @__transform_main(!transform.any_op)";
     assert!(error(declared).contains("needs a body and one op handle"));
 }

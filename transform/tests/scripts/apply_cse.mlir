@@ -2,7 +2,7 @@
 transform.apply_cse to %funcs : !op
 // Both handles now hold the add that is left, twice.
 %count = transform.num_associations %adds : (!op) -> !int
-transform.annotate %root "count" = %count : !op, !int
+transform.annotate %root "test.count" = %count : !op, !int
 transform.annotate %adds "seen" : !op
 %ops = transform.get_defining_op %values : (!value) -> !op
 transform.annotate %ops "defines" : !op

@@ -1,7 +1,7 @@
 %dead = transform.select "index.and" in %all : (!op) -> !op
 transform.apply_dce to %funcs : !op
 %count = transform.num_associations %dead : (!op) -> !int
-transform.annotate %root "count" = %count : !op, !int
+transform.annotate %root "test.count" = %count : !op, !int
 
 // -----
 

@@ -5,7 +5,7 @@
 %counted, %open = transform.split_handle %loops : (!op) -> (!op, !op)
 %ops = transform.select "cir.binary" in %inside : (!op) -> !op
 transform.apply_licm to %open : !op
-%step, %sum, %square, %next, %total = transform.split_handle %ops : (!op) -> (!op, !op, !op, !op, !op)
+%mix, %step, %square, %sum, %next = transform.split_handle %ops : (!op) -> (!op, !op, !op, !op, !op)
 %around = transform.get_parent_op %square : (!op) -> !op
 transform.match.operation_name %around ["cir.func"] : !op
 transform.annotate %square "hoisted" : !op

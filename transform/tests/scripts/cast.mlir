@@ -3,4 +3,4 @@ transform.annotate %typed "seen" : !transform.op<"index.add">
 
 // -----
 
-%typed = transform.cast %mul : !op to !transform.op<"index.add"> // expected-silenceable {{cannot hold 'index.mul'}}
+%typed = transform.cast %mul : !op to !transform.op<"index.add"> // expected-error {{cannot hold 'index.mul'}}

@@ -23,3 +23,4 @@ transform.named_sequence @edits(%op: !op {transform.readonly}) -> !op {
 }
 // MAIN
 %found = transform.collect_matching @edits in %funcs : (!op) -> !op
+// KILN-ONLY: MLIR crashes after its error

@@ -4,7 +4,7 @@
   transform.yield %user : !op
 }
 %count = transform.num_associations %users : (!op) -> !int
-transform.annotate %root "count" = %count : !op, !int
+transform.annotate %root "test.count" = %count : !op, !int
 
 // -----
 

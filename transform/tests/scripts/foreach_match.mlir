@@ -13,7 +13,7 @@ transform.named_sequence @rest(%op: !op {transform.readonly}) -> !op {
 // MAIN
 %new, %found = transform.foreach_match in %funcs @is_add -> @first, @anything -> @rest : (!op) -> (!op, !op)
 %count = transform.num_associations %found : (!op) -> !int
-transform.annotate %root "count" = %count : !op, !int
+transform.annotate %root "test.count" = %count : !op, !int
 
 // -----
 

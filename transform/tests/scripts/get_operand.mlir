@@ -3,7 +3,7 @@
 transform.annotate %ops "seen" : !op
 %four = transform.get_operand %adds[all] : (!op) -> !value
 %count = transform.num_associations %four : (!value) -> !int
-transform.annotate %root "count" = %count : !op, !int
+transform.annotate %root "test.count" = %count : !op, !int
 
 // -----
 

@@ -3,12 +3,12 @@
 %top = transform.get_parent_op %mul {nth_parent = 2} : (!op) -> !op
 %none = transform.get_parent_op %root {allow_empty_results} : (!op) -> !op
 %with = transform.num_associations %each : (!op) -> !int
-transform.annotate %root "with" = %with : !op, !int
+transform.annotate %root "test.with" = %with : !op, !int
 %without = transform.num_associations %once : (!op) -> !int
-transform.annotate %root "without" = %without : !op, !int
+transform.annotate %root "test.without" = %without : !op, !int
 %above = transform.num_associations %none : (!op) -> !int
-transform.annotate %root "above" = %above : !op, !int
-transform.annotate %top "seen" : !op
+transform.annotate %root "test.above" = %above : !op, !int
+transform.annotate %top "test.seen" : !op
 
 // -----
 

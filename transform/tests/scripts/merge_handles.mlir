@@ -1,9 +1,9 @@
 %twice = transform.merge_handles %adds, %mul, %adds : !op
 %once = transform.merge_handles deduplicate %twice : !op
 %with = transform.num_associations %twice : (!op) -> !int
-transform.annotate %root "with" = %with : !op, !int
+transform.annotate %root "test.with" = %with : !op, !int
 %without = transform.num_associations %once : (!op) -> !int
-transform.annotate %root "without" = %without : !op, !int
+transform.annotate %root "test.without" = %without : !op, !int
 
 // -----
 

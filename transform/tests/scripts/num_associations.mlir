@@ -1,5 +1,5 @@
 %count = transform.num_associations %adds : (!op) -> !int
-transform.annotate %root "count" = %count : !op, !int
+transform.annotate %root "test.count" = %count : !op, !int
 
 // -----
 

@@ -1,6 +1,6 @@
 %many, %more = transform.replicate num(%adds) %mul, %funcs : !op, !op, !op
 %count = transform.num_associations %more : (!op) -> !int
-transform.annotate %root "count" = %count : !op, !int
+transform.annotate %root "test.count" = %count : !op, !int
 
 // -----
 

@@ -1,0 +1,17 @@
+// What Kiln does to cir when it is given no schedule.
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%module: !transform.any_op) {
+    %inlined = transform.apply_registered_pass "inline" to %module
+      : (!transform.any_op) -> !transform.any_op
+    %simplified = transform.apply_registered_pass "simplify" to %inlined
+      : (!transform.any_op) -> !transform.any_op
+    // Only for pragmas and private arrays. What else pays is known at launch, or to the driver.
+    %unrolled = transform.apply_registered_pass "unroll" with options = {budget = 0} to %simplified
+      : (!transform.any_op) -> !transform.any_op
+    %hoisted = transform.apply_registered_pass "hoist" to %unrolled
+      : (!transform.any_op) -> !transform.any_op
+    %trimmed = transform.apply_registered_pass "remove-unused" to %hoisted
+      : (!transform.any_op) -> !transform.any_op
+    transform.yield
+  }
+}
