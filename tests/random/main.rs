@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::process::Command;
 
 use generate::Random;
-use kiln_compiler::Options;
+use kiln_compiler::{Options, Schedule};
 use kiln_runtime::{Arg, Buffer, Context, Device, NdRange, Program, Queue, Route, Routing};
 use model::{Launch, Memory};
 use syntax::{INPUT_LEN, SLOTS};
@@ -51,6 +51,25 @@ fn launch(random: &mut Random) -> Launch {
     }
 }
 
+/// Every third kernel has its width and coarsening forced, since the cost model avoids most pairs.
+fn options(random: &mut Random) -> Options {
+    let (width, factor) = (random.pick(&[2, 4, 8, 16, 64]), random.pick(&[2, 4, 8]));
+    let script = format!(
+        r#"!op = !transform.any_op
+        module attributes {{transform.with_named_sequence}} {{
+          transform.named_sequence @__transform_main(%0: !op) {{
+            %1 = transform.apply_registered_pass "vectorize" with options = {{width = {width}}} to %0 : (!op) -> !op
+            %2 = transform.apply_registered_pass "coarsen" with options = {{factor = {factor}}} to %1 : (!op) -> !op
+            transform.yield
+          }}
+        }}"#
+    );
+    let mut options = Options::default();
+    options.schedule =
+        (random.below(3) == 0).then(|| Schedule::parse("forced.mlir", &script).unwrap());
+    options
+}
+
 fn check(seed: u64, queue: &Queue) -> kiln_runtime::Result<()> {
     let random = &mut Random(seed);
     let (kernel, launch) = (generate::kernel(random), launch(random));
@@ -70,7 +89,7 @@ fn check(seed: u64, queue: &Queue) -> kiln_runtime::Result<()> {
         context,
         "random.cl",
         &source,
-        &Options::default(),
+        &options(random),
         Routing::only(Route::Native),
     )?;
     let args = [
