@@ -55,7 +55,7 @@ pub const WORKER_COMMAND: &str = "internal-worker";
 
 #[derive(Args)]
 pub struct CompileFlags {
-    /// OpenCL C (.cl), or one of Kiln's stages (.mlir)
+    /// OpenCL C (.cl), clang's LLVM IR for spir64 (.ll or .bc), or one of Kiln's stages (.mlir)
     pub file: PathBuf,
     /// What to make
     #[arg(long, value_name = "KIND", default_value = "spirv")]

@@ -7,6 +7,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use crate::terminal::Rendered;
+
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read `{}`", path.display()))
 }
@@ -14,6 +16,12 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 /// The file may be UTF-8, UTF-16 or Latin-1.
 pub fn read_text(path: &Path) -> Result<String> {
     read(path).map(kiln_compiler::decode_source)
+}
+
+/// As [`read_text`], but LLVM's bitcode becomes its assembly.
+pub fn read_source(path: &Path) -> Result<String> {
+    let text = kiln_compiler::source_text(&path.to_string_lossy(), read(path)?);
+    Ok(text.map_err(Rendered::from)?)
 }
 
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {

@@ -6,6 +6,7 @@
 //! Internal to Kiln: this interface may change in any release.
 
 mod host;
+mod import;
 mod installation;
 mod options;
 mod program;
@@ -13,6 +14,7 @@ mod schedule;
 pub mod stages;
 
 pub use host::{HostKernel, HostObject};
+pub use import::source_text;
 pub use installation::{missing_for_gpu, missing_for_host};
 pub use kiln_frontend::decode_source;
 pub use kiln_spirv_backend::{Summary as SpirvSummary, Version as SpirvVersion};

@@ -8,6 +8,7 @@ use kiln_dialects::target::{AddressBits, Target, VectorIsa};
 use kiln_ir::{Module, Report};
 use kiln_llvm_client::Output;
 
+use crate::import::{import, is_llvm_ir};
 use crate::stages::{self, Stage};
 use crate::{HostKernel, Options, SpirvVersion};
 
@@ -40,7 +41,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// Reads OpenCL C, or IR text if `name` ends in `.mlir`.
+    /// Reads OpenCL C, IR text if `name` ends in `.mlir`, or LLVM's assembly if in `.ll` or `.bc`.
     pub fn compile(
         name: &str,
         text: &str,
@@ -52,6 +53,8 @@ impl Program {
                 stages::read_ir(name, text, address_bits)?,
                 Report::default(),
             )
+        } else if is_llvm_ir(name) {
+            import(name, text, address_bits)?
         } else {
             stages::frontend(name, text, options, address_bits)?
         };

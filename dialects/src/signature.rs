@@ -2,6 +2,8 @@
 
 use kiln_ir::{AddressSpace, AttrData, Module, Name, Op, Type};
 
+use crate::builtin::{Base, CType};
+
 /// One kernel of a program.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct KernelSignature {
@@ -34,6 +36,19 @@ impl KernelArg {
     pub fn is_pointer(&self) -> bool {
         self.base_type_name.ends_with('*')
     }
+}
+
+/// What a pointer argument points to, if that is a number or a vector.
+pub fn pointee(base_type_name: &str) -> Option<CType> {
+    let name = base_type_name.strip_suffix('*')?;
+    let (element, lanes) = match name.split_once(" __attribute__((ext_vector_type(") {
+        Some((element, rest)) => (element, rest.strip_suffix(")))")?.parse().ok()?),
+        None => (name, 1),
+    };
+    let base = Base::ELEMENTS
+        .into_iter()
+        .find(|base| base.name() == element)?;
+    matches!(lanes, 1..=4 | 8 | 16).then_some(CType::vector(base, lanes))
 }
 
 /// The function attribute that holds the arguments: a dictionary with one list for each field.

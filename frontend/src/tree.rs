@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use cranelift_entity::{EntityList, ListPool, PrimaryMap, entity_impl};
 use kiln_dialects::builtin::Overload;
-use kiln_dialects::llvm::Unroll;
+use kiln_dialects::llvm::LoopHints;
 use kiln_ir::Span;
 
 use crate::constant::Constant;
@@ -204,7 +204,7 @@ pub struct Loop {
     pub tests_last: bool,
     pub step: Option<ExprId>,
     pub body: StmtId,
-    pub unroll: Option<Unroll>,
+    pub hints: LoopHints,
 }
 
 pub struct Switch {

@@ -14,12 +14,13 @@ mod assembly;
 mod dump;
 mod gpu;
 mod host;
+mod import;
 
 use std::io::{self, Read, Write};
 
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
-use kiln_ir::Module;
+use kiln_llvm_client::import::File;
 use kiln_llvm_client::protocol::{self, GREETING, Output, Response};
 
 /// Answers requests until `requests` ends.
@@ -28,37 +29,47 @@ pub fn serve(mut requests: impl Read, mut responses: impl Write) -> io::Result<(
     responses.flush()?;
     host::initialize();
     while let Some((text, output)) = protocol::read_request(&mut requests)? {
-        let module = kiln_dialects::parse("request.mlir", &text)
-            .map_err(|report| format!("the LLVM helper cannot read the module:\n{report}"));
         // A context keeps every type and constant that it has seen, so each request has its own.
         let context = Context::create();
-        let response = module.and_then(|module| translate(&context, module, output));
+        let response = answer(&context, &text, output);
         protocol::write_response(&mut responses, &response)?;
     }
     Ok(())
 }
 
-fn translate(context: &Context, module: Module, output: Output) -> Response {
+fn answer(context: &Context, text: &str, output: Output) -> Response {
+    let module = || {
+        kiln_dialects::parse("request.mlir", text)
+            .map_err(|report| format!("the LLVM helper cannot read the module:\n{report}"))
+    };
     let plain = || {
         load(
             context,
-            assembly::write(&module, &assembly::Options::default())?,
+            assembly::write(&module()?, &assembly::Options::default())?,
         )
     };
+    let file = || load_file(context, File::from_request(text));
     match output {
+        Output::Import => import::import(&file()?).map(String::into_bytes),
+        Output::Disassembly => Ok(file()?.print_to_string().to_bytes().to_vec()),
         Output::Text => Ok(plain()?.print_to_string().to_bytes().to_vec()),
         Output::Bitcode => Ok(plain()?.write_bitcode_to_memory().as_slice().to_vec()),
-        Output::HostObject(isa) => host::compile(context, &module, isa),
-        Output::Gpu(job) => gpu::compile(context, module, job),
+        Output::HostObject(isa) => host::compile(context, &module()?, isa),
+        Output::Gpu(job) => gpu::compile(context, module()?, job),
     }
 }
 
 /// Parses and verifies LLVM assembly.
-fn load(context: &Context, mut assembly: String) -> Result<inkwell::module::Module<'_>, String> {
+fn load(context: &Context, assembly: String) -> Result<inkwell::module::Module<'_>, String> {
+    let (name, bytes) = ("kiln".into(), assembly.into());
+    load_file(context, File { name, bytes })
+}
+
+fn load_file(context: &Context, mut file: File) -> Result<inkwell::module::Module<'_>, String> {
     // LLVM's lexer stops at a NUL just past the end of the buffer.
-    let length = assembly.len();
-    assembly.push('\0');
-    let buffer = MemoryBuffer::create_from_memory_range(&assembly.as_bytes()[..length], "kiln");
+    let length = file.bytes.len();
+    file.bytes.push(0);
+    let buffer = MemoryBuffer::create_from_memory_range(&file.bytes[..length], &file.name);
     let refusal = |error: inkwell::support::LLVMString| {
         format!(
             "LLVM refuses the module: {}",

@@ -41,12 +41,15 @@ impl Client {
 
     /// See [`crate::translate`].
     pub fn translate(&self, module: &Module, output: Output) -> Result<Vec<u8>, Report> {
-        let text = module.to_string();
+        self.request(&module.to_string(), output)
+    }
+
+    pub(crate) fn request(&self, text: &str, output: Output) -> Result<Vec<u8>, Report> {
         let outcome = self
             .take_place()
             .map_or_else(|| self.start_helper(), Ok)
             .and_then(|mut helper| {
-                let response = helper.request(&text, output).map_err(Report::message)?;
+                let response = helper.request(text, output).map_err(Report::message)?;
                 self.pool().idle.push(helper);
                 response.map_err(Report::message)
             });

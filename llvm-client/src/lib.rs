@@ -11,6 +11,7 @@
 
 mod client;
 mod helper;
+pub mod import;
 mod libclc;
 mod locate;
 pub mod protocol;

@@ -14,6 +14,10 @@ pub const GREETING: &str = concat!("kiln-llvm ", env!("CARGO_PKG_VERSION"), " pr
 /// What to make of a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Output {
+    /// The text of the llvm dialect. This and the next are made of a [`File`](crate::import::File).
+    Import,
+    /// LLVM IR as text.
+    Disassembly,
     /// LLVM IR as text, not optimised.
     Text,
     /// LLVM IR as bitcode, not optimised.
@@ -48,12 +52,14 @@ impl GpuJob {
 }
 
 /// The tag of a request is the position of its output here.
-const OUTPUTS: [Output; 5] = [
+const OUTPUTS: [Output; 7] = [
     Output::Text,
     Output::Bitcode,
     Output::HostObject(VectorIsa::Sse2),
     Output::HostObject(VectorIsa::Avx2),
     Output::HostObject(VectorIsa::Avx512),
+    Output::Import,
+    Output::Disassembly,
 ];
 
 /// The tag of a request whose first line is a [`GpuJob`].

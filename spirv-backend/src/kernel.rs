@@ -1,6 +1,5 @@
 //! Entry points, and what drivers read about a kernel's arguments.
 
-use kiln_dialects::builtin::{Base, CType};
 use kiln_dialects::llvm::Func;
 use kiln_dialects::signature::KernelArg;
 use rspirv::spirv::{ExecutionMode, ExecutionModel, FunctionControl, Op, StorageClass};
@@ -104,17 +103,4 @@ fn note_args(
 ) {
     let list: String = args.iter().flat_map(|arg| [field(arg), ","]).collect();
     writer.note(&format!("kernel_arg_{key}.{kernel}.{list}"));
-}
-
-/// What a pointer argument points to, if that is a number or a vector.
-pub fn pointee(arg: &KernelArg) -> Option<CType> {
-    let name = arg.base_type_name.strip_suffix('*')?;
-    let (element, lanes) = match name.split_once(" __attribute__((ext_vector_type(") {
-        Some((element, rest)) => (element, rest.strip_suffix(")))")?.parse().ok()?),
-        None => (name, 1),
-    };
-    let base = Base::ELEMENTS
-        .into_iter()
-        .find(|base| base.name() == element)?;
-    matches!(lanes, 1..=4 | 8 | 16).then_some(CType::vector(base, lanes))
 }

@@ -16,7 +16,10 @@ pub fn compile(flags: &CompileFlags, build_options: &[String]) -> Result<()> {
     let mut options = Options::parse(build_options)?;
     options.spirv_version = flags.spirv_version;
     options.schedule = flags.schedule.as_deref().map(read_schedule).transpose()?;
-    let (name, text) = (flags.file.to_string_lossy(), files::read_text(&flags.file)?);
+    let (name, text) = (
+        flags.file.to_string_lossy(),
+        files::read_source(&flags.file)?,
+    );
     let program = Program::compile(&name, &text, &options, flags.address_bits);
     let program = program.map_err(Rendered::from)?;
     if !program.warnings().diagnostics.is_empty() {

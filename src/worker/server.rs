@@ -98,7 +98,8 @@ fn build(context: &Context, build: &Build) -> Result<(Program, Built, Duration)>
     let program = if build.name.ends_with(".spv") {
         Program::from_spirv(context, &build.name, &build.contents, &options, routing)?
     } else {
-        let text = kiln_compiler::decode_source(build.contents.clone());
+        let text = kiln_compiler::source_text(&build.name, build.contents.clone());
+        let text = text.map_err(kiln_runtime::Error::from)?;
         Program::build(context, &build.name, &text, &options, routing)?
     };
     if route == Some(Route::Driver) {

@@ -6,6 +6,7 @@ mod compile;
 mod drivers;
 mod errors;
 mod gpu;
+mod import;
 mod run;
 mod schedule;
 mod shell;

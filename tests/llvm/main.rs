@@ -2,6 +2,7 @@
 
 mod helper;
 mod ir;
+mod loops;
 mod objects;
 
 use std::io::Write;

@@ -266,6 +266,7 @@ fn verify_scope(op: Scope, m: &Module) -> Result<(), String> {
 }
 
 fn verify_loop(op: Loop, m: &Module) -> Result<(), String> {
+    crate::llvm::loop_annotation::verify(m, op.0)?;
     verify_region(
         m,
         op.body(m),

@@ -1,9 +1,9 @@
-//! The ops that end a block, and hints for loops.
+//! The ops that end a block.
 
 use kiln_ir::def::{Many, Maybe};
-use kiln_ir::{Attr, AttrData, Block, Module, Name, Op, Type, Value};
+use kiln_ir::{Attr, Block, Module, Op, Value};
 
-use super::{Bit, DIALECT, Data, Func, Global, OpIndex};
+use super::{Bit, DIALECT, Data, Func, Global, OpIndex, loop_annotation};
 use crate::checks::require_types;
 
 kiln_ir::ops! {
@@ -52,51 +52,10 @@ pub fn edges(module: &Module, op: Op) -> impl Iterator<Item = (Block, &[Value])>
     module.successors(op).iter().copied().zip(args)
 }
 
-/// A hint on the branch that goes back to the start of a loop.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unroll {
-    Disable,
-    /// By as much as seems best.
-    Enable,
-    Full,
-    Count(u32),
-}
-
-const LOOP_ANNOTATION: Name = Name("loop_annotation");
-
-impl Unroll {
-    pub fn of(module: &Module, branch: Op) -> Option<Unroll> {
-        let unroll = module.attr_entry(module.attr(branch, LOOP_ANNOTATION)?, "unroll")?;
-        let number = |key| module.attr_entry(unroll, key).and_then(Attr::as_int);
-        match (number("disable"), number("count"), number("full")) {
-            (Some(-1), ..) => Some(Unroll::Disable),
-            (_, Some(count), _) => u32::try_from(count).ok().map(Unroll::Count),
-            (.., Some(-1)) => Some(Unroll::Full),
-            (disable, ..) => disable.map(|_| Unroll::Enable),
-        }
-    }
-
-    pub fn attach(self, module: &mut Module, branch: Op) {
-        let (key, value) = match self {
-            Unroll::Disable => ("disable", Attr::bool(true)),
-            Unroll::Enable => ("disable", Attr::bool(false)),
-            Unroll::Full => ("full", Attr::bool(true)),
-            Unroll::Count(count) => ("count", Attr::int(count.into(), Type::I32)),
-        };
-        let mut wrap = |name, key, value| {
-            module.intern_attr(AttrData::Dialect {
-                name: Name(name),
-                params: vec![(Some(Name(key)), value)],
-            })
-        };
-        let unroll = wrap("", key, value);
-        let annotation = wrap("llvm.loop_annotation", "unroll", unroll);
-        module.set_attr(branch, LOOP_ANNOTATION, annotation);
-    }
-}
-
 fn verify_branch(op: impl Into<Op>, m: &Module) -> Result<(), String> {
-    edges(m, op.into()).try_for_each(|(block, args)| {
+    let op = op.into();
+    loop_annotation::verify(m, op)?;
+    edges(m, op).try_for_each(|(block, args)| {
         require_types(m, args, &m.types_of(m.args(block)), "the block's arguments")
     })
 }

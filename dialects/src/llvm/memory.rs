@@ -4,6 +4,7 @@ use kiln_ir::def::{AttrKind, AttrShape, AttrSyntax, Maybe, OrDefault};
 use kiln_ir::text::GENERIC;
 use kiln_ir::{Attr, Effect, Module, Op, Symbol, Type, Value};
 
+use super::loop_annotation::verify_access_groups;
 use super::params::verify_param_lists;
 use super::{
     AnyVector, AtomicOrdering, Byte, DIALECT, Data, Integer, Mask, OpIndex, Pointer, PointerVector,
@@ -20,7 +21,7 @@ kiln_ir::ops! {
     Load = "llvm.load" {
         operands: { address: Pointer },
         attributes: { alignment: Option<u64>, volatile as "volatile_": bool },
-        extras: { ordering: OrDefault<AtomicOrdering>, syncscope: Option<Symbol>, invariant: bool, nontemporal: bool },
+        extras: { ordering: OrDefault<AtomicOrdering>, syncscope: Option<Symbol>, invariant: bool, nontemporal: bool, access_groups: Option<Attr> },
         result: Data,
         format: "( `volatile` $volatile_^ )? $address \
             ( `atomic` ( `syncscope` `(` $syncscope^ `)` )? $ordering^ )? $invariant \
@@ -33,7 +34,7 @@ kiln_ir::ops! {
     Store = "llvm.store" {
         operands: { value: Data, address: Pointer },
         attributes: { alignment: Option<u64>, volatile as "volatile_": bool },
-        extras: { ordering: OrDefault<AtomicOrdering>, syncscope: Option<Symbol>, nontemporal: bool },
+        extras: { ordering: OrDefault<AtomicOrdering>, syncscope: Option<Symbol>, nontemporal: bool, access_groups: Option<Attr> },
         format: "( `volatile` $volatile_^ )? $value `,` $address \
             ( `atomic` ( `syncscope` `(` $syncscope^ `)` )? $ordering^ )? \
             attr-dict `:` type($value) `,` type($address)",
@@ -132,6 +133,7 @@ fn verify_load(op: Load, m: &Module) -> Result<(), String> {
         ),
         "cannot release",
     )?;
+    verify_access_groups(m, op.0)?;
     op.alignment(m).map_or(Ok(()), verify_align)
 }
 
@@ -143,6 +145,7 @@ fn verify_store(op: Store, m: &Module) -> Result<(), String> {
         ),
         "cannot acquire",
     )?;
+    verify_access_groups(m, op.0)?;
     op.alignment(m).map_or(Ok(()), verify_align)
 }
 

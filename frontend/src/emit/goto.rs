@@ -200,7 +200,7 @@ impl Emitter<'_> {
         if !is_loop {
             return self.statement(statements[0]);
         }
-        self.repeat(None, false, |this, label| {
+        self.repeat(Default::default(), false, |this, label| {
             let replaced = this.route(&this.tree.stmts[statements[0]].marks, Jump::Continue(label));
             kiln_ir::with_stack(|| this.sequence_in(statements, true));
             this.restore_routes(replaced);

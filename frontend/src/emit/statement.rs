@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use kiln_dialects::cir::{self, Break, Build, Continue, Predicate};
-use kiln_dialects::llvm::Unroll;
+use kiln_dialects::llvm::LoopHints;
 use kiln_ir::{Type as IrType, Value};
 
 use super::Emitter;
@@ -117,14 +117,12 @@ impl Emitter<'_> {
     /// A loop, whose label `body` gets. At the body's end it goes round again if `repeats`.
     pub(super) fn repeat(
         &mut self,
-        unroll: Option<Unroll>,
+        hints: LoopHints,
         repeats: bool,
         body: impl FnOnce(&mut Self, Value),
     ) {
         let op = cir::Loop::create(&mut self.b, &[], &[]);
-        if let Some(unroll) = unroll {
-            unroll.attach(&mut self.b, op.into());
-        }
+        hints.attach(&mut self.b, op.into());
         let label = op.label(&self.b);
         self.enter(op.block(&self.b));
         body(self, label);
@@ -144,7 +142,7 @@ impl Emitter<'_> {
             tests_last,
             step,
             body,
-            unroll,
+            hints,
         }: &Loop,
     ) {
         let known = test
@@ -162,7 +160,7 @@ impl Emitter<'_> {
                 this.when(condition, false, |this| this.break_to(end));
             }
         };
-        self.repeat(unroll, true, |this, end| {
+        self.repeat(hints, true, |this, end| {
             if !tests_last {
                 check(this, end);
             }

@@ -189,11 +189,11 @@ impl Parser<'_> {
         };
         let span = self.next().span;
         match pragma {
-            Pragma::NoUnroll => self.unroll = Some(Unroll::Disable),
+            Pragma::NoUnroll => self.hints.unroll = Some(Unroll::Disable),
             Pragma::Unroll if self.peek().kind == TokenKind::End => {
-                self.unroll = Some(Unroll::Enable)
+                self.hints.unroll = Some(Unroll::Enable)
             }
-            Pragma::Unroll => self.unroll = Some(self.unroll_count()?),
+            Pragma::Unroll => self.hints.unroll = Some(self.unroll_count()?),
             Pragma::ClangLoop => self.loop_options()?,
             Pragma::Pack => self.parenthesised(Self::pack_arguments)?,
             Pragma::Contract => self.contract_state(span),
@@ -202,20 +202,53 @@ impl Parser<'_> {
         Ok(true)
     }
 
-    /// Of `#pragma clang loop`, the options about unrolling. The others only guide LLVM.
+    /// The options of `#pragma clang loop`. As in clang, some imply that the loop is vectorised.
     fn loop_options(&mut self) -> Parse<()> {
         while let Some(option) = self.optional_name() {
             let state = self.peek_at(1).spelling(self.check.names);
-            self.unroll = match (self.check.names.get(option.symbol), state) {
-                ("unroll_count", _) => Some(self.parenthesised(Self::unroll_count)?),
-                ("unroll", "enable") => Some(Unroll::Enable),
-                ("unroll", "full") => Some(Unroll::Full),
-                ("unroll", "disable") => Some(Unroll::Disable),
-                _ => self.unroll,
-            };
+            let is_on = state != "disable";
+            let mut hints = self.hints;
+            match (self.check.names.get(option.symbol), state) {
+                ("unroll_count", _) => hints.unroll = Some(self.parenthesised(Self::unroll_count)?),
+                ("unroll", "enable") => hints.unroll = Some(Unroll::Enable),
+                ("unroll", "full") => hints.unroll = Some(Unroll::Full),
+                ("unroll", "disable") => hints.unroll = Some(Unroll::Disable),
+                ("vectorize", "disable") => hints.width = Some(1),
+                ("interleave", "disable") => hints.interleave_count = Some(1),
+                ("vectorize" | "interleave", _) | ("vectorize_width", "fixed" | "scalable") => {
+                    hints.vectorize = Some(true)
+                }
+                ("vectorize_width", _) => hints.width = Some(self.loop_count()?),
+                ("vectorize_predicate", _) => hints.predicate = Some(is_on),
+                ("interleave_count", _) => hints.interleave_count = Some(self.loop_count()?),
+                ("distribute", _) => hints.distribute = Some(is_on),
+                ("pipeline", _) => hints.pipeline = Some(is_on),
+                ("pipeline_initiation_interval", _) => {
+                    hints.initiation_interval = Some(self.loop_count()?)
+                }
+                _ => self
+                    .check
+                    .diagnostics
+                    .warning(option.span, "this loop option is unknown, so it is ignored"),
+            }
+            if hints.width > Some(1) || hints.width.is_none() && hints.predicate == Some(true) {
+                hints.vectorize = Some(true);
+            }
+            self.hints = hints;
             self.skip_arguments();
         }
         Ok(())
+    }
+
+    /// `(4)`, or `(4, fixed)` for a width. Kiln has no target whose vectors are scalable.
+    fn loop_count(&mut self) -> Parse<u32> {
+        self.parenthesised(|this| {
+            let count = this.count("the value of a loop option")?;
+            if this.eat(Punct::Comma) {
+                this.optional_name();
+            }
+            Ok(count)
+        })
     }
 
     fn pack_arguments(&mut self) -> Parse<()> {

@@ -10,7 +10,7 @@ mod initialiser;
 mod specifier;
 mod statement;
 
-use kiln_dialects::llvm::Unroll;
+use kiln_dialects::llvm::LoopHints;
 use kiln_ir::Span;
 
 pub use self::attribute::is_known_attribute;
@@ -34,7 +34,7 @@ struct Parser<'a> {
     pack: Option<u64>,
     saved_packs: Vec<Option<u64>>,
     /// What a pragma or an attribute asks of the loop that comes next.
-    unroll: Option<Unroll>,
+    hints: LoopHints,
 }
 
 pub fn parse<'a>(tokens: &'a [Token], check: Checker<'a>) -> Tree {
@@ -45,7 +45,7 @@ pub fn parse<'a>(tokens: &'a [Token], check: Checker<'a>) -> Tree {
         check,
         pack: None,
         saved_packs: Vec::new(),
-        unroll: None,
+        hints: LoopHints::default(),
     };
     parser.check.tree.exprs.reserve(tokens.len() / 2);
     while !parser.is_finished() {

@@ -90,7 +90,7 @@ impl Parser<'_> {
             self.position = start;
             return Ok(false);
         }
-        self.unroll = attributes.unroll.or(self.unroll);
+        self.hints.unroll = attributes.unroll.or(self.hints.unroll);
         Ok(true)
     }
 
@@ -127,10 +127,10 @@ impl Parser<'_> {
             TokenKind::Keyword(Keyword::For) => self.scoped(Self::for_statement)?,
             TokenKind::Keyword(Keyword::While) => self.while_statement()?,
             TokenKind::Keyword(Keyword::Do) => self.do_statement()?,
-            _ if self.unroll.take().is_some() => {
+            _ if !std::mem::take(&mut self.hints).is_empty() => {
                 self.check.diagnostics.warning(
                     token.span,
-                    "the unroll hint before this is ignored: it is not a loop",
+                    "the loop hint before this is ignored: it is not a loop",
                 );
                 return self.statement();
             }
@@ -210,7 +210,7 @@ impl Parser<'_> {
     }
 
     fn while_statement(&mut self) -> Parse<StmtKind> {
-        let unroll = self.unroll.take();
+        let hints = std::mem::take(&mut self.hints);
         self.next();
         let test = Some(self.test()?);
         let body = self.body_of(Construct::Loop)?;
@@ -219,12 +219,12 @@ impl Parser<'_> {
             tests_last: false,
             step: None,
             body,
-            unroll,
+            hints,
         }))
     }
 
     fn do_statement(&mut self) -> Parse<StmtKind> {
-        let unroll = self.unroll.take();
+        let hints = std::mem::take(&mut self.hints);
         self.next();
         let body = self.body_of(Construct::Loop)?;
         if !self.eat_keyword(Keyword::While) {
@@ -237,13 +237,13 @@ impl Parser<'_> {
             tests_last: true,
             step: None,
             body,
-            unroll,
+            hints,
         }))
     }
 
     /// A block of the first clause and the loop.
     fn for_statement(&mut self) -> Parse<StmtKind> {
-        let (unroll, span) = (self.unroll.take(), self.next().span);
+        let (hints, span) = (std::mem::take(&mut self.hints), self.next().span);
         self.expect(Punct::LeftParen)?;
         let mut statements = Vec::new();
         if self.at_declaration() {
@@ -269,7 +269,7 @@ impl Parser<'_> {
             tests_last: false,
             step,
             body,
-            unroll,
+            hints,
         });
         statements.push(self.check.statement(repeat, span, first_mark));
         Ok(StmtKind::Block(statements))

@@ -318,12 +318,27 @@ impl<'t> Parser<'t> {
             let start = p.mark();
             let value = p.attr().or_else(|error| {
                 p.position = start;
-                let word = p.word().map_err(|_| error)?;
+                let word = p.keyword().map_err(|_| error)?;
                 ParseResult::Ok(Attr::Keyword(p.module.symbol(word)))
             })?;
             Ok((key, value))
         })?;
         Ok(AttrData::Dialect { name, params })
+    }
+
+    /// A word. `distinct[0]<>` and `loc(…)` count as words, as Kiln only passes them on.
+    fn keyword(&mut self) -> ParseResult<&'t str> {
+        let start = self.mark();
+        match self.word()? {
+            "distinct" if self.at("[") => {
+                self.skip_balanced('[', ']')?;
+                self.expect("<")?;
+                self.expect(">")?;
+            }
+            "loc" if self.at("(") => self.skip_balanced('(', ')')?,
+            word => return Ok(word),
+        }
+        Ok(&self.text[start..self.position])
     }
 
     /// `{a = 1, b}`. The declared attributes of `owner` are read as their declarations say.

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use kiln_dialects::llvm::{self, CondBr, Func, Unroll};
+use kiln_dialects::llvm::{self, CondBr, Func};
 use kiln_ir::{Block, DominatorTree, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -134,9 +134,17 @@ impl Body<'_> {
     }
 
     fn loop_hint(&self, branch: Op) -> String {
-        Unroll::of(self.writer.m, branch).map_or_else(String::new, |unroll| {
-            self.writer.metadata.borrow_mut().of_loop(unroll)
-        })
+        self.writer
+            .metadata
+            .borrow_mut()
+            .of_loop(self.writer.m, branch)
+    }
+
+    pub fn access_groups(&self, access: Op) -> String {
+        self.writer
+            .metadata
+            .borrow_mut()
+            .of_access(self.writer.m, access)
     }
 
     pub fn value(&self, value: Value) -> &str {

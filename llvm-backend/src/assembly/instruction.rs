@@ -70,8 +70,8 @@ impl Body<'_> {
                     w.gep_operands(gep, m.operands(op).iter().map(|&value| self.typed(value)));
                 format!("getelementptr{} {operands}", flag_words(gep.no_wrap(m)))
             }
-            Instruction::Load(load) => self.load(load),
-            Instruction::Store(store) => self.store(store, &operands()),
+            Instruction::Load(load) => self.load(load) + &self.access_groups(op),
+            Instruction::Store(store) => self.store(store, &operands()) + &self.access_groups(op),
             Instruction::AtomicRmw(update) => self.update(update, &operands()),
             Instruction::CmpXchg(exchange) => self.exchange(exchange, &operands()),
             Instruction::Fence(fence) => format!(

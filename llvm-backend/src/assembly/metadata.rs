@@ -1,9 +1,10 @@
-//! Metadata: what clang says about OpenCL kernels, and hints for loops.
+//! Metadata: what clang says about OpenCL kernels.
 
-use kiln_dialects::llvm::{self, Func, KERNEL_ARG_INFO, Unroll};
+use kiln_dialects::llvm::{self, Func, KERNEL_ARG_INFO};
 use kiln_dialects::signature::KernelArg;
 use kiln_ir::Module;
 
+use super::loops::LoopNodes;
 use super::spelling::{commas, quoted};
 
 /// The version of OpenCL and of SPIR that the IR claims.
@@ -12,7 +13,8 @@ const VERSION: &str = "i32 1, i32 2";
 /// The nodes that stand at the end of the module.
 #[derive(Default)]
 pub struct Metadata {
-    text: String,
+    pub(super) text: String,
+    pub(super) loops: LoopNodes,
     count: usize,
     has_kernels: bool,
 }
@@ -53,22 +55,6 @@ impl Metadata {
         text
     }
 
-    /// The attachment for the branch that closes a loop.
-    pub fn of_loop(&mut self, unroll: Unroll) -> String {
-        let (hint, count) = match unroll {
-            Unroll::Disable => ("disable", String::new()),
-            Unroll::Enable => ("enable", String::new()),
-            Unroll::Full => ("full", String::new()),
-            Unroll::Count(count) => ("count", format!(", i32 {count}")),
-        };
-        let node = self.next_node();
-        put!(
-            self.text,
-            "!{node} = distinct !{{!{node}, !{{!\"llvm.loop.unroll.{hint}\"{count}}}}}\n"
-        );
-        format!(", !llvm.loop !{node}")
-    }
-
     /// Call this after the last function.
     pub fn add_versions(&mut self, module: &Module) {
         if !self.has_kernels {
@@ -88,7 +74,7 @@ impl Metadata {
         self.text
     }
 
-    fn next_node(&mut self) -> usize {
+    pub(super) fn next_node(&mut self) -> usize {
         self.count += 1;
         self.count - 1
     }

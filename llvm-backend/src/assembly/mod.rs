@@ -11,8 +11,9 @@ mod body;
 mod call;
 mod constant;
 mod instruction;
+mod loops;
 mod metadata;
-mod spelling;
+pub mod spelling;
 mod types;
 
 use std::cell::RefCell;

@@ -1,14 +1,14 @@
 //! A function's type, its parameters and their decorations.
 
 use kiln_dialects::llvm::{Instruction, KERNEL_ARG_INFO, ParamAttrs};
-use kiln_dialects::signature::KernelArg;
+use kiln_dialects::signature::{KernelArg, pointee};
 use kiln_ir::{Module, Value};
 use rspirv::spirv::{Decoration, FunctionControl, FunctionParameterAttribute, Op};
 
 use super::Function;
+use crate::Outcome;
 use crate::binary::{Access, Id, Shape, Ty, Val, Writer};
 use crate::builtins::c_type;
-use crate::{Outcome, kernel};
 
 /// What a call needs to know of a function.
 pub struct Callee {
@@ -161,7 +161,10 @@ impl Function<'_, '_> {
     fn param(&mut self, index: usize, value: Value, arg: Option<&KernelArg>) -> Outcome<Param> {
         let module = self.module;
         let attrs = ParamAttrs::of(module, self.func.0, index);
-        let pointee = match (attrs.byval, arg.and_then(kernel::pointee)) {
+        let pointee = match (
+            attrs.byval,
+            arg.and_then(|arg| pointee(&arg.base_type_name)),
+        ) {
             (Some(ty), _) => Some(self.by_value(ty)?),
             (None, Some(ty)) => Some(c_type(self.code.writer, ty)),
             (None, None) => self.pointee_wanted(value),

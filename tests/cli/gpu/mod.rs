@@ -4,6 +4,7 @@
 mod builtins;
 mod choice;
 mod code;
+mod metadata;
 mod spirv;
 
 use std::fs;
@@ -32,7 +33,7 @@ fn output(command: &mut Command) -> String {
 impl Shell {
     /// Runs another program in the folder.
     #[track_caller]
-    fn tool(&self, line: &str) -> String {
+    pub fn tool(&self, line: &str) -> String {
         let mut words = line.split_whitespace();
         let mut command = Command::new(words.next().unwrap());
         output(command.args(words).current_dir(self.path("")))

@@ -1,0 +1,42 @@
+//! LLVM IR as a source. It enters the pipeline at the llvm dialect.
+
+use kiln_dialects::target::AddressBits;
+use kiln_ir::{Diagnostic, Module, Report, SourceMap, Span};
+use kiln_llvm_client::import::File;
+
+use crate::stages;
+
+/// The text that [`Program::compile`](crate::Program::compile) takes for the file `name`.
+pub fn source_text(name: &str, bytes: Vec<u8>) -> Result<String, Report> {
+    if !name.ends_with(".bc") {
+        return Ok(kiln_frontend::decode_source(bytes));
+    }
+    File {
+        name: name.into(),
+        bytes,
+    }
+    .disassemble()
+}
+
+pub(crate) fn is_llvm_ir(name: &str) -> bool {
+    name.ends_with(".ll") || name.ends_with(".bc")
+}
+
+/// The module, and the warnings.
+pub(crate) fn import(
+    name: &str,
+    assembly: &str,
+    address_bits: AddressBits,
+) -> Result<(Module, Report), Report> {
+    let file = File {
+        name: name.into(),
+        bytes: assembly.into(),
+    };
+    let (text, warnings) = file.import()?;
+    let module = stages::read_ir(&format!("{name} (as imported)"), &text, address_bits)?;
+    let warning = |text| Diagnostic::warning(Span::UNKNOWN, format!("{name}: {text}"));
+    Ok((
+        module,
+        Report::new(&SourceMap::default(), warnings.iter().map(warning)),
+    ))
+}

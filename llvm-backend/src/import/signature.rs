@@ -1,0 +1,97 @@
+//! From a kernel's `kernel_arg_*` metadata to the attributes that hold its signature.
+
+use kiln_dialects::signature::{KERNEL_ARGS, REQUIRED_LOCAL_SIZE, pointee};
+
+use super::Outcome;
+use super::handles::{Attribute, Shape, Value};
+use crate::assembly::spelling::{commas, quoted};
+
+/// The verifier checks that the lists are as long as that of the parameters.
+pub fn attributes(kernel: Value) -> Outcome<Vec<String>> {
+    let strings = |key: &str| list(kernel, &format!("kernel_arg_{key}"), Value::node_string);
+    let spaces = list(kernel, "kernel_arg_addr_space", Value::bits)?;
+    let mut entries = vec![format!("addr_space = {}", numbers("i32", spaces))];
+    let mut add = |key: &str, items: Vec<Vec<u8>>| {
+        entries.push(format!(
+            "{key} = [{}]",
+            commas(items.iter().map(|item| quoted(item)))
+        ));
+    };
+    for key in ["access_qual", "type", "base_type", "type_qual"] {
+        add(key, strings(key)?);
+    }
+    add(
+        "name",
+        strings("name").unwrap_or_else(|_| own_names(kernel)),
+    );
+    let (params, base_types) = (kernel.params(), strings("base_type")?);
+    let layouts = params.iter().zip(1..).zip(&base_types);
+    let layouts =
+        layouts.map(|((&param, place), base_type)| layout(kernel, place, param, base_type));
+    let (sizes, aligns) = layouts.unzip();
+    entries.push(format!(
+        "size = {}, align = {}",
+        numbers("i64", sizes),
+        numbers("i64", aligns)
+    ));
+
+    let mut attributes = vec![format!("{KERNEL_ARGS} = {{{}}}", commas(entries))];
+    if kernel.attachment(REQUIRED_LOCAL_SIZE.0).is_some() {
+        let sizes = list(kernel, REQUIRED_LOCAL_SIZE.0, Value::bits)?;
+        attributes.push(format!("{REQUIRED_LOCAL_SIZE} = {}", numbers("i32", sizes)));
+    }
+    Ok(attributes)
+}
+
+fn list<'m, T>(kernel: Value<'m>, name: &str, read: fn(Value<'m>) -> Option<T>) -> Outcome<Vec<T>> {
+    let operands = kernel.attachment(name).and_then(Value::node_operands);
+    let items =
+        operands.and_then(|operands| operands.into_iter().map(|operand| read(operand?)).collect());
+    items.ok_or_else(|| format!("a kernel whose `!{name}` is missing or ill-formed"))
+}
+
+fn numbers(ty: &str, items: Vec<u64>) -> String {
+    let colon = if items.is_empty() { "" } else { ": " };
+    format!("array<{ty}{colon}{}>", commas(items))
+}
+
+/// The names of the parameters in the IR, or else `arg0`, `arg1` and so on.
+fn own_names(kernel: Value) -> Vec<Vec<u8>> {
+    let name = |(index, param): (usize, Value)| {
+        let name = Some(param.name()).filter(|name| !name.is_empty());
+        name.unwrap_or_else(|| format!("arg{index}").into())
+    };
+    kernel.params().into_iter().enumerate().map(name).collect()
+}
+
+/// The size and alignment of an argument, or of what it points to.
+fn layout<'m>(kernel: Value<'m>, place: u32, param: Value<'m>, base_type: &[u8]) -> (u64, u64) {
+    let declared = match kernel.attribute(place, "align") {
+        Some(Attribute::Number(align)) => Some(align),
+        _ => None,
+    };
+    let (size, align) = match (kernel.attribute(place, "byval"), param.ty().shape()) {
+        (Some(Attribute::Type(ty)), _) => kernel.layout_of(ty),
+        (_, Shape::Pointer(_)) => {
+            pointee_layout(kernel, &String::from_utf8_lossy(base_type)).unwrap_or((0, 1))
+        }
+        _ => kernel.layout_of(param.ty()),
+    };
+    (size, declared.unwrap_or(align))
+}
+
+/// Pointers are opaque, so only the C name tells. clang names a struct after its tag or typedef.
+fn pointee_layout(kernel: Value, base_type: &str) -> Option<(u64, u64)> {
+    if let Some(ty) = pointee(base_type) {
+        let bytes = u64::from(ty.base.bits()? / 8) * u64::from(ty.lanes).next_power_of_two();
+        return Some((bytes, bytes));
+    }
+    let name = base_type.strip_suffix('*')?;
+    let names = [
+        name.replace(' ', "."),
+        format!("struct.{name}"),
+        format!("union.{name}"),
+    ];
+    let ty = names.iter().find_map(|name| kernel.struct_named(name))?;
+    Some(kernel.layout_of(ty))
+}
