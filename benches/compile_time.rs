@@ -63,7 +63,9 @@ fn frontend(name: &str, text: &str) -> Result<Module, Report> {
 }
 
 fn lower(group: &mut Group, modules: Vec<Module>, target: Target) -> Vec<Module> {
-    let modules = pass(group, "to_index", modules, stages::to_index);
+    let modules = pass(group, "to_index", modules, |module| {
+        stages::to_index(module, &Options::default())
+    });
     stage(group, "to_llvm", modules, |module| {
         stages::to_llvm(&module, target, &Options::default())
     })

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
-use kiln_compiler::SpirvVersion;
+use kiln_compiler::{PassList, SpirvVersion};
 use kiln_dialects::gpu::GpuArch;
 use kiln_dialects::target::AddressBits;
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,12 @@ const BUILD_OPTIONS: &str = "OpenCL build options may stand anywhere among the a
 
 fn after_help(example: &str) -> String {
     format!("{BUILD_OPTIONS}\n\nExample:\n  {example}")
+}
+
+fn opt_help() -> String {
+    let passes = PassList::known().map(|(name, summary)| format!("  {name:23}{summary}\n"));
+    let passes: String = passes.collect();
+    format!("Passes:\n{passes}\nExample:\n  kiln opt stage.mlir --passes canonicalize,cse")
 }
 
 /// An OpenCL kernel compiler and runtime
@@ -44,6 +50,9 @@ pub enum Command {
     /// Time kernels as compiled by Kiln and by drivers' own compilers
     #[command(after_help = after_help("kiln bench kernels --strict --against intel"))]
     Bench(BenchFlags),
+    /// Read IR text, run passes on it, and print it
+    #[command(after_help = opt_help())]
+    Opt(OptFlags),
     /// List the OpenCL devices and the routes to each
     Devices(DevicesFlags),
     /// The child process in which `run` and `bench` use a driver
@@ -134,6 +143,18 @@ pub struct BenchFlags {
     /// Print the results as JSON
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Args)]
+pub struct OptFlags {
+    /// IR text (.mlir), or `-` for standard input
+    pub file: PathBuf,
+    /// The passes to run, in order. One takes options as NAME{OPTION=VALUE OPTION=VALUE}
+    #[arg(long, value_name = "NAME,…")]
+    pub passes: Vec<PassList>,
+    /// Where to write the result [default: standard output]
+    #[arg(short, value_name = "OUT")]
+    pub output: Option<PathBuf>,
 }
 
 #[derive(Args)]

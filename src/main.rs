@@ -19,6 +19,7 @@ fn main() -> ExitCode {
         Command::Compile(flags) => commands::compile(&flags, &build_options),
         Command::Run(flags) => commands::run(&flags, &build_options),
         Command::Bench(flags) => commands::bench(&flags, &build_options),
+        Command::Opt(flags) => commands::opt(&flags),
         Command::Devices(flags) => commands::devices(&flags),
         Command::Worker => worker::serve(),
     };

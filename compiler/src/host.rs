@@ -55,7 +55,7 @@ impl HostKernel {
     pub fn compile(&self, facts: &LaunchFacts) -> Result<HostObject, Report> {
         let mut module = self.module.clone();
         let layout = stages::build_group_function(&mut module, self.kernel, self.vectors, facts)?;
-        stages::to_index(&mut module)?;
+        stages::to_index(&mut module, &self.options)?;
         let module = stages::to_llvm(&module, Target::Host(self.isa), &self.options)?;
         let object = stages::host_object(&module, self.isa)?;
         Ok(HostObject { object, layout })

@@ -152,7 +152,7 @@ impl Program {
                 stages::optimize(&mut module, schedule)?;
             }
         }
-        stages::to_index(&mut module)?;
+        stages::to_index(&mut module, &self.options)?;
         Ok(module)
     }
 

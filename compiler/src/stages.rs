@@ -139,8 +139,13 @@ pub fn build_group_function(
     finish("group", module).map(|()| layout)
 }
 
-pub fn to_index(module: &mut Module) -> Result<(), Report> {
+/// Moves the arithmetic on `index` to its own dialect, and applies that dialect's rewrites.
+pub fn to_index(module: &mut Module, options: &Options) -> Result<(), Report> {
     kiln_lowering::to_index(module);
+    // A cir op that folds as a result leaves a constant of its own dialect.
+    if options.optimizes() && kiln_optimizer::simplify_index(module) {
+        kiln_lowering::to_index(module);
+    }
     finish("index", module)
 }
 
@@ -171,7 +176,7 @@ pub fn host_object(module: &Module, isa: VectorIsa) -> Result<Vec<u8>, Report> {
     kiln_llvm_client::translate(module, Output::HostObject(isa))
 }
 
-fn finish(stage: &str, module: &Module) -> Result<(), Report> {
+pub(crate) fn finish(stage: &str, module: &Module) -> Result<(), Report> {
     let checked = if cfg!(debug_assertions) {
         kiln_ir::verify(module)
     } else {

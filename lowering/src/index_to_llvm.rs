@@ -193,13 +193,11 @@ impl Conversion {
                 m.replace_all_uses(cast.result(m), original);
             }
         }
-        let (inward, outward): (Vec<_>, Vec<_>) = self
-            .casts
-            .iter()
-            .partition(|cast| m.ty(cast.result(m)) == self.integer);
-        for ConversionCast(cast) in inward.into_iter().chain(outward) {
-            if m.is_dead(cast) {
-                m.erase(cast);
+        let mut pending = self.casts;
+        while let Some(cast) = pending.pop() {
+            if !m.is_erased(cast.0) && m.is_dead(cast.0) {
+                pending.extend(m.defined_by::<ConversionCast>(cast.input(m)));
+                m.erase(cast.0);
             }
         }
     }

@@ -26,7 +26,7 @@ pub use cse::cse;
 pub use dce::dce;
 pub use inline::inline;
 pub use licm::licm;
-pub use pipeline::{prepare_for_host, scalarize, simplify};
+pub use pipeline::{prepare_for_host, scalarize, simplify, simplify_index};
 pub use promote::promote;
 pub use registry::{PASSES, Pass, PassOptions, PassResult, find_pass};
 pub use split_vectors::split_vectors;

@@ -1,7 +1,8 @@
 //! The orders in which passes run.
 
 use kiln_dialects::cir::Func;
-use kiln_ir::{Diagnostic, Module, Report};
+use kiln_dialects::index;
+use kiln_ir::{Diagnostic, Module, Report, rewrite_ops_greedily};
 
 use crate::canonicalize::{rewrite_ops, straighten};
 use crate::inline::{calls_in, inline_all};
@@ -51,6 +52,13 @@ pub(crate) fn hoist(m: &mut Module, func: Func) -> bool {
         simplify(m, func);
     }
     moved
+}
+
+/// Folds and rewrites the ops of the index dialect, and what follows from that.
+pub fn simplify_index(m: &mut Module) -> bool {
+    let mut ops = m.nested_ops(m.root());
+    ops.retain(|&op| index::AnyOp::of(m, op) != index::AnyOp::Foreign);
+    rewrite_ops_greedily(m, &ops, &[&index::canonicalize])
 }
 
 /// Makes `kernel` the module's only definition of a function, with no calls to others, simplified

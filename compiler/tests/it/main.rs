@@ -1,5 +1,6 @@
 //! The stages fit together: each one's text reads back, and can be compiled from there.
 
+mod reference;
 mod vectors;
 
 use std::path::Path;

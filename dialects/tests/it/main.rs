@@ -1,3 +1,3 @@
+mod adaptors;
 mod cir;
-mod index;
 mod llvm;

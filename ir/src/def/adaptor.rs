@@ -6,10 +6,8 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use smallvec::SmallVec;
-
 use super::{Arity, AttrDef, GroupDef, OpDef, SEGMENT_SIZES};
-use crate::{Attr, Module, NamedAttr, Op, Value};
+use crate::{Module, Name, NamedAttr, Op, Value};
 
 /// What an adaptor views. The module that its methods take is the one that holds the attributes;
 /// the operands may be of another.
@@ -75,33 +73,29 @@ impl<'a> Parts<'a> {
     /// Checks all that the getters rely on: that the required attributes are there, then how the
     /// operands are split, then the attributes' constraints. The operands may have any types.
     pub fn verify(self, module: &Module) -> Result<(), String> {
-        let found = self.declared_attrs()?;
+        let unfit = self.first_unfit_attr(module)?;
         if self.def.has_segments() {
             self.check_segments(module)?;
         } else {
             self.check_operand_count()?;
         }
-        match found
-            .iter()
-            .find(|(def, attr)| !(def.shape.allows)(module, *attr))
-        {
-            Some((def, _)) => Err(format!(
-                "attribute '{}' must be {}",
-                def.name, def.shape.description
-            )),
-            None => Ok(()),
-        }
+        unfit.map_or(Ok(()), |AttrDef { name, shape }| {
+            Err(format!("attribute '{name}' must be {}", shape.description))
+        })
     }
 
-    /// Both lists are sorted, so one pass over them finds every declared attribute.
-    fn declared_attrs(self) -> Result<SmallVec<[(&'static AttrDef, Attr); 8]>, String> {
-        let (mut found, mut rest) = (SmallVec::new(), self.attrs);
+    /// Both lists are sorted, so one pass over them finds every declared attribute. It fails if a
+    /// required one is missing.
+    fn first_unfit_attr(self, module: &Module) -> Result<Option<&'static AttrDef>, String> {
+        let (mut unfit, mut rest) = (None, self.attrs);
         'declared: for declared in self.def.attrs {
             while let Some((&(name, attr), later)) = rest.split_first() {
-                match name.cmp(&declared.name) {
+                match order(name, declared.name) {
                     Ordering::Less => rest = later,
                     Ordering::Equal => {
-                        found.push((declared, attr));
+                        if !(declared.shape.allows)(module, attr) {
+                            unfit.get_or_insert(declared);
+                        }
                         rest = later;
                         continue 'declared;
                     }
@@ -112,7 +106,7 @@ impl<'a> Parts<'a> {
                 return Err(format!("requires attribute '{}'", declared.name));
             }
         }
-        Ok(found)
+        Ok(unfit)
     }
 
     fn check_segments(self, module: &Module) -> Result<(), String> {
@@ -144,4 +138,15 @@ impl<'a> Parts<'a> {
         }
         Ok(())
     }
+}
+
+/// A declared name is nearly always the declaration's own string, and other names nearly always
+/// start with another letter.
+#[inline]
+fn order(a: Name, b: Name) -> Ordering {
+    if std::ptr::eq(a.0, b.0) {
+        return Ordering::Equal;
+    }
+    let [first, other] = [a, b].map(|name| name.0.as_bytes().first());
+    first.cmp(&other).then_with(|| a.cmp(&b))
 }

@@ -183,6 +183,7 @@ impl OpDef {
 #[derive(Clone, Copy)]
 pub struct AttrPlace {
     name: Name,
+    required: bool,
     before: usize,
     after: usize,
 }
@@ -191,14 +192,22 @@ impl AttrPlace {
     pub const fn of(name: &'static str, declared: &[AttrDef]) -> AttrPlace {
         let mut place = AttrPlace {
             name: Name(name),
+            required: false,
             before: 0,
             after: 0,
         };
         let mut index = 0;
         while index < declared.len() {
             let other = &declared[index];
-            place.before += (other.shape.required && sorts_before(other.name.0, name)) as usize;
-            place.after += (other.shape.required && sorts_before(name, other.name.0)) as usize;
+            if other.shape.required {
+                let (before, after) = (
+                    sorts_before(other.name.0, name),
+                    sorts_before(name, other.name.0),
+                );
+                place.before += before as usize;
+                place.after += after as usize;
+                place.required |= !before && !after;
+            }
             index += 1;
         }
         place
@@ -207,10 +216,11 @@ impl AttrPlace {
     #[inline]
     pub fn find(self, attrs: &[NamedAttr]) -> Option<Attr> {
         let candidates = &attrs[self.before..attrs.len() - self.after];
-        candidates
-            .iter()
-            .find(|entry| entry.0 == self.name)
-            .map(|entry| entry.1)
+        let (last, others) = candidates.split_last()?;
+        let found = others.iter().find(|entry| entry.0 == self.name);
+        // A required attribute that is none of the others needs no comparing.
+        let found = found.or((self.required || last.0 == self.name).then_some(last));
+        found.map(|entry| entry.1)
     }
 }
 

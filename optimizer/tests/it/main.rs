@@ -1,5 +1,6 @@
 mod files;
 mod generator;
+mod index;
 mod interpreter;
 mod limits;
 mod nests;

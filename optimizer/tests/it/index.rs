@@ -1,12 +1,15 @@
-//! The index dialect against an interpreter on Rust's own integers, and against `mlir-opt`.
+//! `canonicalize` on the index dialect, against an interpreter on Rust's own integers and against
+//! `mlir-opt`.
 
 use std::collections::HashMap;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
 use kiln_dialects::index::{self, AnyOp, Arithmetic, Predicate};
-use kiln_dialects::{cir, parse};
-use kiln_ir::{Module, Op, Value};
+use kiln_dialects::{func, parse};
+use kiln_ir::{Block, Module, Trait, Value};
+
+use crate::files::run_pass;
 
 const EDGES: [i64; 20] = [
     0,
@@ -89,29 +92,44 @@ fn random_ops(rng: &mut fastrand::Rng) -> (String, String, &'static str) {
     )
 }
 
+fn function_text(name: &str, ops: &str, result: &str, ty: &str) -> String {
+    format!(
+        "func.func @{name}(%0: index, %1: index) -> {ty} {{\n{ops}\nreturn {result} : {ty}\n}}\n"
+    )
+}
+
+fn read(text: &str) -> Module {
+    parse("a.mlir", text).unwrap_or_else(|report| panic!("{report}"))
+}
+
 fn function(ops: &str, result: &str, ty: &str) -> Module {
-    let text =
-        format!("cir.func @f(%0: index, %1: index) -> {ty} {{\n{ops}\ncir.return {result}\n}}");
-    parse("a.mlir", &text).unwrap_or_else(|report| panic!("{report}"))
+    read(&function_text("f", ops, result, ty))
 }
 
 fn canonical(module: &Module) -> Module {
     let mut module = module.clone();
-    let root = module.root();
-    kiln_ir::rewrite_greedily(&mut module, root, &[&index::canonicalize]);
+    run_pass(&mut module, "canonicalize");
     kiln_ir::verify(&module).unwrap_or_else(|report| panic!("{report}"));
     module
 }
 
-fn body(module: &Module) -> Vec<Op> {
-    module.nested_ops(module.lookup("f").unwrap())
+fn entry(m: &Module) -> Block {
+    func::Func(m.first_op(m.body()).unwrap()).entry(m).unwrap()
+}
+
+/// How many ops compute something.
+fn work(m: &Module) -> usize {
+    m.ops(entry(m))
+        .filter(|&op| !m.has_trait(op, Trait::Constant))
+        .count()
+        - 1
 }
 
 /// Declares an interpreter for one width. It gives `None` if the function does something undefined.
 macro_rules! interpreter {
     ($name:ident, $signed:ty, $unsigned:ty) => {
         fn $name(m: &Module, args: [i64; 2]) -> Option<i64> {
-            let block = cir::functions(m)[0].block(m).unwrap();
+            let block = entry(m);
             let args = m.args(block).iter().zip(args);
             let mut values: HashMap<Value, i64> =
                 args.map(|(&v, n)| (v, n as $signed as i64)).collect();
@@ -164,7 +182,7 @@ macro_rules! interpreter {
                         answers[cmp.pred(m) as usize].into()
                     }
                     AnyOp::SizeOf(_) => <$signed>::BITS.into(),
-                    _ if m.is::<cir::Return>(op) => return Some(operand(0)),
+                    _ if m.is::<func::Return>(op) => return Some(operand(0)),
                     _ => m.constant_int(m.result(op)).unwrap(),
                 };
                 let unused = unused(m.result(op));
@@ -186,7 +204,7 @@ fn canonicalizing_changes_no_value_at_either_width() {
         let (ops, result, ty) = random_ops(rng);
         let before = function(&ops, &result, ty);
         let after = canonical(&before);
-        shortened += usize::from(body(&after).len() <= 2);
+        shortened += usize::from(work(&after) == 0);
         for run in [run_32, run_64].repeat(4) {
             let args = [edge(rng), edge(rng)];
             if let Some(expected) = run(&before, args) {
@@ -255,59 +273,48 @@ fn the_text_is_mlirs() {
         .collect();
     let printed = function(&ops, "%0", "index").to_string();
     assert_eq!(index_ops(&printed), ops);
-    let for_mlir = format!("func.func @f(%0: index, %1: index) {{\n{ops}return\n}}");
+    let for_mlir = function_text("f", &ops, "%0", "index");
     for args in [&[][..], &["--mlir-print-op-generic"]] {
-        let theirs = index_ops(&mlir_opt(args, &for_mlir));
-        let theirs = theirs.replace('%', "%v").replace("%varg", "%");
-        assert_eq!(function(&theirs, "%0", "index").to_string(), printed);
+        assert_eq!(read(&mlir_opt(args, &for_mlir)).to_string(), printed);
     }
 }
 
-#[test]
-fn what_mlir_folds_to_a_constant_is_folded_unless_that_is_wrong() {
-    let rng = &mut fastrand::Rng::with_seed(5);
-    let cases: Vec<_> = (0..2000).map(|_| random_ops(rng)).collect();
-    let functions = cases.iter().enumerate().map(|(n, (ops, result, ty))| {
-        format!(
-            "func.func @f{n}(%0: index, %1: index) -> {ty} {{\n{ops}\nreturn {result} : {ty}\n}}\n"
-        )
-    });
-    let folded = mlir_opt(&["--canonicalize"], &functions.collect::<String>());
-    let mut constants = 0;
-    for ((ops, result, ty), theirs) in cases.iter().zip(folded.split("func.func").skip(1)) {
-        let theirs = index_ops(theirs);
-        let Some((_, constant)) = theirs
-            .split_once("constant ")
-            .filter(|_| theirs.lines().count() == 1)
-        else {
-            continue;
-        };
-        let kind = if *ty == "i1" {
-            "bool.constant"
-        } else {
-            "constant"
-        };
-        let theirs = function(&format!("%c = index.{kind} {constant}"), "%c", ty);
-        let before = function(ops, result, ty);
-        let agree = |args| {
-            [run_32, run_64]
-                .iter()
-                .all(|run| run(&before, args) == run(&theirs, args))
-        };
-        if EDGES
+/// Whether `after` gives each value that `before` does, at both widths.
+fn is_sound(before: &Module, after: &Module) -> bool {
+    let mut args = EDGES.iter().flat_map(|&a| EDGES.map(|b| [a, b]));
+    args.all(|args| {
+        [run_32, run_64]
             .iter()
-            .flat_map(|&a| [[a, 1], [-1, a], [a, 0]])
-            .all(agree)
-        {
-            assert_eq!(
-                canonical(&before).to_string(),
-                theirs.to_string(),
-                "{before}"
-            );
-            constants += 1;
+            .all(|run| run(before, args).is_none_or(|value| run(after, args) == Some(value)))
+    })
+}
+
+#[test]
+fn no_more_work_is_left_than_mlir_leaves_unless_it_is_wrong() {
+    let rng = &mut fastrand::Rng::with_seed(5);
+    let case = |n| {
+        let (ops, result, ty) = random_ops(rng);
+        function_text(&format!("f{n}"), &ops, &result, ty)
+    };
+    let cases: Vec<String> = (0..2500).map(case).collect();
+    let folded = mlir_opt(&["--canonicalize"], &cases.concat());
+    let functions = folded
+        .trim_end()
+        .strip_suffix('}')
+        .unwrap()
+        .split("func.func")
+        .skip(1);
+    let (mut missed, mut shortened) = (String::new(), 0);
+    for (case, theirs) in cases.iter().zip(functions) {
+        let (before, theirs) = (read(case), read(&format!("func.func{theirs}")));
+        let ours = canonical(&before);
+        shortened += usize::from(work(&theirs) < work(&before));
+        if work(&ours) > work(&theirs) && is_sound(&before, &theirs) {
+            missed += &format!("Kiln:\n{ours}MLIR:\n{theirs}\n");
         }
     }
-    assert!(constants > 300, "{constants}");
+    assert!(missed.is_empty(), "{missed}");
+    assert!(shortened > 1200, "{shortened}");
 }
 
 #[test]
