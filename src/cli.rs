@@ -152,6 +152,9 @@ pub struct OptFlags {
     /// The passes to run, in order. One takes options as NAME{OPTION=VALUE OPTION=VALUE}
     #[arg(long, value_name = "NAME,…")]
     pub passes: Vec<PassList>,
+    /// A transform script to apply, after any passes
+    #[arg(long, value_name = "FILE")]
+    pub schedule: Option<PathBuf>,
     /// Where to write the result [default: standard output]
     #[arg(short, value_name = "OUT")]
     pub output: Option<PathBuf>,

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use super::compile::read_schedule;
 use crate::cli::OptFlags;
 use crate::files;
 use crate::terminal::{self, Rendered};
@@ -19,6 +20,10 @@ pub fn opt(flags: &OptFlags) -> Result<()> {
     drop(text);
     for passes in &flags.passes {
         passes.run(&mut module).map_err(Rendered::from)?;
+    }
+    if let Some(path) = &flags.schedule {
+        let schedule = read_schedule(path)?;
+        schedule.apply(&mut module).map_err(Rendered::from)?;
     }
     let printed = module.to_string();
     match &flags.output {

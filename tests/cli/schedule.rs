@@ -62,6 +62,14 @@ fn a_schedule_replaces_the_default() {
 }
 
 #[test]
+fn opt_applies_a_schedule() {
+    let shell = shell_with_example("", "");
+    shell.succeeds("compile loops.cl --emit cir -o loops.mlir");
+    let printed = shell.succeeds("opt loops.mlir --schedule s.mlir").stdout;
+    assert_eq!(printed.matches("cir.barrier").count(), 8);
+}
+
+#[test]
 fn an_illegal_choice_is_shown_in_both_files_and_nothing_falls_back() {
     let shell = shell_with_example("with options = {factor = 4} ", "");
     for command in [
