@@ -38,3 +38,30 @@ impl Placement {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_worker_keeps_every_cpu_but_that_of_the_latest_job() {
+        let allowed = sched_getaffinity(None).unwrap();
+        let placement = &mut Placement::new();
+        placement.add_this_thread();
+        for cpu in (0..CpuSet::MAX_CPU).filter(|&cpu| allowed.is_set(cpu)) {
+            let bring_job = || {
+                let mut only = CpuSet::new();
+                only.set(cpu);
+                sched_setaffinity(None, &only).unwrap();
+                placement.avoid_this_cpu();
+            };
+            std::thread::scope(|scope| scope.spawn(bring_job).join().unwrap());
+            let mut expected = allowed;
+            if allowed.count() > 1 {
+                expected.unset(cpu);
+            }
+            assert_eq!(sched_getaffinity(None).unwrap(), expected);
+        }
+        sched_setaffinity(None, &allowed).unwrap();
+    }
+}

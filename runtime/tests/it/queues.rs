@@ -3,7 +3,7 @@
 
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use kiln_runtime::opencl3::command_queue::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CommandQueue};
@@ -155,22 +155,29 @@ fn workers_do_not_inherit_the_one_cpu_of_a_drivers_thread() {
             rig.buffer(&[0; 1 << 16]),
         );
         let args = [Arg::Buffer(&buffer), Arg::value(&1)];
-        let launch = rig.queue.launch(&kernel, &args, &NdRange::new(&[1 << 16]));
-        assert!(launch.unwrap().duration().unwrap() > Duration::ZERO);
+        // The launch is held back, as it would move the workers off its own CPU.
+        let gate = [user_event(rig)];
+        let launch = rig
+            .queue
+            .launch_after(&kernel, &args, &NdRange::new(&[1 << 16]), &gate)
+            .unwrap();
 
         let ours = allowed_cpus(&fs::read_to_string("/proc/thread-self/status").unwrap());
         let expected = vec![ours; thread::available_parallelism().unwrap().get() - 1];
         // A worker takes its name only once it has started.
+        let started = Instant::now();
         let workers = loop {
             let threads = fs::read_dir("/proc/self/task").unwrap();
             let statuses = threads.flat_map(|task| fs::read_to_string(task?.path().join("status")));
             let workers = statuses.filter(|status| status.contains("kiln-worker"));
             let workers: Vec<_> = workers.map(|status| allowed_cpus(&status)).collect();
-            if workers.len() >= expected.len() {
+            if workers.len() >= expected.len() || started.elapsed() > Duration::from_secs(60) {
                 break workers;
             }
             thread::sleep(Duration::from_millis(1));
         };
+        set_user_event_status(gate[0].raw().get(), CL_COMPLETE).unwrap();
+        assert!(launch.duration().unwrap() > Duration::ZERO);
         assert_eq!(workers, expected);
     });
 }
