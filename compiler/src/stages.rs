@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use kiln_dialects::host::{EntryLayout, LaunchFacts};
 use kiln_dialects::target::{AddressBits, Target, VectorIsa};
 use kiln_dialects::{cir, llvm};
-use kiln_ir::{Attr, Diagnostic, Module, Op, Report, Span};
+use kiln_ir::{Attr, Diagnostic, Module, Report, Span};
 use kiln_llvm_client::Output;
 
 use crate::{Options, Schedule, SpirvVersion};
@@ -85,30 +85,9 @@ pub fn isolate(program: &Module, kernel: &str) -> Result<(Module, cir::Func), Re
     let kernel = function
         .filter(|function: &cir::Func| function.is_kernel(program))
         .ok_or_else(|| Report::message(format!("there is no kernel called `{kernel}`")))?;
-    let mut unreached = program.symbol_table();
-    let mut pending = Vec::from_iter(unreached.remove(&kernel.sym_name(program)));
-    while let Some(op) = pending.pop() {
-        let names = symbols_used(program, op).into_iter();
-        pending.extend(names.filter_map(|name| unreached.remove(&name)));
-    }
     let mut module = program.clone();
-    for op in unreached.into_values() {
-        module.erase(op);
-    }
+    kiln_optimizer::remove_unused_symbols(&mut module, &[kernel]);
     Ok((module, kernel))
-}
-
-fn symbols_used(m: &Module, op: Op) -> Vec<kiln_ir::Symbol> {
-    if let Some(global) = m.cast::<cir::Global>(op) {
-        let relocations = global.relocation_list(m).unwrap_or_default();
-        return relocations.iter().map(|entry| entry.global).collect();
-    }
-    let attrs = m.nested_ops(op).into_iter().flat_map(|op| m.attrs(op));
-    let names = attrs.filter_map(|entry| match entry.1 {
-        Attr::SymbolRef(name) => Some(name),
-        _ => None,
-    });
-    names.collect()
 }
 
 /// Gives bodies to the built-ins that `target` has no instruction for.

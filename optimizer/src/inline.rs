@@ -147,7 +147,7 @@ fn inline_call(m: &mut Module, call: Call, callee: Func) -> Vec<Call> {
 }
 
 /// Removes the functions and globals that `roots` do not lead to.
-fn remove_unused_symbols(m: &mut Module, roots: &[Func]) -> bool {
+pub fn remove_unused_symbols(m: &mut Module, roots: &[Func]) -> bool {
     let symbols = m.symbol_table();
     let mut pending: Vec<Op> = roots.iter().map(|root| root.0).collect();
     let mut used: FxHashSet<Op> = pending.iter().copied().collect();

@@ -24,7 +24,7 @@ pub use alias::assume_disjoint;
 pub use canonicalize::canonicalize;
 pub use cse::cse;
 pub use dce::dce;
-pub use inline::inline;
+pub use inline::{inline, remove_unused_symbols};
 pub use licm::licm;
 pub use pipeline::{prepare_for_host, scalarize, simplify, simplify_index};
 pub use promote::promote;
