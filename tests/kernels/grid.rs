@@ -119,6 +119,15 @@ impl Grid {
         std::array::from_fn(|axis| self.axes[axis].extent)
     }
 
+    /// For a kernel whose work is laid out by its groups.
+    pub fn with_local_size(mut self) -> Grid {
+        if !self.gives_local_size && self.axes[0].local == 1 {
+            self.axes[0].local = self.axes[0].global;
+        }
+        self.gives_local_size = true;
+        self
+    }
+
     /// The elements along the first axis that have a work-item.
     pub fn items(&self) -> Range<usize> {
         self.axes[0].covered()

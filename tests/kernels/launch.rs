@@ -35,7 +35,7 @@ macro_rules! integer_scalars {
         }
     )*};
 }
-integer_scalars!(u8 u16 i32 u32 i64 u64);
+integer_scalars!(i8 u8 u16 i32 u32 i64 u64);
 
 impl Scalar for f32 {
     const UNWRITTEN: Self = -12345.0;

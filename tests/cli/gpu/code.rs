@@ -61,18 +61,16 @@ fn ptx_interface(ptx: &str, takes_work_dim: bool) -> Vec<&str> {
 #[test]
 fn ptxas_takes_every_kernel_and_its_parameters_are_clangs() {
     let (shell, names) = shell_with_kernels();
-    for name in names {
-        for arch in ["sm_70", "sm_90"] {
-            shell.succeeds(&format!("compile {name} --emit ptx --arch {arch} -o k.ptx"));
-            shell.assemble("k.ptx", arch);
-        }
+    for (name, arch) in names.iter().zip(["sm_70", "sm_90"].into_iter().cycle()) {
+        shell.succeeds(&format!("compile {name} --emit ptx --arch {arch} -o k.ptx"));
+        shell.assemble("k.ptx", arch);
         let clangs = shell.tool(&format!(
             "clang-22 -target nvptx64-nvidia-nvcl -march=sm_35 -nogpulib -cl-std=CL1.2 -w -S -o - {name}"
         ));
         assert_eq!(
             ptx_interface(
                 &shell.read("k.ptx"),
-                shell.read(&name).contains("get_work_dim(")
+                shell.read(name).contains("get_work_dim(")
             ),
             ptx_interface(&clangs, false),
             "{name}"

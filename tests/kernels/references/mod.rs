@@ -2,12 +2,15 @@
 //! what must have been written, by another method than the kernel's wherever there is one.
 
 mod algebra;
+mod fields;
 mod finance;
 mod fractals;
 mod groups;
 mod hashing;
 mod images;
 mod physics;
+mod products;
+mod searches;
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -26,19 +29,27 @@ type Reference = fn(&mut Setting) -> Outcome;
 
 fn reference_for(kernel: &str) -> Option<Reference> {
     Some(match kernel {
+        "atax" => products::atax,
+        "bfs" => searches::bfs,
         "bilateral" => images::bilateral,
         "binomial" => finance::binomial,
         "bitonic_sort" => groups::bitonic_sort,
         "black_scholes" => finance::black_scholes,
         "convolve" => images::convolve,
         "coulomb" => physics::coulomb,
+        "covariance" => products::covariance,
+        "fdtd" => fields::fdtd,
         "fft" => groups::fft,
+        "gemm" => products::gemm,
         "gemv" => algebra::gemv,
+        "gesummv" => products::gesummv,
         "heat3d" => physics::heat3d,
         "histogram" => groups::histogram,
+        "hotspot" => fields::hotspot,
         "jacobi" => physics::jacobi,
         "julia" => fractals::julia,
         "kmeans" => algebra::kmeans,
+        "lavamd" => fields::lavamd,
         "mandelbrot" => fractals::mandelbrot,
         "matmul" => algebra::matmul,
         "matmul_tiled" => algebra::matmul_tiled,
@@ -46,6 +57,9 @@ fn reference_for(kernel: &str) -> Option<Reference> {
         "monte_carlo" => finance::monte_carlo,
         "murmur3" => hashing::murmur3,
         "nbody" => physics::nbody,
+        "nearest" => searches::nearest,
+        "pagerank" => searches::pagerank,
+        "pathfinder" => searches::pathfinder,
         "reduce" => groups::reduce,
         "saxpy" => algebra::saxpy,
         "scan" => groups::scan,
@@ -53,6 +67,8 @@ fn reference_for(kernel: &str) -> Option<Reference> {
         "sobel" => images::sobel,
         "spmv_csr" => algebra::spmv_csr,
         "spmv_ell" => algebra::spmv_ell,
+        "srad" => fields::srad,
+        "syrk" => products::syrk,
         "transpose" => algebra::transpose,
         _ => return None,
     })
@@ -60,9 +76,9 @@ fn reference_for(kernel: &str) -> Option<Reference> {
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
-    for (kernel, source) in tool::files_in("kernels", "cl") {
-        for device in Device::all() {
-            for (shape, shape_name) in Shape::ALL {
+    for (nth_kernel, (kernel, source)) in tool::files_in("kernels", "cl").into_iter().enumerate() {
+        for (nth_device, device) in Device::all().into_iter().enumerate() {
+            for (shape, shape_name) in shapes(nth_kernel, nth_device) {
                 let name = format!("kernel::{kernel}::{}::{shape_name}", device.name());
                 let reference = reference_for(&kernel);
                 let random = fastrand::Rng::with_seed(shape as u64);
@@ -79,6 +95,15 @@ pub fn trials() -> Vec<Trial> {
         }
     }
     trials
+}
+
+/// The first device takes every shape. On the others the shape matters only to the driver, whose
+/// builds are slow, so each takes one, in rotation.
+fn shapes(nth_kernel: usize, nth_device: usize) -> Vec<(Shape, &'static str)> {
+    match nth_device {
+        0 => Shape::ALL.to_vec(),
+        _ => vec![Shape::ALL[(nth_kernel + nth_device) % Shape::ALL.len()]],
+    }
 }
 
 /// What a reference is given: where to run, in what shape, and a source of inputs.
