@@ -1,6 +1,6 @@
 //! Times the IR's machinery: `cargo bench --bench ir`. It needs `mlir-opt-22` and GNU `time`.
 //!
-//! `kiln opt` meets `mlir-opt` on the same text, and the declared verifier and getters meet plain
+//! `kiln opt` meets `mlir-opt` on the same text, by the clock and by processor time, and the declared verifier and getters meet plain
 //! lookup by name. The status is 1 unless `kiln opt` is twice as fast, in less memory.
 
 use std::fmt::Write;
@@ -9,7 +9,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use kiln_dialects::cir::Global;
 use kiln_dialects::index::{self, Arithmetic};
 use kiln_ir::def::AttrKind;
@@ -69,23 +69,23 @@ fn median(mut samples: Vec<f64>) -> f64 {
     samples[samples.len() / 2]
 }
 
-/// The seconds and the most mebibytes that one run takes.
-fn measure(command: &[&str], input: &Path, output: &Path) -> Result<(f64, f64)> {
-    let start = Instant::now();
+/// What one run takes: seconds by the clock, seconds of all processors, and the most mebibytes.
+fn measure(command: &[&str], input: &Path, output: &Path) -> Result<[f64; 3]> {
     let mut timed = Command::new("time");
-    timed
-        .args(["-f", "%M"])
-        .args(command)
-        .arg(input)
-        .arg("-o")
-        .arg(output);
+    timed.args(["-f", "%U %S %M"]).args(command);
+    timed.arg(input).arg("-o").arg(output);
+    let start = Instant::now();
     let outcome = timed.output().context("cannot run GNU `time`")?;
     let (seconds, errors) = (
         start.elapsed().as_secs_f64(),
         String::from_utf8(outcome.stderr)?,
     );
     ensure!(outcome.status.success(), "{} failed: {errors}", command[0]);
-    Ok((seconds, errors.trim().parse::<f64>()? / 1024.0))
+    let numbers = errors.split_whitespace().map(str::parse::<f64>);
+    match numbers.collect::<Result<Vec<_>, _>>()?[..] {
+        [user, system, kibibytes] => Ok([seconds, user + system, kibibytes / 1024.0]),
+        _ => bail!("`time` printed `{errors}`"),
+    }
 }
 
 fn compare_with_mlir(functions: usize) -> Result<bool> {
@@ -119,22 +119,20 @@ fn compare_with_mlir(functions: usize) -> Result<bool> {
             samples.push(measure(command, &input, &folder.path().join(name))?);
         }
     }
-    let results = samples.map(|samples| {
-        let (seconds, memory) = samples.into_iter().unzip();
-        (median(seconds), median(memory))
-    });
+    let results =
+        samples.map(|runs| [0, 1, 2].map(|n| median(runs.iter().map(|run| run[n]).collect())));
     println!("canonicalize,cse on {OPS} ops; functions: {functions}");
-    for ((name, _), (seconds, memory)) in tools.iter().zip(results) {
-        let left = std::fs::read_to_string(folder.path().join(name))?
-            .matches(" = index.")
-            .count();
+    for ((name, _), [clock, processor, memory]) in tools.iter().zip(results) {
+        let printed = std::fs::read_to_string(folder.path().join(name))?;
         println!(
-            "  {name}  {:7.1} ms  {memory:6.1} MiB  {left} ops left",
-            seconds * 1e3
+            "  {name}  {:7.1} ms ({:4.0} ms of processor time)  {memory:6.1} MiB  {} ops left",
+            clock * 1e3,
+            processor * 1e3,
+            printed.matches(" = index.").count()
         );
     }
     let [ours, theirs] = results;
-    let (speed, memory) = (theirs.0 / ours.0, ours.1 / theirs.1);
+    let (speed, memory) = (theirs[0] / ours[0], ours[2] / theirs[2]);
     println!(
         "  {speed:.1}x as fast, in {:.0}% of the memory\n",
         memory * 100.0

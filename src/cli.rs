@@ -260,6 +260,13 @@ pub fn parse() -> (Command, Vec<String>) {
     if let Err(error) = kiln_compiler::Options::parse(&build_options) {
         exit_with_usage_error(error);
     }
+    if let Command::Run(RunFlags { launch, device, .. })
+    | Command::Bench(BenchFlags { launch, device, .. }) = &command
+        && launch.schedule.is_some()
+        && device.route == RouteChoice::Driver
+    {
+        exit_with_usage_error("a driver's compiler takes no --schedule: choose another --route");
+    }
     (command, build_options)
 }
 

@@ -12,6 +12,11 @@ module attributes {transform.with_named_sequence} {
       : (!transform.any_op) -> !transform.any_op
     %trimmed = transform.apply_registered_pass "remove-unused" to %hoisted
       : (!transform.any_op) -> !transform.any_op
+    // These two act on host code, at launch. With no number, the cost model picks one for the sizes.
+    %wide = transform.apply_registered_pass "vectorize" to %trimmed
+      : (!transform.any_op) -> !transform.any_op
+    %tall = transform.apply_registered_pass "coarsen" to %wide
+      : (!transform.any_op) -> !transform.any_op
     transform.yield
   }
 }

@@ -5,11 +5,23 @@ use std::str::FromStr;
 use kiln_ir::{Module, Report};
 use kiln_optimizer::{Pass, PassOptions, find_pass};
 
-use crate::stages;
+use crate::{Schedule, stages};
+
+/// It runs passes, so it cannot be in the optimiser's list of them.
+const INTERPRETER: (&str, &str) = (
+    "transform-interpreter",
+    "Run the transform script that is in the input itself",
+);
+
+#[derive(Clone)]
+enum Step {
+    Pass(&'static Pass, PassOptions),
+    Interpreter { entry: String },
+}
 
 /// Passes with their options, written `canonicalize,convert-index-to-llvm{index-bitwidth=32}`.
 #[derive(Clone, Default)]
-pub struct PassList(Vec<(&'static Pass, PassOptions)>);
+pub struct PassList(Vec<Step>);
 
 impl FromStr for PassList {
     type Err = String;
@@ -28,31 +40,52 @@ impl FromStr for PassList {
     }
 }
 
-fn parse_entry(text: &str) -> Result<(&'static Pass, PassOptions), String> {
+fn parse_entry(text: &str) -> Result<Step, String> {
     let (name, rest) = text.split_once('{').unwrap_or((text, "}"));
-    let pass = find_pass(name.trim_end())?;
-    let options = rest
-        .strip_suffix('}')
-        .ok_or_else(|| format!("the options of `{}` must end with `}}`", pass.name))?;
-    Ok((pass, PassOptions::parse(options)?))
+    let name = name.trim_end();
+    let pass = (name != INTERPRETER.0)
+        .then(|| find_pass(name))
+        .transpose()?;
+    let options = (rest.strip_suffix('}'))
+        .ok_or_else(|| format!("the options of `{name}` must end with `}}`"))?;
+    let options = PassOptions::parse(options)?;
+    if let Some(pass) = pass {
+        return Ok(Step::Pass(pass, options));
+    }
+    (options.require_among(&["entry-point"]))
+        .map_err(|why| format!("cannot run `{name}`: {why}"))?;
+    let entry = options.get("entry-point").unwrap_or(kiln_transform::ENTRY);
+    Ok(Step::Interpreter {
+        entry: entry.into(),
+    })
+}
+
+impl Step {
+    fn run(&self, module: &mut Module) -> Result<(), Report> {
+        match self {
+            Step::Pass(pass, options) => {
+                let (name, root) = (pass.name, module.root());
+                pass.apply(module, root, options)
+                    .map_err(|reason| Report::message(format!("cannot run `{name}`: {reason}")))?;
+                stages::finish(name, module)
+            }
+            Step::Interpreter { entry } => {
+                Schedule::within(module, entry)?.apply(module)?;
+                stages::finish(INTERPRETER.0, module)
+            }
+        }
+    }
 }
 
 impl PassList {
     /// Runs each pass on the whole module.
     pub fn run(&self, module: &mut Module) -> Result<(), Report> {
-        for (pass, options) in &self.0 {
-            let (name, root) = (pass.name, module.root());
-            pass.apply(module, root, options)
-                .map_err(|reason| Report::message(format!("cannot run `{name}`: {reason}")))?;
-            stages::finish(name, module)?;
-        }
-        Ok(())
+        self.0.iter().try_for_each(|step| step.run(module))
     }
 
     /// The name of every pass, and what it does.
     pub fn known() -> impl Iterator<Item = (&'static str, &'static str)> {
-        kiln_optimizer::PASSES
-            .iter()
-            .map(|pass| (pass.name, pass.summary))
+        let passes = kiln_optimizer::PASSES.iter();
+        (passes.map(|pass| (pass.name, pass.summary))).chain([INTERPRETER])
     }
 }

@@ -15,6 +15,12 @@ impl Schedule {
         kiln_transform::Schedule::parse(name, text).map(|schedule| Schedule(Arc::new(schedule)))
     }
 
+    /// The script in `payload` that starts at the sequence `entry`.
+    pub(crate) fn within(payload: &Module, entry: &str) -> Result<Schedule, Report> {
+        let schedule = kiln_transform::Schedule::within(payload.clone(), entry)?;
+        Ok(Schedule(Arc::new(schedule)))
+    }
+
     /// The default, which is read once a process.
     pub fn standard() -> &'static Schedule {
         static STANDARD: LazyLock<Schedule> = LazyLock::new(|| {

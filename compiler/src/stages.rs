@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use kiln_dialects::host::{EntryLayout, LaunchFacts};
 use kiln_dialects::target::{AddressBits, Target, VectorIsa};
 use kiln_dialects::{cir, llvm};
+use kiln_ir::builtin::ModuleOp;
 use kiln_ir::{Attr, Diagnostic, Module, Report, Span};
 use kiln_llvm_client::Output;
 
@@ -57,6 +58,13 @@ pub fn frontend(
 /// Reads the text of any stage.
 pub fn read_ir(name: &str, text: &str, address_bits: AddressBits) -> Result<Module, Report> {
     let mut module = kiln_dialects::parse(name, text)?;
+    if let Some(inner) = module
+        .ops(module.body())
+        .find(|&op| module.is::<ModuleOp>(op))
+    {
+        let error = Diagnostic::error(module.span(inner), "cannot compile a module inside another");
+        return Err(Report::new(&module.sources, [error]));
+    }
     let declared = match llvm::triple(&module) {
         Some(_) => Some(llvm::address_bits(&module)),
         None => cir::declared_address_bits(&module),

@@ -191,9 +191,14 @@ fn verify_func(op: Func, m: &Module) -> Result<(), String> {
             "needs one dictionary for each parameter in 'arg_attrs', and each result in 'res_attrs'",
         )?;
     }
-    op.entry(m).map_or(Ok(()), |entry| {
-        require_types(m, m.args(entry), params, "its arguments")
-    })
+    match op.entry(m) {
+        Some(entry) => require_types(m, m.args(entry), params, "its arguments"),
+        None => require(
+            op.sym_visibility(m)
+                .is_some_and(|word| m.str(word) != "public"),
+            "has no body, so it cannot be public",
+        ),
+    }
 }
 
 /// `@name(%0) : (i32) -> f32`

@@ -1,6 +1,6 @@
 //! The `builtin` dialect: the op at the root of every module, and a cast between dialects.
 
-use crate::def::Any;
+use crate::def::{Any, SymbolName};
 use crate::{Folded, Module, Name, Value};
 
 /// The attribute that names a function or global.
@@ -12,11 +12,12 @@ crate::dialect! {
 }
 
 crate::ops! {
-    /// Holds functions and globals.
+    /// Holds functions and globals, which only ops in the same module can name.
     ModuleOp = "builtin.module" {
+        extras: { sym_name: Option<SymbolName> },
         regions: [body],
         traits: [IsolatedFromAbove, NoTerminator, SingleBlock],
-        format: "attr-dict-with-keyword $body",
+        format: "$sym_name attr-dict-with-keyword $body",
     }
 
     /// Stands where a value of one type meets an op that is not yet converted from another.

@@ -331,6 +331,11 @@ impl Module {
         std::iter::successors(self.first_op(block), |&op| self.next_op(op))
     }
 
+    /// The ops directly inside `op`.
+    pub fn children(&self, op: Op) -> impl Iterator<Item = Op> {
+        self.inner_blocks(op).flat_map(|block| self.ops(block))
+    }
+
     /// The ops of `block` as they are now, to go through while changing it.
     pub fn op_list(&self, block: Block) -> Vec<Op> {
         self.ops(block).collect()
@@ -385,7 +390,12 @@ impl Module {
 
     /// The functions and globals, by name.
     pub fn symbol_table(&self) -> SymbolTable {
-        self.ops(self.body())
+        self.symbols_of(self.root)
+    }
+
+    /// The same for any `builtin.module` op.
+    pub fn symbols_of(&self, module: Op) -> SymbolTable {
+        self.children(module)
             .filter_map(|op| Some((self.symbol_name(op)?, op)))
             .collect()
     }

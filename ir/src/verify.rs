@@ -4,12 +4,13 @@
 //!   successors, and each meets its constraint; its traits hold.
 //! - A block ends in a terminator and has no other; successors are in the same region.
 //! - A value dominates its uses, and none is used across an op that is isolated from above.
-//! - No name is defined twice, and every symbol reference names a function or global.
+//! - No module defines a name twice, and every symbol reference names something in its module.
 //! - If all that holds, each op passes its own `verify`, which may thus trust its neighbours.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+use crate::builtin::ModuleOp;
 use crate::def::{Arity, GroupDef};
 use crate::{
     Attr, Block, Diagnostic, DominatorTree, Module, Op, Region, Report, SymbolTable, Trait, Value,
@@ -23,36 +24,17 @@ const MAX_ERRORS: usize = 20;
 pub fn verify(module: &Module) -> Result<(), Report> {
     let mut verifier = Verifier {
         module,
-        symbols: module.symbol_table(),
+        tables: Vec::new(),
+        table: 0,
         defined: SecondaryMap::new(),
         open_regions: FxHashMap::default(),
         function: 1,
+        with_own_checks: Vec::new(),
         errors: Vec::new(),
     };
-    for op in module.ops(module.body()) {
-        if let Some(name) = module
-            .symbol_name(op)
-            .filter(|&name| verifier.symbols[&name] != op)
-        {
-            verifier.note(
-                op,
-                Err(format!(
-                    "defines '@{}', which is defined again later",
-                    module.str(name)
-                )),
-            );
-        }
-    }
     verifier.visit(module.root());
     if verifier.errors.is_empty() {
-        for op in module.nested_ops(module.root()) {
-            if let Some(verify) = module.def(op).verify {
-                verifier.note(op, verify(module, op));
-            }
-            if let Some(verify) = module.def(op).verify_symbols {
-                verifier.note(op, verify(module, op, &verifier.symbols));
-            }
-        }
+        verifier.run_own_checks();
     }
     if verifier.errors.is_empty() {
         Ok(())
@@ -63,13 +45,17 @@ pub fn verify(module: &Module) -> Result<(), Report> {
 
 struct Verifier<'m> {
     module: &'m Module,
-    symbols: SymbolTable,
+    /// The symbols of each `builtin.module` so far, and which are the innermost one's.
+    tables: Vec<SymbolTable>,
+    table: usize,
     /// For each value whose definition has been passed, the isolated op that it is in.
     defined: SecondaryMap<Value, u32>,
     /// The regions around the current op, each with the block that it is in there.
     open_regions: FxHashMap<Region, (Block, Option<DominatorTree>)>,
     /// Stands for the innermost isolated op.
     function: u32,
+    /// The ops whose declarations have a `verify`, each with its symbol table.
+    with_own_checks: Vec<(Op, usize)>,
     errors: Vec<Diagnostic>,
 }
 
@@ -88,15 +74,45 @@ impl Verifier<'_> {
             .and_then(|()| check_structure(m, op))
             .and_then(|()| self.check_references(op));
         self.note(op, check);
-        let outer = self.function;
+        if m.def(op).verify.is_some() || m.def(op).verify_symbols.is_some() {
+            self.with_own_checks.push((op, self.table));
+        }
+        let outer = (self.function, self.table);
         if m.has_trait(op, Trait::IsolatedFromAbove) {
             self.function = op.as_u32() + 1;
+        }
+        if m.is::<ModuleOp>(op) {
+            self.enter_module(op);
         }
         for &region in m.regions(op) {
             with_stack(|| self.visit_region(region));
         }
-        self.function = outer;
+        (self.function, self.table) = outer;
         self.define(m.results(op));
+    }
+
+    fn enter_module(&mut self, module: Op) {
+        let (m, symbols) = (self.module, self.module.symbols_of(module));
+        for op in m.children(module) {
+            if let Some(name) = m.symbol_name(op).filter(|name| symbols[name] != op) {
+                let problem = format!("defines '@{}', which is defined again later", m.str(name));
+                self.note(op, Err(problem));
+            }
+        }
+        self.table = self.tables.len();
+        self.tables.push(symbols);
+    }
+
+    fn run_own_checks(&mut self) {
+        let m = self.module;
+        for (op, table) in std::mem::take(&mut self.with_own_checks) {
+            if let Some(verify) = m.def(op).verify {
+                self.note(op, verify(m, op));
+            }
+            if let Some(verify) = m.def(op).verify_symbols {
+                self.note(op, verify(m, op, &self.tables[table]));
+            }
+        }
     }
 
     fn define(&mut self, values: &[Value]) {
@@ -152,7 +168,7 @@ impl Verifier<'_> {
         }
         for (_, attr) in m.attrs(op) {
             if let Attr::SymbolRef(name) = attr
-                && !self.symbols.contains_key(name)
+                && (self.tables.get(self.table)).is_some_and(|symbols| !symbols.contains_key(name))
             {
                 return Err(format!(
                     "refers to '@{}', which is not defined",

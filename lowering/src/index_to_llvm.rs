@@ -6,7 +6,7 @@ use kiln_dialects::llvm::{self, BinaryKind, Build, IntPredicate};
 use kiln_dialects::target::AddressBits;
 use kiln_ir::builtin::ConversionCast;
 use kiln_ir::def::Parts;
-use kiln_ir::{Builder, Module, Op, OpState, Type, Value};
+use kiln_ir::{Builder, Folded, Module, Op, OpState, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::to_llvm::{choose, same_cases};
@@ -131,11 +131,31 @@ pub fn convert_index_to_llvm(m: &mut Module, target: Op, bits: AddressBits) -> b
         integers: FxHashMap::default(),
         casts: Vec::new(),
     };
-    for &op in &ops {
-        conversion.convert(m, op);
+    // As in MLIR, an op is folded if it can be as it stands, and one fold leads to no other.
+    let folds: Vec<_> = ops.iter().map(|&op| Shortcut::of(m, op)).collect();
+    for (&op, fold) in ops.iter().zip(folds) {
+        conversion.convert(m, op, fold);
     }
     conversion.remove_needless_casts(m);
     !ops.is_empty()
+}
+
+/// What an op folds to, in terms that still hold once its operands are converted.
+enum Shortcut {
+    Operand(usize),
+    Number(i64),
+}
+
+impl Shortcut {
+    fn of(m: &Module, op: Op) -> Option<Shortcut> {
+        match m.def(op).fold?(m, op)? {
+            Folded::Constant(attr) => attr.as_int().map(Shortcut::Number),
+            Folded::Value(value) => {
+                let position = m.operands(op).iter().position(|&other| other == value);
+                position.map(Shortcut::Operand)
+            }
+        }
+    }
 }
 
 struct Conversion {
@@ -146,7 +166,10 @@ struct Conversion {
 }
 
 impl Conversion {
-    fn convert(&mut self, m: &mut Module, op: Op) {
+    fn convert(&mut self, m: &mut Module, op: Op, fold: Option<Shortcut>) {
+        if let Some(Shortcut::Operand(position)) = fold {
+            return m.replace_op(op, &[m.operands(op)[position]]);
+        }
         let mut state = OpState::like(m, op);
         for operand in &mut state.operands {
             *operand = self.lowered(m, *operand, op);
@@ -158,7 +181,10 @@ impl Conversion {
             state.result_types[0]
         };
         let b = &mut Builder::before(m, op);
-        let mut value = lower(b, state.parts(), ty).expect("every index op has a rule");
+        let mut value = match fold {
+            Some(Shortcut::Number(number)) => b.int(number, ty),
+            _ => lower(b, state.parts(), ty).expect("every index op has a rule"),
+        };
         if is_index {
             let integer = value;
             value = self.cast(b, integer, Type::INDEX);

@@ -143,18 +143,8 @@ pub fn find_pass(name: &str) -> Result<&'static Pass, String> {
 impl Pass {
     /// Runs the pass, unless there is an option that it does not take.
     pub fn apply(&self, module: &mut Module, target: Op, options: &PassOptions) -> PassResult {
-        let unknown = options
-            .0
-            .iter()
-            .find(|entry| !self.options.contains(&entry.0.as_str()));
-        match (unknown, self.options) {
-            (None, _) => (self.run)(module, target, options),
-            (Some((name, _)), []) => Err(format!("it takes no options, but was given `{name}`")),
-            (Some((name, _)), known) => Err(format!(
-                "it has no option `{name}`, only {}",
-                known.join(", ")
-            )),
-        }
+        options.require_among(self.options)?;
+        (self.run)(module, target, options)
     }
 }
 
@@ -177,6 +167,19 @@ impl PassOptions {
 
     pub fn insert(&mut self, name: impl Into<String>, value: impl Into<String>) {
         self.0.push((name.into(), value.into()));
+    }
+
+    /// Refuses any option that is not one of `known`.
+    pub fn require_among(&self, known: &[&str]) -> Result<(), String> {
+        let mut names = self.0.iter().map(|entry| entry.0.as_str());
+        match (names.find(|name| !known.contains(name)), known) {
+            (None, _) => Ok(()),
+            (Some(name), []) => Err(format!("it takes no options, but was given `{name}`")),
+            (Some(name), _) => Err(format!(
+                "it has no option `{name}`, only {}",
+                known.join(", ")
+            )),
+        }
     }
 
     /// The last value given.

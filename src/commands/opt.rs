@@ -16,7 +16,7 @@ pub fn opt(flags: &OptFlags) -> Result<()> {
     } else {
         (flags.file.to_string_lossy(), files::read_text(&flags.file)?)
     };
-    let mut module = kiln_dialects::parse(&name, &text).map_err(Rendered::from)?;
+    let mut module = kiln_compiler::parse_with_scripts(&name, &text).map_err(Rendered::from)?;
     drop(text);
     for passes in &flags.passes {
         passes.run(&mut module).map_err(Rendered::from)?;

@@ -10,6 +10,8 @@ fn shell() -> Shell {
     shell.write("functions.mlir", include_str!("opt/functions.mlir"));
     shell.write("branches.mlir", include_str!("opt/branches.mlir"));
     shell.write("loops.mlir", include_str!("opt/loops.mlir"));
+    shell.write("llvm.mlir", include_str!("opt/llvm.mlir"));
+    shell.write("embedded.mlir", include_str!("opt/embedded.mlir"));
     shell
 }
 
@@ -53,7 +55,23 @@ fn passes_leave_what_mlirs_do() {
             "canonicalize,convert-index-to-llvm{index-bitwidth=32}",
             "--canonicalize --convert-index-to-llvm=index-bitwidth=32",
         ),
+        (
+            "functions.mlir",
+            "convert-index-to-llvm",
+            "--convert-index-to-llvm",
+        ),
         ("branches.mlir", "cse", "--cse"),
+        ("llvm.mlir", "canonicalize,cse", "--canonicalize --cse"),
+        (
+            "embedded.mlir",
+            "transform-interpreter",
+            "--transform-interpreter",
+        ),
+        (
+            "embedded.mlir",
+            "transform-interpreter{entry-point=other}",
+            "--transform-interpreter=entry-point=other",
+        ),
     ] {
         shell.succeeds(&format!("opt {file} --passes {passes} -o out.mlir"));
         assert_eq!(
@@ -67,7 +85,12 @@ fn passes_leave_what_mlirs_do() {
 #[test]
 fn generic_syntax_is_read() {
     let shell = shell();
-    for file in ["functions.mlir", "branches.mlir"] {
+    for file in [
+        "functions.mlir",
+        "branches.mlir",
+        "llvm.mlir",
+        "embedded.mlir",
+    ] {
         shell.write(
             "generic.mlir",
             &mlir_opt(&shell, file, "--mlir-print-op-generic"),
@@ -75,6 +98,82 @@ fn generic_syntax_is_read() {
         shell.succeeds("opt generic.mlir -o out.mlir");
         assert_eq!(mlir_opt(&shell, "out.mlir", ""), mlir_opt(&shell, file, ""));
     }
+}
+
+#[test]
+fn a_script_may_stand_in_its_payload() {
+    let shell = shell();
+    assert_eq!(
+        shell
+            .succeeds("opt embedded.mlir --schedule embedded.mlir")
+            .stdout,
+        shell
+            .succeeds("opt embedded.mlir --passes transform-interpreter")
+            .stdout
+    );
+    for (file, entry, message) in [
+        ("embedded.mlir", "failing", "embedded.mlir:31:5"),
+        (
+            "functions.mlir",
+            "f",
+            "has no 'transform.named_sequence @f'",
+        ),
+    ] {
+        let outcome = shell.kiln(&format!(
+            "opt {file} --passes transform-interpreter{{entry-point={entry}}}"
+        ));
+        assert!(outcome.stderr.contains(message), "{}", outcome.stderr);
+        assert_eq!(outcome.status, Some(1));
+    }
+}
+
+#[test]
+fn an_integer_constant_takes_the_type_of_its_result() {
+    let shell = shell();
+    shell.write("a.mlir", "%0 = llvm.mlir.constant(7 : index) : i32");
+    assert_in_order(&shell.succeeds("opt a.mlir").stdout, &["(7 : i32) : i32"]);
+}
+
+#[test]
+fn passes_obey_a_loops_annotation() {
+    let shell = shell();
+    let source = "kernel void k(global int *p, int n) {
+        #pragma unroll 2
+        for (int i = 0; i < 2; i++) p[i] = n * n;
+    }";
+    shell.write("k.cl", source);
+    shell.succeeds("compile k.cl --emit cir -o k.mlir");
+    shell.succeeds("opt k.mlir --passes simplify -o k.mlir");
+    let changes = |stage: &str, annotation: &str, pass: &str| {
+        let text = shell
+            .succeeds(&format!("compile k.mlir -cl-opt-disable --emit {stage}"))
+            .stdout;
+        shell.write(
+            "a.mlir",
+            &text.replace("unroll = <count = 2 : i32>", annotation),
+        );
+        shell.succeeds("opt a.mlir").stdout
+            != shell
+                .succeeds(&format!("opt a.mlir --passes {pass}"))
+                .stdout
+    };
+    for stage in ["cir", "mlir"] {
+        assert!(
+            changes(stage, "licm = <disable = false>", "licm"),
+            "{stage}"
+        );
+        assert!(
+            !changes(stage, "licm = <disable = true>", "licm"),
+            "{stage}"
+        );
+    }
+    assert!(changes("cir", "mustProgress = true", "unroll"));
+    assert!(!changes("cir", "disableNonforced = true", "unroll"));
+    assert!(changes(
+        "cir",
+        "disableNonforced = true, unroll = <full = true>",
+        "unroll"
+    ));
 }
 
 #[test]
@@ -223,8 +322,13 @@ fn broken_text_gets_a_located_error() {
 }
 
 #[test]
-fn func_ops_are_not_compiled() {
+fn func_ops_and_inner_modules_are_not_compiled() {
     let shell = shell();
+    let refusal = shell.kiln("compile llvm.mlir").stderr;
+    assert_in_order(
+        &refusal,
+        &["cannot compile a module inside another", "llvm.mlir:2:1"],
+    );
     for file in ["functions.mlir", "loops.mlir"] {
         let outcome = shell.kiln(&format!("compile {file}"));
         assert!(outcome.stderr.contains("func.func"), "{}", outcome.stderr);

@@ -1,5 +1,6 @@
 //! `--schedule`
 
+use crate::drivers;
 use crate::shell::Shell;
 
 /// Loops with `continue`, `break` and counts that no factor divides, around a barrier too.
@@ -86,5 +87,62 @@ fn an_illegal_choice_is_shown_in_both_files_and_nothing_falls_back() {
         ] {
             assert!(outcome.stderr.contains(part), "{}", outcome.stderr);
         }
+    }
+}
+
+#[test]
+fn a_drivers_compiler_is_given_no_schedule() {
+    let shell = shell_with_example("", "");
+    for command in ["run", "bench"] {
+        let outcome = shell.kiln(&format!(
+            "{command} {LAUNCH} --route driver --schedule s.mlir"
+        ));
+        assert!(
+            outcome.stderr.contains("takes no --schedule"),
+            "{}",
+            outcome.stderr
+        );
+        assert_eq!(outcome.status, Some(2));
+    }
+}
+
+/// Each work-item updates a matrix of its own, whose sides no tile divides.
+const NEST: &str = "\
+kernel void nest(global int *restrict a, global const int *restrict b, int n, int m) {
+    a += get_global_id(0) * n * m;
+    for (int i = 1; i < n; i++)
+        for (int j = 1; j < m - 1; j++) a[i * m + j] = a[(i - 1) * m + j + STEP] * 3 + b[j];
+}
+";
+
+#[test]
+fn tiled_and_interchanged_nests_keep_their_results_on_a_device() {
+    let mut shell = Shell::new();
+    shell.drivers = drivers::intel().into();
+    shell.write("nest.cl", NEST);
+    let launch = "nest.cl --global 20 --arg a=range:1820 --arg b=range:13 --arg n=7 --arg m=13";
+    shell.succeeds(&format!(
+        "run {launch} -DSTEP=0 --route driver --out a=driver.npy"
+    ));
+    for (choice, loops) in [
+        (r#""interchange""#, 2),
+        (r#""tile" with options = {sizes = [4, 5]}"#, 4),
+    ] {
+        shell.write(
+            "s.mlir",
+            &include_str!("opt/nest-schedule.mlir").replace("CHOICE", choice),
+        );
+        shell.succeeds("compile nest.cl -DSTEP=0 --emit cir -o nest.mlir");
+        let printed = shell.succeeds("opt nest.mlir --schedule s.mlir").stdout;
+        assert_eq!(printed.matches("cir.loop").count(), loops);
+        for route in ["native", "spirv"] {
+            shell.succeeds(&format!(
+                "run {launch} -DSTEP=0 --route {route} --schedule s.mlir --expect a=driver.npy"
+            ));
+        }
+        // Each cell now needs the one above and to its right, which the new order comes to later.
+        let refused = shell.kiln("compile nest.cl -DSTEP=1 --schedule s.mlir");
+        assert!(refused.stderr.contains("nest.cl:3:5"), "{}", refused.stderr);
+        assert_eq!(refused.status, Some(1));
     }
 }

@@ -53,10 +53,17 @@ impl Failure {
         self.in_script(cause.place.unwrap_or_default(), cause.message)
     }
 
-    /// The report's sources are the payload's, and then the script.
+    /// The report's sources are the payload's, and then the script if that is not among them.
     pub fn into_report(self, script: &Module, payload: &Module) -> Report {
         let mut sources = payload.sources.clone();
         let shift = script.sources.files().next().and_then(|file| {
+            if payload
+                .sources
+                .files()
+                .any(|other| std::ptr::eq(other, file))
+            {
+                return Some(0);
+            }
             Some(sources.add(file.name.clone(), file.text.clone())?.start - file.start)
         });
         let moved = |span: Span| match shift {

@@ -1,7 +1,7 @@
 //! MLIR's transform dialect, and an interpreter for it.
 //!
 //! A [`Schedule`] is a module of its own, whose values are *handles*: lists of ops, values or
-//! attributes of another module, the *payload*.
+//! attributes of another module, the *payload*. A script inside its payload is run from a copy.
 //!
 //! Internal to Kiln: this interface may change in any release.
 
@@ -15,10 +15,31 @@ mod types;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use kiln_ir::{Module, Op, Report, SymbolTable};
+use kiln_ir::{Diagnostic, Module, Op, Report, SymbolTable};
 use rustc_hash::FxHashSet;
 
 pub use ops::DIALECT;
+
+/// The sequence that a script starts at, unless another is asked for.
+pub const ENTRY: &str = "__transform_main";
+
+/// Reads IR of any dialect, and checks the scripts in it. `name` is for messages.
+pub fn parse_with_scripts(name: &str, text: &str) -> Result<Module, Report> {
+    let module = parse(name, text)?;
+    for library in check::libraries(&module) {
+        check::script(&module, library, &module.symbols_of(library))
+            .map_err(|error| report(&module, *error))?;
+    }
+    Ok(module)
+}
+
+fn parse(name: &str, text: &str) -> Result<Module, Report> {
+    kiln_ir::text::parse(name, text, &[kiln_dialects::DIALECTS, &[&DIALECT]].concat())
+}
+
+fn report(script: &Module, error: Diagnostic) -> Report {
+    Report::new(&script.sources, [error])
+}
 
 /// A script that has been read and checked. It can be applied to any number of payloads.
 #[derive(Debug)]
@@ -33,11 +54,15 @@ pub struct Schedule {
 impl Schedule {
     /// `name` is for messages.
     pub fn parse(name: &str, text: &str) -> Result<Schedule, Report> {
-        let script = kiln_ir::text::parse(name, text, &[&DIALECT])?;
-        let sequences = script.symbol_table();
-        let checked = check::script(&script, &sequences)
-            .and_then(|consumed| Ok((consumed, check::entry(&script, name)?)));
-        let (consumed, entry) = checked.map_err(|error| Report::new(&script.sources, [*error]))?;
+        Schedule::within(parse(name, text)?, ENTRY)
+    }
+
+    /// The script that starts at the first sequence called `entry`, in any module of `script`.
+    pub fn within(script: Module, entry: &str) -> Result<Schedule, Report> {
+        let failed = |error: Box<Diagnostic>| report(&script, *error);
+        let (library, entry) = check::entry(&script, entry).map_err(failed)?;
+        let sequences = script.symbols_of(library);
+        let consumed = check::script(&script, library, &sequences).map_err(failed)?;
         Ok(Schedule {
             script,
             sequences,
@@ -52,7 +77,7 @@ impl Schedule {
         file.map_or("", |file| &file.text)
     }
 
-    /// Runs `@__transform_main` on the whole of `payload`. A failure may leave it half changed.
+    /// Runs the entry point on the whole of `payload`. A failure may leave it half changed.
     /// `print` is given what `transform.print` writes.
     pub fn apply(&self, payload: &mut Module, print: &mut dyn FnMut(&str)) -> Result<(), Report> {
         interpreter::run(self, payload, print)

@@ -27,16 +27,27 @@ kiln_ir::enum_attr! {
 }
 
 const PLAIN_FORMAT: &str = "$lhs `,` $rhs attr-dict `:` type($lhs)";
+const OVERFLOW_FORMAT: &str =
+    "$lhs `,` $rhs ( `overflow` `<` $overflowFlags^ `>` )? attr-dict `:` type($lhs)";
 const EXACT_FORMAT: &str = "( `exact` $isExact^ )? $lhs `,` $rhs attr-dict `:` type($lhs)";
 
 alike! {
     [
         /// A sum, which wraps unless a flag says that it does not.
         Add = "llvm.add",
-        /// A difference.
-        Sub = "llvm.sub",
         /// The low half of a product.
         Mul = "llvm.mul",
+    ] {
+        operands: { lhs: Integers, rhs: Integers },
+        extras: { overflow as "overflowFlags": OrDefault<Overflow> },
+        result: Integers = first_operand_type,
+        traits: [Pure, SameOperandTypes, Commutative],
+        format: OVERFLOW_FORMAT,
+    }
+
+    [
+        /// A difference.
+        Sub = "llvm.sub",
         /// A left shift. A count of the width or more gives poison, as in all shifts.
         Shl = "llvm.shl",
     ] {
@@ -44,7 +55,7 @@ alike! {
         extras: { overflow as "overflowFlags": OrDefault<Overflow> },
         result: Integers = first_operand_type,
         traits: [Pure, SameOperandTypes],
-        format: "$lhs `,` $rhs ( `overflow` `<` $overflowFlags^ `>` )? attr-dict `:` type($lhs)",
+        format: OVERFLOW_FORMAT,
     }
 
     [

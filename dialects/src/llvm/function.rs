@@ -1,6 +1,6 @@
 //! Functions.
 
-use kiln_ir::builtin::SYMBOL_NAME;
+use kiln_ir::builtin::{ModuleOp, SYMBOL_NAME};
 use kiln_ir::def::{DenseI32, EnumAttr, OrDefault, SymbolName};
 use kiln_ir::text::{ParseResult, Parser, Printer};
 use kiln_ir::{Attr, AttrData, Block, Builder, Module, Name, Op, OpState, Type, TypeData};
@@ -326,8 +326,9 @@ fn parse_func(p: &mut Parser, state: &mut OpState) -> ParseResult<()> {
 fn verify_func(op: Func, m: &Module) -> Result<(), String> {
     let (params, result, _) = op.type_parts(m).ok_or("needs an llvm function type")?;
     require(
-        m.parent_block(op.0) == Some(m.body()),
-        "must be directly in the module",
+        m.parent_op(op.0)
+            .is_some_and(|parent| m.is::<ModuleOp>(parent)),
+        "must be directly in a module",
     )?;
     params
         .iter()

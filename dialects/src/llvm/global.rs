@@ -1,6 +1,6 @@
 //! Global variables, and their addresses.
 
-use kiln_ir::builtin::SYMBOL_NAME;
+use kiln_ir::builtin::{ModuleOp, SYMBOL_NAME};
 use kiln_ir::def::{OrDefault, SymbolName, SymbolRef};
 use kiln_ir::text::{ParseResult, Parser, Printer};
 use kiln_ir::{Attr, Block, Effect, Module, Name, Op, OpState, SymbolTable, Type, TypeData};
@@ -142,8 +142,9 @@ fn parse_global(p: &mut Parser, state: &mut OpState) -> ParseResult<()> {
 
 fn verify_global(op: Global, m: &Module) -> Result<(), String> {
     require(
-        m.parent_block(op.0) == Some(m.body()),
-        "must be directly in the module",
+        m.parent_op(op.0)
+            .is_some_and(|parent| m.is::<ModuleOp>(parent)),
+        "must be directly in a module",
     )?;
     require(
         op.addr_space(m) <= u16::MAX.into(),

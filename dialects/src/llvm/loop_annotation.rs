@@ -44,7 +44,7 @@ pub struct Group {
     pub properties: &'static [Property],
 }
 
-const ANNOTATION: &str = "llvm.loop_annotation";
+pub(super) const ANNOTATION: &str = "llvm.loop_annotation";
 
 const fn nested(key: &'static str, name: &'static str, properties: &'static [Property]) -> Group {
     Group {

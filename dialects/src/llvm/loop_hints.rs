@@ -2,7 +2,7 @@
 
 use kiln_ir::{Attr, AttrData, Module, Name, Op, Type};
 
-use super::loop_annotation::LOOP_ANNOTATION;
+use super::loop_annotation::{ANNOTATION, LOOP_ANNOTATION};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unroll {
@@ -29,13 +29,19 @@ impl Unroll {
         }
     }
 
-    /// Replaces the annotation of `op` by this alone.
+    /// Replaces what the annotation of `op` says of unrolling, and keeps the rest.
     pub fn attach(self, module: &mut Module, op: Op) {
-        LoopHints {
-            unroll: Some(self),
-            ..LoopHints::default()
-        }
-        .attach(module, op);
+        let annotation = module.attr(op, LOOP_ANNOTATION);
+        let mut params = match annotation.and_then(|attr| module.attr_data(attr)) {
+            Some(AttrData::Dialect { params, .. }) => params.clone(),
+            _ => Vec::new(),
+        };
+        let key = Some(Name("unroll"));
+        params.retain(|param| param.0 != key);
+        params.extend(structure(module, "", &[self.param()]).map(|unroll| (key, unroll)));
+        let name = Name(ANNOTATION);
+        let annotation = module.intern_attr(AttrData::Dialect { name, params });
+        module.set_attr(op, LOOP_ANNOTATION, annotation);
     }
 
     fn param(self) -> (&'static str, Option<Attr>) {
@@ -46,6 +52,12 @@ impl Unroll {
             Unroll::Count(count) => ("count", Some(number(count))),
         }
     }
+}
+
+/// Whether `op` is a loop, or repeats one, that nothing may be moved out of.
+pub fn forbids_licm(module: &Module, op: Op) -> bool {
+    let licm = (module.attr(op, LOOP_ANNOTATION)).and_then(|attr| module.attr_entry(attr, "licm"));
+    licm.and_then(|licm| module.attr_entry(licm, "disable")) == Some(Attr::bool(true))
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -93,7 +105,7 @@ impl LoopHints {
             ),
             ("pipeline", structure(module, "", &pipeline)),
         ];
-        let annotation = structure(module, "llvm.loop_annotation", &groups);
+        let annotation = structure(module, ANNOTATION, &groups);
         module.set_attr(op, LOOP_ANNOTATION, annotation);
     }
 }

@@ -18,6 +18,7 @@ pub mod loop_annotation;
 mod loop_hints;
 mod memory;
 mod params;
+mod patterns;
 mod pointer;
 mod target;
 
@@ -36,6 +37,7 @@ use kiln_ir::{Module, Op, OpDef, OpHandle, Type, TypeData, TypeKind};
 pub use loop_hints::*;
 pub use memory::*;
 pub use params::ParamAttrs;
+pub use patterns::canonicalize;
 pub use pointer::*;
 pub use target::*;
 

@@ -53,7 +53,7 @@ pub enum GepIndex {
 
 /// Stands among the constant indices for one that is an operand.
 const DYNAMIC: i64 = i32::MIN as i64;
-const CONSTANT_LIMIT: i32 = 1 << 28;
+pub(super) const CONSTANT_LIMIT: i32 = 1 << 28;
 
 const RAW_INDICES: Name = Name("rawConstantIndices");
 const ELEM_TYPE: Name = Name("elem_type");

@@ -112,7 +112,10 @@ fn faults_in_a_function_are_named() {
             "cannot convert i32 to !llvm.ptr",
         ),
         ("%2 = llvm.fadd %0, %0 : i32", "'lhs' must be a float"),
-        ("%2 = llvm.mlir.constant(1 : i8) : i32", "of its own type"),
+        (
+            "%2 = llvm.mlir.constant(1.0 : f32) : i32",
+            "of its own type",
+        ),
         (
             "%2 = llvm.mlir.zero : !llvm.array<2 x index>",
             "uses index, which is no llvm type",

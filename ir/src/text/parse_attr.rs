@@ -29,7 +29,11 @@ impl<'t> Parser<'t> {
                 ("f64", _) => Ok(Type::F64),
                 ("index", _) => Ok(Type::INDEX),
                 ("vector", _) => p.vector_type(start),
-                _ => p.error_from(start, "expected a type"),
+                ("", _) => p.error_from(start, "expected a type"),
+                _ => p.error_from(
+                    start,
+                    format!("expected a type, and Kiln has none called '{word}'"),
+                ),
             }
         })
     }

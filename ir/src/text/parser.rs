@@ -40,7 +40,16 @@ pub(super) fn is_word(text: &str) -> bool {
 
 impl<'t> Parser<'t> {
     /// The text from the next token on.
+    #[inline]
     pub(super) fn rest(&mut self) -> &'t str {
+        // Most calls come when another has just skipped to this token.
+        match self.text.as_bytes().get(self.position) {
+            Some(&byte) if byte > b' ' && byte != b'/' => &self.text[self.position..],
+            _ => self.skip_blanks(),
+        }
+    }
+
+    fn skip_blanks(&mut self) -> &'t str {
         loop {
             let rest = self.text[self.position..].trim_ascii_start();
             self.position = self.text.len() - rest.len();

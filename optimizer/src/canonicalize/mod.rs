@@ -10,7 +10,7 @@ mod scopes;
 mod vectors;
 
 use kiln_dialects::cir::{AnyOp, Func};
-use kiln_dialects::index;
+use kiln_dialects::{index, llvm};
 use kiln_ir::{Module, Op, Rewriter, rewrite_greedily};
 
 pub(crate) use memory::ConstantMemory;
@@ -53,7 +53,7 @@ pub(crate) fn rewrite_value(rw: &mut Rewriter, op: Op, constants: &ConstantMemor
         AnyOp::Insert(op) => vectors::insert(rw, op),
         AnyOp::Offset(op) => memory::merge_offsets(rw, op),
         AnyOp::Load(op) => memory::load(rw, op, constants),
-        AnyOp::Foreign => return index::canonicalize(rw, op),
+        AnyOp::Foreign => return index::canonicalize(rw, op) || llvm::canonicalize(rw, op),
         _ => None,
     };
     replacement

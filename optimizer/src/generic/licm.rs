@@ -1,6 +1,7 @@
 //! Moves pure ops out of loops: those that `cir.loop` makes, and those that branches make.
 
 use kiln_dialects::cir::Loop;
+use kiln_dialects::llvm::forbids_licm;
 use kiln_ir::{Block, DominatorTree, Effect, InsertPoint, Module, Op, Region};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,7 +10,7 @@ use super::ops_in;
 pub(super) fn licm(m: &mut Module, target: Op) -> bool {
     let mut changed = false;
     for op in ops_in(m, target).into_iter().rev().chain([target]) {
-        if let Some(lp) = m.cast::<Loop>(op) {
+        if let Some(lp) = m.cast::<Loop>(op).filter(|_| !forbids_licm(m, op)) {
             changed |= hoist(m, &[lp.block(m)], op);
         }
         for region in m.regions(op).to_vec() {
@@ -34,6 +35,10 @@ fn hoist_from_cycles(m: &mut Module, region: Region) -> bool {
     for &header in order[1..].iter().rev() {
         let mut body = natural_loop(header, &tree, &predecessors);
         body.sort_unstable_by_key(|block| positions[block]);
+        let mut branches = body.iter().filter_map(|&block| m.last_op(block));
+        if branches.any(|branch| forbids_licm(m, branch)) {
+            continue;
+        }
         if let Some(branch) = tree.parent(header).and_then(|block| m.last_op(block)) {
             changed |= hoist(m, &body, branch);
         }

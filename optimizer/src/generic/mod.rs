@@ -41,7 +41,7 @@ fn dispatch(
     if let Some(func) = m.cast(target) {
         return for_cir(m, func);
     }
-    let inner = m.inner_blocks(target).flat_map(|block| m.ops(block));
+    let inner = m.children(target);
     let functions: Vec<Func> = inner.filter_map(|op| m.cast(op)).collect();
     let changed = functions
         .into_iter()
@@ -52,7 +52,7 @@ fn dispatch(
 /// The ops in `target`, in the order of the text, but for `cir.func` and what that holds.
 fn ops_in(m: &Module, target: Op) -> Vec<Op> {
     let mut found = Vec::new();
-    for op in m.inner_blocks(target).flat_map(|block| m.ops(block)) {
+    for op in m.children(target) {
         if !m.is::<Func>(op) {
             found.push(op);
             found.extend(m.nested_ops(op));

@@ -1,7 +1,7 @@
 //! Moves out of a loop what is the same in every round.
 //!
 //! A loop that holds a barrier is left alone: whatever left it would have to be kept, for each
-//! work-item, across that barrier.
+//! work-item, across that barrier. So is one that has, or holds a loop with, `licm = <disable = true>`.
 
 mod body;
 mod registers;
@@ -9,6 +9,7 @@ mod registers;
 use std::cell::OnceCell;
 
 use kiln_dialects::cir::{Alloca, AnyOp, Barrier, Func, Global, Load, Loop};
+use kiln_dialects::llvm::forbids_licm;
 use kiln_ir::{Effect, InsertPoint, Module, Op, SymbolTable};
 
 use crate::alias::{Object, Place};
@@ -36,7 +37,8 @@ pub(crate) fn licm_within(m: &mut Module, func: Func, target: Op) -> bool {
     let (mut hoisted, mut kept) = (false, false);
     for &lp in loops.iter().rev() {
         let ops = m.nested_ops(lp.0);
-        if ops.iter().any(|&op| m.is::<Barrier>(op)) {
+        let pins = |&op: &Op| m.is::<Barrier>(op) || (m.is::<Loop>(op) && forbids_licm(m, op));
+        if pins(&lp.0) || ops.iter().any(pins) {
             continue;
         }
         let (mut body, writes) = (Body::of(m, lp, &ops), pass.clobbers.writes(m, lp.0));

@@ -12,9 +12,9 @@ const CONSUMED: &str = "transform.consumed";
 const READONLY: &str = "transform.readonly";
 
 /// The sequence that a symbol reference names.
-pub fn named(sequences: &SymbolTable, reference: Attr) -> Option<NamedSequence> {
+pub fn named(m: &Module, sequences: &SymbolTable, reference: Attr) -> Option<NamedSequence> {
     match reference {
-        Attr::SymbolRef(name) => sequences.get(&name).copied().map(NamedSequence),
+        Attr::SymbolRef(name) => m.cast(*sequences.get(&name)?),
         _ => None,
     }
 }
@@ -30,8 +30,13 @@ fn references(m: &Module, op: Op) -> Vec<Attr> {
 
 pub fn signatures(m: &Module, sequences: &SymbolTable, op: Op) -> Check {
     let callees = references(m, op).into_iter().map(|reference| {
-        let callee = named(sequences, reference).filter(|callee| callee.block(m).is_some());
-        callee.ok_or_else(|| format!("refers to '{}', which has no body", m.attr_text(reference)))
+        let callee = named(m, sequences, reference).filter(|callee| callee.block(m).is_some());
+        callee.ok_or_else(|| {
+            format!(
+                "refers to '{}', which is no sequence with a body",
+                m.attr_text(reference)
+            )
+        })
     });
     let callees = callees.collect::<Result<Vec<_>, _>>()?;
     let (operands, results) = (kinds_of(m, m.operands(op)), kinds_of(m, m.results(op)));
@@ -80,9 +85,10 @@ fn matcher(m: &Module, callee: NamedSequence, given: &[Kind], wanted: &[Kind]) -
     require(only_reads, "needs matchers that consume nothing")
 }
 
-pub fn refuse_recursion(m: &Module, sequences: &SymbolTable) -> Checked<()> {
+pub fn refuse_recursion(m: &Module, sequences: &SymbolTable, all: &[Op]) -> Checked<()> {
     let mut finished = FxHashMap::default();
-    (m.ops(m.body())).try_for_each(|sequence| visit(m, sequences, sequence, &mut finished))
+    all.iter()
+        .try_for_each(|&sequence| visit(m, sequences, sequence, &mut finished))
 }
 
 /// `finished` is false for the sequences on the path to this one.
@@ -99,7 +105,7 @@ fn visit(
     for op in m.nested_ops(sequence) {
         for callee in references(m, op)
             .into_iter()
-            .filter_map(|name| named(sequences, name))
+            .filter_map(|name| named(m, sequences, name))
         {
             if finished.get(&callee.0) == Some(&false) {
                 let name = m.str(callee.sym_name(m));

@@ -1,6 +1,6 @@
 //! Checks each op alone: where it stands, the kinds of its handles, its regions and attributes.
 
-use kiln_ir::{Module, Op, Type, Value};
+use kiln_ir::{AttrData, Module, Op, Type, Value};
 use kiln_optimizer::{Pass, find_pass};
 
 use super::{Check, require};
@@ -119,6 +119,13 @@ pub fn shape(m: &Module, op: Op) -> Check {
             Positions::of(m, op).is_some(),
             "needs either 'all' or a list of positions",
         ),
+        AnyOp::StructuredMatch(op) => {
+            let is_dictionary = |attrs| matches!(m.attr_data(attrs), Some(AttrData::Dictionary(_)));
+            require(
+                op.op_attrs(m).is_none_or(is_dictionary),
+                "needs a dictionary of attributes",
+            )
+        }
         AnyOp::ApplyPatterns(op) => patterns(m, op),
         AnyOp::ApplyConversionPatterns(op) => conversion(m, op),
         AnyOp::DialectToLlvm(op) => pass(&op.pass_name(m)).map(drop),

@@ -16,7 +16,7 @@ impl Interpreter<'_> {
     }
 
     fn callee(&self, reference: Attr) -> NamedSequence {
-        named(&self.schedule.sequences, reference).expect("the script was checked")
+        named(self.script, &self.schedule.sequences, reference).expect("the script was checked")
     }
 
     pub(super) fn sequence(&mut self, op: Sequence, inputs: Vec<Items>) -> Outcome<Vec<Items>> {
@@ -182,9 +182,9 @@ fn append(results: &mut [Items], more: Vec<Items>) -> Outcome<()> {
 }
 
 /// The ops inside `roots`, each after those that it holds.
-fn inner_first(m: &Module, roots: &[Item], with_roots: bool) -> Vec<Op> {
+pub(super) fn inner_first(m: &Module, roots: &[Item], with_roots: bool) -> Vec<Op> {
     fn visit(m: &Module, op: Op, found: &mut Vec<Op>) {
-        for inner in m.inner_blocks(op).flat_map(|block| m.ops(block)) {
+        for inner in m.children(op) {
             with_stack(|| visit(m, inner, found));
             found.push(inner);
         }

@@ -1,13 +1,15 @@
 //! Runs the ops that test handles and make new ones.
 
-use kiln_ir::{Attr, Module, Op, Trait, Type, Value};
+use kiln_ir::{Attr, AttrData, Module, Op, Trait, Type, Value};
 use rustc_hash::FxHashSet;
 
+use super::control::inner_first;
 use super::{Interpreter, require_room};
 use crate::failure::{Failure, Outcome};
 use crate::handles::{Item, Items, ops_in};
 use crate::ops::{
-    AnyOp, GetParentOp, MatchOperationName, Positions, Predicate, SplitHandle, lists,
+    AnyOp, GetParentOp, MatchOperationName, Positions, Predicate, SplitHandle, StructuredMatch,
+    lists,
 };
 use crate::types::HandleType;
 
@@ -22,6 +24,7 @@ impl Interpreter<'_> {
             AnyOp::MatchParamCmpI(op) => {
                 compare(op.predicate(script), &inputs[0], &inputs[1]).map(nothing)
             }
+            AnyOp::StructuredMatch(op) => self.find(op, &inputs[0]).map(|found| vec![found]),
             AnyOp::SplitHandle(op) => split(script, op, &inputs[0]),
             AnyOp::Replicate(_) => {
                 let times = inputs[0].len();
@@ -94,6 +97,25 @@ impl Interpreter<'_> {
             return Ok(());
         }
         Err(self.refusal(target, format!("'{name}' is not among the names")))
+    }
+
+    fn find(&mut self, op: StructuredMatch, roots: &[Item]) -> Outcome<Items> {
+        at_most_one(roots)?.ok_or_else(|| wrong_count(0))?;
+        let script = self.script;
+        let wanted = (op.op_attrs(script)).map(|attrs| self.payload.import_attr(script, attrs));
+        let m = &*self.payload;
+        let wanted = match wanted.and_then(|attrs| m.attr_data(attrs)) {
+            Some(AttrData::Dictionary(entries)) => &entries[..],
+            _ => &[],
+        };
+        let fits = |&candidate: &Op| {
+            (op.names(script)).is_none_or(|names| lists(script, names, m.def(candidate).name))
+                && wanted
+                    .iter()
+                    .all(|entry| m.attrs(candidate).contains(entry))
+        };
+        let found = inner_first(m, roots, true).into_iter().filter(fits);
+        Ok(found.map(Item::Op).collect())
     }
 
     fn match_empty(&self, items: &[Item]) -> Outcome<()> {

@@ -132,8 +132,8 @@ fn print_named_sequence(p: &mut Printer, op: Op) {
     p.write("(");
     let (params, results) = sequence.types(m);
     p.list(params.iter().enumerate(), |p, (index, &ty)| {
-        match sequence.block(m) {
-            Some(block) => p.argument(m.args(block)[index]),
+        match sequence.block(m).and_then(|block| m.args(block).get(index)) {
+            Some(&arg) => p.argument(arg),
             None => p.ty(ty),
         }
         if let Some(attrs) = sequence.attrs_of(m, index) {

@@ -16,7 +16,7 @@ kiln_ir::dialect! {
     "transform" {
         ops: [
             NamedSequence, Sequence, Include, Yield, Alternatives, Foreach, ForeachMatch,
-            CollectMatching, MatchOperationName, MatchOperationEmpty, MatchParamCmpI,
+            CollectMatching, MatchOperationName, MatchOperationEmpty, MatchParamCmpI, StructuredMatch,
             ParamConstant, Cast, Select, MergeHandles, SplitHandle, Replicate, NumAssociations,
             GetParentOp, GetDefiningOp, GetProducerOfOperand, GetConsumersOfResult, GetOperand,
             GetResult, GetType, Annotate, ApplyCse, ApplyDce, ApplyLicm, ApplyPatterns,

@@ -33,6 +33,15 @@ kiln_ir::ops! {
         format: "$predicate $param `,` $reference attr-dict `:` type($param)",
     }
 
+    /// The one op of `target` and those inside it, inner ones first, that have one of the names
+    /// and all of the attributes.
+    StructuredMatch = "transform.structured.match" {
+        operands: { target: Any },
+        attributes: { names as "ops": Option<Strings>, op_attrs: Option<Attr> },
+        result: Any,
+        format: "( `ops` `{` $ops^ `}` )? ( `attributes` $op_attrs^ )? `in` $target attr-dict `:` functional-type",
+    }
+
     /// A parameter that holds `value`.
     ParamConstant = "transform.param.constant" {
         attributes: { value: Attr },

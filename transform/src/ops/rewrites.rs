@@ -171,8 +171,8 @@ fn print_pass(p: &mut Printer, op: Op) {
             let (open, close) = m.attr_array(*value).map_or(("", ""), |_| ("[", "]"));
             p.display(format_args!("{:?} = {open}", name.0));
             p.list(option_parts(m, value), |p, &part| {
-                match param_operand(m, part) {
-                    Some(index) => p.value(pass.dynamic_options(m)[index]),
+                match param_operand(m, part).and_then(|index| pass.dynamic_options(m).get(index)) {
+                    Some(&param) => p.value(param),
                     None => p.attr(part),
                 }
             });

@@ -3,7 +3,6 @@ transform.apply_conversion_patterns to %funcs {
 } with type_converter {
   transform.apply_conversion_patterns.memref.memref_to_llvm_type_converter {index_bitwidth = 32}
 } {legal_dialects = ["llvm"], partial_conversion} : !op
-// KILN-ONLY: MLIR places its casts in another order
 // CHECK: llvm.mul
 // CHECK: to i32
 // CHECK-NOT: index.

@@ -6,7 +6,6 @@ transform.annotate %folded "seen" : !op
 
 %bits = transform.param.constant 32 : i64 -> !int
 %new = transform.apply_registered_pass "convert-index-to-llvm" with options = {"index-bitwidth" = %bits} to %funcs : (!op, !int) -> !op
-// KILN-ONLY: MLIR places its casts in another order
 // CHECK: to i32
 
 // -----

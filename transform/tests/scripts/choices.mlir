@@ -14,3 +14,19 @@
 // PAYLOAD: loops
 %loops = transform.select "cir.loop" in %all : (!op) -> !op
 %wrong = transform.apply_registered_pass "coarsen" to %loops : (!op) -> !op // expected-silenceable {{only on a kernel or a module}}
+
+// -----
+
+// PAYLOAD: loops
+%loops = transform.select "cir.loop" in %all : (!op) -> !op
+%first, %second = transform.split_handle %loops : (!op) -> (!op, !op)
+%tiled = transform.apply_registered_pass "tile" with options = {sizes = 8} to %second : (!op) -> !op
+transform.annotate %tiled "tiles" : !op
+// CHECK: cir.constant 8 : i32
+// CHECK: attributes {tiles}
+
+// -----
+
+// PAYLOAD: loops
+%loops = transform.select "cir.loop" in %all : (!op) -> !op
+%swapped = transform.apply_registered_pass "interchange" to %loops : (!op) -> !op // expected-silenceable {{cannot apply `interchange`}}
