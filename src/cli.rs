@@ -182,12 +182,15 @@ pub struct LaunchFlags {
     /// The global offset
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = sizes)]
     pub offset: Option<Sizes>,
-    /// An argument: a number, [1,2,3], FILE.npy, zeros:N, fill:N:V, range:N[:START:STEP],
-    /// random:N[:LOW:HIGH], null, local:BYTES or struct:TYPE=V,…
+    /// An argument: a number, [1,2,3], FILE.npy, FILE.png, zeros:N, fill:N:V,
+    /// range:N[:START:STEP], random:N[:LOW:HIGH], @NAME, null, local:BYTES or struct:TYPE=V,…
     #[arg(long = "arg", value_name = "NAME=VALUE")]
     pub args: Vec<String>,
-    /// Compare a buffer with a file
-    #[arg(long, value_name = "NAME=FILE.npy")]
+    /// Gives other `random` values [default: 0]
+    #[arg(long, value_name = "NUMBER")]
+    pub seed: Option<u64>,
+    /// Compare a buffer with FILE.npy, FILE.png, a list or a number
+    #[arg(long, value_name = "NAME=VALUE")]
     pub expect: Vec<String>,
     /// How far floating-point results may differ [default: 1e-4]
     #[arg(long, value_name = "NUMBER")]

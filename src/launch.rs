@@ -1,35 +1,56 @@
-//! One launch as the user asked for it: a launch file, flags, or flags over a launch file.
+//! A job as the user asked for it: a launch file, flags, or flags over a launch file.
+//!
+//! Values are still text here, as their types come from the kernels. [`crate::job`] reads them.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use kiln_compiler::SpirvVersion;
 
 use crate::cli::{self, LaunchFlags, OPTIONS_WITH_VALUE};
-use crate::data::{Argument, Expectation, Parameter, Tolerance};
+use crate::data::{Leeway, Tolerance};
 use crate::launch_file;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Launch {
     pub source: PathBuf,
-    pub kernel: Option<String>,
     /// Each option is one string, with its value.
     pub options: Vec<String>,
     pub spirv_version: Option<SpirvVersion>,
     pub schedule: Option<PathBuf>,
-    pub global: Vec<usize>,
-    pub local: Option<Vec<usize>>,
-    pub offset: Option<Vec<usize>>,
+    pub seed: u64,
+    pub root: Step,
+    /// The values that all steps share.
     pub args: Entries,
     pub out: Entries,
     pub expect: Entries,
     pub tolerance: Tolerance,
+    /// What single entries of `expect` allow instead.
+    pub leeways: BTreeMap<String, Leeway>,
 }
 
-/// What is said of each of the kernel's arguments, by name.
+/// One launch of a kernel or, if it has `steps`, those in order. They inherit its kernel and sizes.
+#[derive(Clone, Default)]
+pub struct Step {
+    pub kernel: Option<String>,
+    pub global: Option<Sizes>,
+    pub local: Option<Sizes>,
+    pub offset: Option<Sizes>,
+    pub args: Entries,
+    pub repeat: Option<u64>,
+    /// The buffers that change names after each round.
+    pub swaps: Vec<[String; 2]>,
+    pub steps: Vec<Step>,
+}
+
+/// Each is a number, or an `@NAME` that stands for one or more.
+pub type Sizes = Vec<String>;
+
+/// What is said of each of the kernels' arguments, by name.
 pub type Entries = BTreeMap<String, Entry>;
 
+#[derive(Clone)]
 pub struct Entry {
     pub text: String,
     /// What a path in `text` is relative to.
@@ -52,20 +73,23 @@ impl Launch {
         } else {
             cli::exit_with_usage_error("a source needs --global X[,Y[,Z]], or else a launch file");
         };
-        launch.kernel = flags.kernel.clone().or(launch.kernel);
+        launch.root.apply(flags)?;
         launch.spirv_version = flags.spirv_version;
-        launch.schedule = flags.schedule.clone();
-        launch.global = flags.global.clone().unwrap_or(launch.global);
-        launch.local = flags.local.clone().or(launch.local);
-        launch.offset = flags.offset.clone().or(launch.offset);
-        launch.tolerance = launch.tolerance.with(flags.tolerance, flags.outliers)?;
+        launch.schedule = flags.schedule.clone().or(launch.schedule);
+        launch.seed = flags.seed.unwrap_or(launch.seed);
+        launch.tolerance = launch.tolerance.with(Leeway {
+            tolerance: flags.tolerance,
+            outliers: flags.outliers,
+            within: None,
+        })?;
         launch.add_options(join_options(build_options));
         override_entries(&mut launch.args, "--arg", &flags.args)?;
         override_entries(&mut launch.expect, "--expect", &flags.expect)?;
         Ok(launch)
     }
 
-    fn add_options(&mut self, options: Vec<String>) {
+    /// A `-D` among `options` replaces an earlier definition of its macro.
+    pub fn add_options(&mut self, options: Vec<String>) {
         fn defined_macro(option: &str) -> Option<&str> {
             option.strip_prefix("-D")?.split(['=', '(']).next()
         }
@@ -74,63 +98,64 @@ impl Launch {
         self.options.retain(kept);
         self.options.extend(options);
     }
+}
 
-    /// Makes a value for each of the kernel's parameters.
-    pub fn arguments(&self, kernel: &KernelInfo) -> Result<Vec<Argument>> {
-        for name in self.args.keys() {
-            kernel.position(name)?;
+impl Step {
+    fn apply(&mut self, flags: &LaunchFlags) -> Result<()> {
+        let check = |flag, given: bool, has_own: fn(&Step) -> bool| {
+            ensure!(
+                !given || self.hands_down(has_own),
+                "`{flag}` would change nothing, as each step of the launch file says otherwise"
+            );
+            Ok(())
+        };
+        check("--kernel", flags.kernel.is_some(), |s| s.kernel.is_some())?;
+        check("--global", flags.global.is_some(), |s| s.global.is_some())?;
+        check("--local", flags.local.is_some(), |step| {
+            step.global.is_some() || step.local.is_some()
+        })?;
+        check("--offset", flags.offset.is_some(), |step| {
+            step.global.is_some() || step.offset.is_some()
+        })?;
+        self.kernel = flags.kernel.clone().or(self.kernel.take());
+        for (key, flag) in [
+            (&mut self.global, &flags.global),
+            (&mut self.local, &flags.local),
+            (&mut self.offset, &flags.offset),
+        ] {
+            if let Some(sizes) = flag {
+                *key = Some(sizes.iter().map(usize::to_string).collect());
+            }
         }
-        let argument = |parameter: &Parameter| {
-            let Some(Entry { text, folder }) = self.args.get(&parameter.name) else {
-                bail!(
-                    "kernel `{}` needs a value for its argument {parameter}, such as `--arg {}={}`",
-                    kernel.name,
-                    parameter.name,
-                    parameter.example()
-                );
-            };
-            Argument::parse(parameter, text, folder, kernel.buffer_limit)
-                .with_context(|| format!("argument {parameter} cannot be `{text}`"))
-        };
-        kernel.parameters.iter().map(argument).collect()
+        Ok(())
     }
 
-    /// Reads the files to compare with, each with the position of its buffer.
-    pub fn expectations(
-        &self,
-        kernel: &KernelInfo,
-        arguments: &[Argument],
-    ) -> Result<Vec<(usize, Expectation)>> {
-        let read = |(name, entry): (&String, &Entry)| {
-            let (position, path) = (kernel.position(name)?, entry.folder.join(&entry.text));
-            let expectation = (arguments[position].buffer())
-                .and_then(|buffer| Expectation::from_file(name, buffer, &path))
-                .with_context(|| format!("cannot compare `{name}` with `{}`", path.display()))?;
-            Ok((position, expectation))
-        };
-        self.expect.iter().map(read).collect()
+    /// Whether some launch gets a key from this step.
+    fn hands_down(&self, has_own: fn(&Step) -> bool) -> bool {
+        let inherits = |step: &Step| !has_own(step) && step.hands_down(has_own);
+        self.steps.is_empty() || self.steps.iter().any(inherits)
     }
-}
 
-/// What is known of a kernel once its source has been read.
-#[derive(serde::Serialize, serde::Deserialize)]
-pub struct KernelInfo {
-    pub name: String,
-    pub parameters: Vec<Parameter>,
-    /// The size in bytes of the largest buffer that the device can have.
-    pub buffer_limit: u64,
-}
+    /// Gives the inner steps what they leave out. A local size and an offset go only with the
+    /// global size that they were written for.
+    pub fn hand_down(&mut self) {
+        for step in &mut self.steps {
+            step.kernel = step.kernel.take().or(self.kernel.clone());
+            if step.global.is_none() {
+                step.global = self.global.clone();
+                step.local = step.local.take().or(self.local.clone());
+                step.offset = step.offset.take().or(self.offset.clone());
+            }
+            step.hand_down();
+        }
+    }
 
-impl KernelInfo {
-    pub fn position(&self, name: &str) -> Result<usize> {
-        let position = self.parameters.iter().position(|p| p.name == name);
-        position.with_context(|| {
-            let names = self.parameters.iter().map(|p| format!("`{}`", p.name));
-            let names = names.collect::<Vec<_>>().join(", ");
-            let names = if names.is_empty() { "none" } else { &names };
-            let kernel = &self.name;
-            format!("kernel `{kernel}` has no argument `{name}`; it has {names}")
-        })
+    /// The steps that launch a kernel, in the order of the file.
+    pub fn launches(&self) -> Vec<&Step> {
+        match self.steps.is_empty() {
+            true => vec![self],
+            false => self.steps.iter().flat_map(Step::launches).collect(),
+        }
     }
 }
 

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
+use serde::de::{DeserializeOwned, Deserializer, Error as _};
 use toml::Value;
 
-use crate::data::Tolerance;
-use crate::files;
-use crate::launch::{Entries, Entry, Launch, join_options};
+use crate::data::{Leeway, Tolerance};
+use crate::launch::{Entries, Entry, Launch, Sizes, Step, join_options};
+use crate::{files, terminal};
 
 const VERSION: u32 = 1;
 
@@ -21,24 +22,90 @@ struct Versioned {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct LaunchFile {
+struct Table {
     #[serde(rename = "version")]
     _version: Option<u32>,
     source: PathBuf,
     kernel: Option<String>,
     #[serde(default)]
     options: Vec<String>,
-    global: Vec<usize>,
-    local: Option<Vec<usize>>,
-    offset: Option<Vec<usize>>,
+    schedule: Option<PathBuf>,
+    global: Option<SizeList>,
+    local: Option<SizeList>,
+    offset: Option<SizeList>,
+    repeat: Option<u64>,
+    #[serde(default)]
+    swap: Swaps,
+    #[serde(default)]
+    seed: u64,
     tolerance: Option<f64>,
     outliers: Option<f64>,
     #[serde(default)]
     args: BTreeMap<String, Value>,
     #[serde(default)]
+    step: Vec<StepTable>,
+    #[serde(default)]
     out: BTreeMap<String, String>,
     #[serde(default)]
-    expect: BTreeMap<String, String>,
+    expect: BTreeMap<String, Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StepTable {
+    kernel: Option<String>,
+    global: Option<SizeList>,
+    local: Option<SizeList>,
+    offset: Option<SizeList>,
+    repeat: Option<u64>,
+    #[serde(default)]
+    swap: Swaps,
+    #[serde(default)]
+    args: BTreeMap<String, Value>,
+    #[serde(default)]
+    step: Vec<StepTable>,
+}
+
+/// The long form of an entry of `[expect]`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ExpectTable {
+    value: Value,
+    tolerance: Option<f64>,
+    outliers: Option<f64>,
+    within: Option<f64>,
+}
+
+struct SizeList(Sizes);
+
+impl<'de> Deserialize<'de> for SizeList {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<SizeList, D::Error> {
+        let items = match Value::deserialize(deserializer)? {
+            Value::Array(items) => items,
+            single => vec![single],
+        };
+        let size = |item| match item {
+            Value::Integer(size @ 0..) => Ok(size.to_string()),
+            Value::String(name) if name.starts_with('@') => Ok(name),
+            _ => Err(D::Error::custom(format_args!(
+                "a size is a whole number or \"@NAME\", not `{item}`"
+            ))),
+        };
+        let sizes: Result<_, _> = items.into_iter().map(size).collect();
+        sizes.map(SizeList)
+    }
+}
+
+#[derive(Default)]
+struct Swaps(Vec<[String; 2]>);
+
+impl<'de> Deserialize<'de> for Swaps {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Swaps, D::Error> {
+        let value = Value::deserialize(deserializer)?;
+        let pairs = (value.clone().try_into().map(|pair| vec![pair])).or_else(|_| value.try_into());
+        let form = "`swap` takes two names, as in [\"old\", \"new\"], or a list of such pairs";
+        pairs.map(Swaps).map_err(|_| D::Error::custom(form))
+    }
 }
 
 pub fn read(path: &Path) -> Result<Launch> {
@@ -47,53 +114,119 @@ pub fn read(path: &Path) -> Result<Launch> {
     parse(&text, folder).with_context(|| format!("in `{}`", path.display()))
 }
 
-fn parse(text: &str, folder: &Path) -> Result<Launch> {
+/// Paths in `text` are relative to `folder`.
+pub fn parse(text: &str, folder: &Path) -> Result<Launch> {
     let version = deserialize::<Versioned>(text)?.version.unwrap_or(VERSION);
     ensure!(
         version == VERSION,
         "the file has version {version}, but this Kiln reads only version {VERSION}"
     );
-    let file: LaunchFile = deserialize(text)?;
-    let mut args = BTreeMap::new();
-    for (name, value) in file.args {
-        let text = spelling(&value).with_context(|| format!("argument `{name}`"))?;
-        args.insert(name, text);
+    let mut file: Table = deserialize(text)?;
+    ensure!(
+        file.global.is_some() || !file.step.is_empty(),
+        "missing key `global`"
+    );
+    let root = StepTable {
+        kernel: file.kernel,
+        global: file.global,
+        local: file.local,
+        offset: file.offset,
+        repeat: file.repeat,
+        swap: file.swap,
+        args: BTreeMap::new(),
+        step: file.step,
+    };
+    let out = (file.out.into_iter()).map(|(name, path)| (name, Value::String(path)));
+    Ok(Launch {
+        source: folder.join(file.source),
+        options: options(&file.options, folder)?,
+        spirv_version: None,
+        schedule: file.schedule.map(|path| folder.join(path)),
+        seed: file.seed,
+        root: root.into_step(folder)?,
+        args: entries(file.args, folder)?,
+        out: entries(out, folder)?,
+        leeways: take_leeways(&mut file.expect)?,
+        expect: entries(file.expect, folder)?,
+        tolerance: Tolerance::default().with(Leeway {
+            tolerance: file.tolerance,
+            outliers: file.outliers,
+            within: None,
+        })?,
+    })
+}
+
+impl StepTable {
+    fn into_step(self, folder: &Path) -> Result<Step> {
+        ensure!(
+            self.args.is_empty() || self.step.is_empty(),
+            "a step that holds other steps launches no kernel, so it takes no `args`"
+        );
+        ensure!(self.repeat != Some(0), "`repeat` must be 1 or more");
+        let steps = self.step.into_iter().map(|step| step.into_step(folder));
+        Ok(Step {
+            kernel: self.kernel,
+            global: self.global.map(|list| list.0),
+            local: self.local.map(|list| list.0),
+            offset: self.offset.map(|list| list.0),
+            args: entries(self.args, folder)?,
+            repeat: self.repeat,
+            swaps: self.swap.0,
+            steps: steps.collect::<Result<_>>()?,
+        })
     }
-    let options = join_options(&file.options).into_iter();
+}
+
+fn options(written: &[String], folder: &Path) -> Result<Vec<String>> {
+    let options = join_options(written).into_iter();
     let options = options.map(|option| match option.strip_prefix("-I") {
         Some(path) if !path.is_empty() => format!("-I{}", folder.join(path).display()),
         _ => option,
     });
     let options: Vec<String> = options.collect();
     kiln_compiler::Options::parse(&options)?;
-    Ok(Launch {
-        spirv_version: None,
-        source: folder.join(file.source),
-        kernel: file.kernel,
-        options,
-        schedule: None,
-        global: file.global,
-        local: file.local,
-        offset: file.offset,
-        args: entries(args, folder),
-        out: entries(file.out, folder),
-        expect: entries(file.expect, folder),
-        tolerance: Tolerance::default().with(file.tolerance, file.outliers)?,
+    Ok(options)
+}
+
+/// Leaves only the value of each entry that has the long form.
+fn take_leeways(expect: &mut BTreeMap<String, Value>) -> Result<BTreeMap<String, Leeway>> {
+    let mut leeways = BTreeMap::new();
+    for (name, value) in expect.iter_mut().filter(|(_, value)| value.is_table()) {
+        let table: ExpectTable = (value.clone().try_into())
+            .or_else(|error: toml::de::Error| bail!("`expect.{name}`: {}", reword(&error)))?;
+        let leeway = Leeway {
+            tolerance: table.tolerance,
+            outliers: table.outliers,
+            within: table.within,
+        };
+        (Tolerance::default().with(leeway)).with_context(|| format!("`expect.{name}`"))?;
+        leeways.insert(name.clone(), leeway);
+        *value = table.value;
+    }
+    Ok(leeways)
+}
+
+fn deserialize<T: DeserializeOwned>(text: &str) -> Result<T> {
+    toml::from_str(text).or_else(|error| match error.span().filter(|span| span.end > 0) {
+        Some(span) => {
+            let before = text.bytes().take(span.start);
+            let line = 1 + before.filter(|&byte| byte == b'\n').count();
+            bail!("line {line}: {}", reword(&error))
+        }
+        None => bail!(reword(&error)),
     })
 }
 
-fn deserialize<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
-    toml::from_str(text).or_else(|error| {
-        let message = error.message().replace(" field ", " key ");
-        match error.span().filter(|span| span.end > 0) {
-            Some(span) => {
-                let before = text.bytes().take(span.start);
-                let line = 1 + before.filter(|&byte| byte == b'\n').count();
-                bail!("line {line}: {message}")
-            }
-            None => bail!(message),
-        }
-    })
+/// Serde's message in TOML's terms, with the likeliest key in place of the list of all.
+fn reword(error: &toml::de::Error) -> String {
+    let message = error.message().replace(" field ", " key ");
+    let unknown = message.strip_prefix("unknown key `");
+    let suggested = unknown.and_then(|rest| {
+        let (key, known) = rest.split_once("`, expected")?;
+        let nearest = terminal::nearest(key, known.split('`').skip(1).step_by(2))?;
+        Some(format!("unknown key `{key}`; did you mean `{nearest}`?"))
+    });
+    suggested.unwrap_or(message)
 }
 
 /// The value as the command line would have it.
@@ -101,6 +234,7 @@ fn spelling(value: &Value) -> Result<String> {
     let number = |value: &Value| match value {
         Value::Integer(integer) => Ok(integer.to_string()),
         Value::Float(float) => Ok(format!("{float:?}")),
+        Value::String(name) if name.starts_with('@') => Ok(name.clone()),
         _ => bail!("expected a number, a list of numbers or a string, not `{value}`"),
     };
     match value {
@@ -113,10 +247,11 @@ fn spelling(value: &Value) -> Result<String> {
     }
 }
 
-fn entries(texts: BTreeMap<String, String>, folder: &Path) -> Entries {
-    let entry = |(name, text)| {
+fn entries(values: impl IntoIterator<Item = (String, Value)>, folder: &Path) -> Result<Entries> {
+    let entry = |(name, value)| {
+        let text = spelling(&value).with_context(|| format!("argument `{name}`"))?;
         let folder = folder.to_owned();
-        (name, Entry { text, folder })
+        Ok((name, Entry { text, folder }))
     };
-    texts.into_iter().map(entry).collect()
+    values.into_iter().map(entry).collect()
 }

@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 mod data;
 mod files;
+mod job;
 mod launch;
 mod launch_file;
 mod terminal;

@@ -2,9 +2,15 @@
 
 use std::fmt::{self, Display};
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::sync::LazyLock;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use kiln_ir::Report;
+
+/// The progress bars, which step aside for all that is printed.
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 /// A compiler's diagnostics, which carry their own `error:` lines.
 #[derive(Debug)]
@@ -39,13 +45,13 @@ pub fn report(error: &anyhow::Error) {
 /// Writes a line to standard error.
 pub fn note(line: impl Display) {
     // There is nowhere to report a failure to.
-    let _ = writeln!(io::stderr(), "{line}");
+    let _ = BARS.suspend(|| writeln!(io::stderr(), "{line}"));
 }
 
 /// Writes to standard output. A reader that has left, as `head` does, is no failure.
 pub fn print_bytes(bytes: &[u8]) -> Result<()> {
     let mut output = io::stdout().lock();
-    match output.write_all(bytes).and_then(|()| output.flush()) {
+    match BARS.suspend(|| output.write_all(bytes).and_then(|()| output.flush())) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to standard output"),
     }
@@ -57,6 +63,28 @@ pub fn print(line: impl Display) -> Result<()> {
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(serde_json::to_string_pretty(value)?)
+}
+
+/// A bar of `length` steps, which shows only on a terminal and leaves no trace.
+pub fn progress(length: u64, title: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{prefix} [{bar:24}] {percent}% {elapsed} {wide_msg}");
+    let bar = ProgressBar::new(length)
+        .with_style(style.expect("the template is right").progress_chars("=> "))
+        .with_prefix(title.to_owned())
+        .with_finish(ProgressFinish::AndClear);
+    let bar = BARS.add(bar);
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(500));
+    }
+    bar
+}
+
+/// The known word that `word` is most likely a slip for.
+pub fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let scored = known.map(|known| (strsim::jaro_winkler(&word, &known.to_lowercase()), known));
+    let (score, best) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (score > 0.8).then_some(best)
 }
 
 /// A time with three significant digits and a unit to suit.

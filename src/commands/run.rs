@@ -1,16 +1,24 @@
 //! `kiln run`
 
-use anyhow::{Context, Result, ensure};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use crate::cli::RunFlags;
-use crate::data::{Argument, Output};
-use crate::launch::{Entry, KernelInfo, Launch, override_entries};
+use crate::job::Job;
+use crate::launch::{Launch, override_entries};
 use crate::terminal;
 use crate::worker::{DeviceInfo, FirstLaunch, Purpose, Worker};
 
+/// After this long, the user may well wonder whether a kernel will ever end.
+const PATIENCE: Duration = Duration::from_secs(5);
+
 #[derive(Serialize)]
 struct Summary {
+    /// With `, ` between them if there are several.
     kernel: String,
     #[serde(flatten)]
     device: DeviceInfo,
@@ -25,24 +33,26 @@ pub fn run(flags: &RunFlags, build_options: &[String]) -> Result<()> {
     override_entries(&mut launch.out, "--out", &flags.out)?;
     let (purpose, choice) = (Purpose::Run { json: flags.json }, &flags.device);
     let (mut worker, device) = Worker::open(purpose, choice.device.as_deref(), choice.timeout)?;
-    let kernel = worker.build(&launch, choice.route, choice.strict)?;
-    let arguments = launch.arguments(&kernel)?;
-    let outputs = outputs(&launch, &kernel, &arguments)?;
-    let expectations = launch.expectations(&kernel, &arguments)?;
+    let program = worker.build(&launch, choice.route, choice.strict)?;
+    let job = Job::new(&launch, &program)?;
+    let (outputs, expectations) = (job.outputs(&launch)?, job.expectations(&launch)?);
 
     let mut summary = Summary {
-        kernel: kernel.name,
+        kernel: job.kernels().join(", "),
         device,
-        launch: worker.start(&launch, &arguments)?,
+        launch: match choice.timeout {
+            Some(_) => worker.start(&job)?,
+            None => with_reminder(|| worker.start(&job))?,
+        },
         outputs: Vec::new(),
         mismatches: Vec::new(),
     };
-    for (position, output) in outputs {
-        output.save(&worker.read(position)?)?;
+    for (place, output) in outputs {
+        output.save(&worker.read(place)?)?;
         summary.outputs.push(output.path().display().to_string());
     }
-    for (position, expectation) in expectations {
-        let mismatch = expectation.mismatch(&worker.read(position)?, launch.tolerance);
+    for (place, expectation) in expectations {
+        let mismatch = expectation.mismatch(&worker.read(place)?, launch.tolerance);
         summary.mismatches.extend(mismatch);
     }
     if flags.json {
@@ -54,20 +64,18 @@ pub fn run(flags: &RunFlags, build_options: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// The files to write, each with the position of its buffer.
-fn outputs(
-    launch: &Launch,
-    kernel: &KernelInfo,
-    arguments: &[Argument],
-) -> Result<Vec<(usize, Output)>> {
-    let parse = |(name, Entry { text, folder }): (&String, &Entry)| {
-        let position = kernel.position(name)?;
-        let output = (arguments[position].buffer())
-            .and_then(|buffer| Output::parse(text, folder, buffer, &launch.global))
-            .with_context(|| format!("cannot save `{name}` as `{text}`"))?;
-        Ok((position, output))
-    };
-    launch.out.iter().map(parse).collect()
+/// Does the work, and points to `--timeout` if it takes long.
+fn with_reminder<T>(work: impl FnOnce() -> T) -> T {
+    let (_working, done) = mpsc::channel::<()>();
+    thread::spawn(move || {
+        if done.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+            terminal::note(format_args!(
+                "note: still running after {PATIENCE:?}; `--timeout SECONDS` stops a kernel that \
+                 never ends"
+            ));
+        }
+    });
+    work()
 }
 
 impl Summary {
@@ -75,7 +83,7 @@ impl Summary {
     fn tell(&self) {
         terminal::note(format_args!(
             "ran `{}` in {} on {} ({}), by the {} route",
-            self.kernel,
+            self.kernel.replace(", ", "`, `"),
             terminal::duration(self.launch.run_seconds),
             self.device.device,
             self.device.driver,

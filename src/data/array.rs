@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::scalar::Scalar;
 
@@ -48,6 +48,17 @@ impl Element {
         })
     }
 
+    /// The bytes in an array with these lengths, if they are at most `limit`.
+    pub fn check_size(self, lengths: &[usize], limit: u64) -> Result<usize> {
+        let lengths = lengths.iter().map(|&length| length as u128);
+        let size = lengths.fold(self.size as u128, u128::saturating_mul);
+        ensure!(
+            size <= limit.into(),
+            "that is {size} bytes, but a buffer on this device has at most {limit}"
+        );
+        Ok(size.try_into()?)
+    }
+
     fn packed_size(self) -> usize {
         self.components * self.scalar.size
     }
@@ -76,6 +87,7 @@ impl Element {
     }
 }
 
+#[derive(Clone)]
 pub struct Array {
     pub element: Element,
     /// False if the element is bytes only for want of a scalar type.
@@ -103,6 +115,54 @@ impl Array {
             shape,
             bytes: element.pad(packed),
         })
+    }
+
+    /// As [`Array::new`], with these lengths in elements, width first.
+    pub fn shaped(element: Element, lengths: &[usize], packed: Vec<u8>) -> Result<Array> {
+        let mut array = Array::new(element, packed)?;
+        let lengths = lengths.iter().rev().map(|&length| length as u64);
+        array.shape.splice(..1, lengths);
+        Ok(array)
+    }
+
+    /// The lengths in elements, width first.
+    pub fn lengths(&self) -> Vec<usize> {
+        let lengths: Vec<usize> = self.shape.iter().rev().map(|&n| n as usize).collect();
+        match (self.element.components, &lengths[..]) {
+            (1, [_, ..]) => lengths,
+            (components, [innermost, rest @ ..])
+                if *innermost == components && !rest.is_empty() =>
+            {
+                rest.to_vec()
+            }
+            _ => vec![self.element_count()],
+        }
+    }
+
+    /// What `@NAME.PROPERTY` stands for. With no property that is the shape, such as `640x480`.
+    pub fn property(&self, property: Option<&str>) -> Result<String> {
+        let lengths: Vec<String> = self.lengths().iter().map(usize::to_string).collect();
+        let length = |index| lengths.get(index).map_or("1".into(), String::clone);
+        Ok(match property {
+            None => lengths.join("x"),
+            Some("width") => length(0),
+            Some("height") => length(1),
+            Some("depth") => length(2),
+            Some("count") => self.element_count().to_string(),
+            Some(other) => {
+                bail!("a buffer has a `width`, `height`, `depth` and `count`, but no `{other}`")
+            }
+        })
+    }
+
+    /// Whether a kernel can take one in place of the other.
+    pub fn is_like(&self, other: &Array) -> bool {
+        (self.element.scalar, self.bytes.len()) == (other.element.scalar, other.bytes.len())
+    }
+
+    pub fn describe(&self) -> String {
+        let scalar = self.element.scalar;
+        format!("{} {scalar} numbers", self.bytes.len() / scalar.size)
     }
 
     pub fn element_count(&self) -> usize {

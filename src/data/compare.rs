@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::array::{Array, Element};
+use super::buffer::{Origin, has_ending, is_file, scalar_prefix};
 use super::npy::{self, Contents};
 use super::scalar::{Number, Scalar};
 
@@ -18,6 +19,16 @@ pub struct Tolerance {
     error: f64,
     /// The share of numbers that may be further off.
     outliers: f64,
+    /// A difference that any number may have, even an integer.
+    within: f64,
+}
+
+/// What replaces parts of a [`Tolerance`].
+#[derive(Clone, Copy, Default)]
+pub struct Leeway {
+    pub tolerance: Option<f64>,
+    pub outliers: Option<f64>,
+    pub within: Option<f64>,
 }
 
 impl Default for Tolerance {
@@ -25,30 +36,42 @@ impl Default for Tolerance {
         Tolerance {
             error: 1e-4,
             outliers: 0.0,
+            within: 0.0,
         }
     }
 }
 
 impl Tolerance {
-    pub fn with(self, error: Option<f64>, outliers: Option<f64>) -> Result<Tolerance> {
-        let error = error.unwrap_or(self.error);
-        let outliers = outliers.unwrap_or(self.outliers);
-        ensure!(error >= 0.0, "`tolerance` must be 0 or more, not {error}");
+    pub fn with(self, leeway: Leeway) -> Result<Tolerance> {
+        let changed = self.changed_by(leeway);
+        for (name, value) in [("tolerance", changed.error), ("within", changed.within)] {
+            ensure!(value >= 0.0, "`{name}` must be 0 or more, not {value}");
+        }
         ensure!(
-            (0.0..=1.0).contains(&outliers),
-            "`outliers` must be from 0 to 1, not {outliers}"
+            (0.0..=1.0).contains(&changed.outliers),
+            "`outliers` must be from 0 to 1, not {}",
+            changed.outliers
         );
-        Ok(Tolerance { error, outliers })
+        Ok(changed)
+    }
+
+    fn changed_by(self, leeway: Leeway) -> Tolerance {
+        Tolerance {
+            error: leeway.tolerance.unwrap_or(self.error),
+            outliers: leeway.outliers.unwrap_or(self.outliers),
+            within: leeway.within.unwrap_or(self.within),
+        }
     }
 
     fn allows(self, actual: Number, expected: Number) -> bool {
-        let (Number::Float(actual), Number::Float(expected)) = (actual, expected) else {
-            return actual == expected;
-        };
+        if let (Number::Integer(actual), Number::Integer(expected)) = (actual, expected) {
+            return actual.abs_diff(expected) as f64 <= self.within;
+        }
+        let (actual, expected) = (actual.to_f64(), expected.to_f64());
         if !(actual.is_finite() && expected.is_finite()) {
             return actual == expected || (actual.is_nan() && expected.is_nan());
         }
-        (actual - expected).abs() <= self.error * expected.abs().max(1.0)
+        (actual - expected).abs() <= (self.error * expected.abs().max(1.0)).max(self.within)
     }
 }
 
@@ -59,6 +82,9 @@ pub struct Expectation {
     origin: String,
     element: Element,
     packed: Vec<u8>,
+    /// For naming a number, as in a `.npy` file.
+    shape: Vec<u64>,
+    leeway: Leeway,
 }
 
 impl Expectation {
@@ -69,20 +95,31 @@ impl Expectation {
             origin: origin.to_owned(),
             element: buffer.element,
             packed: buffer.element.pack(bytes).into_owned(),
+            shape: buffer.shape.clone(),
+            leeway: Leeway::default(),
         }
     }
 
-    pub fn from_file(name: &str, buffer: &Array, path: &Path) -> Result<Expectation> {
-        let file = npy::read(path)?;
-        let scalar = match file.contents {
-            Contents::Numbers(scalar) => scalar,
-            Contents::Records(_) => Scalar::UCHAR,
+    pub fn allowing(self, leeway: Option<&Leeway>) -> Expectation {
+        let leeway = leeway.copied().unwrap_or_default();
+        Expectation { leeway, ..self }
+    }
+
+    /// Reads the VALUE of `--expect NAME=VALUE`. A path is relative to `folder`.
+    pub fn parse(name: &str, buffer: &Array, text: &str, folder: &Path) -> Result<Expectation> {
+        let (scalar, packed) = match has_ending(text, ".npy") {
+            true => from_npy(&folder.join(text))?,
+            false => from_spelling(name, buffer, text, folder)?,
+        };
+        let (holder, origin) = match is_file(text) {
+            true => ("the file", format!("`{}`", folder.join(text).display())),
+            false => ("the value", "what is expected".into()),
         };
         let element = match buffer.element {
             element if element.scalar == scalar => element,
             _ if !buffer.typed => Element::row(scalar, 0)?,
             element => bail!(
-                "the file holds {scalar} numbers ({}), but the buffer holds {} ({})",
+                "{holder} holds {scalar} numbers ({}), but the buffer holds {} ({})",
                 npy::numpy_name(scalar),
                 element.scalar,
                 npy::numpy_name(element.scalar)
@@ -90,21 +127,27 @@ impl Expectation {
         };
         let size = element.pack(&buffer.bytes).len();
         ensure!(
-            size == file.bytes.len(),
-            "the file has {} numbers, but the buffer has {}",
-            file.bytes.len() / scalar.size,
+            size == packed.len(),
+            "{holder} has {} numbers, but the buffer has {}",
+            packed.len() / scalar.size,
             size / scalar.size
         );
         Ok(Expectation {
             name: name.to_owned(),
-            origin: format!("`{}`", path.display()),
+            origin,
             element,
-            packed: file.bytes,
+            shape: match element == buffer.element {
+                true => buffer.shape.clone(),
+                false => Vec::new(),
+            },
+            packed,
+            leeway: Leeway::default(),
         })
     }
 
     /// What is wrong with the buffer's final bytes, if anything.
     pub fn mismatch(&self, bytes: &[u8], tolerance: Tolerance) -> Option<String> {
+        let tolerance = tolerance.changed_by(self.leeway);
         let (scalar, actual) = (self.element.scalar, self.element.pack(bytes));
         if *actual == *self.packed {
             return None;
@@ -124,15 +167,54 @@ impl Expectation {
         let Expectation { name, origin, .. } = self;
         let mut message = format!("`{name}` differs from {origin} in {count} of {total} numbers:");
         for (index, (actual, expected)) in first {
-            let place = match self.element.components {
-                1 => format!("[{index}]"),
-                components => format!("[{}][{}]", index / components, index % components),
-            };
+            let place = self.subscripts(index as u64);
             let (actual, expected) = (scalar.show(actual), scalar.show(expected));
             let _ = write!(message, "\n  {name}{place} is {actual}, not {expected}");
         }
         Some(message)
     }
+
+    fn subscripts(&self, mut index: u64) -> String {
+        let mut inner = String::new();
+        for &length in self.shape.iter().skip(1).rev() {
+            inner = format!("[{}]{inner}", index % length);
+            index /= length;
+        }
+        format!("[{index}]{inner}")
+    }
+}
+
+fn from_npy(path: &Path) -> Result<(Scalar, Vec<u8>)> {
+    let file = npy::read(path)?;
+    Ok(match file.contents {
+        Contents::Numbers(scalar) => (scalar, file.bytes),
+        Contents::Records(_) => (Scalar::UCHAR, file.bytes),
+    })
+}
+
+fn from_spelling(
+    name: &str,
+    buffer: &Array,
+    text: &str,
+    folder: &Path,
+) -> Result<(Scalar, Vec<u8>)> {
+    let (element, text) = match scalar_prefix(text) {
+        (Some(scalar), text) if !buffer.typed => (Element::row(scalar, buffer.element.size)?, text),
+        (_, text) => (buffer.element, text),
+    };
+    let text = match Number::parse(text) {
+        Ok(_) => &format!("fill:{}:{text}", buffer.element_count()),
+        Err(_) => text,
+    };
+    let origin = Origin {
+        name,
+        seed: 0,
+        folder,
+        // Room for a wrong size to be told as such.
+        limit: (buffer.bytes.len() as u64).max(1 << 30),
+    };
+    let expected = Array::of_type(element, text, &origin)?;
+    Ok((element.scalar, element.pack(&expected.bytes).into_owned()))
 }
 
 #[cfg(test)]

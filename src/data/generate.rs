@@ -5,15 +5,15 @@ use anyhow::{Result, bail, ensure};
 
 use super::scalar::{Class, Number, Scalar};
 
-pub enum Pattern<'a> {
+pub enum Pattern {
     Fill(Number),
     /// The start and the step.
     Range(Number, Number),
-    /// The name that seeds the generator, and the bounds if any are given.
-    Random(&'a str, Option<(Number, Number)>),
+    /// The generator's first state, and the bounds if any are given.
+    Random(u64, Option<(Number, Number)>),
 }
 
-impl Pattern<'_> {
+impl Pattern {
     /// The bytes of `count` numbers.
     pub fn generate(&self, scalar: Scalar, count: usize) -> Result<Vec<u8>> {
         match *self {
@@ -25,9 +25,9 @@ impl Pattern<'_> {
                 let (start, step) = (start.to_f64(), step.to_f64());
                 encode(scalar, count, |i| Number::Float(start + step * i as f64))
             }
-            Pattern::Random(name, bounds) => match scalar.class {
-                Class::Float => random_floats(scalar, count, SplitMix::named(name), bounds),
-                _ => random_integers(scalar, count, SplitMix::named(name), bounds),
+            Pattern::Random(state, bounds) => match scalar.class {
+                Class::Float => random_floats(scalar, count, SplitMix(state), bounds),
+                _ => random_integers(scalar, count, SplitMix(state), bounds),
             },
         }
     }
@@ -86,15 +86,15 @@ fn random_integers(
     })
 }
 
+/// The FNV-1a hash of the name, changed by the seed.
+pub fn first_state(name: &str, seed: u64) -> u64 {
+    let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    name.bytes().fold(0xcbf2_9ce4_8422_2325, step) ^ seed
+}
+
 struct SplitMix(u64);
 
 impl SplitMix {
-    /// Seeded with the FNV-1a hash of the name.
-    fn named(name: &str) -> SplitMix {
-        let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-        SplitMix(name.bytes().fold(0xcbf2_9ce4_8422_2325, step))
-    }
-
     fn next(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -109,7 +109,7 @@ mod tests {
 
     #[test]
     fn the_generator_gives_the_published_values() {
-        assert_eq!(SplitMix::named("a").0, 0xaf63_dc4c_8601_ec8c);
+        assert_eq!(first_state("a", 0), 0xaf63_dc4c_8601_ec8c);
         let mut rng = SplitMix(0);
         let first = [rng.next(), rng.next()];
         assert_eq!(first, [0xe220_a839_7b1d_cdaf, 0x6e78_9e6a_a1b9_65f4]);
@@ -118,7 +118,7 @@ mod tests {
     #[test]
     fn rounding_never_reaches_the_upper_bound() {
         let half = Scalar::named("half").unwrap();
-        let bytes = Pattern::Random("x", None).generate(half, 50_000).unwrap();
+        let bytes = Pattern::Random(1, None).generate(half, 50_000).unwrap();
         let mut numbers = bytes.chunks(2).map(|number| half.decode(number).to_f64());
         assert!(numbers.all(|number| (0.0..1.0).contains(&number)));
     }

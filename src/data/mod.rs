@@ -1,15 +1,19 @@
 //! The data of a launch: from the user's spellings and files to a kernel's bytes, and back.
 
-mod argument;
 mod array;
+mod buffer;
 mod compare;
 mod generate;
 mod npy;
 mod output;
 mod parameter;
+mod picture;
 mod scalar;
+mod value;
 
-pub use argument::Argument;
-pub use compare::{Expectation, Tolerance};
+pub use array::Array;
+pub use buffer::{Origin, is_file};
+pub use compare::{Expectation, Leeway, Tolerance};
 pub use output::Output;
 pub use parameter::Parameter;
+pub use value::{by_value, local_bytes};

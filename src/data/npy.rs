@@ -1,12 +1,18 @@
 //! NumPy's `.npy` files.
+//!
+//! The header is read here, as npyz overflows on a huge shape and refuses Latin-1 field names.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
+use npyz::{DType, Endianness, TypeChar, TypeStr, WriteOptions, WriterBuilder};
+use py_literal::Value;
 
 use super::scalar::{Class, Scalar};
 use crate::files;
+
+/// How deep a header's brackets may nest. Its parser takes exponential time in that.
+const DEEPEST_HEADER: i32 = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Contents {
@@ -36,27 +42,38 @@ pub fn read(path: &Path) -> Result<NpyFile> {
     decode(&bytes).with_context(|| format!("`{}` is not a usable .npy file", path.display()))
 }
 
-fn decode(mut data: &[u8]) -> Result<NpyFile> {
-    let header = NpyHeader::from_reader(&mut data)?;
-    let (dtype, shape) = (header.dtype(), header.shape().to_vec());
-    let (contents, item) = match contents(&dtype) {
-        Some(Contents::Numbers(scalar)) => (Contents::Numbers(scalar), scalar.size),
-        Some(Contents::Records(size)) => (Contents::Records(size), size),
-        None => bail!("OpenCL has no type like {}", dtype.descr()),
+fn decode(file: &[u8]) -> Result<NpyFile> {
+    let (header, data) = split_header(file)?;
+    let entries = header.as_dict().context("its header is no dictionary")?;
+    let entry = |key: &str| {
+        let found = (entries.iter()).find(|(name, _)| name.as_string().is_some_and(|n| n == key));
+        Ok::<_, anyhow::Error>(
+            &found
+                .with_context(|| format!("its header has no '{key}'"))?
+                .1,
+        )
     };
-    let size = (shape.iter()).fold(item as u64, |size, &length| size.saturating_mul(length));
+    let item = Item::of(entry("descr")?)?;
+    let mut shape = lengths(entry("shape")?).context("its shape is no list of lengths")?;
+    let size = (shape.iter()).fold(item.size as u64, |size, &n| size.saturating_mul(n));
     ensure!(
         size == data.len() as u64,
         "its shape needs {size} bytes of data, but it has {}",
         data.len()
     );
-    let mut bytes = match header.order() {
-        Order::C => data.to_vec(),
-        Order::Fortran => to_c_order(data, &shape, item),
+    let mut bytes = match entry("fortran_order")?.as_boolean() {
+        Some(false) => data.to_vec(),
+        Some(true) => to_c_order(data, &shape, item.size),
+        None => bail!("its 'fortran_order' is neither True nor False"),
     };
-    if is_big_endian(&dtype) {
-        bytes.chunks_mut(item).for_each(<[u8]>::reverse);
-    }
+    (bytes.chunks_mut(item.size)).for_each(|bytes| item.to_little_endian(bytes));
+    let contents = match item.layout {
+        Layout::Numbers { scalar, .. } => {
+            shape.extend((item.size > scalar.size).then_some(2));
+            Contents::Numbers(scalar)
+        }
+        Layout::Fields(_) => Contents::Records(item.size),
+    };
     Ok(NpyFile {
         contents,
         shape,
@@ -64,25 +81,115 @@ fn decode(mut data: &[u8]) -> Result<NpyFile> {
     })
 }
 
-fn contents(dtype: &DType) -> Option<Contents> {
-    let size = dtype.num_bytes().filter(|&size| size > 0)?;
-    let DType::Plain(plain) = dtype else {
-        return (!is_big_endian(dtype)).then_some(Contents::Records(size));
+fn split_header(file: &[u8]) -> Result<(Value, &[u8])> {
+    let (length, rest) = match *file
+        .strip_prefix(b"\x93NUMPY")
+        .context("it does not start as one")?
+    {
+        [1, 0, a, b, ref rest @ ..] => (u32::from_le_bytes([a, b, 0, 0]), rest),
+        [2 | 3, 0, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]), rest),
+        [major @ 4..=u8::MAX, minor, ..] => {
+            bail!("it has version {major}.{minor}, and Kiln reads up to 3.0")
+        }
+        _ => bail!("its header is damaged"),
     };
-    let class = match plain.type_char() {
-        TypeChar::Int => Class::Signed,
-        TypeChar::Uint | TypeChar::Bool => Class::Unsigned,
-        TypeChar::Float => Class::Float,
-        _ => return None,
-    };
-    Scalar::of(class, size).map(Contents::Numbers)
+    let (header, data) = (rest.split_at_checked(length as usize)).context("it is cut short")?;
+    let mut depths = header.iter().scan(0, |depth, byte| {
+        *depth += i32::from(b"([{".contains(byte)) - i32::from(b")]}".contains(byte));
+        Some(*depth)
+    });
+    ensure!(
+        depths.all(|depth| depth <= DEEPEST_HEADER),
+        "its header nests more than {DEEPEST_HEADER} deep"
+    );
+    // Only the names of fields can be other than ASCII, and those do not matter.
+    let header = String::from_utf8_lossy(header).trim().parse().ok();
+    Ok((header.context("its header is damaged")?, data))
 }
 
-fn is_big_endian(dtype: &DType) -> bool {
-    match dtype {
-        DType::Plain(plain) => plain.endianness() == Endianness::Big,
-        DType::Array(_, item) => is_big_endian(item),
-        DType::Record(fields) => fields.iter().any(|field| is_big_endian(&field.dtype)),
+fn lengths(value: &Value) -> Option<Vec<u64>> {
+    let items = value.as_tuple().or(value.as_list())?.iter();
+    items
+        .map(|item| item.as_integer()?.try_into().ok())
+        .collect()
+}
+
+/// A NumPy `dtype`.
+struct Item {
+    size: usize,
+    layout: Layout,
+}
+
+enum Layout {
+    /// One number, or the two of a complex one.
+    Numbers { scalar: Scalar, big_endian: bool },
+    /// Each with its count. With none, the item is raw bytes, as padding is.
+    Fields(Vec<(Item, usize)>),
+}
+
+impl Item {
+    fn of(descr: &Value) -> Result<Item> {
+        let item = match descr {
+            Value::String(text) => Item::plain(text),
+            Value::List(fields) => Item::record(fields),
+            _ => None,
+        };
+        let item = item.filter(|item| item.size > 0);
+        item.with_context(|| format!("OpenCL has no type like {descr}"))
+    }
+
+    fn plain(text: &str) -> Option<Item> {
+        let plain: TypeStr = text.parse().ok()?;
+        let size = usize::try_from(plain.size_field()).ok()?;
+        let scalar = match plain.type_char() {
+            TypeChar::Int => Scalar::of(Class::Signed, size)?,
+            TypeChar::Uint | TypeChar::Bool => Scalar::of(Class::Unsigned, size)?,
+            TypeChar::Float => Scalar::of(Class::Float, size)?,
+            TypeChar::Complex => Scalar::of(Class::Float, size / 2)?,
+            TypeChar::RawData | TypeChar::ByteStr => {
+                let layout = Layout::Fields(Vec::new());
+                return Some(Item { size, layout });
+            }
+            _ => return None,
+        };
+        let big_endian = plain.endianness() == Endianness::Big;
+        let layout = Layout::Numbers { scalar, big_endian };
+        Some(Item { size, layout })
+    }
+
+    fn record(descrs: &[Value]) -> Option<Item> {
+        let (mut size, mut fields) = (0usize, Vec::new());
+        for descr in descrs {
+            let (item, shape) = match &descr.as_tuple()?[..] {
+                [_, item] => (item, Vec::new()),
+                [_, item, shape] => (item, lengths(shape)?),
+                _ => return None,
+            };
+            let count = (shape.iter()).try_fold(1usize, |all, &n| all.checked_mul(n as usize))?;
+            let item = Item::of(item).ok()?;
+            size = size.checked_add(item.size.checked_mul(count)?)?;
+            fields.push((item, count));
+        }
+        let layout = Layout::Fields(fields);
+        Some(Item { size, layout })
+    }
+
+    fn to_little_endian(&self, mut bytes: &mut [u8]) {
+        match &self.layout {
+            Layout::Numbers {
+                big_endian: false, ..
+            } => {}
+            Layout::Numbers { scalar, .. } => {
+                bytes.chunks_mut(scalar.size).for_each(<[u8]>::reverse)
+            }
+            Layout::Fields(fields) => {
+                for (item, count) in fields {
+                    let field;
+                    (field, bytes) = bytes.split_at_mut(item.size * count);
+                    (field.chunks_mut(item.size)).for_each(|bytes| item.to_little_endian(bytes));
+                }
+            }
+        }
     }
 }
 
@@ -135,6 +242,38 @@ mod tests {
     }
 
     #[test]
+    fn each_field_of_a_record_has_its_own_byte_order() {
+        let descr = "[('é', '>i2', (2,)), ('', '|V1'), ('in', [('b', '<u2'), ('c', '>u2')])]";
+        let read = file(descr, "False", "()", &[1, 2, 3, 4, 5, 6, 7, 8, 9]).unwrap();
+        assert_eq!(read.bytes, [2, 1, 4, 3, 5, 6, 7, 9, 8]);
+    }
+
+    #[test]
+    fn a_complex_number_is_two() {
+        let read = file("'>c8'", "False", "(1,)", &[1, 2, 3, 4, 5, 6, 7, 8]).unwrap();
+        assert_eq!(
+            (read.shape, read.bytes),
+            (vec![1, 2], vec![4, 3, 2, 1, 8, 7, 6, 5])
+        );
+    }
+
+    #[test]
+    fn later_versions_have_a_longer_length() {
+        let header = "{'descr': '|u1', 'fortran_order': False, 'shape': (2,), }   \n";
+        let length = (header.len() as u32).to_le_bytes();
+        for version in [2, 3] {
+            let parts = [
+                b"\x93NUMPY",
+                &[version, 0][..],
+                &length,
+                header.as_bytes(),
+                &[7, 8],
+            ];
+            assert_eq!(decode(&parts.concat()).unwrap().bytes, [7, 8]);
+        }
+    }
+
+    #[test]
     fn bad_files_are_refused() {
         let refusal = |descr, shape| {
             file(descr, "False", shape, &[0; 8])
@@ -142,7 +281,15 @@ mod tests {
                 .unwrap()
                 .to_string()
         };
-        assert_eq!(refusal("'<c8'", "(1,)"), "OpenCL has no type like '<c8'");
+        assert_eq!(refusal("'<U2'", "(1,)"), "OpenCL has no type like '<U2'");
+        assert_eq!(
+            refusal("'<f4'", "(4294967296, 4294967296, 2)"),
+            "its shape needs 18446744073709551615 bytes of data, but it has 8"
+        );
+        assert_eq!(
+            refusal("'<f4'", "((((((((((((2))))))))))))"),
+            "its header nests more than 10 deep"
+        );
         assert_eq!(
             refusal("'<f4'", "(3,)"),
             "its shape needs 12 bytes of data, but it has 8"

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::array::Element;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Parameter {
     pub name: String,
     #[serde(with = "Kind")]

@@ -15,12 +15,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::protocol::{
-    self, Build, Built, Channel, DeviceInfo, Failure, FirstLaunch, Open, Request, Start, Value,
+    self, Build, Built, Channel, DeviceInfo, Failure, FirstLaunch, Open, Request, Start,
 };
 use crate::cli::{RouteChoice, WORKER_COMMAND};
-use crate::data::Argument;
 use crate::files;
-use crate::launch::{KernelInfo, Launch};
+use crate::job::{Job, ProgramInfo};
+use crate::launch::Launch;
 use crate::terminal::{self, Rendered};
 
 /// Turns off Kiln's cache of compiled code, and those of pocl, NVIDIA, Intel's GPUs, AMD and Mesa.
@@ -55,7 +55,7 @@ pub struct Worker {
 }
 
 impl Worker {
-    /// Starts a worker on a device. `timeout` limits each launch.
+    /// Starts a worker on a device. `timeout` limits each run of a job.
     pub fn open(
         purpose: Purpose,
         device: Option<&str>,
@@ -97,7 +97,7 @@ impl Worker {
         launch: &Launch,
         route: RouteChoice,
         strict: bool,
-    ) -> Result<KernelInfo> {
+    ) -> Result<ProgramInfo> {
         let schedule = launch
             .schedule
             .as_deref()
@@ -110,7 +110,6 @@ impl Worker {
             spirv_version: launch.spirv_version.map(|version| version.to_string()),
             options: launch.options.clone(),
             schedule: schedule.map(read).transpose()?,
-            kernel: launch.kernel.clone(),
             route,
             // The driver's compiler would ignore the schedule.
             strict: strict || schedule.is_some(),
@@ -120,22 +119,15 @@ impl Worker {
         if let Some(warnings) = built.warnings.filter(|_| route != RouteChoice::Driver) {
             terminal::note(warnings);
         }
-        Ok(built.kernel)
+        Ok(built.program)
     }
 
-    /// Makes the buffers, runs the kernel once, and reports a fallback if there was one.
-    pub fn start(&mut self, launch: &Launch, arguments: &[Argument]) -> Result<FirstLaunch> {
-        let args = arguments.iter().map(|argument| match argument {
-            Argument::Buffer(array) => Value::Buffer(&array.bytes),
-            Argument::Null => Value::Null,
-            Argument::Local(bytes) => Value::Local(*bytes),
-            Argument::Value(bytes) => Value::Bytes(bytes),
-        });
+    /// Makes the buffers, runs the job once, and reports a fallback if there was one.
+    pub fn start(&mut self, job: &Job) -> Result<FirstLaunch> {
+        let contents = job.buffers.iter().map(|memory| &memory.array.bytes[..]);
         let start = Start {
-            args: args.collect(),
-            global: launch.global.clone(),
-            local: launch.local.clone(),
-            offset: launch.offset.clone(),
+            buffers: contents.map(serde_bytes::Bytes::new).collect(),
+            plan: job.plan.clone(),
         };
         self.ask::<()>(&start, COMPILER, None)?;
         let first: FirstLaunch = self.ask(&protocol::Launch, KERNEL, self.timeout)?;
@@ -145,13 +137,13 @@ impl Worker {
         Ok(first)
     }
 
-    /// The bytes of the buffer at this position among the arguments.
-    pub fn read(&mut self, position: usize) -> Result<Vec<u8>> {
-        let bytes: serde_bytes::ByteBuf = self.ask(&Request::Read(position), KERNEL, None)?;
+    /// The bytes of the buffer at this place in the job.
+    pub fn read(&mut self, place: usize) -> Result<Vec<u8>> {
+        let bytes: serde_bytes::ByteBuf = self.ask(&Request::Read(place), KERNEL, None)?;
         Ok(bytes.into_vec())
     }
 
-    /// Launches again and again for about `time`, and gives the seconds that each launch took.
+    /// Runs the job again and again for about `time`, and gives the seconds that each run took.
     pub fn measure(&mut self, time: Duration) -> Result<Vec<f64>> {
         // One launch warms up, and the last may start just before the time is over.
         let limit = self.timeout.map(|timeout| time + 2 * timeout);
@@ -197,8 +189,7 @@ impl Worker {
         let _ = self.channel.0.shutdown(Shutdown::Both);
         match self.process.wait() {
             Ok(status) if suspect == KERNEL && status.signal().is_some() => anyhow!(
-                "the kernel crashed ({status}); check that it stays inside its buffers \
-                 at this global size"
+                "the kernel crashed ({status}); `--check` finds where it leaves its buffers"
             ),
             Ok(status) => anyhow!("{suspect} crashed ({status})"),
             Err(error) => error.into(),

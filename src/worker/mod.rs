@@ -4,6 +4,7 @@
 //! happened. And each driver has a process to itself: they cannot all share one, as Intel's runtime
 //! silently vanishes from a process in which another has loaded an older libstdc++.
 
+mod bound;
 mod client;
 mod protocol;
 mod server;

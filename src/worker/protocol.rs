@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::cli::RouteChoice;
-use crate::launch::KernelInfo;
+use crate::job::{Plan, ProgramInfo};
 
 /// Answered by [`DeviceInfo`].
 #[derive(Serialize, Deserialize)]
@@ -37,7 +37,6 @@ pub struct Build {
     pub options: Vec<String>,
     /// Its name and its text.
     pub schedule: Option<(String, String)>,
-    pub kernel: Option<String>,
     pub route: RouteChoice,
     pub strict: bool,
     pub colour: bool,
@@ -45,26 +44,16 @@ pub struct Build {
 
 #[derive(Serialize, Deserialize)]
 pub struct Built {
-    pub kernel: KernelInfo,
+    pub program: ProgramInfo,
     pub warnings: Option<String>,
 }
 
-/// Answered by `()`, once the buffers and the kernel are made.
+/// Answered by `()`, once the buffers and the kernels are made.
 #[derive(Serialize, Deserialize)]
 pub struct Start<'a> {
     #[serde(borrow)]
-    pub args: Vec<Value<'a>>,
-    pub global: Vec<usize>,
-    pub local: Option<Vec<usize>>,
-    pub offset: Option<Vec<usize>>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub enum Value<'a> {
-    Buffer(#[serde(with = "serde_bytes")] &'a [u8]),
-    Null,
-    Local(usize),
-    Bytes(#[serde(with = "serde_bytes")] &'a [u8]),
+    pub buffers: Vec<&'a serde_bytes::Bytes>,
+    pub plan: Plan,
 }
 
 /// Answered by [`FirstLaunch`].
@@ -77,15 +66,15 @@ pub struct FirstLaunch {
     pub fallback: Option<String>,
     /// From the source to the first result, without the making of buffers.
     pub compile_seconds: f64,
-    /// The launch alone, by the driver's clock.
+    /// The launches alone, by the driver's clock.
     pub run_seconds: f64,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
-    /// Answered by the bytes of the buffer at this position among the arguments.
+    /// Answered by the bytes of the buffer at this place in the job.
     Read(usize),
-    /// Answered by the seconds that each launch took, of as many as fit in this time.
+    /// Answered by the seconds that each run of the job took, of as many as fit in this time.
     Measure(Duration),
 }
 

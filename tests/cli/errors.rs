@@ -57,8 +57,8 @@ fn a_missing_or_wrong_argument() {
         ),
         (
             "--arg x=3",
-            "argument `x` (`float*`) cannot be `3`: a buffer is `FILE.npy`, `[1,2,3]`, `zeros:N`, \
-          `fill:N:V`, `range:N[:START:STEP]`, `random:N[:LOW:HIGH]` or `null`",
+            "argument `x` (`float*`) cannot be `3`: a buffer is `FILE.npy`, `FILE.png`, `[1,2,3]`, \
+             `zeros:N`, `fill:N:V`, `range:N[:START:STEP]`, `random:N[:LOW:HIGH]`, `@NAME` or `null`",
         ),
         (
             "--arg x=zeros:0",
@@ -186,13 +186,12 @@ fn a_bad_launch_file() {
         ),
         ("source = 'saxpy.cl'", "missing key `global`"),
         (
-            "source = 'saxpy.cl'\nglobal = 8",
-            "line 2: invalid type: integer `8`, expected a sequence",
+            "source = 'saxpy.cl'\nglobal = [-8]",
+            "line 2: a size is a whole number or \"@NAME\", not `-8`",
         ),
         (
             "source = 'saxpy.cl'\nglobal = [8]\nlocl = [2]",
-            "line 3: unknown key `locl`, expected one of `version`, `source`, `kernel`, `options`, \
-          `global`, `local`, `offset`, `tolerance`, `outliers`, `args`, `out`, `expect`",
+            "line 3: unknown key `locl`; did you mean `local`?",
         ),
         (
             "source = 'saxpy.cl'\nglobal = [8]\nargs.a = true",

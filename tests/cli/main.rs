@@ -7,6 +7,7 @@ mod drivers;
 mod errors;
 mod gpu;
 mod import;
+mod jobs;
 mod opt;
 mod run;
 mod schedule;

@@ -1,8 +1,5 @@
 //! `kiln run` and `kiln devices`
 
-use std::fs::File;
-use std::io::BufReader;
-
 use crate::drivers;
 use crate::shell::Shell;
 
@@ -113,19 +110,12 @@ fn pictures_are_grey_or_rgba() {
         "run k.cl --global 3,2 --arg grey=range:6 --arg rgba=[0x04030201,0x08070605] \
          --out grey=grey.png --out rgba=rgba.png:1x2",
     );
-    let decode = |file| {
-        let file = BufReader::new(File::open(shell.path(file)).unwrap());
-        let mut reader = png::Decoder::new(file).read_info().unwrap();
-        let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
-        let frame = reader.next_frame(&mut pixels).unwrap();
-        (frame.width, frame.height, frame.color_type, pixels)
-    };
     assert_eq!(
-        decode("grey.png"),
+        shell.read_png("grey.png"),
         (3, 2, png::ColorType::Grayscale, (0..6).collect())
     );
     assert_eq!(
-        decode("rgba.png"),
+        shell.read_png("rgba.png"),
         (1, 2, png::ColorType::Rgba, (1..9).collect())
     );
 }

@@ -2,7 +2,8 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::PathBuf;
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
@@ -57,6 +58,24 @@ impl Shell {
     pub fn read_npy<T: npyz::Deserialize>(&self, file: &str) -> (Vec<u64>, Vec<T>) {
         let file = npyz::NpyFile::new(fs::File::open(self.path(file)).unwrap()).unwrap();
         (file.shape().to_vec(), file.into_vec().unwrap())
+    }
+
+    /// The width, the height, the colour type and the samples.
+    pub fn read_png(&self, file: &str) -> (u32, u32, png::ColorType, Vec<u8>) {
+        let file = BufReader::new(fs::File::open(self.path(file)).unwrap());
+        let mut reader = png::Decoder::new(file).read_info().unwrap();
+        let mut samples = vec![0; reader.output_buffer_size().unwrap()];
+        let frame = reader.next_frame(&mut samples).unwrap();
+        (frame.width, frame.height, frame.color_type, samples)
+    }
+
+    /// Copies a folder of the repository to the same place here.
+    pub fn copy(&self, folder: &str) {
+        let original = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
+        fs::create_dir_all(self.path(folder)).unwrap();
+        for entry in original.read_dir().unwrap().map(Result::unwrap) {
+            fs::copy(entry.path(), self.path(folder).join(entry.file_name())).unwrap();
+        }
     }
 
     /// Runs `kiln` with the words of `line`. A file in `lib` hides the system's library.

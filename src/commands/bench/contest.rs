@@ -10,8 +10,8 @@ use anyhow::{Context, Result, anyhow};
 
 use super::results::{Outcome, Timing};
 use crate::cli::{BenchFlags, RouteChoice};
-use crate::data::{Argument, Expectation};
-use crate::launch::{KernelInfo, Launch};
+use crate::job::Job;
+use crate::launch::Launch;
 use crate::worker::{DeviceInfo, Purpose, Worker};
 
 /// The turns that each compiler gets if the budget allows.
@@ -59,26 +59,26 @@ impl Contest {
 
     pub fn run(mut self, name: &str, launch: &Launch, flags: &BenchFlags) -> Result<Outcome> {
         let (kiln, peers) = self.0.split_first_mut().context("there is no compiler")?;
-        let kernel = (kiln.worker).build(launch, flags.device.route, flags.device.strict)?;
-        let arguments = launch.arguments(&kernel)?;
-        let expectations = launch.expectations(&kernel, &arguments)?;
-        let mut firsts = vec![kiln.worker.start(launch, &arguments)?];
+        let program = (kiln.worker).build(launch, flags.device.route, flags.device.strict)?;
+        let job = Job::new(launch, &program)?;
+        let expectations = job.expectations(launch)?;
+        let mut firsts = vec![kiln.worker.start(&job)?];
         let mut mismatches = Vec::new();
-        for (position, expectation) in expectations {
-            mismatches.extend(expectation.mismatch(&kiln.worker.read(position)?, launch.tolerance));
+        for (place, expectation) in expectations {
+            mismatches.extend(expectation.mismatch(&kiln.worker.read(place)?, launch.tolerance));
         }
         for peer in peers {
             let built = peer.worker.build(launch, RouteChoice::Driver, false);
-            let first = built.and_then(|_| peer.worker.start(launch, &arguments));
+            let first = built.and_then(|_| peer.worker.start(&job));
             firsts.push(first.with_context(|| format!("with {}", peer.title))?);
-            mismatches.extend(compare(kiln, peer, launch, &kernel, &arguments)?);
+            mismatches.extend(compare(kiln, peer, launch, &job)?);
         }
         let samples = self.take_turns(flags.budget)?;
         let timings = (self.0.iter().zip(firsts).zip(samples))
             .map(|((contender, first), samples)| Timing::new(&contender.device, first, samples));
         Ok(Outcome::new(
             name,
-            kernel.name,
+            job.kernels().join(", "),
             timings.collect(),
             mismatches,
         ))
@@ -106,17 +106,13 @@ fn compare(
     kiln: &mut Contender,
     peer: &mut Contender,
     launch: &Launch,
-    kernel: &KernelInfo,
-    arguments: &[Argument],
+    job: &Job,
 ) -> Result<Vec<String>> {
     let origin = format!("the result of {}", peer.title);
     let mut mismatches = Vec::new();
-    for (position, (parameter, argument)) in kernel.parameters.iter().zip(arguments).enumerate() {
-        if let Argument::Buffer(buffer) = argument {
-            let theirs = peer.worker.read(position)?;
-            let expectation = Expectation::new(&parameter.name, buffer, &origin, &theirs);
-            mismatches.extend(expectation.mismatch(&kiln.worker.read(position)?, launch.tolerance));
-        }
+    for (place, memory) in job.buffers.iter().enumerate() {
+        let expectation = memory.expecting(&peer.worker.read(place)?, &origin, launch);
+        mismatches.extend(expectation.mismatch(&kiln.worker.read(place)?, launch.tolerance));
     }
     Ok(mismatches)
 }

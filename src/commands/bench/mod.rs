@@ -20,7 +20,9 @@ pub fn bench(flags: &BenchFlags, build_options: &[String]) -> Result<()> {
     let names: Vec<String> = files.iter().map(|file| name_of(file)).collect();
     let mut table = (!flags.json).then(|| Table::new(&names));
     let mut results = Results::default();
-    for (file, name) in files.iter().zip(names) {
+    let bar = terminal::progress(files.len() as u64, "timing");
+    for (file, name) in bar.wrap_iter(files.iter().zip(names)) {
+        bar.set_message(name.clone());
         // A missing device would fail every launch alike, so it ends the command.
         let contest = Contest::open(flags)?;
         let launch = Launch::new(file, &flags.launch, build_options);

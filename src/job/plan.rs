@@ -1,0 +1,37 @@
+//! The launches of a job and their order, as a worker gets them.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Plan {
+    /// One for each step that launches a kernel, however often it is repeated.
+    pub calls: Vec<Call>,
+    pub actions: Vec<Action>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Call {
+    pub kernel: String,
+    pub global: Vec<usize>,
+    pub local: Option<Vec<usize>>,
+    pub offset: Option<Vec<usize>>,
+    pub args: Vec<Value>,
+}
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Value {
+    /// A place among the job's buffers.
+    Buffer(usize),
+    Null,
+    Local(usize),
+    Bytes(Vec<u8>),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Action {
+    /// An index into the plan's calls.
+    Launch(usize),
+    /// The buffers at these two places change places.
+    Swap(usize, usize),
+    Repeat(u64, Vec<Action>),
+}

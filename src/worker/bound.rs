@@ -1,0 +1,209 @@
+//! A job in the worker: its kernels and buffers on the device, ready to run again and again.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Result};
+use kiln_runtime::{Arg, Buffer, Event, Kernel, NdRange, Program, Queue};
+use rustix::time::{ClockId, clock_gettime};
+
+use super::protocol::{FirstLaunch, Start};
+use crate::job::{Action, Plan, Value};
+
+/// Against the length of a run that is longer than this, cold caches do not count.
+const LONG_RUN: Duration = Duration::from_millis(100);
+
+/// The most launches that wait in the queue, so that a long repeat needs little memory.
+const MOST_QUEUED: usize = 256;
+
+pub struct BoundJob<'a> {
+    queue: &'a Queue,
+    plan: Plan,
+    kernels: Vec<Kernel>,
+    /// For each call, an index into `kernels` and the sizes.
+    launches: Vec<(usize, NdRange)>,
+    buffers: Vec<Buffer>,
+    first_contents: Vec<&'a [u8]>,
+    /// Which buffer is at each place, after the swaps so far.
+    places: Vec<usize>,
+    /// The buffers that the first run changed, once that is known.
+    overwritten: Option<Vec<usize>>,
+    queued: Vec<Event>,
+    /// The sum of the launches' times by the driver's clock, while that is wanted.
+    device_time: Option<Duration>,
+    /// When the making of kernels began.
+    compiling_since: Instant,
+    last_run: Duration,
+}
+
+impl<'a> BoundJob<'a> {
+    pub fn new(queue: &'a Queue, program: &Program, start: Start<'a>) -> Result<BoundJob<'a>> {
+        let first_contents: Vec<&[u8]> = start.buffers.into_iter().map(|b| &**b).collect();
+        let buffers = (first_contents.iter()).map(|data| Buffer::from_slice(queue.context(), data));
+        let buffers = buffers.collect::<Result<Vec<_>, _>>()?;
+        // Making a kernel starts work in the background. It comes after the data, so that none of
+        // that work is done while the clock is stopped.
+        let compiling_since = Instant::now();
+        let (mut kernels, mut launches) = (Vec::<Kernel>::new(), Vec::new());
+        for call in &start.plan.calls {
+            let known = (kernels.iter()).position(|kernel| kernel.signature().name == call.kernel);
+            let range = NdRange {
+                global: call.global.clone(),
+                local: call.local.clone(),
+                offset: call.offset.clone(),
+            };
+            launches.push((known.unwrap_or(kernels.len()), range));
+            if known.is_none() {
+                kernels.push(program.kernel(&call.kernel)?);
+            }
+        }
+        Ok(BoundJob {
+            queue,
+            plan: start.plan,
+            kernels,
+            launches,
+            places: (0..buffers.len()).collect(),
+            buffers,
+            first_contents,
+            overwritten: None,
+            queued: Vec::new(),
+            device_time: None,
+            compiling_since,
+            last_run: Duration::ZERO,
+        })
+    }
+
+    /// Times a run as an application sees it, from the first call to the end of the wait.
+    fn run(&mut self) -> Result<Duration> {
+        let actions = self.plan.actions.clone();
+        self.places.sort_unstable();
+        let start = Instant::now();
+        self.perform(&actions)?;
+        self.wait()?;
+        Ok(start.elapsed())
+    }
+
+    fn perform(&mut self, actions: &[Action]) -> Result<()> {
+        for action in actions {
+            match *action {
+                Action::Launch(call) => self.launch(call)?,
+                Action::Swap(first, second) => self.places.swap(first, second),
+                Action::Repeat(count, ref round) => {
+                    (0..count).try_for_each(|_| self.perform(round))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn launch(&mut self, call: usize) -> Result<()> {
+        if self.queued.len() == MOST_QUEUED {
+            self.wait()?;
+        }
+        let args = self.plan.calls[call].args.iter().map(|value| match value {
+            Value::Buffer(place) => Arg::Buffer(&self.buffers[self.places[*place]]),
+            Value::Null => Arg::Null,
+            Value::Local(bytes) => Arg::Local(*bytes),
+            Value::Bytes(bytes) => Arg::Value(bytes),
+        });
+        let args: Vec<Arg> = args.collect();
+        let (kernel, range) = &self.launches[call];
+        let event = match self.queue.launch(&self.kernels[*kernel], &args, range) {
+            Err(error) if self.launches.len() > 1 => {
+                return Err(error).with_context(|| format!("in step {}", call + 1));
+            }
+            launched => launched?,
+        };
+        self.queued.push(event);
+        Ok(())
+    }
+
+    fn wait(&mut self) -> Result<()> {
+        // The queue is in order, so with the last one first there is only one wake-up.
+        for event in self.queued.drain(..).rev() {
+            match &mut self.device_time {
+                Some(sum) => *sum += event.duration()?,
+                None => event.wait()?,
+            }
+        }
+        Ok(())
+    }
+
+    pub fn run_first(&mut self, build_time: Duration) -> Result<FirstLaunch> {
+        self.device_time = Some(Duration::ZERO);
+        self.run()?;
+        let compile_time = build_time + self.compiling_since.elapsed();
+        let fallen = (self.kernels.iter()).filter_map(|kernel| Some((kernel, kernel.fallback()?)));
+        let (fallen, reasons): (Vec<&Kernel>, Vec<String>) = fallen
+            .map(|(kernel, why)| {
+                (
+                    kernel,
+                    format!("kernel `{}` {why}", kernel.signature().name),
+                )
+            })
+            .unzip();
+        let shown = fallen.first().copied().or(self.kernels.first());
+        Ok(FirstLaunch {
+            route: shown.context("there is no kernel")?.route().to_string(),
+            fallback: (!reasons.is_empty()).then(|| reasons.join("; ")),
+            compile_seconds: compile_time.as_secs_f64(),
+            run_seconds: self.device_time.take().unwrap_or_default().as_secs_f64(),
+        })
+    }
+
+    pub fn read(&self, place: usize) -> Result<Vec<u8>> {
+        let index = self.places.get(place).context("there is no such buffer")?;
+        Ok(self.queue.read(&self.buffers[*index])?)
+    }
+
+    pub fn measure(&mut self, time: Duration) -> Result<Vec<f64>> {
+        let start = Instant::now();
+        // Since the last turn, other workers have filled the caches.
+        if self.last_run < LONG_RUN {
+            self.run_afresh()?;
+        }
+        let mut samples = Vec::new();
+        while samples.is_empty() || start.elapsed() < time {
+            samples.push(self.run_afresh()?.as_secs_f64());
+        }
+        wait_until_idle();
+        Ok(samples)
+    }
+
+    /// Runs on the first run's inputs, so that every run does the same work.
+    fn run_afresh(&mut self) -> Result<Duration> {
+        if self.overwritten.is_none() {
+            self.overwritten = Some(self.find_overwritten()?);
+        }
+        for &index in self.overwritten.iter().flatten() {
+            (self.queue).write(&self.buffers[index], self.first_contents[index])?;
+        }
+        self.last_run = self.run()?;
+        Ok(self.last_run)
+    }
+
+    fn find_overwritten(&self) -> Result<Vec<usize>> {
+        let mut overwritten = Vec::new();
+        for (index, buffer) in self.buffers.iter().enumerate() {
+            if self.queue.read::<u8>(buffer)? != self.first_contents[index] {
+                overwritten.push(index);
+            }
+        }
+        Ok(overwritten)
+    }
+}
+
+/// Waits until the threads that spin for more work have gone to sleep, as they would take cores
+/// from the worker whose turn is next.
+fn wait_until_idle() {
+    const NAP: Duration = Duration::from_millis(2);
+    const MOST_NAPS: usize = 150;
+    let cpu_time =
+        || Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default();
+    for _ in 0..MOST_NAPS {
+        let before = cpu_time();
+        std::thread::sleep(NAP);
+        if cpu_time().saturating_sub(before) < NAP / 10 {
+            return;
+        }
+    }
+}
