@@ -9,6 +9,8 @@ need_checkers
 need_peers
 need_ptxas
 has_peer pocl-7.1 || export KILN_TEST_WITHOUT_POCL_7=1
+# The tests of the cache turn it on, in a folder of their own.
+export KILN_CACHE=0
 
 set -x
 cargo fmt --all --check

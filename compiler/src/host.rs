@@ -1,15 +1,23 @@
 //! Host code: one kernel, prepared once and then compiled for each set of launch facts.
 
+use std::sync::OnceLock;
+
 use kiln_dialects::cir;
 use kiln_dialects::host::{EntryLayout, LaunchFacts};
 use kiln_dialects::target::{Target, VectorIsa};
 use kiln_ir::{Module, Report};
+use serde::{Deserialize, Serialize};
 
+use crate::cache::Key;
 use crate::{Options, stages};
 
-/// A kernel with everything that it calls inlined.
+/// A kernel whose code is made, or found in the cache, when a launch asks for it.
 pub struct HostKernel {
-    module: Module,
+    /// The kernel and what it reaches, as the frontend made them.
+    source: Module,
+    /// The same with everything inlined. Only code that is not in the cache needs it.
+    prepared: OnceLock<Result<Module, Report>>,
+    key: Key,
     kernel: cir::Func,
     options: Options,
     isa: VectorIsa,
@@ -19,7 +27,9 @@ pub struct HostKernel {
 }
 
 /// An x86-64 ELF object with one group function.
+#[derive(Serialize, Deserialize)]
 pub struct HostObject {
+    #[serde(with = "serde_bytes")]
     pub object: Vec<u8>,
     pub layout: EntryLayout,
 }
@@ -31,20 +41,41 @@ impl HostKernel {
         options: &Options,
         isa: VectorIsa,
     ) -> Result<HostKernel, Report> {
-        let (mut module, kernel) = stages::isolate(program, name)?;
-        stages::link(&mut module, Target::Host(isa))?;
-        if let Some(schedule) = options.schedule_to_run() {
-            stages::optimize(&mut module, schedule)?;
-        }
-        stages::prepare_for_host(&mut module, kernel)?;
-        Ok(HostKernel {
-            observes_groups: kiln_optimizer::workgroup::observes_groups(&module, kernel),
-            module,
+        let (source, kernel) = stages::isolate(program, name)?;
+        let vectors = options.optimizes().then_some(planned_isa(isa)?);
+        let mut host = HostKernel {
+            key: Key::of(&source).and((name, options, isa, vectors)),
+            source,
+            prepared: OnceLock::new(),
             kernel,
             options: options.clone(),
             isa,
-            vectors: options.optimizes().then_some(planned_isa(isa)?),
-        })
+            vectors,
+            observes_groups: false,
+        };
+        host.observes_groups = host.key.get_or_make(|| {
+            Ok(kiln_optimizer::workgroup::observes_groups(
+                host.prepared()?,
+                kernel,
+            ))
+        })?;
+        Ok(host)
+    }
+
+    fn prepared(&self) -> Result<&Module, Report> {
+        let prepare = || {
+            stages::start_llvm();
+            let mut module = self.source.clone();
+            stages::link(&mut module, Target::Host(self.isa))?;
+            if let Some(schedule) = self.options.schedule_to_run() {
+                stages::optimize(&mut module, schedule)?;
+            }
+            stages::prepare_for_host(&mut module, self.kernel).map(|()| module)
+        };
+        self.prepared
+            .get_or_init(prepare)
+            .as_ref()
+            .map_err(Report::clone)
     }
 
     /// If not, every local size gives the same result.
@@ -53,7 +84,11 @@ impl HostKernel {
     }
 
     pub fn compile(&self, facts: &LaunchFacts) -> Result<HostObject, Report> {
-        let mut module = self.module.clone();
+        self.key.and(facts).get_or_make(|| self.generate(facts))
+    }
+
+    fn generate(&self, facts: &LaunchFacts) -> Result<HostObject, Report> {
+        let mut module = self.prepared()?.clone();
         let layout = stages::build_group_function(&mut module, self.kernel, self.vectors, facts)?;
         stages::to_index(&mut module, &self.options)?;
         let module = stages::to_llvm(&module, Target::Host(self.isa), &self.options)?;

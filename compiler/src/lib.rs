@@ -5,6 +5,7 @@
 //!
 //! Internal to Kiln: this interface may change in any release.
 
+mod cache;
 mod host;
 mod import;
 mod installation;
@@ -14,6 +15,7 @@ mod program;
 mod schedule;
 pub mod stages;
 
+pub use cache::cache_directory;
 pub use host::{HostKernel, HostObject};
 pub use import::source_text;
 pub use installation::{missing_for_gpu, missing_for_host};

@@ -1,5 +1,6 @@
 //! One source, and the code that is made from it.
 
+use std::hash::Hash;
 use std::sync::OnceLock;
 
 use kiln_dialects::gpu::GpuArch;
@@ -7,7 +8,9 @@ use kiln_dialects::signature::KernelSignature;
 use kiln_dialects::target::{AddressBits, Target, VectorIsa};
 use kiln_ir::{Module, Report};
 use kiln_llvm_client::Output;
+use serde_bytes::ByteBuf;
 
+use crate::cache::{FileIdentity, Key};
 use crate::import::{import, is_llvm_ir};
 use crate::stages::{self, Stage};
 use crate::{HostKernel, Options, SpirvVersion};
@@ -92,20 +95,41 @@ impl Program {
             EmitKind::Cir => self.require_stage(Stage::Cir, "cir").map(text),
             EmitKind::Index => Ok(text(&self.with_index()?)),
             EmitKind::Mlir => self.lowered().map(text),
-            EmitKind::Spirv => self.spirv(SpirvVersion::default()),
+            EmitKind::Spirv => self.spirv_bytes(SpirvVersion::default()),
             EmitKind::SpirvAsm => {
                 let words = self.spirv_words(SpirvVersion::default())?;
                 Ok(kiln_spirv_backend::disassemble(&words).into_bytes())
             }
             EmitKind::Llvm => self.through_llvm(Output::Text),
             EmitKind::Bitcode => self.through_llvm(Output::Bitcode),
-            EmitKind::Gpu(arch) => self.through_llvm(Output::Gpu(self.options.for_gpu(arch))),
+            EmitKind::Gpu(arch) => {
+                let libclc = kiln_llvm_client::find_libclc(arch).ok();
+                let libclc = libclc.and_then(|path| FileIdentity::of(&path));
+                let output = Output::Gpu(self.options.for_gpu(arch));
+                self.cached(("gpu", output, libclc), || self.through_llvm(output))
+            }
         }
     }
 
     /// SPIR-V with every hint that a reader of `highest_version` knows, unless the options name
     /// a version.
     pub fn spirv(&self, highest_version: SpirvVersion) -> Result<Vec<u8>, Report> {
+        self.cached(("spirv", highest_version), || {
+            self.spirv_bytes(highest_version)
+        })
+    }
+
+    fn cached(
+        &self,
+        product: impl Hash,
+        make: impl FnOnce() -> Result<Vec<u8>, Report>,
+    ) -> Result<Vec<u8>, Report> {
+        let key = Key::of(&self.module).and((&self.options, self.address_bits, product));
+        key.get_or_make(|| make().map(ByteBuf::from))
+            .map(ByteBuf::into_vec)
+    }
+
+    fn spirv_bytes(&self, highest_version: SpirvVersion) -> Result<Vec<u8>, Report> {
         let words = self.spirv_words(highest_version)?;
         Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
     }
@@ -129,7 +153,6 @@ impl Program {
         if self.address_bits != Target::Host(isa).address_bits() {
             return Err(Report::message("host code needs 64-bit addresses"));
         }
-        stages::start_llvm();
         HostKernel::new(module, kernel, &self.options, isa)
     }
 

@@ -1,5 +1,7 @@
 //! The contract between host code and the runtime that calls it.
 
+use serde::{Deserialize, Serialize};
+
 /// What is known of a launch when its code is compiled. Code is only right for launches
 /// with these facts.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -43,7 +45,7 @@ pub type GroupFunction = unsafe extern "C" fn(
 );
 
 /// What the caller of one [`GroupFunction`] must provide.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct EntryLayout {
     pub symbol: String,
     /// Where each kernel argument lies in the argument block. A buffer is its 8-byte address, a

@@ -1,6 +1,7 @@
 //! The command line, through the `kiln` binary.
 
 mod bench;
+mod cache;
 mod compile;
 #[path = "../../runtime/tests/it/drivers.rs"]
 mod drivers;

@@ -1,0 +1,119 @@
+//! The on-disk cache of compiled code.
+//!
+//! It lies behind the frontend, which always runs: a key starts from the IR that the frontend
+//! made. So macros, headers and include paths need no rules of their own, warnings appear on every
+//! build, and a change to a comment or to another kernel keeps an entry in use.
+//!
+//! The cache only ever saves time. If anything about it fails, the code is compiled.
+
+mod identity;
+mod store;
+
+use std::hash::{Hash, Hasher};
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::{any, env};
+
+use kiln_ir::{Module, Report};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub(crate) use identity::FileIdentity;
+use store::Store;
+
+const CAPACITY_BYTES: u64 = 256 << 20;
+
+/// A hit would leave these with nothing to write.
+const DUMP_VARIABLES: [&str; 2] = ["KILN_DUMP_IR", "KILN_LLVM_DUMP"];
+
+/// The store, and the start of every key. `None` if the cache is off.
+static CACHE: LazyLock<Option<(Store, Digest)>> = LazyLock::new(|| {
+    if DUMP_VARIABLES
+        .into_iter()
+        .any(|name| path_in(name).is_some())
+    {
+        return None;
+    }
+    let store = Store::new(cache_directory()?.join("code"), CAPACITY_BYTES);
+    let mut digest = Digest::default();
+    identity::of_compiler()?.hash(&mut digest);
+    Some((store, digest))
+});
+
+/// Where Kiln keeps what it can make again, unless `KILN_CACHE=0` forbids that.
+pub fn cache_directory() -> Option<PathBuf> {
+    if env::var_os("KILN_CACHE").is_some_and(|value| value == "0") {
+        return None;
+    }
+    path_in("KILN_CACHE_DIR").or_else(|| {
+        let caches = path_in("XDG_CACHE_HOME").filter(|folder| folder.is_absolute());
+        let caches = caches.or_else(|| Some(env::home_dir()?.join(".cache")))?;
+        Some(caches.join("kiln"))
+    })
+}
+
+fn path_in(variable: &str) -> Option<PathBuf> {
+    let value = env::var_os(variable).filter(|value| !value.is_empty());
+    value.map(PathBuf::from)
+}
+
+/// Feeds whatever derives `Hash` to a hash without collisions, so that a new field of the options
+/// or of the launch facts becomes part of the key by itself.
+#[derive(Clone, Default)]
+struct Digest(blake3::Hasher);
+
+impl Hasher for Digest {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.update(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        let [a, b, c, d, e, f, g, h, ..] = *self.0.finalize().as_bytes();
+        u64::from_le_bytes([a, b, c, d, e, f, g, h])
+    }
+}
+
+/// All that a result depends on. It is empty, and costs nothing, if the cache is off.
+#[derive(Clone)]
+pub(crate) struct Key(Option<Digest>);
+
+impl Key {
+    /// The places of the module's ops in the source are not part of it.
+    pub fn of(module: &Module) -> Key {
+        let start = Key(CACHE.as_ref().map(|(_, digest)| digest.clone()));
+        match start.0 {
+            Some(_) => start.and(module.to_string()),
+            None => start,
+        }
+    }
+
+    pub fn and(&self, more: impl Hash) -> Key {
+        let mut key = self.clone();
+        if let Some(digest) = &mut key.0 {
+            more.hash(digest);
+        }
+        key
+    }
+
+    /// The stored result, or else what `make` gives, which is then stored. Errors are not.
+    pub fn get_or_make<T: Serialize + DeserializeOwned>(
+        &self,
+        make: impl FnOnce() -> Result<T, Report>,
+    ) -> Result<T, Report> {
+        let Some(((store, _), digest)) = CACHE.as_ref().zip(self.and(any::type_name::<T>()).0)
+        else {
+            return make();
+        };
+        let name = digest.0.finalize();
+        let stored = store.read(name);
+        if let Some(value) = stored.and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
+            return Ok(value);
+        }
+        let value = make()?;
+        if let Ok(bytes) = postcard::to_stdvec(&value) {
+            // A full or read-only disk is no reason to fail a build.
+            let _ = store.write(name, &bytes);
+        }
+        Ok(value)
+    }
+}
