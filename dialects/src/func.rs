@@ -8,6 +8,7 @@ use kiln_ir::{
 };
 
 use crate::checks::{require, require_types};
+use crate::signature::{KERNEL_ARGS, ONLY_FOR_KERNELS};
 
 const FUNCTION_TYPE: Name = Name("function_type");
 const VISIBILITY: Name = Name("sym_visibility");
@@ -183,6 +184,7 @@ fn verify_func(op: Func, m: &Module) -> Result<(), String> {
             .is_none_or(|word| VISIBILITIES.contains(&m.str(word))),
         "must be public, private or nested",
     )?;
+    require(m.attr(op.0, KERNEL_ARGS).is_none(), ONLY_FOR_KERNELS)?;
     let is_dictionary = |&entry: &Attr| matches!(m.attr_data(entry), Some(AttrData::Dictionary(_)));
     for (list, types) in [(op.arg_attrs(m), params), (op.res_attrs(m), results)] {
         let fits = |list: &[Attr]| list.len() == types.len() && list.iter().all(is_dictionary);

@@ -55,6 +55,8 @@ pub fn pointee(base_type_name: &str) -> Option<CType> {
 pub const KERNEL_ARGS: Name = Name("kiln.kernel_args");
 pub const REQUIRED_LOCAL_SIZE: Name = Name("reqd_work_group_size");
 
+pub(crate) const ONLY_FOR_KERNELS: &str = "is no kernel, so it may not have 'kiln.kernel_args'";
+
 impl KernelSignature {
     /// The signature on a function of any dialect, or `None` if it is no kernel.
     pub fn of(module: &Module, function: Op) -> Option<KernelSignature> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use cranelift_entity::{EntityList, ListPool, PrimaryMap, entity_impl};
 use kiln_dialects::builtin::Overload;
 use kiln_dialects::llvm::LoopHints;
-use kiln_ir::Span;
+use kiln_ir::{AddressSpace, Span};
 
 use crate::constant::Constant;
 use crate::names::Symbol;
@@ -262,6 +262,8 @@ pub struct Variable {
     pub storage: Storage,
     /// The value of a scalar that can never change.
     pub constant: Option<Constant>,
+    /// What an attribute said. Types do not tell `global_device` and `global_host` from `global`.
+    pub declared_space: Option<AddressSpace>,
 }
 
 pub enum Storage {

@@ -27,6 +27,14 @@ impl AddressSpace {
         Self::ALL.get(number as usize).copied()
     }
 
+    /// The two parts of global memory as `Global`, and any other space itself.
+    pub const fn memory(self) -> AddressSpace {
+        match self {
+            AddressSpace::GlobalDevice | AddressSpace::GlobalHost => AddressSpace::Global,
+            other => other,
+        }
+    }
+
     pub const fn keyword(self) -> &'static str {
         match self {
             AddressSpace::Private => "private",

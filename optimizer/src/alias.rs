@@ -124,10 +124,9 @@ impl Aliases {
 
     pub fn place(&self, m: &Module, address: Value, size: Option<u64>) -> Place {
         let ty = m.ty(address);
-        let space = match ty.address_space().unwrap_or(AddressSpace::Generic) {
-            AddressSpace::GlobalDevice | AddressSpace::GlobalHost => AddressSpace::Global,
-            space => space,
-        };
+        let space = ty
+            .address_space()
+            .map_or(AddressSpace::Generic, AddressSpace::memory);
         Place {
             space,
             object: self.object(m, address).unwrap_or(Object::Unknown),

@@ -322,6 +322,27 @@ fn broken_text_gets_a_located_error() {
 }
 
 #[test]
+fn argument_metadata_is_for_kernels_and_has_lists_of_one_length() {
+    let shell = shell();
+    let text = shell.succeeds("compile saxpy.cl --emit mlir").stdout;
+    for (from, to, message) in [
+        (
+            "spir_kernelcc",
+            "",
+            "is no kernel, so it may not have 'kiln.kernel_args'",
+        ),
+        (
+            "\"float*\", \"float\"]",
+            "\"float\"]",
+            "to be a list of 3 strings",
+        ),
+    ] {
+        shell.write("bad.mlir", &text.replace(from, to));
+        assert_in_order(&shell.kiln("opt bad.mlir").stderr, &[message, "bad.mlir:"]);
+    }
+}
+
+#[test]
 fn func_ops_and_inner_modules_are_not_compiled() {
     let shell = shell();
     let refusal = shell.kiln("compile llvm.mlir").stderr;

@@ -340,6 +340,7 @@ fn verify_func(op: Func, m: &Module) -> Result<(), String> {
         "is a kernel, so it may have no result",
     )?;
     if op.kernel_args(m).is_some() {
+        require(op.is_kernel(m), signature::ONLY_FOR_KERNELS)?;
         signature::verify(m, op.0, params.len())?;
     }
     let Some(entry) = op.entry_block(m) else {

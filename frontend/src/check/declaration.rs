@@ -32,6 +32,8 @@ pub struct Attributes {
     pub vector_bytes: Option<u64>,
     pub required_local_size: Option<[u32; 3]>,
     pub unroll: Option<Unroll>,
+    /// From `opencl_global`, `opencl_global_host` and the like.
+    pub space: Option<AddressSpace>,
     pub overloadable: bool,
     pub inline: bool,
     pub kernel: bool,
@@ -193,6 +195,7 @@ impl Checker<'_> {
             align: None,
             storage,
             constant: None,
+            declared_space: None,
         })
     }
 
@@ -204,6 +207,7 @@ impl Checker<'_> {
         let id = self.unnamed_variable(declaration.ty, storage, declaration.name.span);
         let variable = &mut self.tree.variables[id];
         (variable.name, variable.align) = (declaration.name.symbol, declaration.attributes.align);
+        variable.declared_space = declaration.attributes.space;
         id
     }
 

@@ -35,7 +35,10 @@ impl Speller<'_> {
         let star = if pointee.is_some() { "*" } else { "" };
         let (address_space, access) = match parameter.ty.kind {
             Kind::Handle(Handle::Image(_, access)) => (AddressSpace::Global, access.keyword()),
-            _ => (described.address_space(), "none"),
+            _ => {
+                let declared = pointee.and(parameter.declared_space);
+                (declared.unwrap_or(described.address_space()), "none")
+            }
         };
         let mut qualifiers = pointee.map_or(Qualifiers::NONE, |pointee| pointee.qualifiers);
         if address_space == AddressSpace::Constant {

@@ -1,7 +1,7 @@
 //! `__attribute__((…))`, and the pragmas that the preprocessor passes on.
 
 use kiln_dialects::llvm::Unroll;
-use kiln_ir::Span;
+use kiln_ir::{AddressSpace, Span};
 
 use super::{Parse, Parser};
 use crate::check::Attributes;
@@ -19,6 +19,7 @@ enum Attribute {
     RequiredLocalSize,
     UnrollHint,
     Overloadable,
+    Space(AddressSpace),
     /// One that changes nothing that a program can observe.
     Hint,
 }
@@ -56,7 +57,11 @@ impl Attribute {
             | "hot"
             | "cold"
             | "warn_unused_result" => Attribute::Hint,
-            _ => return None,
+            other => {
+                let keyword = other.strip_prefix("opencl_")?;
+                let mut spaces = AddressSpace::ALL.into_iter();
+                Attribute::Space(spaces.find(|space| space.keyword() == keyword)?)
+            }
         })
     }
 }
@@ -97,6 +102,7 @@ impl Parser<'_> {
         match Attribute::from_name(spelling) {
             Some(Attribute::Packed) => attributes.packed = true,
             Some(Attribute::Overloadable) => attributes.overloadable = true,
+            Some(Attribute::Space(space)) => attributes.space = Some(space),
             Some(Attribute::Lanes) => attributes.lanes = Some(count(self)?.into()),
             Some(Attribute::VectorBytes) => attributes.vector_bytes = Some(count(self)?.into()),
             Some(Attribute::Aligned) => {

@@ -175,6 +175,8 @@ impl Parser<'_> {
             return self.fail(span, "these words do not make one type");
         };
         self.qualify(&mut ty, shared.ty.qualifiers, shared.ty.space, span);
+        let space = shared.attributes.space.map(AddressSpace::memory);
+        self.qualify(&mut ty, Qualifiers::NONE, space, span);
         match (access, ty.kind) {
             (Some(access), Kind::Handle(Handle::Image(image, _))) => {
                 ty.kind = Kind::Handle(Handle::Image(image, access))

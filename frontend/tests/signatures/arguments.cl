@@ -25,3 +25,5 @@ kernel void arrays(global float a[4], global float (*b)[4], global row *c, globa
                    global const row *e, local float4 (*f)[2], global const int (*g)[2][3]) {}
 kernel void images(image2d_t a, write_only image3d_t b, sampler_t c, Picture d, read_only image1d_buffer_t e) {}
 kernel __attribute__((reqd_work_group_size(8, 2 * 2, 1))) void sized(global struct Incomplete *a) {}
+kernel void spaces(__attribute__((opencl_global_device)) int *a, const __attribute__((opencl_global_host)) float *b,
+                   __attribute__((opencl_local)) int *c, __attribute__((opencl_constant)) int *d) { *a = *b + *c + *d; }

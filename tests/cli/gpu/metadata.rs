@@ -94,3 +94,32 @@ fn on_nvptx() {
 fn on_amdgpu() {
     compare("amdgcn-amd-amdhsa", "amdgcn --arch gfx90a");
 }
+
+/// SPIR-V has no place for base types, and Kiln puts all global memory in one storage class.
+#[test]
+fn khronos_translator_reads_it_back_from_spirv() {
+    let shell = Shell::new();
+    let samples = include_str!("../../../frontend/tests/signatures/arguments.cl");
+    let samples = samples
+        .replace("opencl_global_device", "opencl_global")
+        .replace("opencl_global_host", "opencl_global");
+    let samples = samples.lines().filter(|line| !line.contains("void images"));
+    shell.write("k.cl", &samples.collect::<Vec<_>>().join("\n"));
+    shell.succeeds("compile k.cl -w -cl-kernel-arg-info");
+    shell.tool(
+        "llvm-spirv-15 -r k.spv -o k.bc --spirv-gen-kernel-arg-name-md \
+         --preserve-ocl-kernel-arg-type-metadata-through-string",
+    );
+    let texts = [
+        shell.tool("llvm-dis-22 k.bc -o -"),
+        shell.tool("clang-22 -target spir64 -S -emit-llvm -o - -cl-kernel-arg-info -w k.cl"),
+    ];
+    let [read, clangs] = texts.each_ref().map(|text| {
+        let mut kernels = argument_metadata(text);
+        for lists in kernels.values_mut() {
+            lists.remove("base_type");
+        }
+        kernels
+    });
+    assert_eq!(read, clangs);
+}
