@@ -41,7 +41,7 @@ pub enum Command {
     /// Compile a source to SPIR-V, LLVM IR, PTX, an AMD code object or one of Kiln's stages
     #[command(after_help = after_help("kiln compile saxpy.cl -DN=4 -o saxpy.spv"))]
     Compile(CompileFlags),
-    /// Run a kernel once, and save or check its buffers
+    /// Run a kernel or a launch file once, and save or check its buffers
     #[command(after_help = after_help(
         "kiln run saxpy.cl --global 1024 --arg y=zeros:1024 --arg x=random:1024 --arg a=2 \
          --out y=y.npy"
@@ -54,7 +54,10 @@ pub enum Command {
     #[command(after_help = opt_help())]
     Opt(OptFlags),
     /// List the OpenCL devices and the routes to each
+    #[command(after_help = "Example:\n  kiln devices --json")]
     Devices(DevicesFlags),
+    /// Print a script with which a shell completes kiln's commands and flags
+    Completions(crate::commands::CompletionsFlags),
     /// The child process in which `run` and `bench` use a driver
     #[command(name = WORKER_COMMAND, hide = true)]
     Worker,
@@ -140,6 +143,19 @@ pub struct BenchFlags {
     /// The time to spend on measuring each launch, shared by all compilers
     #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
     pub budget: Duration,
+    /// Save Kiln's times as a baseline, if all goes well
+    #[arg(long, value_name = "FILE")]
+    pub save_baseline: Option<PathBuf>,
+    /// Fail if a launch has become slower than in this baseline
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// How much slower than the baseline a launch may be, beyond its noise
+    #[arg(long, value_name = "PERCENT", default_value = "10", value_parser = percent)]
+    #[arg(requires = "baseline")]
+    pub max_slowdown: f64,
+    /// Print the results as CSV
+    #[arg(long, conflicts_with = "json")]
+    pub csv: bool,
     /// Print the results as JSON
     #[arg(long)]
     pub json: bool,
@@ -254,6 +270,17 @@ fn sizes(text: &str) -> Result<Sizes, &'static str> {
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|n| (1e-6..=1e9).contains(n));
     (seconds.map(Duration::from_secs_f64)).ok_or("expected a positive number of seconds")
+}
+
+/// As a share of 1.
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').parse().ok();
+    let share = number.filter(|&n: &f64| n >= 0.0).map(|n| n / 100.0);
+    share.ok_or("expected a percentage of 0 or more")
+}
+
+pub fn definition() -> clap::Command {
+    Cli::command()
 }
 
 /// The command and its build options. Wrong usage ends the process, with status 2.

@@ -58,7 +58,8 @@ pub struct Entry {
 }
 
 pub fn is_launch_file(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending == "toml")
+    path.extension()
+        .is_some_and(|ending| ending.eq_ignore_ascii_case("toml"))
 }
 
 impl Launch {

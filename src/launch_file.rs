@@ -211,9 +211,25 @@ fn deserialize<T: DeserializeOwned>(text: &str) -> Result<T> {
         Some(span) => {
             let before = text.bytes().take(span.start);
             let line = 1 + before.filter(|&byte| byte == b'\n').count();
-            bail!("line {line}: {}", reword(&error))
+            let pasted = text.lines().nth(line - 1).and_then(pasted_character);
+            bail!(
+                "line {line}: {}{}",
+                reword(&error),
+                pasted.unwrap_or_default()
+            )
         }
         None => bail!(reword(&error)),
+    })
+}
+
+/// Names what a web page or a word processor puts in place of a space or a quote.
+fn pasted_character(line: &str) -> Option<&'static str> {
+    line.chars().find_map(|character| match character {
+        '\u{a0}' => Some("; the line has a non-breaking space where TOML needs a plain one"),
+        '‘' | '’' | '“' | '”' => {
+            Some("; the line has a curly quote where TOML needs a plain one")
+        }
+        _ => None,
     })
 }
 

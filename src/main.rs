@@ -22,6 +22,7 @@ fn main() -> ExitCode {
         Command::Bench(flags) => commands::bench(&flags, &build_options),
         Command::Opt(flags) => commands::opt(&flags),
         Command::Devices(flags) => commands::devices(&flags),
+        Command::Completions(flags) => commands::completions(&flags),
         Command::Worker => worker::serve(),
     };
     match result {

@@ -32,12 +32,14 @@ impl From<Report> for Rendered {
 
 /// Whether diagnostics may be coloured.
 pub fn colour() -> bool {
-    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty())
+    let variable = |name| std::env::var_os(name).unwrap_or_default();
+    io::stderr().is_terminal() && variable("NO_COLOR").is_empty() && variable("TERM") != "dumb"
 }
 
 pub fn report(error: &anyhow::Error) {
     match error.downcast_ref::<Rendered>() {
         Some(diagnostics) => note(diagnostics),
+        None if colour() => note(format_args!("\x1b[1;91merror\x1b[0m: {error:#}")),
         None => note(format_args!("error: {error:#}")),
     }
 }

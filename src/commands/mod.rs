@@ -2,12 +2,14 @@
 
 mod bench;
 mod compile;
+mod completions;
 mod devices;
 mod opt;
 mod run;
 
 pub use bench::bench;
 pub use compile::compile;
+pub use completions::{CompletionsFlags, completions};
 pub use devices::devices;
 pub use opt::opt;
 pub use run::run;

@@ -75,3 +75,62 @@ fn every_launch_starts_from_the_first_inputs() {
     let line = "bench once.cl --strict --global 1 --arg seen=[0] --arg null=null --budget 0.05";
     assert!(shell.succeeds(line).stdout.contains("All results agree."));
 }
+
+/// The sample's times are out of any machine's reach, one each way.
+#[test]
+fn a_launch_that_is_slower_than_its_baseline_fails() {
+    let shell = Shell::new();
+    for name in ["fast", "slow", "new"] {
+        shell.write(&format!("set/{name}.toml"), SAXPY_LAUNCH);
+    }
+    let sample = include_str!("baseline.json");
+    let bench = "bench --budget 0.01 --baseline base.json";
+    shell.write("base.json", sample);
+    let refusal = shell.kiln(&format!("{bench} set")).stderr;
+    assert!(refusal.starts_with("error: the baseline is of the device `DEVICE`, but this is"));
+    shell.fails(
+        &format!("{bench} set/new.toml"),
+        "error: the baseline `base.json` has none of these launches",
+    );
+
+    let devices = shell.succeeds("devices --json").json();
+    shell.write(
+        "base.json",
+        &sample.replace("DEVICE", devices[0]["device"].as_str().unwrap()),
+    );
+    let outcome = shell.kiln(&format!("{bench} set --json --save-baseline base.json"));
+    assert_eq!(outcome.status, Some(1));
+    assert_eq!(
+        outcome.json()["launches"][2]["baseline"]["regressed"],
+        false
+    );
+    for line in [
+        "error: fast: takes ",
+        "warning: new: the baseline has no such launch\n",
+        "error: these are slower than the baseline: fast\n",
+    ] {
+        assert!(outcome.stderr.contains(line), "{}", outcome.stderr);
+    }
+    let kept = std::fs::read_to_string(shell.path("base.json")).unwrap();
+    assert!(kept.contains("1e-15"));
+
+    shell.succeeds("bench set/new.toml --budget 0.01 --save-baseline base.json");
+    let table = shell.succeeds(&format!("{bench} set/new.toml --max-slowdown 1e9"));
+    assert!(table.stdout.contains("x the baseline"));
+}
+
+#[test]
+fn names_stay_text_in_json_and_csv() {
+    let shell = Shell::new();
+    let name = "=1+1,\"<b>\\";
+    shell.write(&format!("set/{name}.toml"), SAXPY_LAUNCH);
+    let json = shell.succeeds("bench set --budget 0.01 --json").json();
+    assert_eq!(json["launches"][0]["name"], name);
+    let csv = shell.succeeds("bench set --budget 0.01 --csv").stdout;
+    let rows: Vec<&str> = csv.lines().collect();
+    assert!(rows.len() == 3 && rows[0].starts_with("name,kernel,compiler,"));
+    assert!(
+        rows[1].starts_with(r#""'=1+1,""<b>\","saxpy","kiln","#),
+        "{csv}"
+    );
+}

@@ -123,6 +123,11 @@ fn a_bad_job_is_refused_before_it_runs() {
             "in `job.toml`: line 5: unknown key `repeats`; did you mean `repeat`?",
         ),
         (
+            "kernel =\u{a0}'twice'".into(),
+            "in `job.toml`: line 3: missing opening quote, expected `'`; the line has a \
+             non-breaking space where TOML needs a plain one",
+        ),
+        (
             "expect.p = { value = 1, tolerence = 1 }".into(),
             "in `job.toml`: `expect.p`: unknown key `tolerence`; did you mean `tolerance`?",
         ),

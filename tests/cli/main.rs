@@ -13,3 +13,4 @@ mod opt;
 mod run;
 mod schedule;
 mod shell;
+mod terminal;

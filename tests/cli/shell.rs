@@ -1,6 +1,6 @@
 //! A folder to type commands in.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
@@ -78,18 +78,23 @@ impl Shell {
         }
     }
 
-    /// Runs `kiln` with the words of `line`. A file in `lib` hides the system's library.
-    pub fn kiln(&self, line: &str) -> Outcome {
-        let output = Command::new(env!("CARGO_BIN_EXE_kiln"))
-            .args(line.split_whitespace())
+    /// A program that starts in this folder. A file in `lib` hides the system's library.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command
             .current_dir(&self.folder)
             .env("OCL_ICD_VENDORS", &self.drivers)
             .env("POCL_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"))
             .env("KILN_CACHE", "0")
             .envs(self.variables.iter().copied())
-            .env("LD_LIBRARY_PATH", self.path("lib"))
-            .output()
-            .unwrap();
+            .env("LD_LIBRARY_PATH", self.path("lib"));
+        command
+    }
+
+    /// Runs `kiln` with the words of `line`.
+    pub fn kiln(&self, line: &str) -> Outcome {
+        let mut kiln = self.command(env!("CARGO_BIN_EXE_kiln"));
+        let output = kiln.args(line.split_whitespace()).output().unwrap();
         Outcome {
             status: output.status.code(),
             stdout: String::from_utf8_lossy(&output.stdout).into_owned(),

@@ -57,6 +57,11 @@ impl Contest {
         Ok(Contest(contenders))
     }
 
+    /// Kiln's device.
+    pub fn device(&self) -> &DeviceInfo {
+        &self.0[0].device
+    }
+
     pub fn run(mut self, name: &str, launch: &Launch, flags: &BenchFlags) -> Result<Outcome> {
         let (kiln, peers) = self.0.split_first_mut().context("there is no compiler")?;
         let program = (kiln.worker).build(launch, flags.device.route, flags.device.strict)?;

@@ -1,6 +1,8 @@
 //! `kiln bench`: Kiln against drivers' own compilers, launch by launch.
 
+mod baseline;
 mod contest;
+mod csv;
 mod results;
 mod table;
 
@@ -11,29 +13,37 @@ use anyhow::{Context, Result, ensure};
 use crate::cli::BenchFlags;
 use crate::launch::{Launch, is_launch_file};
 use crate::terminal;
+use baseline::Baseline;
 use contest::Contest;
-use results::Results;
+use results::{Outcome, Results};
 use table::Table;
 
 pub fn bench(flags: &BenchFlags, build_options: &[String]) -> Result<()> {
     let files = expand_folders(&flags.files)?;
-    let names: Vec<String> = files.iter().map(|file| name_of(file)).collect();
-    let mut table = (!flags.json).then(|| Table::new(&names));
+    let names = names_of(&files);
+    let baseline = flags.baseline.as_ref();
+    let baseline = baseline
+        .map(|path| Baseline::read(path, &names))
+        .transpose()?;
+    let mut table = (!flags.json && !flags.csv).then(|| Table::new(&names));
     let mut results = Results::default();
     let bar = terminal::progress(files.len() as u64, "timing");
     for (file, name) in bar.wrap_iter(files.iter().zip(names)) {
         bar.set_message(name.clone());
-        // A missing device would fail every launch alike, so it ends the command.
+        // A missing or wrong device would fail every launch alike, so it ends the command.
         let contest = Contest::open(flags)?;
+        if let Some(baseline) = &baseline {
+            baseline.check_device(contest.device())?;
+        }
         let launch = Launch::new(file, &flags.launch, build_options);
         match launch.and_then(|launch| contest.run(&name, &launch, flags)) {
-            Ok(outcome) => {
+            Ok(mut outcome) => {
+                let compare = |baseline: &Baseline| baseline.compare(&outcome, flags.max_slowdown);
+                outcome.baseline = baseline.as_ref().and_then(compare);
                 if let Some(table) = &mut table {
                     table.print_row(&outcome)?;
                 }
-                for mismatch in &outcome.mismatches {
-                    terminal::note(format_args!("error: {name}: {mismatch}"));
-                }
+                tell_faults(&outcome, baseline.is_some());
                 results.add(outcome);
             }
             Err(error) if files.len() == 1 => return Err(error),
@@ -45,19 +55,54 @@ pub fn bench(flags: &BenchFlags, build_options: &[String]) -> Result<()> {
     }
     match table {
         Some(table) => table.print_end(&results)?,
+        None if flags.csv => terminal::print(csv::render(&results))?,
         None => terminal::print_json(&results)?,
     }
-    let faulty = results.faulty().join(", ");
+    conclude(&results, flags.save_baseline.as_deref())
+}
+
+fn tell_faults(outcome: &Outcome, has_baseline: bool) {
+    let name = &outcome.name;
+    let slower = outcome.baseline.iter().filter(|change| change.regressed);
+    let slower = slower.map(|change| change.describe());
+    for fault in outcome.mismatches.iter().cloned().chain(slower) {
+        terminal::note(format_args!("error: {name}: {fault}"));
+    }
+    if has_baseline && outcome.baseline.is_none() {
+        terminal::note(format_args!(
+            "warning: {name}: the baseline has no such launch"
+        ));
+    }
+}
+
+/// Fails if any launch did, and else saves the baseline.
+fn conclude(results: &Results, baseline: Option<&Path>) -> Result<()> {
+    let (faulty, slower) = (results.faulty().join(", "), results.regressed().join(", "));
     ensure!(
         faulty.is_empty(),
         "these failed or gave different results: {faulty}"
     );
-    Ok(())
+    ensure!(
+        slower.is_empty(),
+        "these are slower than the baseline: {slower}"
+    );
+    baseline.map_or(Ok(()), |path| Baseline::of(&results.launches).save(path))
 }
 
-fn name_of(file: &Path) -> String {
-    let stem = file.file_stem().unwrap_or_default();
-    stem.to_string_lossy().into_owned()
+/// Each file's name without its ending, and with its folder if another file has the same.
+fn names_of(files: &[PathBuf]) -> Vec<String> {
+    let name = |file: &PathBuf| {
+        let stem = file.file_stem();
+        match files
+            .iter()
+            .filter(|other| other.file_stem() == stem)
+            .count()
+        {
+            1 => stem.unwrap_or_default().to_string_lossy().into_owned(),
+            _ => file.with_extension("").display().to_string(),
+        }
+    };
+    files.iter().map(name).collect()
 }
 
 fn expand_folders(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::baseline::Change;
 use crate::worker::{DeviceInfo, FirstLaunch};
 
 /// One launch under one compiler.
@@ -57,6 +58,8 @@ pub struct Outcome {
     pub kiln: Timing,
     pub peers: Vec<Peer>,
     pub mismatches: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Change>,
 }
 
 impl Outcome {
@@ -78,6 +81,7 @@ impl Outcome {
             peers: peers.collect(),
             kiln,
             mismatches,
+            baseline: None,
         }
     }
 }
@@ -124,6 +128,13 @@ impl Results {
     pub fn add_failure(&mut self, name: &str, error: &anyhow::Error) {
         let (name, error) = (name.to_owned(), format!("{error:#}"));
         self.failures.push(Failure { name, error });
+    }
+
+    /// The launches that are slower than their baseline.
+    pub fn regressed(&self) -> Vec<&str> {
+        let is_slower = |o: &&Outcome| o.baseline.as_ref().is_some_and(|change| change.regressed);
+        let slower = self.launches.iter().filter(is_slower);
+        slower.map(|outcome| outcome.name.as_str()).collect()
     }
 
     /// The launches that failed, and those whose results differ.

@@ -88,6 +88,8 @@ impl Table {
         if self.route.get_or_insert_with(|| route.clone()) != route {
             groups.push(format!("by the {route} route"));
         }
+        let change = outcome.baseline.iter();
+        groups.extend(change.map(|change| format!("{} the baseline", times(change.ratio))));
         if !outcome.mismatches.is_empty() {
             groups.push("results differ".into());
         }
