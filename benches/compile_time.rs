@@ -59,7 +59,8 @@ fn sources() -> Vec<(String, String)> {
 }
 
 fn frontend(name: &str, text: &str) -> Result<Module, Report> {
-    stages::frontend(name, text, &Options::default(), AddressBits::Bits64).map(|(module, _)| module)
+    stages::frontend(name, text, &Options::default(), AddressBits::Bits64)
+        .map(|compiled| compiled.module)
 }
 
 fn lower(group: &mut Group, modules: Vec<Module>, target: Target) -> Vec<Module> {

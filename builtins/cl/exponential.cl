@@ -241,6 +241,13 @@ double body(double x, double y) {
 //@ native_powr
 float body(float x, float y) { return native_exp2(y * native_log2(x)); }
 
+//@ __relaxed_pow
+// `pow` under the fast-math options, where a negative x needs a whole y.
+float body(float x, float y) {
+    float result = y == 0 ? 1 : native_powr(fabs(x), y);
+    return rint(y * 0.5f) != y * 0.5f ? copysign(result, x) : result;
+}
+
 //@ pown : real
 T body(T x, int n) {
     // A `float` cannot hold every n, so a large one goes in two parts.

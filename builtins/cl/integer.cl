@@ -59,3 +59,6 @@ T body(T x, T y, T z) {
 #endif
 #endif
 }
+
+//@ ctz
+T body(T x) { return popcount((U)(~(U)x & ((U)x - 1))); }

@@ -1,7 +1,7 @@
 //! Turns built-ins into calls of their bodies, and brings those into the module.
 
 use kiln_dialects::builtin::{Base, Builtin, CType, Overload};
-use kiln_dialects::cir::{self, Build, Call, CallBuiltin, Func};
+use kiln_dialects::cir::{self, AddressOf, Build, Call, CallBuiltin, Func, Global};
 use kiln_dialects::target::Target;
 use kiln_frontend::{LanguageVersion, Options};
 use kiln_ir::{AddressSpace, Builder, Diagnostic, InsertPoint, Module, Span, Symbol, Type, Value};
@@ -19,6 +19,7 @@ pub(crate) fn link(module: &mut Module, target: Target) -> Outcome<()> {
             address_bits: cir::address_bits(module),
             // Bodies say `mad` where they want it: their error bounds depend on that.
             contract: false,
+            allows_local_anywhere: true,
             ..Options::default()
         },
         bodies: cir::functions(module)
@@ -40,6 +41,7 @@ pub(crate) fn link(module: &mut Module, target: Target) -> Outcome<()> {
 fn has_instruction(overload: &Overload, target: Target) -> bool {
     let element = overload.gentype.base;
     match (target, overload.builtin()) {
+        (_, builtin) if builtin.is_derived() => false,
         (Target::Host(_), builtin) => builtin.host_form(element).is_some(),
         // Intel's CPU runtime gets these wrong: a sum that overflows, a mask with high bits set,
         // and the direction of zero.
@@ -105,6 +107,14 @@ impl Linker<'_> {
             return Ok(body);
         }
         let library = self.compile(overload, span)?;
+        for op in library.ops(library.body()) {
+            if let Some(original) = library.cast::<Global>(op) {
+                let start = self.module.start_of(self.module.body());
+                let copy = Global(Builder::new(self.module, start, span).import_op(&library, op));
+                let name = rename(self.module, library.str(original.sym_name(&library)));
+                copy.set_sym_name(self.module, name);
+            }
+        }
         for original in cir::functions(&library) {
             let end = InsertPoint::End(self.module.body());
             let copy = Func(Builder::new(self.module, end, span).import_op(&library, original.0));
@@ -116,6 +126,11 @@ impl Linker<'_> {
                     let callee = self.module.str(call.callee(self.module)).to_owned();
                     let callee = rename(self.module, &callee);
                     call.set_callee(self.module, callee);
+                }
+                if let Some(address) = self.module.cast::<AddressOf>(op) {
+                    let global = self.module.str(address.global(self.module)).to_owned();
+                    let global = rename(self.module, &global);
+                    address.set_global(self.module, global);
                 }
                 self.pending.extend(self.module.cast::<CallBuiltin>(op));
             }
@@ -133,7 +148,7 @@ impl Linker<'_> {
         let text = source(overload, self.target).ok_or_else(unsupported)?;
         let mut pointers = overload.params.iter().filter_map(|param| param.pointer);
         let has_generic = pointers.any(|pointer| pointer.space == AddressSpace::Generic);
-        self.options.version = if has_generic {
+        self.options.version = if has_generic || overload.builtin() == Builtin::GetMaxSubGroupSize {
             LanguageVersion::Cl20
         } else {
             LanguageVersion::Cl12

@@ -8,12 +8,13 @@ use std::sync::LazyLock;
 use kiln_dialects::builtin::{Base, Overload};
 use rustc_hash::FxHashMap;
 
-const FILES: [&str; 9] = [
+const FILES: &[&str] = &[
     include_str!("../cl/arithmetic.cl"),
     include_str!("../cl/common.cl"),
     include_str!("../cl/conversion.cl"),
     include_str!("../cl/exponential.cl"),
     include_str!("../cl/geometric.cl"),
+    include_str!("../cl/groups.cl"),
     include_str!("../cl/integer.cl"),
     include_str!("../cl/memory.cl"),
     include_str!("../cl/shared.cl"),

@@ -103,6 +103,7 @@ fn describe(name: &str, overload: &Overload, target: Target) -> Option<String> {
         "DOWN" => rounds(Rounding::Down),
         // Whether `mad` rounds once.
         "FUSED" => flag(matches!(target, Target::Host(isa) if isa.has_fma())),
+        "HOST" => flag(matches!(target, Target::Host(_))),
         "EACH" => Some(each_lane(lanes)),
         "EACH_OF_RESULT" => Some(each_lane(result.lanes)),
         _ => None,

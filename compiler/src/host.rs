@@ -1,17 +1,19 @@
 //! Host code: one kernel, prepared once and then compiled for each set of launch facts.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use kiln_dialects::cir;
 use kiln_dialects::host::{EntryLayout, LaunchFacts};
 use kiln_dialects::target::{Target, VectorIsa};
 use kiln_ir::{Module, Report};
+use kiln_optimizer::VariableBlock;
 use serde::{Deserialize, Serialize};
 
 use crate::cache::Key;
 use crate::{Options, stages};
 
 /// A kernel whose code is made, or found in the cache, when a launch asks for it.
+#[derive(Clone)]
 pub struct HostKernel {
     /// The kernel and what it reaches, as the frontend made them.
     source: Module,
@@ -19,6 +21,9 @@ pub struct HostKernel {
     prepared: OnceLock<Result<Module, Report>>,
     key: Key,
     kernel: cir::Func,
+    variables: Option<Arc<VariableBlock>>,
+    /// Whether it runs one part of a non-uniform launch.
+    is_part: bool,
     options: Options,
     isa: VectorIsa,
     /// What the vectoriser plans for.
@@ -38,16 +43,25 @@ impl HostKernel {
     pub(crate) fn new(
         program: &Module,
         name: &str,
+        variables: Option<Arc<VariableBlock>>,
         options: &Options,
         isa: VectorIsa,
     ) -> Result<HostKernel, Report> {
         let (source, kernel) = stages::isolate(program, name)?;
         let vectors = options.optimizes().then_some(planned_isa(isa)?);
         let mut host = HostKernel {
-            key: Key::of(&source).and((name, options, isa, vectors)),
+            key: Key::of(&source).and((
+                name,
+                options,
+                isa,
+                vectors,
+                variables.as_ref().map(|block| block.offsets_in(&source)),
+            )),
             source,
             prepared: OnceLock::new(),
             kernel,
+            variables,
+            is_part: false,
             options: options.clone(),
             isa,
             vectors,
@@ -66,11 +80,18 @@ impl HostKernel {
         let prepare = || {
             stages::start_llvm();
             let mut module = self.source.clone();
+            if self.options.approximates_functions() {
+                kiln_optimizer::approximate_builtins(&mut module);
+            }
             stages::link(&mut module, Target::Host(self.isa))?;
             if let Some(schedule) = self.options.schedule_to_run() {
                 stages::optimize(&mut module, schedule)?;
             }
-            stages::prepare_for_host(&mut module, self.kernel).map(|()| module)
+            stages::prepare_for_host(&mut module, self.kernel)?;
+            if let Some(variables) = &self.variables {
+                variables.pass_to(&mut module, self.kernel);
+            }
+            Ok(module)
         };
         self.prepared
             .get_or_init(prepare)
@@ -83,12 +104,25 @@ impl HostKernel {
         self.observes_groups
     }
 
+    /// The kernel that runs one uniform part of a non-uniform launch. It takes a
+    /// [`WholeLaunch`](kiln_dialects::host::WholeLaunch) as a last argument.
+    pub fn for_parts(&self) -> HostKernel {
+        HostKernel {
+            key: self.key.and("part"),
+            is_part: true,
+            ..self.clone()
+        }
+    }
+
     pub fn compile(&self, facts: &LaunchFacts) -> Result<HostObject, Report> {
         self.key.and(facts).get_or_make(|| self.generate(facts))
     }
 
     fn generate(&self, facts: &LaunchFacts) -> Result<HostObject, Report> {
         let mut module = self.prepared()?.clone();
+        if self.is_part {
+            kiln_optimizer::run_as_part(&mut module, self.kernel);
+        }
         let layout = stages::build_group_function(&mut module, self.kernel, self.vectors, facts)?;
         stages::to_index(&mut module, &self.options)?;
         let module = stages::to_llvm(&module, Target::Host(self.isa), &self.options)?;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use kiln_dialects::cir::Flags;
 use kiln_dialects::gpu::GpuArch;
 use kiln_dialects::target::AddressBits;
 use kiln_frontend::{LanguageVersion, MacroOption, Warnings};
@@ -18,15 +19,10 @@ const VERSIONS: [(&str, LanguageVersion); 5] = [
 ];
 
 /// Options that allow what Kiln does not do, or ask for what it does anyway. A driver gets them.
-const WITHOUT_EFFECT: [&str; 9] = [
+const WITHOUT_EFFECT: [&str; 4] = [
     "-cl-denorms-are-zero",
-    "-cl-finite-math-only",
-    "-cl-mad-enable",
-    "-cl-no-signed-zeros",
     "-cl-no-subgroup-ifp",
     "-cl-strict-aliasing",
-    "-cl-uniform-work-group-size",
-    "-cl-unsafe-math-optimizations",
     "-g",
 ];
 
@@ -88,7 +84,13 @@ impl Options {
 
     fn apply_flag(&mut self, word: &str) -> Result<(), OptionError> {
         let frontend = &mut self.frontend;
+        let mut allow = |flags| frontend.float_flags = frontend.float_flags | flags;
         match word {
+            "-cl-mad-enable" => allow(Flags::CONTRACT),
+            "-cl-no-signed-zeros" => allow(Flags::NSZ),
+            "-cl-finite-math-only" => allow(kiln_frontend::Options::FINITE_MATH),
+            "-cl-unsafe-math-optimizations" => allow(kiln_frontend::Options::UNSAFE_MATH),
+            "-cl-uniform-work-group-size" => frontend.non_uniform_groups = false,
             "-w" => frontend.warnings = Warnings::Ignore,
             // As in clang, `-w` wins wherever it stands.
             "-Werror" if frontend.warnings == Warnings::Ignore => {}
@@ -126,9 +128,27 @@ impl Options {
         self.kernel_arg_info
     }
 
-    /// Hides from the source each extension that a device does not have.
-    pub fn keep_extensions(&mut self, is_present: impl Fn(&str) -> bool) {
-        self.frontend.extensions.retain(|name| is_present(name));
+    /// Makes the predefined macros those of a device of OpenCL `version`, such as 300, with these
+    /// of [`EXTENSIONS`](crate::EXTENSIONS). If `may_exceed`, a source may still use the others.
+    pub fn set_device(&mut self, version: u32, extensions: &[&'static str], may_exceed: bool) {
+        self.frontend.device_version = Some(version);
+        self.frontend.extensions = extensions.to_vec();
+        self.frontend.exceeds_device = may_exceed;
+    }
+
+    /// Makes what Kiln does not support an error only of the kernels that reach it. See
+    /// [`Program::refusal`](crate::Program::refusal).
+    pub fn allow_refusals(&mut self) {
+        self.frontend.allows_refusals = true;
+    }
+
+    /// Whether the local size of a launch need not divide its global size.
+    pub fn has_non_uniform_groups(&self) -> bool {
+        self.frontend.has_non_uniform_groups()
+    }
+
+    pub(crate) fn approximates_functions(&self) -> bool {
+        self.optimizes() && self.frontend.all_float_flags().contains(Flags::AFN)
     }
 
     pub(crate) fn for_gpu(&self, arch: GpuArch) -> GpuJob {

@@ -1,13 +1,16 @@
 //! One source, and the code that is made from it.
 
 use std::hash::Hash;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use kiln_dialects::gpu::GpuArch;
+use kiln_dialects::host::Variables;
 use kiln_dialects::signature::KernelSignature;
 use kiln_dialects::target::{AddressBits, Target, VectorIsa};
+use kiln_frontend::Refusal;
 use kiln_ir::{Module, Report};
 use kiln_llvm_client::Output;
+use kiln_optimizer::VariableBlock;
 use serde_bytes::ByteBuf;
 
 use crate::cache::{FileIdentity, Key};
@@ -40,6 +43,8 @@ pub struct Program {
     address_bits: AddressBits,
     warnings: Report,
     kernels: Vec<KernelSignature>,
+    refusals: Vec<Refusal>,
+    variables: OnceLock<Result<Option<Arc<VariableBlock>>, Report>>,
     lowered: OnceLock<Result<Module, Report>>,
 }
 
@@ -51,6 +56,7 @@ impl Program {
         options: &Options,
         address_bits: AddressBits,
     ) -> Result<Program, Report> {
+        let mut refusals = Vec::new();
         let (module, warnings) = if name.ends_with(".mlir") {
             (
                 stages::read_ir(name, text, address_bits)?,
@@ -59,7 +65,9 @@ impl Program {
         } else if is_llvm_ir(name) {
             import(name, text, address_bits)?
         } else {
-            stages::frontend(name, text, options, address_bits)?
+            let compiled = stages::frontend(name, text, options, address_bits)?;
+            refusals = compiled.refusals;
+            (compiled.module, compiled.warnings)
         };
         let stage = Stage::of(&module);
         if stage > Stage::Cir && options.schedule.is_some() {
@@ -69,9 +77,16 @@ impl Program {
             )));
         }
         let kernels = module.ops(module.body());
-        let kernels = kernels.filter_map(|op| KernelSignature::of(&module, op));
+        let mut kernels: Vec<_> = kernels
+            .filter_map(|op| KernelSignature::of(&module, op))
+            .collect();
+        for refusal in &refusals {
+            kernels.insert(refusal.position, refusal.signature.clone());
+        }
         Ok(Program {
-            kernels: kernels.collect(),
+            kernels,
+            refusals,
+            variables: OnceLock::new(),
             stage,
             module,
             options: options.clone(),
@@ -87,6 +102,31 @@ impl Program {
 
     pub fn kernels(&self) -> &[KernelSignature] {
         &self.kernels
+    }
+
+    /// Why no code can be made for a kernel. See [`Options::allow_refusals`].
+    pub fn refusal(&self, kernel: &str) -> Option<Report> {
+        let refusal = self
+            .refusals
+            .iter()
+            .find(|found| found.signature.name == kernel)?;
+        Some(Report::new(&self.module.sources, [refusal.cause.clone()]))
+    }
+
+    /// If there are any, host code takes a buffer that starts so, after the kernel's own arguments.
+    pub fn variables(&self) -> Result<Option<&Variables>, Report> {
+        Ok(self.variable_block()?.map(|block| &block.contents))
+    }
+
+    fn variable_block(&self) -> Result<Option<&Arc<VariableBlock>>, Report> {
+        let block = self
+            .variables
+            .get_or_init(|| Ok(VariableBlock::of(&self.module)?.map(Arc::new)));
+        block.as_ref().map(Option::as_ref).map_err(Report::clone)
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
     }
 
     pub fn emit(&self, kind: EmitKind) -> Result<Vec<u8>, Report> {
@@ -153,7 +193,13 @@ impl Program {
         if self.address_bits != Target::Host(isa).address_bits() {
             return Err(Report::message("host code needs 64-bit addresses"));
         }
-        HostKernel::new(module, kernel, &self.options, isa)
+        HostKernel::new(
+            module,
+            kernel,
+            self.variable_block()?.cloned(),
+            &self.options,
+            isa,
+        )
     }
 
     /// The module, unless it is past `latest`.

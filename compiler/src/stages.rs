@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use kiln_dialects::host::{EntryLayout, LaunchFacts};
 use kiln_dialects::target::{AddressBits, Target, VectorIsa};
 use kiln_dialects::{cir, llvm};
+use kiln_frontend::Compiled;
 use kiln_ir::builtin::ModuleOp;
 use kiln_ir::{Attr, Diagnostic, Module, Report, Span};
 use kiln_llvm_client::Output;
@@ -44,15 +45,15 @@ impl Stage {
     }
 }
 
-/// OpenCL C to cir, with the warnings.
+/// OpenCL C to cir.
 pub fn frontend(
     name: &str,
     text: &str,
     options: &Options,
     address_bits: AddressBits,
-) -> Result<(Module, Report), Report> {
+) -> Result<Compiled, Report> {
     let compiled = kiln_frontend::compile(name, text, &options.for_frontend(address_bits))?;
-    finish("frontend", &compiled.module).map(|()| (compiled.module, compiled.warnings))
+    finish("frontend", &compiled.module).map(|()| compiled)
 }
 
 /// Reads the text of any stage.

@@ -58,3 +58,37 @@ pub struct EntryLayout {
     /// Runs of groups along x are fastest when their length is a multiple of this.
     pub groups_per_run: u64,
 }
+
+/// The first contents of a program's variables, which its kernels take as one more buffer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variables {
+    pub bytes: Vec<u8>,
+    /// Where an address goes, and the offset that it is the address of.
+    pub pointers: Vec<(usize, usize)>,
+}
+
+/// A non-uniform launch runs as uniform parts, each of which is told of the whole. The fourth
+/// entries are the answers for a dimension that no launch has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct WholeLaunch {
+    pub global_size: [u64; 4],
+    pub global_offset: [u64; 4],
+    pub local_size: [u64; 4],
+    pub num_groups: [u64; 4],
+    /// The id of the part's first group.
+    pub groups_before: [u64; 4],
+}
+
+impl WholeLaunch {
+    /// The fields, in the order in which they lie.
+    pub fn words(&self) -> [[u64; 4]; 5] {
+        [
+            self.global_size,
+            self.global_offset,
+            self.local_size,
+            self.num_groups,
+            self.groups_before,
+        ]
+    }
+}

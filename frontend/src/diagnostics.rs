@@ -9,6 +9,8 @@ pub struct Diagnostics {
     policy: Warnings,
     errors: usize,
     stopped: bool,
+    /// While the rest of a refused function is passed over.
+    pub muted: bool,
     /// Each use of a macro in a file, with the name in the macro's definition.
     expansions: Vec<(Span, Span)>,
 }
@@ -20,6 +22,7 @@ impl Diagnostics {
             policy,
             errors: 0,
             stopped: false,
+            muted: false,
             expansions: Vec::new(),
         }
     }
@@ -35,7 +38,7 @@ impl Diagnostics {
     /// An error after which further ones would only mislead.
     pub fn fatal(&mut self, span: Span, message: impl Into<String>) {
         self.error(span, message);
-        self.stopped = true;
+        self.stopped |= !self.muted;
     }
 
     pub fn push(&mut self, mut diagnostic: Diagnostic) {
@@ -46,7 +49,7 @@ impl Diagnostics {
                 _ => return,
             }
         }
-        if self.stopped || self.list.last() == Some(&diagnostic) {
+        if self.stopped() || self.list.last() == Some(&diagnostic) {
             return;
         }
         self.errors += usize::from(diagnostic.severity == Severity::Error);
@@ -66,7 +69,7 @@ impl Diagnostics {
     }
 
     pub fn stopped(&self) -> bool {
-        self.stopped
+        self.stopped || self.muted
     }
 
     pub fn into_report(self, sources: &SourceMap) -> Report {

@@ -10,6 +10,7 @@ mod constant;
 mod diagnostics;
 mod emit;
 mod encoding;
+mod extensions;
 mod lexer;
 mod limits;
 mod literal;
@@ -26,7 +27,10 @@ use kiln_ir::{Module, Report, SourceMap};
 
 use crate::check::Checker;
 use crate::diagnostics::Diagnostics;
+pub use crate::emit::Refusal;
 pub use crate::encoding::decode_source;
+pub use crate::extensions::EXTENSIONS;
+use crate::extensions::GENERIC_SPACE;
 use crate::names::Names;
 pub use crate::options::{LanguageVersion, MacroOption, Options, Warnings};
 use crate::preprocess::Preprocessor;
@@ -36,16 +40,31 @@ pub struct Compiled {
     /// The kernels or, if there are none, the external functions; and whatever those use.
     pub module: Module,
     pub warnings: Report,
+    /// The kernels that are not in the module, in order.
+    pub refusals: Vec<Refusal>,
 }
 
 /// Compiles one source. `name` is for messages, and quoted includes are first sought beside it.
 pub fn compile(name: &str, text: &str, options: &Options) -> Result<Compiled, Report> {
+    compile_as_told(name, text, options).or_else(|errors| {
+        // The generic space changes the meaning of valid sources, so it is only the second try.
+        if options.is_at_least_2_0() && !options.has_generic_space() && options.exceeds_device {
+            let mut wider = options.clone();
+            wider.extensions.push(GENERIC_SPACE);
+            return compile_as_told(name, text, &wider);
+        }
+        Err(errors)
+    })
+}
+
+fn compile_as_told(name: &str, text: &str, options: &Options) -> Result<Compiled, Report> {
     let mut unit = Unit::preprocess(name, text, options)?;
     let checker = Checker::new(options, &mut unit.names, &mut unit.diagnostics);
     let tree = parse::parse(&std::mem::take(&mut unit.tokens), checker);
     let mut module = Module::new(unit.sources.clone());
+    let mut refusals = Vec::new();
     if !unit.diagnostics.has_errors() {
-        emit::emit(
+        refusals = emit::emit(
             &mut module,
             &tree,
             &unit.names,
@@ -53,7 +72,11 @@ pub fn compile(name: &str, text: &str, options: &Options) -> Result<Compiled, Re
             &mut unit.diagnostics,
         );
     }
-    unit.finish().map(|warnings| Compiled { module, warnings })
+    unit.finish().map(|warnings| Compiled {
+        module,
+        warnings,
+        refusals,
+    })
 }
 
 /// The source with its directives obeyed and its macros expanded.

@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
+use kiln_dialects::cir::Flags;
 use kiln_dialects::target::AddressBits;
+
+use crate::extensions::{EXTENSIONS, GENERIC_SPACE, PROGRAM_VARIABLES};
 
 /// A version of OpenCL C, as `-cl-std` names it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -41,26 +44,28 @@ pub struct Options {
     pub include_dirs: Vec<PathBuf>,
     pub version: LanguageVersion,
     pub address_bits: AddressBits,
-    /// Extensions and optional features. Each is defined as a macro.
-    pub extensions: Vec<String>,
+    /// The device's extensions and optional features. Each is defined as a macro.
+    pub extensions: Vec<&'static str>,
+    /// Whether a source may use one that the device lacks, as host code needs none of the driver's.
+    pub exceeds_device: bool,
+    /// `__OPENCL_VERSION__`, which without a device is the language's version.
+    pub device_version: Option<u32>,
+    /// Whether a kernel that uses what Kiln does not support is left out. Else that is an error.
+    pub allows_refusals: bool,
+    /// Whether any function may declare `local` variables, as the bodies of built-ins do.
+    pub allows_local_anywhere: bool,
+    /// Whether a launch may end in smaller work-groups.
+    pub non_uniform_groups: bool,
     pub warnings: Warnings,
     /// `-cl-single-precision-constant`
     pub single_precision_constants: bool,
     /// `-cl-fast-relaxed-math`
     pub fast_relaxed_math: bool,
+    /// What the narrower options, such as `-cl-no-signed-zeros`, allow.
+    pub float_flags: Flags,
     /// Whether `a * b + c` may be rounded once, until `#pragma OPENCL FP_CONTRACT` says otherwise.
     pub contract: bool,
 }
-
-const DEFAULT_EXTENSIONS: [&str; 7] = [
-    "cl_khr_byte_addressable_store",
-    "cl_khr_fp16",
-    "cl_khr_fp64",
-    "cl_khr_global_int32_base_atomics",
-    "cl_khr_global_int32_extended_atomics",
-    "cl_khr_local_int32_base_atomics",
-    "cl_khr_local_int32_extended_atomics",
-];
 
 impl Default for Options {
     fn default() -> Self {
@@ -69,17 +74,63 @@ impl Default for Options {
             include_dirs: Vec::new(),
             version: LanguageVersion::default(),
             address_bits: AddressBits::default(),
-            extensions: DEFAULT_EXTENSIONS.map(String::from).to_vec(),
+            extensions: EXTENSIONS.to_vec(),
+            exceeds_device: false,
+            device_version: None,
+            allows_refusals: false,
+            allows_local_anywhere: false,
+            non_uniform_groups: true,
             warnings: Warnings::default(),
             single_precision_constants: false,
             fast_relaxed_math: false,
+            float_flags: Flags::NONE,
             contract: true,
         }
     }
 }
 
 impl Options {
-    pub fn has_extension(&self, name: &str) -> bool {
-        self.extensions.iter().any(|extension| extension == name)
+    pub const FINITE_MATH: Flags = Flags::NNAN.union(Flags::NINF);
+    pub const UNSAFE_MATH: Flags = Flags::NSZ
+        .union(Flags::ARCP)
+        .union(Flags::CONTRACT)
+        .union(Flags::AFN)
+        .union(Flags::REASSOC);
+
+    /// Whether the device has it.
+    pub(crate) fn has_extension(&self, name: &str) -> bool {
+        self.extensions.contains(&name)
+    }
+
+    /// Whether a source may use it.
+    pub(crate) fn accepts(&self, name: &str) -> bool {
+        self.has_extension(name) || self.exceeds_device && EXTENSIONS.contains(&name)
+    }
+
+    pub(crate) fn is_at_least_2_0(&self) -> bool {
+        self.version >= LanguageVersion::Cl20
+    }
+
+    /// This changes what a plain pointer is, so it is never more than the device has.
+    pub(crate) fn has_generic_space(&self) -> bool {
+        self.version == LanguageVersion::Cl20
+            || self.is_at_least_2_0() && self.has_extension(GENERIC_SPACE)
+    }
+
+    pub(crate) fn has_program_variables(&self) -> bool {
+        self.version == LanguageVersion::Cl20
+            || self.is_at_least_2_0() && self.accepts(PROGRAM_VARIABLES)
+    }
+
+    pub fn has_non_uniform_groups(&self) -> bool {
+        self.is_at_least_2_0() && self.non_uniform_groups
+    }
+
+    /// What floating-point operations may assume.
+    pub fn all_float_flags(&self) -> Flags {
+        match self.fast_relaxed_math {
+            true => Options::FINITE_MATH | Options::UNSAFE_MATH,
+            false => self.float_flags,
+        }
     }
 }

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use cranelift_entity::{EntityList, ListPool, PrimaryMap, entity_impl};
 use kiln_dialects::builtin::Overload;
+use kiln_dialects::cir::{AtomicKind, FenceKind};
 use kiln_dialects::llvm::LoopHints;
-use kiln_ir::{AddressSpace, Span};
+use kiln_ir::{AddressSpace, Diagnostic, Span};
 
 use crate::constant::Constant;
 use crate::names::Symbol;
@@ -139,8 +140,30 @@ pub enum ExprKind {
     Previous,
     Call(FunctionId, EntityList<ExprId>),
     Builtin(OverloadId, EntityList<ExprId>),
+    Atomic(AtomicCall, EntityList<ExprId>),
+    /// Orders this work-item's accesses to local and global memory.
+    Fence(FenceKind),
+    /// A generic pointer as one of this expression's type, or null if it points elsewhere.
+    Narrow(ExprId),
     /// `({ … })`, and the variable in which the block leaves its value.
     Block(StmtId, Option<VariableId>),
+}
+
+/// One of C11's atomic functions. Its operands are the object's address and the values.
+#[derive(Clone, Copy)]
+pub struct AtomicCall {
+    pub operation: AtomicOperation,
+    /// What keeps earlier accesses before it, and later ones after it.
+    pub before: Option<FenceKind>,
+    pub after: Option<FenceKind>,
+}
+
+#[derive(Clone, Copy)]
+pub enum AtomicOperation {
+    /// Gives the old value. For a float, a minimum or maximum counts as signed.
+    Update(AtomicKind),
+    /// `(object, expected, desired)`; gives whether it wrote.
+    CompareExchange,
 }
 
 /// Up to sixteen lane numbers. In a vector of three, lane 3 has no value.
@@ -297,4 +320,6 @@ pub struct Function {
     /// The function of the same name that was declared before this one.
     pub overloads: Option<FunctionId>,
     pub required_local_size: Option<[u32; 3]>,
+    /// What it uses that Kiln does not support. Then its body is empty.
+    pub refusal: Option<Box<Diagnostic>>,
 }

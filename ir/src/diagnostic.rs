@@ -4,6 +4,7 @@ use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
+use crate::source::Passage;
 use crate::{SourceMap, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,21 +64,29 @@ impl Diagnostic {
         let others = self.labels.iter().filter(|(span, _)| *span != self.span);
         let marks: Vec<_> = std::iter::once(main)
             .chain(others.map(|(span, text)| (*span, Some(text.as_str()))))
-            .filter_map(|(span, text)| Some((sources.file(span)?, span, text)))
+            .filter_map(|(span, text)| Some((sources.passage(span)?, span, text)))
             .collect();
-        for in_one_file in marks.chunk_by(|a, b| a.0.start == b.0.start) {
-            let file = in_one_file[0].0;
-            let annotations = in_one_file.iter().map(|&(_, span, text)| {
+        let origin = |passage: Passage| (passage.file.start, passage.position);
+        for in_one_passage in marks.chunk_by(|a, b| origin(a.0) == origin(b.0)) {
+            let Passage {
+                file,
+                position,
+                name,
+                first_line,
+            } = in_one_passage[0].0;
+            let annotations = in_one_passage.iter().map(|&(_, span, text)| {
                 let kind = if span == self.span {
                     AnnotationKind::Primary
                 } else {
                     AnnotationKind::Context
                 };
                 let start = file.position(span.start);
-                kind.span(start..file.position(span.end).max(start))
+                kind.span(start - position..file.position(span.end).max(start) - position)
                     .label(text)
             });
-            let snippet = Snippet::source(&file.text).path(&file.name);
+            let snippet = Snippet::source(&file.text[position..])
+                .line_start(first_line)
+                .path(name);
             group = group.element(snippet.annotations(annotations));
         }
         if let Some(help) = &self.help {

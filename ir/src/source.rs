@@ -1,5 +1,6 @@
 //! Source files, and places in them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// A range of bytes in a [`SourceMap`], whose files all share one space of offsets.
@@ -52,6 +53,19 @@ impl SourceFile {
 #[derive(Clone, Debug, Default)]
 pub struct SourceMap {
     files: Vec<Arc<SourceFile>>,
+    /// By the offset of the line that it speaks of, what each `#line` says.
+    renamings: Arc<BTreeMap<u32, (usize, String)>>,
+}
+
+/// The part of a file from its start or from a `#line` on, with the name and the numbers that
+/// messages give it.
+#[derive(Clone, Copy)]
+pub struct Passage<'a> {
+    pub file: &'a SourceFile,
+    /// Where it starts in the file's text.
+    pub position: usize,
+    pub name: &'a str,
+    pub first_line: usize,
 }
 
 impl SourceMap {
@@ -73,6 +87,27 @@ impl SourceMap {
     pub fn file(&self, span: Span) -> Option<&SourceFile> {
         let after = self.files.partition_point(|file| file.start <= span.start);
         Some(&self.files[after.checked_sub(1)?])
+    }
+
+    /// Gives the line that starts at `offset`, and those after it, another number and name.
+    pub fn rename_from(&mut self, offset: u32, line: usize, name: String) {
+        Arc::make_mut(&mut self.renamings).insert(offset, (line, name));
+    }
+
+    /// The passage in which `span` starts.
+    pub fn passage(&self, span: Span) -> Option<Passage<'_>> {
+        let file = self.file(span)?;
+        let (offset, first_line, name) =
+            match self.renamings.range(file.start..=span.start).next_back() {
+                Some((&offset, (line, name))) => (offset, *line, name),
+                None => (file.start, 1, &file.name),
+            };
+        Some(Passage {
+            file,
+            position: file.position(offset),
+            name,
+            first_line,
+        })
     }
 
     pub fn files(&self) -> impl Iterator<Item = &SourceFile> {

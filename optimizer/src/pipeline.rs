@@ -6,6 +6,8 @@ use kiln_ir::{Diagnostic, Module, Report, rewrite_ops_greedily};
 
 use crate::canonicalize::{rewrite_ops, straighten};
 use crate::inline::{calls_in, inline_all};
+use crate::relax::relax_arithmetic;
+use crate::spaces::{infer_spaces, tag_generic_pointers};
 use crate::{cse, dce, licm, promote, split_vectors};
 
 type FunctionPass = fn(&mut Module, Func) -> bool;
@@ -15,6 +17,16 @@ const MAX_ROUNDS: usize = 12;
 
 /// Runs [`promote`], [`canonicalize`](crate::canonicalize()), [`cse`] and [`dce`] until none finds anything to do.
 pub fn simplify(m: &mut Module, func: Func) -> bool {
+    let changed = settle(m, func);
+    // Only values can be followed, so this waits until variables have been promoted.
+    let narrowed = infer_spaces(m, func);
+    if narrowed {
+        settle(m, func);
+    }
+    changed | narrowed
+}
+
+fn settle(m: &mut Module, func: Func) -> bool {
     const ROUND: [FunctionPass; 5] = [promote, rewrite_ops, straighten, cse, dce];
     let (mut changed, mut idle) = (false, 0);
     for pass in ROUND.iter().cycle().take(MAX_ROUNDS * ROUND.len()) {
@@ -66,6 +78,10 @@ pub fn simplify_index(m: &mut Module) -> bool {
 pub fn prepare_for_host(m: &mut Module, kernel: Func) -> Result<(), Report> {
     inline_all(m, kernel);
     scalarize(m, kernel);
+    if relax_arithmetic(m, kernel) {
+        simplify(m, kernel);
+    }
+    tag_generic_pointers(m, kernel);
     let symbols = m.symbol_table();
     let mut callees = calls_in(m, kernel.0)
         .into_iter()

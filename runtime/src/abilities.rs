@@ -1,6 +1,6 @@
 //! Which routes a device's driver offers, and why it offers no others.
 
-use kiln_compiler::{SpirvSummary, SpirvVersion};
+use kiln_compiler::{EXTENSIONS, Options, SpirvSummary, SpirvVersion};
 use kiln_dialects::gpu::Sm;
 use kiln_dialects::target::{AddressBits, VectorIsa};
 use opencl3::device::{CL_EXEC_NATIVE_KERNEL, Device as ClDevice};
@@ -20,6 +20,10 @@ pub(crate) struct Abilities {
     driver: Result<(), &'static str>,
     address_bits: AddressBits,
     extensions: String,
+    /// Such as 300, for OpenCL 3.0.
+    version: u32,
+    /// The extensions and features of OpenCL C that both the device and Kiln have.
+    language: Vec<&'static str>,
 }
 
 fn require(condition: bool, otherwise: &'static str) -> Result<(), &'static str> {
@@ -41,7 +45,11 @@ impl Abilities {
             }
             _ => "the driver takes no SPIR-V; Intel's, Mesa's rusticl and pocl 7 do",
         };
+        let extensions = raw.extensions().unwrap_or_default();
+        let version = opencl_version(&raw.version().unwrap_or_default()).unwrap_or(120);
         Abilities {
+            language: shared_language(raw, version, &extensions),
+            version,
             native: require(kind == DeviceKind::Cpu, "the device is not a CPU")
                 .and(is_wide)
                 .and(require(runs_native, "the driver runs no native kernels"))
@@ -61,7 +69,7 @@ impl Abilities {
                 "the driver has no compiler",
             ),
             address_bits: bits,
-            extensions: raw.extensions().unwrap_or_default(),
+            extensions,
         }
     }
 
@@ -72,6 +80,19 @@ impl Abilities {
             Route::Ptx => self.ptx.err(),
             Route::Driver => self.driver.err(),
         }
+    }
+
+    pub fn language(&self, route: Route) -> Vec<&'static str> {
+        let mut names = self.language.clone();
+        names.retain(|name| route != Route::Ptx || !name.contains("image"));
+        names
+    }
+
+    /// Host code needs nothing of the driver's compiler, and on the `driver` route Kiln only reads
+    /// the signatures.
+    pub fn restrict(&self, options: &mut Options, route: Route) {
+        let may_exceed = matches!(route, Route::Native | Route::Driver);
+        options.set_device(self.version, &self.language(route), may_exceed);
     }
 
     pub fn has_extension(&self, name: &str) -> bool {
@@ -98,6 +119,35 @@ impl Abilities {
             Ok(())
         }
     }
+}
+
+/// Reads a text such as `OpenCL 3.0 PoCL`.
+fn opencl_version(text: &str) -> Option<u32> {
+    let (major, minor) = text.split(' ').nth(1)?.split_once('.')?;
+    Some(u32::from(major.parse::<u8>().ok()?) * 100 + u32::from(minor.parse::<u8>().ok()?) * 10)
+}
+
+fn shared_language(raw: ClDevice, version: u32, extensions: &str) -> Vec<&'static str> {
+    let features = raw.opencl_c_features().unwrap_or_default();
+    let has_extension = |name: &str| extensions.split(' ').any(|found| found == name);
+    let has_images = raw.image_support().unwrap_or(false);
+    let is_listed = |name: &str| {
+        let mut names = features
+            .iter()
+            .map(|feature| feature.name.iter().take_while(|&&byte| byte != 0));
+        names.any(|found| found.copied().eq(name.bytes()))
+    };
+    // Before OpenCL 3.0 there is no list of features, and 2.0 requires most of them.
+    let has = |name: &&str| match name.strip_prefix("__opencl_c_") {
+        None => has_extension(name),
+        Some("images") => has_images,
+        Some(_) if version >= 300 => is_listed(name),
+        Some(feature @ ("fp64" | "subgroups" | "3d_image_writes")) => {
+            has_extension(&format!("cl_khr_{feature}"))
+        }
+        Some(feature) => version >= 200 && (has_images || !feature.contains("image")),
+    };
+    EXTENSIONS.iter().copied().filter(has).collect()
 }
 
 fn generation(raw: ClDevice) -> Result<Sm, &'static str> {

@@ -172,6 +172,17 @@ impl Device {
         }
     }
 
+    /// The extensions and features of OpenCL C that both the device and `route` have. A source sees
+    /// a macro for each.
+    pub fn language(&self, route: Route) -> Vec<&'static str> {
+        self.abilities.language(route)
+    }
+
+    /// Makes a build's predefined macros those of this device on `route`.
+    pub fn restrict(&self, options: &mut kiln_compiler::Options, route: Route) {
+        self.abilities.restrict(options, route);
+    }
+
     pub(crate) fn abilities(&self) -> &Abilities {
         &self.abilities
     }

@@ -103,7 +103,11 @@ impl Kernel {
             )));
         }
         check_args(&self.signature, args, context)?;
-        let shape = range.check(&self.signature, context.device())?;
+        let shape = range.check(
+            &self.signature,
+            context.device(),
+            self.program.has_non_uniform_groups(),
+        )?;
         loop {
             let routed = Arc::clone(&lock(&self.routed));
             let launched = match &routed.code {

@@ -153,12 +153,17 @@ impl NdRange {
         self
     }
 
-    pub(crate) fn check(&self, kernel: &KernelSignature, device: &Device) -> Result<Shape> {
+    pub(crate) fn check(
+        &self,
+        kernel: &KernelSignature,
+        device: &Device,
+        non_uniform: bool,
+    ) -> Result<Shape> {
         let mut shape = self.shape().map_err(Error::Range)?;
         shape
             .check_global(device.address_bits())
             .and_then(|()| shape.apply_required_size(kernel))
-            .and_then(|()| shape.check_local(device))
+            .and_then(|()| shape.check_local(device, non_uniform))
             .map_err(Error::Range)?;
         Ok(shape)
     }
@@ -194,6 +199,12 @@ impl NdRange {
 impl Shape {
     fn list(&self, sizes: &[usize; 3]) -> String {
         list(&sizes[..self.dimensions])
+    }
+
+    /// Whether all work-groups have one size.
+    pub fn is_uniform(&self) -> bool {
+        self.local
+            .is_none_or(|local| (0..3).all(|d| self.global[d].is_multiple_of(local[d])))
     }
 
     pub fn check_global(&self, bits: AddressBits) -> std::result::Result<(), String> {
@@ -233,12 +244,12 @@ impl Shape {
         ))
     }
 
-    fn check_local(&self, device: &Device) -> std::result::Result<(), String> {
+    fn check_local(&self, device: &Device, non_uniform: bool) -> std::result::Result<(), String> {
         let Some(local) = &self.local else {
             return Ok(());
         };
         let limits = device.limits();
-        let problem = if (0..3).any(|d| !self.global[d].is_multiple_of(local[d])) {
+        let problem = if local.contains(&0) || !(non_uniform || self.is_uniform()) {
             format!(
                 "does not divide the global size {}",
                 self.list(&self.global)

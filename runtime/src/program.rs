@@ -9,8 +9,8 @@ use kiln_ir::Report;
 
 use crate::driver::DriverProgram;
 use crate::kernel::Code;
-use crate::native::NativeKernel;
-use crate::{Context, Error, Kernel, Result, Route, Routing};
+use crate::native::{NativeKernel, allocate_variables};
+use crate::{Buffer, Context, Error, Kernel, Result, Route, Routing};
 
 /// Cheap to clone: clones share what has been built.
 #[derive(Clone)]
@@ -30,6 +30,8 @@ struct Shared {
     from_spirv: OnceLock<Result<DriverProgram>>,
     from_ptx: OnceLock<Result<DriverProgram>>,
     from_source: OnceLock<Result<DriverProgram>>,
+    /// On `native`, the memory of the program's variables.
+    variables: OnceLock<Result<Option<Buffer>>>,
     context: Context,
 }
 
@@ -45,8 +47,9 @@ impl Program {
         let device = context.device();
         let (routes, fallback_cause) = routing.plan(device)?;
         let mut options = options.clone();
-        if matches!(routes[0], Route::Spirv | Route::Ptx) {
-            options.keep_extensions(|name| device.abilities().has_extension(name));
+        device.restrict(&mut options, routes[0]);
+        if routes.contains(&Route::Driver) {
+            options.allow_refusals();
         }
         let start = Instant::now();
         let compiled = kiln_compiler::Program::compile(name, text, &options, device.address_bits());
@@ -62,6 +65,7 @@ impl Program {
             from_spirv: OnceLock::new(),
             from_ptx: OnceLock::new(),
             from_source: OnceLock::new(),
+            variables: OnceLock::new(),
             context: context.clone(),
         };
         match &program.compiled {
@@ -105,6 +109,7 @@ impl Program {
             from_spirv: OnceLock::from(Ok(built)),
             from_ptx: OnceLock::new(),
             from_source: OnceLock::new(),
+            variables: OnceLock::new(),
             context: context.clone(),
         })))
     }
@@ -152,15 +157,31 @@ impl Program {
         Kernel::new(self.clone(), self.signature(name)?.clone(), cause)
     }
 
+    /// Whether the local size of a launch need not divide its global size. Where Kiln has no say,
+    /// the driver decides.
+    pub(crate) fn has_non_uniform_groups(&self) -> bool {
+        let compiled = self.0.compiled.as_ref();
+        compiled.map_or(true, |compiled| compiled.options().has_non_uniform_groups())
+    }
+
     /// The routes that a kernel may take, best first.
     pub(crate) fn routes(&self) -> &[Route] {
         &self.0.routes
     }
 
     pub(crate) fn code(&self, kernel: &KernelSignature, route: Route) -> Result<Code> {
+        let refusal = self
+            .0
+            .compiled
+            .as_ref()
+            .ok()
+            .and_then(|compiled| compiled.refusal(&kernel.name));
+        if let Some(refusal) = refusal.filter(|_| route != Route::Driver) {
+            return Err(refusal.into());
+        }
         let built = match route {
             Route::Native => {
-                let kernel = NativeKernel::new(self.0.compiled()?, kernel)?;
+                let kernel = NativeKernel::new(self.0.compiled()?, kernel, self.0.variables()?)?;
                 return Ok(Code::Native(Box::new(kernel)));
             }
             Route::Spirv => self.0.spirv_program()?,
@@ -182,6 +203,14 @@ fn check_spirv(context: &Context, title: &str, bytes: &[u8]) -> Result<SpirvSumm
 impl Shared {
     fn compiled(&self) -> Result<&kiln_compiler::Program> {
         self.compiled.as_ref().map_err(Error::clone)
+    }
+
+    fn variables(&self) -> Result<Option<Buffer>> {
+        let allocate = |contents| allocate_variables(&self.context, contents);
+        let buffer = self
+            .variables
+            .get_or_init(|| self.compiled()?.variables()?.map(allocate).transpose());
+        buffer.clone()
     }
 
     fn spirv_program(&self) -> Result<&DriverProgram> {

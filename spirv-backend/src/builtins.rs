@@ -144,8 +144,11 @@ impl Code<'_> {
 
     /// Past the third dimension, sizes are one and ids are zero.
     fn work_item(&mut self, query: Builtin, built_in: BuiltIn, dimension: Argument) -> Val {
-        use Builtin::{GetGlobalSize, GetLocalSize, GetNumGroups};
-        let beyond = u64::from(matches!(query, GetGlobalSize | GetLocalSize | GetNumGroups));
+        use Builtin::{GetGlobalId, GetGlobalOffset, GetGroupId, GetLocalId};
+        let beyond = u64::from(!matches!(
+            query,
+            GetGlobalId | GetLocalId | GetGroupId | GetGlobalOffset
+        ));
         if dimension.known.is_some_and(|known| known >= 3) {
             return self.writer.size(beyond);
         }

@@ -148,8 +148,9 @@ fn a_kernel_is_isolated_with_just_what_it_reaches() {
         int helper(int i) { return *pointer[i]; }
         kernel void wanted(global int *p) { *p = helper(*p); }
         kernel void other(global int *p) { *p = unused[*p]; }";
-    let (module, _) =
-        kiln_compiler::stages::frontend("a.cl", source, &options(""), AddressBits::Bits64).unwrap();
+    let module = kiln_compiler::stages::frontend("a.cl", source, &options(""), AddressBits::Bits64)
+        .unwrap()
+        .module;
     let (isolated, _) = kiln_compiler::stages::isolate(&module, "wanted").unwrap();
     let mut names: Vec<&str> = isolated
         .symbol_table()

@@ -28,7 +28,8 @@ fn group_function(
             {body}
         }}"
     );
-    let (program, _) = stages::frontend("a.cl", &source, &Options::default(), AddressBits::Bits64)?;
+    let program =
+        stages::frontend("a.cl", &source, &Options::default(), AddressBits::Bits64)?.module;
     let (mut module, kernel) = stages::isolate(&program, "k")?;
     stages::link(&mut module, Target::Host(isa))?;
     stages::prepare_for_host(&mut module, kernel)?;

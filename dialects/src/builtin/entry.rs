@@ -61,6 +61,7 @@ pub(super) struct Entry {
     pub effects: Effects,
     pub elementwise: bool,
     pub convergent: bool,
+    pub since_2_0: bool,
 }
 
 /// A function without effects that takes its vectors whole.
@@ -73,6 +74,7 @@ pub(super) const fn whole(signatures: &'static [Signature], spirv: Spirv) -> Ent
         effects: Effects::None,
         elementwise: false,
         convergent: false,
+        since_2_0: false,
     }
 }
 
@@ -91,6 +93,13 @@ impl Entry {
 
     pub const fn with(self, effects: Effects) -> Entry {
         Entry { effects, ..self }
+    }
+
+    pub const fn since_2_0(self) -> Entry {
+        Entry {
+            since_2_0: true,
+            ..self
+        }
     }
 
     /// Every work-item of a group makes the call together.
@@ -153,6 +162,16 @@ impl Builtin {
 
     pub const fn effects(self) -> Effects {
         self.entry().effects
+    }
+
+    /// Whether OpenCL C 1.2 lacks it.
+    pub const fn is_since_2_0(self) -> bool {
+        self.entry().since_2_0
+    }
+
+    /// Whether it has a body on every target, so that no back end meets it.
+    pub const fn is_derived(self) -> bool {
+        matches!(self.entry().spirv, Spirv::Derived)
     }
 
     /// Whether all work-items of a group must reach the call together.

@@ -65,7 +65,7 @@ impl Overload {
         let rest = symbol.strip_prefix("_Z")?;
         let (length, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
         let (name, mut rest) = rest.split_at_checked(length.parse().ok()?)?;
-        let name = Name::parse(name)?;
+        let name = Name::parse(name).filter(|name| !name.builtin.is_derived())?;
         let (mut params, mut seen) = (Seen::new(), Seen::new());
         while !matches!(rest, "" | "v") {
             params.push(read_type(&mut rest, &mut seen)?);

@@ -127,6 +127,12 @@ type Family = &'static [Signature];
 pub(super) const WORK_DIM: Family = &[plain(Scalar(UInt), &[])];
 pub(super) const WORK_ITEM: Family = &[plain(SIZE, &[Scalar(UInt)])];
 pub(super) const FENCE: Family = &[plain(VOID, &[Scalar(UInt)])];
+pub(super) const LINEAR_ID: Family = &[plain(SIZE, &[])];
+
+const SHAREABLE: &[Base] = &[Int, UInt, Long, ULong, Float, Double, Half];
+pub(super) const VOTE: Family = &[sig(&[Int], ONE, Gen, &[Gen])];
+pub(super) const BROADCAST: Family = &[sig(SHAREABLE, ONE, Gen, &[Gen, SIZE])];
+pub(super) const COMBINE: Family = &[sig(SHAREABLE, ONE, Gen, &[Gen])];
 
 pub(super) const MATH_1: Family = &[sig(FLOATS, ANY, Gen, &[Gen])];
 pub(super) const MATH_2: Family = &[sig(FLOATS, ANY, Gen, &[Gen, Gen])];

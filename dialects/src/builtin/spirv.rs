@@ -21,6 +21,8 @@ pub(super) enum Spirv {
     SignBits(u32),
     Conversion,
     Variable(u32),
+    /// None: see [`Builtin::is_derived`](super::Builtin::is_derived).
+    Derived,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,6 +89,7 @@ impl Overload {
             Spirv::SignBits(opcode) => SpirvForm::SignBits(opcode),
             Spirv::Conversion => self.spirv_conversion(),
             Spirv::Variable(decoration) => SpirvForm::Variable(decoration),
+            Spirv::Derived => unreachable!("no symbol names `{self}`"),
         }
     }
 

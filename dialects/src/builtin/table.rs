@@ -45,6 +45,11 @@ const fn atomic(signatures: &'static [Signature], kind: AtomicKind, spirv: Spirv
         .with(ReadsAndWrites)
 }
 
+/// A function of OpenCL C 2.0 that has a body on every target.
+const fn derived(signatures: &'static [Signature]) -> Entry {
+    whole(signatures, Derived).since_2_0()
+}
+
 table! {
     // Work-items and synchronisation
     GetWorkDim "get_work_dim" whole(WORK_DIM, Variable(30)).emits(Emit::WorkItem);
@@ -59,6 +64,31 @@ table! {
     MemFence "mem_fence" whole(FENCE, Core(225)).emits(Emit::Fence).with(ReadsAndWrites);
     ReadMemFence "read_mem_fence" whole(FENCE, Core(225)).emits(Emit::Fence).with(ReadsAndWrites);
     WriteMemFence "write_mem_fence" whole(FENCE, Core(225)).emits(Emit::Fence).with(ReadsAndWrites);
+
+    // OpenCL C 2.0. The frontend knows C11's atomics, and a sub-group is a work-group.
+    GetEnqueuedLocalSize "get_enqueued_local_size" whole(WORK_ITEM, Variable(32)).emits(Emit::WorkItem).since_2_0();
+    GetGlobalLinearId "get_global_linear_id" derived(LINEAR_ID);
+    GetLocalLinearId "get_local_linear_id" derived(LINEAR_ID);
+    GetSubGroupSize "get_sub_group_size" derived(WORK_DIM);
+    GetMaxSubGroupSize "get_max_sub_group_size" derived(WORK_DIM);
+    GetNumSubGroups "get_num_sub_groups" derived(WORK_DIM);
+    GetEnqueuedNumSubGroups "get_enqueued_num_sub_groups" derived(WORK_DIM);
+    GetSubGroupId "get_sub_group_id" derived(WORK_DIM);
+    GetSubGroupLocalId "get_sub_group_local_id" derived(WORK_DIM);
+    WorkGroupAll "work_group_all" derived(VOTE).collective();
+    WorkGroupAny "work_group_any" derived(VOTE).collective();
+    WorkGroupBroadcast "work_group_broadcast" derived(BROADCAST).collective();
+    WorkGroupReduceAdd "work_group_reduce_add" derived(COMBINE).collective();
+    WorkGroupReduceMin "work_group_reduce_min" derived(COMBINE).collective();
+    WorkGroupReduceMax "work_group_reduce_max" derived(COMBINE).collective();
+    WorkGroupScanInclusiveAdd "work_group_scan_inclusive_add" derived(COMBINE).collective();
+    WorkGroupScanInclusiveMin "work_group_scan_inclusive_min" derived(COMBINE).collective();
+    WorkGroupScanInclusiveMax "work_group_scan_inclusive_max" derived(COMBINE).collective();
+    WorkGroupScanExclusiveAdd "work_group_scan_exclusive_add" derived(COMBINE).collective();
+    WorkGroupScanExclusiveMin "work_group_scan_exclusive_min" derived(COMBINE).collective();
+    WorkGroupScanExclusiveMax "work_group_scan_exclusive_max" derived(COMBINE).collective();
+    Ctz "ctz" each(INTEGER_1, Ext(152)).since_2_0();
+    RelaxedPow "__relaxed_pow" each(SINGLE_2, Derived).since_2_0();
 
     // Math
     Acos "acos" each(MATH_1, Ext(0)).sleef("acos", 35);

@@ -40,6 +40,15 @@ kiln_ir::ops! {
         fold: super::fold::offset,
     }
 
+    /// A generic pointer as one of the result's address space, or null if it points elsewhere.
+    Narrow = "cir.narrow" {
+        operands: { pointer: Pointer },
+        result: Pointer,
+        traits: [Pure],
+        format: "$pointer attr-dict `:` type($result)",
+        verify: verify_narrow,
+    }
+
     /// Reads a value; with a vector of addresses, one lane from each. Lanes that `mask` turns off
     /// touch no memory and are zero. Memory holds no `i1`.
     Load = "cir.load" {
@@ -125,6 +134,15 @@ fn verify_offset(op: Offset, m: &Module) -> Result<(), String> {
     require(
         !index.is_vector() || index.lanes() == m.ty(op.result(m)).lanes(),
         "needs an index for each base",
+    )
+}
+
+fn verify_narrow(op: Narrow, m: &Module) -> Result<(), String> {
+    use AddressSpace::{Generic, Global, Local, Private};
+    let spaces = [op.pointer(m), op.result(m)].map(|pointer| m.ty(pointer).address_space());
+    require(
+        matches!(spaces, [Some(Generic), Some(Global | Local | Private)]),
+        "goes from a generic pointer to a global, local or private one",
     )
 }
 

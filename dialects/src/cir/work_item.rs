@@ -9,12 +9,18 @@ kiln_ir::enum_attr! {
         GlobalId = "global_id", LocalId = "local_id", GroupId = "group_id",
         GlobalSize = "global_size", LocalSize = "local_size", NumGroups = "num_groups",
         GlobalOffset = "global_offset",
+        /// The local size of all groups but those at the far edges of a non-uniform launch.
+        EnqueuedLocalSize = "enqueued_local_size",
         /// The same in every dimension.
         WorkDim = "work_dim",
     }
 
     pub enum FenceKind("#cir.fence<") {
         ReadWrite = "read_write", Read = "read", Write = "write",
+        /// As other work-groups see them. A store may still pass a later load, unless one is atomic.
+        Device = "device",
+        /// As other work-groups see them, with no exception.
+        Total = "total",
     }
 }
 

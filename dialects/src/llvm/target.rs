@@ -79,3 +79,10 @@ pub fn target_type(module: &Module, ty: Type) -> Option<TargetType<'_>> {
         int_params: parts.map(|part| part.parse().ok()).collect::<Option<_>>()?,
     })
 }
+
+/// The functions that clang calls for `to_global` and its kin, with the space that each gives.
+pub const NARROWING_FUNCTIONS: [(&str, kiln_ir::AddressSpace); 3] = [
+    ("__to_global", kiln_ir::AddressSpace::Global),
+    ("__to_local", kiln_ir::AddressSpace::Local),
+    ("__to_private", kiln_ir::AddressSpace::Private),
+];

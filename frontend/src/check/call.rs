@@ -1,14 +1,20 @@
 //! Calls: of the program's functions, of OpenCL's built-ins, and of clang's `__builtin_*`.
 
 use cranelift_entity::EntityList;
-use kiln_dialects::builtin::{self, Base, CType, Emit, Features, Overload, Pointer, ResolveError};
+use kiln_dialects::builtin::{
+    self, Base, Builtin, CType, Emit, Features, Overload, Pointer, ResolveError,
+};
 use kiln_ir::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::atomic::AtomicFunction;
 use super::conversion::Fit;
+use super::groups::GroupFunction;
+use super::spaces::SpaceFunction;
 use super::{Checker, Entity, Name};
 use crate::constant::Constant;
+use crate::extensions;
 use crate::tree::{ExprId, ExprKind, FunctionId, OverloadId};
 use crate::types::{Handle, Kind, Qualifiers, Scalar, Type};
 
@@ -75,11 +81,47 @@ fn is_unsupported(name: &str) -> bool {
             .any(|stem| name.starts_with(stem))
 }
 
+/// A function whose types the table of built-ins cannot describe.
+enum Special {
+    Intrinsic(Intrinsic),
+    Atomic(AtomicFunction),
+    Group(GroupFunction),
+    Space(SpaceFunction),
+}
+
+impl Special {
+    fn named(name: &str) -> Option<Special> {
+        (intrinsic(name).map(Special::Intrinsic))
+            .or_else(|| AtomicFunction::named(name).map(Special::Atomic))
+            .or_else(|| GroupFunction::named(name).map(Special::Group))
+            .or_else(|| SpaceFunction::named(name).map(Special::Space))
+    }
+}
+
 pub fn is_compiler_builtin(name: &str) -> bool {
     intrinsic(name).is_some()
 }
 
 impl Checker<'_> {
+    /// What a call of this name would need that Kiln lacks.
+    pub fn foreign_function(&mut self, callee: Name) -> Option<String> {
+        let is_declared = self.lookup(callee.symbol).is_some();
+        let name = Some(self.names.get(callee.symbol)).filter(|_| !is_declared)?;
+        extensions::foreign_function(name).filter(|_| Special::named(name).is_none())
+    }
+
+    /// Reports that `callee` got `given` arguments.
+    pub(super) fn miscounted(
+        &mut self,
+        callee: Name,
+        expected: usize,
+        given: usize,
+        span: Span,
+    ) -> ExprId {
+        let callee = format!("`{}`", self.names.get(callee.symbol));
+        self.error(span, wrong_count(&callee, expected, given))
+    }
+
     pub fn call(&mut self, callee: Name, arguments: &mut [ExprId], span: Span) -> ExprId {
         for argument in arguments.iter_mut() {
             *argument = self.value(*argument);
@@ -99,10 +141,31 @@ impl Checker<'_> {
                 self.call_overloaded(id, arguments, span)
             }
             Some(Entity::Function(id)) => self.call_function(id, arguments, span),
+            Some(Entity::Builtin(name)) if name.builtin == Builtin::WorkGroupBroadcast => {
+                self.broadcast(arguments, span)
+            }
             Some(Entity::Builtin(name)) => self.call_builtin(name, arguments, span),
             Some(_) => self.error(callee.span, format!("`{name}` is not a function")),
-            None => match intrinsic(name) {
-                Some(intrinsic) => self.call_intrinsic(intrinsic, arguments, span),
+            None => match Special::named(name) {
+                Some(_)
+                    if arguments
+                        .iter()
+                        .any(|&argument| self.ty(argument).is_invalid()) =>
+                {
+                    self.invalid(span)
+                }
+                Some(Special::Intrinsic(intrinsic)) => {
+                    self.call_intrinsic(intrinsic, arguments, span)
+                }
+                Some(Special::Atomic(function)) => {
+                    self.call_atomic(function, callee, arguments, span)
+                }
+                Some(Special::Group(function)) => {
+                    self.call_group(function, callee, arguments, span)
+                }
+                Some(Special::Space(function)) => {
+                    self.call_space(function, callee, arguments, span)
+                }
                 None if is_unsupported(name) => {
                     self.unknown(callee, format!("the built-in `{name}` is not supported"))
                 }
@@ -201,7 +264,12 @@ impl Checker<'_> {
         self.error(span, message)
     }
 
-    fn call_builtin(&mut self, name: builtin::Name, arguments: &[ExprId], span: Span) -> ExprId {
+    pub(super) fn call_builtin(
+        &mut self,
+        name: builtin::Name,
+        arguments: &[ExprId],
+        span: Span,
+    ) -> ExprId {
         let id = match self.resolve(name, arguments) {
             Ok(id) => id,
             Err(ResolveError::ArgumentCount { expected }) => {

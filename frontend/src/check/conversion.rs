@@ -76,6 +76,11 @@ impl Checker<'_> {
         match (from.kind, to.kind, self.tree.constant(value)) {
             _ if from.kind == to.kind || from.is_invalid() => value,
             (_, Kind::Invalid, _) => self.invalid(span),
+            // Null is null in every address space, even one that it could not be cast to.
+            (Kind::Pointer(_), Kind::Pointer(_), _) if self.is_null(value) => {
+                let zero = self.integer(0, Scalar::Int, span);
+                self.convert(zero, to)
+            }
             (_, Kind::Scalar(scalar), Some(constant)) => self.add_constant(
                 constant.convert(self.tree.types.fixed(scalar)),
                 scalar,

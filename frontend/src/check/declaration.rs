@@ -4,10 +4,10 @@ use kiln_dialects::llvm::Unroll;
 use kiln_ir::{AddressSpace, Diagnostic, Span};
 
 use super::{Checker, Entity};
+use crate::limits;
 use crate::names::Symbol;
 use crate::tree::{Storage, Variable, VariableId};
 use crate::types::{Alias, Handle, Kind, Scalar, Type};
-use crate::{LanguageVersion, limits};
 
 #[derive(Clone, Copy)]
 pub struct Name {
@@ -37,6 +37,8 @@ pub struct Attributes {
     pub overloadable: bool,
     pub inline: bool,
     pub kernel: bool,
+    /// Where a size of sub-groups is required.
+    pub sub_group_size: Option<Span>,
 }
 
 #[derive(Clone, Copy)]
@@ -76,7 +78,7 @@ impl Checker<'_> {
             return self.bad_type(
                 span,
                 pointee,
-                "the `generic` address space needs OpenCL C 2.0",
+                "the `generic` address space needs OpenCL C 2.0, or 3.0 and a device that has it",
             );
         }
         self.tree
@@ -255,10 +257,7 @@ impl Checker<'_> {
         let in_kernel = self
             .function
             .is_some_and(|id| self.tree.functions[id].is_kernel);
-        let has_globals = self.options.version == LanguageVersion::Cl20
-            || self
-                .options
-                .has_extension("__opencl_c_program_scope_global_variables");
+        let has_globals = self.options.has_program_variables();
         match (declaration.ty.kind, declaration.ty.space) {
             (Kind::Handle(Handle::Image(..)), _) => Err("an image can only be a parameter"),
             (Kind::Handle(Handle::Sampler), _) if is_static => {
@@ -275,7 +274,7 @@ impl Checker<'_> {
             (_, None | Some(AddressSpace::Private)) => {
                 Ok((AddressSpace::Private, Storage::Automatic))
             }
-            (_, Some(AddressSpace::Local)) if in_kernel => {
+            (_, Some(AddressSpace::Local)) if in_kernel || self.options.allows_local_anywhere => {
                 Ok((AddressSpace::Local, Storage::Group))
             }
             (_, Some(AddressSpace::Local)) => Err("only a kernel can declare `local` variables"),

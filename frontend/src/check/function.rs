@@ -50,6 +50,7 @@ impl Checker<'_> {
             is_overloadable: attributes.overloadable,
             overloads: None,
             required_local_size: attributes.required_local_size,
+            refusal: None,
         };
         if let Kind::Array(_) = ty.kind {
             new.result = self.bad_type(name.span, ty, "a function cannot return the array {}");
@@ -199,6 +200,7 @@ impl Checker<'_> {
     pub fn leave_function(&mut self, body: Option<StmtId>) {
         self.leave_scope();
         self.check_labels();
+        self.diagnostics.muted = false;
         if let Some(id) = self.function.take() {
             self.tree.functions[id].body = body;
         }

@@ -3,20 +3,23 @@
 //! C cannot be parsed without knowing its declarations, so the parser calls the checker as it
 //! goes. What is wrong is reported once, and then has the type `Invalid`, which fits anywhere.
 
+mod atomic;
 mod call;
 mod conversion;
 mod declaration;
 mod evaluate;
 mod function;
+mod groups;
 mod initialiser;
 mod jump;
 mod operators;
 mod place;
 mod primary;
 mod scope;
+mod spaces;
 mod tag;
 
-use kiln_ir::{AddressSpace, Span};
+use kiln_ir::{AddressSpace, Diagnostic, Span};
 
 pub use self::call::{is_compiler_builtin, wrong_count};
 pub use self::declaration::{Attributes, Declaration, Name, StorageClass};
@@ -25,12 +28,12 @@ pub use self::jump::Construct;
 pub use self::scope::Entity;
 pub use self::tag::{Members, TagKind};
 use self::{call::Resolved, jump::Jumps, scope::Scopes};
+use crate::Options;
 use crate::constant::Constant;
 use crate::diagnostics::Diagnostics;
 use crate::names::Names;
 use crate::tree::{Expr, ExprId, ExprKind, FunctionId, Stmt, StmtId, StmtKind, Tree};
 use crate::types::{Kind, Scalar, Type, Types};
-use crate::{LanguageVersion, Options};
 
 pub struct Checker<'a> {
     pub options: &'a Options,
@@ -58,8 +61,6 @@ impl<'a> Checker<'a> {
         names: &'a mut Names,
         diagnostics: &'a mut Diagnostics,
     ) -> Self {
-        let has_generic = options.version == LanguageVersion::Cl20
-            || options.has_extension("__opencl_c_generic_address_space");
         Checker {
             options,
             scopes: Scopes::new(names.len()),
@@ -68,9 +69,9 @@ impl<'a> Checker<'a> {
             tree: Tree::new(Types::new(options.address_bits)),
             contract: options.contract,
             function: None,
-            has_double: options.has_extension("cl_khr_fp64"),
-            has_half: options.has_extension("cl_khr_fp16"),
-            default_space: if has_generic {
+            has_double: options.accepts("cl_khr_fp64"),
+            has_half: options.accepts("cl_khr_fp16"),
+            default_space: if options.has_generic_space() {
                 AddressSpace::Generic
             } else {
                 AddressSpace::Private
@@ -128,6 +129,20 @@ impl<'a> Checker<'a> {
                 .error(span, message.replace("{}", &self.show(ty)));
         }
         self.invalid(span)
+    }
+
+    /// Reports that Kiln lacks `what`. In a function that refuses only the kernels which reach it,
+    /// and the rest of its body is not checked.
+    pub fn unsupported(&mut self, span: Span, what: &str) {
+        let error = Diagnostic::error(span, format!("{what} is not supported"));
+        match self.function {
+            Some(_) if self.diagnostics.stopped() => {}
+            Some(id) => {
+                self.tree.functions[id].refusal = Some(Box::new(error));
+                self.diagnostics.muted = true;
+            }
+            None => self.diagnostics.push(error),
+        }
     }
 
     fn show(&self, ty: Type) -> String {

@@ -61,7 +61,12 @@ impl Checker<'_> {
         self.add(kind, self.ty(value), span)
     }
 
-    fn compare_with_zero(&mut self, comparison: Comparison, value: ExprId, span: Span) -> ExprId {
+    pub(super) fn compare_with_zero(
+        &mut self,
+        comparison: Comparison,
+        value: ExprId,
+        span: Span,
+    ) -> ExprId {
         let zero = self.number_as(0, self.ty(value), span);
         self.compared(comparison, value, zero, span)
     }

@@ -3,7 +3,7 @@
 use kiln_dialects::builtin;
 use kiln_ir::Span;
 
-use super::{Checker, TagKind};
+use super::{Checker, TagKind, atomic};
 use crate::constant::Constant;
 use crate::names::Symbol;
 use crate::tree::{FunctionId, VariableId};
@@ -119,10 +119,20 @@ impl Checker<'_> {
         let spelling = self.names.get(name);
         let entity = match Kind::predefined(spelling) {
             Some(kind) => Some(Entity::Typedef(self.alias(name, kind.into(), None))),
-            None => builtin::Name::parse(spelling).map(Entity::Builtin),
+            None => self
+                .predefined_in_2_0(name)
+                .or_else(|| builtin::Name::parse(self.names.get(name)).map(Entity::Builtin)),
         };
         self.scopes.predefined.insert(name, entity);
         entity
+    }
+
+    fn predefined_in_2_0(&mut self, name: Symbol) -> Option<Entity> {
+        let spelling = Some(self.names.get(name)).filter(|_| self.options.is_at_least_2_0())?;
+        Some(match atomic::predefined_type(spelling) {
+            Some(scalar) => Entity::Typedef(self.alias(name, scalar.into(), None)),
+            None => Entity::Enumerator(atomic::predefined_constant(spelling)?),
+        })
     }
 
     pub fn typedef(&mut self, name: Symbol) -> Option<Type> {

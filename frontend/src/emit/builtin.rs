@@ -9,16 +9,20 @@ use kiln_ir::{Type as IrType, Value};
 use smallvec::SmallVec;
 
 use super::Emitter;
+use crate::Options;
 use crate::tree::{ExprId, OverloadId};
 use crate::types::Type;
 
-fn query(builtin: Builtin) -> Query {
+fn query(builtin: Builtin, options: &Options) -> Query {
     match builtin {
         Builtin::GetGlobalId => Query::GlobalId,
         Builtin::GetLocalId => Query::LocalId,
         Builtin::GetGroupId => Query::GroupId,
         Builtin::GetGlobalSize => Query::GlobalSize,
-        Builtin::GetLocalSize => Query::LocalSize,
+        Builtin::GetEnqueuedLocalSize if options.has_non_uniform_groups() => {
+            Query::EnqueuedLocalSize
+        }
+        Builtin::GetLocalSize | Builtin::GetEnqueuedLocalSize => Query::LocalSize,
         Builtin::GetNumGroups => Query::NumGroups,
         Builtin::GetGlobalOffset => Query::GlobalOffset,
         Builtin::GetWorkDim => Query::WorkDim,
@@ -65,7 +69,11 @@ impl Emitter<'_> {
                     .first()
                     .copied()
                     .unwrap_or_else(|| self.b.zero(IrType::I32));
-                let answer = WorkItem::build(&mut self.b, dimension, query(overload.builtin()));
+                let answer = WorkItem::build(
+                    &mut self.b,
+                    dimension,
+                    query(overload.builtin(), self.options),
+                );
                 return Some(self.b.resize(answer, result?, false));
             }
             Emit::Atomic(kind) => {

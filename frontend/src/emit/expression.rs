@@ -1,6 +1,6 @@
 //! Expressions, for their value, their truth, or only their effects.
 
-use kiln_dialects::cir::{BinaryKind, Build, CastKind, Extract, Predicate, Splat, Vector};
+use kiln_dialects::cir::{BinaryKind, Build, CastKind, Extract, Narrow, Predicate, Splat, Vector};
 use kiln_ir::{Type as IrType, Value};
 
 use super::Emitter;
@@ -40,6 +40,7 @@ impl Emitter<'_> {
             ExprKind::Block(block, _) => this.scope(|this, _| this.body(block)),
             ExprKind::Call(id, arguments) => _ = this.call(id, this.tree.list(arguments), ty),
             ExprKind::Builtin(id, arguments) => _ = this.builtin(id, this.tree.list(arguments), ty),
+            ExprKind::Fence(kind) => this.fence(kind),
             _ if ty.is_aggregate() => _ = this.place(expr),
             _ => _ = this.value(expr),
         });
@@ -124,6 +125,12 @@ impl Emitter<'_> {
                 yields_previous,
             } => self.update(target, value, yields_previous),
             ExprKind::Previous => self.previous(),
+            ExprKind::Atomic(call, operands) => self.atomic_call(call, tree.list(operands)),
+            ExprKind::Fence(_) => unreachable!("it is void"),
+            ExprKind::Narrow(pointer) => {
+                let (pointer, ty) = (self.value(pointer), self.ir_type(ty));
+                Narrow::build(&mut self.b, pointer, ty)
+            }
             ExprKind::Call(id, arguments) => self
                 .call(id, tree.list(arguments), ty)
                 .expect("it is not void"),

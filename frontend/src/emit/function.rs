@@ -47,7 +47,8 @@ impl Emitter<'_> {
         let mut done = 0;
         while let Some(&id) = self.declared.get(done) {
             done += 1;
-            if let Some(body) = tree.functions[id].body {
+            let function = &tree.functions[id];
+            if let Some(body) = function.body.filter(|_| function.refusal.is_none()) {
                 self.define(id, body);
             }
         }

@@ -3,6 +3,7 @@
 //! Every variable gets memory, which the optimiser turns into values. Functions and static
 //! variables are written when something first refers to them, so unused ones cost nothing here.
 
+mod atomic;
 mod builtin;
 mod expression;
 mod function;
@@ -11,6 +12,7 @@ mod goto;
 mod memory;
 mod numbers;
 mod recursion;
+mod refusal;
 mod signature;
 mod statement;
 mod switch;
@@ -24,6 +26,7 @@ use self::function::Frame;
 use self::goto::Jump;
 use self::memory::Place;
 use self::recursion::Calls;
+pub use self::refusal::Refusal;
 use crate::diagnostics::Diagnostics;
 use crate::names::{Names, Symbol};
 use crate::tree::{FunctionId, LabelId, Tree, VariableId};
@@ -35,6 +38,7 @@ struct Emitter<'a> {
     tree: &'a Tree,
     names: &'a Names,
     diagnostics: &'a mut Diagnostics,
+    options: &'a Options,
     float_flags: Flags,
     functions: SecondaryMap<FunctionId, Option<cir::Func>>,
     /// The functions that have been declared, in that order.
@@ -60,26 +64,16 @@ pub fn emit(
     names: &Names,
     options: &Options,
     diagnostics: &mut Diagnostics,
-) {
+) -> Vec<Refusal> {
     cir::set_address_bits(module, options.address_bits);
-    let relaxed = Flags::NNAN
-        | Flags::NINF
-        | Flags::NSZ
-        | Flags::ARCP
-        | Flags::CONTRACT
-        | Flags::AFN
-        | Flags::REASSOC;
     let block = module.body();
     let mut emitter = Emitter {
         b: Builder::new(module, InsertPoint::End(block), Span::UNKNOWN),
         tree,
         names,
         diagnostics,
-        float_flags: if options.fast_relaxed_math {
-            relaxed
-        } else {
-            Flags::NONE
-        },
+        options,
+        float_flags: options.all_float_flags(),
         functions: SecondaryMap::new(),
         declared: Vec::new(),
         calls: Calls::new(),
@@ -95,6 +89,7 @@ pub fn emit(
     emitter.define_functions();
     emitter.define_globals();
     recursion::report_cycles(tree, &emitter.calls, names, emitter.diagnostics);
+    emitter.remove_refused()
 }
 
 impl Emitter<'_> {

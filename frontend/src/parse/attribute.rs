@@ -20,6 +20,7 @@ enum Attribute {
     UnrollHint,
     Overloadable,
     Space(AddressSpace),
+    SubGroupSize,
     /// One that changes nothing that a program can observe.
     Hint,
 }
@@ -34,6 +35,7 @@ impl Attribute {
             "reqd_work_group_size" => Attribute::RequiredLocalSize,
             "opencl_unroll_hint" => Attribute::UnrollHint,
             "overloadable" => Attribute::Overloadable,
+            "intel_reqd_sub_group_size" | "qcom_reqd_sub_group_size" => Attribute::SubGroupSize,
             "work_group_size_hint"
             | "vec_type_hint"
             | "endian"
@@ -122,6 +124,10 @@ impl Parser<'_> {
             }
             Some(Attribute::RequiredLocalSize) => {
                 attributes.required_local_size = Some(self.parenthesised(Self::local_size)?);
+            }
+            Some(Attribute::SubGroupSize) => {
+                attributes.sub_group_size = Some(name.span);
+                self.skip_arguments();
             }
             Some(Attribute::Hint) => self.skip_arguments(),
             None => {

@@ -26,6 +26,7 @@ impl Parser<'_> {
         if self.eat(Punct::Semicolon) || self.eat_keyword(Keyword::Extension) || self.pragma()? {
             return Ok(());
         }
+        self.refuse_assembly()?;
         self.declaration(&mut Vec::new())
     }
 
@@ -71,9 +72,33 @@ impl Parser<'_> {
         }
         let id = self.check.declare_function(declaration, parameters, true);
         self.check.enter_function(id);
+        if let Some(span) = declaration.attributes.sub_group_size {
+            self.check
+                .unsupported(span, "a required size of sub-groups");
+        }
+        let start = self.position;
         let body = self.block_in_this_scope();
+        if self.check.diagnostics.muted {
+            (self.position, self.hints) = (start, Default::default());
+            self.check.leave_function(body.ok());
+            return self.skip_braces();
+        }
         self.check.leave_function(body.as_ref().ok().copied());
         body.map(drop)
+    }
+
+    /// Moves past the `{` that comes next, and its `}`.
+    pub(super) fn skip_braces(&mut self) -> Parse<()> {
+        let (start, mut depth) = (self.next().span, 1usize);
+        while depth > 0 {
+            match self.next().kind {
+                TokenKind::Punct(Punct::LeftBrace) => depth += 1,
+                TokenKind::Punct(Punct::RightBrace) => depth -= 1,
+                TokenKind::EndOfFile => return self.fail(start, "this `{` has no `}`"),
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     fn variable(&mut self, declaration: Declaration, statements: &mut Vec<StmtId>) -> Parse<()> {
@@ -137,6 +162,7 @@ impl Parser<'_> {
     ) -> Parse<(Declaration, Option<Vec<VariableId>>)> {
         let mut derivations = Derivations::new();
         self.derivations(&mut declaration, &mut derivations)?;
+        self.refuse_assembly()?;
         self.attributes(&mut declaration.attributes)?;
         let span = declaration.name.span;
         let mut ty = self
@@ -164,6 +190,7 @@ impl Parser<'_> {
         derivations: &mut Derivations,
     ) -> Parse<()> {
         self.attributes(&mut declaration.attributes)?;
+        self.refuse_block()?;
         if self.eat(Punct::Star) {
             let mut qualified = Kind::Void.into();
             while self.qualifier(&mut qualified) {

@@ -215,7 +215,11 @@ impl Parser<'_> {
             TokenKind::Keyword(Keyword::True) => self.check.integer(1, Scalar::Bool, token.span),
             TokenKind::Keyword(Keyword::False) => self.check.integer(0, Scalar::Bool, token.span),
             TokenKind::Keyword(Keyword::FunctionName) => self.check.function_name(token.span),
-            _ => return self.expected("an expression"),
+            _ => {
+                return self
+                    .refuse_block()
+                    .and_then(|()| self.expected("an expression"));
+            }
         };
         self.next();
         Ok(value)
@@ -228,6 +232,11 @@ impl Parser<'_> {
     }
 
     fn call(&mut self, callee: Name) -> Parse<ExprId> {
+        // Its arguments may be as foreign as it is.
+        if let Some(what) = self.check.foreign_function(callee) {
+            self.check.unsupported(callee.span, &what);
+            return Err(Stop);
+        }
         let mut arguments = self.parenthesised(|this| this.arguments(Punct::RightParen))?;
         Ok(self
             .check

@@ -110,13 +110,7 @@ impl Parser<'_> {
             start,
             "this initialiser has no element to go to, and is ignored",
         );
-        let mut depth = usize::from(value.is_none() && self.eat(Punct::LeftBrace));
-        while depth > 0 && !self.is_finished() {
-            let token = self.next();
-            depth = depth + usize::from(token.is(Punct::LeftBrace))
-                - usize::from(token.is(Punct::RightBrace));
-        }
-        Ok(())
+        value.map_or_else(|| self.skip_braces(), |_| Ok(()))
     }
 
     fn designation(&mut self, cursor: &mut Cursor) -> Parse<()> {

@@ -147,6 +147,27 @@ impl Parser<'_> {
         Err(Stop)
     }
 
+    /// Stops at the next token, which starts something that Kiln lacks.
+    #[cold]
+    fn unsupported<T>(&mut self, what: &str) -> Parse<T> {
+        self.check.unsupported(self.peek().span, what);
+        Err(Stop)
+    }
+
+    fn refuse_assembly(&mut self) -> Parse<()> {
+        match self.peek().kind {
+            TokenKind::Keyword(Keyword::Asm) => self.unsupported("inline assembly"),
+            _ => Ok(()),
+        }
+    }
+
+    fn refuse_block(&mut self) -> Parse<()> {
+        match self.at(Punct::Caret) && self.check.options.is_at_least_2_0() {
+            true => self.unsupported("a block, which belongs to device-side enqueue,"),
+            false => Ok(()),
+        }
+    }
+
     fn parenthesised<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
         self.expect(Punct::LeftParen)?;
         let result = self.nested(rule)?;

@@ -4,6 +4,7 @@ use kiln_ir::{AddressSpace, Span};
 
 use super::{Parse, Parser};
 use crate::check::{Attributes, Declaration, Members, Name, StorageClass, TagKind};
+use crate::extensions::foreign_type;
 use crate::names::Symbol;
 use crate::token::{Keyword, Punct, Token, TokenKind};
 use crate::types::{Access, Handle, Kind, Qualifiers, Scalar, Type};
@@ -206,7 +207,13 @@ impl Parser<'_> {
         let keyword = match token.kind {
             TokenKind::Keyword(keyword) if starts_type(keyword) => keyword,
             TokenKind::Identifier if words.is_empty() => {
-                let ty = self.check.typedef(token.symbol).unwrap_or_else(|| {
+                let known = self.check.typedef(token.symbol);
+                if known.is_none()
+                    && let Some(what) = foreign_type(token.spelling(self.check.names))
+                {
+                    return self.unsupported(&what);
+                }
+                let ty = known.unwrap_or_else(|| {
                     let message = format!("unknown type `{}`", token.spelling(self.check.names));
                     self.check.diagnostics.error(token.span, message);
                     Kind::Invalid.into()

@@ -137,10 +137,8 @@ impl Parser<'_> {
             TokenKind::Punct(Punct::LeftBrace) => return self.nested(Self::block),
             TokenKind::Keyword(Keyword::If) => self.if_statement()?,
             TokenKind::Keyword(Keyword::Switch) => self.switch_statement()?,
-            TokenKind::Keyword(Keyword::Asm) => {
-                return self.fail(token.span, "inline assembly is not supported");
-            }
             _ => {
+                self.refuse_assembly()?;
                 let kind = self.simple_statement()?;
                 self.expect_semicolon()?;
                 kind

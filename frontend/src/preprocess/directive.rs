@@ -173,5 +173,13 @@ impl Preprocessor<'_> {
         let name = name.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let end = line.last().map_or(span, |token| token.span).end;
         self.file.presume(end, number, name);
+        let file = &self.file.lexer.file;
+        if let Some(length) = file.text[file.position(end)..].find('\n') {
+            let (next_line, name) = (
+                end + length as u32 + 1,
+                self.file.presumed_name().to_owned(),
+            );
+            self.sources.rename_from(next_line, number as usize, name);
+        }
     }
 }

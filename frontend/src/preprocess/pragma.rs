@@ -51,7 +51,7 @@ impl Preprocessor<'_> {
                 ":",
                 state @ ("enable" | "disable"),
             ] => {
-                if state == "enable" && name != "all" && !self.options.has_extension(name) {
+                if state == "enable" && name != "all" && !self.options.accepts(name) {
                     let message = format!("the extension `{name}` is not supported");
                     self.diagnostics.warning(line[2].span, message);
                 }

@@ -4,6 +4,7 @@ use std::f64::consts;
 
 use super::define::Binding;
 use crate::Options;
+use crate::extensions::IMAGES;
 
 /// What follows the name in the macro's definition.
 pub fn definition(name: &str, options: &Options) -> Option<String> {
@@ -15,10 +16,21 @@ pub fn definition(name: &str, options: &Options) -> Option<String> {
                     .into(),
             );
         }
-        "__OPENCL_VERSION__" | "__OPENCL_C_VERSION__" => (options.version as u32).to_string(),
+        "ATOMIC_VAR_INIT" if options.is_at_least_2_0() => return Some("(x) (x)".into()),
+        "ATOMIC_FLAG_INIT" if options.is_at_least_2_0() => "0".into(),
+        "__OPENCL_VERSION__" => options
+            .device_version
+            .unwrap_or(options.version as u32)
+            .to_string(),
+        "__OPENCL_C_VERSION__" => (options.version as u32).to_string(),
+        "__IMAGE_SUPPORT__" if options.has_extension(IMAGES) => "1".into(),
+        "__FINITE_MATH_ONLY__" => {
+            u8::from(options.all_float_flags().contains(Options::FINITE_MATH)).to_string()
+        }
         "__SIZEOF_POINTER__" | "__SIZEOF_SIZE_T__" => options.address_bits.bytes().to_string(),
         "__ENDIAN_LITTLE__" | "__STDC__" | "__KILN__" | "__opencl_c_int64" => "1".into(),
         "__FAST_RELAXED_MATH__" if options.fast_relaxed_math => "1".into(),
+        _ if name.starts_with("__opencl_c_") && !options.is_at_least_2_0() => return None,
         _ if options.has_extension(name) => "1".into(),
         _ => match name.split_once('_') {
             Some(("M", rest)) => mathematical_constant(rest)?,

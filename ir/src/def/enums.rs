@@ -129,6 +129,10 @@ macro_rules! flags_attr {
             pub const NONE: $name = $name(0);
             $($(#[$flag_meta])* pub const $flag: $name = $name($bits);)*
 
+            pub const fn union(self, other: $name) -> $name {
+                $name(self.0 | other.0)
+            }
+
             pub const fn contains(self, other: $name) -> bool {
                 self.0 & other.0 == other.0
             }

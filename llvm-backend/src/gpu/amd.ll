@@ -85,6 +85,16 @@ define void @_Z7barrierj(i32 %flags) alwaysinline convergent {
   ret void
 }
 
+define i1 @kiln.is_local(ptr %p) alwaysinline {
+  %answer = call i1 @llvm.amdgcn.is.shared(ptr %p)
+  ret i1 %answer
+}
+
+define i1 @kiln.is_private(ptr %p) alwaysinline {
+  %answer = call i1 @llvm.amdgcn.is.private(ptr %p)
+  ret i1 %answer
+}
+
 define void @kiln.fence_for_group() alwaysinline {
   fence syncscope("workgroup") acq_rel
   ret void

@@ -46,3 +46,33 @@ define float @_Z3madfff(float %a, float %b, float %c) alwaysinline {
   %sum = call float @llvm.fmuladd.f32(float %a, float %b, float %c)
   ret float %sum
 }
+
+define i64 @_Z23get_enqueued_local_sizej(i32 %d) alwaysinline {
+  %size = call i64 @_Z14get_local_sizej(i32 %d)
+  ret i64 %size
+}
+
+; `to_global` and its kin.
+define ptr addrspace(1) @__to_global(ptr %p) alwaysinline {
+  %is_local = call i1 @kiln.is_local(ptr %p)
+  %is_private = call i1 @kiln.is_private(ptr %p)
+  %is_elsewhere = or i1 %is_local, %is_private
+  %is_there = xor i1 %is_elsewhere, true
+  %narrow = addrspacecast ptr %p to ptr addrspace(1)
+  %answer = select i1 %is_there, ptr addrspace(1) %narrow, ptr addrspace(1) null
+  ret ptr addrspace(1) %answer
+}
+
+define ptr addrspace(3) @__to_local(ptr %p) alwaysinline {
+  %is_there = call i1 @kiln.is_local(ptr %p)
+  %narrow = addrspacecast ptr %p to ptr addrspace(3)
+  %null = inttoptr i64 -16777216 to ptr addrspace(3) ; see LOCAL_BIAS
+  %answer = select i1 %is_there, ptr addrspace(3) %narrow, ptr addrspace(3) %null
+  ret ptr addrspace(3) %answer
+}
+
+define ptr @__to_private(ptr %p) alwaysinline {
+  %is_there = call i1 @kiln.is_private(ptr %p)
+  %answer = select i1 %is_there, ptr %p, ptr null
+  ret ptr %answer
+}

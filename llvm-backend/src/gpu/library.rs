@@ -155,6 +155,7 @@ mod tests {
                 let symbol = overload.mangle(AddressBits::Bits64);
                 let symbol = libclc_name(&symbol).unwrap_or(symbol);
                 overload.emit() == Emit::Builtin
+                    && !overload.builtin().is_derived()
                     && !(is_half && arch.is_nvidia())
                     && library.get_function(&symbol).is_none()
             });

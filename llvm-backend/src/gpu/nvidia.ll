@@ -100,6 +100,16 @@ define void @_Z7barrierj(i32 %flags) alwaysinline convergent {
   ret void
 }
 
+define i1 @kiln.is_local(ptr %p) alwaysinline {
+  %answer = call i1 @llvm.nvvm.isspacep.shared(ptr %p)
+  ret i1 %answer
+}
+
+define i1 @kiln.is_private(ptr %p) alwaysinline {
+  %answer = call i1 @llvm.nvvm.isspacep.local(ptr %p)
+  ret i1 %answer
+}
+
 define void @kiln.fence_for_group() alwaysinline {
   call void @llvm.nvvm.membar.cta()
   ret void

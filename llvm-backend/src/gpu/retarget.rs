@@ -41,7 +41,8 @@ pub fn retarget(module: &mut Module, arch: GpuArch) -> Result<Vec<Kernel>, Strin
             CallConv::C,
         )
     });
-    let synchronises = llvm::functions(module).any(|f| orders_memory(f.name(module)));
+    let synchronises = llvm::functions(module).any(|f| orders_memory(f.name(module)))
+        || (module.nested_ops(module.root()).into_iter()).any(|op| module.is::<llvm::Fence>(op));
     let mut renamed = name_builtins_for_libclc(module);
     let mut kernels = Vec::new();
     for function in Vec::from_iter(llvm::functions(module)) {

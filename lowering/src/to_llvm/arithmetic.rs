@@ -26,10 +26,10 @@ impl Lowering<'_> {
         if kind.is_integer_division() {
             return self.divide(binary_kind(kind), lhs, rhs);
         }
-        if self.is_host() && self.b.ty(lhs).is_vector() {
-            // The others promise something of the operands, which an inactive lane need not keep.
-            flags =
-                flags & (Flags::NSZ | Flags::ARCP | Flags::CONTRACT | Flags::AFN | Flags::REASSOC);
+        // An inactive lane need not keep a promise about the operands. And LLVM would use a float's
+        // flags differently at each width, while all variants must give the same bits.
+        if self.is_host() && (self.b.ty(lhs).is_vector() || kind.is_float()) {
+            flags = Flags::NONE;
         }
         let flags = llvm::Flags {
             overflow: translate(flags, &OVERFLOW),

@@ -1,7 +1,7 @@
 //! Built-ins, barriers and fences. For SPIR they are calls of the names that clang mangles.
 
 use kiln_dialects::builtin::{Builtin, Effects, Name, Overload};
-use kiln_dialects::cir::{CallBuiltin, FenceKind, Query};
+use kiln_dialects::cir::{CallBuiltin, FenceKind, Narrow, Query};
 use kiln_dialects::llvm::{self, AtomicOrdering, Build, MemoryAccess};
 use kiln_dialects::target::Target;
 use kiln_ir::{Type, Value};
@@ -33,6 +33,7 @@ impl Lowering<'_> {
             Query::GroupId => Builtin::GetGroupId,
             Query::GlobalSize => Builtin::GetGlobalSize,
             Query::LocalSize => Builtin::GetLocalSize,
+            Query::EnqueuedLocalSize => Builtin::GetEnqueuedLocalSize,
             Query::NumGroups => Builtin::GetNumGroups,
             Query::GlobalOffset => Builtin::GetGlobalOffset,
             Query::WorkDim => Builtin::GetWorkDim,
@@ -51,6 +52,20 @@ impl Lowering<'_> {
     }
 
     pub(super) fn fence(&mut self, kind: FenceKind, flags: Value) -> Lowered<Option<Value>> {
+        let builtin = match kind {
+            FenceKind::ReadWrite => Builtin::MemFence,
+            FenceKind::Read => Builtin::ReadMemFence,
+            FenceKind::Write => Builtin::WriteMemFence,
+            FenceKind::Device | FenceKind::Total => {
+                // This costs x86 no instruction, and there no access passes an atomic update.
+                let order = match self.is_host() && kind == FenceKind::Device {
+                    true => AtomicOrdering::AcqRel,
+                    false => AtomicOrdering::SeqCst,
+                };
+                llvm::Fence::build(&mut self.b, order);
+                return Ok(None);
+            }
+        };
         if self.is_host() {
             // These fences order only what one work-group sees, and that runs on one thread.
             let scope = self.b.symbol("singlethread");
@@ -58,12 +73,23 @@ impl Lowering<'_> {
                 .set_syncscope(&mut self.b, Some(scope));
             return Ok(None);
         }
-        let builtin = match kind {
-            FenceKind::ReadWrite => Builtin::MemFence,
-            FenceKind::Read => Builtin::ReadMemFence,
-            FenceKind::Write => Builtin::WriteMemFence,
-        };
         self.call_only_overload(builtin, &[flags], None)
+    }
+
+    pub(super) fn narrow(&mut self, op: Narrow, pointer: Value, ty: Type) -> Lowered<Value> {
+        let space = self.src.ty(op.result(self.src)).address_space();
+        let function = llvm::NARROWING_FUNCTIONS
+            .iter()
+            .find(|row| Some(row.1) == space);
+        let Some((name, _)) = function.filter(|_| !self.is_host()) else {
+            return Err(self.misplaced(op.0));
+        };
+        let behaviour = Behaviour {
+            memory: MemoryAccess::None,
+            convergent: false,
+        };
+        let result = self.call_external((*name).into(), &[pointer], Some(ty), behaviour)?;
+        Ok(result.expect("a result was asked for"))
     }
 
     fn call_only_overload(

@@ -144,6 +144,14 @@ impl Lowering<'_> {
                 this.combine(kind, old, value)
             });
         }
+        // This is how an atomic load is spelled, and a spin on it must not take the cache line.
+        if self.is_host() && kind == AtomicKind::Or && self.b.constant_int(value) == Some(0) {
+            let ty = self.b.ty(value);
+            let old = llvm::Load::build(&mut self.b, address, Some(ty.store_size(64)), false, ty);
+            let load: llvm::Load = self.b.defined_by(old).expect("it was just built");
+            load.set_ordering(&mut self.b, AtomicOrdering::Monotonic);
+            return old;
+        }
         let kind = match kind {
             AtomicKind::Exchange => llvm::AtomicKind::Xchg,
             AtomicKind::SMin => llvm::AtomicKind::Min,

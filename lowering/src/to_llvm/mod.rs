@@ -123,6 +123,7 @@ impl Lowering<'_> {
             AnyOp::Shuffle(op) => llvm::ShuffleVector::build(b, args[0], args[1], op.picks(src)),
             AnyOp::Alloca(op) => self.alloca(op)?,
             AnyOp::Offset(op) => self.offset(op, args[0], args[1])?,
+            AnyOp::Narrow(op) => self.narrow(op, args[0], ty)?,
             AnyOp::Load(op) => {
                 let lowered = op.with_operands(src, args);
                 self.load(op, lowered.address(src), lowered.mask(src), ty)

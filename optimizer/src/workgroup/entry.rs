@@ -215,7 +215,7 @@ impl Entry {
             Query::NumGroups => num_groups(shared),
             Query::GlobalOffset => global_offset(shared),
             Query::GroupId => params.group[dimension],
-            Query::LocalSize => shared.int(size, Type::INDEX),
+            Query::LocalSize | Query::EnqueuedLocalSize => shared.int(size, Type::INDEX),
             Query::GlobalSize => {
                 let groups = num_groups(shared);
                 shared.binary_int(BinaryKind::Mul, groups, size)

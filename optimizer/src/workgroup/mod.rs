@@ -68,7 +68,11 @@ pub fn observes_groups(module: &Module, kernel: Func) -> bool {
         AnyOp::WorkItem(item) => {
             matches!(
                 item.query(module),
-                Query::LocalId | Query::GroupId | Query::LocalSize | Query::NumGroups
+                Query::LocalId
+                    | Query::GroupId
+                    | Query::LocalSize
+                    | Query::EnqueuedLocalSize
+                    | Query::NumGroups
             )
         }
         AnyOp::AddressOf(address) => is_local(module.ty(address.result(module))),

@@ -27,6 +27,7 @@ pub fn apply(module: &mut Module, kernel: Func, facts: &LaunchFacts) {
 fn answer(b: &mut Builder, query: Query, dimension: usize, facts: &LaunchFacts) -> Value {
     let known = match (query, facts.local_size.get(dimension)) {
         (Query::WorkDim, _) => None,
+        (Query::EnqueuedLocalSize, size) => size.copied().or(Some(1)),
         (Query::LocalSize, Some(&size)) => Some(size),
         (Query::LocalId, Some(1)) => Some(0),
         (Query::GlobalSize | Query::LocalSize | Query::NumGroups, None) => Some(1),

@@ -10,6 +10,7 @@ mod float_mode;
 mod job;
 mod loader;
 mod mapping;
+mod parts;
 mod placement;
 mod pool;
 mod schedule;
@@ -18,9 +19,11 @@ mod symbols;
 mod test_objects;
 mod variant;
 
-use std::sync::Mutex;
+use std::borrow::Cow;
+use std::sync::{Mutex, OnceLock};
 
 use kiln_compiler::{HostKernel, Program};
+use kiln_dialects::host::Variables;
 use kiln_dialects::signature::KernelSignature;
 use kiln_dialects::target::VectorIsa;
 use opencl3::types::cl_event;
@@ -30,17 +33,39 @@ use job::Job;
 use variant::{Variant, Variants};
 
 use crate::launch::Shape;
-use crate::{Arg, Error, Event, Queue, Result, lock};
+use crate::{Arg, Buffer, Context, Error, Event, Queue, Result, lock};
 
 pub(crate) struct NativeKernel {
     host: HostKernel,
     /// Whether the kernel cannot tell how its work-items are grouped.
     free_grouping: bool,
     variants: Mutex<Variants<Variant>>,
+    /// The program's variables.
+    variables: Option<Buffer>,
+    /// What runs the parts of a non-uniform launch.
+    for_parts: OnceLock<Box<NativeKernel>>,
+}
+
+pub(crate) fn allocate_variables(context: &Context, contents: &Variables) -> Result<Buffer> {
+    let buffer = Buffer::from_slice(context, &contents.bytes)?;
+    if !contents.pointers.is_empty() {
+        let start = buffer.address().expect("the device has the native route");
+        let mut bytes = contents.bytes.clone();
+        for &(place, target) in &contents.pointers {
+            let address = start.wrapping_add(target).to_ne_bytes();
+            bytes[place..][..address.len()].copy_from_slice(&address);
+        }
+        Queue::new(context)?.write(&buffer, &bytes)?;
+    }
+    Ok(buffer)
 }
 
 impl NativeKernel {
-    pub fn new(program: &Program, signature: &KernelSignature) -> Result<NativeKernel> {
+    pub fn new(
+        program: &Program,
+        signature: &KernelSignature,
+        variables: Option<Buffer>,
+    ) -> Result<NativeKernel> {
         let isa = VectorIsa::detect();
         let isa = isa.ok_or_else(|| Error::Load("the processor is not x86-64".into()))?;
         let host = program.host_kernel(&signature.name, isa)?;
@@ -48,6 +73,8 @@ impl NativeKernel {
             free_grouping: !host.observes_groups() && signature.required_local_size.is_none(),
             host,
             variants: Mutex::default(),
+            variables,
+            for_parts: OnceLock::new(),
         })
     }
 
@@ -58,13 +85,67 @@ impl NativeKernel {
         shape: &Shape,
         after: &[cl_event],
     ) -> Result<Event> {
+        let mut args = Cow::from(args);
+        if let Some(variables) = &self.variables {
+            args.to_mut().push(Arg::Buffer(variables));
+        }
+        let job = match shape.local.filter(|_| !shape.is_uniform()) {
+            None => self.job(queue, &args, shape)?,
+            Some(_) if self.free_grouping => self.job(
+                queue,
+                &args,
+                &Shape {
+                    local: None,
+                    ..*shape
+                },
+            )?,
+            Some(local) => return self.enqueue_parts(queue, &args, shape, local, after),
+        };
+        enqueue::submit(queue, job, &args, after)
+    }
+
+    /// The parts run one after another. The event is the last one's, which is that of the full groups.
+    fn enqueue_parts(
+        &self,
+        queue: &Queue,
+        args: &[Arg],
+        shape: &Shape,
+        local: [usize; 3],
+        after: &[cl_event],
+    ) -> Result<Event> {
+        let kernel = self.for_parts.get_or_init(|| {
+            Box::new(NativeKernel {
+                host: self.host.for_parts(),
+                free_grouping: false,
+                variants: Mutex::default(),
+                variables: None,
+                for_parts: OnceLock::new(),
+            })
+        });
+        let jobs = parts::of(shape, local).into_iter().map(|(part, whole)| {
+            let words = whole.words();
+            kernel.job(queue, &[args, &[Arg::value(&words)]].concat(), &part)
+        });
+        let mut last: Option<Event> = None;
+        for job in jobs.collect::<Result<Vec<_>>>()?.into_iter().rev() {
+            let previous = last.as_ref().map(|event| [event.raw().get()]);
+            last = Some(enqueue::submit(
+                queue,
+                job,
+                args,
+                previous.as_ref().map_or(after, |event| event),
+            )?);
+        }
+        Ok(last.expect("a launch has a part"))
+    }
+
+    fn job(&self, queue: &Queue, args: &[Arg], shape: &Shape) -> Result<Job> {
         let facts = facts::of_launch(shape, args, self.free_grouping);
         let variant = lock(&self.variants).get_or_make(&facts, || {
             let compiled = self.host.compile(&facts)?;
             Variant::load(&compiled.object, compiled.layout)
         })?;
         let cores = queue.context().device().limits().compute_units;
-        let job = Job::new(variant, args, shape, facts.local_size, cores);
-        enqueue::submit(queue, job, args, after)
+        Ok(Job::new(variant, args, shape, facts.local_size, cores))
     }
 }

@@ -1,6 +1,6 @@
 //! Calls of functions, built-ins and LLVM's intrinsics.
 
-use kiln_dialects::llvm::{Call, CallIntrinsic};
+use kiln_dialects::llvm::{Call, CallIntrinsic, NARROWING_FUNCTIONS};
 use kiln_ir::{Type, Value};
 use rspirv::spirv::{Op, OpenclStd100Op as Std, StorageClass};
 use smallvec::SmallVec;
@@ -78,6 +78,8 @@ impl Function<'_, '_> {
             self.code.call_builtin(overload, &args)?
         } else if name == "printf" {
             Some(self.printf(&args)?)
+        } else if NARROWING_FUNCTIONS.iter().any(|row| row.0 == name) {
+            Some(self.narrow(op)?)
         } else {
             return Err(format!("a call to `{name}`, which is not defined"));
         };
@@ -98,6 +100,27 @@ impl Function<'_, '_> {
         let operand = |arg: &Argument| self.code.point_to(arg.val, byte).id;
         let operands: Vec<Id> = args.iter().map(operand).collect();
         Ok(self.code.extended(Std::printf as u32, int, &operands))
+    }
+
+    /// `to_global` and its kin.
+    fn narrow(&mut self, op: Call) -> Outcome<Val> {
+        let mismatch = "a call to `to_global` or its kin with other types";
+        let (&[pointer], &[result]) = (op.args(self.module), op.results(self.module)) else {
+            return Err(mismatch.into());
+        };
+        let (pointer, ty) = (self.val(pointer)?, self.convert(self.module.ty(result))?);
+        let writer = &self.code.writer;
+        let (Some((StorageClass::Generic, _)), Some((class, pointee))) =
+            (writer.as_pointer(pointer.ty), writer.as_pointer(ty))
+        else {
+            return Err(mismatch.into());
+        };
+        let pointer = self.code.point_to(pointer, pointee);
+        Ok(self.code.value(
+            Op::GenericCastToPtrExplicit,
+            ty,
+            &[pointer.id, class as u32],
+        ))
     }
 
     pub(super) fn intrinsic(&mut self, op: CallIntrinsic) -> Outcome<Option<Val>> {

@@ -68,6 +68,7 @@ fn every_overload_is_valid() {
         lanes.contains(&overload.gentype.lanes) && !overload.params.iter().any(is_generic)
     };
     let names = Builtin::ALL.iter().flat_map(|&builtin| Name::all(builtin));
+    let names = names.filter(|name| !name.builtin.is_derived());
     let overloads: Vec<Overload> = names.flat_map(Overload::all).filter(is_sampled).collect();
     for bits in WIDTHS {
         let callers: BTreeSet<String> = overloads

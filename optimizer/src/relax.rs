@@ -1,0 +1,100 @@
+//! What the fast-math options allow in host code. It is done once, before the variants part ways,
+//! so that they all give the same bits.
+
+use kiln_dialects::builtin::Builtin;
+use kiln_dialects::cir::{Binary, BinaryKind, Build, CallBuiltin, Flags, Func, Loop, Negate};
+use kiln_ir::{Attr, Builder, Module, Type, Value};
+
+use crate::constructs::is_outside;
+
+/// Takes the faster functions that are still within the specification's relaxed bounds.
+pub fn approximate_builtins(m: &mut Module) {
+    for op in m.nested_ops(m.root()) {
+        let Some(call) = m.cast::<CallBuiltin>(op) else {
+            continue;
+        };
+        let faster = match call.builtin(m) {
+            Some(Builtin::Sin) => Builtin::NativeSin,
+            Some(Builtin::Cos) => Builtin::NativeCos,
+            Some(Builtin::Tan) => Builtin::NativeTan,
+            Some(Builtin::Pow | Builtin::Powr) => Builtin::RelaxedPow,
+            _ => continue,
+        };
+        if m.ty(m.result(op)).element() == Type::F32 {
+            let name = m.symbol(faster.name());
+            call.set_name(m, name);
+        }
+    }
+}
+
+/// Fuses products with sums, and multiplies by reciprocals, where the flags of the ops allow.
+pub(crate) fn relax_arithmetic(m: &mut Module, kernel: Func) -> bool {
+    let mut changed = false;
+    for op in m.nested_ops(kernel.0) {
+        let Some(binary) = m
+            .cast::<Binary>(op)
+            .filter(|op| op.flags(m).contains(Flags::CONTRACT))
+        else {
+            continue;
+        };
+        let b = &mut Builder::before(m, op);
+        let better = match binary.kind(b) {
+            BinaryKind::FAdd | BinaryKind::FSub => fuse(b, binary),
+            BinaryKind::FDiv => share_reciprocal(b, binary),
+            _ => None,
+        };
+        if let Some(better) = better {
+            m.replace_op(op, &[better]);
+            changed = true;
+        }
+    }
+    changed
+}
+
+fn fuse(b: &mut Builder, sum: Binary) -> Option<Value> {
+    let (lhs, rhs, ty) = (sum.lhs(b), sum.rhs(b), b.ty(sum.lhs(b)));
+    let factors = |value| {
+        let product = b
+            .defined_by::<Binary>(value)
+            .filter(|_| b.has_one_use(value))?;
+        let fuses =
+            product.kind(b) == BinaryKind::FMul && product.flags(b).contains(Flags::CONTRACT);
+        (fuses && ty.element() != Type::F16).then(|| (product.lhs(b), product.rhs(b)))
+    };
+    let (mut operands, subtracted) = match factors(lhs) {
+        Some((x, y)) => ([x, y, rhs], 2),
+        None => factors(rhs).map(|(x, y)| ([x, y, lhs], 0))?,
+    };
+    if sum.kind(b) == BinaryKind::FSub {
+        operands[subtracted] = Negate::build(b, operands[subtracted]);
+    }
+    let name = b.symbol(Builtin::Mad.name());
+    Some(CallBuiltin::build(b, &operands, name, false, &[ty]).results(b)[0])
+}
+
+/// It pays if the divisor is an argument, does not change in a loop, or divides something else too.
+fn share_reciprocal(b: &mut Builder, division: Binary) -> Option<Value> {
+    /// Keeps the pass linear.
+    const MOST_USERS: usize = 16;
+    let (divisor, flags) = (division.rhs(b), division.flags(b));
+    let divides = |op| {
+        b.cast::<Binary>(op)
+            .is_some_and(|op| op.kind(b) == BinaryKind::FDiv && op.rhs(b) == divisor)
+    };
+    let is_argument = b.defining_op(divisor).is_none()
+        && b.is::<Func>(b.block_owner(b.defining_block(divisor)?)?);
+    let innermost = b.ancestors(division.0).find(|&op| b.is::<Loop>(op));
+    let pays = is_argument
+        || innermost.is_some_and(|repeat| is_outside(b, divisor, repeat))
+        || b.users(divisor)
+            .take(MOST_USERS)
+            .filter(|&op| divides(op))
+            .count()
+            > 1;
+    (pays && flags.contains(Flags::ARCP)).then(|| {
+        let ty = b.ty(divisor);
+        let one = b.number(Attr::float(1.0, ty.element()), ty);
+        let reciprocal = b.binary(BinaryKind::FDiv, one, divisor);
+        Binary::build(b, division.lhs(b), reciprocal, BinaryKind::FMul, flags)
+    })
+}

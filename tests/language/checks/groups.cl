@@ -1,0 +1,49 @@
+// The functions of work-groups and sub-groups, against loops that do the same.
+#include "check.h"
+
+int value(uint item) { return (int)((item * 7919u + get_group_id(0) * 31u) % 201u) - 100; }
+uint size(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
+
+#define ADD(a, b) ((a) + (b))
+#define COLLECT(T, scope, name, OP, neutral, first, count)                      \
+    {                                                                           \
+        T all = neutral, before = neutral, own = value(id);                     \
+        for (uint i = first; i < first + count; i++) {                          \
+            before = i == id ? all : before;                                    \
+            all = OP(all, (T)value(i));                                         \
+        }                                                                       \
+        CHECK(scope##_reduce_##name(own) == all);                               \
+        CHECK(scope##_scan_exclusive_##name(own) == before);                    \
+        CHECK(scope##_scan_inclusive_##name(own) == OP(before, own));           \
+    }
+
+kernel void scans(global int *out) {
+    START;
+    uint id = get_local_linear_id();
+    COLLECT(int, work_group, add, ADD, 0, 0, size())
+    COLLECT(uint, work_group, min, min, UINT_MAX, 0, size())
+    COLLECT(long, work_group, max, max, LONG_MIN, 0, size())
+    COLLECT(float, work_group, max, fmax, -INFINITY, 0, size())
+}
+
+kernel void votes(global int *out) {
+    START;
+    uint id = get_local_linear_id();
+    CHECK(work_group_all(id - size()) && !work_group_all(id != 2));
+    CHECK(work_group_any(id == 2 ? -5 : 0) && !work_group_any(0));
+    for (int round = 0; round < 2; round++)
+        CHECK(work_group_broadcast(value(id) + 0.5f, round, get_local_size(1) - 1) ==
+              value((get_local_size(1) - 1) * get_local_size(0) + round) + 0.5f);
+}
+
+kernel void sub_groups(global int *out) {
+    START;
+    uint id = get_local_linear_id(), first = id - get_sub_group_local_id();
+    CHECK(first == get_sub_group_id() * get_max_sub_group_size());
+    CHECK(get_sub_group_id() < get_num_sub_groups());
+    CHECK(get_num_sub_groups() <= get_enqueued_num_sub_groups());
+    CHECK(sub_group_broadcast(value(id), 0) == value(first));
+    CHECK(sub_group_all(1) && sub_group_any(id == first));
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    COLLECT(int, sub_group, min, min, INT_MAX, first, get_sub_group_size())
+}
