@@ -106,11 +106,7 @@ fn to_host_code(criterion: &mut Criterion) {
     let modules = stage(group, "vectorize", kernels, |(mut module, kernel)| {
         let signature = KernelSignature::of(&module, kernel.0);
         let required = signature.and_then(|signature| signature.required_local_size);
-        let facts = LaunchFacts {
-            local_size: required.unwrap_or([64, 1, 1]),
-            small: true,
-            disjoint: true,
-        };
+        let facts = LaunchFacts::usual(required.unwrap_or([64, 1, 1]));
         stages::build_group_function(&mut module, kernel, Some(isa), &facts)?;
         Ok(module)
     });

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use kiln_dialects::cir;
-use kiln_dialects::host::{EntryLayout, LaunchFacts};
+use kiln_dialects::host::{EntryLayout, LaunchFacts, LaunchHints};
 use kiln_dialects::target::{Target, VectorIsa};
 use kiln_ir::{Module, Report};
 use kiln_optimizer::VariableBlock;
@@ -28,7 +28,7 @@ pub struct HostKernel {
     isa: VectorIsa,
     /// What the vectoriser plans for.
     vectors: Option<VectorIsa>,
-    observes_groups: bool,
+    hints: LaunchHints,
 }
 
 /// An x86-64 ELF object with one group function.
@@ -65,12 +65,13 @@ impl HostKernel {
             options: options.clone(),
             isa,
             vectors,
-            observes_groups: false,
+            hints: LaunchHints::default(),
         };
-        host.observes_groups = host.key.get_or_make(|| {
-            Ok(kiln_optimizer::workgroup::observes_groups(
+        host.hints = host.key.get_or_make(|| {
+            Ok(kiln_optimizer::workgroup::launch_hints(
                 host.prepared()?,
                 kernel,
+                vectors,
             ))
         })?;
         Ok(host)
@@ -99,9 +100,8 @@ impl HostKernel {
             .map_err(Report::clone)
     }
 
-    /// If not, every local size gives the same result.
-    pub fn observes_groups(&self) -> bool {
-        self.observes_groups
+    pub fn hints(&self) -> &LaunchHints {
+        &self.hints
     }
 
     /// The kernel that runs one uniform part of a non-uniform launch. It takes a

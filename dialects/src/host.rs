@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 /// with these facts.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct LaunchFacts {
+    /// The launch's dimension whose neighbouring work-items share a vector. It trades places with
+    /// dimension 0, in `local_size`, in the [`Grid`] and among a [`GroupFunction`]'s parameters.
+    pub lane_dimension: usize,
     pub local_size: [u32; 3],
     /// In each dimension the global offset plus the global size is at most [`SMALL_LIMIT`],
     /// and so is the size in bytes of each buffer. Then 32-bit indices cannot wrap between
@@ -13,6 +16,36 @@ pub struct LaunchFacts {
     pub small: bool,
     /// No two buffer arguments share a byte.
     pub disjoint: bool,
+    /// The values of some integer arguments, by position.
+    pub scalars: Vec<(usize, i64)>,
+}
+
+impl LaunchFacts {
+    /// The facts of an everyday launch: small, on disjoint buffers, with no scalar fixed.
+    pub fn usual(local_size: [u32; 3]) -> LaunchFacts {
+        LaunchFacts {
+            lane_dimension: 0,
+            local_size,
+            small: true,
+            disjoint: true,
+            scalars: Vec::new(),
+        }
+    }
+}
+
+/// What a kernel's code says about the facts that are worth knowing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LaunchHints {
+    /// If not, every local size gives the same result.
+    pub observes_groups: bool,
+    /// The dimension along which vectors are cheapest.
+    pub lane_dimension: usize,
+    /// Rows of work-items repeat the same loads in a loop, which tall groups make only once.
+    pub packs: bool,
+    /// The integer arguments that the code divides by, by position.
+    pub divisors: Vec<usize>,
+    /// Those that are strides, trip counts or switches. Only a small value makes better code.
+    pub steering: Vec<usize>,
 }
 
 /// See [`LaunchFacts::small`].
@@ -20,6 +53,10 @@ pub const SMALL_LIMIT: u64 = 1 << 30;
 
 /// The alignment of the argument block, of the arena, and of each `local` argument in it.
 pub const BLOCK_ALIGN: usize = 128;
+
+/// The bytes of the arena that must follow the last `local` argument. Vector code may read them
+/// and write them back, where a mask would be slower.
+pub const SLACK: usize = 256;
 
 /// The shape of a launch. Unused dimensions have one group and offset zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,11 +10,7 @@ use kiln_dialects::target::{AddressBits, Target, VectorIsa};
 use kiln_ir::{AddressSpace, Module};
 
 fn facts(local_size: [u32; 3]) -> LaunchFacts {
-    LaunchFacts {
-        local_size,
-        small: true,
-        disjoint: true,
-    }
+    LaunchFacts::usual(local_size)
 }
 
 fn group_function(

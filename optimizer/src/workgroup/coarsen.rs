@@ -35,7 +35,7 @@ impl Rows {
         let candidates: FxHashSet<Op> = candidates.iter().copied().filter(is_test).collect();
         let shapes = Shapes::of(
             m,
-            segment,
+            segment.0,
             Together::Lanes {
                 dimension: 1,
                 small: false,

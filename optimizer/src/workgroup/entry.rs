@@ -4,7 +4,7 @@ use kiln_dialects::cir::{
     Alloca, AnyOp, BinaryKind, Break, Build, CastKind, CopyBytes, Func, Global, Offset, Query,
     Return, Scope,
 };
-use kiln_dialects::host::{BLOCK_ALIGN, EntryLayout, Grid, LaunchFacts};
+use kiln_dialects::host::{BLOCK_ALIGN, EntryLayout, Grid, LaunchFacts, SLACK};
 use kiln_dialects::signature::KernelArg;
 use kiln_ir::{
     AddressSpace, Block, Builder, Diagnostic, InsertPoint, Module, Op, Report, Symbol, Type, Value,
@@ -255,7 +255,7 @@ impl Entry {
             symbol: self.function.name(module).into(),
             arg_offsets: self.arg_offsets,
             args_size: self.args_size,
-            arena_size: (self.storage.arena_size as usize).next_multiple_of(BLOCK_ALIGN),
+            arena_size: (self.storage.arena_size as usize + SLACK).next_multiple_of(BLOCK_ALIGN),
             groups_per_run: self
                 .items
                 .fused_extent

@@ -15,7 +15,7 @@ use super::shape::Shapes;
 use super::storage::Storage;
 use super::structure::{counted_loop, give_up_if, local_id, local_id_dimension};
 use super::vectorize::{self, Chunk};
-use super::{Items, private, speculation};
+use super::{Items, packing, private, speculation};
 
 /// With no `plan`, the work-items run one at a time.
 pub fn expand(
@@ -198,8 +198,8 @@ impl Copies<'_> {
         let plan = self.plan;
         let candidates = tier
             .guesses
-            .then(|| speculation::candidates(b, source, plan.goal.small));
-        let shapes = Shapes::of(b, source, plan.together, &candidates.unwrap_or_default());
+            .then(|| speculation::candidates(b, source.0, plan.goal.small));
+        let shapes = Shapes::of(b, source.0, plan.together, &candidates.unwrap_or_default());
         let count = tier
             .masked
             .then(|| b.binary(BinaryKind::Sub, self.extent, ids[self.lane_dimension]));
@@ -209,6 +209,8 @@ impl Copies<'_> {
             tier == plan.tiers[0]
         };
         let is_hot = is_hot && !plan.goal.is_large;
+        let has_packs = plan.tile.as_ref().is_some_and(|tile| tile.packs) && source != self.segment;
+        let packs = has_packs.then(|| packing::find(b, source, &shapes));
         let chunk = Chunk {
             ids,
             width: tier.width,
@@ -216,6 +218,7 @@ impl Copies<'_> {
             give_up,
             is_hot,
             isa: plan.goal.isa,
+            packs: packs.unwrap_or_default(),
         };
         vectorize::emit(b, source, &shapes, &chunk, self.storage);
     }

@@ -1,18 +1,22 @@
 //! Turns a kernel, which describes one work-item, into a function that runs whole work-groups
 //! with the processor's vector instructions.
 //!
-//! 1. `specialize` puts the launch facts into the kernel.
+//! 1. `specialize` puts the launch facts into the kernel; `hints` says which are worth knowing.
 //! 2. `entry` wraps it in a loop over groups. Only local ids now tell work-items apart.
 //! 3. `barriers` cuts it into *segments* without barriers, joined by code that runs once a group.
 //! 4. `plan` chooses a vector width for each segment, from a `survey` of the `shape`s of its values.
 //! 5. `item_loops` replaces each segment by loops over the work-items, around copies of it that
 //!    `coarsen` has stacked along y and `vectorize` has widened along x.
 
+mod atomics;
 mod barriers;
 mod choices;
 mod coarsen;
 mod entry;
+mod hints;
 mod item_loops;
+mod merge;
+mod packing;
 mod plan;
 mod private;
 mod shape;
@@ -23,13 +27,14 @@ mod structure;
 mod survey;
 mod vectorize;
 
-use kiln_dialects::cir::{AnyOp, Func, Query};
+use kiln_dialects::cir::Func;
 use kiln_dialects::host::{EntryLayout, LaunchFacts};
 use kiln_dialects::target::VectorIsa;
-use kiln_ir::{AddressSpace, Builder, Module, Report, Value};
+use kiln_ir::{Builder, Module, Report, Value};
 
 use self::choices::Choices;
 pub use self::choices::{set_coarsening, set_vector_width};
+pub use self::hints::launch_hints;
 use self::plan::{Goal, Plan};
 use crate::{assume_disjoint, licm, scalarize, simplify, unroll};
 
@@ -43,12 +48,8 @@ struct Items {
 }
 
 impl Items {
-    /// The dimension along which neighbouring work-items share a vector.
     fn lane_dimension(&self) -> usize {
-        let first_long = self.size.iter().position(|&size| size > 1);
-        first_long
-            .filter(|_| self.fused_extent.is_none())
-            .unwrap_or(0)
+        lane_dimension(self.size, self.fused_extent.is_some())
     }
 
     /// The number of work-items along `dimension`, if that is known now.
@@ -61,25 +62,10 @@ impl Items {
     }
 }
 
-/// Whether `kernel` can tell how its work-items are grouped. It must have no calls left.
-pub fn observes_groups(module: &Module, kernel: Func) -> bool {
-    let is_local = |ty: kiln_ir::Type| ty.address_space() == Some(AddressSpace::Local);
-    let observes = |op| match AnyOp::of(module, op) {
-        AnyOp::WorkItem(item) => {
-            matches!(
-                item.query(module),
-                Query::LocalId
-                    | Query::GroupId
-                    | Query::LocalSize
-                    | Query::EnqueuedLocalSize
-                    | Query::NumGroups
-            )
-        }
-        AnyOp::AddressOf(address) => is_local(module.ty(address.result(module))),
-        other => matches!(other, AnyOp::Barrier(_)),
-    };
-    kernel.param_types(module).iter().copied().any(is_local)
-        || module.nested_ops(kernel.0).into_iter().any(observes)
+/// The dimension along which neighbouring work-items share a vector.
+fn lane_dimension(local_size: [u32; 3], fuse_groups: bool) -> usize {
+    let first_long = local_size.iter().position(|&size| size > 1);
+    first_long.filter(|_| !fuse_groups).unwrap_or(0)
 }
 
 /// Replaces `kernel`, which [`prepare_for_host`](crate::prepare_for_host) has made ready, by a
@@ -91,10 +77,10 @@ pub fn build_group_function(
     vectors: Option<VectorIsa>,
     facts: &LaunchFacts,
 ) -> Result<EntryLayout, Report> {
-    let fuse_groups = !observes_groups(module, kernel);
+    let fuse_groups = !hints::observes_groups(module, kernel);
     specialize::apply(module, kernel, facts);
     if vectors.is_some() {
-        optimize_for_launch(module, kernel, facts);
+        optimize_for_launch(module, kernel, facts, fuse_groups);
     }
     let goal = vectors.map(|isa| Goal {
         isa,
@@ -117,11 +103,14 @@ pub fn build_group_function(
             &mut entry.storage,
         );
     }
+    if vectors.is_some() {
+        atomics::spare(module, entry.function, &mut entry.storage);
+    }
     simplify(module, entry.function);
     entry.layout(module, widest)
 }
 
-fn optimize_for_launch(module: &mut Module, kernel: Func, facts: &LaunchFacts) {
+fn optimize_for_launch(module: &mut Module, kernel: Func, facts: &LaunchFacts, fuse_groups: bool) {
     if facts.disjoint {
         assume_disjoint(module, kernel);
     }
@@ -130,4 +119,12 @@ fn optimize_for_launch(module: &mut Module, kernel: Func, facts: &LaunchFacts) {
     licm(module, kernel);
     scalarize(module, kernel);
     specialize::see_through_narrowed_ids(module, kernel, facts);
+    atomics::mark_deferrable(module, kernel);
+    if facts.small {
+        merge::merge_neighbours(
+            module,
+            kernel,
+            lane_dimension(facts.local_size, fuse_groups),
+        );
+    }
 }

@@ -9,8 +9,8 @@ use super::Items;
 use super::choices::Choices;
 use super::coarsen::Rows;
 use super::shape::{Shapes, Together};
-use super::speculation;
 use super::survey::Findings;
+use super::{packing, speculation};
 
 /// The most lanes that a vector of work-items has.
 pub const MAX_WIDTH: u32 = 64;
@@ -41,6 +41,8 @@ pub struct Tier {
 pub struct Tile {
     pub rows: Rows,
     pub height: u32,
+    /// So many rows follow each other in one column that they repay packs.
+    pub packs: bool,
     pub width: u32,
 }
 
@@ -114,8 +116,8 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Option<P
         dimension,
         small: goal.small,
     };
-    let candidates = speculation::candidates(m, segment, goal.small);
-    let shapes = Shapes::of(m, segment, together, &candidates);
+    let candidates = speculation::candidates(m, segment.0, goal.small);
+    let shapes = Shapes::of(m, segment.0, together, &candidates);
     let rows = (dimension == 0 && items.size[1].is_multiple_of(2))
         .then(|| Rows::of(m, segment, &shapes, &candidates));
     let rows = rows.filter(|rows| !rows.shapes.is_divergent(segment.0));
@@ -148,7 +150,7 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Option<P
         })
     };
     let unguessed = || {
-        let shapes = Shapes::of(m, segment, together, &FxHashSet::default());
+        let shapes = Shapes::of(m, segment.0, together, &FxHashSet::default());
         Findings::of(m, segment, &shapes, None, native)
     };
     if goal.is_large && chosen.is_none() {
@@ -231,6 +233,7 @@ fn tile(
     (height > 1).then(|| Tile {
         rows,
         height,
+        packs: items.fused_extent.is_some() && items.size[1] >= packing::MIN_ROWS,
         width: wide.min(fitting),
     })
 }

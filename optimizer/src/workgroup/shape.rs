@@ -4,13 +4,13 @@
 //! counter of a loop that they leave at different times is uniform, but its result is not.
 
 use kiln_dialects::cir::{
-    self, AnyOp, Binary, BinaryKind, Cast, CastKind, Continue, Loop, Offset, Scope, element_bits,
+    self, AnyOp, Binary, BinaryKind, Cast, CastKind, Continue, Loop, Offset, element_bits,
 };
 use kiln_ir::{Attr, Block, Effect, Module, Op, Trait, Type, Value, with_stack};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::speculation::{self, Guess};
-use super::structure::local_id_dimension;
+use super::structure::{body_of, is_id, local_id_dimension};
 use super::{plan, private};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,13 +60,9 @@ pub struct Shapes {
 }
 
 impl Shapes {
-    /// Values from outside `root` are uniform. Ops in `candidates` may be given a [`Guess`].
-    pub fn of(
-        module: &Module,
-        root: Scope,
-        together: Together,
-        candidates: &FxHashSet<Op>,
-    ) -> Shapes {
+    /// `root` is a scope or a kernel, and values from outside it are uniform.
+    /// Ops in `candidates` may be given a [`Guess`].
+    pub fn of(module: &Module, root: Op, together: Together, candidates: &FxHashSet<Op>) -> Shapes {
         let mut shapes = Shapes {
             together,
             values: FxHashMap::default(),
@@ -78,7 +74,7 @@ impl Shapes {
         };
         shapes.find_sole_exits(module, root);
         while std::mem::take(&mut shapes.changed) {
-            shapes.visit(module, root.block(module), candidates);
+            shapes.visit(module, body_of(module, root), candidates);
         }
         shapes
     }
@@ -125,9 +121,9 @@ impl Shapes {
         (stride != 0 && stride.abs() <= 1 << 20).then_some(narrow)
     }
 
-    fn find_sole_exits(&mut self, m: &Module, root: Scope) {
+    fn find_sole_exits(&mut self, m: &Module, root: Op) {
         let mut groups: FxHashMap<(Op, bool), Vec<Op>> = FxHashMap::default();
-        for op in m.nested_ops(root.0) {
+        for op in m.nested_ops(root) {
             if let Some((target, _)) = cir::exit_of(m, op) {
                 groups
                     .entry((target, m.is::<Continue>(op)))
@@ -218,8 +214,9 @@ impl Shapes {
     fn transfer(&self, m: &Module, op: Op) -> Shape {
         let kind = AnyOp::of(m, op);
         match (kind, self.together) {
-            (AnyOp::WorkItem(_), Together::Lanes { dimension, .. }) => {
-                return Shape::Linear((local_id_dimension(m, op) == Some(dimension)).into());
+            (AnyOp::WorkItem(item), Together::Lanes { dimension, .. }) => {
+                let is_along = local_id_dimension(m, op) == Some(dimension);
+                return Shape::Linear((is_along && is_id(m, item)).into());
             }
             (AnyOp::Alloca(alloca), Together::Lanes { .. }) => {
                 return Shape::Linear(private::lane_stride(m, alloca).max(1) as i64);

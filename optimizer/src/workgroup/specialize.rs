@@ -4,8 +4,16 @@ use kiln_dialects::cir::{Build, Cast, CastKind, Func, Predicate, Query, WorkItem
 use kiln_dialects::host::LaunchFacts;
 use kiln_ir::{Builder, Module, Op, Rewriter, Type, Value, rewrite_greedily};
 
-/// Makes local sizes constants, and leaves only queries of dimension 0, 1 or 2.
+/// Makes local sizes and fixed scalars constants. It leaves only queries of dimension 0, 1 or 2,
+/// numbered as the facts number them.
 pub fn apply(module: &mut Module, kernel: Func, facts: &LaunchFacts) {
+    let block = kernel.block(module).expect("a kernel has a body");
+    for &(position, value) in &facts.scalars {
+        let (parameter, start) = (module.args(block)[position], module.start_of(block));
+        let ty = module.ty(parameter);
+        let constant = Builder::before(module, kernel.0).at(start).int(value, ty);
+        module.replace_all_uses(parameter, constant);
+    }
     for op in module.nested_ops(kernel.0) {
         let Some(item) = module.cast::<WorkItem>(op) else {
             continue;
@@ -25,6 +33,11 @@ pub fn apply(module: &mut Module, kernel: Func, facts: &LaunchFacts) {
 }
 
 fn answer(b: &mut Builder, query: Query, dimension: usize, facts: &LaunchFacts) -> Value {
+    let dimension = match dimension {
+        0 => facts.lane_dimension,
+        _ if dimension == facts.lane_dimension => 0,
+        _ => dimension,
+    };
     let known = match (query, facts.local_size.get(dimension)) {
         (Query::WorkDim, _) => None,
         (Query::EnqueuedLocalSize, size) => size.copied().or(Some(1)),

@@ -7,13 +7,13 @@
 
 use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{
-    self, Alloca, AnyOp, Binary, BinaryKind, CastKind, Loop, Predicate, Scope, Select, element_bits,
+    self, Alloca, AnyOp, Binary, BinaryKind, CastKind, Loop, Predicate, Select, element_bits,
 };
 use kiln_ir::{Block, Effect, Module, Op, Trait, Value, with_stack};
 use rustc_hash::FxHashSet;
 
 use super::shape::{Shapes, widened_int};
-use super::structure::base_op;
+use super::structure::{base_op, body_of, ends_loop};
 
 /// With a larger stride the lanes are too far apart for a guess to be likely.
 const MAX_STRIDE: i64 = 1 << 12;
@@ -162,15 +162,15 @@ fn is_min_or_max(m: &Module, op: Op) -> bool {
 }
 
 /// The ops of `segment` for which a guess is allowed, and would spare a mask or a gather.
-pub fn candidates(m: &Module, segment: Scope, small: bool) -> FxHashSet<Op> {
+pub fn candidates(m: &Module, segment: Op, small: bool) -> FxHashSet<Op> {
     let mut early = EarlyOps {
         module: m,
         segment,
         found: FxHashSet::default(),
     };
-    early.collect(segment.block(m));
+    early.collect(body_of(m, segment));
     let mut pending: Vec<Value> = m
-        .nested_ops(segment.0)
+        .nested_ops(segment)
         .into_iter()
         .filter_map(|op| steering_operand(m, op))
         .collect();
@@ -206,23 +206,19 @@ pub fn candidates(m: &Module, segment: Scope, small: bool) -> FxHashSet<Op> {
 /// The address of an access, or the condition of a branch that does not end a loop. Lanes that
 /// leave a loop one by one would fail a guess in every vector, and late.
 fn steering_operand(m: &Module, op: Op) -> Option<Value> {
-    let ends_loop = |block| {
-        let exit = m.last_op(block).and_then(|end| cir::exit_of(m, end));
-        exit.is_some_and(|(target, _)| m.is::<Loop>(target))
-    };
     match AnyOp::of(m, op) {
         AnyOp::Load(_) | AnyOp::Store(_) => Some(m.operands(op)[0]),
-        AnyOp::If(branch) if !m.inner_blocks(op).any(ends_loop) => Some(branch.condition(m)),
+        AnyOp::If(branch) if !ends_loop(m, op) => Some(branch.condition(m)),
         _ => None,
     }
 }
 
 /// In a loop, a test against a fixed bound fails only near the edges of the launch. A test
 /// against the counter, or a remainder, fails in some round for nearly every vector.
-fn is_likely_in_every_round(m: &Module, op: Op, segment: Scope) -> bool {
+fn is_likely_in_every_round(m: &Module, op: Op, segment: Op) -> bool {
     let loops = m
         .ancestors(op)
-        .take_while(|&outer| outer != segment.0)
+        .take_while(|&outer| outer != segment)
         .filter(|&outer| m.is::<Loop>(outer));
     let Some(outermost) = loops.last() else {
         return true;
@@ -251,7 +247,7 @@ fn is_likely_in_every_round(m: &Module, op: Op, segment: Scope) -> bool {
 /// Finds the ops that no write can precede.
 struct EarlyOps<'m> {
     module: &'m Module,
-    segment: Scope,
+    segment: Op,
     found: FxHashSet<Op>,
 }
 
@@ -283,7 +279,7 @@ impl EarlyOps<'_> {
             return false;
         }
         let is_own_variable =
-            |base| m.is::<Alloca>(base) && m.ancestors(base).any(|op| op == self.segment.0);
+            |base| m.is::<Alloca>(base) && m.ancestors(base).any(|op| op == self.segment);
         let is_store = matches!(
             AnyOp::of(m, op),
             AnyOp::Store(_) | AnyOp::Fill(_) | AnyOp::CopyBytes(_)

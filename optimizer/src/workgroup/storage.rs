@@ -1,12 +1,12 @@
 //! Memory that lasts for a whole call of the group function.
 
 use kiln_dialects::cir::{Alloca, Build};
-use kiln_dialects::host::BLOCK_ALIGN;
-use kiln_ir::{Block, Builder, Value};
+use kiln_dialects::host::{BLOCK_ALIGN, SLACK};
+use kiln_ir::{Block, Builder, Type, Value};
 
 /// LLVM can tell pieces of the stack apart, but not pieces of the arena, so small ones go there.
 /// The thread may be the application's, whose stack is of unknown size.
-const STACK_BUDGET: u64 = 48 << 10;
+const STACK_BUDGET: u64 = 56 << 10;
 
 /// No vector access then straddles a cache line needlessly.
 const MIN_ALIGN: u64 = 64;
@@ -31,16 +31,29 @@ impl Storage {
         }
     }
 
-    /// A private pointer that is defined at the start of the function.
+    /// A private pointer that is defined at the start of the function. The memory has [`SLACK`]
+    /// on either side.
     pub fn allocate(&mut self, b: &mut Builder, size: u64, align: u64) -> Value {
         let start = b.start_of(self.top);
         let (b, align) = (&mut b.at(start), align.max(MIN_ALIGN));
-        let padded = size.saturating_add(align);
-        if padded <= STACK_BUDGET - self.stack_size {
-            self.stack_size += padded;
-            return Alloca::build(b, size, align);
-        }
-        self.allocate_in_arena(b, size, align)
+        let lead = align.max(SLACK as u64);
+        let size = size.saturating_add(lead + SLACK as u64);
+        let memory = if size.saturating_add(align) <= STACK_BUDGET - self.stack_size {
+            self.stack_size += size + align;
+            Alloca::build(b, size, align)
+        } else {
+            self.allocate_in_arena(b, size, align)
+        };
+        b.offset_bytes(memory, lead as i64)
+    }
+
+    /// A variable of eight bytes that holds `initial` at the start of the function.
+    pub fn variable(&mut self, b: &mut Builder, initial: i64) -> Value {
+        let start = b.start_of(self.top);
+        let b = &mut b.at(start);
+        let (slot, initial) = (Alloca::build(b, 8, 8), b.int(initial, Type::INDEX));
+        b.store(slot, initial, 8);
+        slot
     }
 
     /// Where inactive lanes may load and store any one value. It is in the arena because LLVM
@@ -53,7 +66,8 @@ impl Storage {
         *self.sink.insert(sink)
     }
 
-    fn allocate_in_arena(&mut self, b: &mut Builder, size: u64, align: u64) -> Value {
+    /// To LLVM such memory always holds some value, even before it is written.
+    pub fn allocate_in_arena(&mut self, b: &mut Builder, size: u64, align: u64) -> Value {
         let offset = self
             .arena_size
             .checked_next_multiple_of(align)

@@ -1,10 +1,10 @@
 //! Small pieces of structured code that several steps build or look for.
 
 use kiln_dialects::cir::{
-    Alloca, AnyOp, BinaryKind, Break, Build, Continue, If, Loop, Offset, Predicate, Query,
+    self, Alloca, AnyOp, BinaryKind, Break, Build, Continue, If, Loop, Offset, Predicate, Query,
     Unlikely, WorkItem, Yield,
 };
-use kiln_ir::{Builder, InsertPoint, Module, Op, Type, Value};
+use kiln_ir::{Block, Builder, InsertPoint, Module, Op, Trait, Type, Value};
 
 pub fn is_construct(module: &Module, op: Op) -> bool {
     matches!(
@@ -77,4 +77,29 @@ pub fn counted_loop(b: &mut Builder, start: Value, end: Value, step: u32) -> (Va
     break_if(b, done, label);
     Continue::build(b, label, &[next]);
     (counter, b.start_of(block))
+}
+
+/// Whether an arm of `branch` leaves a round of a loop.
+pub fn ends_loop(m: &Module, branch: Op) -> bool {
+    let exits = m.inner_blocks(branch).filter_map(|block| m.last_op(block));
+    let mut targets = exits.filter_map(|exit| cir::exit_of(m, exit));
+    targets.any(|(target, _)| m.is::<Loop>(target))
+}
+
+/// Whether control may leave `op` for somewhere other than the op after it.
+pub fn has_way_out(m: &Module, op: Op) -> bool {
+    let leaves = |&inner: &Op| match cir::exit_of(m, inner) {
+        Some((target, _)) => target != op && !m.ancestors(target).any(|outer| outer == op),
+        None => m.has_trait(inner, Trait::Terminator),
+    };
+    m.nested_ops(op).iter().any(leaves)
+}
+
+pub fn is_id(m: &Module, item: WorkItem) -> bool {
+    matches!(item.query(m), Query::GlobalId | Query::LocalId)
+}
+
+/// The one block of a scope or a kernel.
+pub fn body_of(m: &Module, op: Op) -> Block {
+    m.inner_blocks(op).next().expect("it has a body")
 }

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use kiln_dialects::host::{LaunchFacts, SMALL_LIMIT};
+use kiln_dialects::host::{LaunchFacts, LaunchHints, SMALL_LIMIT};
+use kiln_dialects::signature::KernelSignature;
 
 use crate::Arg;
 use crate::launch::Shape;
@@ -11,40 +12,83 @@ use crate::launch::Shape;
 const DEFAULT_WIDTH: usize = 64;
 /// Rows enough to share what they load.
 const DEFAULT_HEIGHT: usize = 8;
+/// The heights for a kernel that packs what its rows share: a pack is made once a group.
+const PACKING_HEIGHTS: [usize; 11] = [256, 192, 128, 100, 96, 64, 48, 40, 32, 20, 16];
 /// One vector of the widest kind.
 const FULL_VECTOR: usize = 16;
 
-pub fn of_launch(shape: &Shape, args: &[Arg], free_grouping: bool) -> LaunchFacts {
+/// Who decides how work-items are grouped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Grouping {
+    /// The launch does, if it has a local size: the kernel can tell.
+    Given,
+    Free,
+    /// Free, and tall groups are fastest.
+    Tall,
+}
+
+impl Grouping {
+    pub fn of(hints: &LaunchHints, signature: &KernelSignature) -> Grouping {
+        if hints.observes_groups || signature.required_local_size.is_some() {
+            Grouping::Given
+        } else if hints.packs {
+            Grouping::Tall
+        } else {
+            Grouping::Free
+        }
+    }
+}
+
+/// `shape` with the dimension that lanes run along as its first, and that dimension's number.
+pub fn turn(shape: &Shape, wanted: usize, grouping: Grouping) -> (Shape, usize) {
+    let local = shape.local.filter(|_| grouping == Grouping::Given);
+    let extents = local.unwrap_or(shape.global);
+    let is_long = extents[wanted] >= extents[0].min(FULL_VECTOR / 2);
+    let is_stub = grouping != Grouping::Given && extents[0] < FULL_VECTOR / 4;
+    let dimension = match extents {
+        _ if wanted > 0 && is_long => wanted,
+        [_, y, _] if is_stub && y >= FULL_VECTOR => 1,
+        [_, _, z] if is_stub && z >= FULL_VECTOR => 2,
+        _ => 0,
+    };
+    let mut turned = *shape;
+    let sizes = [&mut turned.global, &mut turned.offset].into_iter();
+    (sizes.chain(&mut turned.local)).for_each(|sizes| sizes.swap(0, dimension));
+    (turned, dimension)
+}
+
+pub fn of_launch(shape: &Shape, args: &[Arg], grouping: Grouping) -> LaunchFacts {
     let buffers = args.iter().filter_map(|arg| match arg {
         Arg::Buffer(buffer) => buffer.address().map(|start| start..start + buffer.size()),
         _ => None,
     });
-    of_ranges(shape, buffers.collect(), free_grouping)
+    of_ranges(shape, buffers.collect(), grouping)
 }
 
-fn of_ranges(shape: &Shape, mut buffers: Vec<Range<usize>>, free_grouping: bool) -> LaunchFacts {
+fn of_ranges(shape: &Shape, mut buffers: Vec<Range<usize>>, grouping: Grouping) -> LaunchFacts {
     buffers.sort_unstable_by_key(|buffer| buffer.start);
     let ends = (0..3).map(|d| shape.offset[d] + shape.global[d]);
     let mut sizes = ends.chain(buffers.iter().map(Range::len));
     LaunchFacts {
-        local_size: local_size(shape, free_grouping).map(|size| size as u32),
         small: sizes.all(|size| size as u64 <= SMALL_LIMIT),
         disjoint: buffers.windows(2).all(|pair| pair[0].end <= pair[1].start),
+        ..LaunchFacts::usual(local_size(shape, grouping).map(|size| size as u32))
     }
 }
 
 /// Each local size costs a compilation, so few different ones are chosen.
-fn local_size(shape: &Shape, free_grouping: bool) -> [usize; 3] {
-    match shape.local {
-        // Such code fuses groups along x, so width 1 serves every launch and splits any finely.
-        Some([_, y, z]) if free_grouping => [1, y, z],
-        None if free_grouping => [
-            1,
-            DEFAULT_HEIGHT.min(1 << shape.global[1].trailing_zeros()),
-            1,
-        ],
-        Some(local) => local,
-        None => [group_width(shape.global[0]), 1, 1],
+fn local_size(shape: &Shape, grouping: Grouping) -> [usize; 3] {
+    let height = shape.global[1];
+    let tall = PACKING_HEIGHTS
+        .into_iter()
+        .find(|&rows| height.is_multiple_of(rows));
+    // Code that cannot tell fuses groups along x, so width 1 serves every launch and splits any finely.
+    match (grouping, shape.local, tall) {
+        (Grouping::Given, Some(local), _) => local,
+        (Grouping::Given, None, _) => [group_width(shape.global[0]), 1, 1],
+        (Grouping::Tall, _, Some(rows)) => [1, rows, 1],
+        (_, Some([_, y, z]), _) => [1, y, z],
+        (_, None, _) => [1, DEFAULT_HEIGHT.min(1 << height.trailing_zeros()), 1],
     }
 }
 
@@ -59,6 +103,7 @@ fn group_width(global: usize) -> usize {
 
 #[cfg(test)]
 mod tests {
+    use super::Grouping::*;
     use super::*;
 
     fn line(global: usize, offset: usize) -> Shape {
@@ -84,13 +129,40 @@ mod tests {
             local: Some([16, 8, 1]),
             offset: [0; 3],
         };
-        assert_eq!(local_size(&shape, false), [16, 8, 1]);
-        assert_eq!(local_size(&shape, true), [1, 8, 1]);
+        assert_eq!(local_size(&shape, Given), [16, 8, 1]);
+        assert_eq!(local_size(&shape, Free), [1, 8, 1]);
+        assert_eq!(local_size(&shape, Tall), [1, 64, 1]);
+    }
+
+    #[test]
+    fn lanes_run_along_the_wanted_dimension_if_it_is_long_enough() {
+        let turned = |global, local, wanted, free| {
+            let (dimensions, offset) = (3, [1, 2, 3]);
+            let shape = Shape {
+                dimensions,
+                global,
+                local,
+                offset,
+            };
+            let (shape, dimension) = turn(&shape, wanted, free);
+            (dimension, shape.global, shape.offset)
+        };
+        assert_eq!(
+            turned([64, 32, 1], None, 1, Free),
+            (1, [32, 64, 1], [2, 1, 3])
+        );
+        assert_eq!(turned([64, 2, 1], None, 1, Free).0, 0);
+        assert_eq!(turned([64, 64, 1], Some([64, 1, 1]), 1, Given).0, 0);
+        assert_eq!(turned([64, 64, 1], Some([64, 1, 1]), 1, Free).0, 1);
+        assert_eq!(
+            turned([1, 2, 64], None, 0, Free),
+            (2, [64, 2, 1], [3, 2, 1])
+        );
     }
 
     #[test]
     fn buffers_are_disjoint_unless_they_share_a_byte() {
-        let disjoint = |buffers| of_ranges(&line(1, 0), buffers, true).disjoint;
+        let disjoint = |buffers| of_ranges(&line(1, 0), buffers, Free).disjoint;
         assert!(disjoint(vec![]));
         assert!(disjoint(vec![20..30, 0..10, 10..20]));
         assert!(!disjoint(vec![20..30, 0..10, 9..20]));
@@ -101,7 +173,7 @@ mod tests {
     #[test]
     fn a_launch_is_small_up_to_the_limit() {
         let limit = SMALL_LIMIT as usize;
-        let small = |shape, size| of_ranges(&shape, vec![0..8, 8..8 + size], true).small;
+        let small = |shape, size| of_ranges(&shape, vec![0..8, 8..8 + size], Free).small;
         assert!(small(line(limit - 5, 5), limit));
         assert!(!small(line(limit - 5, 6), 1));
         assert!(!small(line(1, 0), limit + 1));

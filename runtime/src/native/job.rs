@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use kiln_dialects::host::{BLOCK_ALIGN, EntryLayout, Grid};
+use kiln_dialects::host::{BLOCK_ALIGN, EntryLayout, Grid, SLACK};
 
 use super::float_mode::DefaultFloatMode;
 use super::pool;
@@ -71,6 +71,11 @@ impl Job {
         self.schedule.threads()
     }
 
+    /// How long it would keep one thread busy.
+    pub fn likely_seconds(&self) -> Option<f64> {
+        self.variant.likely_seconds(self.schedule.group_count())
+    }
+
     pub fn likely_runs_within(&self, time: Duration) -> bool {
         (self.variant).likely_runs_within(self.schedule.group_count(), time)
     }
@@ -129,5 +134,5 @@ fn pack(layout: &EntryLayout, args: &[Arg]) -> (Vec<Block>, usize) {
             Arg::Value(value) => put(value),
         }
     }
-    (blocks, arena_size)
+    (blocks, arena_size + SLACK)
 }

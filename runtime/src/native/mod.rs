@@ -13,6 +13,7 @@ mod mapping;
 mod parts;
 mod placement;
 mod pool;
+mod scalars;
 mod schedule;
 mod symbols;
 #[cfg(test)]
@@ -29,7 +30,9 @@ use kiln_dialects::target::VectorIsa;
 use opencl3::types::cl_event;
 
 pub(crate) use enqueue::{InFlight, buffer_address};
+use facts::Grouping;
 use job::Job;
+use scalars::Stability;
 use variant::{Variant, Variants};
 
 use crate::launch::Shape;
@@ -37,9 +40,9 @@ use crate::{Arg, Buffer, Context, Error, Event, Queue, Result, lock};
 
 pub(crate) struct NativeKernel {
     host: HostKernel,
-    /// Whether the kernel cannot tell how its work-items are grouped.
-    free_grouping: bool,
+    grouping: Grouping,
     variants: Mutex<Variants<Variant>>,
+    stability: Mutex<Stability>,
     /// The program's variables.
     variables: Option<Buffer>,
     /// What runs the parts of a non-uniform launch.
@@ -70,9 +73,10 @@ impl NativeKernel {
         let isa = isa.ok_or_else(|| Error::Load("the processor is not x86-64".into()))?;
         let host = program.host_kernel(&signature.name, isa)?;
         Ok(NativeKernel {
-            free_grouping: !host.observes_groups() && signature.required_local_size.is_none(),
+            grouping: Grouping::of(host.hints(), signature),
             host,
             variants: Mutex::default(),
+            stability: Mutex::default(),
             variables,
             for_parts: OnceLock::new(),
         })
@@ -91,7 +95,7 @@ impl NativeKernel {
         }
         let job = match shape.local.filter(|_| !shape.is_uniform()) {
             None => self.job(queue, &args, shape)?,
-            Some(_) if self.free_grouping => self.job(
+            Some(_) if self.grouping != Grouping::Given => self.job(
                 queue,
                 &args,
                 &Shape {
@@ -116,8 +120,9 @@ impl NativeKernel {
         let kernel = self.for_parts.get_or_init(|| {
             Box::new(NativeKernel {
                 host: self.host.for_parts(),
-                free_grouping: false,
+                grouping: Grouping::Given,
                 variants: Mutex::default(),
+                stability: Mutex::default(),
                 variables: None,
                 for_parts: OnceLock::new(),
             })
@@ -140,12 +145,23 @@ impl NativeKernel {
     }
 
     fn job(&self, queue: &Queue, args: &[Arg], shape: &Shape) -> Result<Job> {
-        let facts = facts::of_launch(shape, args, self.free_grouping);
+        let hints = self.host.hints();
+        let (shape, dimension) = &facts::turn(shape, hints.lane_dimension, self.grouping);
+        let mut facts = facts::of_launch(shape, args, self.grouping);
+        facts.lane_dimension = *dimension;
+        let offered = scalars::worth_fixing(hints, args);
+        if !offered.is_empty() {
+            facts.scalars = lock(&self.stability).choose(&offered, shape.global.iter().product());
+        }
         let variant = lock(&self.variants).get_or_make(&facts, || {
             let compiled = self.host.compile(&facts)?;
             Variant::load(&compiled.object, compiled.layout)
         })?;
         let cores = queue.context().device().limits().compute_units;
-        Ok(Job::new(variant, args, shape, facts.local_size, cores))
+        let job = Job::new(variant, args, shape, facts.local_size, cores);
+        if let Some(seconds) = job.likely_seconds().filter(|_| facts.scalars != offered) {
+            lock(&self.stability).charge(offered, seconds);
+        }
+        Ok(job)
     }
 }

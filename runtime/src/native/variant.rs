@@ -11,7 +11,7 @@ use super::loader::LoadedObject;
 use crate::{Error, Result};
 
 /// The variants that one kernel keeps.
-const CAPACITY: usize = 16;
+const CAPACITY: usize = 24;
 
 pub struct Variant {
     pub layout: EntryLayout,
@@ -40,10 +40,15 @@ impl Variant {
         }
     }
 
+    /// The seconds that one thread would take for this many groups, going by the last launch.
+    pub fn likely_seconds(&self, groups: u64) -> Option<f64> {
+        let seconds = f64::from_bits(self.group_seconds.load(Ordering::Relaxed));
+        seconds.is_finite().then_some(seconds * groups as f64)
+    }
+
     /// Whether one thread would run this many groups within `time`, going by the last launch.
     pub fn likely_runs_within(&self, groups: u64, time: Duration) -> bool {
-        let seconds = f64::from_bits(self.group_seconds.load(Ordering::Relaxed));
-        seconds * groups as f64 <= time.as_secs_f64()
+        (self.likely_seconds(groups)).is_some_and(|seconds| seconds <= time.as_secs_f64())
     }
 }
 
@@ -84,11 +89,7 @@ mod tests {
         let mut made = Vec::new();
         let full = CAPACITY as u32;
         for width in (1..=full).chain([1, full + 1, 1, 3, 2]) {
-            let facts = LaunchFacts {
-                local_size: [width, 1, 1],
-                small: true,
-                disjoint: true,
-            };
+            let facts = LaunchFacts::usual([width, 1, 1]);
             let variant = variants.get_or_make(&facts, || {
                 made.push(width);
                 Ok(width)

@@ -26,7 +26,7 @@ pub fn split(b: &mut Builder, body: Scope, items: &Items, storage: &mut Storage)
         return vec![body];
     }
     replicate_private_arrays(b, &shared, items, storage);
-    let analyse = |m: &Module| Shapes::of(m, body, Together::Group, &FxHashSet::default());
+    let analyse = |m: &Module| Shapes::of(m, body.0, Together::Group, &FxHashSet::default());
     let mut shapes = analyse(b);
     let mut rewritten = false;
     for op in b.nested_ops(body.0) {

@@ -93,7 +93,7 @@ impl Vectorizer<'_> {
         }
     }
 
-    fn variables_for(&mut self, values: &[Value]) -> Vec<Variable> {
+    pub(super) fn variables_for(&mut self, values: &[Value]) -> Vec<Variable> {
         let variable = |&value: &Value| {
             let ty = self.b.ty(value);
             self.variable(if self.shapes.get(value) == Shape::Varying {
@@ -147,7 +147,10 @@ impl Vectorizer<'_> {
         match (AnyOp::of(&self.b, op), self.shapes.is_divergent(op)) {
             (AnyOp::If(branch), false) => self.uniform_if(branch),
             (AnyOp::If(branch), true) => self.divergent_if(branch),
-            (AnyOp::Loop(repeat), _) => self.repeat(repeat),
+            (AnyOp::Loop(repeat), _) => match self.chunk.packs.get(&op) {
+                Some(pack) if self.mask.is_none() => self.repeat_from_pack(repeat, pack),
+                _ => self.repeat(repeat),
+            },
             (_, true) => self.region(Scope(op).block(&self.b), false),
             (_, false) => {
                 let copy = Scope::create(&mut self.b, &[]);
@@ -233,7 +236,7 @@ impl Vectorizer<'_> {
         m.ops(arm).nth(MAX_UNGUARDED_OPS).is_none() && m.ops(arm).all(is_cheap)
     }
 
-    fn repeat(&mut self, repeat: Loop) {
+    pub(super) fn repeat(&mut self, repeat: Loop) {
         let (carried, inits) = (
             repeat.carried(&self.b).to_vec(),
             repeat.inits(&self.b).to_vec(),

@@ -1,12 +1,15 @@
 //! Loads and stores, by the shape of their address.
 
-use kiln_dialects::cir::{Build, CastKind, If, Load, Shuffle, Store, Vector, Yield};
+use kiln_dialects::cir::{Alloca, Build, CastKind, If, Load, Shuffle, Store, Vector, Yield};
+use kiln_dialects::host::SLACK;
 use kiln_dialects::target::VectorIsa;
-use kiln_ir::{Type, Value};
+use kiln_ir::{AddressSpace, Type, Value};
 
 use super::Vectorizer;
+use super::transpose::has_blocks;
 use super::values::Lanes;
 use crate::workgroup::shape::Shape;
+use crate::workgroup::structure::base_op;
 
 /// A load whose lanes are further apart than this many elements takes them one by one.
 const MAX_LOAD_STEP: i64 = 4;
@@ -49,11 +52,11 @@ impl Access {
 
 /// A load or store of the source.
 #[derive(Clone, Copy)]
-struct Site {
+pub(super) struct Site {
     address: Value,
-    ty: Type,
-    align: u64,
-    volatile: bool,
+    pub ty: Type,
+    pub align: u64,
+    pub volatile: bool,
 }
 
 /// Which elements of a span belong to which lanes.
@@ -97,7 +100,7 @@ impl Vectorizer<'_> {
             volatile: load.volatile(m),
         };
         let parts = match Access::of(self.shapes.get(site.address), site.ty, false) {
-            Access::Span { step } if self.mask.is_none() || self.has_masked_access(site.ty) => {
+            Access::Span { step } if self.mask.is_none() || self.takes_mask(site, step) => {
                 self.load_span(site, step)
             }
             Access::Span { step } => {
@@ -108,11 +111,7 @@ impl Vectorizer<'_> {
             }
             Access::Uniform | Access::PerLane => self.load_lanes(site),
         };
-        if site.ty.is_vector() {
-            Lanes::Parts(parts)
-        } else {
-            Lanes::Vector(parts[0])
-        }
+        Lanes::of(site.ty, parts)
     }
 
     pub(super) fn store(&mut self, store: Store) {
@@ -128,11 +127,15 @@ impl Vectorizer<'_> {
             Access::Uniform if self.shapes.is_uniform(value) => {
                 self.copy_with(store.0, Self::first);
             }
+            Access::Span { step } if self.has_slack(site, step) => {
+                let parts = self.parts(value);
+                self.store_span(site, step, &parts);
+            }
             Access::Span { step } => {
                 let parts = self.parts(value);
                 let whole = |v: &mut Self| v.store_span(site, step, &parts);
                 let partly = |v: &mut Self| {
-                    if v.has_masked_access(site.ty) {
+                    if v.takes_mask(site, step) {
                         whole(v)
                     } else {
                         v.store_lanes(site, &parts)
@@ -152,12 +155,23 @@ impl Vectorizer<'_> {
         self.chunk.isa == VectorIsa::Avx512 && !ty.is_vector() && ty.element_bits(64) >= 32
     }
 
-    fn has_masked_access(&self, ty: Type) -> bool {
-        match self.chunk.isa {
+    fn takes_mask(&self, site: Site, step: i64) -> bool {
+        let has_instruction = match self.chunk.isa {
             VectorIsa::Sse2 => false,
-            VectorIsa::Avx2 => ty.element_bits(64) >= 32,
+            VectorIsa::Avx2 => site.ty.element_bits(64) >= 32,
             VectorIsa::Avx512 => true,
-        }
+        };
+        has_instruction || self.has_slack(site, step)
+    }
+
+    /// Whether inactive lanes may read their places and write them back. No other thread sees a
+    /// group's memory, and as some lane is inside it, the others are inside its [`SLACK`].
+    fn has_slack(&self, site: Site, step: i64) -> bool {
+        let m = &self.b;
+        let is_the_groups = m.ty(site.address).address_space() == Some(AddressSpace::Local)
+            || base_op(m, site.address).is_some_and(|base| m.is::<Alloca>(base));
+        let size = self.span(site.ty, step).len() as u64 * site.ty.element().store_size(64);
+        is_the_groups && size <= SLACK as u64 && self.chunk.isa != VectorIsa::Avx512
     }
 
     /// Runs `full` with no mask if all lanes are active, and else `partial`. A masked store is
@@ -215,16 +229,20 @@ impl Vectorizer<'_> {
     }
 
     fn load_span(&mut self, site: Site, step: i64) -> Vec<Value> {
+        if self.mask.is_none() && has_blocks(site.ty, self.chunk.width) {
+            return self.load_lanes(site);
+        }
         let span = self.span(site.ty, step);
         let (address, mask, align) = self.span_access(site, span);
-        let whole = Load::build(
-            &mut self.b,
-            address,
-            mask,
-            align,
-            site.volatile,
-            site.ty.vector(span.len() as u32),
-        );
+        let ty = site.ty.vector(span.len() as u32);
+        let whole = match mask {
+            Some(mask) if self.has_slack(site, step) => {
+                let zeros = self.b.zero(ty);
+                let all = Load::build(&mut self.b, address, None, align, site.volatile, ty);
+                self.b.select(mask, all, zeros)
+            }
+            _ => Load::build(&mut self.b, address, mask, align, site.volatile, ty),
+        };
         self.separate(whole, span)
     }
 
@@ -253,9 +271,17 @@ impl Vectorizer<'_> {
     }
 
     fn store_span(&mut self, site: Site, step: i64, parts: &[Value]) -> Vec<Value> {
+        if self.mask.is_none() && has_blocks(site.ty, self.chunk.width) {
+            return self.store_lanes(site, parts);
+        }
         let span = self.span(site.ty, step);
-        let (whole, (address, mask, align)) =
-            (self.interleave(parts, span), self.span_access(site, span));
+        let mut whole = self.interleave(parts, span);
+        let (address, mut mask, align) = self.span_access(site, span);
+        if let Some(mask) = mask.take_if(|_| self.has_slack(site, step)) {
+            let ty = self.b.ty(whole);
+            let old = self.b.load(address, ty, align);
+            whole = self.b.select(mask, whole, old);
+        }
         Store::build(&mut self.b, address, whole, mask, align, site.volatile);
         Vec::new()
     }
@@ -273,6 +299,9 @@ impl Vectorizer<'_> {
             )];
         }
         let addresses = self.lane_addresses(site);
+        if has_blocks(site.ty, self.chunk.width) {
+            return self.load_blocks(site, &addresses);
+        }
         let load = |address| {
             Load::build(
                 &mut self.b,
@@ -293,9 +322,14 @@ impl Vectorizer<'_> {
     }
 
     fn store_lanes(&mut self, site: Site, parts: &[Value]) -> Vec<Value> {
+        let addresses = self.lane_addresses(site);
+        if has_blocks(site.ty, self.chunk.width) {
+            self.store_blocks(site, &addresses, parts);
+            return Vec::new();
+        }
         let span = self.span(site.ty, site.ty.lanes().into());
         let whole = self.interleave(parts, span);
-        for (lane, address) in (0..).zip(self.lane_addresses(site)) {
+        for (lane, address) in (0..).zip(addresses) {
             let value = if site.ty.is_vector() {
                 self.pick(
                     whole,
@@ -330,7 +364,7 @@ impl Vectorizer<'_> {
     }
 
     /// Vectors of one type, end to end, and then padding up to a power of two of them.
-    fn concatenate(&mut self, vectors: &[Value]) -> Value {
+    pub(super) fn concatenate(&mut self, vectors: &[Value]) -> Value {
         let mut level = vectors.to_vec();
         while level.len() > 1 {
             let lanes = i64::from(self.b.ty(level[0]).lanes());

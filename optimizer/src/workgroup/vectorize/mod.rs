@@ -7,8 +7,10 @@
 mod checks;
 mod control;
 mod memory;
+mod packs;
 mod serial;
 mod together;
+mod transpose;
 mod values;
 
 use kiln_dialects::cir::{AnyOp, Binary, Build, Flags, Offset, Predicate, Scope, Select, Splat};
@@ -17,7 +19,9 @@ use kiln_ir::{Block, Builder, Effect, Module, Op, OpState, Trait, Type, Value, w
 use rustc_hash::FxHashMap;
 
 pub use self::memory::Access;
+pub use self::transpose::BLOCK_SIZE;
 use self::values::Lanes;
+use super::packing::Pack;
 use super::shape::{Shape, Shapes};
 use super::storage::Storage;
 use super::structure::{is_construct, local_id_dimension};
@@ -34,6 +38,8 @@ pub struct Chunk {
     /// Most work-items run here, so more code is worth some speed.
     pub is_hot: bool,
     pub isa: VectorIsa,
+    /// By loop.
+    pub packs: FxHashMap<Op, Pack>,
 }
 
 pub fn emit(
@@ -52,6 +58,7 @@ pub fn emit(
         mask: None,
         region: None,
         targets: FxHashMap::default(),
+        reader: None,
     };
     vectorizer.mask = chunk.count.map(|count| vectorizer.first_lanes(count));
     vectorizer.construct(segment.0);
@@ -101,6 +108,7 @@ struct Vectorizer<'a> {
     /// The label to break to once no lane is left: the end of the innermost divergent part.
     region: Option<Value>,
     targets: FxHashMap<Op, control::Target>,
+    reader: Option<packs::Reader<'a>>,
 }
 
 impl Vectorizer<'_> {
@@ -130,7 +138,7 @@ impl Vectorizer<'_> {
         }
         match (AnyOp::of(m, op), shape) {
             (_, Some(Shape::Linear(_))) => Some(Lanes::First(self.linear_op(op))),
-            (AnyOp::Load(load), _) => Some(self.load(load)),
+            (AnyOp::Load(load), _) => self.read_from_pack(op).or_else(|| Some(self.load(load))),
             (AnyOp::Store(store), _) => {
                 self.store(store);
                 None

@@ -1,13 +1,13 @@
 //! Ops that have no vector form, such as atomics: a loop runs them for each active lane.
 
 use kiln_dialects::cir::{Atomic, AtomicKind, BinaryKind, Build, Offset, Predicate};
-use kiln_ir::{Op, Type, Value, ValueMap};
+use kiln_ir::{Op, OpState, Type, Value, ValueMap};
 
 use super::Vectorizer;
 use crate::workgroup::structure::{counted_loop, slot, slot_align, when};
 
 impl Vectorizer<'_> {
-    /// Gives the op's result in all lanes, if it has one.
+    /// Gives the op's result in all lanes, if it has one that is used.
     pub(super) fn serial(&mut self, op: Op) -> Vec<Value> {
         if let Some(atomic) = self
             .b
@@ -47,9 +47,10 @@ impl Vectorizer<'_> {
             );
             terms = self.b.binary(BinaryKind::Add, low, high);
         }
-        let (address, kind) = (self.first(atomic.address(&self.b)), atomic.kind(&self.b));
-        let sum = self.b.lane(terms, 0);
-        Atomic::build(&mut self.b, address, sum, kind);
+        let mut state = OpState::like(&self.b, atomic.0);
+        state.operands[0] = self.first(state.operands[0]);
+        state.operands[1] = self.b.lane(terms, 0);
+        self.b.insert(state);
     }
 
     fn for_active_lanes(&mut self, op: Op) -> Option<Value> {
@@ -64,6 +65,7 @@ impl Vectorizer<'_> {
             .b
             .results(op)
             .first()
+            .filter(|&&result| self.b.is_used(result))
             .map(|&result| self.wide(self.b.ty(result)));
         let results = result_type.map(|ty| {
             let zeros = self.b.zero(ty);

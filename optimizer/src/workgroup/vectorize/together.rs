@@ -3,12 +3,12 @@
 //! The round in which some lane would leave is started afresh by the masked copy of the loop, so
 //! nothing in a round may write memory before its last exit.
 
-use kiln_dialects::cir::{self, Build, Continue, If, Loop, Yield};
+use kiln_dialects::cir::{Build, Continue, If, Loop, Yield};
 use kiln_ir::{Effect, Module, Op, Trait, Value};
 
 use super::Vectorizer;
 use super::control::Variable;
-use crate::workgroup::structure::break_if;
+use crate::workgroup::structure::{break_if, has_way_out};
 
 /// A longer body gains too little from losing its masks.
 const MAX_OPS: usize = 300;
@@ -50,11 +50,7 @@ fn can_restart_rounds(m: &Module, repeat: Loop) -> bool {
                 && !m.has_trait(op, Trait::Terminator)
         };
         written |= writes(op) || inner.iter().copied().any(writes);
-        let escapes = |&exit: &Op| {
-            cir::exit_of(m, exit)
-                .is_some_and(|(target, _)| target != op && !inner.contains(&target))
-        };
-        !inner.iter().any(escapes)
+        !has_way_out(m, op)
     };
     m.nested_ops(repeat.0).len() <= MAX_OPS && m.ops(repeat.block(m)).all(is_plain)
 }

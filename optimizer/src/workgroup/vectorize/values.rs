@@ -18,6 +18,17 @@ pub enum Lanes {
     Parts(Vec<Value>),
 }
 
+impl Lanes {
+    /// A varying value of the type `ty`, from one vector for each component.
+    pub fn of(ty: Type, parts: Vec<Value>) -> Lanes {
+        if ty.is_vector() {
+            Lanes::Parts(parts)
+        } else {
+            Lanes::Vector(parts[0])
+        }
+    }
+}
+
 impl Vectorizer<'_> {
     pub(super) fn wide(&self, ty: Type) -> Type {
         ty.vector(self.chunk.width)

@@ -1,0 +1,253 @@
+//! Merges a work-item's accesses to neighbouring elements, such as the members of a struct or the
+//! channels of a pixel, into one access to a vector. Apart, each would go lane by lane.
+//!
+//! In a small launch two places in one object are less than 2^30 bytes apart, so their distance
+//! can be worked out modulo 2^32, whatever the types and wrapping of the indices.
+
+use kiln_dialects::cir::{AnyOp, BinaryKind, Build, CastKind, Func, Vector};
+use kiln_ir::{AddressSpace, Block, Builder, Effect, Module, Op, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::shape::{Shape, Shapes, Together};
+use super::speculation;
+use super::structure::has_way_out;
+use super::vectorize::{self, BLOCK_SIZE};
+use crate::alias::{Aliases, Place};
+
+/// The accesses that are compared with each other.
+const WINDOW: usize = 128;
+
+/// The ops that one address may be followed through.
+const MAX_STEPS: usize = 48;
+
+/// Lanes run along `dimension`. The launch must be small.
+pub fn merge_neighbours(m: &mut Module, kernel: Func, dimension: usize) {
+    let (aliases, small) = (Aliases::of(m, kernel), true);
+    let candidates = speculation::candidates(m, kernel.0, small);
+    let shapes = Shapes::of(
+        m,
+        kernel.0,
+        Together::Lanes { dimension, small },
+        &candidates,
+    );
+    let constructs = m.nested_ops(kernel.0).into_iter().chain([kernel.0]);
+    let blocks: Vec<Block> = constructs.flat_map(|op| m.inner_blocks(op)).collect();
+
+    for block in blocks {
+        for run in runs(m, block, &aliases, &shapes) {
+            for window in run.chunks(WINDOW) {
+                merge_within(m, window);
+            }
+        }
+    }
+}
+
+/// An address modulo 2^32: the sum of each term times its factor, and an offset.
+#[derive(Default)]
+struct Sum {
+    terms: Vec<(Value, i32)>,
+    offset: i32,
+}
+
+impl Sum {
+    fn of(m: &Module, address: Value) -> Sum {
+        let (mut sum, mut pending) = (Sum::default(), vec![(address, 1i32)]);
+        for step in 0.. {
+            let Some((value, factor)) = pending.pop() else {
+                break;
+            };
+            if let Some(number) = m.constant_int(value) {
+                sum.offset = sum.offset.wrapping_add(factor.wrapping_mul(number as i32));
+            } else if let Some(parts) = summands(m, value).filter(|_| step < MAX_STEPS) {
+                let scaled = |(part, by): (Value, i32)| (part, factor.wrapping_mul(by));
+                pending.extend(parts.into_iter().flatten().map(scaled));
+            } else {
+                sum.terms.push((value, factor));
+            }
+        }
+        sum.terms.sort_unstable();
+        sum
+    }
+}
+
+fn summands(m: &Module, value: Value) -> Option<[Option<(Value, i32)>; 2]> {
+    let one = |part, factor| Some([Some((part, factor)), None]);
+    let two = |first, second, factor| Some([Some((first, 1)), Some((second, factor))]);
+    match AnyOp::of(m, m.defining_op(value)?) {
+        AnyOp::Offset(op) => two(op.base(m), op.index(m), op.scale(m) as i32),
+        AnyOp::Cast(op) if m.ty(op.input(m)).element_bits(64) >= 32 => match op.kind(m) {
+            CastKind::SExt | CastKind::ZExt | CastKind::Trunc => one(op.input(m), 1),
+            _ => None,
+        },
+        AnyOp::Binary(op) => match (op.kind(m), m.constant_int(op.rhs(m))) {
+            (BinaryKind::Add, _) => two(op.lhs(m), op.rhs(m), 1),
+            (BinaryKind::Sub, _) => two(op.lhs(m), op.rhs(m), -1),
+            (BinaryKind::Mul, Some(factor)) => one(op.lhs(m), factor as i32),
+            (BinaryKind::Shl, Some(bits @ 0..31)) => one(op.lhs(m), 1 << bits),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+struct Access {
+    op: Op,
+    is_store: bool,
+    ty: Type,
+    align: u64,
+    shape: Shape,
+    sum: Sum,
+    place: Place,
+}
+
+impl Access {
+    fn of(m: &Module, op: Op, aliases: &Aliases, shapes: &Shapes) -> Option<Access> {
+        let (value, align) = match AnyOp::of(m, op) {
+            AnyOp::Load(op) if !op.volatile(m) => (op.result(m), op.align(m)),
+            AnyOp::Store(op) if !op.volatile(m) => (op.value(m), op.align(m)),
+            _ => return None,
+        };
+        let address = m.operands(op)[0];
+        Some(Access {
+            op,
+            is_store: m.results(op).is_empty(),
+            ty: m.ty(value),
+            align,
+            shape: shapes.get(address),
+            sum: Sum::of(m, address),
+            place: aliases.place_of(m, address, value),
+        })
+    }
+
+    fn size(&self) -> u64 {
+        self.ty.store_size(64)
+    }
+
+    /// Private arrays are interleaved instead.
+    fn would_gain(&self) -> bool {
+        let is_number = !self.ty.is_vector() && (self.ty.is_float() || self.ty.is_integer());
+        let access = vectorize::Access::of(self.shape, self.ty, self.is_store);
+        is_number
+            && access == vectorize::Access::PerLane
+            && !matches!(
+                self.place.space,
+                AddressSpace::Private | AddressSpace::Generic
+            )
+    }
+
+    fn conflicts_with(&self, other: &Access) -> bool {
+        let ends_before = |a: &Access, b: &Access| {
+            u64::from(b.sum.offset.wrapping_sub(a.sum.offset) as u32) >= a.size()
+        };
+        let is_apart = || {
+            self.sum.terms == other.sum.terms
+                && ends_before(self, other)
+                && ends_before(other, self)
+        };
+        (self.is_store || other.is_store) && self.place.may_overlap(&other.place) && !is_apart()
+    }
+}
+
+/// The block's plain accesses, cut wherever something else touches memory or may leave.
+fn runs(m: &Module, block: Block, aliases: &Aliases, shapes: &Shapes) -> Vec<Vec<Access>> {
+    let (mut runs, mut run) = (Vec::new(), Vec::new());
+    for op in m.ops(block) {
+        if let Some(access) = Access::of(m, op, aliases, shapes) {
+            run.push(access);
+        } else if m.effect(op) >= Effect::Reads || has_way_out(m, op) {
+            runs.push(std::mem::take(&mut run));
+        }
+    }
+    runs.push(run);
+    runs
+}
+
+/// Loads move up to the first of them, and stores down to the last.
+fn merge_within(m: &mut Module, accesses: &[Access]) {
+    let mut numbers = FxHashMap::default();
+    let mut families: Vec<Vec<usize>> = Vec::new();
+    for (position, access) in accesses.iter().enumerate() {
+        if access.would_gain() {
+            let key = (access.is_store, access.ty, &access.sum.terms);
+            let number = *numbers.entry(key).or_insert(families.len());
+            families.resize_with(families.len().max(number + 1), Vec::new);
+            families[number].push(position);
+        }
+    }
+    let mut places: Vec<usize> = (0..accesses.len()).collect();
+    for mut family in families {
+        family.sort_by_key(|&position| accesses[position].sum.offset);
+        let follows = |&a: &usize, &b: &usize| {
+            let (a, b) = (&accesses[a], &accesses[b]);
+            i64::from(b.sum.offset) - i64::from(a.sum.offset) == a.size() as i64
+        };
+        for mut rest in family.chunk_by(follows) {
+            while rest.len() > 1 {
+                let members;
+                (members, rest) = rest.split_at(piece_length(&accesses[rest[0]], rest.len()));
+                if can_meet(accesses, members, &places) {
+                    merge(m, accesses, members);
+                    let point = meeting_point(accesses, members);
+                    members.iter().for_each(|&member| places[member] = point);
+                }
+            }
+        }
+    }
+}
+
+/// How many of `count` neighbours to take: all if the lanes' pieces then tile a short span.
+fn piece_length(first: &Access, count: usize) -> usize {
+    let tiles = first.shape == Shape::Linear(count as i64 * first.size() as i64);
+    let most = (BLOCK_SIZE / first.size()) as usize;
+    match tiles && count <= 4 {
+        true => count,
+        false => (1 << count.ilog2()).min(most),
+    }
+}
+
+fn meeting_point(accesses: &[Access], members: &[usize]) -> usize {
+    let members = members.iter().copied();
+    let point = members.reduce(|a, b| {
+        if accesses[a].is_store {
+            a.max(b)
+        } else {
+            a.min(b)
+        }
+    });
+    point.expect("a piece has members")
+}
+
+/// Whether no member must pass an access that it conflicts with. `places` says where each is now.
+fn can_meet(accesses: &[Access], members: &[usize], places: &[usize]) -> bool {
+    let point = meeting_point(accesses, members);
+    members.iter().all(|&member| {
+        let way = member.min(point)..=member.max(point);
+        let mut passed = (0..accesses.len()).filter(|&other| way.contains(&places[other]));
+        passed.all(|other| other == member || !accesses[member].conflicts_with(&accesses[other]))
+    })
+}
+
+/// `members` are in the order of their addresses.
+fn merge(m: &mut Module, accesses: &[Access], members: &[usize]) {
+    let (anchor, lowest) = (
+        &accesses[meeting_point(accesses, members)],
+        &accesses[members[0]],
+    );
+    let ops: Vec<Op> = members.iter().map(|&member| accesses[member].op).collect();
+    let b = &mut Builder::before(m, anchor.op);
+    let distance = lowest.sum.offset - anchor.sum.offset;
+    let address = b.offset_bytes(b.operands(anchor.op)[0], distance.into());
+    let ty = anchor.ty.vector(ops.len() as u32);
+    if anchor.is_store {
+        let values: Vec<Value> = ops.iter().map(|&store| b.operands(store)[1]).collect();
+        let whole = Vector::build(b, &values, ty);
+        b.store(address, whole, lowest.align);
+        ops.into_iter().for_each(|store| b.erase(store));
+    } else {
+        let whole = b.load(address, ty, lowest.align);
+        let parts: Vec<Value> = (0..ty.lanes()).map(|part| b.lane(whole, part)).collect();
+        for (load, part) in ops.into_iter().zip(parts) {
+            b.replace_op(load, &[part]);
+        }
+    }
+}
