@@ -9,9 +9,9 @@ demo:
 test:
 	@scripts/test.sh
 
-# Time kernels/ on Kiln, pocl 7.1 and Intel's runtime.
+# Time Kiln against pocl 7.1, Intel's runtime and OpenBLAS. PARTS="kernels sgemm" picks parts.
 bench:
-	@scripts/bench.sh
+	@scripts/bench.sh $(PARTS)
 
 # Run the kernel tests and the benchmark on this machine's GPU, or on pocl if it has none.
 gpu-test:

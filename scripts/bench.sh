@@ -1,17 +1,19 @@
 #!/usr/bin/env bash
-# Times everything in kernels/ on Kiln and on its peers, in one run. Arguments go to `kiln bench`.
+# Times Kiln and its peers in one run, and draws the chart. `--help` lists the parts and the flags.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/setup.sh
 
 need_build_tools
 need_peers
-cargo build --release --locked
+need_packages "Python 3, OpenBLAS and hashcat's kernels" python3 libopenblas0-pthread hashcat-data
+cargo build --release --locked --workspace
 
-against=()
+target=${CARGO_TARGET_DIR:-target}
+flags=(--kiln "$target/release/kiln" --chart "$target/performance.svg")
 for peer in pocl-7.1 intel; do
     if has_peer "$peer"; then
-        against+=(--against "$(vendors_of "$peer")")
+        flags+=(--peer "$(vendors_of "$peer")")
     fi
 done
-"${CARGO_TARGET_DIR:-target}/release/kiln" bench kernels --strict "${against[@]}" "$@"
+python3 -B -m benches.peers "${flags[@]}" "$@"

@@ -123,3 +123,15 @@ ptxas_from_pypi() {
 need_ptxas() {
     [ -x "$peers/ptxas/bin/ptxas" ] || install_peer ptxas ptxas_from_pypi
 }
+
+python_linters_from_pypi() {
+    local folder=$1
+    need_packages "Python 3 with venv" python3-venv || return
+    say "installing ruff and mypy from PyPI in $folder"
+    python3 -m venv "$folder" || return
+    "$folder/bin/pip" install --quiet 'ruff==0.17.*' 'mypy==2.5.*'
+}
+
+need_python_linters() {
+    [ -x "$peers/linters/bin/mypy" ] || install_peer linters python_linters_from_pypi
+}

@@ -8,6 +8,7 @@ need_build_tools
 need_checkers
 need_peers
 need_ptxas
+need_python_linters
 has_peer pocl-7.1 || export KILN_TEST_WITHOUT_POCL_7=1
 # The tests of the cache turn it on, in a folder of their own.
 export KILN_CACHE=0
@@ -15,6 +16,9 @@ export KILN_CACHE=0
 set -x
 cargo fmt --all --check
 shellcheck --external-sources scripts/*.sh .ci/run
+"$peers/linters/bin/ruff" format --check
+"$peers/linters/bin/ruff" check
+"$peers/linters/bin/mypy"
 cargo clippy --locked --workspace --all-targets -- -D warnings
 cargo build --locked -p kiln --no-default-features
 # The tests of several crates start the `kiln-llvm` helper.
@@ -22,6 +26,8 @@ cargo build --locked --workspace
 cargo test --locked --workspace --no-fail-fast
 # Runs each benchmark once, untimed.
 cargo test --locked --workspace --bench compile_time --bench run_time
+python3 -B -m benches.peers kernels --only reduce --budget 0.01 --peer "$(vendors_of intel)" \
+    --kiln "${CARGO_TARGET_DIR:-target}/debug/kiln" --chart "${CARGO_TARGET_DIR:-target}/tested.svg"
 
 # The bundle must find pocl by itself, as it must find a GPU's driver that has no .icd file.
 # The slow checks of the built-ins have just run on the same code.

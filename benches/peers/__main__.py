@@ -1,0 +1,55 @@
+"""Kiln against its peers, in one run and with all results checked. `make bench` starts this."""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from . import first_result, launch_cost, run_time, sgemm
+from .session import Failure, Session
+
+PARTS: dict[str, Callable[[Session], None]] = {
+    "kernels": run_time.report,
+    "sgemm": sgemm.report,
+    "warm": first_result.report_warm,
+    "hashcat": first_result.report_hashcat,
+    "launch": launch_cost.report,
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="scripts/bench.sh", description=__doc__)
+    add = parser.add_argument
+    add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
+    add("--only", metavar="A,B", help="the kernels to take from kernels/")
+    add("--budget", type=float, default=1.5, metavar="SECONDS", help="for timing each launch")
+    add("--chart", type=Path, metavar="FILE.svg", help="where the part `kernels` draws")
+    add("--kiln", type=Path, required=True, metavar="FILE", help="the program to measure")
+    add("--peer", action="append", required=True, metavar="VENDORS", help="a driver's .icd folder")
+    arguments = parser.parse_intermixed_args()
+    for part in set(arguments.parts) - set(PARTS):
+        parser.error(f"there is no part `{part}`")
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    with tempfile.TemporaryDirectory() as scratch:
+        session = Session(
+            kiln=arguments.kiln,
+            peers=arguments.peer,
+            only=arguments.only.split(",") if arguments.only else None,
+            budget=arguments.budget,
+            chart=arguments.chart,
+            scratch=Path(scratch),
+        )
+        try:
+            for part in arguments.parts or PARTS:
+                print(f"kiln: measuring `{part}`", file=sys.stderr)
+                PARTS[part](session)
+        except Failure as failure:
+            sys.exit(f"error: {failure}")
+
+
+main()
