@@ -120,6 +120,9 @@ pub struct RunFlags {
     /// Save a buffer as FILE.npy, FILE.png or FILE.png:WIDTHxHEIGHT
     #[arg(long, value_name = "NAME=FILE")]
     pub out: Vec<String>,
+    /// Find bad accesses, races, divergent barriers and reads of uninitialised local memory
+    #[arg(long)]
+    pub check: bool,
     #[command(flatten)]
     pub device: DeviceFlags,
     /// Print the result as JSON

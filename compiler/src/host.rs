@@ -1,5 +1,7 @@
 //! Host code: one kernel, prepared once and then compiled for each set of launch facts.
 
+mod checked;
+
 use std::sync::{Arc, OnceLock};
 
 use kiln_dialects::cir;
@@ -88,16 +90,20 @@ impl HostKernel {
             if let Some(schedule) = self.options.schedule_to_run() {
                 stages::optimize(&mut module, schedule)?;
             }
-            stages::prepare_for_host(&mut module, self.kernel)?;
-            if let Some(variables) = &self.variables {
-                variables.pass_to(&mut module, self.kernel);
-            }
-            Ok(module)
+            self.finish_preparing(&mut module).map(|()| module)
         };
         self.prepared
             .get_or_init(prepare)
             .as_ref()
             .map_err(Report::clone)
+    }
+
+    fn finish_preparing(&self, module: &mut Module) -> Result<(), Report> {
+        stages::prepare_for_host(module, self.kernel)?;
+        if let Some(variables) = &self.variables {
+            variables.pass_to(module, self.kernel);
+        }
+        Ok(())
     }
 
     pub fn hints(&self) -> &LaunchHints {
@@ -115,15 +121,20 @@ impl HostKernel {
     }
 
     pub fn compile(&self, facts: &LaunchFacts) -> Result<HostObject, Report> {
-        self.key.and(facts).get_or_make(|| self.generate(facts))
+        let generate = || self.lower(self.prepared()?.clone(), self.vectors, facts);
+        self.key.and(facts).get_or_make(generate)
     }
 
-    fn generate(&self, facts: &LaunchFacts) -> Result<HostObject, Report> {
-        let mut module = self.prepared()?.clone();
+    fn lower(
+        &self,
+        mut module: Module,
+        vectors: Option<VectorIsa>,
+        facts: &LaunchFacts,
+    ) -> Result<HostObject, Report> {
         if self.is_part {
             kiln_optimizer::run_as_part(&mut module, self.kernel);
         }
-        let layout = stages::build_group_function(&mut module, self.kernel, self.vectors, facts)?;
+        let layout = stages::build_group_function(&mut module, self.kernel, vectors, facts)?;
         stages::to_index(&mut module, &self.options)?;
         let module = stages::to_llvm(&module, Target::Host(self.isa), &self.options)?;
         let object = stages::host_object(&module, self.isa)?;

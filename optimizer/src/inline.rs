@@ -5,10 +5,11 @@
 //! them is not copied again at every link.
 
 use kiln_dialects::cir::{AnyOp, Break, Call, Func, Global, Return, Scope, functions};
-use kiln_ir::{Builder, Module, Op, Symbol, SymbolTable, ValueMap, with_stack};
+use kiln_ir::{Builder, Diagnostic, Module, Op, Report, Symbol, SymbolTable, ValueMap, with_stack};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::constructs::{Values, dissolve_scope, end_of};
+use crate::pipeline::FunctionPass;
 use crate::simplify;
 
 /// A function with at most this many ops is worth a copy at every call.
@@ -20,7 +21,7 @@ const MAX_SIZE: usize = 1 << 19;
 /// Inlines functions that are small or called once. In a module with kernels, removes the
 /// functions and globals that they do not use.
 pub fn inline(m: &mut Module) -> bool {
-    inline_into(m, &entry_points(m), SMALL)
+    inline_into(m, &entry_points(m), SMALL, simplify)
 }
 
 /// Removes the functions and globals that no kernel uses any more.
@@ -37,19 +38,35 @@ fn entry_points(m: &Module) -> Vec<Func> {
     roots
 }
 
-/// Inlines every call that `kernel` makes, unless it is recursive or the code grows too large,
-/// and removes whatever else the module has.
-pub(crate) fn inline_all(m: &mut Module, kernel: Func) {
-    inline_into(m, &[kernel], MAX_SIZE);
+/// Inlines every call that `kernel` makes, or fails if one is recursive or the code grows too large,
+/// and removes whatever else the module has. A function with several callers gets `tidy` first.
+pub(crate) fn inline_all(m: &mut Module, kernel: Func, tidy: FunctionPass) -> Result<(), Report> {
+    inline_into(m, &[kernel], MAX_SIZE, tidy);
+    let symbols = m.symbol_table();
+    let mut callees = calls_in(m, kernel.0)
+        .into_iter()
+        .map(|call| (call, Func(symbols[&call.callee(m)])));
+    let Some((call, callee)) = callees.find(|(_, callee)| callee.block(m).is_some()) else {
+        return Ok(());
+    };
+    let message = format!(
+        "cannot inline `{}`: it is recursive, or the kernel would become too large",
+        callee.name(m)
+    );
+    Err(Report::new(
+        &m.sources,
+        [Diagnostic::error(m.span(call.0), message)],
+    ))
 }
 
-fn inline_into(m: &mut Module, roots: &[Func], size_limit: usize) -> bool {
+fn inline_into(m: &mut Module, roots: &[Func], size_limit: usize, tidy: FunctionPass) -> bool {
     let removed = remove_unused_symbols(m, roots);
     let mut inliner = Inliner {
         symbols: m.symbol_table(),
         callers: FxHashMap::default(),
         sizes: FxHashMap::default(),
         size_limit,
+        tidy,
         changed: false,
     };
     let callees = calls_in(m, m.root()).into_iter().map(|call| call.callee(m));
@@ -79,6 +96,7 @@ struct Inliner {
     /// `None` while a function is being finished.
     sizes: FxHashMap<Func, Option<usize>>,
     size_limit: usize,
+    tidy: FunctionPass,
     changed: bool,
 }
 
@@ -109,7 +127,7 @@ impl Inliner {
             }
         }
         if self.callers[&func.sym_name(m)] > 1 {
-            self.changed |= simplify(m, func);
+            self.changed |= (self.tidy)(m, func);
         }
         let size = Some(m.nested_ops(func.0).len());
         self.sizes.insert(func, size);
@@ -131,6 +149,10 @@ fn inline_call(m: &mut Module, call: Call, callee: Func) -> Vec<Call> {
     }
     let mut calls = Vec::new();
     for op in m.nested_ops(scope.0) {
+        // The body of a built-in has no places of its own.
+        if m.span(op) == m.span(callee.0) {
+            m.set_span(op, m.span(call.0));
+        }
         calls.extend(m.cast::<Call>(op));
         if m.is::<Return>(op) {
             let values = Values::from(m.operands(op));

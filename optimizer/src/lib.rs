@@ -11,6 +11,7 @@ mod dce;
 mod generic;
 mod hidden;
 mod inline;
+pub mod instrument;
 mod licm;
 mod loops;
 mod nests;

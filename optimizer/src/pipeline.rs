@@ -2,15 +2,15 @@
 
 use kiln_dialects::cir::Func;
 use kiln_dialects::index;
-use kiln_ir::{Diagnostic, Module, Report, rewrite_ops_greedily};
+use kiln_ir::{Module, Report, rewrite_ops_greedily};
 
 use crate::canonicalize::{rewrite_ops, straighten};
-use crate::inline::{calls_in, inline_all};
+use crate::inline::inline_all;
 use crate::relax::relax_arithmetic;
 use crate::spaces::{infer_spaces, tag_generic_pointers};
 use crate::{cse, dce, licm, promote, split_vectors};
 
-type FunctionPass = fn(&mut Module, Func) -> bool;
+pub(crate) type FunctionPass = fn(&mut Module, Func) -> bool;
 
 /// Real kernels settle in two or three rounds. The limit keeps contrived ones linear.
 const MAX_ROUNDS: usize = 12;
@@ -76,25 +76,11 @@ pub fn simplify_index(m: &mut Module) -> bool {
 /// Makes `kernel` the module's only definition of a function, with no calls to others, simplified
 /// and in the form of [`split_vectors`].
 pub fn prepare_for_host(m: &mut Module, kernel: Func) -> Result<(), Report> {
-    inline_all(m, kernel);
+    inline_all(m, kernel, simplify)?;
     scalarize(m, kernel);
     if relax_arithmetic(m, kernel) {
         simplify(m, kernel);
     }
     tag_generic_pointers(m, kernel);
-    let symbols = m.symbol_table();
-    let mut callees = calls_in(m, kernel.0)
-        .into_iter()
-        .map(|call| (call, Func(symbols[&call.callee(m)])));
-    let Some((call, callee)) = callees.find(|(_, callee)| callee.block(m).is_some()) else {
-        return Ok(());
-    };
-    let message = format!(
-        "cannot inline `{}`: it is recursive, or the kernel would become too large",
-        callee.name(m)
-    );
-    Err(Report::new(
-        &m.sources,
-        [Diagnostic::error(m.span(call.0), message)],
-    ))
+    Ok(())
 }

@@ -4,7 +4,7 @@
 //! of constructs. A pointer that stays generic is right as it is, only slower.
 
 use kiln_dialects::cir::{
-    AnyOp, Build, Cast, CastKind, Func, Loop, Narrow, Predicate, exit_of, is_poison,
+    AnyOp, BinaryKind, Build, Cast, CastKind, Func, Loop, Narrow, Predicate, exit_of, is_poison,
 };
 use kiln_ir::{AddressSpace, Builder, Module, Op, Type, Use, Value};
 use rustc_hash::FxHashMap;
@@ -217,10 +217,16 @@ fn tag_of(ty: Type) -> i64 {
     }
 }
 
+/// Where on the host `pointer` points, as a number.
+pub(crate) fn untagged_address(b: &mut Builder, pointer: Value) -> Value {
+    let bits = b.convert(CastKind::PointerToIndex, pointer, Type::INDEX);
+    b.binary_int(BinaryKind::And, bits, (1 << TAG_SHIFT) - 1)
+}
+
 /// On the host all memory looks alike. So if `kernel` still asks where a generic pointer points,
 /// its generic pointers carry the answer in their top bits.
 pub(crate) fn tag_generic_pointers(m: &mut Module, kernel: Func) {
-    use kiln_dialects::cir::BinaryKind::{And, Or};
+    use BinaryKind::{And, Or};
     let ops = m.nested_ops(kernel.0);
     if !ops.iter().any(|&op| m.is::<Narrow>(op)) {
         return;
@@ -228,8 +234,7 @@ pub(crate) fn tag_generic_pointers(m: &mut Module, kernel: Func) {
     let number =
         |b: &mut Builder, pointer| b.convert(CastKind::PointerToIndex, pointer, Type::INDEX);
     let untagged = |b: &mut Builder, pointer, ty| {
-        let bits = number(b, pointer);
-        let address = b.binary_int(And, bits, (1 << TAG_SHIFT) - 1);
+        let address = untagged_address(b, pointer);
         b.convert(CastKind::IndexToPointer, address, ty)
     };
     for op in ops {

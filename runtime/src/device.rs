@@ -88,12 +88,16 @@ impl Device {
     pub fn select(wanted: Option<&str>) -> Result<Device> {
         let devices = Device::all()?;
         let wanted = wanted.unwrap_or_default();
+        let preferred = match kiln_checker::Log::of_process() {
+            Some(_) => DeviceKind::Cpu,
+            None => DeviceKind::Gpu,
+        };
         let found = match wanted.parse::<usize>() {
             Ok(index) => devices.get(index),
             Err(_) => devices
                 .iter()
                 .filter(|device| device.matches(wanted))
-                .min_by_key(|device| (device.kind != DeviceKind::Gpu, !device.is_pocl())),
+                .min_by_key(|device| (device.kind != preferred, !device.is_pocl())),
         };
         found.cloned().ok_or_else(|| {
             let lines = devices.iter().enumerate();

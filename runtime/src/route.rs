@@ -60,7 +60,9 @@ impl Routing {
     pub(crate) fn plan(self, device: &Device) -> Result<(Vec<Route>, Option<Error>)> {
         let mut routes = device.routes().to_vec();
         let (abilities, device) = (device.abilities(), device.name().to_owned());
-        if let Some(route) = self.route {
+        // A kernel that fell back would go unchecked.
+        let checked = kiln_checker::Log::of_process().map(|_| Route::Native);
+        if let Some(route) = self.route.or(checked) {
             if let Some(reason) = abilities.obstacle(route) {
                 return Err(Error::NoSuchRoute {
                     device,

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod bench;
+mod check;
 mod compile;
 mod completions;
 mod devices;

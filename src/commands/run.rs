@@ -5,8 +5,10 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use kiln_checker::Faults;
 use serde::Serialize;
 
+use super::check::{Checker, verdict};
 use crate::cli::RunFlags;
 use crate::job::Job;
 use crate::launch::{Launch, override_entries};
@@ -26,12 +28,20 @@ struct Summary {
     launch: FirstLaunch,
     outputs: Vec<String>,
     mismatches: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    faults: Option<Faults>,
 }
 
 pub fn run(flags: &RunFlags, build_options: &[String]) -> Result<()> {
     let mut launch = Launch::new(&flags.file, &flags.launch, build_options)?;
     override_entries(&mut launch.out, "--out", &flags.out)?;
-    let (purpose, choice) = (Purpose::Run { json: flags.json }, &flags.device);
+    let (json, choice) = (flags.json, &flags.device);
+    let checker = flags
+        .check
+        .then(|| Checker::new(choice.route))
+        .transpose()?;
+    let check = checker.as_ref().map(Checker::variable);
+    let purpose = Purpose::Run { json, check };
     let (mut worker, device) = Worker::open(purpose, choice.device.as_deref(), choice.timeout)?;
     let program = worker.build(&launch, choice.route, choice.strict)?;
     let job = Job::new(&launch, &program)?;
@@ -46,6 +56,7 @@ pub fn run(flags: &RunFlags, build_options: &[String]) -> Result<()> {
         },
         outputs: Vec::new(),
         mismatches: Vec::new(),
+        faults: checker.as_ref().map(Checker::faults).transpose()?,
     };
     for (place, output) in outputs {
         output.save(&worker.read(place)?)?;
@@ -60,6 +71,7 @@ pub fn run(flags: &RunFlags, build_options: &[String]) -> Result<()> {
     } else if summary.mismatches.is_empty() {
         summary.tell();
     }
+    summary.faults.as_ref().map_or(Ok(()), verdict)?;
     ensure!(summary.mismatches.is_empty(), summary.mismatches.join("\n"));
     Ok(())
 }
@@ -91,6 +103,9 @@ impl Summary {
         ));
         for path in &self.outputs {
             terminal::note(format_args!("wrote {path}"));
+        }
+        if self.faults.as_ref().is_some_and(Faults::is_empty) {
+            terminal::note("the checker found no faults");
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The command's side of a worker.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek};
 use std::net::Shutdown;
@@ -40,8 +41,12 @@ const KERNEL: &str = "the kernel";
 
 #[derive(Clone, Copy)]
 pub enum Purpose<'a> {
-    /// What the kernel prints goes to standard output, unless that is kept for JSON.
-    Run { json: bool },
+    /// What the kernel prints goes to standard output, unless that is kept for JSON. The
+    /// variable, if any, turns the checker on.
+    Run {
+        json: bool,
+        check: Option<(&'a str, &'a OsStr)>,
+    },
     /// With no caches, and with the drivers of this `.icd` file or folder if one is given.
     Bench { drivers: Option<&'a Path> },
 }
@@ -76,8 +81,8 @@ impl Worker {
             .stdin(OwnedFd::from(theirs))
             .stderr(log.try_clone()?);
         match purpose {
-            Purpose::Run { json: false } => &mut command,
-            Purpose::Run { json: true } => command.stdout(io::stderr()),
+            Purpose::Run { json: false, check } => command.envs(check),
+            Purpose::Run { json: true, check } => command.stdout(io::stderr()).envs(check),
             Purpose::Bench { drivers } => command
                 .stdout(Stdio::null())
                 .envs(NO_CACHES)

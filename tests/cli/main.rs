@@ -2,6 +2,7 @@
 
 mod bench;
 mod cache;
+mod check;
 mod compile;
 #[path = "../../runtime/tests/it/drivers.rs"]
 mod drivers;

@@ -85,7 +85,10 @@ impl Emitter<'_> {
                 align,
             };
         }
+        // The checker takes the variable's name from there.
+        let here = std::mem::replace(&mut self.b.location, variable.span);
         let place = self.allocate(variable.ty, align);
+        self.b.location = here;
         self.slots[id] = Some(place);
         place
     }

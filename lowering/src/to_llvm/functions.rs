@@ -126,6 +126,15 @@ impl Lowering<'_> {
         let name = op.callee(self.src);
         match self.callees.get(&name) {
             Some(&callee) => Ok(self.b.call(callee, args)),
+            // No C identifier has a dot, so this is a function of the runtime's.
+            None if self.is_host() && self.src.str(name).starts_with("kiln.") => {
+                let result = self.types(&self.src.types_of(op.results(self.src)))?.pop();
+                let behaviour = Behaviour {
+                    memory: MemoryAccess::ReadWrite,
+                    convergent: false,
+                };
+                self.call_external(self.src.str(name).into(), args, result, behaviour)
+            }
             None => {
                 let name = self.src.str(name);
                 Err(self.error(format!("`{name}` is called, but never defined")))

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use kiln_dialects::host::{BLOCK_ALIGN, EntryLayout, Grid, SLACK};
 
+use super::checked::Check;
 use super::float_mode::DefaultFloatMode;
 use super::pool;
 use super::schedule::{Run, Schedule};
@@ -33,6 +34,7 @@ pub struct Job {
     arena_size: usize,
     schedule: Schedule,
     groups_left: AtomicU64,
+    check: Option<Box<Check>>,
 }
 
 impl Job {
@@ -59,7 +61,14 @@ impl Job {
             arena_size,
             groups_left: AtomicU64::new(schedule.group_count()),
             schedule,
+            check: None,
         }
+    }
+
+    /// For instrumented code. The job must have been made for one core.
+    pub fn with_check(mut self, check: Check) -> Job {
+        self.check = Some(Box::new(check));
+        self
     }
 
     pub fn arena_size(&self) -> usize {
@@ -94,6 +103,14 @@ impl Job {
     pub unsafe fn work(&self, thread: usize, arena: *mut u8, patience: Option<Duration>) -> bool {
         let _mode = DefaultFloatMode::enter();
         let args: *const u8 = self.args.as_ptr().cast();
+        if let Some(check) = &self.check {
+            // SAFETY: as below, and only this thread works on a checked job.
+            check.run(&mut |[x, y, z]| unsafe {
+                (self.variant.entry)(args, &self.grid, arena, x, x + 1, y, z)
+            });
+            self.groups_left.store(0, Ordering::Release);
+            return true;
+        }
         let start = Instant::now();
         let mut groups = 0;
         for chunk in self.schedule.chunks(thread) {

@@ -4,6 +4,7 @@
 //! run needs into a job. Everything that can fail has then happened. The job is enqueued as a
 //! native kernel, and the driver's thread that receives it shares it with the pool.
 
+mod checked;
 mod enqueue;
 mod facts;
 mod float_mode;
@@ -29,6 +30,7 @@ use kiln_dialects::signature::KernelSignature;
 use kiln_dialects::target::VectorIsa;
 use opencl3::types::cl_event;
 
+use checked::CheckedVariants;
 pub(crate) use enqueue::{InFlight, buffer_address};
 use facts::Grouping;
 use job::Job;
@@ -43,6 +45,7 @@ pub(crate) struct NativeKernel {
     grouping: Grouping,
     variants: Mutex<Variants<Variant>>,
     stability: Mutex<Stability>,
+    checked: CheckedVariants,
     /// The program's variables.
     variables: Option<Buffer>,
     /// What runs the parts of a non-uniform launch.
@@ -77,6 +80,7 @@ impl NativeKernel {
             host,
             variants: Mutex::default(),
             stability: Mutex::default(),
+            checked: CheckedVariants::default(),
             variables,
             for_parts: OnceLock::new(),
         })
@@ -123,6 +127,7 @@ impl NativeKernel {
                 grouping: Grouping::Given,
                 variants: Mutex::default(),
                 stability: Mutex::default(),
+                checked: CheckedVariants::default(),
                 variables: None,
                 for_parts: OnceLock::new(),
             })
@@ -145,6 +150,9 @@ impl NativeKernel {
     }
 
     fn job(&self, queue: &Queue, args: &[Arg], shape: &Shape) -> Result<Job> {
+        if let Some(log) = kiln_checker::Log::of_process() {
+            return self.checked.job(&self.host, args, shape, log);
+        }
         let hints = self.host.hints();
         let (shape, dimension) = &facts::turn(shape, hints.lane_dimension, self.grouping);
         let mut facts = facts::of_launch(shape, args, self.grouping);

@@ -39,6 +39,9 @@ impl LazyLibrary {
 }
 
 pub fn resolve(name: &str) -> Result<usize, String> {
+    if let Some(address) = kiln_checker::Hook::address(name) {
+        return Ok(address);
+    }
     if name.starts_with("Sleef_") {
         return resolve_in_sleef(&SLEEF, name);
     }

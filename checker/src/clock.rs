@@ -1,0 +1,133 @@
+//! Who made an access and when, in one word, and whether that is ordered with the present.
+//!
+//! Time goes in *phases*: a new one starts with each group and after each barrier. Two accesses
+//! are ordered if one work-item made both, or a barrier of their group fenced them apart.
+
+use crate::{Memory, Plan};
+
+const SITE_BITS: u32 = Plan::MAX_SITES.ilog2();
+
+const LOCAL_FENCE: usize = 1;
+const GLOBAL_FENCE: usize = 2;
+
+/// From the highest bits down: a phase, a work-item of the group, and a site. Zero is no access.
+pub type Stamp = u64;
+
+pub struct Clock {
+    phase_shift: u32,
+    /// The first stamps of this phase, of this group, and after the last fence of each memory.
+    phase_start: Stamp,
+    group_start: Stamp,
+    local_fence: Stamp,
+    global_fence: Stamp,
+    group: u64,
+    /// Groups with their first phases. One that is left out starts a phase after the one before.
+    starts: Vec<(u64, u64)>,
+}
+
+impl Clock {
+    pub fn new(group_size: usize) -> Clock {
+        Clock {
+            phase_shift: SITE_BITS + group_size.next_power_of_two().ilog2(),
+            phase_start: 0,
+            group_start: 0,
+            local_fence: 0,
+            global_fence: 0,
+            group: 0,
+            starts: Vec::new(),
+        }
+    }
+
+    /// Groups are numbered from zero, in the order in which they run.
+    pub fn start_group(&mut self, group: u64) {
+        let had_barriers = self.phase_start != self.group_start;
+        self.pass_barrier(LOCAL_FENCE | GLOBAL_FENCE);
+        (self.group, self.group_start) = (group, self.phase_start);
+        if had_barriers || group == 0 {
+            self.starts.push((group, self.phase()));
+        }
+    }
+
+    pub fn pass_barrier(&mut self, flags: usize) {
+        self.phase_start = self.phase_start.wrapping_add(1 << self.phase_shift);
+        if flags & LOCAL_FENCE != 0 {
+            self.local_fence = self.phase_start;
+        }
+        if flags & GLOBAL_FENCE != 0 {
+            self.global_fence = self.phase_start;
+        }
+    }
+
+    pub fn group(&self) -> u64 {
+        self.group
+    }
+
+    pub fn phase(&self) -> u64 {
+        self.phase_of(self.phase_start)
+    }
+
+    pub fn stamp(&self, item: usize, site: usize) -> Stamp {
+        self.phase_start | (item as u64) << SITE_BITS | site as u64
+    }
+
+    pub fn phase_of(&self, stamp: Stamp) -> u64 {
+        stamp >> self.phase_shift
+    }
+
+    pub fn item_of(&self, stamp: Stamp) -> usize {
+        ((stamp & ((1 << self.phase_shift) - 1)) >> SITE_BITS) as usize
+    }
+
+    pub fn site_of(stamp: Stamp) -> usize {
+        stamp as usize % Plan::MAX_SITES
+    }
+
+    pub fn group_of(&self, stamp: Stamp) -> u64 {
+        let phase = self.phase_of(stamp);
+        let next = self.starts.partition_point(|start| start.1 <= phase);
+        let (group, first_phase) = self.starts[next.saturating_sub(1)];
+        let last = self.starts.get(next).map_or(self.group, |next| next.0 - 1);
+        last.min(group + phase.saturating_sub(first_phase))
+    }
+
+    pub fn is_in_group(&self, stamp: Stamp) -> bool {
+        stamp >= self.group_start
+    }
+
+    /// Whether nothing orders `earlier` before what `item` does now.
+    #[inline]
+    pub fn is_unordered(&self, earlier: Stamp, item: usize, memory: Memory) -> bool {
+        let is_global = memory == Memory::Global;
+        if !self.is_in_group(earlier) {
+            return is_global && earlier != 0;
+        }
+        let fence = if is_global {
+            self.global_fence
+        } else {
+            self.local_fence
+        };
+        earlier >= fence && self.item_of(earlier) != item
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stamp_tells_its_group_however_many_barriers_each_had() {
+        let (mut clock, mut stamps) = (Clock::new(48), Vec::new());
+        for (group, barriers) in (0..).zip([0, 0, 3, 0, 1, 1, 0, 0, 2]) {
+            clock.start_group(group);
+            stamps.push((group, clock.stamp(47, 5)));
+            for _ in 0..barriers {
+                clock.pass_barrier(LOCAL_FENCE);
+                stamps.push((group, clock.stamp(47, 5)));
+            }
+        }
+        for (group, stamp) in stamps {
+            let parts = (clock.item_of(stamp), Clock::site_of(stamp));
+            assert_eq!((clock.group_of(stamp), parts), (group, (47, 5)));
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! The functions that instrumented code calls. They find their launch in a thread-local variable.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::{ptr, slice};
+
+use crate::Launch;
+use crate::launch::{Event, Overwrite};
+use crate::objects::Pointer;
+
+/// Every parameter and result is a 64-bit integer. `item` is a work-item's position in its group,
+/// and `site` and `object` are positions in the [`Plan`](crate::Plan).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Hook {
+    /// `(object) -> size`
+    Size,
+    /// `(site, item, object, offset) -> stop`, in place of an access that must not be made.
+    Refuse,
+    /// `(site, item, object, offset, address)`, before a read or atomic that others may race with.
+    Watch,
+    /// As `Watch`, with the `size` too, before a plain read of bytes that all matter.
+    WatchRead,
+    /// As `Watch`, before a plain write.
+    WatchWrite,
+    /// `()`, after such a write.
+    Written,
+    /// `(address, object, offset)`, when a pointer is stored or becomes an integer.
+    Escape,
+    /// `(address) -> object`, when one comes back.
+    FindObject,
+    /// `(address) -> offset`
+    FindOffset,
+    /// `(item)`
+    Fence,
+    /// `(item)`, before a barrier.
+    Arrive,
+    /// `(site, item, flags)`, after it.
+    Depart,
+}
+
+/// In the order of [`Hook`], with the symbols.
+const HOOKS: [(&str, *const ()); 12] = [
+    ("kiln.check.size", size as _),
+    ("kiln.check.refuse", refuse as _),
+    ("kiln.check.watch", watch as _),
+    ("kiln.check.watch_read", watch_read as _),
+    ("kiln.check.watch_write", watch_write as _),
+    ("kiln.check.written", written as _),
+    ("kiln.check.escape", escape as _),
+    ("kiln.check.find_object", find_object as _),
+    ("kiln.check.find_offset", find_offset as _),
+    ("kiln.check.fence", fence as _),
+    ("kiln.check.arrive", arrive as _),
+    ("kiln.check.depart", depart as _),
+];
+
+impl Hook {
+    pub const fn symbol(self) -> &'static str {
+        HOOKS[self as usize].0
+    }
+
+    pub const fn has_result(self) -> bool {
+        use Hook::*;
+        matches!(self, Size | Refuse | FindObject | FindOffset)
+    }
+
+    /// Where the hook with that symbol is.
+    pub fn address(symbol: &str) -> Option<usize> {
+        let hook = HOOKS.into_iter().find(|hook| hook.0 == symbol)?;
+        Some(hook.1.expose_provenance())
+    }
+}
+
+thread_local! {
+    static CURRENT: Cell<*mut Launch> = const { Cell::new(ptr::null_mut()) };
+}
+
+impl Launch {
+    /// Gives the id of each work-group in turn to `run_group`, which must run the code that this
+    /// launch's plan describes, on this thread.
+    pub fn run(&mut self, run_group: &mut dyn FnMut([u64; 3])) {
+        let range = self.range();
+        for number in 0..range.groups.iter().product() {
+            self.start_group(number);
+            CURRENT.set(self);
+            run_group(range.group_id(number));
+            CURRENT.set(ptr::null_mut());
+        }
+    }
+}
+
+#[inline]
+fn with_launch<R>(action: impl FnOnce(&mut Launch) -> R) -> R {
+    // SAFETY: instrumented code runs only within `Launch::run`, which leaves the launch to it,
+    // and no hook nests these calls.
+    action(unsafe { &mut *CURRENT.get() })
+}
+
+const fn event(site: usize, item: usize, object: usize, offset: usize) -> Event {
+    let pointer = Pointer { object, offset };
+    Event {
+        site,
+        item,
+        pointer,
+    }
+}
+
+/// # Safety
+/// The write that `overwrite` is a part of must be inside a live object.
+unsafe fn contents<'a>(overwrite: &Overwrite) -> &'a [u8] {
+    let start = ptr::with_exposed_provenance(overwrite.address);
+    // SAFETY: the caller promises so.
+    unsafe { slice::from_raw_parts(start, overwrite.size) }
+}
+
+extern "C" fn size(object: usize) -> usize {
+    with_launch(|launch| launch.objects.extents[object].size)
+}
+
+extern "C" fn refuse(site: usize, item: usize, object: usize, offset: usize) -> usize {
+    with_launch(|launch| launch.refuse(event(site, item, object, offset)).into())
+}
+
+#[inline(never)]
+extern "C" fn watch(site: usize, item: usize, object: usize, offset: usize, address: usize) {
+    with_launch(|launch| launch.watch(event(site, item, object, offset), address));
+}
+
+extern "C" fn watch_read(
+    site: usize,
+    item: usize,
+    object: usize,
+    offset: usize,
+    address: usize,
+    size: usize,
+) {
+    if !with_launch(|launch| launch.watch_settled_read(event(site, item, object, offset), size)) {
+        watch(site, item, object, offset, address);
+    }
+}
+
+extern "C" fn watch_write(site: usize, item: usize, object: usize, offset: usize, address: usize) {
+    with_launch(|launch| {
+        launch.watch(event(site, item, object, offset), address);
+        for overwrite in launch.overwrites() {
+            // SAFETY: the code has checked the write's bounds.
+            let before = unsafe { contents(overwrite) };
+            overwrite.before[..before.len()].copy_from_slice(before);
+        }
+    });
+}
+
+extern "C" fn written() {
+    with_launch(|launch| {
+        // SAFETY: the code has just made the write.
+        let has_changed = |part: &Overwrite| !part.before.starts_with(unsafe { contents(part) });
+        let changed = launch.overwrites().drain(..).find(has_changed);
+        if let Some(changed) = changed {
+            launch.report_overwrite(changed);
+        }
+    });
+}
+
+extern "C" fn escape(address: usize, object: usize, offset: usize) {
+    with_launch(|launch| launch.objects.escape(address, Pointer { object, offset }));
+}
+
+extern "C" fn find_object(address: usize) -> usize {
+    with_launch(|launch| launch.objects.find(address).object)
+}
+
+extern "C" fn find_offset(address: usize) -> usize {
+    with_launch(|launch| launch.objects.find(address).offset)
+}
+
+extern "C" fn fence(item: usize) {
+    with_launch(|launch| launch.fence(item));
+}
+
+extern "C" fn arrive(item: usize) {
+    with_launch(|launch| launch.arrive(item));
+}
+
+extern "C" fn depart(site: usize, item: usize, flags: usize) {
+    with_launch(|launch| launch.depart(site, item, flags));
+}

@@ -1,0 +1,322 @@
+//! The checker's state during one launch, and the rules by which it finds faults.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::clock::{Clock, Stamp};
+use crate::describe::{Describer, Example};
+use crate::handover::Handovers;
+use crate::objects::{Objects, Pointer};
+use crate::shadow::{Cell, MAX_CELL_SIZE, Plane, Witnesses};
+use crate::{Access, Argument, FaultKind, Faults, Memory, Plan, Range, SourceLine};
+
+/// A work-item with so many accesses refused in a row may be searching memory without end.
+const MAX_REFUSALS: u64 = 1 << 16;
+
+pub struct Launch {
+    pub(crate) objects: Objects,
+    judge: Judge,
+    range: Range,
+    /// The last phase in which each work-item reached a barrier, and how many have in this one.
+    arrivals: Vec<u64>,
+    arrived: usize,
+    /// The work-item that was last refused, with its phase, and how often.
+    refusals: (Stamp, u64),
+}
+
+/// One access, as it is made.
+#[derive(Clone, Copy)]
+pub(crate) struct Event {
+    pub site: usize,
+    pub item: usize,
+    pub pointer: Pointer,
+}
+
+/// A write over another work-item's, which is a race unless it changes nothing.
+pub(crate) struct Overwrite {
+    pub address: usize,
+    pub size: usize,
+    pub before: [u8; MAX_CELL_SIZE],
+    event: Event,
+    earlier: Stamp,
+}
+
+struct Judge {
+    plan: Arc<Plan>,
+    clock: Clock,
+    handovers: Handovers,
+    overwrites: Vec<Overwrite>,
+    /// For each site, kind and object: the first fault, and how many there were.
+    found: BTreeMap<(usize, FaultKind, usize), (Example, u64)>,
+}
+
+impl Launch {
+    pub fn new(plan: Arc<Plan>, arguments: &[Argument], range: Range) -> Launch {
+        let group_size = range.local_size.iter().product::<u64>() as usize;
+        Launch {
+            objects: Objects::new(&plan, arguments),
+            judge: Judge {
+                plan,
+                clock: Clock::new(group_size),
+                handovers: Handovers::default(),
+                overwrites: Vec::new(),
+                found: BTreeMap::new(),
+            },
+            range,
+            arrivals: vec![0; group_size],
+            arrived: 0,
+            refusals: (0, 0),
+        }
+    }
+
+    /// `locate` gives the line of a site's position.
+    pub fn finish(self, locate: &dyn Fn(u32) -> SourceLine) -> Faults {
+        let describer = Describer {
+            plan: &self.judge.plan,
+            clock: &self.judge.clock,
+            extents: &self.objects.extents,
+            range: &self.range,
+            locate,
+        };
+        let mut found: Vec<_> = self.judge.found.values().collect();
+        found.sort_by_key(|(example, _)| example.stamp);
+        let faults = found.into_iter();
+        let faults = faults.map(|(example, count)| describer.fault(example, *count));
+        faults.collect()
+    }
+
+    pub(crate) fn range(&self) -> Range {
+        self.range
+    }
+
+    pub(crate) fn start_group(&mut self, group: u64) {
+        self.judge.clock.start_group(group);
+        self.judge.handovers.start_group();
+    }
+
+    /// Takes note of an access that the code did not make. Tells whether the work-item should end.
+    pub(crate) fn refuse(&mut self, event: Event) -> bool {
+        let Pointer { object, offset } = event.pointer;
+        let end = offset.checked_add(self.judge.plan.sites[event.site].size);
+        let kind = match end.is_some_and(|end| end <= self.objects.extents[object].size) {
+            true => FaultKind::Misaligned,
+            false => FaultKind::OutOfBounds,
+        };
+        self.judge.report(kind, event, 0);
+        let turn = self.judge.clock.stamp(event.item, 0);
+        let (last_turn, count) = self.refusals;
+        self.refusals = (turn, if turn == last_turn { count + 1 } else { 1 });
+        self.refusals.1 >= MAX_REFUSALS
+    }
+
+    /// Records a plain read of one cell that has been written, if at all, before a barrier. Most
+    /// accesses are such, and none of them can be a fault. Tells whether this was one.
+    #[inline(always)]
+    pub(crate) fn watch_settled_read(&mut self, event: Event, size: usize) -> bool {
+        let (extent, clock) = (
+            &self.objects.extents[event.pointer.object],
+            &self.judge.clock,
+        );
+        let shadow = &mut self.objects.shadows[extent.shadow];
+        let Some((writes, reads)) = shadow.plain_cell(extent.start + event.pointer.offset, size)
+        else {
+            return false;
+        };
+        let last = writes[0].max(writes[1]);
+        let is_settled = match clock.is_in_group(last) {
+            true => !clock.is_unordered(last, event.item, extent.memory),
+            false => last == 0 && extent.memory == Memory::Global,
+        };
+        if is_settled {
+            record(clock, reads, event, extent.memory);
+        }
+        is_settled
+    }
+
+    /// Judges an access that is inside its object, and is about to be made at `address`.
+    #[inline(never)]
+    pub(crate) fn watch(&mut self, event: Event, address: usize) {
+        let extent = self.objects.extents[event.pointer.object];
+        if extent.memory == Memory::Private {
+            return;
+        }
+        let (judge, shadow) = (&mut self.judge, &mut self.objects.shadows[extent.shadow]);
+        let site = &judge.plan.sites[event.site];
+        let (access, parts) = (site.access, site.parts.len());
+        if matches!(access, Access::Peek | Access::Atomic | Access::AtomicWrite) {
+            judge.handovers.atomic(&judge.clock, event.item, address);
+        }
+        let mut visit = Visit {
+            event,
+            access,
+            memory: extent.memory,
+            rival: None,
+            any_written: false,
+            all_written: true,
+        };
+        let start = extent.start + event.pointer.offset;
+        for part in 0..parts {
+            let mut part = judge.plan.sites[event.site].parts[part].clone();
+            while !part.is_empty() {
+                let mut cell = shadow.cell(start + part.start, start + part.end);
+                judge.visit(&mut visit, &mut cell, address + part.start);
+                part.start += cell.size();
+            }
+        }
+        if let Some(earlier) = visit.rival {
+            judge.overwrites.clear();
+            judge.report(FaultKind::Race, event, earlier);
+        } else if visit.reads_uninitialised() {
+            judge.report(FaultKind::Uninitialised, event, 0);
+        }
+    }
+
+    /// What the write that was last watched is about to cover.
+    pub(crate) fn overwrites(&mut self) -> &mut Vec<Overwrite> {
+        &mut self.judge.overwrites
+    }
+
+    pub(crate) fn report_overwrite(&mut self, changed: Overwrite) {
+        (self.judge).report(FaultKind::Race, changed.event, changed.earlier);
+    }
+
+    pub(crate) fn fence(&mut self, item: usize) {
+        self.judge.handovers.fence(item);
+    }
+
+    pub(crate) fn arrive(&mut self, item: usize) {
+        self.arrivals[item] = self.judge.clock.phase();
+        self.arrived += 1;
+    }
+
+    /// All work-items that reach a barrier arrive before any departs. The first to do so ends
+    /// the phase.
+    pub(crate) fn depart(&mut self, site: usize, item: usize, flags: usize) {
+        let phase = self.judge.clock.phase();
+        if self.arrivals[item] != phase {
+            return;
+        }
+        let arrived = std::mem::take(&mut self.arrived);
+        if arrived < self.arrivals.len() {
+            let absent = self.arrivals.iter().position(|&last| last != phase);
+            let event = Event {
+                site,
+                item: absent.unwrap_or_default(),
+                pointer: Pointer {
+                    object: Plan::NOWHERE,
+                    offset: arrived,
+                },
+            };
+            self.judge.report(FaultKind::DivergentBarrier, event, 0);
+        }
+        self.judge.clock.pass_barrier(flags);
+    }
+}
+
+#[inline(always)]
+fn record(clock: &Clock, witnesses: &mut Witnesses, event: Event, memory: Memory) {
+    let keep_first = clock.is_unordered(witnesses[0], event.item, memory);
+    witnesses[usize::from(keep_first)] = clock.stamp(event.item, event.site);
+}
+
+/// What one access has met in its cells.
+struct Visit {
+    event: Event,
+    access: Access,
+    memory: Memory,
+    rival: Option<Stamp>,
+    any_written: bool,
+    all_written: bool,
+}
+
+impl Visit {
+    fn reads_uninitialised(&self) -> bool {
+        self.memory == Memory::Local
+            && match self.access {
+                Access::Read | Access::Peek | Access::Atomic => !self.all_written,
+                Access::Copy => !self.any_written,
+                Access::Write | Access::AtomicWrite | Access::Barrier => false,
+            }
+    }
+}
+
+impl Judge {
+    #[inline]
+    fn visit(&mut self, visit: &mut Visit, cell: &mut Cell, address: usize) {
+        let (writes, atomics) = (cell.get(Plane::Writes), cell.get(Plane::Atomics));
+        // A group's first access of a kind to local memory goes in the first place.
+        let is_written = self.clock.is_in_group(writes[0].max(atomics[0]));
+        visit.any_written |= is_written;
+        visit.all_written &= is_written;
+        let (plane, rival) = match visit.access {
+            Access::Peek => (Plane::Reads, self.unseen_write(visit, writes)),
+            Access::Write => (Plane::Writes, self.rival_of_write(visit, cell, address)),
+            Access::Atomic | Access::AtomicWrite => {
+                let reads = cell.get(Plane::Reads).map(|read| self.unless_peek(read));
+                let rival = self.rival(visit, writes);
+                (Plane::Atomics, rival.or_else(|| self.rival(visit, reads)))
+            }
+            _ => {
+                let rival = self.unseen_write(visit, writes);
+                (Plane::Reads, rival.or_else(|| self.rival(visit, atomics)))
+            }
+        };
+        visit.rival = visit.rival.or(rival);
+        record(&self.clock, cell.get_mut(plane), visit.event, visit.memory);
+    }
+
+    #[inline]
+    fn is_rival(&self, visit: &Visit, earlier: Stamp) -> bool {
+        let item = visit.event.item;
+        self.clock.is_unordered(earlier, item, visit.memory)
+            && !self.handovers.orders(&self.clock, earlier, item)
+    }
+
+    #[inline]
+    fn rival(&self, visit: &Visit, witnesses: Witnesses) -> Option<Stamp> {
+        let mut witnesses = witnesses.into_iter();
+        witnesses.find(|&earlier| self.is_rival(visit, earlier))
+    }
+
+    /// A write that a read races with. If the reader is sure to see the last write, any other
+    /// was of the same value, or has been reported.
+    #[inline]
+    fn unseen_write(&self, visit: &Visit, writes: Witnesses) -> Option<Stamp> {
+        let last = writes[0].max(writes[1]);
+        self.is_rival(visit, last).then_some(last)
+    }
+
+    fn rival_of_write(&mut self, visit: &Visit, cell: &Cell, address: usize) -> Option<Stamp> {
+        let atomic = self.rival(visit, cell.get(Plane::Atomics));
+        let Some(earlier) = self.rival(visit, cell.get(Plane::Writes)) else {
+            return atomic.or_else(|| self.rival(visit, cell.get(Plane::Reads)));
+        };
+        self.overwrites.push(Overwrite {
+            address,
+            size: cell.size(),
+            before: [0; MAX_CELL_SIZE],
+            event: visit.event,
+            earlier,
+        });
+        atomic
+    }
+
+    fn unless_peek(&self, read: Stamp) -> Stamp {
+        match self.plan.sites[Clock::site_of(read)].access {
+            Access::Peek => 0,
+            _ => read,
+        }
+    }
+
+    #[cold]
+    fn report(&mut self, kind: FaultKind, event: Event, earlier: Stamp) {
+        let example = Example {
+            kind,
+            stamp: self.clock.stamp(event.item, event.site),
+            pointer: event.pointer,
+            earlier,
+        };
+        let key = (event.site, kind, event.pointer.object);
+        self.found.entry(key).or_insert((example, 0)).1 += 1;
+    }
+}

@@ -1,0 +1,120 @@
+//! The objects of one launch: their sizes, their shadows, and which one an address belongs to.
+//!
+//! Code follows a pointer's object as long as the pointer is a value. One that has been through
+//! memory or an integer is looked up here.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use crate::shadow::Shadow;
+use crate::{Memory, Plan};
+
+/// What a launch gives for one kernel argument.
+#[derive(Clone, Copy, Debug)]
+pub enum Argument {
+    Buffer {
+        address: usize,
+        size: usize,
+    },
+    Local {
+        size: usize,
+    },
+    /// A value, an image or a null pointer.
+    Other,
+}
+
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub size: usize,
+    pub memory: Memory,
+    /// Buffers that overlap share a shadow, each from its own start.
+    pub shadow: usize,
+    pub start: usize,
+}
+
+/// A place in an object, or outside it.
+#[derive(Clone, Copy)]
+pub struct Pointer {
+    pub object: usize,
+    pub offset: usize,
+}
+
+pub struct Objects {
+    pub extents: Vec<Extent>,
+    pub shadows: Vec<Shadow>,
+    /// The buffers, and the variables whose addresses have escaped, by their first address.
+    known: BTreeMap<usize, usize>,
+    /// The escaped pointers that lie outside their objects.
+    strays: FxHashMap<usize, Pointer>,
+}
+
+impl Objects {
+    pub fn new(plan: &Plan, arguments: &[Argument]) -> Objects {
+        let extents = plan.objects.iter().enumerate();
+        let extents = extents.map(|(shadow, object)| Extent {
+            size: object.size,
+            memory: object.memory,
+            shadow,
+            start: 0,
+        });
+        let mut objects = Objects {
+            extents: extents.collect(),
+            shadows: plan.objects.iter().map(|_| Shadow::default()).collect(),
+            known: BTreeMap::new(),
+            strays: FxHashMap::default(),
+        };
+        let mut buffers = Vec::new();
+        for (object, &argument) in (Plan::FIRST_ARGUMENT..).zip(arguments).take(plan.arguments) {
+            match argument {
+                Argument::Buffer { address, size } => buffers.push((address, size, object)),
+                Argument::Local { size } => objects.extents[object].size = size,
+                Argument::Other => {}
+            }
+        }
+        buffers.sort_unstable();
+        objects.add_buffers(&buffers);
+        objects
+    }
+
+    fn add_buffers(&mut self, sorted: &[(usize, usize, usize)]) {
+        let (mut shadow, mut start, mut end) = (0, 0, 0);
+        for &(address, size, object) in sorted {
+            if address >= end {
+                (shadow, start) = (object, address);
+            }
+            if address + size > end {
+                end = address + size;
+                self.known.insert(address, object);
+            }
+            let extent = &mut self.extents[object];
+            (extent.size, extent.shadow, extent.start) = (size, shadow, address - start);
+        }
+    }
+
+    pub fn escape(&mut self, address: usize, pointer: Pointer) {
+        let is_inside = pointer.offset < self.extents[pointer.object].size;
+        if !is_inside || pointer.object == Plan::TRUSTED {
+            self.strays.insert(address, pointer);
+            return;
+        }
+        self.strays.remove(&address);
+        if self.search(address).is_none() {
+            self.known.insert(address - pointer.offset, pointer.object);
+        }
+    }
+
+    pub fn find(&self, address: usize) -> Pointer {
+        let stray = self.strays.get(&address).copied();
+        stray.or_else(|| self.search(address)).unwrap_or(Pointer {
+            object: Plan::NOWHERE,
+            offset: address,
+        })
+    }
+
+    fn search(&self, address: usize) -> Option<Pointer> {
+        let (start, &object) = self.known.range(..=address).next_back()?;
+        let offset = address - start;
+        (offset < self.extents[object].size).then_some(Pointer { object, offset })
+    }
+}

@@ -1,0 +1,75 @@
+//! What the numbers in instrumented code stand for.
+
+use std::ops::Range;
+
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    pub kernel: String,
+    /// First come [`Plan::NOWHERE`] and [`Plan::TRUSTED`], then one for each kernel argument.
+    pub objects: Vec<Object>,
+    /// How many arguments the source gives the kernel. A launch may pass more.
+    pub arguments: usize,
+    pub sites: Vec<Site>,
+}
+
+impl Plan {
+    /// The object of a null or wild pointer. It has no bytes.
+    pub const NOWHERE: usize = 0;
+    /// The object of a pointer that Kiln's own code made, such as one to an image's pixels.
+    pub const TRUSTED: usize = 1;
+    pub const FIRST_ARGUMENT: usize = 2;
+    /// A trusted pointer is taken to be this far into an object of twice the size.
+    pub const TRUSTED_OFFSET: usize = 1 << 61;
+    pub const MAX_SITES: usize = 1 << 21;
+}
+
+/// An argument or a variable.
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub name: String,
+    pub memory: Memory,
+    /// In bytes. That of a buffer or `local` argument comes with the launch.
+    pub size: usize,
+    /// The bytes of one element, if the type is known.
+    pub element: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    /// With constant memory.
+    Global,
+    Local,
+    Private,
+}
+
+/// One access or barrier in the code.
+#[derive(Clone, Debug)]
+pub struct Site {
+    /// Where it is in the sources, as the compiler counts.
+    pub position: u32,
+    pub access: Access,
+    pub size: usize,
+    pub align: usize,
+    /// The bytes that matter: `p[i].x` loads a whole vector, but reads one lane.
+    pub parts: Vec<Range<usize>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    /// A read of a struct, which may have padding that was never written.
+    Copy,
+    /// A read that is atomic, or only a guess for an atomic that follows.
+    Peek,
+    Write,
+    /// An atomic that ignores what was there.
+    AtomicWrite,
+    Atomic,
+    Barrier,
+}
+
+impl Access {
+    pub const fn writes(self) -> bool {
+        matches!(self, Access::Write | Access::AtomicWrite | Access::Atomic)
+    }
+}

@@ -1,0 +1,49 @@
+//! Host code that checks its own accesses.
+
+use kiln_checker::{Plan, SourceLine};
+use kiln_dialects::cir;
+use kiln_dialects::host::LaunchFacts;
+use kiln_dialects::target::Target;
+use kiln_ir::{Module, Report, SourceMap, Span};
+use kiln_optimizer::instrument;
+
+use super::{HostKernel, HostObject};
+use crate::stages;
+
+impl HostKernel {
+    /// Scalar code, which must run within a [`kiln_checker::Launch`] of the plan.
+    pub fn compile_checked(&self, facts: &LaunchFacts) -> Result<(HostObject, Plan), Report> {
+        stages::start_llvm();
+        let mut module = self.flattened()?;
+        let plan = instrument::instrument(&mut module, self.kernel, facts.disjoint)?;
+        stages::finish("instrument", &module)?;
+        self.finish_preparing(&mut module)?;
+        Ok((self.lower(module, None, facts)?, plan))
+    }
+
+    /// The kernel with everything inlined, and every access that the source makes.
+    fn flattened(&self) -> Result<Module, Report> {
+        let (mut module, from_source) = (self.source.clone(), self.source.symbol_table());
+        stages::link(&mut module, Target::Host(self.isa))?;
+        for function in cir::functions(&module) {
+            if !from_source.contains_key(&function.sym_name(&module)) {
+                instrument::trust_pointers_in(&mut module, function);
+            }
+        }
+        instrument::flatten_for_checking(&mut module, self.kernel)?;
+        stages::finish("flatten", &module).map(|()| module)
+    }
+
+    /// Finds the line of a site in this kernel's plans.
+    pub fn locator(&self) -> impl Fn(u32) -> SourceLine + Send + Sync + use<> {
+        let sources = self.source.sources.clone();
+        move |position| line_at(&sources, position).unwrap_or_default()
+    }
+}
+
+fn line_at(sources: &SourceMap, position: u32) -> Option<SourceLine> {
+    let file = sources.file(Span::new(position, position))?;
+    let (number, _) = file.line_and_column(position);
+    let text = file.text.lines().nth(number - 1)?;
+    Some(SourceLine::new(&file.name, number, text))
+}

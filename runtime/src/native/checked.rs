@@ -1,0 +1,88 @@
+//! Launches under the checker: instrumented code, whose groups run in order on one thread.
+
+use std::sync::{Arc, Mutex};
+
+use kiln_checker::{Argument, Launch, Log, Plan, Range, SourceLine};
+use kiln_compiler::HostKernel;
+
+use super::facts::{self, Grouping};
+use super::job::Job;
+use super::variant::{Variant, Variants};
+use crate::launch::Shape;
+use crate::{Arg, Result, lock};
+
+#[derive(Default)]
+pub struct CheckedVariants(Mutex<Variants<CheckedVariant>>);
+
+struct CheckedVariant {
+    code: Arc<Variant>,
+    plan: Arc<Plan>,
+    locate: Box<dyn Fn(u32) -> SourceLine + Send + Sync>,
+}
+
+/// What a job needs in order to be checked.
+pub struct Check {
+    variant: Arc<CheckedVariant>,
+    arguments: Vec<Argument>,
+    range: Range,
+    log: &'static Log,
+}
+
+impl CheckedVariants {
+    pub fn job(
+        &self,
+        host: &HostKernel,
+        args: &[Arg],
+        shape: &Shape,
+        log: &'static Log,
+    ) -> Result<Job> {
+        let facts = facts::of_launch(shape, args, Grouping::Given);
+        let variant = lock(&self.0).get_or_make(&facts, || {
+            let (compiled, plan) = host.compile_checked(&facts)?;
+            Ok(CheckedVariant {
+                code: Arc::new(Variant::load(&compiled.object, compiled.layout)?),
+                plan: Arc::new(plan),
+                locate: Box::new(host.locator()),
+            })
+        })?;
+        // With a spare byte, a pointer to the end of one argument is not a pointer to the next.
+        let padded = args.iter().map(|&arg| match arg {
+            Arg::Local(size) => Arg::Local(size + 1),
+            other => other,
+        });
+        let (code, padded) = (Arc::clone(&variant.code), padded.collect::<Vec<_>>());
+        let local_size = facts.local_size.map(u64::from);
+        let check = Check {
+            variant,
+            arguments: args.iter().map(argument).collect(),
+            range: Range {
+                dimensions: shape.dimensions,
+                groups: std::array::from_fn(|d| shape.global[d] as u64 / local_size[d]),
+                local_size,
+                offset: shape.offset.map(|offset| offset as u64),
+            },
+            log,
+        };
+        Ok(Job::new(code, &padded, shape, facts.local_size, 1).with_check(check))
+    }
+}
+
+fn argument(arg: &Arg) -> Argument {
+    match *arg {
+        Arg::Buffer(buffer) => Argument::Buffer {
+            address: buffer.address().expect("the device has the native route"),
+            size: buffer.size(),
+        },
+        Arg::Local(size) => Argument::Local { size },
+        _ => Argument::Other,
+    }
+}
+
+impl Check {
+    /// Has `run_group` run every group, and logs the faults.
+    pub fn run(&self, run_group: &mut dyn FnMut([u64; 3])) {
+        let mut launch = Launch::new(Arc::clone(&self.variant.plan), &self.arguments, self.range);
+        launch.run(run_group);
+        self.log.append(&launch.finish(&self.variant.locate));
+    }
+}
