@@ -13,6 +13,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use kiln_compiler::{PassList, SpirvVersion};
 use kiln_dialects::gpu::GpuArch;
 use kiln_dialects::target::AddressBits;
+use kiln_runtime::Route;
 use serde::{Deserialize, Serialize};
 
 const BUILD_OPTIONS: &str = "OpenCL build options may stand anywhere among the arguments, \
@@ -50,6 +51,7 @@ pub enum Command {
     /// Time kernels as compiled by Kiln and by drivers' own compilers
     #[command(after_help = after_help("kiln bench kernels --strict --against intel"))]
     Bench(BenchFlags),
+    Exec(crate::commands::ExecFlags),
     /// Read IR text, run passes on it, and print it
     #[command(after_help = opt_help())]
     Opt(OptFlags),
@@ -257,6 +259,18 @@ pub enum RouteChoice {
     Ptx,
     /// The driver's own compiler
     Driver,
+}
+
+impl RouteChoice {
+    pub fn route(self) -> Option<Route> {
+        match self {
+            RouteChoice::Auto => None,
+            RouteChoice::Native => Some(Route::Native),
+            RouteChoice::Spirv => Some(Route::Spirv),
+            RouteChoice::Ptx => Some(Route::Ptx),
+            RouteChoice::Driver => Some(Route::Driver),
+        }
+    }
 }
 
 fn address_bits(text: &str) -> Result<AddressBits, &'static str> {

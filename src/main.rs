@@ -20,6 +20,10 @@ fn main() -> ExitCode {
         Command::Compile(flags) => commands::compile(&flags, &build_options),
         Command::Run(flags) => commands::run(&flags, &build_options),
         Command::Bench(flags) => commands::bench(&flags, &build_options),
+        Command::Exec(flags) => match commands::exec(&flags) {
+            Ok(code) => return code,
+            Err(error) => Err(error),
+        },
         Command::Opt(flags) => commands::opt(&flags),
         Command::Devices(flags) => commands::devices(&flags),
         Command::Completions(flags) => commands::completions(&flags),

@@ -14,6 +14,7 @@ mod options;
 mod program;
 mod schedule;
 pub mod stages;
+mod unit;
 
 pub use cache::cache_directory;
 pub use host::{HostKernel, HostObject};
@@ -26,3 +27,4 @@ pub use opt::PassList;
 pub use options::{OptionError, Options};
 pub use program::{EmitKind, Program};
 pub use schedule::Schedule;
+pub use unit::{Unit, included_files};

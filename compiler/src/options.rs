@@ -38,9 +38,11 @@ pub struct Options {
     pub schedule: Option<Schedule>,
     /// One word for each option.
     args: Vec<String>,
+    /// Why Kiln cannot compile under these options, though a driver may.
+    pub(crate) refusal: Option<OptionError>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum OptionError {
     Unknown(String),
     /// The option, and what must follow it.
@@ -69,6 +71,21 @@ impl Options {
             options.args.push(word);
         }
         Ok(options)
+    }
+
+    /// Takes options that only a driver knows too. Kiln then refuses to compile, with the reason.
+    pub fn parse_for_driver(args: &[String]) -> Options {
+        Options::parse(args).unwrap_or_else(|error| Options {
+            args: args.to_vec(),
+            refusal: Some(error),
+            ..Options::default()
+        })
+    }
+
+    /// Adds the name and text of files that `#include` finds before any on disk.
+    pub fn embed_headers(&mut self, headers: impl Iterator<Item = (String, String)>) {
+        let headers = headers.map(|(name, text)| (name.into(), text.into()));
+        self.frontend.headers.extend(headers);
     }
 
     fn apply(&mut self, word: &str) -> Result<(), OptionError> {

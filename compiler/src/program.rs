@@ -3,12 +3,13 @@
 use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 
+use kiln_dialects::cir::Global;
 use kiln_dialects::gpu::GpuArch;
 use kiln_dialects::host::Variables;
 use kiln_dialects::signature::KernelSignature;
 use kiln_dialects::target::{AddressBits, Target, VectorIsa};
 use kiln_frontend::Refusal;
-use kiln_ir::{Module, Report};
+use kiln_ir::{AddressSpace, Module, Report};
 use kiln_llvm_client::Output;
 use kiln_optimizer::VariableBlock;
 use serde_bytes::ByteBuf;
@@ -127,6 +128,24 @@ impl Program {
 
     pub fn options(&self) -> &Options {
         &self.options
+    }
+
+    /// The `local` variables that a kernel declares, in bytes.
+    pub fn local_bytes(&self, kernel: &str) -> u64 {
+        let cir = self.require_stage(Stage::Cir, "a kernel");
+        let Ok((module, _)) = cir.and_then(|module| stages::isolate(module, kernel)) else {
+            return 0;
+        };
+        let globals = module
+            .ops(module.body())
+            .filter_map(|op| module.cast::<Global>(op));
+        let is_local = |global: &Global| {
+            global.pointer_type(&module).address_space() == Some(AddressSpace::Local)
+        };
+        globals
+            .filter(is_local)
+            .map(|global| global.size(&module))
+            .sum()
     }
 
     pub fn emit(&self, kind: EmitKind) -> Result<Vec<u8>, Report> {

@@ -1,6 +1,7 @@
 //! What a compilation may be told.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use kiln_dialects::cir::Flags;
 use kiln_dialects::target::AddressBits;
@@ -42,6 +43,8 @@ pub struct Options {
     /// Applied in order, before the source.
     pub macros: Vec<MacroOption>,
     pub include_dirs: Vec<PathBuf>,
+    /// The name and text of each file that is included from memory. These hide files on disk.
+    pub headers: Vec<(PathBuf, Arc<str>)>,
     pub version: LanguageVersion,
     pub address_bits: AddressBits,
     /// The device's extensions and optional features. Each is defined as a macro.
@@ -72,6 +75,7 @@ impl Default for Options {
         Options {
             macros: Vec::new(),
             include_dirs: Vec::new(),
+            headers: Vec::new(),
             version: LanguageVersion::default(),
             address_bits: AddressBits::default(),
             extensions: EXTENSIONS.to_vec(),

@@ -1,18 +1,19 @@
 //! A pool of helpers: one for each request under way, up to the number of processors.
 
 use std::path::PathBuf;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use kiln_ir::{Diagnostic, Module, Report, SourceMap, Span};
 
-use crate::Output;
 use crate::helper::Helper;
 use crate::locate::find_helper;
+use crate::{Output, relay};
 
 /// Its helpers end when it is dropped. The default one looks for the program by itself.
 #[derive(Default)]
 pub struct Client {
     program: Option<PathBuf>,
+    pub(crate) relay: OnceLock<PathBuf>,
     pool: Mutex<Pool>,
     place_freed: Condvar,
 }
@@ -33,6 +34,9 @@ impl Client {
 
     /// See [`crate::prestart`]. A failure is left for the first request to report.
     pub fn prestart(&self) {
+        if let Some(Ok(())) = self.relay.get().map(|socket| relay::prestart(socket)) {
+            return;
+        }
         let mut pool = self.pool();
         if pool.busy == 0 && pool.idle.is_empty() {
             pool.idle.extend(self.start_helper().ok());
@@ -45,6 +49,11 @@ impl Client {
     }
 
     pub(crate) fn request(&self, text: &str, output: Output) -> Result<Vec<u8>, Report> {
+        if let Some(socket) = self.relay.get()
+            && let Ok(response) = relay::request(socket, text, output)
+        {
+            return response.map_err(Report::message);
+        }
         let outcome = self
             .take_place()
             .map_or_else(|| self.start_helper(), Ok)

@@ -15,7 +15,10 @@ pub mod import;
 mod libclc;
 mod locate;
 pub mod protocol;
+mod relay;
 
+use std::os::unix::net::UnixListener;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 pub use client::Client;
@@ -34,4 +37,14 @@ pub fn translate(module: &Module, output: Output) -> Result<Vec<u8>, Report> {
 /// Starts the helper without waiting for it, so that it is ready when [`translate`] is called.
 pub fn prestart() {
     SHARED.prestart();
+}
+
+/// Runs helpers for the processes that connect to `listener`. It never returns.
+pub fn serve_relay(listener: &UnixListener) {
+    relay::serve(listener, &SHARED);
+}
+
+/// Sends requests to the process that serves `socket`, for as long as that answers.
+pub fn use_relay(socket: PathBuf) {
+    SHARED.relay.get_or_init(|| socket);
 }

@@ -18,12 +18,43 @@ pub struct Buffer(Arc<Shared>);
 #[derive(Debug)]
 struct Shared {
     raw: ClBuffer<u8>,
-    size: usize,
-    /// Known on devices with the native route.
-    address: Option<usize>,
+    extent: Extent,
     /// For a sub-buffer, the whole buffer and the offset into it.
     parent: Option<(Buffer, usize)>,
     context: Context,
+}
+
+/// Where a buffer lies.
+#[derive(Clone, Copy, Debug)]
+pub struct Extent {
+    /// Known on devices with the native route.
+    address: Option<usize>,
+    size: usize,
+}
+
+impl Extent {
+    /// Asks the driver, about a buffer that neither is a sub-buffer nor has one yet: pocl 3.1
+    /// gives a wrong address for the first, and pocl 7.1 crashes on the second.
+    pub fn of_new(context: &Context, raw: &ClBuffer<u8>) -> Result<Extent> {
+        let queue = context.private_queue();
+        let address = queue.map(|queue| native::buffer_address(queue, raw));
+        Ok(Extent {
+            address: address.transpose()?,
+            size: raw.size().during("describe a buffer")?,
+        })
+    }
+
+    /// For a buffer that no native kernel will get.
+    pub fn unknown(size: usize) -> Extent {
+        let address = None;
+        Extent { address, size }
+    }
+
+    /// That of a sub-buffer.
+    pub fn part(self, offset: usize, size: usize) -> Extent {
+        let address = self.address.map(|address| address + offset);
+        Extent { address, size }
+    }
 }
 
 impl Buffer {
@@ -43,18 +74,20 @@ impl Buffer {
         Buffer::wrap(context, raw.during("create a buffer")?)
     }
 
-    /// Takes over a buffer of `context` that neither is a sub-buffer nor has one yet: pocl 3.1
-    /// gives a wrong address for the first, and pocl 7.1 crashes on the second.
+    /// Takes over a buffer of `context`, which must be as new as [`Extent::of_new`] asks.
     pub fn wrap(context: &Context, raw: ClBuffer<u8>) -> Result<Buffer> {
-        let queue = context.private_queue();
-        let address = queue.map(|queue| native::buffer_address(queue, &raw));
-        Ok(Buffer(Arc::new(Shared {
-            size: raw.size().during("describe a buffer")?,
-            address: address.transpose()?,
+        let extent = Extent::of_new(context, &raw)?;
+        Ok(Buffer::at(context, raw, extent))
+    }
+
+    /// Takes over a reference to any buffer of `context` whose extent is known.
+    pub fn at(context: &Context, raw: ClBuffer<u8>, extent: Extent) -> Buffer {
+        Buffer(Arc::new(Shared {
             raw,
+            extent,
             parent: None,
             context: context.clone(),
-        })))
+        }))
     }
 
     /// A view of some of this buffer's bytes. It must start at a multiple of
@@ -75,8 +108,7 @@ impl Buffer {
         let raw = unsafe { root.raw().create_sub_buffer(0, offset, bytes.len()) };
         Ok(Buffer(Arc::new(Shared {
             raw: raw.during("create a sub-buffer")?,
-            size: bytes.len(),
-            address: root.address().map(|address| address + offset),
+            extent: root.0.extent.part(offset, bytes.len()),
             parent: Some((root, offset)),
             context: self.context().clone(),
         })))
@@ -84,7 +116,7 @@ impl Buffer {
 
     /// The size in bytes.
     pub fn size(&self) -> usize {
-        self.0.size
+        self.0.extent.size
     }
 
     pub fn context(&self) -> &Context {
@@ -96,6 +128,6 @@ impl Buffer {
     }
 
     pub(crate) fn address(&self) -> Option<usize> {
-        self.0.address
+        self.0.extent.address
     }
 }

@@ -13,11 +13,11 @@ use opencl3::error_codes::ClError;
 use opencl3::kernel::{self as cl, Kernel as ClKernel};
 use opencl3::memory::ClMem;
 use opencl3::program::Program as ClProgram;
-use opencl3::types::{cl_event, cl_mem};
+use opencl3::types::{cl_event, cl_kernel, cl_mem};
 
 use crate::error::During;
 use crate::launch::Shape;
-use crate::{Arg, Context, Error, Event, Queue, Result, Route, lock};
+use crate::{Arg, Context, Device, Error, Event, KernelLimits, Queue, Result, Route, lock};
 
 pub(crate) struct DriverProgram(ClProgram);
 
@@ -187,6 +187,21 @@ pub(crate) struct DriverKernel {
 }
 
 impl DriverKernel {
+    /// The local memory includes that of any arguments that are set.
+    pub fn limits(&self, device: &Device) -> opencl3::Result<KernelLimits> {
+        let (kernel, device) = (lock(&self.raw), device.raw().id());
+        Ok(KernelLimits {
+            work_group_size: kernel.get_work_group_size(device)?,
+            preferred_multiple: kernel.get_work_group_size_multiple(device)?,
+            local_bytes: kernel.get_local_mem_size(device)?,
+            private_bytes: kernel.get_private_mem_size(device)?,
+        })
+    }
+
+    pub fn with_raw<T>(&self, call: impl FnOnce(cl_kernel) -> T) -> T {
+        call(lock(&self.raw).get())
+    }
+
     pub fn enqueue(
         &self,
         queue: &Queue,
@@ -225,10 +240,19 @@ impl DriverKernel {
 fn set_arg(kernel: &ClKernel, index: u32, arg: &Arg) -> Result<()> {
     let memory: cl_mem = match arg {
         Arg::Buffer(buffer) => buffer.raw().get(),
+        Arg::Object(handle) => ptr::with_exposed_provenance_mut(*handle),
         _ => ptr::null_mut(),
     };
     let (size, value): (usize, *const c_void) = match *arg {
-        Arg::Buffer(_) | Arg::Null => (size_of::<cl_mem>(), (&raw const memory).cast()),
+        Arg::Svm(pointer) => {
+            let pointer = ptr::with_exposed_provenance(pointer.address);
+            // SAFETY: the driver only keeps the pointer.
+            let set = unsafe { cl::set_kernel_arg_svm_pointer(kernel.get(), index, pointer) };
+            return set.during("set an argument");
+        }
+        Arg::Buffer(_) | Arg::Null | Arg::Object(_) => {
+            (size_of::<cl_mem>(), (&raw const memory).cast())
+        }
         Arg::Local(bytes) => (bytes, ptr::null()),
         Arg::Value(bytes) => (bytes.len(), bytes.as_ptr().cast()),
     };

@@ -77,7 +77,7 @@ impl Error {
     }
 
     /// Whether a route failed to make code, so that another route may do better.
-    pub(crate) fn is_build_failure(&self) -> bool {
+    pub fn is_build_failure(&self) -> bool {
         matches!(
             self,
             Error::Compile(_) | Error::Spirv(_) | Error::DriverBuild { .. } | Error::Load(_)

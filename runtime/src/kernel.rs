@@ -6,9 +6,11 @@
 use std::sync::{Arc, Mutex};
 
 use kiln_dialects::signature::KernelSignature;
-use opencl3::types::cl_event;
+use kiln_dialects::target::VectorIsa;
+use opencl3::types::{cl_event, cl_kernel};
 
 use crate::driver::DriverKernel;
+use crate::error::During;
 use crate::launch::check_args;
 use crate::native::NativeKernel;
 use crate::{Arg, Error, Event, Fallback, NdRange, Program, Queue, Result, Route, lock};
@@ -18,6 +20,16 @@ pub struct Kernel {
     signature: KernelSignature,
     routed: Mutex<Arc<Routed>>,
     program: Program,
+}
+
+/// What a kernel needs and allows on its device.
+#[derive(Clone, Copy, Debug)]
+pub struct KernelLimits {
+    pub work_group_size: usize,
+    pub preferred_multiple: usize,
+    /// Without that of the arguments.
+    pub local_bytes: u64,
+    pub private_bytes: u64,
 }
 
 pub(crate) enum Code {
@@ -86,6 +98,37 @@ impl Kernel {
         let cause = lock(&self.routed).fallback_cause.clone()?;
         let route = self.route();
         Some(Fallback { route, cause })
+    }
+
+    /// Ask before the first launch, after which a driver counts that launch's local memory too.
+    pub fn limits(&self) -> Result<KernelLimits> {
+        let device = self.program.context().device();
+        if let Code::Driver(kernel) = &lock(&self.routed).code {
+            return kernel.limits(device).during("describe a kernel");
+        }
+        let required = self.signature.required_local_size;
+        let required = required.map(|size| {
+            size.iter()
+                .fold(1, |all, &n| (n as usize).saturating_mul(all))
+        });
+        Ok(KernelLimits {
+            work_group_size: device
+                .limits()
+                .work_group_size
+                .min(required.unwrap_or(usize::MAX)),
+            preferred_multiple: VectorIsa::detect()
+                .map_or(1, |isa| isa.register_bits() as usize / 32),
+            local_bytes: self.program.local_bytes(&self.signature.name),
+            private_bytes: 0,
+        })
+    }
+
+    /// Calls `call` with the driver's kernel, unless the route is `native`.
+    pub fn with_raw<T>(&self, call: impl FnOnce(cl_kernel) -> T) -> Option<T> {
+        match &lock(&self.routed).code {
+            Code::Driver(kernel) => Some(kernel.with_raw(call)),
+            Code::Native(_) => None,
+        }
     }
 
     pub(crate) fn enqueue(

@@ -16,6 +16,17 @@ pub enum Arg<'a> {
     Local(usize),
     /// The bytes of a scalar, vector or struct.
     Value(&'a [u8]),
+    Svm(SvmPointer),
+    /// The handle of an object that only a driver's kernel can take, such as a pipe.
+    Object(usize),
+}
+
+/// A pointer into shared virtual memory.
+#[derive(Clone, Copy, Debug)]
+pub struct SvmPointer {
+    pub address: usize,
+    /// The start and end of what it points into, if that is known.
+    pub allocation: Option<[usize; 2]>,
 }
 
 impl<'a> Arg<'a> {
@@ -25,7 +36,8 @@ impl<'a> Arg<'a> {
 
     fn kind(&self) -> ArgKind {
         match self {
-            Arg::Buffer(_) | Arg::Null => ArgKind::Buffer,
+            Arg::Buffer(_) | Arg::Null | Arg::Svm(_) => ArgKind::Buffer,
+            Arg::Object(_) => ArgKind::Handle,
             Arg::Local(_) => ArgKind::Local,
             Arg::Value(_) => ArgKind::Value,
         }

@@ -13,6 +13,7 @@ mod context;
 mod device;
 mod driver;
 mod error;
+pub mod exec;
 mod installation;
 mod kernel;
 mod launch;
@@ -23,13 +24,13 @@ mod route;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use buffer::Buffer;
+pub use buffer::{Buffer, Extent};
 pub use context::Context;
 pub use device::{Device, DeviceKind, Limits};
 pub use error::{Error, Result};
 pub use installation::driver_problems;
-pub use kernel::Kernel;
-pub use launch::{Arg, ArgKind, NdRange};
+pub use kernel::{Kernel, KernelLimits};
+pub use launch::{Arg, ArgKind, NdRange, SvmPointer};
 pub use opencl3;
 pub use program::Program;
 pub use queue::{Event, Queue};
@@ -37,6 +38,6 @@ pub use route::{Fallback, Route, Routing};
 
 /// Locks without panicking, as code that a driver calls must. What this crate keeps behind
 /// mutexes is whole after every statement, so poisoning tells nothing.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,9 +3,9 @@
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use kiln_compiler::{EmitKind, Options, SpirvSummary};
+use kiln_compiler::{EmitKind, Options, SpirvSummary, Unit};
 use kiln_dialects::signature::KernelSignature;
-use kiln_ir::Report;
+use kiln_ir::{Report, SourceMap};
 
 use crate::driver::DriverProgram;
 use crate::kernel::Code;
@@ -75,6 +75,24 @@ impl Program {
         Ok(Program(Arc::new(program)))
     }
 
+    /// Compiles each unit, and links them.
+    pub fn link(context: &Context, units: Vec<Unit>, routing: Routing) -> Result<Program> {
+        match &units[..] {
+            [unit] => Program::build(context, &unit.name, &unit.text, &unit.options, routing),
+            _ => Err(Report::message("linking several sources is not supported").into()),
+        }
+    }
+
+    /// Checks a source that is to be linked, and gives its warnings.
+    pub fn check(context: &Context, unit: Unit, routing: Routing) -> Result<Report> {
+        let program = Program::link(context, vec![unit], routing)?;
+        let warnings = program
+            .0
+            .compiled()
+            .map(|compiled| compiled.warnings().clone());
+        Ok(warnings.unwrap_or_default())
+    }
+
     /// Takes `bytes`, the contents of the file `name`: SPIR-V that Kiln wrote.
     pub fn from_spirv(
         context: &Context,
@@ -127,6 +145,19 @@ impl Program {
     pub fn warnings(&self) -> Option<&Report> {
         let compiled = self.0.compiled.as_ref().ok()?;
         Some(compiled.warnings()).filter(|report| !report.diagnostics.is_empty())
+    }
+
+    /// The files that Kiln's compiler read, if it took the source.
+    pub fn sources(&self) -> Option<&SourceMap> {
+        Some(&self.0.compiled.as_ref().ok()?.warnings().sources)
+    }
+
+    pub fn best_route(&self) -> Route {
+        self.0.routes[0]
+    }
+
+    pub(crate) fn local_bytes(&self, kernel: &str) -> u64 {
+        (self.0.compiled.as_ref()).map_or(0, |compiled| compiled.local_bytes(kernel))
     }
 
     pub fn kernels(&self) -> &[KernelSignature] {

@@ -66,6 +66,27 @@ impl Queue {
         kernel.enqueue(self, args, range, &events)
     }
 
+    /// Like [`Queue::launch_after`], for a program's own events.
+    ///
+    /// # Safety
+    /// Each event is null or alive.
+    pub unsafe fn launch_after_raw(
+        &self,
+        kernel: &Kernel,
+        args: &[Arg],
+        range: &NdRange,
+        events: &[cl_event],
+    ) -> Result<Event> {
+        kernel.enqueue(self, args, range, events)
+    }
+
+    /// Lets go of what the oldest launches hold if they are over, and tells whether none is left.
+    /// It never waits, so a driver's callback may call it.
+    pub fn release_finished(&self) -> bool {
+        let in_flight = self.in_flight.try_lock();
+        in_flight.is_ok_and(|mut in_flight| in_flight.release_oldest())
+    }
+
     /// Waits for earlier commands, and copies the buffer out.
     pub fn read<T: Pod>(&self, buffer: &Buffer) -> Result<Vec<T>> {
         let mut data = vec![T::zeroed(); buffer.size() / size_of::<T>().max(1)];

@@ -3,10 +3,11 @@
 use std::fmt;
 
 use kiln_ir::Severity;
+use serde::{Deserialize, Serialize};
 
 use crate::{Device, Error, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Route {
     /// Kiln makes host code and runs it as a native kernel in the driver's queue.
     Native,
@@ -39,7 +40,7 @@ impl fmt::Display for Route {
 }
 
 /// Which routes a program may take. The default is the best one that works.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Routing {
     /// Take this route or fail.
     pub route: Option<Route>,

@@ -5,6 +5,7 @@ mod check;
 mod compile;
 mod completions;
 mod devices;
+mod exec;
 mod opt;
 mod run;
 
@@ -12,5 +13,6 @@ pub use bench::bench;
 pub use compile::compile;
 pub use completions::{CompletionsFlags, completions};
 pub use devices::devices;
+pub use exec::{ExecFlags, exec};
 pub use opt::opt;
 pub use run::run;

@@ -14,7 +14,6 @@ use serde_bytes::ByteBuf;
 
 use super::bound::BoundJob;
 use super::protocol::{Build, Built, Channel, DeviceInfo, Failure, Launch, Open, Request};
-use crate::cli::RouteChoice;
 use crate::data::Parameter;
 use crate::job::{KernelInfo, ProgramInfo};
 
@@ -69,13 +68,7 @@ fn converse(channel: &Channel, colour: &mut bool) -> Result<()> {
 }
 
 fn build(context: &Context, build: &Build) -> Result<(Program, Built, Duration)> {
-    let route = match build.route {
-        RouteChoice::Auto => None,
-        RouteChoice::Native => Some(Route::Native),
-        RouteChoice::Spirv => Some(Route::Spirv),
-        RouteChoice::Ptx => Some(Route::Ptx),
-        RouteChoice::Driver => Some(Route::Driver),
-    };
+    let route = build.route.route();
     let strict = build.strict;
     let mut options = Options::parse(&build.options)?;
     let schedule = (build.schedule.as_ref()).map(|(name, text)| Schedule::parse(name, text));

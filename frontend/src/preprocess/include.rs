@@ -1,7 +1,7 @@
 //! The stack of open files, and `#include`.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use kiln_ir::{SourceFile, Span};
@@ -76,7 +76,20 @@ fn read_source(path: &Path) -> io::Result<String> {
     std::fs::read(path).map(decode_source)
 }
 
-impl Preprocessor<'_> {
+/// The path without its `.` and `..`, as far as its spelling tells.
+fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if tidy.file_name().is_some() => _ = tidy.pop(),
+            _ => tidy.push(part),
+        }
+    }
+    tidy
+}
+
+impl<'a> Preprocessor<'a> {
     pub(super) fn enter_file(&mut self, file: Arc<SourceFile>) {
         let file = OpenFile::new(file, self.conditionals.len());
         self.includers.push(std::mem::replace(&mut self.file, file));
@@ -177,20 +190,38 @@ impl Preprocessor<'_> {
             .chain(self.options.include_dirs.iter().map(PathBuf::as_path));
         // Joining an absolute name replaces the folder, but there may be no folder to join it to.
         let absolute = Some(PathBuf::from(&header.name)).filter(|path| path.is_absolute());
-        folders
+        let paths = folders
             .map(|folder| folder.join(&header.name))
-            .chain(absolute)
-            .find(|path| path.is_file())
+            .chain(absolute);
+        let in_memory = paths
+            .clone()
+            .chain([PathBuf::from(&header.name)])
+            .find(|path| self.embedded(path).is_some());
+        in_memory.or_else(|| { paths }.find(|path| path.is_file()))
+    }
+
+    fn embedded(&self, path: &Path) -> Option<&'a str> {
+        let mut headers = self.options.headers.iter();
+        let found = headers.find(|(name, _)| name == path || tidy(name) == tidy(path));
+        found.map(|(_, text)| &**text)
+    }
+
+    /// What all names of one file have in common.
+    fn identity(&self, path: &Path) -> io::Result<PathBuf> {
+        match self.embedded(path) {
+            Some(_) => Ok(tidy(path)),
+            None => path.canonicalize(),
+        }
     }
 
     fn load_header(&mut self, path: &Path) -> io::Result<&Header> {
         use std::collections::hash_map::Entry;
-        Ok(match self.headers.entry(path.canonicalize()?) {
+        let embedded = self.embedded(path);
+        Ok(match self.headers.entry(self.identity(path)?) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
-                let file = self
-                    .sources
-                    .add(path.display().to_string(), read_source(path)?);
+                let text = embedded.map_or_else(|| read_source(path), |text| Ok(text.into()))?;
+                let file = self.sources.add(path.display().to_string(), text);
                 let file = file.ok_or_else(|| io::Error::other("the sources pass 4 GiB"))?;
                 entry.insert(Header { file, once: false })
             }
@@ -200,7 +231,7 @@ impl Preprocessor<'_> {
     /// `#pragma once`
     pub(super) fn include_only_once(&mut self) {
         let file = Arc::clone(&self.file.lexer.file);
-        if let Ok(path) = Path::new(&file.name).canonicalize() {
+        if let Ok(path) = self.identity(Path::new(&file.name)) {
             self.headers.insert(path, Header { file, once: true });
         }
     }

@@ -132,15 +132,18 @@ pub struct InFlight {
 
 impl InFlight {
     fn add(&mut self, launch: Launch) {
-        while self
-            .launches
-            .pop_front_if(|old| old.event.is_over())
-            .is_some()
-        {}
+        self.release_oldest();
         if self.launches.len() >= self.sweep_at {
             self.release_finished();
         }
         self.launches.push_back(launch);
+    }
+
+    /// Tells whether none is left.
+    pub fn release_oldest(&mut self) -> bool {
+        let launches = &mut self.launches;
+        while launches.pop_front_if(|old| old.event.is_over()).is_some() {}
+        launches.is_empty()
     }
 
     pub fn release_finished(&mut self) {

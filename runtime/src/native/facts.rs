@@ -60,6 +60,11 @@ pub fn turn(shape: &Shape, wanted: usize, grouping: Grouping) -> (Shape, usize) 
 pub fn of_launch(shape: &Shape, args: &[Arg], grouping: Grouping) -> LaunchFacts {
     let buffers = args.iter().filter_map(|arg| match arg {
         Arg::Buffer(buffer) => buffer.address().map(|start| start..start + buffer.size()),
+        Arg::Svm(pointer) => Some(
+            pointer
+                .allocation
+                .map_or(0..usize::MAX, |[start, end]| start..end),
+        ),
         _ => None,
     });
     of_ranges(shape, buffers.collect(), grouping)

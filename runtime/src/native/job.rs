@@ -143,7 +143,8 @@ fn pack(layout: &EntryLayout, args: &[Arg]) -> (Vec<Block>, usize) {
                 let address = buffer.address().expect("the device has the native route");
                 put(&address.to_ne_bytes());
             }
-            Arg::Null => {}
+            Arg::Svm(pointer) => put(&pointer.address.to_ne_bytes()),
+            Arg::Null | Arg::Object(_) => {}
             Arg::Local(size) => {
                 put(&arena_size.to_ne_bytes());
                 arena_size += size.next_multiple_of(BLOCK_ALIGN);

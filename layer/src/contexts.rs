@@ -1,0 +1,100 @@
+//! The runtime's view of a driver's context: one [`Context`] for each of its devices.
+//!
+//! A record holds references to the context. So the table lets go of it whenever the program
+//! releases the context, and it lives on only in the programs and queues that use it.
+#![allow(unsafe_code)]
+
+use std::sync::{Arc, Weak};
+
+use kiln_runtime::opencl3::context::Context as ClContext;
+use kiln_runtime::{Context, DeviceKind, Route, Routing};
+use opencl_sys::*;
+
+use crate::SETTINGS;
+use crate::boundary::{Status, checked, driver_code};
+use crate::info::ask;
+use crate::loader::driver;
+use crate::table::Table;
+
+static KEPT: Table<Arc<ContextRecord>> = Table::new();
+static LIVING: Table<Weak<ContextRecord>> = Table::new();
+
+pub struct ContextRecord {
+    /// At least one.
+    pub devices: Vec<Context>,
+}
+
+impl ContextRecord {
+    /// # Safety
+    /// `handle` is null or a live OpenCL object.
+    pub unsafe fn of(handle: cl_context) -> Status<Arc<ContextRecord>> {
+        if let Some(record) = LIVING.get(handle).and_then(|record| record.upgrade()) {
+            return Ok(record);
+        }
+        // SAFETY: the driver checks the handle.
+        let devices = unsafe { ask!(clGetContextInfo(handle, CL_CONTEXT_DEVICES)) }?;
+        let devices = devices.items().map(|device| {
+            // SAFETY: it is a context, as the driver has just described it.
+            checked(unsafe { driver!(clRetainContext(handle)) })?;
+            Context::wrap(ClContext::new(handle, &[device])).map_err(driver_code)
+        });
+        let devices = devices.collect::<Status<_>>()?;
+        let record = KEPT.get_or_insert(handle, &Arc::new(ContextRecord { devices }));
+        LIVING.insert(handle, Arc::downgrade(&record));
+        Ok(record)
+    }
+
+    pub fn raw(&self) -> cl_context {
+        self.devices[0].raw().get()
+    }
+
+    pub fn device_id(&self, index: usize) -> cl_device_id {
+        self.devices[index].device().raw().id()
+    }
+
+    /// Where `device` is in [`ContextRecord::devices`].
+    pub fn index_of(&self, device: cl_device_id) -> Status<usize> {
+        let mut indices = 0..self.devices.len();
+        (indices.find(|&index| self.device_id(index) == device)).ok_or(CL_INVALID_DEVICE)
+    }
+
+    /// A native launch does not tell the driver which buffers it uses, so nothing would move
+    /// them to and from the memory of another kind of device.
+    fn allows_native(&self) -> bool {
+        (self.devices.iter()).all(|context| context.device().kind() == DeviceKind::Cpu)
+    }
+
+    pub fn routing(&self, index: usize) -> Routing {
+        let mut routing = SETTINGS.routing;
+        if let [Route::Native, others @ ..] = self.devices[index].device().routes()
+            && !self.allows_native()
+        {
+            let is_allowed = |route: &Route| *route != Route::Driver || !routing.strict;
+            let other = others.iter().copied().find(is_allowed);
+            let asked = routing.route.filter(|&route| route != Route::Native);
+            routing.route = asked.or(other).or(Some(Route::Spirv));
+        }
+        routing
+    }
+
+    /// A device on which kernels may take the `native` route.
+    pub fn native_device(&self) -> Option<&Context> {
+        let mut devices = self.devices.iter().enumerate();
+        let found = devices.find(|&(index, context)| {
+            context.device().routes().contains(&Route::Native)
+                && matches!(self.routing(index).route, None | Some(Route::Native))
+        });
+        found.map(|(_, context)| context)
+    }
+}
+
+impl Drop for ContextRecord {
+    fn drop(&mut self) {
+        LIVING.remove_if(self.raw(), |record| record.strong_count() == 0);
+    }
+}
+
+/// The program is about to release the context.
+pub fn let_go(handle: cl_context) {
+    KEPT.remove(handle);
+}

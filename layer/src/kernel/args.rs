@@ -1,0 +1,170 @@
+//! A kernel's arguments: as they are set, and as a launch holds them.
+#![allow(unsafe_code)]
+
+use std::ffi::c_void;
+
+use kiln_dialects::signature::KernelArg;
+use kiln_runtime::{Arg, ArgKind, Buffer, Context, SvmPointer, lock};
+use opencl_sys::*;
+use smallvec::SmallVec;
+
+use super::Kernel;
+use crate::boundary::{Status, checked, optional_slice, require};
+use crate::buffers::BufferArg;
+use crate::loader::driver;
+use crate::svm;
+
+/// `B` is how a buffer is held.
+#[derive(Clone)]
+pub enum Setting<B = BufferArg> {
+    Buffer(B),
+    Null,
+    Svm(SvmPointer),
+    Local(usize),
+    Value(SmallVec<[u8; 16]>),
+    /// The handle of an object that only the driver knows.
+    Object(usize),
+}
+
+/// All arguments at one moment, with references to the buffers.
+pub type Snapshot = SmallVec<[Setting<Buffer>; 12]>;
+
+impl Setting {
+    fn retain(&self, context: &Context) -> Status<Setting<Buffer>> {
+        Ok(match *self {
+            Setting::Buffer(ref buffer) => Setting::Buffer(buffer.retain(context)?),
+            Setting::Null => Setting::Null,
+            Setting::Svm(pointer) => Setting::Svm(pointer),
+            Setting::Local(bytes) => Setting::Local(bytes),
+            Setting::Value(ref bytes) => Setting::Value(SmallVec::from_slice(bytes)),
+            Setting::Object(handle) => Setting::Object(handle),
+        })
+    }
+}
+
+impl Setting<Buffer> {
+    pub fn as_arg(&self) -> Arg<'_> {
+        match *self {
+            Setting::Buffer(ref buffer) => Arg::Buffer(buffer),
+            Setting::Null => Arg::Null,
+            Setting::Svm(pointer) => Arg::Svm(pointer),
+            Setting::Local(bytes) => Arg::Local(bytes),
+            Setting::Value(ref bytes) => Arg::Value(bytes),
+            Setting::Object(handle) => Arg::Object(handle),
+        }
+    }
+}
+
+impl Kernel {
+    pub(super) fn parameter(&self, index: u32) -> Status<&KernelArg> {
+        (self.signature().args.get(index as usize)).ok_or(CL_INVALID_ARG_INDEX)
+    }
+
+    /// # Safety
+    /// As for `clSetKernelArg`.
+    pub unsafe fn set_arg(&self, index: u32, size: usize, value: *const c_void) -> Status {
+        let parameter = self.parameter(index)?;
+        let handle = || -> Status<Option<cl_mem>> {
+            require(size == size_of::<cl_mem>(), CL_INVALID_ARG_SIZE)?;
+            // SAFETY: `value` points to that many bytes.
+            Ok((!value.is_null()).then(|| unsafe { value.cast::<cl_mem>().read_unaligned() }))
+        };
+        let setting = match ArgKind::of(parameter) {
+            ArgKind::Buffer => match handle()?.filter(|handle| !handle.is_null()) {
+                Some(handle) => {
+                    // SAFETY: the caller gives a live object.
+                    Setting::Buffer(unsafe { BufferArg::new(handle, &self.program().context) }?)
+                }
+                None => Setting::Null,
+            },
+            ArgKind::Local => {
+                require(value.is_null(), CL_INVALID_ARG_VALUE)?;
+                require(size > 0, CL_INVALID_ARG_SIZE)?;
+                Setting::Local(size)
+            }
+            ArgKind::Value => {
+                require(!value.is_null(), CL_INVALID_ARG_VALUE)?;
+                // A signature that comes from the driver has no sizes, and then the launch checks.
+                let fits = parameter.size == size as u64 || (parameter.size == 0 && size > 0);
+                require(fits, CL_INVALID_ARG_SIZE)?;
+                // SAFETY: `value` points to that many bytes.
+                let bytes = unsafe { optional_slice(value.cast(), size) };
+                Setting::Value(SmallVec::from_slice(bytes.unwrap_or_default()))
+            }
+            ArgKind::Handle => {
+                let handle = handle()?.ok_or(CL_INVALID_ARG_VALUE)?;
+                let invalid = match parameter.base_type_name.as_str() {
+                    "sampler_t" => CL_INVALID_SAMPLER,
+                    _ => CL_INVALID_MEM_OBJECT,
+                };
+                require(!handle.is_null(), invalid)?;
+                Setting::Object(handle.expose_provenance())
+            }
+        };
+        lock(&self.settings)[index as usize] = Some(setting);
+        Ok(())
+    }
+
+    pub fn set_svm_arg(&self, index: u32, pointer: *const c_void) -> Status {
+        let kind = ArgKind::of(self.parameter(index)?);
+        require(kind == ArgKind::Buffer, CL_INVALID_ARG_VALUE)?;
+        lock(&self.settings)[index as usize] = Some(match pointer.is_null() {
+            true => Setting::Null,
+            false => Setting::Svm(svm::describe(pointer)),
+        });
+        Ok(())
+    }
+
+    fn svm_capabilities(&self) -> u64 {
+        let devices = self.program().context.devices.iter();
+        devices.fold(0, |all, context| {
+            all | context.device().raw().svm_mem_capability()
+        })
+    }
+
+    /// Host code reaches all memory anyway, so this is for kernels that a driver runs.
+    pub fn set_exec_info(&self, name: u32, value: Option<&[u8]>) -> Status {
+        require(self.svm_capabilities() != 0, CL_INVALID_OPERATION)?;
+        let value = value.ok_or(CL_INVALID_VALUE)?;
+        match name {
+            CL_KERNEL_EXEC_INFO_SVM_PTRS => {
+                require(
+                    value.len().is_multiple_of(size_of::<usize>()),
+                    CL_INVALID_VALUE,
+                )?;
+            }
+            CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
+                let wanted = u32::from_ne_bytes(value.try_into().map_err(|_| CL_INVALID_VALUE)?);
+                let is_offered = self.svm_capabilities() & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM != 0;
+                require(wanted == CL_FALSE || is_offered, CL_INVALID_OPERATION)?;
+            }
+            _ => return Err(CL_INVALID_VALUE),
+        }
+        self.codes.iter().try_for_each(|code| {
+            let (size, value) = (value.len(), value.as_ptr().cast());
+            // SAFETY: the driver reads only those bytes.
+            let set =
+                |raw| checked(unsafe { driver!(clSetKernelExecInfo(raw, name, size, value)) });
+            code.kernel()?.with_raw(set).unwrap_or(Ok(()))
+        })
+    }
+
+    pub(super) fn snapshot(&self, context: &Context) -> Status<Snapshot> {
+        let settings = lock(&self.settings);
+        let mut snapshot = Snapshot::new();
+        for setting in settings.iter() {
+            snapshot.push((setting.as_ref().ok_or(CL_INVALID_KERNEL_ARGS)?).retain(context)?);
+        }
+        Ok(snapshot)
+    }
+
+    /// The local memory that the arguments take.
+    pub(super) fn local_arg_bytes(&self) -> u64 {
+        let settings = lock(&self.settings);
+        let sizes = settings.iter().map(|setting| match setting {
+            Some(Setting::Local(bytes)) => *bytes as u64,
+            _ => 0,
+        });
+        sizes.fold(0, u64::saturating_add)
+    }
+}

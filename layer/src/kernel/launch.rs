@@ -1,0 +1,133 @@
+//! `clEnqueueNDRangeKernel` and `clEnqueueTask`.
+#![allow(unsafe_code)]
+
+use kiln_runtime::{Arg, Device, Error, Event, NdRange};
+use opencl_sys::*;
+use smallvec::SmallVec;
+
+use super::Kernel;
+use crate::boundary::{Status, checked, driver_code, list, optional_slice, require};
+use crate::loader::driver;
+use crate::program::executable::Code;
+use crate::queues::QueueRecord;
+use crate::{boundary, events};
+
+/// The sizes of a launch, as the program gave them.
+pub struct Sizes {
+    pub dimensions: u32,
+    pub offset: *const usize,
+    pub global: *const usize,
+    pub local: *const usize,
+}
+
+impl Sizes {
+    pub const TASK: Sizes = Sizes {
+        dimensions: 1,
+        offset: std::ptr::null(),
+        global: &1,
+        local: &1,
+    };
+
+    /// `None` if there are no work-items.
+    ///
+    /// # Safety
+    /// Each pointer is null or points to a size for each dimension.
+    unsafe fn range(&self) -> Status<Option<NdRange>> {
+        require(matches!(self.dimensions, 1..=3), CL_INVALID_WORK_DIMENSION)?;
+        // SAFETY: the caller says so.
+        let read = |sizes| unsafe { optional_slice(sizes, self.dimensions as usize) };
+        let global = read(self.global).filter(|global| !global.contains(&0));
+        Ok(global.map(|global| NdRange {
+            global: global.to_vec(),
+            local: read(self.local).map(<[usize]>::to_vec),
+            offset: read(self.offset).map(<[usize]>::to_vec),
+        }))
+    }
+}
+
+/// # Safety
+/// As for `clEnqueueNDRangeKernel`.
+pub unsafe fn enqueue(
+    command: cl_command_type,
+    queue: cl_command_queue,
+    kernel: &Kernel,
+    sizes: Sizes,
+    wait_count: u32,
+    wait_list: *const cl_event,
+    event_ret: *mut cl_event,
+) -> Status {
+    // SAFETY: the caller says so.
+    let (record, range, after) = unsafe {
+        let after = list(wait_count, wait_list, CL_INVALID_EVENT_WAIT_LIST);
+        (QueueRecord::of(queue)?, sizes.range()?, after?)
+    };
+    let is_same_context = record.context.raw() == kernel.program().context.raw();
+    require(is_same_context, CL_INVALID_CONTEXT)?;
+    let code = (kernel.code(record.device)).ok_or(CL_INVALID_PROGRAM_EXECUTABLE)?;
+    let snapshot = kernel.snapshot(record.queue.context())?;
+    let Some(range) = range else {
+        let allows_empty = record.queue.context().device().version() >= (2, 1);
+        require(allows_empty, CL_INVALID_GLOBAL_WORK_SIZE)?;
+        // SAFETY: the caller says so.
+        return checked(unsafe {
+            driver!(clEnqueueMarkerWithWaitList(
+                queue, wait_count, wait_list, event_ret
+            ))
+        });
+    };
+    let args: SmallVec<[Arg; 12]> = snapshot.iter().map(|setting| setting.as_arg()).collect();
+    // SAFETY: the caller gives live events.
+    let event = unsafe { launch(&record, code, &args, &range, after) }?;
+    if !event_ret.is_null() {
+        let event = event.raw().get();
+        events::note(event, command);
+        // SAFETY: the event is alive, and the caller gives room for it.
+        unsafe {
+            checked(driver!(clRetainEvent(event)))?;
+            *event_ret = event;
+        }
+    }
+    Ok(())
+}
+
+/// Every launch under the layer goes through here.
+///
+/// # Safety
+/// The events in `after` are alive.
+unsafe fn launch(
+    record: &QueueRecord,
+    code: &Code,
+    args: &[Arg],
+    range: &NdRange,
+    after: &[cl_event],
+) -> Status<Event> {
+    let (queue, kernel) = (&record.queue, code.kernel()?);
+    // SAFETY: the caller says so.
+    let launch = || unsafe { queue.launch_after_raw(kernel, args, range, after) };
+    let event = boundary::with_compiler_stack(launch).map_err(|error| match error {
+        Error::Range(_) => range_code(range, queue.context().device()),
+        _ if error.is_build_failure() => code.fail(&error),
+        _ => driver_code(error),
+    })?;
+    if let Some(counter) = code.counter(kernel) {
+        counter.count(&event);
+    }
+    Ok(event)
+}
+
+/// The code for sizes that the runtime has refused.
+fn range_code(range: &NdRange, device: &Device) -> cl_int {
+    let largest = (u64::MAX >> (64 - device.address_bits().bits())) as usize;
+    let items = (range.global.iter()).try_fold(1usize, |items, &size| items.checked_mul(size));
+    let mut ends = range.offset.iter().flatten().zip(&range.global);
+    let mut locals = range.local.iter().flatten().zip(device.limits().local_size);
+    if items.is_none_or(|items| items > largest.min(isize::MAX as usize)) {
+        CL_INVALID_GLOBAL_WORK_SIZE
+    } else if ends.any(|(&offset, &size)| offset > largest - size) {
+        CL_INVALID_GLOBAL_OFFSET
+    } else if locals.any(|(&size, limit)| size > limit) {
+        CL_INVALID_WORK_ITEM_SIZE
+    } else {
+        CL_INVALID_WORK_GROUP_SIZE
+    }
+}

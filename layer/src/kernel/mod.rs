@@ -1,0 +1,86 @@
+//! Kernels: a program's code for one name, and the arguments that have been set.
+
+pub mod args;
+pub mod info;
+pub mod launch;
+
+use std::sync::{Arc, Mutex};
+
+use kiln_dialects::signature::KernelSignature;
+use kiln_runtime::lock;
+use opencl_sys::*;
+
+use self::args::Setting;
+use crate::boundary::{Status, require};
+use crate::handle::{Handle, Kind};
+use crate::program::executable::{Code, Executable};
+use crate::program::{Attachment, Program};
+
+pub struct Kernel {
+    /// One for each device that the program was built for: at least one.
+    codes: Vec<Arc<Code>>,
+    settings: Mutex<Vec<Option<Setting>>>,
+    attachment: Attachment,
+}
+
+impl Kind for Kernel {
+    const INVALID: cl_int = CL_INVALID_KERNEL;
+}
+
+impl Kernel {
+    pub fn named(program: &Handle<Program>, name: Option<&[u8]>) -> Status<Handle<Kernel>> {
+        let executables = program.executables()?;
+        Kernel::new(program, &executables, name.ok_or(CL_INVALID_VALUE)?)
+    }
+
+    /// Every kernel that is the same on all devices.
+    pub fn all(program: &Handle<Program>) -> Status<Vec<Handle<Kernel>>> {
+        let executables = program.executables()?;
+        let names = executables[0].kernels.iter();
+        let names = names.map(|code| code.signature.name.as_bytes());
+        let kernels = names.filter_map(|name| Kernel::new(program, &executables, name).ok());
+        Ok(kernels.collect())
+    }
+
+    fn new(
+        program: &Handle<Program>,
+        executables: &[Arc<Executable>],
+        name: &[u8],
+    ) -> Status<Handle<Kernel>> {
+        let codes = executables.iter();
+        let codes: Vec<_> = codes
+            .filter_map(|built| built.find(name).cloned())
+            .collect();
+        let args = &codes.first().ok_or(CL_INVALID_KERNEL_NAME)?.signature.args;
+        let is_same = codes.iter().all(|code| code.signature.args == *args);
+        let is_everywhere = codes.len() == executables.len();
+        require(is_same && is_everywhere, CL_INVALID_KERNEL_DEFINITION)?;
+        Ok(Handle::new(Kernel {
+            settings: Mutex::new(vec![None; args.len()]),
+            codes,
+            attachment: Attachment::new(program),
+        }))
+    }
+
+    pub fn duplicate(&self) -> Handle<Kernel> {
+        Handle::new(Kernel {
+            codes: self.codes.clone(),
+            settings: Mutex::new(lock(&self.settings).clone()),
+            attachment: Attachment::new(self.program()),
+        })
+    }
+
+    fn program(&self) -> &Handle<Program> {
+        &self.attachment.0
+    }
+
+    fn signature(&self) -> &KernelSignature {
+        &self.codes[0].signature
+    }
+
+    /// `device` is an index into the context's devices.
+    fn code(&self, device: usize) -> Option<&Code> {
+        let mut codes = self.codes.iter();
+        codes.find(|code| code.device == device).map(Arc::as_ref)
+    }
+}

@@ -1,0 +1,32 @@
+//! The OpenCL loader layer that `kiln exec` puts under a program.
+//!
+//! The layer owns programs and kernels. Every other object stays the driver's, and those that a
+//! launch needs get a side record. `entry_points` lists the calls that the layer takes.
+//!
+//! Internal to Kiln: this interface may change in any release.
+
+// OpenCL's calls have the arguments that they have.
+#![allow(clippy::too_many_arguments)]
+
+mod boundary;
+mod buffers;
+mod contexts;
+mod devices;
+mod entry_points;
+mod events;
+mod handle;
+mod info;
+mod kernel;
+mod loader;
+mod program;
+mod queues;
+mod report;
+mod svm;
+mod table;
+
+use std::sync::LazyLock;
+
+use kiln_runtime::exec::Settings;
+
+/// What `kiln exec` was told.
+static SETTINGS: LazyLock<Settings> = LazyLock::new(Settings::from_environment);

@@ -1,0 +1,121 @@
+//! What the OpenCL loader calls to put the layer between a program and its drivers.
+#![allow(unsafe_code)]
+
+use std::ffi::c_void;
+use std::sync::{LazyLock, OnceLock};
+use std::{mem, ptr};
+
+use opencl_sys::cl_icd::cl_icd_dispatch;
+use opencl_sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100, CL_LAYER_NAME};
+use opencl_sys::{CL_INVALID_VALUE, cl_int};
+
+use crate::boundary::status;
+use crate::info::Info;
+use crate::{SETTINGS, entry_points, report};
+
+const ENTRIES: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
+
+pub struct Dispatch(pub cl_icd_dispatch);
+
+// SAFETY: the table holds only the addresses of functions, and never changes.
+unsafe impl Send for Dispatch {}
+// SAFETY: as above.
+unsafe impl Sync for Dispatch {}
+
+impl Dispatch {
+    fn empty() -> Dispatch {
+        // SAFETY: every entry may be null.
+        Dispatch(unsafe { mem::zeroed() })
+    }
+}
+
+/// The loader fills each null entry with the function below.
+pub static OWN: LazyLock<Dispatch> = LazyLock::new(|| {
+    let mut table = Dispatch::empty();
+    entry_points::install(&mut table.0);
+    table
+});
+
+static BELOW: OnceLock<Dispatch> = OnceLock::new();
+
+/// The next layer's functions, or those that lead to an object's driver.
+pub fn below() -> &'static cl_icd_dispatch {
+    &BELOW.get().expect("the loader has set the layer up").0
+}
+
+/// Calls a function of [`below`].
+macro_rules! driver {
+    ($name:ident($($arg:expr),* $(,)?)) => {
+        ($crate::loader::below().$name.expect("the loader has this function"))($($arg),*)
+    };
+}
+pub(crate) use driver;
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clGetLayerInfo(
+    name: u32,
+    size: usize,
+    value: *mut c_void,
+    size_ret: *mut usize,
+) -> cl_int {
+    status(|| {
+        let info = match name {
+            CL_LAYER_API_VERSION => Info::of(CL_LAYER_API_VERSION_100),
+            CL_LAYER_NAME => Info::text(concat!("Kiln ", env!("CARGO_PKG_VERSION"))),
+            _ => return Err(CL_INVALID_VALUE),
+        };
+        // SAFETY: the loader gives room for `size` bytes.
+        unsafe { info.write(size, value, size_ret) }
+    })
+}
+
+/// A process may hold several loaders, as PyOpenCL's wheel brings its own, and each calls this.
+/// Any loader's table leads to every driver, so the first one serves.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clInitLayer(
+    entries: u32,
+    target: *const cl_icd_dispatch,
+    entries_ret: *mut u32,
+    dispatch_ret: *mut *const cl_icd_dispatch,
+) -> cl_int {
+    if target.is_null() || entries_ret.is_null() || dispatch_ret.is_null() {
+        return CL_INVALID_VALUE;
+    }
+    // Loaders' tables differ in length.
+    let entries = ENTRIES.min(entries as usize);
+    status(|| {
+        BELOW.get_or_init(|| {
+            if let Some(relay) = &SETTINGS.llvm_relay {
+                kiln_llvm_client::use_relay(relay.clone());
+            }
+            report::announce();
+            let mut table = Dispatch::empty();
+            let copy: *mut usize = (&raw mut table.0).cast();
+            // SAFETY: both tables have at least that many entries.
+            unsafe { ptr::copy_nonoverlapping(target.cast(), copy, entries) };
+            table
+        });
+        // SAFETY: the loader gives room for both answers.
+        unsafe { (*entries_ret, *dispatch_ret) = (entries as u32, &OWN.0) };
+        Ok(())
+    })
+}
+
+/// ocl-icd 2.3.5 silently rejects a layer that lacks this, and 2.3.1 one that lacks the other.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clInitLayerWithProperties(
+    entries: u32,
+    target: *const cl_icd_dispatch,
+    entries_ret: *mut u32,
+    dispatch_ret: *mut *const cl_icd_dispatch,
+    _properties: *const u64,
+) -> cl_int {
+    // SAFETY: the two functions ask the same of their caller.
+    unsafe { clInitLayer(entries, target, entries_ret, dispatch_ret) }
+}
+
+/// The layer keeps its state, as another loader may still use it.
+#[unsafe(no_mangle)]
+extern "C" fn clDeinitLayer() -> cl_int {
+    opencl_sys::CL_SUCCESS
+}

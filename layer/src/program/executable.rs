@@ -1,0 +1,106 @@
+//! A built program on one device. All `cl_kernel`s of one name share their code, as programs
+//! create kernels freely, some for every launch.
+
+use std::sync::{Arc, Once, OnceLock};
+
+use kiln_dialects::signature::KernelSignature;
+use kiln_runtime::exec::Counter;
+use kiln_runtime::{Kernel, KernelLimits, Program, Route};
+use opencl_sys::CL_INVALID_PROGRAM_EXECUTABLE;
+
+use crate::boundary::{Status, driver_code, with_compiler_stack};
+use crate::report;
+
+pub struct Executable {
+    pub kernels: Vec<Arc<Code>>,
+}
+
+impl Executable {
+    /// Host code is made at a kernel's first launch. A driver builds all kernels at once, so
+    /// that is done now, when it can still fail the build.
+    pub fn new(program: Program, device: usize) -> kiln_runtime::Result<Executable> {
+        let kernels = program.kernels().iter();
+        let kernels = kernels.map(|signature| Arc::new(Code::new(&program, signature, device)));
+        let kernels: Vec<_> = kernels.collect();
+        if program.best_route() != Route::Native {
+            for code in &kernels {
+                code.make().as_ref().map_err(Clone::clone)?;
+            }
+        }
+        Ok(Executable { kernels })
+    }
+
+    pub fn find(&self, name: &[u8]) -> Option<&Arc<Code>> {
+        (self.kernels.iter()).find(|code| code.signature.name.as_bytes() == name)
+    }
+}
+
+/// One kernel on one device.
+pub struct Code {
+    pub signature: KernelSignature,
+    /// An index into the context's devices.
+    pub device: usize,
+    pub program: Program,
+    kernel: OnceLock<kiln_runtime::Result<Kernel>>,
+    /// What happens once on each route: the line about a fallback, and the entry in the tally.
+    arrivals: [OnceLock<Option<&'static Counter>>; Route::ALL.len()],
+    failure_note: Once,
+    limits: OnceLock<Status<KernelLimits>>,
+}
+
+impl Code {
+    fn new(program: &Program, signature: &KernelSignature, device: usize) -> Code {
+        Code {
+            signature: signature.clone(),
+            device,
+            program: program.clone(),
+            kernel: OnceLock::new(),
+            arrivals: Default::default(),
+            failure_note: Once::new(),
+            limits: OnceLock::new(),
+        }
+    }
+
+    fn make(&self) -> &kiln_runtime::Result<Kernel> {
+        self.kernel.get_or_init(|| {
+            let kernel = with_compiler_stack(|| self.program.kernel(&self.signature.name))?;
+            self.counter(&kernel);
+            if kernel.route() != Route::Native {
+                // Later, the driver would count the last launch's local memory too.
+                self.limits
+                    .get_or_init(|| kernel.limits().map_err(driver_code));
+            }
+            Ok(kernel)
+        })
+    }
+
+    pub fn kernel(&self) -> Status<&Kernel> {
+        (self.make().as_ref()).map_err(|error| self.fail(error))
+    }
+
+    pub fn limits(&self) -> Status<KernelLimits> {
+        let kernel = self.kernel()?;
+        *self
+            .limits
+            .get_or_init(|| kernel.limits().map_err(driver_code))
+    }
+
+    /// The kernel has no code on any route. It is too late for the build log, so the user is told.
+    pub fn fail(&self, error: &kiln_runtime::Error) -> opencl_sys::cl_int {
+        let name = &self.signature.name;
+        (self.failure_note)
+            .call_once(|| report::note(format_args!("cannot compile kernel `{name}`: {error}")));
+        CL_INVALID_PROGRAM_EXECUTABLE
+    }
+
+    /// Where launches on the kernel's present route are counted.
+    pub fn counter(&self, kernel: &Kernel) -> Option<&'static Counter> {
+        let (name, route) = (&self.signature.name, kernel.route());
+        *self.arrivals[route as usize].get_or_init(|| {
+            if let Some(fallback) = kernel.fallback() {
+                report::note(format_args!("kernel `{name}` {fallback}"));
+            }
+            report::counter(name, route)
+        })
+    }
+}

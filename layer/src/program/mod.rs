@@ -1,0 +1,112 @@
+//! Programs: where each came from, and how far it is built for each of its devices.
+
+pub mod binary;
+mod build;
+pub mod calls;
+pub mod create;
+pub mod executable;
+pub mod info;
+mod options;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+use kiln_runtime::lock;
+use opencl_sys::*;
+
+use self::binary::Binary;
+use self::executable::Executable;
+use crate::boundary::Status;
+use crate::contexts::ContextRecord;
+use crate::handle::{Handle, Kind};
+
+pub struct Program {
+    pub context: Arc<ContextRecord>,
+    origin: Origin,
+    slots: Vec<Slot>,
+    /// How many kernels are alive. While any is, the program cannot be built again.
+    kernels: AtomicUsize,
+}
+
+impl Kind for Program {
+    const INVALID: cl_int = CL_INVALID_PROGRAM;
+}
+
+enum Origin {
+    Source(Vec<u8>),
+    Spirv(Vec<u8>),
+    Binary,
+    Link,
+}
+
+/// The program on one device.
+struct Slot {
+    /// An index into the context's devices.
+    device: usize,
+    state: Mutex<State>,
+}
+
+struct State {
+    status: cl_build_status,
+    options: String,
+    log: String,
+    binary: Option<Arc<Binary>>,
+    executable: Option<Arc<Executable>>,
+}
+
+impl Slot {
+    fn new(device: usize, binary: Option<Binary>) -> Slot {
+        let state = State {
+            status: CL_BUILD_NONE,
+            options: String::new(),
+            log: String::new(),
+            binary: binary.map(Arc::new),
+            executable: None,
+        };
+        Slot {
+            device,
+            state: Mutex::new(state),
+        }
+    }
+}
+
+impl Program {
+    fn new(context: Arc<ContextRecord>, origin: Origin, slots: Vec<Slot>) -> Handle<Program> {
+        Handle::new(Program {
+            context,
+            origin,
+            slots,
+            kernels: AtomicUsize::new(0),
+        })
+    }
+
+    fn slot(&self, device: cl_device_id) -> Status<&Slot> {
+        let index = self.context.index_of(device)?;
+        let mut slots = self.slots.iter();
+        (slots.find(|slot| slot.device == index)).ok_or(CL_INVALID_DEVICE)
+    }
+
+    /// One for each device that the program is built for: at least one.
+    pub fn executables(&self) -> Status<Vec<Arc<Executable>>> {
+        let slots = self.slots.iter();
+        let built = slots.filter_map(|slot| lock(&slot.state).executable.clone());
+        let built: Vec<_> = built.collect();
+        (Some(built).filter(|built| !built.is_empty())).ok_or(CL_INVALID_PROGRAM_EXECUTABLE)
+    }
+}
+
+/// A kernel's hold on its program.
+pub struct Attachment(pub Handle<Program>);
+
+impl Attachment {
+    pub fn new(program: &Handle<Program>) -> Attachment {
+        program.kernels.fetch_add(1, Ordering::Relaxed);
+        Attachment(program.clone())
+    }
+}
+
+impl Drop for Attachment {
+    fn drop(&mut self) {
+        self.0.kernels.fetch_sub(1, Ordering::Relaxed);
+    }
+}

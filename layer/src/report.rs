@@ -1,0 +1,36 @@
+//! What the user is told: lines on standard error now, and the tally for the end of `kiln exec`.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::LazyLock;
+
+use kiln_runtime::Route;
+use kiln_runtime::exec::{Counter, Tally};
+
+use crate::SETTINGS;
+
+/// There is none if `kiln exec` has ended, or did not start this process.
+static TALLY: LazyLock<Option<Tally>> =
+    LazyLock::new(|| Tally::open(SETTINGS.tally.as_ref()?).ok());
+
+/// Proves to `kiln exec` that the layer has loaded.
+pub fn announce() {
+    LazyLock::force(&TALLY);
+}
+
+pub fn wants_times() -> bool {
+    !SETTINGS.quiet && TALLY.is_some()
+}
+
+pub fn counter(kernel: &str, route: Route) -> Option<&'static Counter> {
+    let tally = TALLY.as_ref().filter(|_| wants_times())?;
+    tally.counter(kernel, route).ok()
+}
+
+/// Writes the first line of `message`, in one piece so that threads' lines do not mix.
+pub fn note(message: impl Display) {
+    let message = message.to_string();
+    let line = format!("kiln: {}\n", message.lines().next().unwrap_or_default());
+    // There is nowhere to report a failure to.
+    let _ = io::stderr().write_all(line.as_bytes());
+}

@@ -1,0 +1,34 @@
+//! What passes between `kiln exec` and the layer in the processes under it: settings down, and a
+//! tally of launches up. Both ends are of one release, so neither format is kept for long.
+
+mod tally;
+
+use std::env;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+pub use tally::{Counter, Row, Tally};
+
+use crate::Routing;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Settings {
+    pub routing: Routing,
+    /// No report is wanted, so launches need not be counted.
+    pub quiet: bool,
+    /// The file of the [`Tally`].
+    pub tally: Option<PathBuf>,
+    /// The socket at which `kiln exec` runs LLVM for the layer.
+    pub llvm_relay: Option<PathBuf>,
+}
+
+impl Settings {
+    /// Holds the settings as JSON.
+    pub const VARIABLE: &str = "KILN_INTERNAL_EXEC";
+
+    /// The defaults, if `kiln exec` did not start this process.
+    pub fn from_environment() -> Settings {
+        let text = env::var(Settings::VARIABLE).unwrap_or_default();
+        serde_json::from_str(&text).unwrap_or_default()
+    }
+}

@@ -1,0 +1,160 @@
+//! How often each kernel ran under `kiln exec`, and for how long.
+//!
+//! All processes append records to one file, and count in a shared mapping of it. So nothing is
+//! left to do at exit, and a process that crashes or calls `_exit` is counted too.
+//!
+//! A record is three words (launches, nanoseconds and the length of the rest), and then the route
+//! and the kernel's name, padded with spaces to whole words. The first of each process is blank.
+#![allow(unsafe_code)]
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::ffi::c_void;
+use std::fs::{self, File};
+use std::io::{self, Seek, Write};
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+use std::ptr;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use opencl3::event::{CL_COMPLETE, Event as ClEvent};
+use opencl3::types::cl_event;
+
+use crate::{Event, Route, lock};
+
+const WORD: usize = 8;
+/// Room for about a million records. It takes only addresses until the file grows into it.
+const MAPPED_BYTES: usize = 64 << 20;
+
+/// One process's way into the file.
+pub struct Tally {
+    /// No descriptor is kept, as the program may close or reuse any.
+    path: PathBuf,
+    mapping: usize,
+    counters: Mutex<HashMap<String, &'static Counter>>,
+}
+
+/// The start of a record.
+#[repr(C)]
+pub struct Counter {
+    launches: AtomicU64,
+    nanoseconds: AtomicU64,
+}
+
+/// One kernel on one route, summed over all processes.
+pub struct Row {
+    pub kernel: String,
+    pub route: String,
+    pub launches: u64,
+    pub time: Duration,
+}
+
+impl Tally {
+    pub fn open(path: &Path) -> io::Result<Tally> {
+        let file = File::options().read(true).write(true).open(path)?;
+        let (access, descriptor) = (libc::PROT_READ | libc::PROT_WRITE, file.as_raw_fd());
+        // SAFETY: this makes a new mapping, which is never removed.
+        let mapping = unsafe {
+            libc::mmap(
+                ptr::null_mut(),
+                MAPPED_BYTES,
+                access,
+                libc::MAP_SHARED,
+                descriptor,
+                0,
+            )
+        };
+        if mapping == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        let tally = Tally {
+            path: path.into(),
+            mapping: mapping.expose_provenance(),
+            counters: Mutex::default(),
+        };
+        tally.append("").map(|_| tally)
+    }
+
+    pub fn counter(&self, kernel: &str, route: Route) -> io::Result<&'static Counter> {
+        match lock(&self.counters).entry(format!("{route} {kernel}")) {
+            Entry::Occupied(known) => Ok(known.get()),
+            Entry::Vacant(new) => self.append(new.key()).map(|counter| *new.insert(counter)),
+        }
+    }
+
+    fn append(&self, label: &str) -> io::Result<&'static Counter> {
+        let length = label.len().next_multiple_of(WORD);
+        let words = [0, 0, length as u64].map(u64::to_ne_bytes);
+        let mut record = [words.as_flattened(), label.as_bytes()].concat();
+        record.resize(size_of_val(&words) + length, b' ');
+        let mut file = File::options().append(true).open(&self.path)?;
+        file.write_all(&record)?;
+        let end = file.stream_position()? as usize;
+        if end > MAPPED_BYTES || !end.is_multiple_of(WORD) {
+            return Err(io::ErrorKind::StorageFull.into());
+        }
+        // SAFETY: the record is in the file and the mapping, is aligned, and only atomics touch it.
+        Ok(unsafe { &*ptr::with_exposed_provenance(self.mapping + end - record.len()) })
+    }
+
+    /// The rows, longest time first, or `None` if no process has opened the tally.
+    pub fn read(path: &Path) -> io::Result<Option<Vec<Row>>> {
+        let bytes = fs::read(path)?;
+        let mut sums: HashMap<(&str, &str), [u64; 2]> = HashMap::new();
+        let mut rest = &bytes[..];
+        while let Some((counts, label, after)) = split_record(rest) {
+            if let Some(key) = label.trim_end().split_once(' ') {
+                let sum = sums.entry(key).or_default();
+                *sum = [0, 1].map(|index| sum[index].saturating_add(counts[index]));
+            }
+            rest = after;
+        }
+        let rows = sums.into_iter().filter(|(_, [launches, _])| *launches > 0);
+        let rows = rows.map(|((route, kernel), [launches, nanoseconds])| Row {
+            kernel: kernel.into(),
+            route: route.into(),
+            launches,
+            time: Duration::from_nanos(nanoseconds),
+        });
+        let mut rows: Vec<Row> = rows.collect();
+        rows.sort_by(|a, b| (b.time, &a.kernel).cmp(&(a.time, &b.kernel)));
+        Ok((!bytes.is_empty()).then_some(rows))
+    }
+}
+
+/// The counts and the label of the first record, and what follows it.
+fn split_record(bytes: &[u8]) -> Option<([u64; 2], &str, &[u8])> {
+    let (words, rest) = bytes.split_at_checked(3 * WORD)?;
+    let [launches, nanoseconds, length]: [u64; 3] = bytemuck::pod_read_unaligned(words);
+    let (label, rest) = rest.split_at_checked(length as usize)?;
+    Some(([launches, nanoseconds], str::from_utf8(label).ok()?, rest))
+}
+
+impl Counter {
+    pub fn add_launch(&self) {
+        self.launches.fetch_add(1, Ordering::Relaxed);
+    }
+
+    pub(crate) fn add_time(&self, time: Duration) {
+        (self.nanoseconds).fetch_add(time.as_nanos() as u64, Ordering::Relaxed);
+    }
+
+    /// Counts a launch, and adds the driver's time for it once it is complete.
+    pub fn count(&'static self, event: &Event) {
+        extern "C" fn add(event: cl_event, _: i32, counter: *mut c_void) {
+            let event = std::mem::ManuallyDrop::new(ClEvent::new(event));
+            let start = event.profiling_command_start();
+            if let (Ok(start), Ok(end)) = (start, event.profiling_command_end()) {
+                // SAFETY: this is the static counter that was given with the callback.
+                let counter = unsafe { &*counter.cast::<Counter>() };
+                counter.add_time(Duration::from_nanos(end.saturating_sub(start)));
+            }
+        }
+        self.add_launch();
+        let counter = ptr::from_ref(self).cast_mut().cast();
+        // A launch that cannot be timed still counts.
+        let _ = event.raw().set_callback(CL_COMPLETE, add, counter);
+    }
+}

@@ -1,0 +1,98 @@
+//! `kiln exec`: runs a program with Kiln's layer under its OpenCL calls.
+
+mod child;
+mod layer;
+mod report;
+
+use std::ffi::OsString;
+use std::os::unix::net::UnixListener;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::{fs, thread};
+
+use anyhow::{Context, Result};
+use clap::Args;
+use kiln_runtime::Routing;
+use kiln_runtime::exec::{Settings, Tally};
+
+use crate::cli::RouteChoice;
+use crate::terminal;
+
+const NOT_LOADED: &str = "the command never loaded Kiln's layer, so Kiln ran none of its kernels: \
+    it made no OpenCL call, found no driver, cleared its environment, or has an OpenCL loader \
+    that takes no layers";
+
+/// Run a program that uses OpenCL, with Kiln compiling its kernels
+#[derive(Args)]
+#[command(after_help = "Example:\n  kiln exec --strict -- python3 simulate.py")]
+pub struct ExecFlags {
+    /// How kernels get to the device
+    #[arg(long, default_value = "auto")]
+    route: RouteChoice,
+    /// Fail a build rather than fall back to the driver's compiler, and fail if the layer never
+    /// loads
+    #[arg(long)]
+    strict: bool,
+    /// Leave out the report of kernels at the end
+    #[arg(long)]
+    quiet: bool,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+pub fn exec(flags: &ExecFlags) -> Result<ExitCode> {
+    let folder = tempfile::Builder::new()
+        .prefix("kiln-exec-")
+        .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
+        .tempdir()
+        .context("cannot make a temporary folder")?;
+    let tally = folder.path().join("tally");
+    fs::write(&tally, "").with_context(|| format!("cannot write {}", tally.display()))?;
+    let settings = Settings {
+        routing: Routing {
+            route: flags.route.route(),
+            strict: flags.strict,
+        },
+        quiet: flags.quiet,
+        tally: Some(tally.clone()),
+        llvm_relay: start_relay(folder.path()),
+    };
+    let status = child::run(command(flags, &settings)?)?;
+
+    let rows = Tally::read(&tally).context("cannot read the tally of launches")?;
+    drop(folder);
+    match &rows {
+        None if flags.strict => terminal::note(format_args!("error: {NOT_LOADED}")),
+        _ if flags.quiet => {}
+        None => terminal::note(format_args!("warning: {NOT_LOADED}")),
+        Some(rows) => terminal::note(report::table(rows)),
+    }
+    Ok(match status.success() && rows.is_none() && flags.strict {
+        true => ExitCode::FAILURE,
+        false => child::pass_on(status),
+    })
+}
+
+fn command(flags: &ExecFlags, settings: &Settings) -> Result<Command> {
+    let mut command = Command::new(&flags.command[0]);
+    command
+        .args(&flags.command[1..])
+        .env(layer::VARIABLE, layer::with_others()?)
+        .env(Settings::VARIABLE, serde_json::to_string(settings)?)
+        // PyOpenCL files binaries under the driver's name, so Kiln's and the driver's would mix.
+        // On a miss it also adds a random constant to the source.
+        .env("PYOPENCL_NO_CACHE", "1");
+    if let Some(helper) = kiln_llvm_client::find_helper() {
+        command.env("KILN_LLVM", std::path::absolute(helper)?);
+    }
+    Ok(command)
+}
+
+/// Without a relay, as when the path is too long for a socket, the layer starts its own helpers.
+fn start_relay(folder: &Path) -> Option<PathBuf> {
+    let socket = folder.join("llvm");
+    let listener = UnixListener::bind(&socket).ok()?;
+    let serve = move || kiln_llvm_client::serve_relay(&listener);
+    thread::Builder::new().spawn(serve).ok().map(|_| socket)
+}
