@@ -13,7 +13,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use kiln_compiler::{PassList, SpirvVersion};
 use kiln_dialects::gpu::GpuArch;
 use kiln_dialects::target::AddressBits;
-use kiln_runtime::Route;
+use kiln_runtime::{Route, Schedules};
 use serde::{Deserialize, Serialize};
 
 const BUILD_OPTIONS: &str = "OpenCL build options may stand anywhere among the arguments, \
@@ -52,6 +52,9 @@ pub enum Command {
     #[command(after_help = after_help("kiln bench kernels --strict --against intel"))]
     Bench(BenchFlags),
     Exec(crate::commands::ExecFlags),
+    /// Search for a kernel's fastest schedule, local size and macros
+    #[command(after_help = after_help("kiln tune matmul.toml --budget 30 -o matmul.mlir"))]
+    Tune(crate::commands::TuneFlags),
     /// Read IR text, run passes on it, and print it
     #[command(after_help = opt_help())]
     Opt(OptFlags),
@@ -222,7 +225,7 @@ pub struct LaunchFlags {
     /// The version of SPIR-V on the `spirv` route [default: up to the device's highest]
     #[arg(long, value_name = "VERSION")]
     pub spirv_version: Option<SpirvVersion>,
-    /// Optimise with this transform script instead of the default schedule
+    /// A transform script, a folder of tuned ones, or `default` [default: what `kiln tune` stored]
     #[arg(long, value_name = "FILE")]
     pub schedule: Option<PathBuf>,
 }
@@ -284,7 +287,7 @@ fn sizes(text: &str) -> Result<Sizes, &'static str> {
     sizes.ok_or("expected one to three whole numbers, with commas between them")
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|n| (1e-6..=1e9).contains(n));
     (seconds.map(Duration::from_secs_f64)).ok_or("expected a positive number of seconds")
 }
@@ -309,8 +312,8 @@ pub fn parse() -> (Command, Vec<String>) {
     }
     if let Command::Run(RunFlags { launch, device, .. })
     | Command::Bench(BenchFlags { launch, device, .. }) = &command
-        && launch.schedule.is_some()
         && device.route == RouteChoice::Driver
+        && Schedules::open(launch.schedule.as_deref(), None).is_ok_and(|s| s.plain.is_some())
     {
         exit_with_usage_error("a driver's compiler takes no --schedule: choose another --route");
     }
@@ -329,7 +332,11 @@ pub const OPTIONS_WITH_VALUE: [&str; 3] = ["-D", "-U", "-I"];
 fn split_build_options(mut args: impl Iterator<Item = OsString>) -> (Vec<OsString>, Vec<String>) {
     let mut flags: Vec<OsString> = args.by_ref().take(2).collect();
     let mut options = Vec::new();
-    let compiles = |command: &OsString| ["compile", "run", "bench"].iter().any(|c| command == c);
+    let compiles = |command: &OsString| {
+        ["compile", "run", "bench", "tune"]
+            .iter()
+            .any(|c| command == c)
+    };
     while flags.get(1).is_some_and(compiles)
         && flags.last().is_some_and(|last| last != "--")
         && let Some(arg) = args.next()

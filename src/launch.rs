@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use kiln_compiler::SpirvVersion;
 
 use crate::cli::{self, LaunchFlags, OPTIONS_WITH_VALUE};
+use crate::commands::TuneTable;
 use crate::data::{Leeway, Tolerance};
 use crate::launch_file;
 
@@ -19,6 +20,7 @@ pub struct Launch {
     pub options: Vec<String>,
     pub spirv_version: Option<SpirvVersion>,
     pub schedule: Option<PathBuf>,
+    pub tune: TuneTable,
     pub seed: u64,
     pub root: Step,
     /// The values that all steps share.

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, Deserializer, Error as _};
 use toml::Value;
 
+use crate::commands::TuneTable;
 use crate::data::{Leeway, Tolerance};
 use crate::launch::{Entries, Entry, Launch, Sizes, Step, join_options};
 use crate::{files, terminal};
@@ -48,6 +49,8 @@ struct Table {
     out: BTreeMap<String, String>,
     #[serde(default)]
     expect: BTreeMap<String, Value>,
+    #[serde(default)]
+    tune: TuneTable,
 }
 
 #[derive(Deserialize)]
@@ -142,6 +145,7 @@ pub fn parse(text: &str, folder: &Path) -> Result<Launch> {
         options: options(&file.options, folder)?,
         spirv_version: None,
         schedule: file.schedule.map(|path| folder.join(path)),
+        tune: file.tune,
         seed: file.seed,
         root: root.into_step(folder)?,
         args: entries(file.args, folder)?,

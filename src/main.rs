@@ -7,6 +7,7 @@ mod files;
 mod job;
 mod launch;
 mod launch_file;
+mod statistics;
 mod terminal;
 mod worker;
 
@@ -24,6 +25,7 @@ fn main() -> ExitCode {
             Ok(code) => return code,
             Err(error) => Err(error),
         },
+        Command::Tune(flags) => commands::tune(flags, &build_options),
         Command::Opt(flags) => commands::opt(&flags),
         Command::Devices(flags) => commands::devices(&flags),
         Command::Completions(flags) => commands::completions(&flags),

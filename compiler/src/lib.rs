@@ -14,6 +14,7 @@ mod options;
 mod program;
 mod schedule;
 pub mod stages;
+mod tuning;
 mod unit;
 
 pub use cache::cache_directory;
@@ -27,4 +28,5 @@ pub use opt::PassList;
 pub use options::{OptionError, Options};
 pub use program::{EmitKind, Program};
 pub use schedule::Schedule;
+pub use tuning::{Sizes, Tuning, fingerprint};
 pub use unit::{Unit, included_files};

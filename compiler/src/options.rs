@@ -126,6 +126,20 @@ impl Options {
         Ok(())
     }
 
+    /// With further macros, each `NAME=VALUE`, in place of any others of their names.
+    pub fn with(&self, defines: &[String]) -> Options {
+        let mut options = self.clone();
+        for define in defines {
+            let is_other = |text: &str| macro_name(text) != macro_name(define);
+            let (macros, args) = (&mut options.frontend.macros, &mut options.args);
+            macros.retain(|option| !matches!(option, MacroOption::Define(old) if !is_other(old)));
+            macros.push(MacroOption::Define(define.clone()));
+            args.retain(|arg| arg.strip_prefix("-D").is_none_or(is_other));
+            args.push(format!("-D{define}"));
+        }
+        options
+    }
+
     /// The options for a driver's own compiler, one word each.
     pub fn to_args(&self) -> Vec<String> {
         self.args.clone()
@@ -184,9 +198,13 @@ impl Options {
     }
 }
 
+fn macro_name(text: &str) -> &str {
+    text.split(['=', '(']).next().unwrap_or_default()
+}
+
 /// `text`, if it starts with the name of a macro.
 fn named(text: &str) -> Result<String, OptionError> {
-    let name = text.split(['=', '(']).next().unwrap_or_default();
+    let name = macro_name(text);
     let is_name = name.starts_with(|first: char| !first.is_ascii_digit())
         && name
             .chars()

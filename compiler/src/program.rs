@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use kiln_dialects::cir::Global;
 use kiln_dialects::gpu::GpuArch;
+use kiln_dialects::host::LaunchHints;
 use kiln_dialects::host::Variables;
 use kiln_dialects::signature::KernelSignature;
 use kiln_dialects::target::{AddressBits, Target, VectorIsa};
@@ -17,7 +18,7 @@ use serde_bytes::ByteBuf;
 use crate::cache::{FileIdentity, Key};
 use crate::import::{import, is_llvm_ir};
 use crate::stages::{self, Stage};
-use crate::{HostKernel, Options, SpirvVersion};
+use crate::{HostKernel, Options, Schedule, SpirvVersion};
 
 /// What [`Program::emit`] can make. All run one work-item at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -219,6 +220,26 @@ impl Program {
             &self.options,
             isa,
         )
+    }
+
+    /// `None` if there can be no host code for the kernel.
+    pub fn launch_hints(&self, kernel: &str) -> Option<LaunchHints> {
+        let host = self.host_kernel(kernel, VectorIsa::detect().unwrap_or(VectorIsa::Sse2));
+        Some(host.ok()?.hints().clone())
+    }
+
+    /// The text of one kernel as `schedule` leaves it.
+    pub fn scheduled(&self, kernel: &str, schedule: &Schedule) -> Result<String, Report> {
+        let (mut module, _) = stages::isolate(self.require_stage(Stage::Cir, "cir")?, kernel)?;
+        stages::optimize(&mut module, schedule)?;
+        Ok(module.to_string())
+    }
+
+    /// The text of one kernel that [counts its operations](kiln_optimizer::count_operations).
+    pub fn counting(&self, kernel: &str) -> Result<String, Report> {
+        let (mut module, kernel) = stages::isolate(self.require_stage(Stage::Cir, "cir")?, kernel)?;
+        kiln_optimizer::count_operations(&mut module, kernel)?;
+        Ok(module.to_string())
     }
 
     /// The module, unless it is past `latest`.

@@ -5,30 +5,46 @@ use std::sync::{Arc, LazyLock};
 
 use kiln_ir::{Module, Report};
 
+use crate::Tuning;
+
 /// Cheap to clone. Two are equal if their texts are.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Schedule(Arc<kiln_transform::Schedule>);
+pub struct Schedule {
+    script: Arc<kiln_transform::Schedule>,
+    tuning: Option<Arc<Tuning>>,
+}
 
 impl Schedule {
+    pub const STANDARD_TEXT: &str = include_str!("default-schedule.mlir");
+
     /// `name` is for messages.
     pub fn parse(name: &str, text: &str) -> Result<Schedule, Report> {
-        kiln_transform::Schedule::parse(name, text).map(|schedule| Schedule(Arc::new(schedule)))
+        let script = Arc::new(kiln_transform::Schedule::parse(name, text)?);
+        let tuning = Tuning::read(script.script());
+        let tuning = tuning.map_err(|fault| Report::message(format!("{name}: {fault}")))?;
+        let tuning = tuning.map(Arc::new);
+        Ok(Schedule { script, tuning })
+    }
+
+    /// What it was tuned for, if it was.
+    pub fn tuning(&self) -> Option<&Tuning> {
+        self.tuning.as_deref()
     }
 
     /// The script in `payload` that starts at the sequence `entry`.
     pub(crate) fn within(payload: &Module, entry: &str) -> Result<Schedule, Report> {
-        let schedule = kiln_transform::Schedule::within(payload.clone(), entry)?;
-        Ok(Schedule(Arc::new(schedule)))
+        let script = Arc::new(kiln_transform::Schedule::within(payload.clone(), entry)?);
+        Ok(Schedule {
+            script,
+            tuning: None,
+        })
     }
 
     /// The default, which is read once a process.
     pub fn standard() -> &'static Schedule {
         static STANDARD: LazyLock<Schedule> = LazyLock::new(|| {
-            Schedule::parse(
-                "default-schedule.mlir",
-                include_str!("default-schedule.mlir"),
-            )
-            .expect("the default schedule is valid")
+            Schedule::parse("default-schedule.mlir", Schedule::STANDARD_TEXT)
+                .expect("the default schedule is valid")
         });
         &STANDARD
     }
@@ -37,6 +53,6 @@ impl Schedule {
     pub fn apply(&self, module: &mut Module) -> Result<(), Report> {
         // A closed standard error is no reason to fail a build.
         let mut print = |text: &str| drop(io::stderr().write_all(text.as_bytes()));
-        self.0.apply(module, &mut print)
+        self.script.apply(module, &mut print)
     }
 }

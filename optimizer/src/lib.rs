@@ -6,6 +6,7 @@ mod alias;
 mod canonicalize;
 mod clobbers;
 mod constructs;
+mod count;
 mod cse;
 mod dce;
 mod generic;
@@ -26,6 +27,7 @@ pub mod workgroup;
 
 pub use alias::assume_disjoint;
 pub use canonicalize::canonicalize;
+pub use count::count_operations;
 pub use cse::cse;
 pub use dce::dce;
 pub use hidden::{VariableBlock, run_as_part};

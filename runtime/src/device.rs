@@ -67,7 +67,7 @@ impl Device {
     pub fn all() -> Result<Vec<Device>> {
         let platforms = match get_platforms() {
             Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED)) => return Err(Error::NoLoader),
-            Err(ClError(CL_PLATFORM_NOT_FOUND_KHR)) => return Err(Error::NoDriver),
+            Err(ClError(CL_PLATFORM_NOT_FOUND_KHR)) => return Err(no_device()),
             other => other.during("list its platforms")?,
         };
         // A driver whose hardware is missing fails here, and must not hide the others.
@@ -78,7 +78,7 @@ impl Device {
             .map(|id| Device::wrap(ClDevice::new(id)))
             .collect::<Result<Vec<_>>>()?;
         if devices.is_empty() {
-            return Err(Error::NoDriver);
+            return Err(no_device());
         }
         Ok(devices)
     }
@@ -151,7 +151,8 @@ impl Device {
 
     fn matches(&self, text: &str) -> bool {
         let text = text.to_lowercase();
-        [&self.name, &self.platform, &self.driver()]
+        let server = self.server().unwrap_or_default();
+        [&self.name, &self.platform, &self.driver(), &server]
             .iter()
             .any(|name| name.to_lowercase().contains(&text))
     }
@@ -236,6 +237,13 @@ impl Device {
     /// The routes that the device's capabilities allow, best first.
     pub fn routes(&self) -> &[Route] {
         &self.routes
+    }
+}
+
+fn no_device() -> Error {
+    match crate::remote::named_servers() {
+        servers if servers.is_empty() => Error::NoDriver,
+        servers => Error::NoServer(servers.join("`, `")),
     }
 }
 

@@ -21,6 +21,11 @@ pub enum Error {
          install a driver (on Debian, `pocl-opencl-icd`), or check OCL_ICD_VENDORS"
     )]
     NoDriver,
+    #[error(
+        "pocl offers no device: check that its driver has pocl-remote, \
+         and that `pocld` answers at each of `{0}`"
+    )]
+    NoServer(String),
     #[error("no device matches `{wanted}`; the devices are:\n{devices}")]
     NoSuchDevice { wanted: String, devices: String },
     #[error("the device `{device}` has no `{route}` route: {reason}")]

@@ -20,7 +20,9 @@ mod launch;
 mod native;
 mod program;
 mod queue;
+pub mod remote;
 mod route;
+mod tuned;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -35,6 +37,7 @@ pub use opencl3;
 pub use program::Program;
 pub use queue::{Event, Queue};
 pub use route::{Fallback, Route, Routing};
+pub use tuned::{Caller, Schedules, Source, TunedKernel, TunedLaunch};
 
 /// Locks without panicking, as code that a driver calls must. What this crate keeps behind
 /// mutexes is whole after every statement, so poisoning tells nothing.

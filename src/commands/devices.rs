@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use kiln_runtime::{Device, Route, driver_problems};
+use kiln_runtime::{Device, Route, driver_problems, remote};
 use serde::Serialize;
 
 use crate::cli::DevicesFlags;
@@ -15,6 +15,7 @@ struct Listed<'a> {
     device: &'a str,
     driver: String,
     platform: &'a str,
+    server: Option<String>,
     kind: &'static str,
     compute_units: usize,
     routes: Vec<&'static str>,
@@ -26,6 +27,7 @@ struct Listed<'a> {
 }
 
 pub fn devices(flags: &DevicesFlags) -> Result<()> {
+    remote::quieten_standard_input()?;
     let devices = Device::all();
     for problem in driver_problems(devices.as_deref().unwrap_or_default()) {
         terminal::note(format_args!("warning: {problem}"));
@@ -54,6 +56,7 @@ impl<'a> Listed<'a> {
             device: device.name(),
             driver: device.driver(),
             platform: device.platform(),
+            server: device.server(),
             kind: device.kind().name(),
             compute_units: device.limits().compute_units,
             routes,
@@ -66,14 +69,16 @@ impl<'a> Listed<'a> {
 
     fn print(&self) -> Result<()> {
         let spirv = self.spirv_version.iter().map(|v| format!(", SPIR-V {v}"));
+        let server = self.server.as_ref().map(|at| format!("\n   server: {at}"));
         let arch = self.arch.iter().map(|arch| format!(", {arch}"));
         terminal::print(format_args!(
-            "{}: {}{}\n   driver: {} ({})\n   kind:   {}, {} compute units{}\n   routes: {}",
+            "{}: {}{}\n   driver: {} ({}){}\n   kind:   {}, {} compute units{}\n   routes: {}",
             self.index,
             self.device,
             if self.default { " (default)" } else { "" },
             self.driver,
             self.platform,
+            server.unwrap_or_default(),
             self.kind,
             self.compute_units,
             arch.chain(spirv).collect::<String>(),

@@ -8,6 +8,7 @@ mod devices;
 mod exec;
 mod opt;
 mod run;
+mod tune;
 
 pub use bench::bench;
 pub use compile::compile;
@@ -16,3 +17,4 @@ pub use devices::devices;
 pub use exec::{ExecFlags, exec};
 pub use opt::opt;
 pub use run::run;
+pub use tune::{TuneFlags, TuneTable, tune};

@@ -13,7 +13,7 @@ use super::scalar::{Number, Scalar};
 /// How many mismatches a message lists.
 const SHOWN: usize = 5;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Tolerance {
     /// Absolute below 1, and relative above.
     error: f64,

@@ -1,5 +1,6 @@
 //! The launches of a job and their order, as a worker gets them.
 
+use kiln_runtime::NdRange;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -16,6 +17,16 @@ pub struct Call {
     pub local: Option<Vec<usize>>,
     pub offset: Option<Vec<usize>>,
     pub args: Vec<Value>,
+}
+
+impl Call {
+    pub fn range(&self) -> NdRange {
+        NdRange {
+            global: self.global.clone(),
+            local: self.local.clone(),
+            offset: self.offset.clone(),
+        }
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]

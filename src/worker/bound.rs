@@ -1,13 +1,14 @@
 //! A job in the worker: its kernels and buffers on the device, ready to run again and again.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
-use kiln_runtime::{Arg, Buffer, Event, Kernel, NdRange, Program, Queue};
+use kiln_runtime::{Arg, Buffer, Event, Kernel, NdRange, Queue};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::protocol::{FirstLaunch, Start};
-use crate::job::{Action, Plan, Value};
+use crate::job::{Action, Call, Plan, Value};
 
 /// Against the length of a run that is longer than this, cold caches do not count.
 const LONG_RUN: Duration = Duration::from_millis(100);
@@ -15,12 +16,13 @@ const LONG_RUN: Duration = Duration::from_millis(100);
 /// The most launches that wait in the queue, so that a long repeat needs little memory.
 const MOST_QUEUED: usize = 256;
 
+/// For each call of a job, the kernel and its sizes.
+pub type Code = Vec<(Arc<Kernel>, NdRange)>;
+
 pub struct BoundJob<'a> {
     queue: &'a Queue,
     plan: Plan,
-    kernels: Vec<Kernel>,
-    /// For each call, an index into `kernels` and the sizes.
-    launches: Vec<(usize, NdRange)>,
+    pub code: Code,
     buffers: Vec<Buffer>,
     first_contents: Vec<&'a [u8]>,
     /// Which buffer is at each place, after the swaps so far.
@@ -36,31 +38,21 @@ pub struct BoundJob<'a> {
 }
 
 impl<'a> BoundJob<'a> {
-    pub fn new(queue: &'a Queue, program: &Program, start: Start<'a>) -> Result<BoundJob<'a>> {
+    pub fn new(
+        queue: &'a Queue,
+        start: Start<'a>,
+        make_code: impl FnOnce(&[Call]) -> Result<Code>,
+    ) -> Result<BoundJob<'a>> {
         let first_contents: Vec<&[u8]> = start.buffers.into_iter().map(|b| &**b).collect();
         let buffers = (first_contents.iter()).map(|data| Buffer::from_slice(queue.context(), data));
         let buffers = buffers.collect::<Result<Vec<_>, _>>()?;
         // Making a kernel starts work in the background. It comes after the data, so that none of
         // that work is done while the clock is stopped.
         let compiling_since = Instant::now();
-        let (mut kernels, mut launches) = (Vec::<Kernel>::new(), Vec::new());
-        for call in &start.plan.calls {
-            let known = (kernels.iter()).position(|kernel| kernel.signature().name == call.kernel);
-            let range = NdRange {
-                global: call.global.clone(),
-                local: call.local.clone(),
-                offset: call.offset.clone(),
-            };
-            launches.push((known.unwrap_or(kernels.len()), range));
-            if known.is_none() {
-                kernels.push(program.kernel(&call.kernel)?);
-            }
-        }
         Ok(BoundJob {
             queue,
+            code: make_code(&start.plan.calls)?,
             plan: start.plan,
-            kernels,
-            launches,
             places: (0..buffers.len()).collect(),
             buffers,
             first_contents,
@@ -106,9 +98,9 @@ impl<'a> BoundJob<'a> {
             Value::Bytes(bytes) => Arg::Value(bytes),
         });
         let args: Vec<Arg> = args.collect();
-        let (kernel, range) = &self.launches[call];
-        let event = match self.queue.launch(&self.kernels[*kernel], &args, range) {
-            Err(error) if self.launches.len() > 1 => {
+        let (kernel, range) = &self.code[call];
+        let event = match self.queue.launch(kernel, &args, range) {
+            Err(error) if self.code.len() > 1 => {
                 return Err(error).with_context(|| format!("in step {}", call + 1));
             }
             launched => launched?,
@@ -132,18 +124,23 @@ impl<'a> BoundJob<'a> {
         self.device_time = Some(Duration::ZERO);
         self.run()?;
         let compile_time = build_time + self.compiling_since.elapsed();
-        let fallen = (self.kernels.iter()).filter_map(|kernel| Some((kernel, kernel.fallback()?)));
-        let (fallen, reasons): (Vec<&Kernel>, Vec<String>) = fallen
-            .map(|(kernel, why)| {
-                (
-                    kernel,
-                    format!("kernel `{}` {why}", kernel.signature().name),
-                )
-            })
-            .unzip();
-        let shown = fallen.first().copied().or(self.kernels.first());
+        let (mut shown, mut reasons) = (
+            &self.code.first().context("there is no kernel")?.0,
+            Vec::new(),
+        );
+        for (kernel, _) in &self.code {
+            let name = &kernel.signature().name;
+            let reason = kernel
+                .fallback()
+                .map(|why| format!("kernel `{name}` {why}"));
+            if let Some(reason) = reason.filter(|reason| !reasons.contains(reason)) {
+                shown = if reasons.is_empty() { kernel } else { shown };
+                reasons.push(reason);
+            }
+        }
         Ok(FirstLaunch {
-            route: shown.context("there is no kernel")?.route().to_string(),
+            route: shown.route().to_string(),
+            schedule: None,
             fallback: (!reasons.is_empty()).then(|| reasons.join("; ")),
             compile_seconds: compile_time.as_secs_f64(),
             run_seconds: self.device_time.take().unwrap_or_default().as_secs_f64(),
@@ -155,30 +152,61 @@ impl<'a> BoundJob<'a> {
         Ok(self.queue.read(&self.buffers[*index])?)
     }
 
+    pub fn read_all(&self) -> Result<Vec<Vec<u8>>> {
+        (0..self.places.len())
+            .map(|place| self.read(place))
+            .collect()
+    }
+
+    /// Takes a turn among other workers.
     pub fn measure(&mut self, time: Duration) -> Result<Vec<f64>> {
         let start = Instant::now();
         // Since the last turn, other workers have filled the caches.
         if self.last_run < LONG_RUN {
             self.run_afresh()?;
         }
-        let mut samples = Vec::new();
+        let samples = self.sample(time.saturating_sub(start.elapsed()))?;
+        wait_until_idle();
+        Ok(samples)
+    }
+
+    /// The seconds of each run that starts within `time`: at least one.
+    pub fn sample(&mut self, time: Duration) -> Result<Vec<f64>> {
+        let (start, mut samples) = (Instant::now(), Vec::new());
         while samples.is_empty() || start.elapsed() < time {
             samples.push(self.run_afresh()?.as_secs_f64());
         }
-        wait_until_idle();
         Ok(samples)
     }
 
     /// Runs on the first run's inputs, so that every run does the same work.
     fn run_afresh(&mut self) -> Result<Duration> {
-        if self.overwritten.is_none() {
-            self.overwritten = Some(self.find_overwritten()?);
-        }
-        for &index in self.overwritten.iter().flatten() {
-            (self.queue).write(&self.buffers[index], self.first_contents[index])?;
+        for index in self.overwritten()? {
+            self.restore(index)?;
         }
         self.last_run = self.run()?;
         Ok(self.last_run)
+    }
+
+    fn restore(&self, index: usize) -> Result<()> {
+        Ok((self.queue).write(&self.buffers[index], self.first_contents[index])?)
+    }
+
+    /// For code that may change other buffers than the first run did.
+    pub fn restore_all(&self) -> Result<()> {
+        (0..self.buffers.len()).try_for_each(|index| self.restore(index))
+    }
+
+    pub fn overwritten_bytes(&mut self) -> Result<usize> {
+        let indices = self.overwritten()?.into_iter();
+        Ok(indices.map(|index| self.first_contents[index].len()).sum())
+    }
+
+    fn overwritten(&mut self) -> Result<Vec<usize>> {
+        if self.overwritten.is_none() {
+            self.overwritten = Some(self.find_overwritten()?);
+        }
+        Ok(self.overwritten.clone().unwrap_or_default())
     }
 
     fn find_overwritten(&self) -> Result<Vec<usize>> {

@@ -1,23 +1,31 @@
 //! The command's side of a worker.
 
 use std::ffi::OsStr;
+use std::fmt;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek};
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
+use kiln_runtime::{Schedules, remote};
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::Errno;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::protocol::{
     self, Build, Built, Channel, DeviceInfo, Failure, FirstLaunch, Open, Request, Start,
 };
+use super::roofline::Roofline;
+use super::trials::{Prepared, Survey, Variant};
 use crate::cli::{RouteChoice, WORKER_COMMAND};
 use crate::files;
 use crate::job::{Job, ProgramInfo};
@@ -49,7 +57,30 @@ pub enum Purpose<'a> {
     },
     /// With no caches, and with the drivers of this `.icd` file or folder if one is given.
     Bench { drivers: Option<&'a Path> },
+    /// With no caches, and with only this one of pocl-remote's servers if one is given.
+    Tune { server: Option<&'a str> },
 }
+
+/// Why a worker gave no answer, if the kernel is not to blame.
+#[derive(Debug)]
+pub enum Stopped {
+    Halted,
+    ServerGone(String),
+}
+
+impl fmt::Display for Stopped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Stopped::Halted => f.write_str("the work was stopped"),
+            Stopped::ServerGone(server) => write!(
+                f,
+                "the server at {server} has gone away: `pocld` has ended or cannot be reached"
+            ),
+        }
+    }
+}
+
+impl std::error::Error for Stopped {}
 
 pub struct Worker {
     process: Child,
@@ -57,6 +88,9 @@ pub struct Worker {
     /// The worker's standard error, where drivers write what their build logs say anyway.
     log: File,
     timeout: Option<Duration>,
+    /// What drivers say of each candidate would bury the progress.
+    shows_log: bool,
+    halt: Option<Arc<AtomicBool>>,
 }
 
 impl Worker {
@@ -87,13 +121,26 @@ impl Worker {
                 .stdout(Stdio::null())
                 .envs(NO_CACHES)
                 .envs(drivers.map(|path| ("OCL_ICD_VENDORS", path))),
+            // In a group of its own, so that Ctrl-C is left to the command.
+            Purpose::Tune { server } => command
+                .stdout(Stdio::null())
+                .envs(NO_CACHES)
+                .envs(server.into_iter().flat_map(remote::only_server))
+                .process_group(0),
         };
         Ok(Worker {
             process: command.spawn()?,
             channel: Channel(ours),
             log,
             timeout,
+            shows_log: !matches!(purpose, Purpose::Tune { .. }),
+            halt: None,
         })
+    }
+
+    /// Once `halt` is set, a wait for the worker ends it.
+    pub fn halt_on(&mut self, halt: Arc<AtomicBool>) {
+        self.halt = Some(halt);
     }
 
     /// Builds the launch's source, and shows the warnings of Kiln's compiler if that is in use.
@@ -103,28 +150,43 @@ impl Worker {
         route: RouteChoice,
         strict: bool,
     ) -> Result<ProgramInfo> {
-        let schedule = launch
-            .schedule
-            .as_deref()
-            .filter(|_| route != RouteChoice::Driver);
-        let read =
-            |path: &Path| files::read_text(path).map(|text| (path.display().to_string(), text));
+        let built = self.build_with(launch, launch.schedule.clone(), route, strict)?;
+        if let Some(warnings) = built.warnings.filter(|_| route != RouteChoice::Driver) {
+            terminal::note(warnings);
+        }
+        Ok(built.program)
+    }
+
+    /// Builds a source whose warnings have been shown, under the default schedule.
+    pub fn build_untuned(
+        &mut self,
+        launch: &Launch,
+        route: RouteChoice,
+        strict: bool,
+    ) -> Result<()> {
+        self.build_with(launch, Some(Schedules::DEFAULT.into()), route, strict)
+            .map(drop)
+    }
+
+    fn build_with(
+        &mut self,
+        launch: &Launch,
+        schedule: Option<PathBuf>,
+        route: RouteChoice,
+        strict: bool,
+    ) -> Result<Built> {
         let build = Build {
             name: launch.source.display().to_string(),
             contents: files::read(&launch.source)?,
             spirv_version: launch.spirv_version.map(|version| version.to_string()),
             options: launch.options.clone(),
-            schedule: schedule.map(read).transpose()?,
+            schedule,
+            store: Schedules::store_folder(),
             route,
-            // The driver's compiler would ignore the schedule.
-            strict: strict || schedule.is_some(),
+            strict,
             colour: terminal::colour(),
         };
-        let built: Built = self.ask(&build, COMPILER, None)?;
-        if let Some(warnings) = built.warnings.filter(|_| route != RouteChoice::Driver) {
-            terminal::note(warnings);
-        }
-        Ok(built.program)
+        self.ask(&build, COMPILER, None)
     }
 
     /// Makes the buffers, runs the job once, and reports a fallback if there was one.
@@ -134,7 +196,9 @@ impl Worker {
             buffers: contents.map(serde_bytes::Bytes::new).collect(),
             plan: job.plan.clone(),
         };
-        self.ask::<()>(&start, COMPILER, None)?;
+        for note in self.ask::<Vec<String>>(&start, COMPILER, None)? {
+            terminal::note(format_args!("note: {note}"));
+        }
         let first: FirstLaunch = self.ask(&protocol::Launch, KERNEL, self.timeout)?;
         if let Some(fallback) = &first.fallback {
             terminal::note(format_args!("warning: {fallback}"));
@@ -155,6 +219,36 @@ impl Worker {
         self.ask(&Request::Measure(time), KERNEL, limit)
     }
 
+    /// Starts to tune `kernel`, right after the job's first run.
+    pub fn survey(&mut self, kernel: &str, probes: Vec<String>) -> Result<Survey> {
+        self.ask(&Request::Survey(kernel.to_owned(), probes), COMPILER, None)
+    }
+
+    /// The inner error is that of a variant which does not build or launch.
+    pub fn prepare(
+        &mut self,
+        slot: usize,
+        variant: &Variant,
+        limit: Duration,
+    ) -> Result<Result<Prepared, String>> {
+        self.timeout = Some(limit);
+        self.ask(
+            &Request::Prepare(slot, variant.clone()),
+            KERNEL,
+            Some(limit),
+        )
+    }
+
+    /// As [`Worker::measure`], for the variant in `slot`.
+    pub fn time(&mut self, slot: usize, time: Duration, limit: Duration) -> Result<Vec<f64>> {
+        self.ask(&Request::Time(slot, time), KERNEL, Some(time + limit))
+    }
+
+    pub fn roofline(&mut self, limit: Duration) -> Result<Roofline> {
+        self.timeout = Some(limit);
+        self.ask(&Request::Roofline, KERNEL, Some(limit))
+    }
+
     /// Sends a message and waits for the answer. If the worker dies, `suspect` gets the blame.
     fn ask<T: DeserializeOwned>(
         &mut self,
@@ -162,22 +256,49 @@ impl Worker {
         suspect: &str,
         limit: Option<Duration>,
     ) -> Result<T> {
-        self.channel.0.set_read_timeout(limit)?;
-        let answer = (self.channel.send(message)).and_then(|()| self.channel.receive());
+        // A worker that has ended may have said why.
+        let _ = self.channel.send(message);
+        let answer = self.wait(limit).and_then(|()| self.channel.receive());
         let log = self.take_log()?;
-        if !matches!(answer, Ok(Err(_))) && !log.is_empty() {
+        if self.shows_log && !matches!(answer, Ok(Err(_))) && !log.is_empty() {
             terminal::note(log.trim_end());
         }
         match answer {
             Ok(Ok(answer)) => Ok(answer),
             Ok(Err(Failure::Diagnostics(text))) => Err(Rendered(text).into()),
             Ok(Err(Failure::Message(text))) => Err(anyhow!(text)),
-            Err(error) if error.kind() == ErrorKind::WouldBlock => {
+            Ok(Err(Failure::ServerGone(server))) => Err(Stopped::ServerGone(server).into()),
+            Err(error) if error.kind() == ErrorKind::Interrupted => {
                 self.process.kill()?;
-                let seconds = self.timeout.unwrap_or_default().as_secs_f64();
+                Err(Stopped::Halted.into())
+            }
+            Err(error) if error.kind() == ErrorKind::TimedOut => {
+                self.process.kill()?;
+                let seconds = self.timeout.unwrap_or_default().as_millis() as f64 / 1000.0;
                 bail!("the kernel did not finish within the `--timeout` of {seconds} seconds")
             }
             Err(_) => Err(self.death(suspect)),
+        }
+    }
+
+    /// Until there is something to read.
+    fn wait(&self, limit: Option<Duration>) -> io::Result<()> {
+        const NAP: Duration = Duration::from_millis(50);
+        let start = Instant::now();
+        loop {
+            let left = limit.map_or(NAP, |limit| limit.saturating_sub(start.elapsed()));
+            let nap = left.min(NAP).try_into().map_err(io::Error::other)?;
+            let ready = poll(
+                &mut [PollFd::new(&self.channel.0, PollFlags::IN)],
+                Some(&nap),
+            );
+            if !matches!(ready, Ok(0) | Err(Errno::INTR)) {
+                return Ok(ready.map(drop)?);
+            } else if (self.halt.as_ref()).is_some_and(|halt| halt.load(Ordering::Relaxed)) {
+                return Err(ErrorKind::Interrupted.into());
+            } else if left.is_zero() {
+                return Err(ErrorKind::TimedOut.into());
+            }
         }
     }
 

@@ -6,11 +6,13 @@
 
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::trials::Variant;
 use crate::cli::RouteChoice;
 use crate::job::{Plan, ProgramInfo};
 
@@ -35,8 +37,10 @@ pub struct Build {
     pub contents: Vec<u8>,
     pub spirv_version: Option<String>,
     pub options: Vec<String>,
-    /// Its name and its text.
-    pub schedule: Option<(String, String)>,
+    /// What `--schedule` names.
+    pub schedule: Option<PathBuf>,
+    /// The folder of tuned schedules. A worker's own cache may be off.
+    pub store: Option<PathBuf>,
     pub route: RouteChoice,
     pub strict: bool,
     pub colour: bool,
@@ -48,7 +52,7 @@ pub struct Built {
     pub warnings: Option<String>,
 }
 
-/// Answered by `()`, once the buffers and the kernels are made.
+/// Answered by notes for the user, once the buffers and the kernels are made.
 #[derive(Serialize, Deserialize)]
 pub struct Start<'a> {
     #[serde(borrow)]
@@ -64,6 +68,8 @@ pub struct Launch;
 pub struct FirstLaunch {
     pub route: String,
     pub fallback: Option<String>,
+    /// The tuned schedules in use, with `, ` between them.
+    pub schedule: Option<String>,
     /// From the source to the first result, without the making of buffers.
     pub compile_seconds: f64,
     /// The launches alone, by the driver's clock.
@@ -76,12 +82,22 @@ pub enum Request {
     Read(usize),
     /// Answered by the seconds that each run of the job took, of as many as fit in this time.
     Measure(Duration),
+    /// Starts to tune a kernel, with scripts to try on it. Answered by a `Survey`.
+    Survey(String, Vec<String>),
+    /// Puts a variant in a slot. Answered by a `Result` of `Prepared` or a message.
+    Prepare(usize, Variant),
+    /// As `Measure`, for the variant in a slot.
+    Time(usize, Duration),
+    /// Answered by a `Roofline`.
+    Roofline,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Failure {
     Diagnostics(String),
     Message(String),
+    /// The device's server, at this address. This may come at any time.
+    ServerGone(String),
 }
 
 pub struct Channel(pub UnixStream);

@@ -2,25 +2,32 @@
 
 use std::io;
 use std::os::fd::AsFd;
+use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
-use kiln_compiler::{Options, Schedule};
+use anyhow::{Result, bail};
+use kiln_compiler::Options;
 use kiln_dialects::signature::KernelSignature;
-use kiln_runtime::{Context, Device, Error, Program, Queue, Route, Routing};
-use rustix::process::{Signal, set_parent_process_death_signal};
+use kiln_runtime::{
+    Context, Device, Error, Program, Queue, Route, Routing, Schedules, Source, remote,
+};
+use rustix::process::{Signal, getpid, kill_process, set_parent_process_death_signal};
 use serde::Serialize;
 use serde_bytes::ByteBuf;
 
 use super::bound::BoundJob;
+use super::choice::Choice;
 use super::protocol::{Build, Built, Channel, DeviceInfo, Failure, Launch, Open, Request};
+use super::roofline;
+use super::trials::Trials;
 use crate::data::Parameter;
-use crate::job::{KernelInfo, ProgramInfo};
+use crate::job::{Call, KernelInfo, ProgramInfo};
 
 pub fn serve() -> Result<()> {
     // A kernel that never ends must not outlive a command that is killed.
     set_parent_process_death_signal(Some(Signal::KILL))?;
     let channel = Channel(io::stdin().as_fd().try_clone_to_owned()?.into());
+    remote::quieten_standard_input()?;
     let mut colour = false;
     if let Err(error) = converse(&channel, &mut colour) {
         let failure = match error.downcast_ref() {
@@ -40,6 +47,9 @@ fn answer(channel: &Channel, answer: impl Serialize) -> io::Result<()> {
 fn converse(channel: &Channel, colour: &mut bool) -> Result<()> {
     let open: Open = channel.receive()?;
     let device = Device::select(open.device.as_deref())?;
+    if let Some(server) = device.server() {
+        watch(server, device.clone(), Channel(channel.0.try_clone()?));
+    }
     let queue = Queue::new(&Context::new(&device)?)?;
     let info = DeviceInfo {
         device: device.name().to_owned(),
@@ -49,38 +59,76 @@ fn converse(channel: &Channel, colour: &mut bool) -> Result<()> {
 
     let request: Build = channel.receive()?;
     *colour = request.colour;
-    let (program, built, build_time) = build(queue.context(), &request)?;
+    let schedules = Schedules::open(request.schedule.as_deref(), request.store.as_deref())?;
+    let (source, built, build_time) = build(queue.context(), &request, &schedules)?;
     answer(channel, &built)?;
 
-    let start = channel.receive_bytes()?;
-    let mut bound = BoundJob::new(&queue, &program, postcard::from_bytes(&start)?)?;
-    answer(channel, ())?;
+    let (start, mut choice) = (channel.receive_bytes()?, Choice::default());
+    let code = |calls: &[Call]| choice.code(&source, &schedules, calls);
+    let mut bound = BoundJob::new(&queue, postcard::from_bytes(&start)?, code)?;
+    answer(channel, choice.notes)?;
 
     channel.receive::<Launch>()?;
-    answer(channel, bound.run_first(build_time)?)?;
+    let mut first = bound.run_first(build_time)?;
+    first.schedule = Some(choice.schedules.join(", ")).filter(|names| !names.is_empty());
+    answer(channel, first)?;
 
+    let mut trials = None;
     loop {
-        match channel.receive()? {
-            Request::Read(place) => answer(channel, ByteBuf::from(bound.read(place)?))?,
-            Request::Measure(time) => answer(channel, bound.measure(time)?)?,
+        match (channel.receive()?, &mut trials) {
+            (Request::Read(place), _) => answer(channel, ByteBuf::from(bound.read(place)?))?,
+            (Request::Measure(time), _) => answer(channel, bound.measure(time)?)?,
+            (Request::Survey(kernel, probes), trials) => {
+                let trials = trials.insert(Trials::new(&mut bound, kernel)?);
+                answer(channel, trials.survey(&mut bound, &source, &probes)?)?;
+            }
+            (Request::Prepare(slot, variant), Some(trials)) => {
+                let prepared = trials.prepare(&mut bound, &source, slot, &variant);
+                answer(channel, prepared.map_err(|error| format!("{error:#}")))?;
+            }
+            (Request::Time(slot, time), Some(trials)) => {
+                answer(channel, trials.time(&mut bound, slot, time)?)?;
+            }
+            (Request::Roofline, _) => {
+                let (start, changed) = (postcard::from_bytes(&start)?, bound.overwritten_bytes()?);
+                answer(channel, roofline::measure(&queue, &source, start, changed)?)?;
+            }
+            (_, None) => bail!("tuning starts with a survey"),
         }
     }
 }
 
-fn build(context: &Context, build: &Build) -> Result<(Program, Built, Duration)> {
+/// Ends the worker with a message when the device's server goes away, as pocl would wait for it
+/// for ever.
+fn watch(server: String, device: Device, channel: Channel) {
+    thread::spawn(move || {
+        while device.is_available() {
+            thread::sleep(Duration::from_millis(50));
+        }
+        let _ = channel.send(&Err::<(), _>(Failure::ServerGone(server)));
+        let _ = kill_process(getpid(), Signal::KILL);
+    });
+}
+
+fn build(
+    context: &Context,
+    build: &Build,
+    schedules: &Schedules,
+) -> Result<(Source, Built, Duration)> {
     let route = build.route.route();
-    let strict = build.strict;
+    // The driver's compiler would ignore the schedule.
+    let strict = build.strict || schedules.plain.is_some();
     let mut options = Options::parse(&build.options)?;
-    let schedule = (build.schedule.as_ref()).map(|(name, text)| Schedule::parse(name, text));
-    options.schedule = schedule.transpose().map_err(Error::from)?;
+    options.schedule = schedules.plain.clone();
     options.spirv_version = build.spirv_version.as_ref().and_then(|v| v.parse().ok());
     let mut start = Instant::now();
     let routing = Routing { route, strict };
+    let mut text = String::new();
     let program = if build.name.ends_with(".spv") {
         Program::from_spirv(context, &build.name, &build.contents, &options, routing)?
     } else {
-        let text = kiln_compiler::source_text(&build.name, build.contents.clone());
-        let text = text.map_err(kiln_runtime::Error::from)?;
+        let read = kiln_compiler::source_text(&build.name, build.contents.clone());
+        text = read.map_err(Error::from)?;
         Program::build(context, &build.name, &text, &options, routing)?
     };
     if route == Some(Route::Driver) {
@@ -100,5 +148,11 @@ fn build(context: &Context, build: &Build) -> Result<(Program, Built, Duration)>
         },
         warnings: program.warnings().map(|report| report.render(build.colour)),
     };
-    Ok((program, built, time))
+    let source = Source {
+        program,
+        name: build.name.clone(),
+        text: text.into(),
+        options,
+    };
+    Ok((source, built, time))
 }

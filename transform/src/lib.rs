@@ -71,6 +71,10 @@ impl Schedule {
         })
     }
 
+    pub fn script(&self) -> &Module {
+        &self.script
+    }
+
     /// The text that it was read from.
     fn text(&self) -> &str {
         let file = self.script.sources.files().next();

@@ -73,7 +73,9 @@ impl Contest {
             mismatches.extend(expectation.mismatch(&kiln.worker.read(place)?, launch.tolerance));
         }
         for peer in peers {
-            let built = peer.worker.build(launch, RouteChoice::Driver, false);
+            let built = peer
+                .worker
+                .build_untuned(launch, RouteChoice::Driver, false);
             let first = built.and_then(|_| peer.worker.start(&job));
             firsts.push(first.with_context(|| format!("with {}", peer.title))?);
             mismatches.extend(compare(kiln, peer, launch, &job)?);

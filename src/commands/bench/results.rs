@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::baseline::Change;
+use crate::statistics::{median, spread};
 use crate::worker::{DeviceInfo, FirstLaunch};
 
 /// One launch under one compiler.
@@ -12,6 +13,7 @@ pub struct Timing {
     pub device: DeviceInfo,
     pub route: String,
     pub fallback: Option<String>,
+    pub schedule: Option<String>,
     pub median_seconds: f64,
     /// The distance between the quartiles, as a share of the median.
     pub spread: f64,
@@ -21,25 +23,18 @@ pub struct Timing {
 
 impl Timing {
     /// There must be at least one sample.
-    pub fn new(device: &DeviceInfo, first: FirstLaunch, mut samples: Vec<f64>) -> Timing {
-        samples.sort_by(f64::total_cmp);
-        let median = quantile(&samples, 0.5);
+    pub fn new(device: &DeviceInfo, first: FirstLaunch, samples: Vec<f64>) -> Timing {
         Timing {
             device: device.clone(),
             route: first.route,
             fallback: first.fallback,
-            median_seconds: median,
-            spread: (quantile(&samples, 0.75) - quantile(&samples, 0.25)) / median,
+            schedule: first.schedule,
+            median_seconds: median(&samples),
+            spread: spread(&samples),
             samples: samples.len(),
             compile_seconds: first.compile_seconds,
         }
     }
-}
-
-fn quantile(sorted: &[f64], share: f64) -> f64 {
-    let position = share * (sorted.len() - 1) as f64;
-    let (below, above) = (sorted[position as usize], sorted[position.ceil() as usize]);
-    below + (above - below) * position.fract()
 }
 
 #[derive(Serialize)]
@@ -153,13 +148,6 @@ fn geometric_mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn quantiles_interpolate() {
-        let quartiles = [0.25, 0.5, 0.75].map(|share| quantile(&[1.0, 2.0, 4.0, 8.0], share));
-        assert_eq!(quartiles, [1.75, 3.0, 5.0]);
-        assert_eq!(quantile(&[7.0], 0.75), 7.0);
-    }
 
     #[test]
     fn opposite_ratios_cancel_in_the_mean() {

@@ -1,0 +1,185 @@
+//! What is being tuned: the job, one kernel of it, and what its default did.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use kiln_compiler::Sizes;
+
+use super::{TuneFlags, lane, space};
+use crate::cli::RouteChoice;
+use crate::data::{Leeway, Tolerance};
+use crate::job::Job;
+use crate::launch::Launch;
+use crate::statistics::median;
+use crate::terminal;
+use crate::worker::{DEFAULT_SLOT, DeviceInfo, Prepared, Purpose, Seat, Survey, Variant, Worker};
+
+/// A candidate that takes this many times as long as the default to give a result has hung.
+const PATIENCE: u32 = 15;
+const LEAST_PATIENCE: Duration = Duration::from_secs(2);
+
+pub struct Subject {
+    pub launch: Launch,
+    pub job: Job,
+    pub kernel: String,
+    /// The different sizes that the kernel is launched with.
+    pub launches: Vec<Sizes>,
+    pub device: DeviceInfo,
+    pub survey: Survey,
+    /// The time of one run of the job.
+    pub default_seconds: f64,
+    /// From the source to the first result.
+    pub build_time: Duration,
+    /// The same from the start of a worker.
+    pub start_time: Duration,
+    /// The longest that a candidate may take to give a result.
+    pub patience: Duration,
+    route: RouteChoice,
+    strict: bool,
+}
+
+impl Subject {
+    /// Runs the launch as it stands, and gives the worker that did so too.
+    pub fn new(
+        launch: Launch,
+        kernel: Option<&str>,
+        flags: &TuneFlags,
+    ) -> Result<(Subject, Worker)> {
+        let (choice, start) = (&flags.device, Instant::now());
+        let purpose = Purpose::Tune { server: None };
+        let (mut worker, device) = Worker::open(purpose, choice.device.as_deref(), choice.timeout)?;
+        let program = worker.build(&launch, choice.route, choice.strict)?;
+        let job = Job::new(&launch, &program)?;
+        let kernel = choose_kernel(&job, kernel)?;
+        let expectations = job.expectations(&launch)?;
+        let first = worker.start(&job)?;
+        let start_time = start.elapsed();
+        for (place, expectation) in expectations {
+            if let Some(mismatch) = expectation.mismatch(&worker.read(place)?, launch.tolerance) {
+                bail!("the launch is wrong as it stands: {mismatch}");
+            }
+        }
+        let survey = worker.survey(&kernel, space::probes())?;
+        let build_time = Duration::from_secs_f64(first.compile_seconds);
+        let patience = (choice.timeout).unwrap_or(LEAST_PATIENCE.max(PATIENCE * build_time));
+        let again = worker.prepare(DEFAULT_SLOT, &Variant::default(), patience)?;
+        let subject = Subject {
+            default_seconds: median(&worker.time(DEFAULT_SLOT, lane::TURN, patience)?),
+            launches: launches_of(&job, &kernel),
+            route: choice.route,
+            strict: choice.strict,
+            launch,
+            job,
+            kernel,
+            device,
+            survey,
+            build_time,
+            start_time,
+            patience,
+        };
+        subject.check_repeatable(&again.map_err(anyhow::Error::msg)?)?;
+        Ok((subject, worker))
+    }
+
+    fn check_repeatable(&self, again: &Prepared) -> Result<()> {
+        if let Some(mismatch) = self.mismatch(&Variant::default(), again) {
+            bail!(
+                "two runs on the same inputs disagree, so no candidate could be checked; \
+                 `--tolerance` and `--outliers` allow for that: {mismatch}"
+            );
+        }
+        if self.survey.changed_bytes == 0 {
+            terminal::note("warning: the launch changes no buffer, so little can be checked");
+        }
+        Ok(())
+    }
+
+    pub fn is_native(&self) -> bool {
+        self.survey.is_native
+    }
+
+    /// A new worker that has run the default.
+    pub fn start_worker(&self, seat: &Seat, halt: Arc<AtomicBool>) -> Result<Worker> {
+        let server = seat.server.as_deref();
+        let limit = self.patience + self.start_time;
+        let (mut worker, _) =
+            Worker::open(Purpose::Tune { server }, Some(&seat.name), Some(limit))?;
+        worker.halt_on(halt);
+        worker.build_untuned(&self.launch, self.route, self.strict)?;
+        worker.start(&self.job)?;
+        worker.survey(&self.kernel, Vec::new())?;
+        Ok(worker)
+    }
+
+    /// How a candidate's results differ from the default's, beyond what the launch allows.
+    pub fn mismatch(&self, variant: &Variant, prepared: &Prepared) -> Option<String> {
+        // Nobody has said that this kernel may have another local size, so it must prove that.
+        let must_be_exact =
+            variant.local.is_some() && self.survey.observes_groups && variant.defines.is_empty();
+        let exact = Leeway {
+            tolerance: Some(0.0),
+            outliers: Some(0.0),
+            within: None,
+        };
+        let tolerance = match must_be_exact && self.launches[0].local.is_none() {
+            true => Tolerance::default().with(exact).ok()?,
+            false => self.launch.tolerance,
+        };
+        prepared.differences.iter().find_map(|difference| {
+            let memory = &self.job.buffers[difference.place];
+            let expected = memory.expecting(&difference.default, "the default's", &self.launch);
+            expected.mismatch(&difference.candidate, tolerance)
+        })
+    }
+
+    /// Names what a tuned schedule is for, so that a newer one replaces it.
+    pub fn identity(&self) -> blake3::Hasher {
+        let Survey { source, route, .. } = &self.survey;
+        let parts = (&self.kernel, source, &self.device.device, route);
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(format!("{parts:?}").as_bytes());
+        for Sizes { global, local } in &self.launches {
+            hasher.update(format!("{global:?} {local:?}").as_bytes());
+        }
+        hasher
+    }
+
+    /// Names all that a measurement depends on.
+    pub fn conditions(&self) -> Result<String> {
+        let (launch, mut hasher) = (&self.launch, self.identity());
+        let release = env!("CARGO_PKG_VERSION");
+        let rules = (&launch.options, &launch.tune, launch.tolerance);
+        hasher.update(format!("{release} {} {rules:?}", self.device.driver).as_bytes());
+        hasher.update(&postcard::to_stdvec(&self.job.plan)?);
+        for memory in &self.job.buffers {
+            hasher.update(&memory.array.bytes);
+        }
+        Ok(hasher.finalize().to_hex()[..32].to_owned())
+    }
+}
+
+fn choose_kernel(job: &Job, wanted: Option<&str>) -> Result<String> {
+    let kernels = job.kernels();
+    let list = kernels.join("`, `");
+    ensure!(
+        wanted.is_some() || kernels.len() == 1,
+        "the job has several kernels, so choose the one to tune with `--kernel`: `{list}`"
+    );
+    let wanted = wanted.unwrap_or(kernels[0]);
+    (kernels.contains(&wanted).then(|| wanted.to_owned()))
+        .with_context(|| format!("the job launches no kernel `{wanted}`, only `{list}`"))
+}
+
+fn launches_of(job: &Job, kernel: &str) -> Vec<Sizes> {
+    let mut launches = Vec::new();
+    for call in job.plan.calls.iter().filter(|call| call.kernel == kernel) {
+        let (global, local) = (call.global.clone(), call.local.clone());
+        let sizes = Sizes { global, local };
+        if !launches.contains(&sizes) {
+            launches.push(sizes);
+        }
+    }
+    launches
+}
