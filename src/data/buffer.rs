@@ -40,6 +40,12 @@ impl Array {
         let scalar = named.or(parameter.element().map(|element| element.scalar));
         let element = element_for(parameter, scalar.unwrap_or(Scalar::UCHAR))?;
         let array = Array::of_type(element, text, origin)?;
+        if parameter.has_unknown_size() && !text.starts_with('[') && !is_file(text) {
+            let scalar = element.scalar;
+            crate::terminal::note(format_args!(
+                "warning: the size of what {parameter} points to is not known, so `{text}` counts {scalar}s"
+            ));
+        }
         let typed = scalar.is_some();
         ensure!(
             typed || text.starts_with("zeros:"),

@@ -45,6 +45,11 @@ impl Parameter {
         Element::named(&built_in_name(name.strip_suffix('*').unwrap_or(name)))
     }
 
+    /// Whether it points to a struct that is incomplete, or whose type imported IR has lost.
+    pub fn has_unknown_size(&self) -> bool {
+        self.size == 0 && self.element().is_none() && self.base_type_name != "void*"
+    }
+
     /// A value that the parameter could take.
     pub fn example(&self) -> &'static str {
         match self.kind {

@@ -80,6 +80,23 @@ fn a_count_of_structs_and_a_float3_result_survive_the_import() {
 }
 
 #[test]
+fn a_count_of_structs_whose_type_is_lost_gets_a_warning() {
+    let mut shell = Shell::new();
+    shell.drivers = drivers::intel().into();
+    shell.write(
+        "k.cl",
+        "typedef struct { int a, b; } Pair; kernel void k(global Pair *p) { p->b = 1; }",
+    );
+    shell.tool(&format!("{CLANG} -O2 -c k.cl"));
+    let ran = shell.succeeds("run k.bc --route spirv --global 1 --arg p=int:zeros:2");
+    assert!(
+        ran.stderr.contains("so `zeros:2` counts `int`s"),
+        "{}",
+        ran.stderr
+    );
+}
+
+#[test]
 fn what_cannot_be_imported_is_refused_by_name() {
     let shell = Shell::new();
     let body = |line: &str| {

@@ -1,145 +1,124 @@
-//! Random kernels with divergence, early exits, barriers and wrapping indices must give on the
-//! `native` route what a plain interpreter gives.
+//! Random, well-defined kernels must give on every route what a plain interpreter gives.
 //!
-//! `KILN_TEST_SEEDS=FIRST..END` runs other seeds than the usual ones.
+//! That interpreter, the model, says who is at fault. The drivers' own compilers keep it honest:
+//! they may be wrong now and then, but not often. A kernel that Kiln gets wrong is printed, reduced.
+//!
+//! `KILN_TEST_SEEDS=FIRST..END` runs other seeds than the usual ones. If that is just one, a
+//! driver's fault is reduced too.
 
+#[allow(dead_code)]
+#[path = "../../runtime/tests/it/drivers.rs"]
+mod drivers;
 mod generate;
+mod judge;
 mod model;
+mod spell;
 mod syntax;
+mod trial;
+mod types;
 
 use std::ops::Range;
-use std::process::Command;
 
-use generate::Random;
-use kiln_compiler::{Options, Schedule};
-use kiln_runtime::{Arg, Buffer, Context, Device, NdRange, Program, Queue, Route, Routing};
-use model::{Launch, Memory};
-use syntax::{INPUT_LEN, SLOTS};
+use judge::{Contestant, Faults};
+use kiln_runtime::Route;
 
-const SEEDS: &str = "KILN_TEST_SEEDS";
+/// pocl's compiler is slow, so it gets the first of every so many seeds.
+const POCL_SHARE: u64 = 20;
 
 fn seeds() -> Range<u64> {
-    let text = std::env::var(SEEDS).unwrap_or("0..100".into());
+    let text = std::env::var("KILN_TEST_SEEDS").unwrap_or("0..200".into());
     let (first, end) = text.split_once("..").expect("seeds are FIRST..END");
     first.parse().unwrap()..end.parse().unwrap()
 }
 
-fn launch(random: &mut Random) -> Launch {
-    let local = random.pick(&[
-        [64, 1],
-        [64, 2],
-        [32, 1],
-        [16, 4],
-        [8, 2],
-        [4, 4],
-        [21, 3],
-        [100, 1],
-        [1, 16],
-        [3, 1],
-    ]);
-    Launch {
-        global: [
-            local[0] * (1 + random.below(4)),
-            local[1] * (1 + random.below(2)),
-        ],
-        local,
-        offset: [
-            random.pick(&[0, 0, 0, 5, 64, 1 << 31]),
-            random.pick(&[0, 3]),
-        ],
-        argument: random.pick(&[0, 1, 2, 3, 15, 17, 31, 32, 67, !0]),
+fn run(contestant: &Contestant, seeds: Range<u64>) -> Faults {
+    let faults = contestant.faults(seeds.clone());
+    for (seed, fault) in &faults {
+        println!("{contestant}, seed {seed}: {fault}");
+        if self::seeds().count() == 1 {
+            println!("{}", contestant.reduced(*seed));
+        }
     }
-}
-
-/// Every third kernel has its width and coarsening forced, since the cost model avoids most pairs.
-fn options(random: &mut Random) -> Options {
-    let (width, factor) = (random.pick(&[2, 4, 8, 16, 64]), random.pick(&[2, 4, 8]));
-    let script = format!(
-        r#"!op = !transform.any_op
-        module attributes {{transform.with_named_sequence}} {{
-          transform.named_sequence @__transform_main(%0: !op) {{
-            %1 = transform.apply_registered_pass "vectorize" with options = {{width = {width}}} to %0 : (!op) -> !op
-            %2 = transform.apply_registered_pass "coarsen" with options = {{factor = {factor}}} to %1 : (!op) -> !op
-            transform.yield
-          }}
-        }}"#
+    println!(
+        "{contestant}: {} of {seeds:?} differ from the model",
+        faults.len()
     );
-    let mut options = Options::default();
-    options.schedule =
-        (random.below(3) == 0).then(|| Schedule::parse("forced.mlir", &script).unwrap());
-    options
+    faults
 }
 
-fn check(seed: u64, queue: &Queue) -> kiln_runtime::Result<()> {
-    let random = &mut Random(seed);
-    let (kernel, launch) = (generate::kernel(random), launch(random));
-    let mut memory = Memory {
-        input: (0..INPUT_LEN)
-            .map(|_| random.word() >> random.pick(&[0, 24, 24, 30]))
-            .collect(),
-        output: vec![0xdead; 2 * SLOTS as usize * launch.global[0] * launch.global[1]],
-        totals: [0; 2],
-    };
-    let (context, source) = (queue.context(), kernel.to_string());
-    println!("seed {seed}, {launch:?}\n{source}");
-    let input = Buffer::from_slice(context, &memory.input)?;
-    let output = Buffer::from_slice(context, &memory.output)?;
-    let total = Buffer::from_slice(context, &memory.totals)?;
-    let program = Program::build(
-        context,
-        "random.cl",
-        &source,
-        &options(random),
-        Routing::only(Route::Native),
-    )?;
-    let args = [
-        Arg::Buffer(&input),
-        Arg::Buffer(&output),
-        Arg::Buffer(&total),
-        Arg::value(&launch.argument),
-    ];
-    let range = NdRange::new(&launch.global)
-        .with_local(&launch.local)
-        .with_offset(&launch.offset);
-    queue.launch(&program.kernel("k")?, &args, &range)?;
+fn is_common(faults: &Faults) -> bool {
+    faults.len() > 1 + seeds().count() / 50
+}
 
-    model::run(&kernel, &launch, &mut memory);
-    let found: Vec<u32> = queue.read(&output)?;
-    if let Some(at) = (0..found.len()).find(|&at| found[at] != memory.output[at]) {
+fn require_none(contestant: &Contestant, faults: &Faults) {
+    if let Some(&seed) = faults.keys().next() {
         panic!(
-            "seed {seed}: out[{at}] is {}, not {}",
-            found[at], memory.output[at]
+            "{contestant} is wrong on seed {seed}, and on this part of it:\n{}",
+            contestant.reduced(seed)
         );
-    }
-    assert_eq!(queue.read::<u32>(&total)?, memory.totals, "seed {seed}");
-    Ok(())
-}
-
-#[test]
-fn kernels_agree_with_the_model() {
-    let context = Context::new(&Device::select(Some("pocl")).unwrap()).unwrap();
-    let queue = Queue::new(&context).unwrap();
-    for seed in seeds() {
-        check(seed, &queue).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
     }
 }
 
+/// The newest pocl that is there.
+fn pocl(route: Route) -> Option<Contestant> {
+    let driver = drivers::all().into_iter().nth(2)?;
+    Some(Contestant::new("pocl 7.1", driver, route))
+}
+
 #[test]
-fn so_they_do_with_the_vectors_of_other_processors() {
-    for (isa, seeds) in [
-        ("sse2", "100..130"),
-        ("avx2", "130..160"),
-        ("avx512", "160..190"),
-    ] {
-        let run = Command::new(std::env::current_exe().unwrap())
-            .args(["--exact", "kernels_agree_with_the_model"])
-            .envs([("KILN_VECTOR_ISA", isa), (SEEDS, seeds)])
-            .output()
-            .unwrap();
-        let report = String::from_utf8_lossy(&run.stdout);
-        assert!(
-            run.status.success() && report.contains("1 passed"),
-            "{isa}: {report}"
-        );
+fn native_code_agrees_with_the_model() {
+    if !judge::serve() {
+        let native = Contestant::new("pocl", drivers::system_pocl(), Route::Native);
+        require_none(&native, &run(&native, seeds()));
+    }
+}
+
+/// A driver finishes SPIR-V with its own compiler, so a module is wrong only if two drivers say so,
+/// or if one does so often that Kiln must work around it.
+#[test]
+fn spirv_agrees_with_the_model() {
+    if !judge::serve() {
+        let intel = Contestant::new("Intel", drivers::intel(), Route::Spirv);
+        let mut faults = run(&intel, seeds());
+        let is_common = is_common(&faults);
+        if let Some(pocl) = pocl(Route::Spirv).filter(|_| !is_common) {
+            faults.retain(|&seed, _| !run(&pocl, seed..seed + 1).is_empty());
+        }
+        require_none(&intel, &faults);
+    }
+}
+
+#[test]
+fn the_drivers_compilers_nearly_always_agree_with_the_model() {
+    if judge::serve() {
+        return;
+    }
+    let (seeds, intel) = (
+        seeds(),
+        Contestant::new("Intel", drivers::intel(), Route::Driver),
+    );
+    let (count, faults) = (seeds.end - seeds.start, run(&intel, seeds.clone()));
+    assert!(!is_common(&faults), "the model is in doubt");
+    if let Some(pocl) = pocl(Route::Driver) {
+        run(&pocl, seeds.start..seeds.start + count / POCL_SHARE);
+    }
+}
+
+/// On `native`, work-items may also skip a barrier that they do not rely on.
+#[test]
+fn other_processors_vectors_and_stray_barriers_change_nothing() {
+    if judge::serve() {
+        return;
+    }
+    let Range { start, end } = seeds();
+    let share = (end - start) / 10;
+    for (vectors, number) in ["sse2", "avx2", "avx512"].into_iter().zip(0..) {
+        let native = Contestant {
+            option: "-DSTRAY=barrier(CLK_LOCAL_MEM_FENCE)",
+            vectors,
+            ..Contestant::new(vectors, drivers::system_pocl(), Route::Native)
+        };
+        let first = end + number * share;
+        require_none(&native, &run(&native, first..first + share));
     }
 }

@@ -1,12 +1,15 @@
-//! A small language of well-defined kernels over `uint`, and its spelling in OpenCL C.
+//! A small language of well-defined kernels. An [`Expr`] is a `uint`, and steers the control flow
+//! and the indices; a [`Term`] is of any integer or vector type. Neither has an effect.
 
-use std::fmt::{self, Display, Formatter};
+use crate::types::{Shapes, Type};
 
 pub const INPUT_LEN: u32 = 256;
 pub const VARIABLES: usize = 5;
 pub const ARRAY_LEN: u32 = 4;
 /// Each work-item owns this many elements in each half of the output.
 pub const SLOTS: u32 = 4;
+/// The jumps that a work-item may make in one [`Stmt::Tangle`].
+pub const FUEL: u32 = 4;
 
 #[derive(Clone, Copy)]
 pub enum Operator {
@@ -55,11 +58,99 @@ pub enum Expr {
     Input(Read, Box<Expr>),
     Binary(Operator, Box<Expr>, Box<Expr>),
     Choose(Box<Expr>, Box<Expr>, Box<Expr>),
+    /// Depends on every bit of the term.
+    Digest(Box<Term>),
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Arithmetic {
+    Add,
+    Sub,
+    Mul,
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    ShiftRight,
+    /// These two first make the divisor even, and not zero.
+    Divide,
+    Remainder,
+    Less,
+    Equal,
+    Min,
+    Max,
+    AddSat,
+    SubSat,
+    HalfAdd,
+    MulHigh,
+    Rotate,
+}
+
+#[derive(Clone, Copy)]
+pub enum Unary {
+    Complement,
+    Abs,
+    LeadingZeros,
+    Popcount,
+}
+
+/// A struct.
+pub enum Record {
+    /// One of two variables.
+    Own(usize),
+    /// One of an array of two.
+    Listed(Expr),
+    /// The one that the function's pointer points to.
+    Pointed,
+    /// The work-item's own, in global memory.
+    Output,
+}
+
+/// Where a number or a vector is kept. Indices wrap around.
+pub enum Place {
+    Variable(usize),
+    /// The work-item's own element of a buffer.
+    Column,
+    Element(Expr),
+    /// It has an index if the member is an array.
+    Field(Record, usize, Option<Expr>),
+}
+
+pub struct Term {
+    pub ty: Type,
+    pub form: Form,
+}
+
+pub enum Form {
+    Literal(Vec<i128>),
+    Read(Place),
+    /// A scalar.
+    Cast(Expr),
+    /// From the bytes of the input.
+    Input(Expr),
+    Unary(Unary, Box<Term>),
+    Binary(Arithmetic, Box<[Term; 2]>),
+    /// `?:`, which on vectors goes by each lane's top bit.
+    Choose(Box<[Term; 3]>),
+    Convert(Box<Term>),
+    Saturate(Box<Term>),
+    Reinterpret(Box<Term>),
+    Swizzle(Box<Term>, Vec<usize>),
+    /// The lanes of all parts; or one scalar in every lane.
+    Join(Vec<Term>),
+    /// The lanes of the first that those of the second pick.
+    Shuffle(Box<[Term; 2]>),
+}
+
+/// Loops and switches are numbered by their depth among those of their function.
 pub enum Stmt {
     Assign(usize, Expr),
     SetElement(Expr, Expr),
+    /// To the listed lanes, or to all if none is. With an operator, it is as `^=`.
+    Store(Place, Vec<usize>, Option<Arithmetic>, Term),
+    Copy(Record, Record),
+    /// Aims the pointer at a struct in private memory.
+    Point(Record),
     /// Neighbouring work-items write neighbouring elements.
     OutputByColumn(u32, Expr),
     OutputByRow(u32, Expr),
@@ -67,20 +158,26 @@ pub enum Stmt {
     /// Adds the second to the total that the first picks.
     Count(Expr, Expr),
     If(Expr, Vec<Stmt>, Vec<Stmt>),
-    /// Counter number `depth` goes from `start` by `step`, `rounds & 3` times.
+    /// Its counter goes from `start` by `step`, `rounds & 3` times.
     Loop {
-        depth: usize,
+        pragma: &'static str,
         start: Expr,
         step: u32,
         rounds: Expr,
         body: Vec<Stmt>,
     },
+    /// On the low three bits.
+    Switch(Expr, Vec<Arm>),
+    /// Labelled steps with `goto`s among them, which may make loops with several entries.
+    Tangle(Vec<Step>),
+    Call(Call),
     Break,
     Continue,
-    /// Leaves the loop at this depth and all inside it.
+    /// Leaves the loop or switch at this depth and all inside it.
     Leave(usize),
     Return,
-    Barrier,
+    /// A barrier that only some work-items may reach. It is there only if `STRAY` is defined so.
+    StrayBarrier,
     /// Each work-item offers `value`, and takes into a variable that of work-item `from`.
     Exchange {
         into: usize,
@@ -89,141 +186,81 @@ pub enum Stmt {
     },
 }
 
+pub struct Arm {
+    /// `None` for `default`.
+    pub case: Option<u32>,
+    pub body: Vec<Stmt>,
+    pub falls_through: bool,
+}
+
+/// After its body it goes to the step `target`, if `condition` holds and there is fuel left.
+pub struct Step {
+    pub body: Vec<Stmt>,
+    pub condition: Expr,
+    pub target: usize,
+}
+
+/// The arguments become the helper's first variable of each kind, and its pointer.
+pub struct Call {
+    pub helper: usize,
+    pub word: Expr,
+    pub term: Term,
+    pub record: Record,
+    pub pointed: Record,
+}
+
+/// Which of its first variables a helper returns, and its caller sets.
+#[derive(Clone, Copy)]
+pub enum Returned {
+    Word,
+    Term,
+    Record,
+}
+
+/// A function. It has variables of its own, like the kernel's.
+pub struct Helper {
+    pub body: Vec<Stmt>,
+    pub returns: Returned,
+    /// It exchanges values, so the whole group must call it together.
+    pub needs_group: bool,
+}
+
 pub struct Kernel {
+    /// It makes the names of kernels in one program differ.
+    pub seed: u64,
+    pub shapes: Shapes,
+    pub helpers: Vec<Helper>,
     pub body: Vec<Stmt>,
     pub uses_groups: bool,
 }
 
-impl Display for Expr {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        match self {
-            Expr::Number(value) => write!(f, "{value}u"),
-            Expr::Argument => write!(f, "u"),
-            Expr::GlobalId(dimension) => write!(f, "(uint)get_global_id({dimension})"),
-            Expr::LocalId(dimension) => write!(f, "(uint)get_local_id({dimension})"),
-            Expr::GroupId => write!(f, "(uint)get_group_id(0)"),
-            Expr::Variable(number) => write!(f, "v{number}"),
-            Expr::Counter(depth) => write!(f, "i{depth}"),
-            Expr::Element(index) => write!(f, "array[{index} % {ARRAY_LEN}]"),
-            Expr::Input(Read::Word, index) => write!(f, "word(in, {index})"),
-            Expr::Input(Read::SignedWord, index) => write!(f, "signed_word(in, {index})"),
-            Expr::Input(Read::Byte, index) => write!(f, "byte(in, {index})"),
-            Expr::Input(Read::Component(part), index) => write!(f, "quad(in, {index}).s{part}"),
-            Expr::Choose(condition, yes, no) => write!(f, "({condition} ? {yes} : {no})"),
-            Expr::Binary(operator, a, b) => match operator {
-                Operator::Add => write!(f, "({a} + {b})"),
-                Operator::Sub => write!(f, "({a} - {b})"),
-                Operator::Mul => write!(f, "({a} * {b})"),
-                Operator::And => write!(f, "({a} & {b})"),
-                Operator::Or => write!(f, "({a} | {b})"),
-                Operator::Xor => write!(f, "({a} ^ {b})"),
-                Operator::ShiftRight => write!(f, "({a} >> {b})"),
-                Operator::SignedShiftRight => write!(f, "(uint)((int){a} >> {b})"),
-                Operator::Divide => write!(f, "({a} / max({b}, 1u))"),
-                Operator::Remainder => write!(f, "({a} % max({b}, 1u))"),
-                Operator::SignedRemainder => write!(f, "(uint)((int){a} % max((int){b}, 1))"),
-                Operator::Min => write!(f, "min({a}, {b})"),
-                Operator::Max => write!(f, "max({a}, {b})"),
-                Operator::SignedMin => write!(f, "(uint)min((int){a}, (int){b})"),
-                Operator::SignedMax => write!(f, "(uint)max((int){a}, (int){b})"),
-                Operator::Less => write!(f, "(uint)({a} < {b})"),
-                Operator::SignedLess => write!(f, "(uint)((int){a} < (int){b})"),
-                Operator::Equal => write!(f, "(uint)({a} == {b})"),
-                Operator::Both => write!(f, "(uint)({a} && {b})"),
-                Operator::Either => write!(f, "(uint)({a} || {b})"),
-            },
+impl Kernel {
+    /// Removes the statements with these numbers, which leaves the kernel well-defined.
+    /// Gives how many there were. Each has a lower number than those in it.
+    pub fn remove(&mut self, numbers: &[usize]) -> usize {
+        let mut count = 0;
+        let helpers = self.helpers.iter_mut().rev().map(|helper| &mut helper.body);
+        for body in [&mut self.body].into_iter().chain(helpers) {
+            remove_from(body, numbers, &mut count);
         }
+        count
     }
 }
 
-/// Gives each loop a label of its own, for [`Stmt::Leave`].
-#[derive(Default)]
-struct Labels {
-    count: usize,
-    enclosing: Vec<usize>,
-}
-
-fn write_block(f: &mut Formatter, block: &[Stmt], labels: &mut Labels) -> fmt::Result {
-    const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE);";
-    writeln!(f, "{{")?;
-    for statement in block {
-        match statement {
-            Stmt::Assign(number, value) => writeln!(f, "v{number} = {value};")?,
-            Stmt::SetElement(index, value) => {
-                writeln!(f, "array[{index} % {ARRAY_LEN}] = {value};")?
-            }
-            Stmt::OutputByColumn(slot, value) => {
-                writeln!(f, "out[({SLOTS} + {slot}) * all + me] = {value};")?
-            }
-            Stmt::OutputByRow(slot, value) => writeln!(f, "out[me * {SLOTS} + {slot}] = {value};")?,
-            Stmt::OutputRow([a, b, c, d]) => {
-                writeln!(f, "vstore4((uint4)({a}, {b}, {c}, {d}), me, out);")?
-            }
-            Stmt::Count(which, value) => writeln!(f, "atomic_add(&total[{which} & 1], {value});")?,
-            Stmt::If(condition, yes, no) => {
-                write!(f, "if ({condition}) ")?;
-                write_block(f, yes, labels)?;
-                write!(f, "else ")?;
-                write_block(f, no, labels)?;
-            }
-            Stmt::Loop {
-                depth,
-                start,
-                step,
-                rounds,
-                body,
-            } => {
-                let (i, label) = (format!("i{depth}"), labels.count);
-                write!(
-                    f,
-                    "for (uint {i} = {start}, end = {i} + ({rounds} & 3) * {step}; {i} != end; {i} += {step}) "
-                )?;
-                labels.count += 1;
-                labels.enclosing.push(label);
-                write_block(f, body, labels)?;
-                labels.enclosing.pop();
-                writeln!(f, "after{label}:;")?;
-            }
-            Stmt::Break => writeln!(f, "break;")?,
-            Stmt::Continue => writeln!(f, "continue;")?,
-            Stmt::Leave(depth) => writeln!(f, "goto after{};", labels.enclosing[*depth])?,
-            Stmt::Return => writeln!(f, "return;")?,
-            Stmt::Barrier => writeln!(f, "{BARRIER}")?,
-            Stmt::Exchange { into, value, from } => {
-                writeln!(
-                    f,
-                    "box[place] = {value}; {BARRIER} v{into} = box[{from} % group]; {BARRIER}"
-                )?;
-            }
+fn remove_from(block: &mut Vec<Stmt>, numbers: &[usize], count: &mut usize) {
+    block.retain_mut(|statement| {
+        let stays = !numbers.contains(count);
+        *count += 1;
+        let inner = match statement {
+            Stmt::If(_, yes, no) => vec![yes, no],
+            Stmt::Loop { body, .. } => vec![body],
+            Stmt::Switch(_, arms) => arms.iter_mut().map(|arm| &mut arm.body).collect(),
+            Stmt::Tangle(steps) => steps.iter_mut().map(|step| &mut step.body).collect(),
+            _ => Vec::new(),
+        };
+        for block in inner {
+            remove_from(block, numbers, count);
         }
-    }
-    writeln!(f, "}}")
-}
-
-impl Display for Kernel {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let last_byte = 4 * INPUT_LEN;
-        let last_quad = INPUT_LEN / 4;
-        writeln!(
-            f,
-            "uint word(global const uint *in, uint i) {{ return i < {INPUT_LEN} ? in[i] : 7; }}
-uint signed_word(global const uint *in, int i) {{ return i >= 0 && i < {INPUT_LEN} ? in[i] : 7; }}
-uint byte(global const uint *in, uint i) {{ return i < {last_byte} ? ((global const uchar *)in)[i] : 7; }}
-uint4 quad(global const uint *in, uint i) {{ return i < {last_quad} ? ((global const uint4 *)in)[i] : 7; }}
-kernel void k(global const uint *in, global uint *out, global uint *total, uint u) {{
-const int all = get_global_size(0) * get_global_size(1);
-const int me = (get_global_id(1) - get_global_offset(1)) * get_global_size(0) + get_global_id(0) - get_global_offset(0);
-uint v0 = 0, v1 = 0, v2 = 0, v3 = 0, v4 = 0, array[{ARRAY_LEN}] = {{0}};"
-        )?;
-        if self.uses_groups {
-            writeln!(
-                f,
-                "local uint box[256];
-const uint group = get_local_size(0) * get_local_size(1);
-const uint place = get_local_id(1) * get_local_size(0) + get_local_id(0);"
-            )?;
-        }
-        write_block(f, &self.body, &mut Labels::default())?;
-        writeln!(f, "}}")
-    }
+        stays
+    });
 }

@@ -77,7 +77,13 @@ impl Function<'_, '_> {
             _ => return Err("`llvm.alloca` of a size that is not known".into()),
         };
         let ty = self.fitting_pointee(op.result(module), ty);
-        Ok(self.code.variable(ty, align))
+        let variable = self.code.variable(ty, align);
+        // clang always says this. Without it, Intel's CPU compiler clears only a part of an array
+        // when it gives each lane of a vector its own.
+        if matches!(self.code.writer.shape(ty), Shape::Array(..)) {
+            self.code.effect(Op::LifetimeStart, &[variable.id, 0]);
+        }
+        Ok(variable)
     }
 
     pub(super) fn element_pointer(&mut self, op: GetElementPtr) -> Outcome<Val> {

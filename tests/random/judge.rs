@@ -1,0 +1,126 @@
+//! Has kernels tried in other processes: the loader picks its driver once in each, and a driver's
+//! crash must not end the sweep.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::fmt::{self, Display, Formatter};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::process::Command;
+
+use kiln_runtime::Route;
+
+use crate::spell::prelude;
+use crate::trial::{self, BATCH, Case};
+
+/// What is wrong with each seed that has a fault.
+pub type Faults = BTreeMap<u64, String>;
+
+/// What a process that was started for a trial is to run.
+const ORDER: &str = "KILN_TEST_TRIAL";
+
+/// One way to run kernels.
+pub struct Contestant {
+    pub name: &'static str,
+    pub driver: PathBuf,
+    pub route: Route,
+    pub option: &'static str,
+    /// For `KILN_VECTOR_ISA`.
+    pub vectors: &'static str,
+}
+
+impl Display for Contestant {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "{} on {}", self.route, self.name)
+    }
+}
+
+/// If this process was started for a trial, runs that and returns true.
+pub fn serve() -> bool {
+    let Ok(order) = env::var(ORDER) else {
+        return false;
+    };
+    let (route, option, seeds, removed): (String, String, Range<u64>, Vec<usize>) =
+        serde_json::from_str(&order).unwrap();
+    let routes = [Route::Native, Route::Spirv, Route::Driver];
+    let route = routes.into_iter().find(|known| known.to_string() == route);
+    trial::run(route.unwrap(), &[option], seeds, &removed);
+    true
+}
+
+impl Contestant {
+    pub fn new(name: &'static str, driver: PathBuf, route: Route) -> Contestant {
+        Contestant {
+            name,
+            driver,
+            route,
+            option: "-w",
+            vectors: "",
+        }
+    }
+
+    pub fn faults(&self, seeds: Range<u64>) -> Faults {
+        let batches = seeds.start / BATCH..seeds.end.div_ceil(BATCH);
+        let part = |batch: u64| seeds.start.max(batch * BATCH)..seeds.end.min((batch + 1) * BATCH);
+        batches
+            .flat_map(|batch| self.try_batch(part(batch), &[]))
+            .collect()
+    }
+
+    /// A process that dies has the seeds that it did not finish tried one by one.
+    fn try_batch(&self, seeds: Range<u64>, removed: &[usize]) -> Faults {
+        let order = serde_json::json!([self.route.to_string(), self.option, seeds, removed]);
+        let output = Command::new("timeout")
+            .arg("300")
+            .arg(env::current_exe().unwrap())
+            .args([
+                "--exact",
+                "--nocapture",
+                std::thread::current().name().unwrap(),
+            ])
+            .env(ORDER, order.to_string())
+            .env("OCL_ICD_VENDORS", &self.driver)
+            .env("KILN_VECTOR_ISA", self.vectors)
+            .envs([("KILN_CACHE", "0"), ("POCL_KERNEL_CACHE", "0")])
+            .env("POCL_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"))
+            .output()
+            .unwrap();
+        let (mut faults, mut next) = (Faults::new(), seeds.start);
+        for line in String::from_utf8_lossy(&output.stdout).lines() {
+            if let Some(fault) = line.strip_prefix(&format!("verdict {next} ")) {
+                faults.extend((!fault.is_empty()).then(|| (next, fault.to_owned())));
+                next += 1;
+            }
+        }
+        for seed in next..seeds.end {
+            if seeds.end - seeds.start > 1 {
+                faults.extend(self.try_batch(seed..seed + 1, removed));
+            } else {
+                let errors = String::from_utf8_lossy(&output.stderr);
+                let errors: String = errors.trim().chars().take(1000).collect();
+                faults.insert(seed, format!("{}: {errors}", output.status));
+            }
+        }
+        faults
+    }
+
+    /// The kernel of `seed`, less each statement that it goes wrong without.
+    pub fn reduced(&self, seed: u64) -> String {
+        let Case {
+            mut kernel, launch, ..
+        } = Case::new(seed);
+        let (mut removed, mut left) = (Vec::new(), kernel.to_string());
+        for number in 0..kernel.remove(&[]) {
+            removed.push(number);
+            kernel = Case::new(seed).kernel;
+            kernel.remove(&removed);
+            let text = kernel.to_string();
+            if text == left || !self.try_batch(seed..seed + 1, &removed).is_empty() {
+                left = text;
+            } else {
+                removed.pop();
+            }
+        }
+        format!("// {launch:?}\n{}{left}", prelude())
+    }
+}
