@@ -22,8 +22,8 @@ use std::ops::Range;
 use judge::{Contestant, Faults};
 use kiln_runtime::Route;
 
-/// pocl's compiler is slow, so it gets the first of every so many seeds.
-const POCL_SHARE: u64 = 20;
+/// The drivers' optimisers are slow, so they get one seed in so many.
+const OPTIMISED_SHARE: u64 = 20;
 
 fn seeds() -> Range<u64> {
     let text = std::env::var("KILN_TEST_SEEDS").unwrap_or("0..200".into());
@@ -93,14 +93,19 @@ fn the_drivers_compilers_nearly_always_agree_with_the_model() {
     if judge::serve() {
         return;
     }
-    let (seeds, intel) = (
-        seeds(),
-        Contestant::new("Intel", drivers::intel(), Route::Driver),
+    let Range { start, end } = seeds();
+    let intel = || Contestant::new("Intel", drivers::intel(), Route::Driver);
+    let plain = Contestant {
+        name: "Intel with no optimisation",
+        option: "-cl-opt-disable",
+        ..intel()
+    };
+    assert!(
+        !is_common(&run(&plain, start..end)),
+        "the model is in doubt"
     );
-    let (count, faults) = (seeds.end - seeds.start, run(&intel, seeds.clone()));
-    assert!(!is_common(&faults), "the model is in doubt");
-    if let Some(pocl) = pocl(Route::Driver) {
-        run(&pocl, seeds.start..seeds.start + count / POCL_SHARE);
+    for contestant in [intel()].into_iter().chain(pocl(Route::Driver)) {
+        run(&contestant, start..start + (end - start) / OPTIMISED_SHARE);
     }
 }
 

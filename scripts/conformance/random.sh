@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Compares Kiln's routes and the drivers' compilers with a model, on random kernels.
+# Usage: scripts/conformance/random.sh [FIRST..END]
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+source scripts/setup.sh
+
+need_build_tools
+need_peers
+has_peer pocl-7.1 || export KILN_TEST_WITHOUT_POCL_7=1
+
+cargo build --release --locked --workspace
+KILN_TEST_SEEDS=${1:-0..10000} cargo test --release --locked --workspace --test random -- --nocapture
