@@ -1,9 +1,17 @@
 # Each target installs what it needs and does not find, and says so.
-.PHONY: demo test bench gpu-test gpu-bundle
+.PHONY: install uninstall dist demo test bench gpu-test gpu-bundle
 
 # Draw a picture with Kiln, and time it against the driver's compiler.
 demo:
 	@scripts/demo.sh
+
+# Install Kiln in PREFIX, which is /usr/local by default, or remove it from there.
+install uninstall:
+	@scripts/package.sh $@
+
+# Pack Kiln as an archive and a Debian package, in target/dist.
+dist:
+	@scripts/package.sh dist
 
 # Run every lint and test.
 test:

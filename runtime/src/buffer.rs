@@ -28,8 +28,8 @@ struct Shared {
 #[derive(Clone, Copy, Debug)]
 pub struct Extent {
     /// Known on devices with the native route.
-    address: Option<usize>,
-    size: usize,
+    pub(crate) address: Option<usize>,
+    pub(crate) size: usize,
 }
 
 impl Extent {

@@ -14,6 +14,7 @@ mod device;
 mod driver;
 mod error;
 pub mod exec;
+mod foreign;
 mod installation;
 mod kernel;
 mod launch;

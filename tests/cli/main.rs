@@ -10,6 +10,7 @@ mod errors;
 mod gpu;
 mod import;
 mod jobs;
+mod library;
 mod opt;
 mod run;
 mod schedule;
