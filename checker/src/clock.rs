@@ -97,16 +97,18 @@ impl Clock {
     /// Whether nothing orders `earlier` before what `item` does now.
     #[inline]
     pub fn is_unordered(&self, earlier: Stamp, item: usize, memory: Memory) -> bool {
-        let is_global = memory == Memory::Global;
         if !self.is_in_group(earlier) {
-            return is_global && earlier != 0;
+            return memory == Memory::Global && earlier != 0;
         }
-        let fence = if is_global {
-            self.global_fence
-        } else {
-            self.local_fence
-        };
-        earlier >= fence && self.item_of(earlier) != item
+        !self.is_fenced(earlier, memory) && self.item_of(earlier) != item
+    }
+
+    /// Whether a barrier has ordered `earlier`, which is of this group, before all that is to come.
+    pub fn is_fenced(&self, earlier: Stamp, memory: Memory) -> bool {
+        match memory {
+            Memory::Global => earlier < self.global_fence,
+            _ => earlier < self.local_fence,
+        }
     }
 }
 

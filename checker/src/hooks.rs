@@ -14,13 +14,15 @@ use crate::objects::Pointer;
 pub enum Hook {
     /// `(object) -> size`
     Size,
+    /// `(object) -> offset`, of a pointer argument.
+    GivenOffset,
     /// `(site, item, object, offset) -> stop`, in place of an access that must not be made.
     Refuse,
     /// `(site, item, object, offset, address)`, before a read or atomic that others may race with.
     Watch,
     /// As `Watch`, with the `size` too, before a plain read of bytes that all matter.
     WatchRead,
-    /// As `Watch`, before a plain write.
+    /// As `WatchRead`, before a plain write.
     WatchWrite,
     /// `()`, after such a write.
     Written,
@@ -39,8 +41,9 @@ pub enum Hook {
 }
 
 /// In the order of [`Hook`], with the symbols.
-const HOOKS: [(&str, *const ()); 12] = [
+const HOOKS: [(&str, *const ()); 13] = [
     ("kiln.check.size", size as _),
+    ("kiln.check.given_offset", given_offset as _),
     ("kiln.check.refuse", refuse as _),
     ("kiln.check.watch", watch as _),
     ("kiln.check.watch_read", watch_read as _),
@@ -61,7 +64,7 @@ impl Hook {
 
     pub const fn has_result(self) -> bool {
         use Hook::*;
-        matches!(self, Size | Refuse | FindObject | FindOffset)
+        matches!(self, Size | GivenOffset | Refuse | FindObject | FindOffset)
     }
 
     /// Where the hook with that symbol is.
@@ -117,6 +120,10 @@ extern "C" fn size(object: usize) -> usize {
     with_launch(|launch| launch.objects.extents[object].size)
 }
 
+extern "C" fn given_offset(object: usize) -> usize {
+    with_launch(|launch| launch.objects.extents[object].given_offset)
+}
+
 extern "C" fn refuse(site: usize, item: usize, object: usize, offset: usize) -> usize {
     with_launch(|launch| launch.refuse(event(site, item, object, offset)).into())
 }
@@ -134,31 +141,63 @@ extern "C" fn watch_read(
     address: usize,
     size: usize,
 ) {
-    if !with_launch(|launch| launch.watch_settled_read(event(site, item, object, offset), size)) {
+    if !with_launch(|launch| launch.settled.contains(address, size)) {
+        watch_new_read(site, item, object, offset, address, size);
+    }
+}
+
+#[inline(never)]
+extern "C" fn watch_new_read(
+    site: usize,
+    item: usize,
+    object: usize,
+    offset: usize,
+    address: usize,
+    size: usize,
+) {
+    let event = event(site, item, object, offset);
+    if !with_launch(|launch| launch.try_plain_read(event, address, size)) {
         watch(site, item, object, offset, address);
     }
 }
 
-extern "C" fn watch_write(site: usize, item: usize, object: usize, offset: usize, address: usize) {
-    with_launch(|launch| {
-        launch.watch(event(site, item, object, offset), address);
-        for overwrite in launch.overwrites() {
-            // SAFETY: the code has checked the write's bounds.
-            let before = unsafe { contents(overwrite) };
-            overwrite.before[..before.len()].copy_from_slice(before);
-        }
-    });
+extern "C" fn watch_write(
+    site: usize,
+    item: usize,
+    object: usize,
+    offset: usize,
+    address: usize,
+    size: usize,
+) {
+    if !with_launch(|launch| launch.try_plain_write(event(site, item, object, offset), size)) {
+        watch(site, item, object, offset, address);
+        with_launch(save_overwritten);
+    }
+}
+
+#[inline(never)]
+fn save_overwritten(launch: &mut Launch) {
+    for overwrite in launch.overwrites() {
+        // SAFETY: the code has checked the write's bounds.
+        let before = unsafe { contents(overwrite) };
+        overwrite.before[..before.len()].copy_from_slice(before);
+    }
 }
 
 extern "C" fn written() {
-    with_launch(|launch| {
-        // SAFETY: the code has just made the write.
-        let has_changed = |part: &Overwrite| !part.before.starts_with(unsafe { contents(part) });
-        let changed = launch.overwrites().drain(..).find(has_changed);
-        if let Some(changed) = changed {
-            launch.report_overwrite(changed);
-        }
-    });
+    if with_launch(|launch| !launch.overwrites().is_empty()) {
+        with_launch(compare_overwritten);
+    }
+}
+
+#[inline(never)]
+fn compare_overwritten(launch: &mut Launch) {
+    // SAFETY: the code has just made the write.
+    let has_changed = |part: &Overwrite| !part.before.starts_with(unsafe { contents(part) });
+    let changed = launch.overwrites().drain(..).find(has_changed);
+    if let Some(changed) = changed {
+        launch.report_overwrite(changed);
+    }
 }
 
 extern "C" fn escape(address: usize, object: usize, offset: usize) {

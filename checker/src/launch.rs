@@ -8,6 +8,7 @@ use crate::describe::{Describer, Example};
 use crate::handover::Handovers;
 use crate::objects::{Objects, Pointer};
 use crate::shadow::{Cell, MAX_CELL_SIZE, Plane, Witnesses};
+use crate::shortcuts::SettledReads;
 use crate::{Access, Argument, FaultKind, Faults, Memory, Plan, Range, SourceLine};
 
 /// A work-item with so many accesses refused in a row may be searching memory without end.
@@ -15,7 +16,8 @@ const MAX_REFUSALS: u64 = 1 << 16;
 
 pub struct Launch {
     pub(crate) objects: Objects,
-    judge: Judge,
+    pub(crate) judge: Judge,
+    pub(crate) settled: SettledReads,
     range: Range,
     /// The last phase in which each work-item reached a barrier, and how many have in this one.
     arrivals: Vec<u64>,
@@ -41,9 +43,9 @@ pub(crate) struct Overwrite {
     earlier: Stamp,
 }
 
-struct Judge {
+pub(crate) struct Judge {
     plan: Arc<Plan>,
-    clock: Clock,
+    pub clock: Clock,
     handovers: Handovers,
     overwrites: Vec<Overwrite>,
     /// For each site, kind and object: the first fault, and how many there were.
@@ -62,6 +64,7 @@ impl Launch {
                 overwrites: Vec::new(),
                 found: BTreeMap::new(),
             },
+            settled: SettledReads::new(),
             range,
             arrivals: vec![0; group_size],
             arrived: 0,
@@ -91,6 +94,7 @@ impl Launch {
 
     pub(crate) fn start_group(&mut self, group: u64) {
         self.judge.clock.start_group(group);
+        self.settled.start_phase();
         self.judge.handovers.start_group();
     }
 
@@ -107,30 +111,6 @@ impl Launch {
         let (last_turn, count) = self.refusals;
         self.refusals = (turn, if turn == last_turn { count + 1 } else { 1 });
         self.refusals.1 >= MAX_REFUSALS
-    }
-
-    /// Records a plain read of one cell that has been written, if at all, before a barrier. Most
-    /// accesses are such, and none of them can be a fault. Tells whether this was one.
-    #[inline(always)]
-    pub(crate) fn watch_settled_read(&mut self, event: Event, size: usize) -> bool {
-        let (extent, clock) = (
-            &self.objects.extents[event.pointer.object],
-            &self.judge.clock,
-        );
-        let shadow = &mut self.objects.shadows[extent.shadow];
-        let Some((writes, reads)) = shadow.plain_cell(extent.start + event.pointer.offset, size)
-        else {
-            return false;
-        };
-        let last = writes[0].max(writes[1]);
-        let is_settled = match clock.is_in_group(last) {
-            true => !clock.is_unordered(last, event.item, extent.memory),
-            false => last == 0 && extent.memory == Memory::Global,
-        };
-        if is_settled {
-            record(clock, reads, event, extent.memory);
-        }
-        is_settled
     }
 
     /// Judges an access that is inside its object, and is about to be made at `address`.
@@ -210,11 +190,12 @@ impl Launch {
             self.judge.report(FaultKind::DivergentBarrier, event, 0);
         }
         self.judge.clock.pass_barrier(flags);
+        self.settled.start_phase();
     }
 }
 
 #[inline(always)]
-fn record(clock: &Clock, witnesses: &mut Witnesses, event: Event, memory: Memory) {
+pub(crate) fn record(clock: &Clock, witnesses: &mut Witnesses, event: Event, memory: Memory) {
     let keep_first = clock.is_unordered(witnesses[0], event.item, memory);
     witnesses[usize::from(keep_first)] = clock.stamp(event.item, event.site);
 }

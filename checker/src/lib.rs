@@ -16,6 +16,7 @@ mod log;
 mod objects;
 mod plan;
 mod shadow;
+mod shortcuts;
 
 pub use describe::Range;
 pub use fault::{Fault, FaultKind, Faults, SourceLine};

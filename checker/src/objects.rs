@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use crate::shadow::Shadow;
+use crate::shadow::{PlainCell, Shadow};
 use crate::{Memory, Plan};
 
 /// What a launch gives for one kernel argument.
@@ -20,6 +20,11 @@ pub enum Argument {
     Local {
         size: usize,
     },
+    /// A pointer into shared virtual memory, and the start and end of what it points into.
+    Shared {
+        address: usize,
+        allocation: Option<[usize; 2]>,
+    },
     /// A value, an image or a null pointer.
     Other,
 }
@@ -31,6 +36,8 @@ pub struct Extent {
     /// Buffers that overlap share a shadow, each from its own start.
     pub shadow: usize,
     pub start: usize,
+    /// Where in the object an argument points.
+    pub given_offset: usize,
 }
 
 /// A place in an object, or outside it.
@@ -47,6 +54,8 @@ pub struct Objects {
     known: BTreeMap<usize, usize>,
     /// The escaped pointers that lie outside their objects.
     strays: FxHashMap<usize, Pointer>,
+    /// Shared virtual memory may hold pointers to what no argument names.
+    trusts_unknown: bool,
 }
 
 impl Objects {
@@ -57,18 +66,35 @@ impl Objects {
             memory: object.memory,
             shadow,
             start: 0,
+            given_offset: 0,
         });
         let mut objects = Objects {
             extents: extents.collect(),
             shadows: plan.objects.iter().map(|_| Shadow::default()).collect(),
             known: BTreeMap::new(),
             strays: FxHashMap::default(),
+            trusts_unknown: arguments
+                .iter()
+                .any(|given| matches!(given, Argument::Shared { .. })),
         };
         let mut buffers = Vec::new();
         for (object, &argument) in (Plan::FIRST_ARGUMENT..).zip(arguments).take(plan.arguments) {
             match argument {
                 Argument::Buffer { address, size } => buffers.push((address, size, object)),
                 Argument::Local { size } => objects.extents[object].size = size,
+                Argument::Shared {
+                    address,
+                    allocation: Some([start, end]),
+                } => {
+                    objects.extents[object].given_offset = address - start;
+                    buffers.push((start, end - start, object));
+                }
+                Argument::Shared { .. } => {
+                    objects.extents[object] = Extent {
+                        given_offset: Plan::TRUSTED_OFFSET,
+                        ..objects.extents[Plan::TRUSTED]
+                    };
+                }
                 Argument::Other => {}
             }
         }
@@ -92,9 +118,16 @@ impl Objects {
         }
     }
 
+    #[inline(always)]
+    pub fn plain_cell(&mut self, at: Pointer, size: usize) -> Option<(Memory, PlainCell<'_>)> {
+        let extent = &self.extents[at.object];
+        let cell = self.shadows[extent.shadow].plain_cell(extent.start + at.offset, size)?;
+        Some((extent.memory, cell))
+    }
+
     pub fn escape(&mut self, address: usize, pointer: Pointer) {
-        let is_inside = pointer.offset < self.extents[pointer.object].size;
-        if !is_inside || pointer.object == Plan::TRUSTED {
+        let size = self.extents[pointer.object].size;
+        if pointer.offset >= size || size > Plan::TRUSTED_OFFSET {
             self.strays.insert(address, pointer);
             return;
         }
@@ -106,10 +139,16 @@ impl Objects {
 
     pub fn find(&self, address: usize) -> Pointer {
         let stray = self.strays.get(&address).copied();
-        stray.or_else(|| self.search(address)).unwrap_or(Pointer {
-            object: Plan::NOWHERE,
-            offset: address,
-        })
+        let (object, offset) = match self.trusts_unknown {
+            true => (
+                Plan::TRUSTED,
+                Plan::TRUSTED_OFFSET + address % Plan::TRUSTED_OFFSET,
+            ),
+            false => (Plan::NOWHERE, address),
+        };
+        stray
+            .or_else(|| self.search(address))
+            .unwrap_or(Pointer { object, offset })
     }
 
     fn search(&self, address: usize) -> Option<Pointer> {

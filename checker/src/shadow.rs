@@ -12,6 +12,9 @@ pub const MAX_CELL_SIZE: usize = 16;
 /// these are by two of those, so any later access can be matched with another work-item's.
 pub type Witnesses = [Stamp; 2];
 
+/// The reads and the writes of a cell. Each is `None` until its page has had one.
+pub type PlainCell<'a> = [Option<&'a mut Witnesses>; 2];
+
 #[derive(Clone, Copy)]
 pub enum Plane {
     Reads,
@@ -49,22 +52,16 @@ impl Shadow {
         Cell { page, number }
     }
 
-    /// The writes and reads of the cell that is just these bytes, if its page has been read before
-    /// and has seen no atomic.
+    /// The cell that is just these bytes, if its page has seen no atomic.
     #[inline(always)]
-    pub fn plain_cell(
-        &mut self,
-        offset: usize,
-        size: usize,
-    ) -> Option<(Witnesses, &mut Witnesses)> {
+    pub fn plain_cell(&mut self, offset: usize, size: usize) -> Option<PlainCell<'_>> {
         let page = self.0.get_mut(offset / PAGE_SIZE)?;
         let [reads, writes, atomics] = &mut page.planes;
         if size != 1 << page.cell_bits || offset & (size - 1) != 0 || !atomics.is_empty() {
             return None;
         }
         let number = (offset % PAGE_SIZE) >> page.cell_bits;
-        let writes = writes.get(number).copied().unwrap_or_default();
-        Some((writes, reads.get_mut(number)?))
+        Some([reads.get_mut(number), writes.get_mut(number)])
     }
 
     #[cold]

@@ -9,6 +9,8 @@ use tempfile::TempPath;
 use crate::cli::{self, RouteChoice};
 use crate::terminal::Rendered;
 
+pub const NO_FAULTS: &str = "the checker found no faults";
+
 /// Where the processes that run kernels leave the faults that they find.
 pub struct Checker(TempPath);
 

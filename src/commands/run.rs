@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use kiln_checker::Faults;
 use serde::Serialize;
 
-use super::check::{Checker, verdict};
+use super::check::{Checker, NO_FAULTS, verdict};
 use crate::cli::RunFlags;
 use crate::job::Job;
 use crate::launch::{Launch, override_entries};
@@ -105,7 +105,7 @@ impl Summary {
             terminal::note(format_args!("wrote {path}"));
         }
         if self.faults.as_ref().is_some_and(Faults::is_empty) {
-            terminal::note("the checker found no faults");
+            terminal::note(NO_FAULTS);
         }
     }
 }

@@ -71,7 +71,8 @@ impl<'a> Guards<'a> {
         let (op, access) = (touch.op, touch.site.access);
         let (address, results) = (b.operands(op)[touch.operand], b.results(op).to_vec());
         let (is_faulty, types) = (is_faulty(b, origin, &touch.site), b.types_of(&results));
-        let whole_size = Some(touch.site.size).filter(|&size| touch.site.parts[0].len() == size);
+        let size = touch.site.size;
+        let is_whole = touch.site.parts[0].len() == size;
         let site = self.add_site(b, touch.site);
         let address = untagged_address(b, address);
         let args = [site, self.hooks.item, origin.object, origin.offset, address];
@@ -91,14 +92,13 @@ impl<'a> Guards<'a> {
 
         let end = InsertPoint::End(branch.else_block(b));
         b.point = end;
-        match (access, whole_size) {
-            _ if !touch.is_shared => {}
-            (Access::Read, Some(size)) => {
-                let args = [&args[..], &[number(b, size)]].concat();
-                self.hooks.call(b, Hook::WatchRead, &args);
-            }
-            (Access::Write, _) => _ = self.hooks.call(b, Hook::WatchWrite, &args),
-            _ => _ = self.hooks.call(b, Hook::Watch, &args),
+        if touch.is_shared {
+            let with_size = [&args[..], &[number(b, size)]].concat();
+            match access {
+                Access::Read if is_whole => self.hooks.call(b, Hook::WatchRead, &with_size),
+                Access::Write => self.hooks.call(b, Hook::WatchWrite, &with_size),
+                _ => self.hooks.call(b, Hook::Watch, &args),
+            };
         }
         b.move_op(op, end);
         forget_alignment(b, op);

@@ -135,6 +135,7 @@ impl Origins {
                 self.objects[object].element = Some(arg.size as usize);
                 let mut origin = self.start_of(b, object);
                 origin.size = hooks.ask(b, Hook::Size, &[origin.object]);
+                origin.offset = hooks.ask(b, Hook::GivenOffset, &[origin.object]);
                 origin
             } else if arg.address_space == AddressSpace::Private && arg.size > 0 {
                 self.start_of(b, object)

@@ -9,7 +9,7 @@ use super::facts::{self, Grouping};
 use super::job::Job;
 use super::variant::{Variant, Variants};
 use crate::launch::Shape;
-use crate::{Arg, Result, lock};
+use crate::{Arg, Result, SvmPointer, lock};
 
 #[derive(Default)]
 pub struct CheckedVariants(Mutex<Variants<CheckedVariant>>);
@@ -74,6 +74,13 @@ fn argument(arg: &Arg) -> Argument {
             size: buffer.size(),
         },
         Arg::Local(size) => Argument::Local { size },
+        Arg::Svm(SvmPointer {
+            address,
+            allocation,
+        }) => Argument::Shared {
+            address,
+            allocation,
+        },
         _ => Argument::Other,
     }
 }

@@ -15,6 +15,7 @@ use clap::Args;
 use kiln_runtime::Routing;
 use kiln_runtime::exec::{Settings, Tally};
 
+use super::check::{Checker, NO_FAULTS, verdict};
 use crate::cli::RouteChoice;
 use crate::terminal;
 
@@ -33,6 +34,9 @@ pub struct ExecFlags {
     /// loads
     #[arg(long)]
     strict: bool,
+    /// Find bad accesses, races, divergent barriers and reads of uninitialised local memory
+    #[arg(long)]
+    check: bool,
     /// Leave out the report of kernels at the end
     #[arg(long)]
     quiet: bool,
@@ -42,6 +46,9 @@ pub struct ExecFlags {
 }
 
 pub fn exec(flags: &ExecFlags) -> Result<ExitCode> {
+    let checker = flags.check.then(|| Checker::new(flags.route)).transpose()?;
+    // Kernels that go past the layer would go unchecked.
+    let strict = flags.strict || flags.check;
     let folder = tempfile::Builder::new()
         .prefix("kiln-exec-")
         .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
@@ -58,17 +65,26 @@ pub fn exec(flags: &ExecFlags) -> Result<ExitCode> {
         tally: Some(tally.clone()),
         llvm_relay: start_relay(folder.path()),
     };
-    let status = child::run(command(flags, &settings)?)?;
+    let mut command = command(flags, &settings)?;
+    command.envs(checker.as_ref().map(Checker::variable));
+    let status = child::run(command)?;
+    let faults = checker.map(|checker| checker.faults()).transpose()?;
 
     let rows = Tally::read(&tally).context("cannot read the tally of launches")?;
     drop(folder);
     match &rows {
-        None if flags.strict => terminal::note(format_args!("error: {NOT_LOADED}")),
+        None if strict => terminal::note(format_args!("error: {NOT_LOADED}")),
         _ if flags.quiet => {}
         None => terminal::note(format_args!("warning: {NOT_LOADED}")),
         Some(rows) => terminal::note(report::table(rows)),
     }
-    Ok(match status.success() && rows.is_none() && flags.strict {
+    if let Some(faults) = faults.filter(|_| rows.is_some()) {
+        verdict(&faults)?;
+        if !flags.quiet {
+            terminal::note(NO_FAULTS);
+        }
+    }
+    Ok(match status.success() && rows.is_none() && strict {
         true => ExitCode::FAILURE,
         false => child::pass_on(status),
     })

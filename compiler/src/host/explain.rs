@@ -1,0 +1,23 @@
+//! What the pipeline decides about a kernel, for `kiln explain`.
+
+use kiln_dialects::host::LaunchFacts;
+use kiln_ir::{Report, SourceMap};
+use kiln_optimizer::workgroup::{self, Remark};
+
+use super::HostKernel;
+
+pub struct Explanation {
+    pub sources: SourceMap,
+    pub remarks: Vec<Remark>,
+}
+
+impl HostKernel {
+    /// Builds the group function that [`HostKernel::compile`] would, and stops there.
+    pub fn explain(&self, facts: &LaunchFacts) -> Result<Explanation, Report> {
+        let mut module = self.prepared()?.clone();
+        Ok(Explanation {
+            remarks: workgroup::explain(&mut module, self.kernel, self.vectors, facts)?,
+            sources: module.sources,
+        })
+    }
+}

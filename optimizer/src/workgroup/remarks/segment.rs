@@ -1,0 +1,222 @@
+//! The remarks on one segment: how it runs, and what its accesses and branches have become in the
+//! copy that most work-items take.
+
+use kiln_dialects::cir::{AnyOp, BinaryKind, Scope};
+use kiln_ir::{Module, Op, Span, Type};
+use rustc_hash::FxHashSet;
+
+use super::{RemarkKind, Remarks, causes, is_private};
+use crate::workgroup::plan::{Goal, Obstacle, Plan};
+use crate::workgroup::shape::{Shapes, Together};
+use crate::workgroup::structure::ends_loop;
+use crate::workgroup::vectorize::{self, Access};
+use crate::workgroup::{Items, packing, speculation};
+
+struct Describer<'a> {
+    remarks: &'a mut Remarks,
+    m: &'a Module,
+    shapes: Shapes,
+    /// The launch's dimension that lanes run along.
+    dimension: usize,
+    packed: FxHashSet<Op>,
+}
+
+pub(in crate::workgroup) fn describe_segment(
+    remarks: &mut Remarks,
+    m: &Module,
+    segment: Scope,
+    items: &Items,
+    goal: Goal,
+    plan: &Result<Plan, Obstacle>,
+) {
+    let ops = m.nested_ops(segment.0);
+    let place = match ops.iter().find(|&&op| is_work(m, op)) {
+        _ if !remarks.has_barriers => remarks.kernel,
+        Some(&first) => m.span(first),
+        None => return,
+    };
+    let (dimension, small) = (items.lane_dimension(), goal.small);
+    let guesses = match plan {
+        Ok(plan) => plan.tile.is_some() || plan.tiers[0].guesses,
+        Err(_) => !goal.is_large,
+    };
+    let candidates = guesses.then(|| speculation::candidates(m, segment.0, small));
+    let together = Together::Lanes { dimension, small };
+    let shapes = Shapes::of(m, segment.0, together, &candidates.unwrap_or_default());
+    let tile = plan.as_ref().ok().and_then(|plan| plan.tile.as_ref());
+    let packs = tile.filter(|tile| tile.packs).map(|_| packing::find(m, segment, &shapes));
+    let packs = packs.unwrap_or_default().into_values();
+    let mut describer = Describer {
+        dimension: match dimension {
+            0 => remarks.turned,
+            _ if dimension == remarks.turned => 0,
+            _ => dimension,
+        },
+        remarks,
+        m,
+        shapes,
+        packed: packs.flat_map(|pack| pack.loads).collect(),
+    };
+    match plan {
+        Ok(plan) => describer.vectorised(place, plan),
+        Err(obstacle) => describer.scalar(place, *obstacle, goal),
+    }
+    for op in ops {
+        match plan {
+            Ok(_) => describer.op(op),
+            Err(Obstacle::Loses) => describer.lane_by_lane(op),
+            Err(_) => {}
+        }
+    }
+}
+
+/// Whether `op` is more than the bookkeeping that splitting at barriers adds.
+fn is_work(m: &Module, op: Op) -> bool {
+    match AnyOp::of(m, op) {
+        AnyOp::Load(_) | AnyOp::Store(_) => !is_private(m, op),
+        AnyOp::Binary(binary) => binary.kind(m).is_float(),
+        AnyOp::Loop(_) | AnyOp::CallBuiltin(_) => true,
+        _ => vectorize::is_serial(m, op),
+    }
+}
+
+impl Describer<'_> {
+    fn extent(&self) -> &'static str {
+        match self.remarks.has_barriers {
+            true => " up to the next barrier",
+            false => "",
+        }
+    }
+
+    fn vectorised(&mut self, place: Span, plan: &Plan) {
+        let (width, rows) = (plan.widest(), plan.tile.as_ref().map_or(1, |tile| tile.height));
+        let (extent, dimension) = (self.extent(), self.dimension);
+        let mut message = format!("vectorised{extent}: {width} work-items at a time along dimension {dimension}");
+        if rows > 1 {
+            message += &format!(", in {rows} rows that share their loads");
+        }
+        let kind = RemarkKind::Vectorised { width, rows };
+        self.remarks.add(place, kind, message);
+        if plan.goal.is_large && plan.goal.choices.vector_width.is_none() {
+            let message = "the kernel is too large for wider vectors and for guesses";
+            (self.remarks.add(self.remarks.kernel, RemarkKind::Missed, message))
+                .advise("unroll less, or split the kernel");
+        }
+    }
+
+    fn scalar(&mut self, place: Span, obstacle: Obstacle, goal: Goal) {
+        let (place, reason, advice) = match obstacle {
+            Obstacle::Op(op) => {
+                let (reason, advice) = causes::of_scalar_op(self.m, op);
+                (self.m.span(op), reason, advice)
+            }
+            Obstacle::OneLane if goal.choices.vector_width == Some(1) => {
+                (place, "the schedule asks for width 1", "take that out of the schedule")
+            }
+            Obstacle::OneLane => (
+                place,
+                "a work-group has one work-item",
+                "use a local size of 16 or more",
+            ),
+            Obstacle::Loses => (
+                place,
+                "vectors would be slower, as too much goes lane by lane",
+                "remove the gathers, scatters and serial operations that are marked",
+            ),
+        };
+        let message = format!("not vectorised{}: {reason}", self.extent());
+        (self.remarks.add(place, RemarkKind::Scalar, message)).advise(advice);
+    }
+
+    fn op(&mut self, op: Op) {
+        let (m, span) = (self.m, self.m.span(op));
+        if let Some((access, ty, verb)) = self.access(op) {
+            let (kind, message) = match access {
+                _ if self.packed.contains(&op) => {
+                    (RemarkKind::Packed, "load from a contiguous copy that the rows share".into())
+                }
+                Access::PerLane => return self.lane_by_lane(op),
+                _ if is_private(m, op) => return,
+                Access::Uniform => (RemarkKind::Uniform, format!("uniform {verb}: one place for all lanes")),
+                Access::Span { step } if step.unsigned_abs() == u64::from(ty.lanes()) => {
+                    let order = if step < 0 { ", backwards" } else { "" };
+                    (RemarkKind::Contiguous, format!("contiguous {verb}{order}"))
+                }
+                Access::Span { step } => {
+                    (RemarkKind::Strided, format!("strided {verb}: lanes are {step} elements apart"))
+                }
+            };
+            self.remarks.add(span, kind, message);
+        } else if self.shapes.guess(op).is_some() {
+            self.guess(op);
+        } else if self.shapes.is_divergent(op) && self.remarks.constructs.contains(&span) {
+            self.divergent(op);
+        } else {
+            self.lane_by_lane(op);
+        }
+    }
+
+    fn access(&self, op: Op) -> Option<(Access, Type, &'static str)> {
+        let m = self.m;
+        let (value, is_store) = match AnyOp::of(m, op) {
+            AnyOp::Load(load) => (load.result(m), false),
+            AnyOp::Store(store) => (store.value(m), true),
+            _ => return None,
+        };
+        let access = Access::of(self.shapes.get(m.operands(op)[0]), m.ty(value), is_store);
+        Some((access, m.ty(value), if is_store { "store" } else { "load" }))
+    }
+
+    fn lane_by_lane(&mut self, op: Op) {
+        let (m, span) = (self.m, self.m.span(op));
+        if let Some((Access::PerLane, ..)) = self.access(op) {
+            let kind = match m.results(op) {
+                [] => RemarkKind::Scatter,
+                _ => RemarkKind::Gather,
+            };
+            let (cause, advice) = causes::of_gather(m, m.operands(op)[0], &self.shapes, self.dimension);
+            (self.remarks.add(span, kind, format!("{}: {cause}", kind.name()))).advise(advice);
+        } else if vectorize::is_serial(m, op) {
+            let what = match AnyOp::of(m, op) {
+                AnyOp::Atomic(_) | AnyOp::CompareExchange(_) => "atomic",
+                AnyOp::CopyBytes(_) | AnyOp::Fill(_) => "struct or array copy",
+                _ => "call",
+            };
+            (self.remarks).add(span, RemarkKind::Serial, format!("{what}, with no vector form"));
+        }
+    }
+
+    fn guess(&mut self, op: Op) {
+        use BinaryKind::{And, SRem, URem, Xor};
+        let m = self.m;
+        let claim = match AnyOp::of(m, op) {
+            AnyOp::CallBuiltin(_) | AnyOp::Select(_) => "to clamp no lane",
+            AnyOp::Binary(binary) if binary.kind(m) == Xor => "to keep the lanes in order",
+            AnyOp::Binary(binary)
+                if matches!(binary.kind(m), SRem | URem | And)
+                    && !self.shapes.is_uniform(m.result(op)) => "not to wrap within a vector",
+            AnyOp::Cast(_) => "not to overflow within a vector",
+            _ => "to be the same in all lanes",
+        };
+        let message = format!("guessed {claim}; where it is not so, slower code runs");
+        self.remarks.add(m.span(op), RemarkKind::Guess, message);
+    }
+
+    fn divergent(&mut self, op: Op) {
+        let (m, span) = (self.m, self.m.span(op));
+        match AnyOp::of(m, op) {
+            AnyOp::Loop(_) => {
+                let message = "divergent loop: a vector goes on until its last lane is done";
+                self.remarks.add(span, RemarkKind::Divergent, message);
+            }
+            AnyOp::If(branch) if !self.shapes.is_uniform(branch.condition(m)) && !ends_loop(m, op) => {
+                let message = "divergent branch: each side that any lane takes runs, with masks";
+                let remark = self.remarks.add(span, RemarkKind::Divergent, message);
+                if causes::is_missed_guess(m, branch.condition(m), &self.shapes) {
+                    remark.advise(causes::GUESS_SOONER);
+                }
+            }
+            _ => {}
+        }
+    }
+}
