@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 const BUILD_OPTIONS: &str = "OpenCL build options may stand anywhere among the arguments, \
     spelled as for clang: -DN=4, -I DIR, -cl-std=CL1.2, -cl-fast-relaxed-math, -w, -Werror.";
 
-fn after_help(example: &str) -> String {
+pub fn after_help(example: &str) -> String {
     format!("{BUILD_OPTIONS}\n\nExample:\n  {example}")
 }
 
@@ -51,6 +51,7 @@ pub enum Command {
     /// Time kernels as compiled by Kiln and by drivers' own compilers
     #[command(after_help = after_help("kiln bench kernels --strict --against intel"))]
     Bench(BenchFlags),
+    Explain(crate::commands::ExplainFlags),
     Exec(crate::commands::ExecFlags),
     /// Search for a kernel's fastest schedule, local size and macros
     #[command(after_help = after_help("kiln tune matmul.toml --budget 30 -o matmul.mlir"))]
@@ -333,7 +334,7 @@ fn split_build_options(mut args: impl Iterator<Item = OsString>) -> (Vec<OsStrin
     let mut flags: Vec<OsString> = args.by_ref().take(2).collect();
     let mut options = Vec::new();
     let compiles = |command: &OsString| {
-        ["compile", "run", "bench", "tune"]
+        ["compile", "run", "bench", "tune", "explain"]
             .iter()
             .any(|c| command == c)
     };

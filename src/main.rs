@@ -26,6 +26,7 @@ fn main() -> ExitCode {
             Err(error) => Err(error),
         },
         Command::Tune(flags) => commands::tune(flags, &build_options),
+        Command::Explain(flags) => commands::explain(&flags, &build_options),
         Command::Opt(flags) => commands::opt(&flags),
         Command::Devices(flags) => commands::devices(&flags),
         Command::Completions(flags) => commands::completions(&flags),

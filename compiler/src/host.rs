@@ -1,6 +1,7 @@
 //! Host code: one kernel, prepared once and then compiled for each set of launch facts.
 
 mod checked;
+mod explain;
 
 use std::sync::{Arc, OnceLock};
 
@@ -11,6 +12,7 @@ use kiln_ir::{Module, Report};
 use kiln_optimizer::VariableBlock;
 use serde::{Deserialize, Serialize};
 
+pub use self::explain::Explanation;
 use crate::cache::Key;
 use crate::{Options, stages};
 

@@ -18,10 +18,11 @@ mod tuning;
 mod unit;
 
 pub use cache::cache_directory;
-pub use host::{HostKernel, HostObject};
+pub use host::{Explanation, HostKernel, HostObject};
 pub use import::source_text;
 pub use installation::{missing_for_gpu, missing_for_host};
 pub use kiln_frontend::{EXTENSIONS, decode_source};
+pub use kiln_optimizer::workgroup::RemarkKind;
 pub use kiln_spirv_backend::{Summary as SpirvSummary, Version as SpirvVersion};
 pub use kiln_transform::parse_with_scripts;
 pub use opt::PassList;

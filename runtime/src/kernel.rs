@@ -5,13 +5,14 @@
 
 use std::sync::{Arc, Mutex};
 
+use kiln_compiler::Explanation;
 use kiln_dialects::signature::KernelSignature;
 use kiln_dialects::target::VectorIsa;
 use opencl3::types::{cl_event, cl_kernel};
 
 use crate::driver::DriverKernel;
 use crate::error::During;
-use crate::launch::check_args;
+use crate::launch::{Shape, check_args};
 use crate::native::NativeKernel;
 use crate::{Arg, Error, Event, Fallback, NdRange, Program, Queue, Result, Route, lock};
 
@@ -131,6 +132,22 @@ impl Kernel {
         }
     }
 
+    /// What the `native` route would make of a first launch like this, whatever the route is.
+    pub fn explain(&self, args: &[Arg], range: &NdRange) -> Result<Explanation> {
+        let shape = self.check(args, range)?;
+        NativeKernel::new(self.program.compiled()?, &self.signature, None)?.explain(args, &shape)
+    }
+
+    fn check(&self, args: &[Arg], range: &NdRange) -> Result<Shape> {
+        let context = self.program.context();
+        check_args(&self.signature, args, context)?;
+        range.check(
+            &self.signature,
+            context.device(),
+            self.program.has_non_uniform_groups(),
+        )
+    }
+
     pub(crate) fn enqueue(
         &self,
         queue: &Queue,
@@ -145,12 +162,7 @@ impl Kernel {
                 self.signature.name
             )));
         }
-        check_args(&self.signature, args, context)?;
-        let shape = range.check(
-            &self.signature,
-            context.device(),
-            self.program.has_non_uniform_groups(),
-        )?;
+        let shape = self.check(args, range)?;
         loop {
             let routed = Arc::clone(&lock(&self.routed));
             let launched = match &routed.code {

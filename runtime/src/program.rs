@@ -195,6 +195,10 @@ impl Program {
         compiled.map_or(true, |compiled| compiled.options().has_non_uniform_groups())
     }
 
+    pub(crate) fn compiled(&self) -> Result<&kiln_compiler::Program> {
+        self.0.compiled()
+    }
+
     /// The routes that a kernel may take, best first.
     pub(crate) fn routes(&self) -> &[Route] {
         &self.0.routes

@@ -7,6 +7,7 @@ use anyhow::{Context as _, Result};
 use kiln_runtime::{Arg, Buffer, Event, Kernel, NdRange, Queue};
 use rustix::time::{ClockId, clock_gettime};
 
+use super::explain::{Explained, Sources, locate};
 use super::protocol::{FirstLaunch, Start};
 use crate::job::{Action, Call, Plan, Value};
 
@@ -87,17 +88,33 @@ impl<'a> BoundJob<'a> {
         Ok(())
     }
 
-    fn launch(&mut self, call: usize) -> Result<()> {
-        if self.queued.len() == MOST_QUEUED {
-            self.wait()?;
-        }
+    fn args(&self, call: usize) -> Vec<Arg<'_>> {
         let args = self.plan.calls[call].args.iter().map(|value| match value {
             Value::Buffer(place) => Arg::Buffer(&self.buffers[self.places[*place]]),
             Value::Null => Arg::Null,
             Value::Local(bytes) => Arg::Local(*bytes),
             Value::Bytes(bytes) => Arg::Value(bytes),
         });
-        let args: Vec<Arg> = args.collect();
+        args.collect()
+    }
+
+    pub fn explain(&self) -> Result<(Vec<Explained>, Sources)> {
+        let (mut launches, mut sources) = (Vec::new(), Sources::new());
+        for (call, (kernel, range)) in self.code.iter().enumerate() {
+            launches.push(Explained {
+                kernel: kernel.signature().name.clone(),
+                route: kernel.route().to_string(),
+                remarks: locate(kernel.explain(&self.args(call), range)?, &mut sources),
+            });
+        }
+        Ok((launches, sources))
+    }
+
+    fn launch(&mut self, call: usize) -> Result<()> {
+        if self.queued.len() == MOST_QUEUED {
+            self.wait()?;
+        }
+        let args = self.args(call);
         let (kernel, range) = &self.code[call];
         let event = match self.queue.launch(kernel, &args, range) {
             Err(error) if self.code.len() > 1 => {

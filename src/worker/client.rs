@@ -21,6 +21,7 @@ use rustix::io::Errno;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::explain::{Explained, Sources};
 use super::protocol::{
     self, Build, Built, Channel, DeviceInfo, Failure, FirstLaunch, Open, Request, Start,
 };
@@ -189,8 +190,8 @@ impl Worker {
         self.ask(&build, COMPILER, None)
     }
 
-    /// Makes the buffers, runs the job once, and reports a fallback if there was one.
-    pub fn start(&mut self, job: &Job) -> Result<FirstLaunch> {
+    /// Makes the job's buffers and kernels.
+    fn bind(&mut self, job: &Job) -> Result<()> {
         let contents = job.buffers.iter().map(|memory| &memory.array.bytes[..]);
         let start = Start {
             buffers: contents.map(serde_bytes::Bytes::new).collect(),
@@ -199,7 +200,19 @@ impl Worker {
         for note in self.ask::<Vec<String>>(&start, COMPILER, None)? {
             terminal::note(format_args!("note: {note}"));
         }
-        let first: FirstLaunch = self.ask(&protocol::Launch, KERNEL, self.timeout)?;
+        Ok(())
+    }
+
+    /// The remarks on each of the job's calls. Nothing runs.
+    pub fn explain(&mut self, job: &Job) -> Result<(Vec<Explained>, Sources)> {
+        self.bind(job)?;
+        self.ask(&protocol::Launch::Explain, COMPILER, None)
+    }
+
+    /// Runs the job once, and reports a fallback if there was one.
+    pub fn start(&mut self, job: &Job) -> Result<FirstLaunch> {
+        self.bind(job)?;
+        let first: FirstLaunch = self.ask(&protocol::Launch::Run, KERNEL, self.timeout)?;
         if let Some(fallback) = &first.fallback {
             terminal::note(format_args!("warning: {fallback}"));
         }

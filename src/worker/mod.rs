@@ -7,12 +7,14 @@
 mod bound;
 mod choice;
 mod client;
+mod explain;
 mod protocol;
 mod roofline;
 mod server;
 mod trials;
 
 pub use client::{Purpose, Stopped, Worker};
+pub use explain::{Explained, Remark, Sources};
 pub use protocol::{DeviceInfo, FirstLaunch};
 pub use roofline::Roofline;
 pub use server::serve;

@@ -60,9 +60,13 @@ pub struct Start<'a> {
     pub plan: Plan,
 }
 
-/// Answered by [`FirstLaunch`].
 #[derive(Serialize, Deserialize)]
-pub struct Launch;
+pub enum Launch {
+    /// Answered by [`FirstLaunch`].
+    Run,
+    /// Answered by the remarks on each call and their sources, which ends the conversation.
+    Explain,
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct FirstLaunch {

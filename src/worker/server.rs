@@ -68,7 +68,9 @@ fn converse(channel: &Channel, colour: &mut bool) -> Result<()> {
     let mut bound = BoundJob::new(&queue, postcard::from_bytes(&start)?, code)?;
     answer(channel, choice.notes)?;
 
-    channel.receive::<Launch>()?;
+    if let Launch::Explain = channel.receive()? {
+        return Ok(answer(channel, bound.explain()?)?);
+    }
     let mut first = bound.run_first(build_time)?;
     first.schedule = Some(choice.schedules.join(", ")).filter(|names| !names.is_empty());
     answer(channel, first)?;

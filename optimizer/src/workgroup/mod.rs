@@ -19,6 +19,7 @@ mod merge;
 mod packing;
 mod plan;
 mod private;
+mod remarks;
 mod shape;
 mod specialize;
 mod speculation;
@@ -36,6 +37,8 @@ use self::choices::Choices;
 pub use self::choices::{set_coarsening, set_vector_width};
 pub use self::hints::launch_hints;
 use self::plan::{Goal, Plan};
+use self::remarks::Remarks;
+pub use self::remarks::{Remark, RemarkKind};
 use crate::{assume_disjoint, licm, scalarize, simplify, unroll};
 
 /// The work-items that one pass through the kernel's body runs.
@@ -77,6 +80,28 @@ pub fn build_group_function(
     vectors: Option<VectorIsa>,
     facts: &LaunchFacts,
 ) -> Result<EntryLayout, Report> {
+    build(module, kernel, vectors, facts, None)
+}
+
+/// Does the same, and tells what it decides.
+pub fn explain(
+    module: &mut Module,
+    kernel: Func,
+    vectors: Option<VectorIsa>,
+    facts: &LaunchFacts,
+) -> Result<Vec<Remark>, Report> {
+    let mut remarks = Remarks::default();
+    build(module, kernel, vectors, facts, Some(&mut remarks))?;
+    Ok(remarks.finish())
+}
+
+fn build(
+    module: &mut Module,
+    kernel: Func,
+    vectors: Option<VectorIsa>,
+    facts: &LaunchFacts,
+    mut remarks: Option<&mut Remarks>,
+) -> Result<EntryLayout, Report> {
     let fuse_groups = !hints::observes_groups(module, kernel);
     specialize::apply(module, kernel, facts);
     if vectors.is_some() {
@@ -88,12 +113,21 @@ pub fn build_group_function(
         choices: Choices::of(module, kernel),
         is_large: plan::is_large(module, kernel),
     });
+    if let Some(remarks) = &mut remarks {
+        remarks.of_kernel(module, kernel, facts, goal);
+    }
     let mut entry = entry::wrap(module, kernel, facts, fuse_groups);
 
     let builder = &mut Builder::before(module, entry.function.0);
     let mut widest = 1;
     for segment in barriers::split(builder, entry.body, &entry.items, &mut entry.storage) {
-        let plan = goal.and_then(|goal| plan::choose(builder, segment, &entry.items, goal));
+        let plan = goal.and_then(|goal| {
+            let plan = plan::choose(builder, segment, &entry.items, goal);
+            if let Some(remarks) = &mut remarks {
+                remarks::describe_segment(remarks, builder, segment, &entry.items, goal, &plan);
+            }
+            plan.ok()
+        });
         widest = plan.as_ref().map_or(1, Plan::widest).max(widest);
         item_loops::expand(
             builder,

@@ -2,7 +2,7 @@
 
 use kiln_dialects::cir::{AnyOp, Func, Scope};
 use kiln_dialects::target::VectorIsa;
-use kiln_ir::Module;
+use kiln_ir::{Module, Op};
 use rustc_hash::FxHashSet;
 
 use super::Items;
@@ -105,8 +105,16 @@ pub fn is_large(m: &Module, kernel: Func) -> bool {
         > LARGE_KERNEL
 }
 
-/// `None` if the segment is best, or only right, as scalar code.
-pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Option<Plan> {
+/// Why a segment is best, or only right, as scalar code.
+#[derive(Clone, Copy)]
+pub enum Obstacle {
+    Op(Op),
+    OneLane,
+    /// Vectors would cost more.
+    Loses,
+}
+
+pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<Plan, Obstacle> {
     let (dimension, native, chosen) = (
         items.lane_dimension(),
         goal.native_width(),
@@ -135,13 +143,16 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Option<P
         .min(chosen.unwrap_or(MAX_WIDTH));
     let narrow = native.min(longest);
     let loses = chosen.is_none() && found.vector_cost > found.scalar_cost * narrow as f32;
-    if found.must_be_scalar || narrow == 1 || loses {
-        return None;
+    match found.must_be_scalar {
+        _ if narrow == 1 => return Err(Obstacle::OneLane),
+        Some(op) => return Err(Obstacle::Op(op)),
+        None if loses => return Err(Obstacle::Loses),
+        None => {}
     }
     let fused = extent.is_none();
     let columns_first = fused && (found.loop_accesses || found.scatters);
     let plan = |tile, tiers| {
-        Some(Plan {
+        Ok(Plan {
             tile,
             tiers,
             columns_first,
@@ -165,7 +176,10 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Option<P
             .chain(has_rest.then(|| unmasked(1)));
         let unguessed = unguessed();
         let repays = unguessed.lane_by_lane_cost < unguessed.vector_cost / 2.0;
-        return plan(None, tiers.collect()).filter(|_| repays);
+        return match repays {
+            true => plan(None, tiers.collect()),
+            false => Err(Obstacle::Loses),
+        };
     }
     let mut wide = chosen
         .unwrap_or(native * registers_per_value(&found, goal, fused))

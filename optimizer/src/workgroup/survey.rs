@@ -14,7 +14,8 @@ const MISS_COST: f32 = 8.0;
 
 #[derive(Default)]
 pub struct Findings {
-    pub must_be_scalar: bool,
+    /// An op that has no vector form.
+    pub must_be_scalar: Option<Op>,
     /// Instructions for one work-item, and for one register's worth of them.
     pub scalar_cost: f32,
     pub vector_cost: f32,
@@ -65,7 +66,9 @@ impl Survey<'_> {
     fn block(&mut self, block: Block, weight: f32, masked: bool) {
         let m = self.module;
         for op in m.ops(block) {
-            self.found.must_be_scalar |= !vectorize::supports(m, op, self.shapes);
+            if !vectorize::supports(m, op, self.shapes) {
+                self.found.must_be_scalar.get_or_insert(op);
+            }
             if m.regions(op).is_empty() {
                 self.simple_op(op, weight, masked);
                 continue;
@@ -101,7 +104,9 @@ impl Survey<'_> {
                 && m.results(op).iter().any(|&v| m.is_used(v))
         };
         let ends_on_memory = || m.nested_ops(repeat.0).into_iter().any(may_wait);
-        self.found.must_be_scalar |= divergent && ends_on_memory();
+        if divergent && ends_on_memory() {
+            self.found.must_be_scalar.get_or_insert(repeat.0);
+        }
     }
 
     fn simple_op(&mut self, op: Op, weight: f32, masked: bool) {

@@ -24,8 +24,8 @@ mod variant;
 use std::borrow::Cow;
 use std::sync::{Mutex, OnceLock};
 
-use kiln_compiler::{HostKernel, Program};
-use kiln_dialects::host::Variables;
+use kiln_compiler::{Explanation, HostKernel, Program};
+use kiln_dialects::host::{LaunchFacts, Variables};
 use kiln_dialects::signature::KernelSignature;
 use kiln_dialects::target::VectorIsa;
 use opencl3::types::cl_event;
@@ -34,7 +34,7 @@ use checked::CheckedVariants;
 pub(crate) use enqueue::{InFlight, buffer_address};
 use facts::Grouping;
 use job::Job;
-use scalars::Stability;
+use scalars::{Scalars, Stability};
 use variant::{Variant, Variants};
 
 use crate::launch::Shape;
@@ -149,10 +149,21 @@ impl NativeKernel {
         Ok(last.expect("a launch has a part"))
     }
 
-    fn job(&self, queue: &Queue, args: &[Arg], shape: &Shape) -> Result<Job> {
-        if let Some(log) = kiln_checker::Log::of_process() {
-            return self.checked.job(&self.host, args, shape, log);
-        }
+    /// What the compiler would make of this launch, or of its full groups if it is not uniform.
+    pub fn explain(&self, args: &[Arg], shape: &Shape) -> Result<Explanation> {
+        let shape = match shape.local.filter(|_| !shape.is_uniform()) {
+            None => *shape,
+            Some(_) if self.grouping != Grouping::Given => Shape {
+                local: None,
+                ..*shape
+            },
+            Some(local) => parts::of(shape, local)[0].0,
+        };
+        Ok(self.host.explain(&self.facts(args, &shape).1)?)
+    }
+
+    /// The launch as the code sees it, its facts, and all the scalars that are worth fixing.
+    fn facts(&self, args: &[Arg], shape: &Shape) -> (Shape, LaunchFacts, Scalars) {
         let hints = self.host.hints();
         let (shape, dimension) = &facts::turn(shape, hints.lane_dimension, self.grouping);
         let mut facts = facts::of_launch(shape, args, self.grouping);
@@ -161,12 +172,20 @@ impl NativeKernel {
         if !offered.is_empty() {
             facts.scalars = lock(&self.stability).choose(&offered, shape.global.iter().product());
         }
+        (*shape, facts, offered)
+    }
+
+    fn job(&self, queue: &Queue, args: &[Arg], shape: &Shape) -> Result<Job> {
+        if let Some(log) = kiln_checker::Log::of_process() {
+            return self.checked.job(&self.host, args, shape, log);
+        }
+        let (shape, facts, offered) = self.facts(args, shape);
         let variant = lock(&self.variants).get_or_make(&facts, || {
             let compiled = self.host.compile(&facts)?;
             Variant::load(&compiled.object, compiled.layout)
         })?;
         let cores = queue.context().device().limits().compute_units;
-        let job = Job::new(variant, args, shape, facts.local_size, cores);
+        let job = Job::new(variant, args, &shape, facts.local_size, cores);
         if let Some(seconds) = job.likely_seconds().filter(|_| facts.scalars != offered) {
             lock(&self.stability).charge(offered, seconds);
         }

@@ -22,7 +22,7 @@ const MAX_WATCHED: usize = 32;
 const MAX_GRANTED: usize = 12;
 
 /// See [`LaunchFacts::scalars`](kiln_dialects::host::LaunchFacts::scalars).
-type Scalars = Vec<(usize, i64)>;
+pub type Scalars = Vec<(usize, i64)>;
 
 pub fn worth_fixing(hints: &LaunchHints, args: &[Arg]) -> Scalars {
     let value = |&position: &usize| Some((position, integer(args.get(position)?)?));

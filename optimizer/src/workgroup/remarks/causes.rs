@@ -15,7 +15,9 @@ fn first_varying(m: &Module, mut value: Value, shapes: &Shapes) -> Option<Op> {
         let op = m.defining_op(value)?;
         let mut operands = m.operands(op).iter();
         match operands.find(|&&operand| shapes.get(operand) == Shape::Varying) {
-            Some(&operand) if m.effect(op) <= Effect::NoMemoryEffect && m.regions(op).is_empty() => {
+            Some(&operand)
+                if m.effect(op) <= Effect::NoMemoryEffect && m.regions(op).is_empty() =>
+            {
                 value = operand;
             }
             _ => return Some(op),
@@ -29,7 +31,12 @@ pub fn is_missed_guess(m: &Module, value: Value, shapes: &Shapes) -> bool {
 }
 
 /// The cause and the advice, for an access that goes lane by lane.
-pub fn of_gather(m: &Module, address: Value, shapes: &Shapes, dimension: usize) -> (String, String) {
+pub fn of_gather(
+    m: &Module,
+    address: Value,
+    shapes: &Shapes,
+    dimension: usize,
+) -> (String, String) {
     let transpose = format!(
         "lay the data out so that neighbours along dimension {dimension} use neighbouring elements"
     );
@@ -50,17 +57,26 @@ pub fn of_gather(m: &Module, address: Value, shapes: &Shapes, dimension: usize) 
             "the address depends on data",
             "a layout with a regular index is faster, if the algorithm allows one",
         ),
-        Some((_, AnyOp::Binary(binary))) if matches!(binary.kind(m), BinaryKind::Mul | BinaryKind::Shl) => {
-            ("the id is multiplied by a run-time value", transpose.as_str())
+        Some((_, AnyOp::Binary(binary)))
+            if matches!(binary.kind(m), BinaryKind::Mul | BinaryKind::Shl) =>
+        {
+            (
+                "the id is multiplied by a run-time value",
+                transpose.as_str(),
+            )
         }
-        _ if is_missed_guess(m, address, shapes) => {
-            ("the index may wrap or be clamped within a vector", GUESS_SOONER)
-        }
+        _ if is_missed_guess(m, address, shapes) => (
+            "the index may wrap or be clamped within a vector",
+            GUESS_SOONER,
+        ),
         Some((_, AnyOp::Cast(cast))) if cast.kind(m) != CastKind::IndexToPointer => (
             "the index goes through a float or a narrow integer",
             "keep it in an `int` or a `size_t`",
         ),
-        _ => ("the index is not the id times a constant, plus what all lanes share", transpose.as_str()),
+        _ => (
+            "the index is not the id times a constant, plus what all lanes share",
+            transpose.as_str(),
+        ),
     };
     (cause.into(), advice.into())
 }

@@ -26,7 +26,10 @@ pub struct Remark {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RemarkKind {
     /// `rows` of work-items run together, each a vector of `width`.
-    Vectorised { width: u32, rows: u32 },
+    Vectorised {
+        width: u32,
+        rows: u32,
+    },
     Scalar,
     /// What the code assumes of the launch.
     Fact,
@@ -84,7 +87,11 @@ impl Remarks {
 
     fn add(&mut self, span: Span, kind: RemarkKind, message: impl Into<String>) -> &mut Remark {
         self.list.push_mut(Remark {
-            span: if span == Span::UNKNOWN { self.kernel } else { span },
+            span: if span == Span::UNKNOWN {
+                self.kernel
+            } else {
+                span
+            },
             kind,
             message: message.into(),
             advice: None,
@@ -92,7 +99,13 @@ impl Remarks {
     }
 
     /// `kernel` has been optimised for the launch, but still describes one work-item.
-    pub(super) fn of_kernel(&mut self, m: &Module, kernel: Func, facts: &LaunchFacts, goal: Option<Goal>) {
+    pub(super) fn of_kernel(
+        &mut self,
+        m: &Module,
+        kernel: Func,
+        facts: &LaunchFacts,
+        goal: Option<Goal>,
+    ) {
         (self.kernel, self.turned) = (m.span(kernel.0), facts.lane_dimension);
         if goal.is_none() {
             self.add(self.kernel, RemarkKind::Scalar, "not optimised")
@@ -105,10 +118,20 @@ impl Remarks {
                 AnyOp::Barrier(_) => self.has_barriers = true,
                 AnyOp::If(_) | AnyOp::Loop(_) => _ = self.constructs.insert(m.span(op)),
                 AnyOp::Alloca(_) => self
-                    .add(m.span(op), RemarkKind::Missed, "this variable stays in memory, not in registers")
-                    .advise("index it only by constants, or in loops that are short enough to unroll"),
+                    .add(
+                        m.span(op),
+                        RemarkKind::Missed,
+                        "this variable stays in memory, not in registers",
+                    )
+                    .advise(
+                        "index it only by constants, or in loops that are short enough to unroll",
+                    ),
                 AnyOp::Store(store) if updates_in_every_round(m, store) => self
-                    .add(m.span(op), RemarkKind::Missed, "this goes through memory in every round of the loop")
+                    .add(
+                        m.span(op),
+                        RemarkKind::Missed,
+                        "this goes through memory in every round of the loop",
+                    )
                     .advise("keep the value in a private variable, and store it after the loop"),
                 _ => {}
             }
@@ -119,15 +142,27 @@ impl Remarks {
         let signature = kernel.signature(m).expect("a kernel has a signature");
         for &(position, value) in &facts.scalars {
             let name = &signature.args[position].name;
-            self.add(self.kernel, RemarkKind::Fact, format!("`{name}` is compiled in as the constant {value}"));
+            self.add(
+                self.kernel,
+                RemarkKind::Fact,
+                format!("`{name}` is compiled in as the constant {value}"),
+            );
         }
         if !facts.disjoint {
-            self.add(self.kernel, RemarkKind::Missed, "buffers overlap, so no load may move past a store")
-                .advise("give each argument a buffer of its own");
+            self.add(
+                self.kernel,
+                RemarkKind::Missed,
+                "buffers overlap, so no load may move past a store",
+            )
+            .advise("give each argument a buffer of its own");
         }
         if !facts.small {
-            self.add(self.kernel, RemarkKind::Missed, "a size is above 2^30, so `int` indices may wrap")
-                .advise("index with `size_t`, or split the launch");
+            self.add(
+                self.kernel,
+                RemarkKind::Missed,
+                "a size is above 2^30, so `int` indices may wrap",
+            )
+            .advise("index with `size_t`, or split the launch");
         }
     }
 }
@@ -148,8 +183,11 @@ fn updates_in_every_round(m: &Module, store: Store) -> bool {
     let (Some(repeat), address) = (innermost_loop(store.0), store.address(m)) else {
         return false;
     };
-    let owner = m.defining_block(address).and_then(|block| m.block_owner(block));
-    let varies = owner.is_some_and(|owner| owner == repeat || m.ancestors(owner).any(|op| op == repeat));
+    let owner = m
+        .defining_block(address)
+        .and_then(|block| m.block_owner(block));
+    let varies =
+        owner.is_some_and(|owner| owner == repeat || m.ancestors(owner).any(|op| op == repeat));
     let is_read_there = |user| m.is::<Load>(user) && innermost_loop(user) == Some(repeat);
     !varies && !is_private(m, store.0) && m.users(address).any(is_read_there)
 }

@@ -44,7 +44,9 @@ pub(in crate::workgroup) fn describe_segment(
     let together = Together::Lanes { dimension, small };
     let shapes = Shapes::of(m, segment.0, together, &candidates.unwrap_or_default());
     let tile = plan.as_ref().ok().and_then(|plan| plan.tile.as_ref());
-    let packs = tile.filter(|tile| tile.packs).map(|_| packing::find(m, segment, &shapes));
+    let packs = tile
+        .filter(|tile| tile.packs)
+        .map(|_| packing::find(m, segment, &shapes));
     let packs = packs.unwrap_or_default().into_values();
     let mut describer = Describer {
         dimension: match dimension {
@@ -89,9 +91,13 @@ impl Describer<'_> {
     }
 
     fn vectorised(&mut self, place: Span, plan: &Plan) {
-        let (width, rows) = (plan.widest(), plan.tile.as_ref().map_or(1, |tile| tile.height));
+        let (width, rows) = (
+            plan.widest(),
+            plan.tile.as_ref().map_or(1, |tile| tile.height),
+        );
         let (extent, dimension) = (self.extent(), self.dimension);
-        let mut message = format!("vectorised{extent}: {width} work-items at a time along dimension {dimension}");
+        let mut message =
+            format!("vectorised{extent}: {width} work-items at a time along dimension {dimension}");
         if rows > 1 {
             message += &format!(", in {rows} rows that share their loads");
         }
@@ -99,8 +105,10 @@ impl Describer<'_> {
         self.remarks.add(place, kind, message);
         if plan.goal.is_large && plan.goal.choices.vector_width.is_none() {
             let message = "the kernel is too large for wider vectors and for guesses";
-            (self.remarks.add(self.remarks.kernel, RemarkKind::Missed, message))
-                .advise("unroll less, or split the kernel");
+            (self
+                .remarks
+                .add(self.remarks.kernel, RemarkKind::Missed, message))
+            .advise("unroll less, or split the kernel");
         }
     }
 
@@ -110,9 +118,11 @@ impl Describer<'_> {
                 let (reason, advice) = causes::of_scalar_op(self.m, op);
                 (self.m.span(op), reason, advice)
             }
-            Obstacle::OneLane if goal.choices.vector_width == Some(1) => {
-                (place, "the schedule asks for width 1", "take that out of the schedule")
-            }
+            Obstacle::OneLane if goal.choices.vector_width == Some(1) => (
+                place,
+                "the schedule asks for width 1",
+                "take that out of the schedule",
+            ),
             Obstacle::OneLane => (
                 place,
                 "a work-group has one work-item",
@@ -132,19 +142,24 @@ impl Describer<'_> {
         let (m, span) = (self.m, self.m.span(op));
         if let Some((access, ty, verb)) = self.access(op) {
             let (kind, message) = match access {
-                _ if self.packed.contains(&op) => {
-                    (RemarkKind::Packed, "load from a contiguous copy that the rows share".into())
-                }
+                _ if self.packed.contains(&op) => (
+                    RemarkKind::Packed,
+                    "load from a contiguous copy that the rows share".into(),
+                ),
                 Access::PerLane => return self.lane_by_lane(op),
                 _ if is_private(m, op) => return,
-                Access::Uniform => (RemarkKind::Uniform, format!("uniform {verb}: one place for all lanes")),
+                Access::Uniform => (
+                    RemarkKind::Uniform,
+                    format!("uniform {verb}: one place for all lanes"),
+                ),
                 Access::Span { step } if step.unsigned_abs() == u64::from(ty.lanes()) => {
                     let order = if step < 0 { ", backwards" } else { "" };
                     (RemarkKind::Contiguous, format!("contiguous {verb}{order}"))
                 }
-                Access::Span { step } => {
-                    (RemarkKind::Strided, format!("strided {verb}: lanes are {step} elements apart"))
-                }
+                Access::Span { step } => (
+                    RemarkKind::Strided,
+                    format!("strided {verb}: lanes are {step} elements apart"),
+                ),
             };
             self.remarks.add(span, kind, message);
         } else if self.shapes.guess(op).is_some() {
@@ -174,15 +189,23 @@ impl Describer<'_> {
                 [] => RemarkKind::Scatter,
                 _ => RemarkKind::Gather,
             };
-            let (cause, advice) = causes::of_gather(m, m.operands(op)[0], &self.shapes, self.dimension);
-            (self.remarks.add(span, kind, format!("{}: {cause}", kind.name()))).advise(advice);
+            let (cause, advice) =
+                causes::of_gather(m, m.operands(op)[0], &self.shapes, self.dimension);
+            (self
+                .remarks
+                .add(span, kind, format!("{}: {cause}", kind.name())))
+            .advise(advice);
         } else if vectorize::is_serial(m, op) {
             let what = match AnyOp::of(m, op) {
                 AnyOp::Atomic(_) | AnyOp::CompareExchange(_) => "atomic",
                 AnyOp::CopyBytes(_) | AnyOp::Fill(_) => "struct or array copy",
                 _ => "call",
             };
-            (self.remarks).add(span, RemarkKind::Serial, format!("{what}, with no vector form"));
+            (self.remarks).add(
+                span,
+                RemarkKind::Serial,
+                format!("{what}, with no vector form"),
+            );
         }
     }
 
@@ -194,7 +217,10 @@ impl Describer<'_> {
             AnyOp::Binary(binary) if binary.kind(m) == Xor => "to keep the lanes in order",
             AnyOp::Binary(binary)
                 if matches!(binary.kind(m), SRem | URem | And)
-                    && !self.shapes.is_uniform(m.result(op)) => "not to wrap within a vector",
+                    && !self.shapes.is_uniform(m.result(op)) =>
+            {
+                "not to wrap within a vector"
+            }
             AnyOp::Cast(_) => "not to overflow within a vector",
             _ => "to be the same in all lanes",
         };
@@ -209,7 +235,9 @@ impl Describer<'_> {
                 let message = "divergent loop: a vector goes on until its last lane is done";
                 self.remarks.add(span, RemarkKind::Divergent, message);
             }
-            AnyOp::If(branch) if !self.shapes.is_uniform(branch.condition(m)) && !ends_loop(m, op) => {
+            AnyOp::If(branch)
+                if !self.shapes.is_uniform(branch.condition(m)) && !ends_loop(m, op) =>
+            {
                 let message = "divergent branch: each side that any lane takes runs, with masks";
                 let remark = self.remarks.add(span, RemarkKind::Divergent, message);
                 if causes::is_missed_guess(m, branch.condition(m), &self.shapes) {
