@@ -39,10 +39,10 @@ T body(T x, T y) { return x / y; }
 //@ nan : real
 T body(U code) { return AS(T, AS(U, QUIET_NAN) | (code & ~SIGN_BIT)); }
 
-//@ nextafter : real
+//@ nextafter
 T body(T x, T y) {
     U step = (x < y) == (x > 0) ? (U)1 : ~(U)0;
-    T next = AS(T, AS(U, x) + step), least = copysign(AS(T, (U)1), y);
+    T next = AS(T, (U)(AS(U, x) + step)), least = copysign(AS(T, (U)1), y);
     next = x == 0 ? least : next;
     next = x == y ? y : next;
     return (x != x) | (y != y) ? QUIET_NAN : next;
@@ -147,7 +147,7 @@ T body(T x, T y) {
     return remquo(x, y, &quotient);
 }
 
-//@ fract modf sincos : real vector
+//@ fract modf sincos : vector
 #define ONE(lane, i) first lane = NAME(x lane, &part); second lane = part;
 T body(T x, P1 out) {
     T first = 0, second = 0;

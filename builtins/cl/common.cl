@@ -74,7 +74,7 @@ R body(T x) { return fabs(x) < INF; }
 //@ isinf : real
 R body(T x) { return fabs(x) == INF; }
 
-//@ isnormal : real
+//@ isnormal
 R body(T x) { return (fabs(x) >= LEAST_NORMAL) & (fabs(x) < INF); }
 
 //@ signbit

@@ -12,7 +12,10 @@
 #define CONVERT(type, x) JOIN(convert_, type)(x)
 
 //@ define FRACTION_BITS BIAS
-#if BITS == 32
+#if BITS == 16
+#define FRACTION_BITS 10
+#define BIAS 15
+#elif BITS == 32
 #define FRACTION_BITS 23
 #define BIAS 127
 #else
@@ -40,7 +43,7 @@
 
 //@ define POWER_OF_TWO
 // For an exponent in the normal range.
-#define POWER_OF_TWO(exponent) AS(E, (UE)((exponent) + BIAS) << FRACTION_BITS)
+#define POWER_OF_TWO(exponent) AS(E, (UE)((UE)((exponent) + BIAS) << FRACTION_BITS))
 
 //@ define LEAST_NORMAL
 #define LEAST_NORMAL POWER_OF_TWO(1 - BIAS)

@@ -5,19 +5,40 @@
 //!
 //! Internal to Kiln: this interface may change in any release.
 
+mod images;
 mod link;
 mod sections;
 mod source;
 #[cfg(test)]
 mod tests;
 
-use kiln_dialects::cir::CallBuiltin;
-use kiln_dialects::target::Target;
+use kiln_dialects::cir::{CallBuiltin, Func};
+use kiln_dialects::host::HandleFact;
+use kiln_dialects::target::{Target, VectorIsa};
 use kiln_ir::{Module, Op, Report};
 
-/// Leaves only the `cir.builtin` ops that `target` has a right instruction for.
+pub use images::uses_images;
+
+/// Leaves only the `cir.builtin` ops that `target` has a right instruction for, and in host code
+/// those that wait for [`link_images`].
 pub fn link_bodies(module: &mut Module, target: Target) -> Result<(), Report> {
     link::link(module, target).map_err(|error| Report::new(&module.sources, [*error]))
+}
+
+/// Gives bodies to the built-ins of `half`, for a target that computes with it but has none.
+pub fn link_half_bodies(module: &mut Module, target: Target) -> Result<(), Report> {
+    link::link_half(module, target).map_err(|error| Report::new(&module.sources, [*error]))
+}
+
+/// Gives bodies to the built-ins of images and samplers in `kernel`, which has no calls left.
+pub fn link_images(
+    module: &mut Module,
+    kernel: Func,
+    isa: VectorIsa,
+    facts: &[HandleFact],
+) -> Result<(), Report> {
+    link::link_images(module, kernel, Target::Host(isa), facts)
+        .map_err(|error| Report::new(&module.sources, [*error]))
 }
 
 /// The `cir.builtin` ops inside `op`.

@@ -2,47 +2,62 @@
 
 use kiln_dialects::builtin::{Base, Builtin, CType, Overload};
 use kiln_dialects::cir::{self, AddressOf, Build, Call, CallBuiltin, Func, Global};
+use kiln_dialects::host::HandleFact;
+use kiln_dialects::image::Format;
 use kiln_dialects::target::Target;
 use kiln_frontend::{LanguageVersion, Options};
 use kiln_ir::{AddressSpace, Builder, Diagnostic, InsertPoint, Module, Span, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::calls_in;
+use crate::images::{self, waits_for_launch};
 use crate::source::{BODY, source};
 
 type Outcome<T> = Result<T, Box<Diagnostic>>;
 
 pub(crate) fn link(module: &mut Module, target: Target) -> Outcome<()> {
-    let mut linker = Linker {
-        target,
-        options: Options {
-            address_bits: cir::address_bits(module),
-            // Bodies say `mad` where they want it: their error bounds depend on that.
-            contract: false,
-            allows_local_anywhere: true,
-            ..Options::default()
-        },
-        bodies: cir::functions(module)
-            .into_iter()
-            .map(|function| (function.sym_name(module), function))
-            .collect(),
-        pending: calls_in(module, module.root()),
-        module,
-    };
-    // Bodies add their own calls to the end.
-    let mut done = 0;
-    while let Some(&call) = linker.pending.get(done) {
-        linker.replace(call)?;
-        done += 1;
+    let calls = calls_in(module, module.root());
+    Linker::new(module, target, calls).finish(|overload| has_instruction(overload, target))
+}
+
+pub(crate) fn link_half(module: &mut Module, target: Target) -> Outcome<()> {
+    let calls = calls_in(module, module.root());
+    Linker::new(module, target, calls).finish(|overload| {
+        let types = overload.params.iter().chain([&overload.result]);
+        let mut values = types.filter(|ty| ty.pointer.is_none());
+        overload.gentype.base != Base::Half && values.all(|ty| ty.base != Base::Half)
+    })
+}
+
+pub(crate) fn link_images(
+    module: &mut Module,
+    kernel: Func,
+    target: Target,
+    facts: &[HandleFact],
+) -> Outcome<()> {
+    // Only the types that are about to go tell the overloads apart.
+    let calls = calls_in(module, kernel.0).into_iter();
+    let calls = calls.filter_map(|call| Some((call, call.overload(module)?)));
+    let calls: Vec<_> = calls
+        .filter(|(_, overload)| waits_for_launch(overload))
+        .collect();
+    let formats = images::make_plain(module, kernel, facts);
+    let mut linker = Linker::new(module, target, Vec::new());
+    for (call, overload) in calls {
+        let format = formats.get(&call.args(linker.module)[0]).copied();
+        linker.replace(call, &overload, format)?;
     }
-    Ok(())
+    linker.finish(|overload| has_instruction(overload, target))
 }
 
 fn has_instruction(overload: &Overload, target: Target) -> bool {
     let element = overload.gentype.base;
     match (target, overload.builtin()) {
         (_, builtin) if builtin.is_derived() => false,
-        (Target::Host(_), builtin) => builtin.host_form(element).is_some(),
+        (Target::Host(_), Builtin::Printf) => true,
+        (Target::Host(_), builtin) => {
+            builtin.host_form(element).is_some() || waits_for_launch(overload)
+        }
         // Intel's CPU runtime gets these wrong: a sum that overflows, a mask with high bits set,
         // and the direction of zero.
         (Target::Spir(_), Builtin::MadSat) => element.bits() < Some(32),
@@ -60,28 +75,55 @@ struct Linker<'m> {
     pending: Vec<CallBuiltin>,
 }
 
-impl Linker<'_> {
-    fn replace(&mut self, call: CallBuiltin) -> Outcome<()> {
-        let module = &*self.module;
-        let span = module.span(call.0);
-        let is_elementwise = call.builtin(module).is_some_and(Builtin::is_elementwise);
-        let overload = if is_elementwise {
-            call.lane_overload(module)
-        } else {
-            call.overload(module)
-        };
-        let mismatch = |module: &Module| {
-            let name = module.str(call.name(module));
-            Box::new(Diagnostic::error(
-                span,
-                format!("no overload of `{name}` has these types"),
-            ))
-        };
-        let overload = overload.ok_or_else(|| mismatch(module))?;
-        if has_instruction(&overload, self.target) {
-            return Ok(());
+impl<'m> Linker<'m> {
+    fn new(module: &'m mut Module, target: Target, pending: Vec<CallBuiltin>) -> Self {
+        Linker {
+            target,
+            options: Options {
+                address_bits: cir::address_bits(module),
+                // Bodies say `mad` where they want it: their error bounds depend on that.
+                contract: false,
+                allows_local_anywhere: true,
+                ..Options::default()
+            },
+            bodies: cir::functions(module)
+                .into_iter()
+                .map(|function| (function.sym_name(module), function))
+                .collect(),
+            pending,
+            module,
         }
-        let body = self.body(&overload, span)?;
+    }
+
+    /// Replaces each pending call, unless it `stays`. Bodies add their own calls to the end.
+    fn finish(mut self, stays: impl Fn(&Overload) -> bool) -> Outcome<()> {
+        let mut done = 0;
+        while let Some(&call) = self.pending.get(done) {
+            let overload = if call
+                .builtin(self.module)
+                .is_some_and(Builtin::is_elementwise)
+            {
+                call.lane_overload(self.module)
+            } else {
+                call.overload(self.module)
+            };
+            let overload = overload.ok_or_else(|| mismatch(self.module, call))?;
+            if !stays(&overload) {
+                self.replace(call, &overload, None)?;
+            }
+            done += 1;
+        }
+        Ok(())
+    }
+
+    fn replace(
+        &mut self,
+        call: CallBuiltin,
+        overload: &Overload,
+        format: Option<Format>,
+    ) -> Outcome<()> {
+        let is_elementwise = overload.builtin().is_elementwise();
+        let body = self.body(overload, format, self.module.span(call.0))?;
         let (args, results) = (
             call.args(self.module).to_vec(),
             self.module.types_of(call.results(self.module)),
@@ -93,20 +135,21 @@ impl Linker<'_> {
             }
             _ => call_body(builder, body, &args, &results),
         };
-        let values = values.ok_or_else(|| mismatch(self.module))?;
+        let values = values.ok_or_else(|| mismatch(self.module, call))?;
         self.module.replace_op(call.0, &values);
         Ok(())
     }
 
     /// The function for an overload. Its name has a dot, so it is no name of the user's.
-    fn body(&mut self, overload: &Overload, span: Span) -> Outcome<Func> {
-        let prefix = overload.mangle(self.options.address_bits);
+    fn body(&mut self, overload: &Overload, format: Option<Format>, span: Span) -> Outcome<Func> {
+        let mut prefix = overload.mangle(self.options.address_bits);
+        prefix.extend(format.map(|format| format!(".{format}")));
         let rename = |module: &mut Module, name: &str| module.symbol(&format!("{prefix}.{name}"));
         let name = rename(self.module, BODY);
         if let Some(&body) = self.bodies.get(&name) {
             return Ok(body);
         }
-        let library = self.compile(overload, span)?;
+        let library = self.compile(overload, format, span)?;
         for op in library.ops(library.body()) {
             if let Some(original) = library.cast::<Global>(op) {
                 let start = self.module.start_of(self.module.body());
@@ -138,14 +181,19 @@ impl Linker<'_> {
         Ok(self.bodies[&name])
     }
 
-    fn compile(&mut self, overload: &Overload, span: Span) -> Outcome<Module> {
+    fn compile(
+        &mut self,
+        overload: &Overload,
+        format: Option<Format>,
+        span: Span,
+    ) -> Outcome<Module> {
         let unsupported = || {
             Diagnostic::error(
                 span,
                 format!("`{overload}` is not supported on this target"),
             )
         };
-        let text = source(overload, self.target).ok_or_else(unsupported)?;
+        let text = source(overload, self.target, format).ok_or_else(unsupported)?;
         let mut pointers = overload.params.iter().filter_map(|param| param.pointer);
         let has_generic = pointers.any(|pointer| pointer.space == AddressSpace::Generic);
         self.options.version = if has_generic || overload.builtin() == Builtin::GetMaxSubGroupSize {
@@ -163,6 +211,12 @@ impl Linker<'_> {
                 .into()),
         }
     }
+}
+
+fn mismatch(module: &Module, call: CallBuiltin) -> Box<Diagnostic> {
+    let name = module.str(call.name(module));
+    let message = format!("no overload of `{name}` has these types");
+    Box::new(Diagnostic::error(module.span(call.0), message))
 }
 
 /// `None` if the types do not fit, which hand-written IR can cause.

@@ -1,6 +1,7 @@
 //! The `.cl` files, cut into sections at their `//@` lines.
 //!
 //! - `//@ NAME… [: TAG…]` opens the body of those built-ins, for overloads with all those tags.
+//!   The first that fits is taken, and the name `*` stands for any built-in that has none.
 //! - `//@ define NAME…` opens macros and functions that other sections use by those names.
 
 use std::sync::LazyLock;
@@ -15,6 +16,8 @@ const FILES: &[&str] = &[
     include_str!("../cl/exponential.cl"),
     include_str!("../cl/geometric.cl"),
     include_str!("../cl/groups.cl"),
+    include_str!("../cl/half.cl"),
+    include_str!("../cl/image.cl"),
     include_str!("../cl/integer.cl"),
     include_str!("../cl/memory.cl"),
     include_str!("../cl/shared.cl"),
@@ -56,7 +59,8 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
 
 /// The section with the function `body` for an overload.
 pub(crate) fn body(overload: &Overload) -> Option<&'static str> {
-    let mut bodies = INDEX.bodies.get(overload.builtin().name())?.iter();
+    let names = [overload.builtin().name(), "*"].into_iter();
+    let mut bodies = names.filter_map(|name| INDEX.bodies.get(name)).flatten();
     let body = bodies.find(|body| {
         body.tags
             .split_whitespace()
@@ -70,13 +74,15 @@ pub(crate) fn definition(name: &str) -> Option<&'static str> {
     INDEX.definitions.get(name).copied()
 }
 
-/// A tag describes the overload's `gentype`, or with `to-` its result.
+/// A tag describes the overload's `gentype`, with `to-` its result, or with `at-` its last parameter.
 fn has_tag(overload: &Overload, tag: &str) -> bool {
-    let (ty, tag) = match tag.strip_prefix("to-") {
-        Some(tag) => (overload.result, tag),
-        None => (overload.gentype, tag),
+    let (ty, tag) = match (tag.split_once('-'), overload.params.last()) {
+        (Some(("to", tag)), _) => (overload.result, tag),
+        (Some(("at", tag)), Some(&last)) => (last, tag),
+        _ => (overload.gentype, tag),
     };
     match tag {
+        "unsampled" => overload.params.iter().all(|ty| ty.base != Base::Sampler),
         "scalar" => ty.lanes == 1,
         "vector" => ty.lanes > 1,
         "integer" => ty.base.is_integer(),

@@ -5,6 +5,7 @@
 //! compiling it costs no more than compiling a few lines.
 
 use kiln_dialects::builtin::{Base, CType, Overload, Rounding};
+use kiln_dialects::image::{Access, Format};
 use kiln_dialects::target::Target;
 use kiln_ir::AddressSpace;
 use rustc_hash::FxHashSet;
@@ -14,10 +15,16 @@ use crate::sections;
 /// The function that a source defines for its overload.
 pub(crate) const BODY: &str = "body";
 
-pub(crate) fn source(overload: &Overload, target: Target) -> Option<String> {
+/// `format` is that of the overload's image, if it is known.
+pub(crate) fn source(
+    overload: &Overload,
+    target: Target,
+    format: Option<Format>,
+) -> Option<String> {
     let mut writer = Writer {
         overload,
         target,
+        format,
         seen: FxHashSet::default(),
         text: String::new(),
     };
@@ -28,6 +35,7 @@ pub(crate) fn source(overload: &Overload, target: Target) -> Option<String> {
 struct Writer<'a> {
     overload: &'a Overload,
     target: Target,
+    format: Option<Format>,
     /// The words and sections that have been dealt with.
     seen: FxHashSet<&'static str>,
     text: String,
@@ -52,7 +60,9 @@ impl Writer<'_> {
             }
             if let Some(definition) = sections::definition(word) {
                 self.add(definition);
-            } else if let Some(rest) = describe(word, self.overload, self.target) {
+            } else if let Some(rest) = describe(word, self.overload, self.target)
+                .or_else(|| describe_image(word, self.overload, self.format))
+            {
                 self.text.extend(["#define ", word, &rest, "\n"]);
             }
         }
@@ -90,6 +100,12 @@ fn describe(name: &str, overload: &Overload, target: Target) -> Option<String> {
         "P1" => text(overload.params.get(1)?),
         "P2" => text(overload.params.get(2)?),
         "R" => text(&result),
+        // All parameters, and those as arguments, with `float` in place of `half`.
+        "PARAMETERS" => text(&each_parameter(overload, |ty, name| format!("{ty} {name}"))),
+        "WIDENED_ARGUMENTS" => text(&each_parameter(overload, |ty, name| match ty.base {
+            Base::Half => format!("convert_{}({name})", CType::vector(Base::Float, ty.lanes)),
+            _ => name,
+        })),
         "RESULT_BITS" => text(&result.base.bits()?),
         "RESULT_SIGNED" => flag(!result.base.is_unsigned()),
         // Where the first pointer points.
@@ -108,6 +124,36 @@ fn describe(name: &str, overload: &Overload, target: Target) -> Option<String> {
         "EACH_OF_RESULT" => Some(each_lane(result.lanes)),
         _ => None,
     }
+}
+
+/// As [`describe`], for the macros about an image. A format that is not known is read from `image`.
+fn describe_image(name: &str, overload: &Overload, format: Option<Format>) -> Option<String> {
+    let image = overload.gentype.base.image()?;
+    let texel = match overload.result.base {
+        Base::Void => overload.params.last()?.base,
+        read => read,
+    };
+    let number = match (name, format) {
+        ("CHANNEL_ORDER", None) => return Some(" image->order".into()),
+        ("CHANNEL_TYPE", None) => return Some(" image->type".into()),
+        ("CHANNEL_ORDER", Some(format)) => format.order as u32,
+        ("CHANNEL_TYPE", Some(format)) => format.channel_type as u32,
+        ("DIMENSIONS", _) => image.kind.dimensions().into(),
+        ("IS_ARRAY", _) => image.kind.is_array().into(),
+        ("IS_DEPTH", _) => image.kind.is_depth().into(),
+        ("IS_READ_ONLY", _) => (image.access == Access::ReadOnly).into(),
+        ("TEXEL", _) => return Some(format!(" {}", CType::vector(texel, 4))),
+        ("TEXEL_IS_FLOAT", _) => texel.is_float().into(),
+        ("TEXEL_IS_SIGNED", _) => (texel == Base::Int).into(),
+        _ => return None,
+    };
+    Some(format!(" {number}"))
+}
+
+fn each_parameter(overload: &Overload, item: fn(CType, String) -> String) -> String {
+    let params = overload.params.iter().enumerate();
+    let items: Vec<_> = params.map(|(at, &ty)| item(ty, format!("a{at}"))).collect();
+    items.join(", ")
 }
 
 /// A macro that applies another to each lane's selector and number: `f(.s0, 0) f(.s1, 1)`.

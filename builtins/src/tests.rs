@@ -1,12 +1,13 @@
 //! That every overload links. `tests/kernels/builtins` at the root checks the results.
 
-use kiln_dialects::builtin::{Base, Builtin, Emit, Name, Overload};
+use kiln_dialects::builtin::{Builtin, Emit, Name, Overload};
 use kiln_dialects::cir;
 use kiln_dialects::target::{AddressBits, Target, VectorIsa};
 use kiln_frontend::Options;
 use kiln_ir::{Module, Report};
 
-use crate::{calls_in, link_bodies};
+use crate::images::waits_for_launch;
+use crate::{calls_in, link_bodies, source};
 
 fn linked(source: &str, target: Target) -> Result<Module, Report> {
     let mut module = kiln_frontend::compile("test.cl", source, &Options::default())?.module;
@@ -36,9 +37,10 @@ fn host_code_is_left_with_primitives_only() {
             .flat_map(Overload::all)
             .filter(|overload| {
                 overload.emit() == Emit::Builtin
+                    && builtin != Builtin::Printf
+                    && !waits_for_launch(overload)
                     && (overload.gentype.lanes == 1
                         || builtin != Builtin::Convert && overload.gentype.lanes <= 3)
-                    && ![overload.gentype.base, overload.result.base].contains(&Base::Half)
                     && !overload.to_string().contains("generic")
             });
         let source: String = overloads
@@ -48,6 +50,12 @@ fn host_code_is_left_with_primitives_only() {
         let module = linked(&source, Target::Host(VectorIsa::Avx2))
             .unwrap_or_else(|report| panic!("{}", report.render(false)));
         for call in calls_in(&module, module.root()) {
+            if call
+                .overload(&module)
+                .is_some_and(|found| waits_for_launch(&found))
+            {
+                continue;
+            }
             let overload = call.lane_overload(&module).unwrap();
             assert!(
                 overload
@@ -74,18 +82,14 @@ fn a_body_is_linked_once_and_clashes_with_no_name() {
 }
 
 #[test]
-fn a_missing_body_is_an_error_at_the_call() {
-    let source =
-        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nhalf f(half x) { return tgamma(x); }";
-    let text = linked(source, Target::Host(VectorIsa::Avx2))
-        .err()
-        .unwrap()
-        .render(false);
-    assert!(
-        text.contains("`half tgamma(half)` is not supported on this target"),
-        "{text}"
-    );
-    assert!(text.contains("test.cl:2:"), "{text}");
+fn each_body_for_images_compiles() {
+    let names = Builtin::ALL.iter().map(|&builtin| Name::plain(builtin));
+    for overload in names.flat_map(Overload::all).filter(waits_for_launch) {
+        let text = source::source(&overload, Target::Host(VectorIsa::Avx2), None).unwrap();
+        if let Err(report) = kiln_frontend::compile("body.cl", &text, &Options::default()) {
+            panic!("{overload}: {}", report.render(false));
+        }
+    }
 }
 
 #[test]

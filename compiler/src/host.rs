@@ -136,6 +136,7 @@ impl HostKernel {
         if self.is_part {
             kiln_optimizer::run_as_part(&mut module, self.kernel);
         }
+        stages::link_images(&mut module, self.kernel, self.isa, facts)?;
         let layout = stages::build_group_function(&mut module, self.kernel, vectors, facts)?;
         stages::to_index(&mut module, &self.options)?;
         let module = stages::to_llvm(&module, Target::Host(self.isa), &self.options)?;

@@ -153,7 +153,10 @@ impl Program {
         let text = |module: &Module| module.to_string().into_bytes();
         match kind {
             EmitKind::Cir => self.require_stage(Stage::Cir, "cir").map(text),
-            EmitKind::Index => Ok(text(&self.with_index()?)),
+            EmitKind::Index => {
+                let module = self.require_stage(Stage::Index, "cir with index")?;
+                Ok(text(&self.with_index(module.clone())?))
+            }
             EmitKind::Mlir => self.lowered().map(text),
             EmitKind::Spirv => self.spirv_bytes(SpirvVersion::default()),
             EmitKind::SpirvAsm => {
@@ -166,7 +169,12 @@ impl Program {
                 let libclc = kiln_llvm_client::find_libclc(arch).ok();
                 let libclc = libclc.and_then(|path| FileIdentity::of(&path));
                 let output = Output::Gpu(self.options.for_gpu(arch));
-                self.cached(("gpu", output, libclc), || self.through_llvm(output))
+                self.cached(("gpu", output, libclc), || {
+                    match arch.is_nvidia() && self.stage == Stage::Cir {
+                        true => self.ptx(output),
+                        false => self.through_llvm(output),
+                    }
+                })
             }
         }
     }
@@ -205,6 +213,14 @@ impl Program {
     fn through_llvm(&self, output: Output) -> Result<Vec<u8>, Report> {
         stages::start_llvm();
         kiln_llvm_client::translate(self.lowered()?, output)
+    }
+
+    /// libclc has no built-ins of `half` for NVIDIA, so those get Kiln's bodies.
+    fn ptx(&self, output: Output) -> Result<Vec<u8>, Report> {
+        stages::start_llvm();
+        let mut module = self.module.clone();
+        kiln_builtins::link_half_bodies(&mut module, Target::Spir(self.address_bits))?;
+        kiln_llvm_client::translate(&self.lower(module)?, output)
     }
 
     /// Does the work on host code that no launch can change.
@@ -253,8 +269,8 @@ impl Program {
         )))
     }
 
-    fn with_index(&self) -> Result<Module, Report> {
-        let mut module = self.require_stage(Stage::Index, "cir with index")?.clone();
+    /// Takes a copy of the module, which is not yet of the llvm dialect.
+    fn with_index(&self, mut module: Module) -> Result<Module, Report> {
         if self.stage == Stage::Cir {
             stages::link(&mut module, Target::Spir(self.address_bits))?;
             if let Some(schedule) = self.options.schedule_to_run() {
@@ -265,14 +281,17 @@ impl Program {
         Ok(module)
     }
 
+    fn lower(&self, module: Module) -> Result<Module, Report> {
+        let target = Target::Spir(self.address_bits);
+        stages::to_llvm(&self.with_index(module)?, target, &self.options)
+    }
+
     fn lowered(&self) -> Result<&Module, Report> {
         if self.stage == Stage::Llvm {
             return Ok(&self.module);
         }
-        let target = Target::Spir(self.address_bits);
-        let lower = || stages::to_llvm(&self.with_index()?, target, &self.options);
         self.lowered
-            .get_or_init(lower)
+            .get_or_init(|| self.lower(self.module.clone()))
             .as_ref()
             .map_err(Report::clone)
     }

@@ -119,6 +119,21 @@ pub fn prepare_for_host(module: &mut Module, kernel: cir::Func) -> Result<(), Re
     finish("prepare", module)
 }
 
+/// Gives a prepared kernel the code for the images and samplers of a launch, and prepares it again.
+pub fn link_images(
+    module: &mut Module,
+    kernel: cir::Func,
+    isa: VectorIsa,
+    facts: &LaunchFacts,
+) -> Result<(), Report> {
+    if !kiln_builtins::uses_images(module, kernel) {
+        return Ok(());
+    }
+    kiln_builtins::link_images(module, kernel, isa, &facts.handles)?;
+    finish("images", module)?;
+    prepare_for_host(module, kernel)
+}
+
 /// Replaces `kernel` by a function that runs whole work-groups.
 pub fn build_group_function(
     module: &mut Module,

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::image::{Format, SamplerMode};
+
 /// What is known of a launch when its code is compiled. Code is only right for launches
 /// with these facts.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -18,6 +20,14 @@ pub struct LaunchFacts {
     pub disjoint: bool,
     /// The values of some integer arguments, by position.
     pub scalars: Vec<(usize, i64)>,
+    /// One for each image and sampler argument, in order, or none for code that takes any.
+    pub handles: Vec<HandleFact>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum HandleFact {
+    Image(Format),
+    Sampler(SamplerMode),
 }
 
 impl LaunchFacts {
@@ -29,6 +39,7 @@ impl LaunchFacts {
             small: true,
             disjoint: true,
             scalars: Vec::new(),
+            handles: Vec::new(),
         }
     }
 }
@@ -129,3 +140,29 @@ impl WholeLaunch {
         ]
     }
 }
+
+/// An image argument, as it lies in the argument block. A sampler is its 32 bits of flags.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct ImageDescriptor {
+    pub address: u64,
+    pub row_pitch: u64,
+    pub slice_pitch: u64,
+    /// The width, the height, and the depth or the number of layers. Each is at least one.
+    pub size: [u32; 3],
+    pub order: u32,
+    pub channel_type: u32,
+}
+
+impl ImageDescriptor {
+    pub fn to_bytes(self) -> Vec<u8> {
+        let longs = [self.address, self.row_pitch, self.slice_pitch].map(u64::to_ne_bytes);
+        let [width, height, slices] = self.size;
+        let words = [width, height, slices, self.order, self.channel_type].map(u32::to_ne_bytes);
+        [longs.as_flattened(), words.as_flattened()].concat()
+    }
+}
+
+/// What host code calls for `printf`, with a format, the address of some 64-bit values and their
+/// number. The values are those of [`widened_lanes`](crate::printf::widened_lanes).
+pub const PRINTF_SYMBOL: &str = "kiln.printf";

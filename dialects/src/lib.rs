@@ -8,8 +8,10 @@ pub mod cir;
 pub mod func;
 pub mod gpu;
 pub mod host;
+pub mod image;
 pub mod index;
 pub mod llvm;
+pub mod printf;
 pub mod signature;
 pub mod target;
 

@@ -1,4 +1,4 @@
-//! Where each of the driver's buffers lies, from its creation until the driver destroys it.
+//! Where each of the driver's buffers and images lies, from its creation until the driver destroys it.
 //!
 //! A record holds no reference, so a buffer ends when the program expects it to. A launch takes
 //! its own.
@@ -8,8 +8,9 @@ use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::sync::{Arc, Weak};
 
-use kiln_runtime::opencl3::memory::Buffer as ClBuffer;
-use kiln_runtime::{Buffer, Context, Extent};
+use kiln_dialects::signature::KernelArg;
+use kiln_runtime::opencl3::memory::{Buffer as ClBuffer, Image as ClImage};
+use kiln_runtime::{Buffer, Context, Extent, Image, ImageLayout};
 use opencl_sys::*;
 
 use crate::boundary::{Status, checked, driver_code, require, status, try_create};
@@ -24,6 +25,25 @@ struct Record {
     handle: usize,
     context: usize,
     extent: Extent,
+    image: Option<ImageLayout>,
+}
+
+impl Record {
+    /// # Safety
+    /// `handle` is a live OpenCL object.
+    unsafe fn in_context(handle: cl_mem, context: &ContextRecord) -> Status<Arc<Record>> {
+        // SAFETY: the caller says so.
+        let record = unsafe { record_of(handle) }.ok();
+        let record = record.filter(|record| record.context == context.raw().addr());
+        record.ok_or(CL_INVALID_MEM_OBJECT)
+    }
+
+    /// The handle, with a new reference.
+    fn retain(&self) -> Status<cl_mem> {
+        let handle = std::ptr::with_exposed_provenance_mut(self.handle);
+        // SAFETY: the object is alive, as it has its record.
+        checked(unsafe { driver!(clRetainMemObject(handle)) }).map(|()| handle)
+    }
 }
 
 /// A kernel's argument. As in OpenCL, it does not keep the buffer alive.
@@ -35,24 +55,57 @@ impl BufferArg {
     /// `handle` is a live OpenCL object.
     pub unsafe fn new(handle: cl_mem, context: &ContextRecord) -> Status<BufferArg> {
         // SAFETY: the caller says so.
-        let record = unsafe { record_of(handle) }.map_err(|_| CL_INVALID_MEM_OBJECT)?;
-        require(
-            record.context == context.raw().addr(),
-            CL_INVALID_MEM_OBJECT,
-        )?;
+        let record = unsafe { Record::in_context(handle, context) }?;
+        require(record.image.is_none(), CL_INVALID_MEM_OBJECT)?;
         Ok(BufferArg(Arc::downgrade(&record)))
     }
 
     pub fn retain(&self, context: &Context) -> Status<Buffer> {
         let record = self.0.upgrade().ok_or(CL_INVALID_MEM_OBJECT)?;
-        let handle = std::ptr::with_exposed_provenance_mut(record.handle);
-        // SAFETY: the buffer is alive, as it has its record.
-        checked(unsafe { driver!(clRetainMemObject(handle)) })?;
-        Ok(Buffer::at(context, ClBuffer::new(handle), record.extent))
+        Ok(Buffer::at(
+            context,
+            ClBuffer::new(record.retain()?),
+            record.extent,
+        ))
     }
 }
 
-/// Makes a buffer or sub-buffer with `create`. Its address must be asked for now: later it may
+/// As [`BufferArg`].
+#[derive(Clone)]
+pub struct ImageArg(Weak<Record>, ImageLayout);
+
+impl ImageArg {
+    /// # Safety
+    /// `handle` is a live OpenCL object.
+    pub unsafe fn new(
+        handle: cl_mem,
+        context: &ContextRecord,
+        parameter: &KernelArg,
+    ) -> Status<ImageArg> {
+        // SAFETY: the caller says so.
+        let record = unsafe { Record::in_context(handle, context) }?;
+        let layout = record.image.ok_or(CL_INVALID_MEM_OBJECT)?;
+        // SAFETY: as above.
+        let flags: u64 = unsafe { field(handle, CL_MEM_FLAGS) }?;
+        let forbidden = match parameter.access_qualifier.as_str() {
+            "read_only" => CL_MEM_WRITE_ONLY,
+            "write_only" => CL_MEM_READ_ONLY,
+            _ => 0,
+        };
+        require(
+            layout.fits(parameter) && flags & forbidden == 0,
+            CL_INVALID_ARG_VALUE,
+        )?;
+        Ok(ImageArg(Arc::downgrade(&record), layout))
+    }
+
+    pub fn retain(&self, context: &Context) -> Status<Image> {
+        let record = self.0.upgrade().ok_or(CL_INVALID_MEM_OBJECT)?;
+        Ok(Image::at(context, ClImage::new(record.retain()?), self.1))
+    }
+}
+
+/// Makes a buffer, sub-buffer or image with `create`. Its address must be asked for now: later it may
 /// have a sub-buffer, which crashes pocl 7.1, or be in use by a command that waits.
 pub fn create(create: impl FnOnce(*mut cl_int) -> cl_mem) -> Status<cl_mem> {
     let handle = try_create(create)?;
@@ -75,18 +128,25 @@ unsafe fn record_of(handle: cl_mem) -> Status<Arc<Record>> {
     // SAFETY: the driver checks the handle, and a live buffer keeps its parent and context alive.
     unsafe {
         let is_buffer = field::<u32>(handle, CL_MEM_TYPE)? == CL_MEM_OBJECT_BUFFER;
-        require(is_buffer, CL_INVALID_MEM_OBJECT)?;
         let (context, size) = (field(handle, CL_MEM_CONTEXT)?, field(handle, CL_MEM_SIZE)?);
         let parent: cl_mem = field(handle, CL_MEM_ASSOCIATED_MEMOBJECT)?;
         let extent = if !parent.is_null() {
-            (record_of(parent)?.extent).part(field(handle, CL_MEM_OFFSET)?, size)
+            let offset = if is_buffer {
+                field(handle, CL_MEM_OFFSET)?
+            } else {
+                0
+            };
+            (record_of(parent)?.extent).part(offset, size)
         } else if let Some(context) = ContextRecord::of(context)?.native_device() {
-            let borrowed = ManuallyDrop::new(ClBuffer::new(handle));
-            Extent::of_new(context, &borrowed).map_err(driver_code)?
+            let borrowed = ManuallyDrop::new(ClBuffer::<u8>::new(handle));
+            Extent::of_new(context, &*borrowed).map_err(driver_code)?
         } else {
             Extent::unknown(size)
         };
+        let image =
+            (!is_buffer).then(|| ImageLayout::of(&ManuallyDrop::new(ClImage::new(handle)), extent));
         let record = Arc::new(Record {
+            image: image.transpose().map_err(driver_code)?,
             handle: handle.expose_provenance(),
             context: context.addr(),
             extent,

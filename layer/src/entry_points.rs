@@ -333,6 +333,38 @@ entry_points! {
         driver!(clCreateSubBuffer(parent, flags, kind, region, code))
     }));
 
+    fn clCreateImage(
+        context: cl_context, flags: u64, format: *const cl_image_format,
+        shape: *const cl_image_desc, host: Value, code: Code,
+    ) -> cl_mem,
+    if () = from_program() => created(code, || buffers::create(|code| {
+        driver!(clCreateImage(context, flags, format, shape, host, code))
+    }));
+
+    fn clCreateImageWithProperties(
+        context: cl_context, list: *const u64, flags: u64, format: *const cl_image_format,
+        shape: *const cl_image_desc, host: Value, code: Code,
+    ) -> cl_mem,
+    if () = from_program() => created(code, || buffers::create(|code| {
+        driver!(clCreateImageWithProperties(context, list, flags, format, shape, host, code))
+    }));
+
+    fn clCreateImage2D(
+        context: cl_context, flags: u64, format: *const cl_image_format, width: usize,
+        height: usize, row: usize, host: Value, code: Code,
+    ) -> cl_mem,
+    if () = from_program() => created(code, || buffers::create(|code| {
+        driver!(clCreateImage2D(context, flags, format, width, height, row, host, code))
+    }));
+
+    fn clCreateImage3D(
+        context: cl_context, flags: u64, format: *const cl_image_format, width: usize,
+        height: usize, depth: usize, row: usize, slice: usize, host: Value, code: Code,
+    ) -> cl_mem,
+    if () = from_program() => created(code, || buffers::create(|code| {
+        driver!(clCreateImage3D(context, flags, format, width, height, depth, row, slice, host, code))
+    }));
+
     fn clReleaseMemObject(memory: cl_mem) -> cl_int,
     if () = from_program() => {
         aside(queues::sweep);

@@ -21,6 +21,7 @@ mod loader;
 mod program;
 mod queues;
 mod report;
+mod samplers;
 mod svm;
 mod table;
 

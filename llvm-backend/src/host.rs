@@ -48,7 +48,7 @@ pub fn compile(context: &Context, source: &Module, isa: VectorIsa) -> Response {
         // LLVM acts on these differently in scalar, vector and unrolled code, and all variants of
         // a kernel must give the same bits.
         ignored_fast_math: FastMath::CONTRACT | FastMath::REASSOC | FastMath::ARCP | FastMath::AFN,
-        for_gpu: false,
+        gpu_image_type: None,
     };
     let module = load(context, assembly::write(source, &options)?)?;
     module

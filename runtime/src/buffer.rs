@@ -33,9 +33,9 @@ pub struct Extent {
 }
 
 impl Extent {
-    /// Asks the driver, about a buffer that neither is a sub-buffer nor has one yet: pocl 3.1
+    /// Asks the driver, about an image, or a buffer that neither is a sub-buffer nor has one yet: pocl 3.1
     /// gives a wrong address for the first, and pocl 7.1 crashes on the second.
-    pub fn of_new(context: &Context, raw: &ClBuffer<u8>) -> Result<Extent> {
+    pub fn of_new(context: &Context, raw: &impl ClMem) -> Result<Extent> {
         let queue = context.private_queue();
         let address = queue.map(|queue| native::buffer_address(queue, raw));
         Ok(Extent {
@@ -125,6 +125,10 @@ impl Buffer {
 
     pub fn raw(&self) -> &ClBuffer<u8> {
         &self.0.raw
+    }
+
+    pub(crate) fn extent(&self) -> Extent {
+        self.0.extent
     }
 
     pub(crate) fn address(&self) -> Option<usize> {

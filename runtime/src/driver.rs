@@ -240,6 +240,8 @@ impl DriverKernel {
 fn set_arg(kernel: &ClKernel, index: u32, arg: &Arg) -> Result<()> {
     let memory: cl_mem = match arg {
         Arg::Buffer(buffer) => buffer.raw().get(),
+        Arg::Image(image) => image.raw().get(),
+        Arg::Sampler(sampler) => sampler.raw().get(),
         Arg::Object(handle) => ptr::with_exposed_provenance_mut(*handle),
         _ => ptr::null_mut(),
     };
@@ -250,7 +252,7 @@ fn set_arg(kernel: &ClKernel, index: u32, arg: &Arg) -> Result<()> {
             let set = unsafe { cl::set_kernel_arg_svm_pointer(kernel.get(), index, pointer) };
             return set.during("set an argument");
         }
-        Arg::Buffer(_) | Arg::Null | Arg::Object(_) => {
+        Arg::Buffer(_) | Arg::Null | Arg::Image(_) | Arg::Sampler(_) | Arg::Object(_) => {
             (size_of::<cl_mem>(), (&raw const memory).cast())
         }
         Arg::Local(bytes) => (bytes, ptr::null()),

@@ -5,7 +5,7 @@ use kiln_dialects::signature::{KernelArg, KernelSignature};
 use kiln_dialects::target::AddressBits;
 use kiln_ir::AddressSpace;
 
-use crate::{Buffer, Context, Device, Error, Result};
+use crate::{Buffer, Context, Device, Error, Image, Result, Sampler};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Arg<'a> {
@@ -16,6 +16,8 @@ pub enum Arg<'a> {
     Local(usize),
     /// The bytes of a scalar, vector or struct.
     Value(&'a [u8]),
+    Image(&'a Image),
+    Sampler(&'a Sampler),
     Svm(SvmPointer),
     /// The handle of an object that only a driver's kernel can take, such as a pipe.
     Object(usize),
@@ -37,9 +39,9 @@ impl<'a> Arg<'a> {
     fn kind(&self) -> ArgKind {
         match self {
             Arg::Buffer(_) | Arg::Null | Arg::Svm(_) => ArgKind::Buffer,
-            Arg::Object(_) => ArgKind::Handle,
             Arg::Local(_) => ArgKind::Local,
             Arg::Value(_) => ArgKind::Value,
+            Arg::Image(_) | Arg::Sampler(_) | Arg::Object(_) => ArgKind::Handle,
         }
     }
 }
@@ -118,6 +120,16 @@ fn mismatch(parameter: &KernelArg, arg: &Arg, context: &Context) -> Option<Strin
         )),
         Arg::Buffer(buffer) if buffer.context() != context => {
             Some("got a buffer of another context".into())
+        }
+        Arg::Image(image) if !image.layout().fits(parameter) => {
+            Some(format!("got an `{}`", image.kind().name()))
+        }
+        Arg::Image(image) if image.context() != context => {
+            Some("got an image of another context".into())
+        }
+        Arg::Sampler(_) if parameter.access_qualifier != "none" => Some("got a sampler".into()),
+        Arg::Sampler(sampler) if sampler.context() != context => {
+            Some("got a sampler of another context".into())
         }
         Arg::Local(0) => Some("got no bytes of local memory".into()),
         // A signature that comes from the driver has no sizes, and then the driver checks.

@@ -15,6 +15,7 @@ mod driver;
 mod error;
 pub mod exec;
 mod foreign;
+mod image;
 mod installation;
 mod kernel;
 mod launch;
@@ -23,6 +24,7 @@ mod program;
 mod queue;
 pub mod remote;
 mod route;
+mod sampler;
 mod tuned;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -31,6 +33,7 @@ pub use buffer::{Buffer, Extent};
 pub use context::Context;
 pub use device::{Device, DeviceKind, Limits};
 pub use error::{Error, Result};
+pub use image::{Image, ImageLayout};
 pub use installation::driver_problems;
 pub use kernel::{Kernel, KernelLimits};
 pub use launch::{Arg, ArgKind, NdRange, SvmPointer};
@@ -38,6 +41,7 @@ pub use opencl3;
 pub use program::Program;
 pub use queue::{Event, Queue};
 pub use route::{Fallback, Route, Routing};
+pub use sampler::Sampler;
 pub use tuned::{Caller, Schedules, Source, TunedKernel, TunedLaunch};
 
 /// Locks without panicking, as code that a driver calls must. What this crate keeps behind

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use crate::Outcome;
 use crate::binary::{Access, Code, Id, Shape, Ty, Val, Writer};
+use crate::types::handle_shape;
 
 /// An argument, with its value if it is a constant integer.
 #[derive(Clone, Copy)]
@@ -19,7 +20,7 @@ pub fn c_type(writer: &mut Writer, ty: CType) -> Ty {
     let base = ty.base.canonical(writer.address_bits);
     let element = writer.ty(match (base, base.bits()) {
         (Base::Void, _) => Shape::Void,
-        (Base::Event, _) => Shape::Event,
+        _ if let Some(handle) = handle_shape(base) => handle,
         (_, Some(bits)) if base.is_float() => Shape::Float(bits),
         (_, bits) => Shape::Int(bits.unwrap_or(8)),
     });
@@ -56,6 +57,10 @@ impl Code<'_> {
                     self.atomic(op, vals[0], &vals[1..], MemorySemantics::RELAXED)?
                 }
                 op => self.value(op, ty, &ids),
+            },
+            SpirvForm::Image(number) => match opcode(number) {
+                Op::ConstantSampler => self.sampler(args[0].known)?,
+                op => return Ok(self.on_image(op, overload, &vals, ty)),
             },
             SpirvForm::Relation(number) => {
                 let mask_type = self.writer.mask_type(ty);

@@ -10,6 +10,7 @@ mod builtins;
 mod fill;
 mod function;
 mod global;
+mod image;
 mod kernel;
 mod options;
 mod program;

@@ -1,5 +1,6 @@
 //! From the llvm dialect's types to SPIR-V's.
 
+use kiln_dialects::builtin::Base;
 use kiln_dialects::llvm::target_type;
 use kiln_ir::{AddressSpace, Module, Type, TypeData, TypeKind};
 use rspirv::spirv::StorageClass;
@@ -23,6 +24,14 @@ pub fn storage_class(space: u32) -> Outcome<StorageClass> {
         Some(Generic) => StorageClass::Generic,
         None => return Err(format!("address space {space}")),
     })
+}
+
+pub fn handle_shape(base: Base) -> Option<Shape> {
+    match base {
+        Base::Event => Some(Shape::Event),
+        Base::Sampler => Some(Shape::Sampler),
+        _ => base.image().map(Shape::Image),
+    }
 }
 
 impl<'m> Types<'m> {
@@ -83,8 +92,8 @@ impl<'m> Types<'m> {
                     .collect::<Outcome<_>>()?,
                 packed: *packed,
             },
-            _ if target_type(module, ty).is_some_and(|ty| ty.name == "spirv.Event") => Shape::Event,
-            _ => return Err(refusal()),
+            _ => (target_type(module, ty).and_then(|ty| handle_shape(ty.handle()?)))
+                .ok_or_else(refusal)?,
         })
     }
 }

@@ -12,6 +12,7 @@ mod import;
 mod jobs;
 mod library;
 mod opt;
+mod printf;
 mod run;
 mod schedule;
 mod shell;

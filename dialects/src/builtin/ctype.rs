@@ -4,6 +4,7 @@ use std::fmt;
 
 use kiln_ir::AddressSpace;
 
+use crate::image::ImageType;
 use crate::target::AddressBits;
 
 /// What is left of a type without its lanes and its pointer.
@@ -27,6 +28,8 @@ pub enum Base {
     Float,
     Double,
     Event,
+    Sampler,
+    Image(ImageType),
     /// A type that no built-in takes, such as a struct.
     Other,
 }
@@ -58,6 +61,8 @@ impl Base {
             Base::Float => "float",
             Base::Double => "double",
             Base::Event => "event_t",
+            Base::Sampler => "sampler_t",
+            Base::Image(image) => image.kind.name(),
             Base::Other => "<other>",
         }
     }
@@ -89,6 +94,13 @@ impl Base {
 
     pub const fn is_float(self) -> bool {
         matches!(self, Base::Half | Base::Float | Base::Double)
+    }
+
+    pub const fn image(self) -> Option<ImageType> {
+        match self {
+            Base::Image(image) => Some(image),
+            _ => None,
+        }
     }
 
     pub const fn is_unsigned(self) -> bool {
@@ -191,6 +203,9 @@ impl fmt::Display for CType {
                 }
             }
             write!(f, "{} ", pointer.space.keyword())?;
+        }
+        if let Base::Image(image) = self.base {
+            write!(f, "{} ", image.access.keyword())?;
         }
         f.write_str(self.base.name())?;
         if self.lanes > 1 {

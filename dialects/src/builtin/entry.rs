@@ -155,6 +155,14 @@ impl Builtin {
         Name::parse(name).map(|name| name.builtin)
     }
 
+    /// Those of `args` that the signature describes: all, but for what follows a format.
+    pub fn fixed_arguments<T>(self, args: &[T]) -> &[T] {
+        match self {
+            Builtin::Printf => args.get(..1).unwrap_or(args),
+            _ => args,
+        }
+    }
+
     /// The position in [`Builtin::ALL`].
     pub const fn index(self) -> usize {
         self as usize

@@ -6,10 +6,11 @@ use kiln_ir::AddressSpace;
 use smallvec::SmallVec;
 
 use super::name::read_lanes;
-use super::{Base, CType, Features, Name, Overload, Pointer};
+use super::{Base, Builtin, CType, Features, Name, Overload, Pointer};
+use crate::image::ImageType;
 use crate::target::AddressBits;
 
-const CODES: [(Base, &str); 14] = [
+const CODES: [(Base, &str); 15] = [
     (Base::Void, "v"),
     (Base::Bool, "b"),
     (Base::Char, "c"),
@@ -24,6 +25,7 @@ const CODES: [(Base, &str); 14] = [
     (Base::Float, "f"),
     (Base::Double, "d"),
     (Base::Event, "9ocl_event"),
+    (Base::Sampler, "11ocl_sampler"),
 ];
 
 const SPACES: [(AddressSpace, &str); 4] = [
@@ -48,6 +50,9 @@ impl Overload {
     /// The symbol, such as `_Z5clampDv4_fS_S_`.
     pub fn mangle(&self, address_bits: AddressBits) -> String {
         let name = self.name.to_string();
+        if matches!(self.builtin(), Builtin::Printf | Builtin::SamplerLiteral) {
+            return name;
+        }
         let mut symbol = format!("_Z{}{name}", name.len());
         let mut seen = Seen::new();
         for param in &self.params {
@@ -62,10 +67,12 @@ impl Overload {
     /// The overload that a symbol names. For `min(float4, float)` and its like, that is the one
     /// with vectors throughout.
     pub fn demangle(symbol: &str, address_bits: AddressBits) -> Option<Overload> {
-        let rest = symbol.strip_prefix("_Z")?;
-        let (length, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
-        let (name, mut rest) = rest.split_at_checked(length.parse().ok()?)?;
-        let name = Name::parse(name).filter(|name| !name.builtin.is_derived())?;
+        if symbol == Builtin::SamplerLiteral.name() {
+            return Overload::all(Name::plain(Builtin::SamplerLiteral)).pop();
+        }
+        let mut rest = symbol.strip_prefix("_Z")?;
+        let name =
+            Name::parse(read_identifier(&mut rest)?).filter(|name| !name.builtin.is_derived())?;
         let (mut params, mut seen) = (Seen::new(), Seen::new());
         while !matches!(rest, "" | "v") {
             params.push(read_type(&mut rest, &mut seen)?);
@@ -91,6 +98,10 @@ fn write_type(symbol: &mut String, ty: CType, seen: &mut Seen) {
         symbol.push_str(if pointer.is_const { "K" } else { "" });
         write_type(symbol, ty.pointee(), seen);
         seen.extend([ty, ty]);
+    } else if let Base::Image(image) = ty.base {
+        let name = format!("ocl_{}", image.stem());
+        symbol.push_str(&format!("{}{name}", name.len()));
+        seen.push(ty);
     } else if ty.lanes == 1 {
         symbol.push_str(code(&CODES, ty.base));
     } else {
@@ -103,6 +114,14 @@ fn write_type(symbol: &mut String, ty: CType, seen: &mut Seen) {
             }
         });
     }
+}
+
+/// Reads a length, and then that many letters.
+fn read_identifier<'a>(rest: &mut &'a str) -> Option<&'a str> {
+    let (length, after) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+    let (identifier, after) = after.split_at_checked(length.parse().ok()?)?;
+    *rest = after;
+    Some(identifier)
 }
 
 fn read_code<T: Copy>(rest: &mut &str, codes: &[(T, &str)]) -> Option<T> {
@@ -133,8 +152,13 @@ fn read_type(rest: &mut &str, seen: &mut Seen) -> Option<CType> {
         let vector = CType::vector(read_code(rest, &CODES)?, lanes);
         seen.push(vector);
         vector
+    } else if let Some(base) = read_code(rest, &CODES) {
+        CType::scalar(base)
     } else {
-        CType::scalar(read_code(rest, &CODES)?)
+        let stem = read_identifier(rest)?.strip_prefix("ocl_")?;
+        let image = CType::scalar(Base::Image(ImageType::from_stem(stem)?));
+        seen.push(image);
+        image
     };
     let ty = CType { pointer, ..value };
     if pointer.is_some() {

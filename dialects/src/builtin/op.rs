@@ -21,7 +21,7 @@ impl CallBuiltin {
         let operands = self
             .args(module)
             .iter()
-            .map(|&arg| signless(adjust(module.ty(arg))));
+            .map(|&arg| signless(module, adjust(module.ty(arg))));
         Overload::recover(
             module.str(self.name(module)),
             self.unsigned(module),
@@ -31,7 +31,7 @@ impl CallBuiltin {
     }
 }
 
-fn signless(ty: Type) -> Option<CType> {
+fn signless(module: &Module, ty: Type) -> Option<CType> {
     let base = match ty.kind() {
         TypeKind::Ptr(space) => return Some(CType::scalar(Base::Void).pointer_in(space)),
         TypeKind::Int(bits) => Base::integer(bits, false)?,
@@ -39,7 +39,7 @@ fn signless(ty: Type) -> Option<CType> {
         TypeKind::Float(16) => Base::Half,
         TypeKind::Float(32) => Base::Float,
         TypeKind::Float(64) => Base::Double,
-        TypeKind::Compound => Base::Event,
+        TypeKind::Compound => cir::handle_base(module, ty)?,
         _ => return None,
     };
     Some(CType::vector(base, ty.lanes().try_into().ok()?))

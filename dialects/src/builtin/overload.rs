@@ -48,6 +48,18 @@ impl Choice {
             Pattern::Named => CType::vector(self.name.base?, lanes),
             Pattern::Mask => CType::vector(integer(true)?, mask_lanes()?),
             Pattern::Shuffled => CType::vector(base, mask_lanes()?),
+            Pattern::ImageThat(fits) => fits(base.image()?).then_some(self.gentype)?,
+            Pattern::Coordinate(element) => {
+                CType::vector(element, base.image()?.kind.axes().next_power_of_two())
+            }
+            Pattern::Texel(element) if base.image()?.kind.is_depth() => {
+                (element == Base::Float).then_some(CType::scalar(element))?
+            }
+            Pattern::Texel(element) => CType::vector(element, 4),
+            Pattern::Extent => CType::vector(
+                Base::Int,
+                base.image()?.kind.dimensions().next_power_of_two(),
+            ),
             Pattern::Ptr(pointee, access) => {
                 let pointer = Pointer {
                     space: space.filter(|space| access.spaces.contains(space))?,

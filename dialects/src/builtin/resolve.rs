@@ -86,13 +86,11 @@ impl Overload {
         args: &[CType],
         features: Features,
     ) -> Result<Overload, ResolveError> {
-        let expected = name
-            .builtin
-            .entry()
-            .signatures
-            .first()
-            .map_or(1, |first| first.params.len());
-        if args.len() != expected {
+        let args = name.builtin.fixed_arguments(args);
+        let signatures = name.builtin.entry().signatures;
+        let mut counts = signatures.iter().map(|signature| signature.params.len());
+        let expected = counts.clone().next().unwrap_or(1);
+        if args.len() != expected && !counts.any(|count| count == args.len()) {
             return Err(ResolveError::ArgumentCount { expected });
         }
         if name.base.is_some_and(|base| !features.has(base)) {
@@ -152,6 +150,7 @@ impl Overload {
         address_bits: AddressBits,
     ) -> Option<Overload> {
         let mut name = Name::parse(op_name)?;
+        let operands = name.builtin.fixed_arguments(operands);
         if name.builtin == Builtin::Convert {
             name.lanes = operands.first()?.lanes;
         }
@@ -190,6 +189,11 @@ fn instantiate(signature: &Signature, choice: Choice, args: &[CType]) -> Option<
 fn choices(name: Name, args: &[CType]) -> impl Iterator<Item = (&'static Signature, Choice)> {
     let lanes = if name.fixes_lanes() {
         name.lanes
+    } else if args
+        .first()
+        .is_some_and(|first| first.base.image().is_some())
+    {
+        1
     } else {
         args.iter()
             .map(|arg| arg.lanes)
@@ -199,7 +203,9 @@ fn choices(name: Name, args: &[CType]) -> impl Iterator<Item = (&'static Signatu
     let mask_lanes = args.last().map_or(1, |last| last.lanes);
     let signatures = name.builtin.entry().signatures.iter();
     signatures
-        .filter(move |signature| signature.lanes.contains(&lanes))
+        .filter(move |signature| {
+            signature.lanes.contains(&lanes) && signature.params.len() == args.len()
+        })
         .flat_map(move |signature| {
             signature.elements.iter().map(move |&base| {
                 (
@@ -250,7 +256,7 @@ fn rank_value(arg: CType, param: CType) -> Option<Rank> {
     match (arg.base, param.base) {
         _ if param.lanes > 1 => Some(Rank::Splat),
         (Bool | Char | UChar | Short | UShort, Int) | (Float, Double) => Some(Rank::Promotion),
-        (Half | Float | Double, Event) => None,
+        (Half | Float | Double, Event | Sampler) | (_, Image(_)) => None,
         _ => Some(Rank::Conversion),
     }
 }

@@ -4,6 +4,7 @@
 use kiln_ir::AddressSpace;
 
 use super::Base::{self, *};
+use crate::image::{self, ImageKind, ImageType};
 use Pattern::*;
 
 /// A type, given the signature's element type and lane count.
@@ -33,6 +34,14 @@ pub(super) enum Pattern {
     /// `gentype`'s elements, with the lanes of the last argument.
     Shuffled,
     Ptr(&'static Pattern, Access),
+    /// `gentype`, which is an image, if it passes the test.
+    ImageThat(fn(ImageType) -> bool),
+    /// That element for each axis of the image. Three take a vector of four.
+    Coordinate(Base),
+    /// Four of that element, or one `float` for a depth image.
+    Texel(Base),
+    /// An `int` for each dimension of the image. Three take a vector of four.
+    Extent,
 }
 
 /// Which pointers a parameter takes.
@@ -234,3 +243,59 @@ pub(super) const ATOMIC_XCHG: Family = &[sig(&[Int, UInt, Float], ONE, Gen, &[CE
 pub(super) const ATOM_1: Family = &[sig(LONG_WORDS, ONE, Gen, &[CELL])];
 pub(super) const ATOM_2: Family = &[sig(LONG_WORDS, ONE, Gen, &[CELL, Gen])];
 pub(super) const ATOM_3: Family = &[sig(LONG_WORDS, ONE, Gen, &[CELL, Gen, Gen])];
+
+const IMAGES: &[Base] = &{
+    let mut all = [Void; ImageType::ALL.len()];
+    let mut at = 0;
+    while at < all.len() {
+        all[at] = Image(ImageType::ALL[at]);
+        at += 1;
+    }
+    all
+};
+
+const fn on_image(result: Pattern, params: &'static [Pattern]) -> Signature {
+    sig(IMAGES, ONE, result, params)
+}
+
+const SAMPLED: Pattern = ImageThat(|image| {
+    image.access == image::Access::ReadOnly && image.kind != ImageKind::LineBuffer
+});
+const READABLE: Pattern = ImageThat(|image| image.access != image::Access::WriteOnly);
+const WRITABLE: Pattern = ImageThat(|image| image.access != image::Access::ReadOnly);
+const NOT_A_LINE: Pattern = ImageThat(|image| image.kind.dimensions() > 1);
+
+pub(super) const fn read_image(element: Base) -> [Signature; 3] {
+    [
+        on_image(Texel(element), &[SAMPLED, Scalar(Sampler), Coordinate(Int)]),
+        on_image(
+            Texel(element),
+            &[SAMPLED, Scalar(Sampler), Coordinate(Float)],
+        ),
+        on_image(Texel(element), &[READABLE, Coordinate(Int)]),
+    ]
+}
+
+pub(super) const WRITE_IMAGEF: Family =
+    &[on_image(VOID, &[WRITABLE, Coordinate(Int), Texel(Float)])];
+pub(super) const WRITE_IMAGEH: Family =
+    &[on_image(VOID, &[WRITABLE, Coordinate(Int), Texel(Half)])];
+pub(super) const WRITE_IMAGEI: Family = &[on_image(VOID, &[WRITABLE, Coordinate(Int), Texel(Int)])];
+pub(super) const WRITE_IMAGEUI: Family =
+    &[on_image(VOID, &[WRITABLE, Coordinate(Int), Texel(UInt)])];
+pub(super) const IMAGE_QUERY: Family = &[on_image(Scalar(Int), &[Gen])];
+pub(super) const IMAGE_HEIGHT: Family = &[on_image(Scalar(Int), &[NOT_A_LINE])];
+pub(super) const IMAGE_DEPTH: Family = &[on_image(
+    Scalar(Int),
+    &[ImageThat(|image| image.kind == ImageKind::Volume)],
+)];
+pub(super) const IMAGE_DIM: Family = &[on_image(Extent, &[NOT_A_LINE])];
+pub(super) const IMAGE_ARRAY_SIZE: Family =
+    &[on_image(SIZE, &[ImageThat(|image| image.kind.is_array())])];
+pub(super) const SAMPLER_LITERAL: Family = &[plain(Scalar(Sampler), &[Scalar(Int)])];
+
+/// Any further arguments follow the format.
+pub(super) const PRINTF: Family = &[plain(
+    Scalar(Int),
+    &[Ptr(&Scalar(Char), reads(&[AddressSpace::Constant]))],
+)];

@@ -21,6 +21,7 @@ pub(super) enum Spirv {
     SignBits(u32),
     Conversion,
     Variable(u32),
+    Image(u32),
     /// None: see [`Builtin::is_derived`](super::Builtin::is_derived).
     Derived,
 }
@@ -43,6 +44,8 @@ pub enum SpirvForm {
     },
     /// A load from the variable with that `BuiltIn` decoration.
     Variable(u32),
+    /// That opcode, or its counterpart for a sampler or for an image with no levels of detail.
+    Image(u32),
 }
 
 const OP_COPY_OBJECT: u32 = 83;
@@ -88,6 +91,7 @@ impl Overload {
             Spirv::Relation(opcode) => SpirvForm::Relation(opcode),
             Spirv::SignBits(opcode) => SpirvForm::SignBits(opcode),
             Spirv::Conversion => self.spirv_conversion(),
+            Spirv::Image(opcode) => SpirvForm::Image(opcode),
             Spirv::Variable(decoration) => SpirvForm::Variable(decoration),
             Spirv::Derived => unreachable!("no symbol names `{self}`"),
         }

@@ -1,5 +1,6 @@
 //! The rows of the table. The numbers are SPIR-V's: see [`Spirv`].
 
+use super::Base::{Float, Half, Int, UInt};
 use super::Effects::{Reads, ReadsAndWrites, Writes};
 use super::entry::{Entry, each, whole};
 use super::signature::*;
@@ -275,6 +276,27 @@ table! {
     AsyncWorkGroupStridedCopy "async_work_group_strided_copy" whole(ASYNC_STRIDED_COPY, Core(259)).collective();
     WaitGroupEvents "wait_group_events" whole(WAIT, Core(260)).collective();
     Prefetch "prefetch" whole(PREFETCH, Ext(185)).with(Reads);
+
+    // Images
+    ReadImageF "read_imagef" whole(&read_image(Float), Image(98)).with(Reads);
+    ReadImageH "read_imageh" whole(&read_image(Half), Image(98)).with(Reads);
+    ReadImageI "read_imagei" whole(&read_image(Int), Image(98)).with(Reads);
+    ReadImageUI "read_imageui" whole(&read_image(UInt), Image(98)).with(Reads);
+    WriteImageF "write_imagef" whole(WRITE_IMAGEF, Image(99)).with(Writes);
+    WriteImageH "write_imageh" whole(WRITE_IMAGEH, Image(99)).with(Writes);
+    WriteImageI "write_imagei" whole(WRITE_IMAGEI, Image(99)).with(Writes);
+    WriteImageUI "write_imageui" whole(WRITE_IMAGEUI, Image(99)).with(Writes);
+    GetImageChannelDataType "get_image_channel_data_type" whole(IMAGE_QUERY, Image(101));
+    GetImageChannelOrder "get_image_channel_order" whole(IMAGE_QUERY, Image(102));
+    GetImageWidth "get_image_width" whole(IMAGE_QUERY, Image(103));
+    GetImageHeight "get_image_height" whole(IMAGE_HEIGHT, Image(103));
+    GetImageDepth "get_image_depth" whole(IMAGE_DEPTH, Image(103));
+    GetImageDim "get_image_dim" whole(IMAGE_DIM, Image(103));
+    GetImageArraySize "get_image_array_size" whole(IMAGE_ARRAY_SIZE, Image(103));
+    // What clang calls to make a sampler of its flags
+    SamplerLiteral "__translate_sampler_initializer" whole(SAMPLER_LITERAL, Image(45));
+
+    Printf "printf" whole(PRINTF, Ext(184)).with(ReadsAndWrites);
 
     // Atomics
     AtomicAdd "atomic_add" atomic(ATOMIC_2, AtomicKind::Add, Core(234));

@@ -65,11 +65,12 @@ fn symbols_called_by_clang(triple: &str, calls: &[(Name, Vec<CType>)]) -> Vec<St
 fn standard_overloads(lanes: &[u8]) -> Vec<Overload> {
     let names = Builtin::ALL.iter().flat_map(|&builtin| Name::all(builtin));
     names
-        .filter(|name| !name.builtin.name().starts_with("__"))
+        .filter(|name| !name.builtin.name().starts_with("__") && name.builtin != Builtin::Printf)
         .filter(|name| !name.builtin.is_since_2_0())
         .flat_map(Overload::all)
         .filter(|overload| lanes.contains(&overload.gentype.lanes))
         .filter(|overload| !overload.to_string().contains("generic"))
+        .filter(|overload| !overload.to_string().contains("read_write"))
         .collect()
 }
 

@@ -24,7 +24,9 @@ pub use memory::*;
 pub use vector::*;
 pub use work_item::*;
 
+use crate::builtin::Base;
 use crate::checks::{first_operand_type, require, require_types};
+use crate::image::ImageType;
 use crate::target::AddressBits;
 
 kiln_ir::dialect! {
@@ -100,16 +102,23 @@ pub fn store_size(module: &Module, ty: Type) -> u64 {
     ty.store_size(address_bits(module).bits())
 }
 
-/// The type of an image, sampler or event, such as `!cir.handle<sampler_t>`.
-pub fn handle_type(module: &mut Module, name: &str) -> Type {
+/// The type of an image, sampler or event, such as `!cir.handle<image2d_ro_t>`.
+pub fn handle_type(module: &mut Module, base: Base) -> Type {
+    let name = base
+        .image()
+        .map_or(base.name().into(), |image| image.stem() + "_t");
     module.intern_type(kiln_ir::TypeData::Opaque(format!("cir.handle<{name}>")))
 }
 
-/// The name that [`handle_type`] was given.
-pub fn handle_name(module: &Module, ty: Type) -> Option<&str> {
-    match module.type_data(ty)? {
-        kiln_ir::TypeData::Opaque(text) => text.strip_prefix("cir.handle<")?.strip_suffix('>'),
-        _ => None,
+/// What [`handle_type`] was given.
+pub fn handle_base(module: &Module, ty: Type) -> Option<Base> {
+    let kiln_ir::TypeData::Opaque(text) = module.type_data(ty)? else {
+        return None;
+    };
+    match text.strip_prefix("cir.handle<")?.strip_suffix("_t>")? {
+        "event" => Some(Base::Event),
+        "sampler" => Some(Base::Sampler),
+        stem => ImageType::from_stem(stem).map(Base::Image),
     }
 }
 

@@ -2,6 +2,8 @@
 
 use kiln_ir::{Module, Name, Type, TypeData};
 
+use crate::builtin::Base;
+use crate::image::ImageType;
 use crate::target::{AddressBits, Target};
 
 const TRIPLE: Name = Name("llvm.target_triple");
@@ -55,6 +57,30 @@ pub struct TargetType<'a> {
 }
 
 impl TargetType<'_> {
+    /// What clang makes of an event, a sampler or an image.
+    pub fn of_handle(handle: Base) -> Option<TargetType<'static>> {
+        let (name, int_params) = match handle {
+            Base::Event => ("spirv.Event", Vec::new()),
+            Base::Sampler => ("spirv.Sampler", Vec::new()),
+            _ => ("spirv.Image", handle.image()?.spirv_operands().into()),
+        };
+        Some(TargetType {
+            name,
+            void_param: !int_params.is_empty(),
+            int_params,
+        })
+    }
+
+    /// What [`TargetType::of_handle`] was given.
+    pub fn handle(&self) -> Option<Base> {
+        match self.name {
+            "spirv.Event" => Some(Base::Event),
+            "spirv.Sampler" => Some(Base::Sampler),
+            "spirv.Image" => ImageType::from_spirv_operands(&self.int_params).map(Base::Image),
+            _ => None,
+        }
+    }
+
     pub fn intern(&self, module: &mut Module) -> Type {
         let void = if self.void_param { ", !llvm.void" } else { "" };
         let numbers: Vec<String> = self.int_params.iter().map(|n| format!(", {n}")).collect();

@@ -73,14 +73,6 @@ fn intrinsic(name: &str) -> Option<Intrinsic> {
     })
 }
 
-/// Whether OpenCL C 1.2 has a built-in of this name that the table lacks.
-fn is_unsupported(name: &str) -> bool {
-    name == "printf"
-        || ["read_image", "write_image", "get_image_"]
-            .iter()
-            .any(|stem| name.starts_with(stem))
-}
-
 /// A function whose types the table of built-ins cannot describe.
 enum Special {
     Intrinsic(Intrinsic),
@@ -165,9 +157,6 @@ impl Checker<'_> {
                 }
                 Some(Special::Space(function)) => {
                     self.call_space(function, callee, arguments, span)
-                }
-                None if is_unsupported(name) => {
-                    self.unknown(callee, format!("the built-in `{name}` is not supported"))
                 }
                 None => self.unknown(callee, format!("there is no function `{name}`")),
             },
@@ -299,9 +288,17 @@ impl Checker<'_> {
         }
         let mut list = EntityList::new();
         for (position, &argument) in arguments.iter().enumerate() {
-            let parameter = self.type_from_table(self.tree.overloads[id].params[position]);
-            let argument = self.assigned(argument, parameter);
+            let argument = match self.tree.overloads[id].params.get(position) {
+                Some(&parameter) => {
+                    let parameter = self.type_from_table(parameter);
+                    self.assigned(argument, parameter)
+                }
+                None => self.printed(argument),
+            };
             list.push(argument, &mut self.tree.lists);
+        }
+        if name.builtin == Builtin::Printf {
+            self.check_format(arguments);
         }
         self.add(ExprKind::Builtin(id, list), result, span)
     }
@@ -339,7 +336,7 @@ impl Checker<'_> {
         let inner = pointee.unwrap_or(ty);
         let base = match inner.kind {
             Kind::Void => Base::Void,
-            Kind::Handle(Handle::Event) => Base::Event,
+            Kind::Handle(handle) => handle.base(),
             _ => inner.element().map_or(Base::Other, Scalar::base),
         };
         let pointer = pointee.map(|pointee| Pointer {
@@ -357,8 +354,9 @@ impl Checker<'_> {
     fn type_from_table(&mut self, ty: CType) -> Type {
         let mut inner = match Scalar::from_base(ty.base) {
             Some(scalar) => Type::with_lanes(scalar, ty.lanes),
-            None if ty.base == Base::Event => Kind::Handle(Handle::Event).into(),
-            None => Kind::Void.into(),
+            None => Handle::from_base(ty.base)
+                .map_or(Kind::Void, Kind::Handle)
+                .into(),
         };
         let Some(pointer) = ty.pointer else {
             return inner;

@@ -15,6 +15,7 @@ mod jump;
 mod operators;
 mod place;
 mod primary;
+mod printf;
 mod scope;
 mod spaces;
 mod tag;

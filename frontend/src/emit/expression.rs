@@ -58,6 +58,7 @@ impl Emitter<'_> {
             ExprKind::Invalid => unreachable!("a program with errors is not emitted"),
             ExprKind::Constant(bits) => self.constant(bits, ty),
             ExprKind::Load(place) => self.compute(place),
+            ExprKind::Variable(id) if let Some(sampler) = self.static_sampler(id) => sampler,
             ExprKind::Variable(_)
             | ExprKind::Literal(..)
             | ExprKind::Deref(_)

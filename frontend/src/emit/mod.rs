@@ -9,6 +9,7 @@ mod expression;
 mod function;
 mod global;
 mod goto;
+mod handle;
 mod memory;
 mod numbers;
 mod recursion;
@@ -30,7 +31,7 @@ pub use self::refusal::Refusal;
 use crate::diagnostics::Diagnostics;
 use crate::names::{Names, Symbol};
 use crate::tree::{FunctionId, LabelId, Tree, VariableId};
-use crate::types::{Access, Handle, Kind, Scalar, Type};
+use crate::types::{Kind, Scalar, Type};
 use crate::{Options, limits};
 
 struct Emitter<'a> {
@@ -98,15 +99,7 @@ impl Emitter<'_> {
         match ty.kind {
             Kind::Scalar(scalar) => scalar_type(scalar),
             Kind::Vector(scalar, lanes) => scalar_type(scalar).vector(lanes.into()),
-            Kind::Handle(handle @ Handle::Image(_, access)) => {
-                let ending = match access {
-                    Access::ReadOnly => "_ro_t",
-                    Access::WriteOnly => "_wo_t",
-                    Access::ReadWrite => "_rw_t",
-                };
-                cir::handle_type(&mut self.b, &handle.name().replace("_t", ending))
-            }
-            Kind::Handle(handle) => cir::handle_type(&mut self.b, handle.name()),
+            Kind::Handle(handle) => cir::handle_type(&mut self.b, handle.base()),
             _ => kiln_ir::Type::ptr(
                 self.tree
                     .types

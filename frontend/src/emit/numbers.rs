@@ -9,7 +9,7 @@ use kiln_ir::{Attr, Type as IrType, Value};
 use super::{Emitter, scalar_type};
 use crate::operator::{Arithmetic, Comparison};
 use crate::tree::{ExprId, ExprKind};
-use crate::types::{Handle, Kind, Scalar, Type};
+use crate::types::{Kind, Scalar, Type};
 
 /// Of three choices, the one for floats, signed integers, or anything else.
 fn by_type<T>(ty: Type, [float, signed, unsigned]: [T; 3]) -> T {
@@ -158,7 +158,7 @@ impl Emitter<'_> {
         use CastKind::*;
         let (from, target) = (self.tree.ty(operand), self.ir_type(to));
         if let Kind::Handle(handle) = to.kind {
-            return self.handle_constant(handle, target);
+            return self.handle_constant(handle, operand, target);
         }
         let value = self.value(operand);
         let is_signed = from.element().is_some_and(Scalar::is_signed);
@@ -188,15 +188,6 @@ impl Emitter<'_> {
             ),
             _ => self.b.resize(value, target, is_signed),
         }
-    }
-
-    /// `0` as an event, for which cir has only poison.
-    fn handle_constant(&mut self, handle: Handle, ty: IrType) -> Value {
-        if handle != Handle::Event {
-            self.diagnostics
-                .error(self.b.location, "sampler constants are not supported");
-        }
-        cir::Poison::build(&mut self.b, ty)
     }
 
     /// A vector of three is reinterpreted as one of four.

@@ -8,6 +8,9 @@ use std::ops::BitOr;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
+use kiln_dialects::builtin::Base;
+pub use kiln_dialects::image::Access;
+use kiln_dialects::image::{ImageKind, ImageType};
 use kiln_dialects::target::AddressBits;
 use kiln_ir::AddressSpace;
 use rustc_hash::FxHashMap;
@@ -47,24 +50,28 @@ pub enum Kind {
 pub enum Handle {
     Event,
     Sampler,
-    Image(Image, Access),
+    Image(ImageKind, Access),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Image {
-    Line,
-    LineArray,
-    LineBuffer,
-    Plane,
-    PlaneArray,
-    Volume,
-}
+impl Handle {
+    /// The type as the table of built-ins has it.
+    pub fn base(self) -> Base {
+        match self {
+            Handle::Event => Base::Event,
+            Handle::Sampler => Base::Sampler,
+            Handle::Image(kind, access) => Base::Image(ImageType { kind, access }),
+        }
+    }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Access {
-    ReadOnly,
-    WriteOnly,
-    ReadWrite,
+    pub fn from_base(base: Base) -> Option<Handle> {
+        match base {
+            Base::Event => Some(Handle::Event),
+            Base::Sampler => Some(Handle::Sampler),
+            _ => base
+                .image()
+                .map(|image| Handle::Image(image.kind, image.access)),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]

@@ -3,28 +3,8 @@
 use kiln_dialects::builtin::Base;
 use kiln_ir::AddressSpace;
 
-use super::{Access, Handle, Image, Kind, Qualifiers, Scalar, Type, Types};
+use super::{Access, Handle, ImageKind, Kind, Qualifiers, Scalar, Type, Types};
 use crate::names::{Names, Symbol};
-
-const HANDLES: [(&str, Handle); 8] = [
-    ("event_t", Handle::Event),
-    ("sampler_t", Handle::Sampler),
-    ("image1d_t", Handle::Image(Image::Line, Access::ReadOnly)),
-    (
-        "image1d_array_t",
-        Handle::Image(Image::LineArray, Access::ReadOnly),
-    ),
-    (
-        "image1d_buffer_t",
-        Handle::Image(Image::LineBuffer, Access::ReadOnly),
-    ),
-    ("image2d_t", Handle::Image(Image::Plane, Access::ReadOnly)),
-    (
-        "image2d_array_t",
-        Handle::Image(Image::PlaneArray, Access::ReadOnly),
-    ),
-    ("image3d_t", Handle::Image(Image::Volume, Access::ReadOnly)),
-];
 
 impl Kind {
     /// The type that a name has before the program declares anything.
@@ -45,36 +25,10 @@ impl Kind {
             (_, lanes @ ("2" | "3" | "4" | "8" | "16")) => {
                 Kind::Vector(element()?, lanes.parse().ok()?)
             }
-            _ => Kind::Handle(
-                HANDLES
-                    .into_iter()
-                    .find(|&(spelling, _)| spelling == name)?
-                    .1,
-            ),
+            ("event_t", "") => Kind::Handle(Handle::Event),
+            ("sampler_t", "") => Kind::Handle(Handle::Sampler),
+            _ => Kind::Handle(Handle::Image(ImageKind::from_name(name)?, Access::ReadOnly)),
         })
-    }
-}
-
-impl Handle {
-    pub fn name(self) -> &'static str {
-        let plain = match self {
-            Handle::Image(image, _) => Handle::Image(image, Access::ReadOnly),
-            other => other,
-        };
-        HANDLES
-            .into_iter()
-            .find(|&(_, handle)| handle == plain)
-            .map_or("", |(name, _)| name)
-    }
-}
-
-impl Access {
-    pub fn keyword(self) -> &'static str {
-        match self {
-            Access::ReadOnly => "read_only",
-            Access::WriteOnly => "write_only",
-            Access::ReadWrite => "read_write",
-        }
     }
 }
 
@@ -134,7 +88,7 @@ impl Types {
             Kind::Void => "void".into(),
             Kind::Scalar(scalar) => scalar.name().into(),
             Kind::Vector(scalar, lanes) => format!("{}{lanes}", scalar.name()),
-            Kind::Handle(handle) => handle.name().into(),
+            Kind::Handle(handle) => handle.base().name().into(),
             Kind::Record(id) => match (self.records[id].name, self.records[id].is_union) {
                 (Symbol::EMPTY, true) => "union (unnamed)".into(),
                 (Symbol::EMPTY, false) => "struct (unnamed)".into(),

@@ -44,7 +44,10 @@ void calls(float f, int4 i) {
     f(1); // expected-error {{`f` is not a function}}
     f = one; // expected-error {{can only be called}}
     missing(1); // expected-error {{there is no function `missing`}}
-    printf("a"); // expected-error {{the built-in `printf` is not supported}}
+    printf("%d %d", 1); // expected-warning {{this format needs more arguments}}
+    printf("%v5d", 1); // expected-warning {{`printf` has no conversion `%v5`}}
+    printf("%v2hlf", 1.0f); // expected-warning {{takes a vector of 2 floating-point numbers here, not `float`}}
+    printf("%s", 1); // expected-warning {{the format takes a string here, not `int`}}
     sin(f, f); // expected-error {{`sin` takes 1 argument, not 2}}
     sin(i); // expected-error {{no form of `sin` takes (`int4`)}}
     max(f, 1); // expected-error {{more than one form of `max`}}

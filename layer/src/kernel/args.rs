@@ -3,21 +3,24 @@
 
 use std::ffi::c_void;
 
+use kiln_dialects::image::ImageKind;
 use kiln_dialects::signature::KernelArg;
-use kiln_runtime::{Arg, ArgKind, Buffer, Context, SvmPointer, lock};
+use kiln_runtime::{Arg, ArgKind, Buffer, Context, Image, Sampler, SvmPointer, lock};
 use opencl_sys::*;
 use smallvec::SmallVec;
 
 use super::Kernel;
 use crate::boundary::{Status, checked, optional_slice, require};
-use crate::buffers::BufferArg;
+use crate::buffers::{BufferArg, ImageArg};
 use crate::loader::driver;
-use crate::svm;
+use crate::{samplers, svm};
 
-/// `B` is how a buffer is held.
+/// `B` is how a buffer is held, and `I` an image.
 #[derive(Clone)]
-pub enum Setting<B = BufferArg> {
+pub enum Setting<B = BufferArg, I = ImageArg> {
     Buffer(B),
+    Image(I),
+    Sampler(Sampler),
     Null,
     Svm(SvmPointer),
     Local(usize),
@@ -27,12 +30,14 @@ pub enum Setting<B = BufferArg> {
 }
 
 /// All arguments at one moment, with references to the buffers.
-pub type Snapshot = SmallVec<[Setting<Buffer>; 12]>;
+pub type Snapshot = SmallVec<[Setting<Buffer, Image>; 12]>;
 
 impl Setting {
-    fn retain(&self, context: &Context) -> Status<Setting<Buffer>> {
+    fn retain(&self, context: &Context) -> Status<Setting<Buffer, Image>> {
         Ok(match *self {
             Setting::Buffer(ref buffer) => Setting::Buffer(buffer.retain(context)?),
+            Setting::Image(ref image) => Setting::Image(image.retain(context)?),
+            Setting::Sampler(ref sampler) => Setting::Sampler(sampler.clone()),
             Setting::Null => Setting::Null,
             Setting::Svm(pointer) => Setting::Svm(pointer),
             Setting::Local(bytes) => Setting::Local(bytes),
@@ -42,10 +47,12 @@ impl Setting {
     }
 }
 
-impl Setting<Buffer> {
+impl Setting<Buffer, Image> {
     pub fn as_arg(&self) -> Arg<'_> {
         match *self {
             Setting::Buffer(ref buffer) => Arg::Buffer(buffer),
+            Setting::Image(ref image) => Arg::Image(image),
+            Setting::Sampler(ref sampler) => Arg::Sampler(sampler),
             Setting::Null => Arg::Null,
             Setting::Svm(pointer) => Arg::Svm(pointer),
             Setting::Local(bytes) => Arg::Local(bytes),
@@ -93,16 +100,28 @@ impl Kernel {
             }
             ArgKind::Handle => {
                 let handle = handle()?.ok_or(CL_INVALID_ARG_VALUE)?;
-                let invalid = match parameter.base_type_name.as_str() {
-                    "sampler_t" => CL_INVALID_SAMPLER,
-                    _ => CL_INVALID_MEM_OBJECT,
-                };
-                require(!handle.is_null(), invalid)?;
-                Setting::Object(handle.expose_provenance())
+                // SAFETY: the caller gives a live object.
+                unsafe { self.object(parameter, handle) }?
             }
         };
         lock(&self.settings)[index as usize] = Some(setting);
         Ok(())
+    }
+
+    /// # Safety
+    /// `handle` is null or a live OpenCL object.
+    unsafe fn object(&self, parameter: &KernelArg, handle: cl_mem) -> Status<Setting> {
+        let (context, ty) = (&self.program().context, parameter.base_type_name.as_str());
+        if ty == "sampler_t" {
+            // SAFETY: the caller says so.
+            return unsafe { samplers::retain(handle, context) }.map(Setting::Sampler);
+        }
+        require(!handle.is_null(), CL_INVALID_MEM_OBJECT)?;
+        match ImageKind::from_name(ty) {
+            // SAFETY: the caller says so.
+            Some(_) => unsafe { ImageArg::new(handle, context, parameter) }.map(Setting::Image),
+            None => Ok(Setting::Object(handle.expose_provenance())),
+        }
     }
 
     pub fn set_svm_arg(&self, index: u32, pointer: *const c_void) -> Status {

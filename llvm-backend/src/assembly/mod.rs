@@ -34,15 +34,15 @@ pub struct Options<'a> {
     /// Added to those of every function that has a body.
     pub function_attributes: &'a str,
     pub ignored_fast_math: FastMath,
-    /// SPIR's address spaces and events are written as a GPU has them.
-    pub for_gpu: bool,
+    /// For a GPU, how it writes an image or a sampler. Address spaces and events are then its own too.
+    pub gpu_image_type: Option<&'a str>,
 }
 
 pub fn write(module: &Module, options: &Options) -> Result<String, String> {
     let writer = Writer {
         m: module,
         options,
-        types: Types::new(module, options.for_gpu),
+        types: Types::new(module, options.gpu_image_type),
         metadata: RefCell::default(),
     };
     let mut items = String::new();

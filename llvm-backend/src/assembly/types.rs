@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
+use kiln_dialects::builtin::Base;
 use kiln_dialects::llvm;
 use kiln_ir::{AddressSpace, Module, Type, TypeData, TypeKind};
 
@@ -11,23 +12,23 @@ use super::spelling::{commas, quoted, when};
 
 pub struct Types<'m> {
     module: &'m Module,
-    for_gpu: bool,
+    gpu_image_type: Option<&'m str>,
     /// The named structs that have been mentioned.
     named: RefCell<BTreeSet<Type>>,
 }
 
 impl<'m> Types<'m> {
-    pub fn new(module: &'m Module, for_gpu: bool) -> Self {
+    pub fn new(module: &'m Module, gpu_image_type: Option<&'m str>) -> Self {
         Types {
             module,
-            for_gpu,
+            gpu_image_type,
             named: RefCell::default(),
         }
     }
 
     /// Both makers number constant memory 4, and have flat pointers in place of generic ones.
     pub fn space(&self, number: u32) -> u32 {
-        match AddressSpace::from_number(number).filter(|_| self.for_gpu) {
+        match AddressSpace::from_number(number).filter(|_| self.gpu_image_type.is_some()) {
             Some(AddressSpace::Constant) => 4,
             Some(AddressSpace::Generic) => 0,
             _ => number,
@@ -113,7 +114,13 @@ impl<'m> Types<'m> {
                     commas(params.chain(variadic.then(|| "...".into())))
                 )
             }
-            (_, Some(_)) if self.for_gpu => f.write_str("ptr"),
+            (_, Some(target)) if let Some(image) = self.gpu_image_type => {
+                f.write_str(if target.handle() == Some(Base::Event) {
+                    "ptr"
+                } else {
+                    image
+                })
+            }
             (_, Some(target)) => {
                 write!(
                     f,

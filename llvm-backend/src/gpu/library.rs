@@ -10,31 +10,55 @@ use inkwell::llvm_sys::linker::LLVMLinkModules2;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::{Linkage, Module};
 use inkwell::values::FunctionValue;
-use kiln_dialects::builtin::{CType, Overload};
+use kiln_dialects::builtin::{Builtin, CType, Overload};
 use kiln_dialects::gpu::GpuArch;
 use kiln_dialects::target::AddressBits;
 
+use super::{printf, textures};
 use crate::load;
 
 const BITCODE_MAGIC: &[u8] = b"BC\xC0\xDE";
 
 pub fn link<'c>(context: &'c Context, module: &Module<'c>, arch: GpuArch) -> Result<(), String> {
     let mut own = own_bodies(arch);
-    let vectors = undefined(module).filter_map(|function| lane_by_lane(&name(function), &own));
+    let wanted: Vec<String> = undefined(module).map(name).collect();
+    let vectors = wanted
+        .iter()
+        .filter_map(|symbol| lane_by_lane(symbol, &own));
     own += &vectors.collect::<String>();
+    if arch.is_nvidia() {
+        own += &textures::definitions(&wanted);
+    }
     link_in(module, load(context, own)?)?;
 
     // Many kernels need nothing more, and then libclc need not even be installed.
-    if undefined(module).next().is_some() {
+    let missing = || {
+        undefined(module)
+            .map(name)
+            .find(|symbol| !is_the_drivers(symbol, arch))
+    };
+    if missing().is_some() {
         let path = kiln_llvm_client::find_libclc(arch)?;
         link_in(module, read_lazily(context, &path)?)?;
     }
-    match undefined(module).next().map(name) {
+    match missing() {
         Some(symbol) => Err(match Overload::demangle(&symbol, AddressBits::Bits64) {
             Some(overload) => format!("`{overload}` is not supported on {arch}"),
             None => format!("`{symbol}` is called, but never defined"),
         }),
         None => Ok(()),
+    }
+}
+
+/// Whether `symbol` is left for the driver, or for AMD's device library, to define.
+fn is_the_drivers(symbol: &str, arch: GpuArch) -> bool {
+    let takes_image = |overload: Overload| overload.gentype.base.image().is_some();
+    match arch {
+        GpuArch::Nvidia(_) => symbol == printf::VPRINTF,
+        GpuArch::Amd(_) => {
+            [Builtin::Printf.name(), Builtin::SamplerLiteral.name()].contains(&symbol)
+                || Overload::demangle(symbol, AddressBits::Bits64).is_some_and(takes_image)
+        }
     }
 }
 
@@ -138,13 +162,13 @@ fn link_in<'c>(module: &Module<'c>, library: Module<'c>) -> Result<(), String> {
 
 #[cfg(test)]
 mod tests {
-    use kiln_dialects::builtin::{Base, Builtin, Emit, Name};
+    use kiln_dialects::builtin::{Base, Emit, Name};
 
     use super::*;
     use crate::gpu::retarget::libclc_name;
 
     #[test]
-    fn libclc_has_every_overload_but_those_of_half_for_nvidia() {
+    fn libclc_has_every_overload_that_kiln_has_no_body_for() {
         let context = Context::create();
         for arch in ["sm_90", "gfx90a"].map(|name| name.parse::<GpuArch>().unwrap()) {
             let path = kiln_llvm_client::find_libclc(arch).unwrap();
@@ -157,6 +181,7 @@ mod tests {
                 overload.emit() == Emit::Builtin
                     && !overload.builtin().is_derived()
                     && !(is_half && arch.is_nvidia())
+                    && !is_the_drivers(&symbol, "gfx90a".parse().unwrap())
                     && library.get_function(&symbol).is_none()
             });
             let missing: Vec<String> = missing.map(|overload| overload.to_string()).collect();

@@ -6,7 +6,9 @@
 
 mod division;
 mod library;
+mod printf;
 mod retarget;
+mod textures;
 
 use std::sync::Once;
 
@@ -48,7 +50,10 @@ pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Response {
     let layout = machine.get_target_data().get_data_layout();
     let options = assembly::Options {
         target: Some((triple(job.arch), &layout.as_str().to_string_lossy())),
-        for_gpu: true,
+        gpu_image_type: Some(match job.arch {
+            GpuArch::Nvidia(_) => "i64",
+            GpuArch::Amd(_) => "ptr addrspace(4)",
+        }),
         ..assembly::Options::default()
     };
     let module = load(context, assembly::write(&source, &options)?)?;
@@ -63,6 +68,9 @@ pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Response {
     run("globaldce,always-inline")?;
     if job.optimize {
         run("default<O3>")?;
+    } else if kernels.iter().any(|kernel| !kernel.handles.is_empty()) {
+        // PTX cannot keep an image or a sampler in memory.
+        run("function(sroa)")?;
     }
     if job.exact_division {
         division::round_correctly(context, &module);
@@ -77,7 +85,11 @@ pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Response {
         GpuArch::Amd(_) => FileType::Object,
     };
     let code = machine.write_to_memory_buffer(&module, form);
-    Ok(code.map_err(|error| error.to_string())?.as_slice().to_vec())
+    let code = code.map_err(|error| error.to_string())?;
+    Ok(match job.arch {
+        GpuArch::Nvidia(_) => textures::mend(&String::from_utf8_lossy(code.as_slice())).into(),
+        GpuArch::Amd(_) => code.as_slice().to_vec(),
+    })
 }
 
 fn triple(arch: GpuArch) -> &'static str {
@@ -120,7 +132,12 @@ fn target_machine(job: GpuJob) -> Result<TargetMachine, String> {
 }
 
 /// Makes entry points of `kernels`, and lets LLVM drop whatever they do not use.
-fn export_only(context: &Context, module: &LlvmModule, kernels: &[Kernel], arch: GpuArch) {
+fn export_only<'c>(
+    context: &'c Context,
+    module: &LlvmModule<'c>,
+    kernels: &[Kernel],
+    arch: GpuArch,
+) {
     let functions = module.get_functions().map(FunctionValue::as_global_value);
     for global in functions.chain(module.get_globals()) {
         if !global.is_declaration() {
@@ -137,6 +154,7 @@ fn export_only(context: &Context, module: &LlvmModule, kernels: &[Kernel], arch:
         };
         if arch.is_nvidia() {
             function.set_call_conventions(PTX_KERNEL);
+            annotate_handles(context, module, function, kernel);
             if let Some([x, y, z]) = kernel.required_size {
                 add("nvvm.reqntid", &format!("{x},{y},{z}"));
             }
@@ -150,5 +168,22 @@ fn export_only(context: &Context, module: &LlvmModule, kernels: &[Kernel], arch:
             add("amdgpu-flat-work-group-size", &format!("{least},{most}"));
             add("uniform-work-group-size", "true");
         }
+    }
+}
+
+/// Tells LLVM which of a PTX kernel's parameters are images and samplers.
+fn annotate_handles<'c>(
+    context: &'c Context,
+    module: &LlvmModule<'c>,
+    function: FunctionValue<'c>,
+    kernel: &Kernel,
+) {
+    for &(position, annotation) in &kernel.handles {
+        let node = context.metadata_node(&[
+            function.as_global_value().as_pointer_value().into(),
+            context.metadata_string(annotation).into(),
+            context.i32_type().const_int(position, false).into(),
+        ]);
+        (module.add_global_metadata("nvvm.annotations", &node)).expect("it is a node");
     }
 }

@@ -3,7 +3,7 @@
 //! Types keep SPIR's address spaces until they are written out, when private and generic pointers
 //! both become flat ones. The result is therefore fit only for `assembly::write`.
 
-use kiln_dialects::builtin::{Emit, Name, Overload};
+use kiln_dialects::builtin::{Builtin, Emit, Name, Overload};
 use kiln_dialects::gpu::GpuArch;
 use kiln_dialects::llvm::{
     self, Build, CallConv, CastKind, Func, Instruction, Linkage, NoWrap, ParamAttrs, pointer_space,
@@ -12,6 +12,8 @@ use kiln_dialects::signature::KernelArg;
 use kiln_dialects::target::AddressBits;
 use kiln_ir::{AddressSpace, Builder, InsertPoint, Module, Op, Span, Symbol, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{printf, textures};
 
 const PRIVATE: u32 = AddressSpace::Private as u32;
 const LOCAL: u32 = AddressSpace::Local as u32;
@@ -29,9 +31,15 @@ const SET_WORK_DIM: &str = "kiln.set_work_dim";
 pub struct Kernel {
     pub name: String,
     pub required_size: Option<[u32; 3]>,
+    /// The position of each image and sampler, with its word in `nvvm.annotations`.
+    pub handles: Vec<(u64, &'static str)>,
 }
 
 pub fn retarget(module: &mut Module, arch: GpuArch) -> Result<Vec<Kernel>, String> {
+    if arch.is_nvidia() {
+        printf::rewrite_calls(module)?;
+        name_samplers(module)?;
+    }
     let set_work_dim = (arch.is_nvidia() && module.lookup(GET_WORK_DIM).is_some()).then(|| {
         Func::declare(
             &mut at_end(module),
@@ -46,7 +54,14 @@ pub fn retarget(module: &mut Module, arch: GpuArch) -> Result<Vec<Kernel>, Strin
     let mut renamed = name_builtins_for_libclc(module);
     let mut kernels = Vec::new();
     for function in Vec::from_iter(llvm::functions(module)) {
-        refuse_images(module, function)?;
+        // PTX can name an image or a sampler only in the kernel itself.
+        if arch.is_nvidia()
+            && function.entry_block(module).is_some()
+            && !handles(module, function).is_empty()
+        {
+            function.set_no_inline(module, false);
+            function.set_always_inline(module, true);
+        }
         if function.cconv(module) == CallConv::SpirKernel {
             let name = function.sym_name(module);
             if synchronises {
@@ -73,16 +88,40 @@ fn at_end(module: &mut Module) -> Builder<'_> {
     Builder::new(module, end, Span::UNKNOWN)
 }
 
-fn refuse_images(module: &Module, function: Func) -> Result<(), String> {
-    let mut types = function.param_types(module).iter();
-    let is_image = |&ty| llvm::target_type(module, ty).is_some_and(|ty| ty.name != "spirv.Event");
-    match types.any(is_image) {
-        true => Err(format!(
-            "`{}` takes an image or a sampler, which Kiln's PTX and AMD code cannot",
-            function.name(module)
-        )),
-        false => Ok(()),
+fn handles(module: &Module, function: Func) -> Vec<(u64, &'static str)> {
+    let annotation = |ty| textures::annotation(llvm::target_type(module, ty)?.handle()?);
+    let params = (0..).zip(function.param_types(module));
+    params
+        .filter_map(|(at, &ty)| Some((at, annotation(ty)?)))
+        .collect()
+}
+
+/// In PTX each sampler is a variable, so each gets a function of its own.
+fn name_samplers(module: &mut Module) -> Result<(), String> {
+    let Some(literal) = module.lookup(Builtin::SamplerLiteral.name()).map(Func) else {
+        return Ok(());
+    };
+    let mut declared = FxHashMap::default();
+    for op in module.nested_ops(module.root()) {
+        let call = module.cast::<llvm::Call>(op);
+        let Some(call) = call.filter(|call| call.callee(module) == literal.sym_name(module)) else {
+            continue;
+        };
+        let flags = call
+            .args(module)
+            .first()
+            .and_then(|&flags| module.constant_int(flags));
+        let flags = flags.ok_or("a sampler's flags must be a constant")?;
+        let function = *declared.entry(flags).or_insert_with(|| {
+            let name = format!("{}{flags}", textures::SAMPLER_PREFIX);
+            let result = literal.result_type(module);
+            Func::declare(&mut at_end(module), &name, &[], result, CallConv::C)
+        });
+        let sampler = Builder::before(module, op).call(function, &[]);
+        module.replace_op(op, sampler.as_slice());
     }
+    module.erase(literal.0);
+    Ok(())
 }
 
 fn orders_memory(symbol: &str) -> bool {
@@ -206,6 +245,7 @@ fn add_entry_point(
     llvm::Return::build(b, None);
     Kernel {
         name,
+        handles: handles(b, entry),
         required_size: signature.and_then(|signature| signature.required_local_size),
     }
 }

@@ -16,6 +16,9 @@ impl Lowering<'_> {
         args: &[Value],
         result: Option<Type>,
     ) -> Lowered<Option<Value>> {
+        if op.builtin(self.src) == Some(Builtin::Printf) && op.overload(self.src).is_some() {
+            return self.printf(args);
+        }
         if let Target::Host(isa) = self.target {
             return self.host_builtin(op, args, result, isa).map(Some);
         }

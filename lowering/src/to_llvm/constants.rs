@@ -1,6 +1,7 @@
 //! Values that LLVM needs no instruction for. Each is made at its first use, at the start of the
 //! function, so a block that holds only these stays empty.
 
+use kiln_dialects::builtin::Base;
 use kiln_dialects::cir::{self, AnyOp, CastKind};
 use kiln_dialects::index;
 use kiln_dialects::llvm;
@@ -63,7 +64,7 @@ impl Lowering<'_> {
             Some(Attr::Int(number, _)) => Attr::int(number, ty.element()),
             other => other.expect("this was found to be constant"),
         };
-        let is_event = || cir::handle_name(src, source_type) == Some("event_t");
+        let is_event = || cir::handle_base(src, source_type) == Some(Base::Event);
         Ok(match AnyOp::of(src, op) {
             AnyOp::Poison(_) if self.is_host() || is_event() => self.zero(ty),
             AnyOp::Poison(_) => self.in_prologue(|this| llvm::Undef::build(&mut this.b, ty)),

@@ -161,7 +161,7 @@ impl Lowering<'_> {
         Ok(self.b.call(callee, args))
     }
 
-    fn declare_external(
+    pub(super) fn declare_external(
         &mut self,
         name: String,
         params: &[Type],

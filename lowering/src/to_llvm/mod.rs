@@ -13,6 +13,7 @@ mod globals;
 mod host_builtins;
 mod layout;
 mod memory;
+mod printf;
 mod types;
 
 use kiln_dialects::cir::{self, AnyOp};

@@ -16,14 +16,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 // The method of the same name on `CommandQueue` passes a wrong size for the arguments.
 use opencl3::command_queue::{CommandQueue, enqueue_native_kernel};
 use opencl3::event::Event as ClEvent;
-use opencl3::memory::{Buffer as ClBuffer, ClMem};
+use opencl3::memory::ClMem;
 use opencl3::types::cl_event;
 
 use super::job::Job;
 use super::pool;
 use crate::error::During;
 use crate::queue::wait_list;
-use crate::{Arg, Buffer, Event, Queue, Result, lock};
+use crate::{Arg, Buffer, Event, Image, Queue, Result, lock};
 
 #[repr(C)]
 struct Probe {
@@ -32,9 +32,9 @@ struct Probe {
     answer: *const AtomicUsize,
 }
 
-/// The address of a whole buffer that has no sub-buffer. Mapping would tell it too, but fails
+/// The address of an image, or of a whole buffer that has no sub-buffer. Mapping would tell it too, but fails
 /// for `CL_MEM_HOST_NO_ACCESS`.
-pub fn buffer_address(queue: &CommandQueue, buffer: &ClBuffer<u8>) -> Result<usize> {
+pub fn buffer_address(queue: &CommandQueue, buffer: &impl ClMem) -> Result<usize> {
     unsafe extern "C" fn answer(probe: *mut c_void) {
         // SAFETY: this is the driver's copy of the probe, and the asking thread is waiting.
         unsafe {
@@ -87,6 +87,10 @@ pub fn submit(queue: &Queue, job: Job, args: &[Arg], after: &[cl_event]) -> Resu
         _ => None,
     });
     let buffers = buffers.collect();
+    let images = args.iter().filter_map(|arg| match arg {
+        Arg::Image(image) => Some(Image::clone(image)),
+        _ => None,
+    });
     let mut pointer = Arc::as_ptr(&job);
     let (count, events) = wait_list(after);
     // SAFETY: the driver copies the pointer during the call, and the wait list is valid.
@@ -108,6 +112,7 @@ pub fn submit(queue: &Queue, job: Job, args: &[Arg], after: &[cl_event]) -> Resu
         event: event.clone(),
         _job: job,
         _buffers: buffers,
+        _images: images.collect(),
     });
     Ok(event)
 }
@@ -117,6 +122,7 @@ struct Launch {
     _job: Arc<Job>,
     /// The driver does not know that the command uses these.
     _buffers: Vec<Buffer>,
+    _images: Vec<Image>,
 }
 
 /// Keeps what a queue's launches use until they are over.

@@ -10,9 +10,9 @@ use kiln_dialects::host::{BLOCK_ALIGN, EntryLayout, Grid, SLACK};
 
 use super::checked::Check;
 use super::float_mode::DefaultFloatMode;
-use super::pool;
 use super::schedule::{Run, Schedule};
 use super::variant::Variant;
+use super::{pool, printf};
 use crate::Arg;
 use crate::launch::Shape;
 
@@ -124,6 +124,7 @@ impl Job {
                 break;
             }
         }
+        printf::flush();
         if thread == 0 {
             self.variant.record_speed(groups, start.elapsed());
         }
@@ -150,6 +151,8 @@ fn pack(layout: &EntryLayout, args: &[Arg]) -> (Vec<Block>, usize) {
                 arena_size += size.next_multiple_of(BLOCK_ALIGN);
             }
             Arg::Value(value) => put(value),
+            Arg::Image(image) => put(&image.native().expect("its format is a fact").1.to_bytes()),
+            Arg::Sampler(sampler) => put(&sampler.mode().flags().to_ne_bytes()),
         }
     }
     (blocks, arena_size + SLACK)

@@ -14,6 +14,7 @@ mod mapping;
 mod parts;
 mod placement;
 mod pool;
+mod printf;
 mod scalars;
 mod schedule;
 mod symbols;
@@ -168,6 +169,7 @@ impl NativeKernel {
         let (shape, dimension) = &facts::turn(shape, hints.lane_dimension, self.grouping);
         let mut facts = facts::of_launch(shape, args, self.grouping);
         facts.lane_dimension = *dimension;
+        facts.handles = facts::of_handles(args)?;
         let offered = scalars::worth_fixing(hints, args);
         if !offered.is_empty() {
             facts.scalars = lock(&self.stability).choose(&offered, shape.global.iter().product());

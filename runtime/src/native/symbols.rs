@@ -4,6 +4,7 @@
 
 use std::sync::OnceLock;
 
+use kiln_dialects::host::PRINTF_SYMBOL;
 use libloading::Library;
 
 struct LazyLibrary {
@@ -41,6 +42,9 @@ impl LazyLibrary {
 pub fn resolve(name: &str) -> Result<usize, String> {
     if let Some(address) = kiln_checker::Hook::address(name) {
         return Ok(address);
+    }
+    if name == PRINTF_SYMBOL {
+        return Ok((super::printf::print as *const ()).expose_provenance());
     }
     if name.starts_with("Sleef_") {
         return resolve_in_sleef(&SLEEF, name);

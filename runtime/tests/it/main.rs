@@ -3,6 +3,7 @@
 mod buffers;
 mod drivers;
 mod harness;
+mod images;
 mod launches;
 mod queues;
 mod routes;

@@ -1,6 +1,7 @@
 //! Types and their layout. A type is declared only once an instruction names it, so one that is
 //! merely considered costs no capability.
 
+use kiln_dialects::image::{Access, ImageKind, ImageType};
 use rspirv::spirv::{Capability, Decoration, Op, StorageClass};
 use rustc_hash::FxHashMap;
 
@@ -27,6 +28,9 @@ pub enum Shape {
     /// The result, then the parameters.
     Function(Vec<Ty>),
     Event,
+    Sampler,
+    Image(ImageType),
+    SampledImage(Ty),
 }
 
 struct Entry {
@@ -172,7 +176,11 @@ impl Writer {
             Shape::Vector(element, lanes) => {
                 self.size_of(element) * u64::from(lanes.next_power_of_two())
             }
-            Shape::Pointer(..) | Shape::Event => self.address_bits.bytes(),
+            Shape::Pointer(..)
+            | Shape::Event
+            | Shape::Sampler
+            | Shape::Image(_)
+            | Shape::SampledImage(_) => self.address_bits.bytes(),
             Shape::Array(element, len) => {
                 let size = self.size_of(element).saturating_mul(len);
                 return (size, self.align_of(element));
@@ -228,6 +236,16 @@ impl Writer {
             Shape::Int(bits) => (Op::TypeInt, vec![bits, 0]),
             Shape::Float(bits) => (Op::TypeFloat, vec![bits]),
             Shape::Event => (Op::TypeEvent, vec![]),
+            Shape::Sampler => (Op::TypeSampler, vec![]),
+            Shape::SampledImage(image) => (Op::TypeSampledImage, ids(&[image])),
+            Shape::Image(image) => {
+                self.capabilities.extend(capabilities_for(image));
+                let void = self.ty(Shape::Void);
+                let operands = [self.type_id(void)]
+                    .into_iter()
+                    .chain(image.spirv_operands());
+                (Op::TypeImage, operands.collect())
+            }
             Shape::Struct { ref fields, .. } => (Op::TypeStruct, ids(fields)),
             Shape::Function(ref parts) => (Op::TypeFunction, ids(parts)),
             Shape::Vector(element, lanes) => (Op::TypeVector, vec![self.type_id(element), lanes]),
@@ -250,8 +268,19 @@ fn capability_for(shape: &Shape) -> Option<Capability> {
         Shape::Int(64) => Capability::Int64,
         Shape::Float(16) => Capability::Float16Buffer,
         Shape::Float(64) => Capability::Float64,
+        Shape::Sampler | Shape::Image(_) => Capability::ImageBasic,
         Shape::Vector(_, 8 | 16) => Capability::Vector16,
         Shape::Pointer(StorageClass::Generic, _) => Capability::GenericPointer,
         _ => return None,
     })
+}
+
+fn capabilities_for(image: ImageType) -> impl Iterator<Item = Capability> {
+    let of_kind = match image.kind {
+        ImageKind::Line | ImageKind::LineArray => Some(Capability::Sampled1D),
+        ImageKind::LineBuffer => Some(Capability::SampledBuffer),
+        _ => None,
+    };
+    let of_access = (image.access == Access::ReadWrite).then_some(Capability::ImageReadWrite);
+    of_kind.into_iter().chain(of_access)
 }

@@ -1,6 +1,9 @@
 //! Every built-in function, for NVIDIA and for AMD.
 
-use kiln_dialects::builtin::{Base, Builtin, CType, Emit, Name, Overload};
+use std::collections::BTreeSet;
+
+use kiln_dialects::builtin::{Base, Builtin, CType, Name, Overload};
+use kiln_dialects::image::{Access, ImageType};
 use kiln_ir::AddressSpace;
 
 use crate::shell::Shell;
@@ -12,7 +15,7 @@ const SLOT: usize = 128;
 
 const PROLOGUE: &str = "\
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
-#define PARAMETERS global char *global_, local char *local_, constant char *constant_
+#define PARAMETERS global char *global_, local char *local_, constant char *constant_, sampler_t sampler
 #define VARIABLES long16 room[4] = {0}; char *private_ = (char *)room; event_t event = 0;
 ";
 
@@ -33,9 +36,9 @@ fn overloads(builtin: Builtin) -> Vec<Overload> {
 
 fn is_in_opencl_1_2(overload: &Overload) -> bool {
     let mut pointers = overload.params.iter().filter_map(|param| param.pointer);
-    let is_64_bit_atomic =
-        matches!(overload.emit(), Emit::Atomic(_)) && overload.gentype.base.bits() == Some(64);
-    !is_64_bit_atomic && pointers.all(|pointer| pointer.space != AddressSpace::Generic)
+    let is_read_write = |image: ImageType| image.access == Access::ReadWrite;
+    !overload.gentype.base.image().is_some_and(is_read_write)
+        && pointers.all(|pointer| pointer.space != AddressSpace::Generic)
 }
 
 /// A statement whose arguments come from memory and whose result goes there, so that it stays.
@@ -43,6 +46,9 @@ fn call(overload: &Overload, number: usize) -> String {
     let value = |ty: &CType, slot: usize| match (ty.pointer, ty.base) {
         (None, Base::Event) => "event".to_owned(),
         (Some(_), Base::Event) => "&event".to_owned(),
+        (None, Base::Sampler) => "sampler".to_owned(),
+        (None, Base::Image(image)) => image.stem(),
+        (Some(_), _) if overload.builtin() == Builtin::Printf => "\"text\"".to_owned(),
         (Some(pointer), _) => format!("({ty}){}_", pointer.space.keyword()),
         (None, _) => format!("*(volatile global {ty} *)(global_ + {})", slot * SLOT),
     };
@@ -60,32 +66,42 @@ fn source(overloads: &[Overload]) -> String {
     let kernels = kernels.map(|(number, overloads)| {
         let calls: String = overloads.iter().zip(0..).map(|(o, n)| call(o, n)).collect();
         let keep_private = "*(global long16 *)global_ = room[0];";
-        format!("kernel void k{number}(PARAMETERS) {{\nVARIABLES\n{calls}{keep_private}\n}}\n")
+        let images = overloads.iter().filter_map(|overload| {
+            Some(format!(
+                ", {} {}",
+                overload.gentype,
+                overload.gentype.base.image()?.stem()
+            ))
+        });
+        let images = String::from_iter(BTreeSet::from_iter(images));
+        format!(
+            "kernel void k{number}(PARAMETERS{images}) {{\nVARIABLES\n{calls}{keep_private}\n}}\n"
+        )
     });
     PROLOGUE.to_owned() + &kernels.collect::<String>()
 }
 
-fn shell_with_every_builtin(has_half: bool) -> Shell {
+fn shell_with_builtins(wanted: impl Fn(&Overload) -> bool) -> Shell {
     let mut all = Vec::new();
-    // `as_*` is a cast, with no overloads to list.
-    for &builtin in Builtin::ALL.iter().filter(|&&found| found != Builtin::As) {
+    // `as_*` is a cast, with no overloads to list, and no source calls for a sampler by name.
+    let is_called = |found: &&Builtin| !matches!(found, Builtin::As | Builtin::SamplerLiteral);
+    for &builtin in Builtin::ALL.iter().filter(is_called) {
         let overloads = overloads(builtin);
         assert!(!overloads.is_empty(), "{}", builtin.name());
         all.extend(overloads);
     }
-    all.retain(
-        |Overload {
-             gentype, result, ..
-         }| has_half || ![gentype.base, result.base].contains(&Base::Half),
-    );
+    all.retain(wanted);
     let shell = Shell::new();
     shell.write("all.cl", &source(&all));
     shell
 }
 
-fn check_ptx(arch: &str) {
-    // NVIDIA's driver has no `cl_khr_fp16`.
-    let shell = shell_with_every_builtin(false);
+fn has_half(overload: &Overload) -> bool {
+    [overload.gentype.base, overload.result.base].contains(&Base::Half)
+}
+
+fn check_ptx(arch: &str, wanted: impl Fn(&Overload) -> bool) {
+    let shell = shell_with_builtins(wanted);
     shell.succeeds(&format!(
         "compile all.cl --emit ptx --arch {arch} -o all.ptx"
     ));
@@ -94,18 +110,75 @@ fn check_ptx(arch: &str) {
 
 #[test]
 fn ptxas_takes_them_for_sm_70() {
-    check_ptx("sm_70");
+    check_ptx("sm_70", |overload| !has_half(overload));
 }
 
 #[test]
 fn ptxas_takes_them_for_sm_90() {
-    check_ptx("sm_90");
+    check_ptx("sm_90", |_| true);
 }
 
 #[test]
 fn an_amd_object_defines_them() {
-    let shell = shell_with_every_builtin(true);
+    // AMD's device library has the rest.
+    let shell = shell_with_builtins(|overload| {
+        overload.gentype.base.image().is_none() && overload.builtin() != Builtin::Printf
+    });
     shell.succeeds("compile all.cl --emit amdgcn --arch gfx90a");
     let kernels = shell.read("all.cl").matches("kernel void").count();
     assert_eq!(shell.read_object("all.o").matches(".kd\n").count(), kernels);
+}
+
+#[test]
+fn spirv_val_takes_those_of_images() {
+    let shell = shell_with_builtins(|overload| overload.gentype.base.image().is_some());
+    shell.succeeds("compile all.cl -o all.spv");
+    shell.tool("spirv-val all.spv");
+}
+
+#[test]
+fn images_samplers_and_formats_become_those_of_ptx() {
+    let shell = Shell::new();
+    let images = "
+        constant sampler_t tiled = CLK_NORMALIZED_COORDS_TRUE | CLK_ADDRESS_REPEAT | CLK_FILTER_LINEAR;
+        __attribute__((noinline)) float4 get(image2d_t from) { return read_imagef(from, tiled, (float2)0.5f); }
+        kernel void copy(image2d_t from, write_only image2d_t to, sampler_t unused) {
+            write_imagef(to, (int2)0, get(from));
+        }";
+    shell.write("k.cl", &[crate::printf::SOURCE, images].concat());
+    for options in ["-w", "-w -cl-opt-disable"] {
+        shell.succeeds(&format!(
+            "compile k.cl --emit ptx --arch sm_90 -o k.ptx {options}"
+        ));
+        shell.assemble("k.ptx", "sm_90");
+        let ptx = shell.read("k.ptx");
+        let bytes: Vec<_> = "%2.2f,%2.2f,%2.2f,%2.2f\n"
+            .bytes()
+            .map(|b| b.to_string())
+            .collect();
+        for wanted in [
+            ".param .texref copy_param_0",
+            ".param .surfref copy_param_1",
+            ".param .samplerref copy_param_2",
+            "addr_mode_2 = wrap, filter_mode = linear }",
+            "sust.p.2d.v4.b32.zero",
+            &bytes.join(", "),
+        ] {
+            assert!(ptx.contains(wanted), "{options}: no `{wanted}` in\n{ptx}");
+        }
+        shell.succeeds(&format!(
+            "compile k.cl --emit amdgcn --arch gfx90a -o k.o {options}"
+        ));
+        let notes = shell.tool("llvm-readelf-22 --notes k.o");
+        let kinds = notes
+            .lines()
+            .filter_map(|line| line.trim().strip_prefix(".value_kind:"));
+        let kinds: Vec<_> = kinds.map(str::trim).collect();
+        assert!(
+            kinds
+                .windows(3)
+                .any(|three| three == ["image", "image", "sampler"]),
+            "{notes}"
+        );
+    }
 }

@@ -40,11 +40,7 @@ fn compare(triple: &str, emit: &str) {
     const OPTIONS: &str = "k.cl -cl-std=CL1.2 -cl-kernel-arg-info -cl-opt-disable -w";
     let is_gpu = triple != "spir64";
     let samples = include_str!("../../../frontend/tests/signatures/arguments.cl");
-    // Code for GPUs has no images.
-    let samples = samples
-        .lines()
-        .filter(|line| !(is_gpu && line.contains("void images")));
-    let mut sources = vec![samples.collect::<Vec<_>>().join("\n")];
+    let mut sources = vec![samples.to_owned()];
     let files = fs::read_dir(in_repository("kernels"))
         .unwrap()
         .map(|entry| entry.unwrap().path());
@@ -66,7 +62,7 @@ fn compare(triple: &str, emit: &str) {
             shell.read("out")
         };
         let clangs = shell.tool(&format!(
-            "clang-22 -target {triple} -nogpulib -S -emit-llvm -o - {OPTIONS}"
+            "clang-22 -target {triple} -nogpulib -Xclang -cl-ext=+cl_khr_3d_image_writes -S -emit-llvm -o - {OPTIONS}"
         ));
         assert_eq!(argument_metadata(&ours), argument_metadata(&clangs));
     }

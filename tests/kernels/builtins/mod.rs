@@ -65,9 +65,9 @@ fn is_testable(overload: &Overload) -> bool {
         overload.builtin(),
         Builtin::VloadaHalf | Builtin::VstoreaHalf
     );
-    // Pointers to `half` go to the buffers, and the others to a variable.
+    // The pointers of loads and stores go to the buffers, and the others to a variable.
     let is_in_place = |param: &CType| {
-        let space = if param.base == Base::Half {
+        let space = if overload.builtin().name().starts_with('v') {
             AddressSpace::Global
         } else {
             AddressSpace::Private
@@ -78,18 +78,24 @@ fn is_testable(overload: &Overload) -> bool {
     let is_repeat = overload.name.rounding.is_some()
         && overload.gentype.base.is_integer()
         && overload.result.base.is_integer();
-    let computes_in_half = [overload.gentype.base, overload.result.base].contains(&Base::Half);
     // These are padded, or are not declared by clang. A case covers the padding.
     let is_unpacked = is_aligned && matches!(overload.gentype.lanes, 1 | 3);
-    overload.params.iter().all(is_in_place) && !(is_repeat || computes_in_half || is_unpacked)
+    overload.params.iter().all(is_in_place) && !(is_repeat || is_unpacked)
+}
+
+/// Only host code has bodies of Kiln's for these, and pocl has no `cl_khr_fp16`.
+fn computes_in_half(overload: &Overload) -> bool {
+    [overload.gentype.base, overload.result.base].contains(&Base::Half)
 }
 
 impl Family {
     /// The scalar overloads and the vector ones, each with a chance of one in so many.
-    fn sample(&self, scalar_odds: usize, vector_odds: usize) -> [Vec<Overload>; 2] {
+    fn sample(&self, device: Device, scalar_odds: usize, vector_odds: usize) -> [Vec<Overload>; 2] {
         let builtins = &Builtin::ALL[self.first.index()..=self.last.index()];
         let names = builtins.iter().flat_map(|&builtin| Name::all(builtin));
         let all = names.flat_map(Overload::all).filter(is_testable);
+        let all =
+            all.filter(|overload| !computes_in_half(overload) || device.route == Route::Native);
         let (mut scalars, mut vectors): (Vec<_>, Vec<_>) =
             all.partition(|overload| overload.gentype.lanes == 1);
         let mut rng = fastrand::Rng::with_seed(0);
@@ -112,10 +118,10 @@ pub fn trials() -> Vec<Trial> {
         };
         for family in &FAMILIES {
             let (samples, values) = if is_exhaustive {
-                (family.sample(1, 1), family.values * 16)
+                (family.sample(device, 1, 1), family.values * 16)
             } else {
                 (
-                    family.sample(scalar_odds, vector_odds * family.vector_odds),
+                    family.sample(device, scalar_odds, vector_odds * family.vector_odds),
                     family.values,
                 )
             };

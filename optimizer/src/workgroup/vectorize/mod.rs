@@ -13,6 +13,7 @@ mod together;
 mod transpose;
 mod values;
 
+use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{AnyOp, Binary, Build, Flags, Offset, Predicate, Scope, Select, Splat};
 use kiln_dialects::target::VectorIsa;
 use kiln_ir::{Block, Builder, Effect, Module, Op, OpState, Trait, Type, Value, with_stack};
@@ -79,6 +80,8 @@ pub fn supports(m: &Module, op: Op, shapes: &Shapes) -> bool {
         AnyOp::Load(load) => !m.ty(load.result(m)).is_compound() || !involves_unusual,
         AnyOp::Store(store) => !m.ty(store.value(m)).is_compound(),
         AnyOp::Vector(_) | AnyOp::Splat(_) => true,
+        // A line that one work-item prints with several calls should come out in one piece.
+        AnyOp::CallBuiltin(call) if call.builtin(m) == Some(Builtin::Printf) => false,
         AnyOp::Extract(extract) if m.constant_int(extract.lane(m)).is_some() => true,
         AnyOp::Loop(repeat) if repeat.carried(m).iter().any(is_unusual) => false,
         _ => !involves_unusual && !mixes_shapes(),

@@ -1,0 +1,24 @@
+//! Samplers need no side record: they never change, so the driver is asked when one is set.
+#![allow(unsafe_code)]
+
+use kiln_runtime::Sampler;
+use kiln_runtime::opencl3::memory::Sampler as ClSampler;
+use opencl_sys::*;
+
+use crate::boundary::{Status, checked, require};
+use crate::contexts::ContextRecord;
+use crate::loader::driver;
+
+/// # Safety
+/// `handle` is null or a live OpenCL object.
+pub unsafe fn retain(handle: cl_sampler, context: &ContextRecord) -> Status<Sampler> {
+    require(!handle.is_null(), CL_INVALID_SAMPLER)?;
+    // SAFETY: the driver checks the handle.
+    checked(unsafe { driver!(clRetainSampler(handle)) })?;
+    let raw = ClSampler::new(handle);
+    require(
+        raw.context().is_ok_and(|own| own == context.raw()),
+        CL_INVALID_SAMPLER,
+    )?;
+    Sampler::wrap(&context.devices[0], raw).map_err(|_| CL_INVALID_SAMPLER)
+}

@@ -1,0 +1,280 @@
+//! The driver's images, each with what native code must know to reach its texels.
+#![allow(unsafe_code)]
+
+use std::ptr;
+use std::sync::Arc;
+
+use kiln_dialects::host::ImageDescriptor;
+use kiln_dialects::image::{ChannelOrder, ChannelType, Format, ImageKind};
+use kiln_dialects::signature::KernelArg;
+use opencl3::command_queue::{enqueue_read_image, enqueue_write_image};
+use opencl3::event::Event as ClEvent;
+use opencl3::memory::{self as cl, ClMem, Image as ClImage};
+use opencl3::types::{CL_BLOCKING, cl_image_desc, cl_image_format, cl_mem, cl_mem_object_type};
+
+use crate::error::During;
+use crate::{Buffer, Context, Error, Event, Extent, Queue, Result};
+
+const OBJECT_TYPES: [(ImageKind, cl_mem_object_type); 6] = [
+    (ImageKind::Line, cl::CL_MEM_OBJECT_IMAGE1D),
+    (ImageKind::LineArray, cl::CL_MEM_OBJECT_IMAGE1D_ARRAY),
+    (ImageKind::LineBuffer, cl::CL_MEM_OBJECT_IMAGE1D_BUFFER),
+    (ImageKind::Plane, cl::CL_MEM_OBJECT_IMAGE2D),
+    (ImageKind::PlaneArray, cl::CL_MEM_OBJECT_IMAGE2D_ARRAY),
+    (ImageKind::Volume, cl::CL_MEM_OBJECT_IMAGE3D),
+];
+
+/// Cheap to clone: clones share the memory.
+#[derive(Clone, Debug)]
+pub struct Image(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    raw: ClImage,
+    layout: ImageLayout,
+    context: Context,
+}
+
+// SAFETY: OpenCL lets any thread use a memory object at any time.
+unsafe impl Sync for Shared {}
+
+/// What an image is, and where its texels lie.
+#[derive(Clone, Copy, Debug)]
+pub struct ImageLayout {
+    kind: ImageKind,
+    /// Along each axis, and then ones.
+    region: [usize; 3],
+    texel_bytes: usize,
+    /// Known on devices with the native route, for the formats that it reads.
+    native: Option<(Format, ImageDescriptor)>,
+}
+
+impl ImageLayout {
+    /// `memory` is the extent of the image itself or, if it was made over a buffer, of that.
+    pub fn of(raw: &ClImage, memory: Extent) -> Result<ImageLayout> {
+        const ACTION: &str = "describe an image";
+        let object_type = raw.mem_type().during(ACTION)?;
+        let found = OBJECT_TYPES.into_iter().find(|row| row.1 == object_type);
+        let (kind, _) = found.ok_or_else(|| Error::Argument("this is no image".into()))?;
+        let [width, height, slices] = sizes(raw, kind).during(ACTION)?;
+        let mut native = None;
+        if let Some((address, format)) = memory.address.zip(known_format(raw).during(ACTION)?) {
+            let descriptor = ImageDescriptor {
+                address: address as u64,
+                row_pitch: raw.row_pitch().during(ACTION)? as u64,
+                slice_pitch: raw.slice_pitch().during(ACTION)? as u64,
+                size: [width, height, slices].map(|size| size as u32),
+                order: format.order as u32,
+                channel_type: format.channel_type as u32,
+            };
+            native = Some((format, descriptor));
+        }
+        Ok(ImageLayout {
+            kind,
+            region: match kind {
+                ImageKind::LineArray => [width, slices, 1],
+                _ => [width, height, slices],
+            },
+            texel_bytes: raw.element_size().during(ACTION)?,
+            native,
+        })
+    }
+
+    /// Whether the image is of the parameter's kind. A driver's signature may hide that in a typedef.
+    pub fn fits(&self, parameter: &KernelArg) -> bool {
+        match ImageKind::from_name(&parameter.base_type_name) {
+            Some(kind) => kind.without_depth() == self.kind,
+            None => parameter.access_qualifier != "none",
+        }
+    }
+}
+
+impl Image {
+    /// An image that starts as a copy of `texels`, which lie with no gaps, x changing fastest.
+    /// `size` has a number for each of the kind's [axes](ImageKind::axes), x first.
+    pub fn from_bytes(
+        context: &Context,
+        kind: ImageKind,
+        format: Format,
+        size: &[usize],
+        texels: &[u8],
+    ) -> Result<Image> {
+        check_size(kind, format, size, texels.len())?;
+        let buffer = (kind == ImageKind::LineBuffer).then(|| Buffer::from_slice(context, texels));
+        let buffer = buffer.transpose()?;
+        let (flags, source) = match buffer {
+            Some(_) => (cl::CL_MEM_READ_WRITE, ptr::null()),
+            None => (
+                cl::CL_MEM_READ_WRITE | cl::CL_MEM_COPY_HOST_PTR,
+                texels.as_ptr(),
+            ),
+        };
+        let codes = cl_image_format {
+            image_channel_order: format.order as u32,
+            image_channel_data_type: format.channel_type as u32,
+        };
+        let memory = buffer
+            .as_ref()
+            .map_or(ptr::null_mut(), |buffer| buffer.raw().get());
+        let description = description(kind, size, memory);
+        let source = source.cast_mut().cast();
+        // SAFETY: the driver only reads the texels, whose size is checked, during the call.
+        let raw = unsafe { ClImage::create(context.raw(), flags, &codes, &description, source) };
+        let raw = raw.during("create an image")?;
+        let memory = match &buffer {
+            Some(buffer) => buffer.extent(),
+            None => Extent::of_new(context, &raw)?,
+        };
+        let layout = ImageLayout::of(&raw, memory)?;
+        Ok(Image::at(context, raw, layout))
+    }
+
+    /// Takes over a reference to an image of `context`.
+    pub fn at(context: &Context, raw: ClImage, layout: ImageLayout) -> Image {
+        let context = context.clone();
+        Image(Arc::new(Shared {
+            raw,
+            layout,
+            context,
+        }))
+    }
+
+    /// A depth image is of the kind without depth.
+    pub fn kind(&self) -> ImageKind {
+        self.0.layout.kind
+    }
+
+    pub fn context(&self) -> &Context {
+        &self.0.context
+    }
+
+    pub fn raw(&self) -> &ClImage {
+        &self.0.raw
+    }
+
+    /// The bytes that the texels take with no gaps.
+    pub fn packed_size(&self) -> usize {
+        self.0.layout.region.iter().product::<usize>() * self.0.layout.texel_bytes
+    }
+
+    pub(crate) fn layout(&self) -> &ImageLayout {
+        &self.0.layout
+    }
+
+    pub(crate) fn native(&self) -> Result<(Format, ImageDescriptor)> {
+        let unknown = || Error::Load("an image has a format that native code cannot read".into());
+        self.0.layout.native.ok_or_else(unknown)
+    }
+}
+
+impl Queue {
+    /// Waits for earlier commands, and copies the texels out, with no gaps.
+    pub fn read_image(&self, image: &Image) -> Result<Vec<u8>> {
+        let mut texels = vec![0u8; image.packed_size()];
+        let (queue, memory, region) = (self.raw().get(), image.raw().get(), image.0.layout.region);
+        let (origin, to, none) = ([0; 3], texels.as_mut_ptr().cast(), ptr::null());
+        // SAFETY: the read blocks, and `texels` has room for the region.
+        let event = unsafe {
+            enqueue_read_image(
+                queue,
+                memory,
+                CL_BLOCKING,
+                origin.as_ptr(),
+                region.as_ptr(),
+                0,
+                0,
+                to,
+                0,
+                none,
+            )
+        };
+        drop(ClEvent::new(event.during("read an image")?));
+        Ok(texels)
+    }
+
+    /// Waits for earlier commands, and replaces all texels.
+    pub fn write_image(&self, image: &Image, texels: &[u8]) -> Result<()> {
+        if texels.len() != image.packed_size() {
+            let (size, given) = (image.packed_size(), texels.len());
+            return Err(Error::Argument(format!(
+                "the image has {size} bytes, not {given}"
+            )));
+        }
+        let (queue, memory, region) = (self.raw().get(), image.raw().get(), image.0.layout.region);
+        let (origin, from, none) = ([0; 3], texels.as_ptr().cast_mut().cast(), ptr::null());
+        // SAFETY: the write blocks, and only reads `texels`, which fill the region.
+        let event = unsafe {
+            enqueue_write_image(
+                queue,
+                memory,
+                CL_BLOCKING,
+                origin.as_ptr(),
+                region.as_ptr(),
+                0,
+                0,
+                from,
+                0,
+                none,
+            )
+        };
+        Event::wrap(ClEvent::new(event.during("write an image")?)).wait()
+    }
+}
+
+fn check_size(kind: ImageKind, format: Format, size: &[usize], bytes: usize) -> Result<()> {
+    let (name, axes) = (kind.name(), usize::from(kind.axes()));
+    let mut sizes = size.iter();
+    let needed = sizes.try_fold(format.texel_bytes(), |all, &size| all.checked_mul(size));
+    Err(Error::Argument(
+        if size.len() != axes || size.contains(&0) {
+            format!("an `{name}` needs {axes} sizes above zero, unlike {size:?}")
+        } else if needed != Some(bytes) {
+            format!("{bytes} bytes do not make {size:?} texels of {format}")
+        } else {
+            return Ok(());
+        },
+    ))
+}
+
+fn description(kind: ImageKind, size: &[usize], buffer: cl_mem) -> cl_image_desc {
+    let (dimensions, layers) = size.split_at(kind.dimensions().into());
+    let along = |axis| dimensions.get(axis).copied().unwrap_or(0);
+    let found = OBJECT_TYPES
+        .iter()
+        .find(|row| row.0 == kind.without_depth());
+    cl_image_desc {
+        image_type: found.expect("each kind without depth has a row").1,
+        image_width: along(0),
+        image_height: along(1),
+        image_depth: along(2),
+        image_array_size: layers.first().copied().unwrap_or(0),
+        image_row_pitch: 0,
+        image_slice_pitch: 0,
+        num_mip_levels: 0,
+        num_samples: 0,
+        buffer,
+    }
+}
+
+/// As [`ImageDescriptor::size`]. Drivers differ in what they say of an axis that the kind lacks.
+fn sizes(raw: &ClImage, kind: ImageKind) -> opencl3::Result<[usize; 3]> {
+    let height = match kind.dimensions() {
+        1 => 1,
+        _ => raw.height()?,
+    };
+    let slices = match kind {
+        ImageKind::Volume => raw.depth()?,
+        _ if kind.is_array() => raw.array_size()?,
+        _ => 1,
+    };
+    Ok([raw.width()?, height, slices])
+}
+
+fn known_format(raw: &ClImage) -> opencl3::Result<Option<Format>> {
+    Ok(raw.format()?.first().and_then(|codes| {
+        Some(Format {
+            order: ChannelOrder::from_code(codes.image_channel_order)?,
+            channel_type: ChannelType::from_code(codes.image_channel_data_type)?,
+        })
+    }))
+}
