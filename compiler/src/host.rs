@@ -1,6 +1,7 @@
 //! Host code: one kernel, prepared once and then compiled for each set of launch facts.
 
 mod checked;
+mod draft;
 mod explain;
 
 use std::sync::{Arc, OnceLock};
@@ -12,6 +13,7 @@ use kiln_ir::{Module, Report};
 use kiln_optimizer::VariableBlock;
 use serde::{Deserialize, Serialize};
 
+use self::draft::Editions;
 pub use self::explain::Explanation;
 use crate::cache::Key;
 use crate::{Options, stages};
@@ -23,6 +25,9 @@ pub struct HostKernel {
     source: Module,
     /// The same with everything inlined. Only code that is not in the cache needs it.
     prepared: OnceLock<Result<Module, Report>>,
+    /// The same for a draft.
+    drafted: OnceLock<Result<Module, Report>>,
+    editions: Editions,
     key: Key,
     kernel: cir::Func,
     variables: Option<Arc<VariableBlock>>,
@@ -41,6 +46,8 @@ pub struct HostObject {
     #[serde(with = "serde_bytes")]
     pub object: Vec<u8>,
     pub layout: EntryLayout,
+    /// It is a draft, and [`HostKernel::compile`] would make faster code.
+    pub has_successor: bool,
 }
 
 impl HostKernel {
@@ -61,7 +68,9 @@ impl HostKernel {
                 vectors,
                 variables.as_ref().map(|block| block.offsets_in(&source)),
             )),
+            editions: Editions::of(&source, kernel, options),
             source,
+            drafted: OnceLock::new(),
             prepared: OnceLock::new(),
             kernel,
             variables,
@@ -72,10 +81,12 @@ impl HostKernel {
             hints: LaunchHints::default(),
         };
         host.hints = host.key.get_or_make(|| {
+            let (module, vectors) = match host.editions {
+                Editions::Final => (host.prepared()?, vectors),
+                _ => (host.drafted()?, None),
+            };
             Ok(kiln_optimizer::workgroup::launch_hints(
-                host.prepared()?,
-                kernel,
-                vectors,
+                module, kernel, vectors,
             ))
         })?;
         Ok(host)
@@ -84,11 +95,7 @@ impl HostKernel {
     fn prepared(&self) -> Result<&Module, Report> {
         let prepare = || {
             stages::start_llvm();
-            let mut module = self.source.clone();
-            if self.options.approximates_functions() {
-                kiln_optimizer::approximate_builtins(&mut module);
-            }
-            stages::link(&mut module, Target::Host(self.isa))?;
+            let mut module = self.linked()?;
             if let Some(schedule) = self.options.schedule_to_run() {
                 stages::optimize(&mut module, schedule)?;
             }
@@ -100,12 +107,24 @@ impl HostKernel {
             .map_err(Report::clone)
     }
 
+    fn linked(&self) -> Result<Module, Report> {
+        let mut module = self.source.clone();
+        if self.options.approximates_functions() {
+            kiln_optimizer::approximate_builtins(&mut module);
+        }
+        stages::link(&mut module, Target::Host(self.isa)).map(|()| module)
+    }
+
     fn finish_preparing(&self, module: &mut Module) -> Result<(), Report> {
         stages::prepare_for_host(module, self.kernel)?;
+        self.pass_variables(module);
+        Ok(())
+    }
+
+    fn pass_variables(&self, module: &mut Module) {
         if let Some(variables) = &self.variables {
             variables.pass_to(module, self.kernel);
         }
-        Ok(())
     }
 
     pub fn hints(&self) -> &LaunchHints {
@@ -141,7 +160,11 @@ impl HostKernel {
         stages::to_index(&mut module, &self.options)?;
         let module = stages::to_llvm(&module, Target::Host(self.isa), &self.options)?;
         let object = stages::host_object(&module, self.isa)?;
-        Ok(HostObject { object, layout })
+        Ok(HostObject {
+            object,
+            layout,
+            has_successor: false,
+        })
     }
 }
 

@@ -21,7 +21,8 @@ const MAX_SIZE: usize = 1 << 19;
 /// Inlines functions that are small or called once. In a module with kernels, removes the
 /// functions and globals that they do not use.
 pub fn inline(m: &mut Module) -> bool {
-    inline_into(m, &entry_points(m), SMALL, simplify)
+    let is_small = |_: &Module, callee: Callee| callee.size <= SMALL;
+    inline_into(m, &entry_points(m), &is_small, simplify).changed
 }
 
 /// Removes the functions and globals that no kernel uses any more.
@@ -41,31 +42,46 @@ fn entry_points(m: &Module) -> Vec<Func> {
 /// Inlines every call that `kernel` makes, or fails if one is recursive or the code grows too large,
 /// and removes whatever else the module has. A function with several callers gets `tidy` first.
 pub(crate) fn inline_all(m: &mut Module, kernel: Func, tidy: FunctionPass) -> Result<(), Report> {
-    inline_into(m, &[kernel], MAX_SIZE, tidy);
-    let symbols = m.symbol_table();
-    let mut callees = calls_in(m, kernel.0)
-        .into_iter()
-        .map(|call| (call, Func(symbols[&call.callee(m)])));
-    let Some((call, callee)) = callees.find(|(_, callee)| callee.block(m).is_some()) else {
-        return Ok(());
-    };
-    let message = format!(
-        "cannot inline `{}`: it is recursive, or the kernel would become too large",
-        callee.name(m)
-    );
-    Err(Report::new(
-        &m.sources,
-        [Diagnostic::error(m.span(call.0), message)],
-    ))
+    inline_where(m, kernel, tidy, &|_, _| true)
 }
 
-fn inline_into(m: &mut Module, roots: &[Func], size_limit: usize, tidy: FunctionPass) -> bool {
+/// A function with several callers, with its own calls dealt with.
+#[derive(Clone, Copy)]
+pub(crate) struct Callee {
+    pub function: Func,
+    pub size: usize,
+    pub callers: usize,
+}
+
+type Policy<'a> = &'a dyn Fn(&Module, Callee) -> bool;
+
+/// Like [`inline_all`], but leaves the calls of functions with several callers that are not `wanted`.
+pub(crate) fn inline_where(
+    m: &mut Module,
+    kernel: Func,
+    tidy: FunctionPass,
+    wanted: Policy,
+) -> Result<(), Report> {
+    match inline_into(m, &[kernel], wanted, tidy).refusal {
+        Some(refusal) => Err(Report::new(&m.sources, [refusal])),
+        None => Ok(()),
+    }
+}
+
+fn inline_into<'a>(
+    m: &mut Module,
+    roots: &[Func],
+    wanted: Policy<'a>,
+    tidy: FunctionPass,
+) -> Inliner<'a> {
     let removed = remove_unused_symbols(m, roots);
     let mut inliner = Inliner {
         symbols: m.symbol_table(),
         callers: FxHashMap::default(),
         sizes: FxHashMap::default(),
-        size_limit,
+        wanted,
+        verdicts: FxHashMap::default(),
+        refusal: None,
         tidy,
         changed: false,
     };
@@ -79,7 +95,8 @@ fn inline_into(m: &mut Module, roots: &[Func], size_limit: usize, tidy: Function
     if inliner.changed {
         remove_unused_symbols(m, roots);
     }
-    inliner.changed | removed
+    inliner.changed |= removed;
+    inliner
 }
 
 pub(crate) fn calls_in(m: &Module, op: Op) -> Vec<Call> {
@@ -89,18 +106,21 @@ pub(crate) fn calls_in(m: &Module, op: Op) -> Vec<Call> {
         .collect()
 }
 
-struct Inliner {
+struct Inliner<'a> {
     symbols: SymbolTable,
     /// A root counts as a caller of itself.
     callers: FxHashMap<Symbol, usize>,
     /// `None` while a function is being finished.
     sizes: FxHashMap<Func, Option<usize>>,
-    size_limit: usize,
+    wanted: Policy<'a>,
+    verdicts: FxHashMap<Func, bool>,
+    /// The first call that was wanted, but is recursive or too large.
+    refusal: Option<Diagnostic>,
     tidy: FunctionPass,
     changed: bool,
 }
 
-impl Inliner {
+impl Inliner<'_> {
     /// Inlines the calls that `func` makes, and gives its size. A recursive request gets none.
     fn finish(&mut self, m: &mut Module, func: Func) -> Option<usize> {
         if let Some(&size) = self.sizes.get(&func) {
@@ -116,14 +136,18 @@ impl Inliner {
             if self.callers[&call.callee(m)] == 1 {
                 pending.extend(inline_call(m, call, callee));
                 self.changed = true;
-            } else if let Some(size) = with_stack(|| self.finish(m, callee))
-                // SPIR-V lets no function call a kernel.
-                && (size <= self.size_limit || callee.is_kernel(m))
-                && growth + size <= MAX_SIZE
-            {
-                inline_call(m, call, callee);
-                growth += size;
-                self.changed = true;
+                continue;
+            }
+            match with_stack(|| self.finish(m, callee)) {
+                Some(size) if !self.wants(m, callee, size) => {}
+                Some(size) if growth + size <= MAX_SIZE => {
+                    inline_call(m, call, callee);
+                    growth += size;
+                    self.changed = true;
+                }
+                _ => {
+                    self.refusal.get_or_insert_with(|| refusal(m, call));
+                }
             }
         }
         if self.callers[&func.sym_name(m)] > 1 {
@@ -133,6 +157,26 @@ impl Inliner {
         self.sizes.insert(func, size);
         size
     }
+
+    fn wants(&mut self, m: &Module, function: Func, size: usize) -> bool {
+        let callers = self.callers[&function.sym_name(m)];
+        let callee = Callee {
+            function,
+            size,
+            callers,
+        };
+        // SPIR-V lets no function call a kernel.
+        let decide = || function.is_kernel(m) || (self.wanted)(m, callee);
+        *self.verdicts.entry(function).or_insert_with(decide)
+    }
+}
+
+fn refusal(m: &Module, call: Call) -> Diagnostic {
+    let message = format!(
+        "cannot inline `{}`: it is recursive, or the kernel would become too large",
+        m.str(call.callee(m))
+    );
+    Diagnostic::error(m.span(call.0), message)
 }
 
 /// Gives the calls in the new code.

@@ -9,6 +9,7 @@ mod constructs;
 mod count;
 mod cse;
 mod dce;
+pub mod draft;
 mod generic;
 mod hidden;
 mod inline;

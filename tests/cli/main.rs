@@ -8,6 +8,7 @@ mod compile;
 mod drivers;
 mod errors;
 mod gpu;
+mod huge;
 mod import;
 mod jobs;
 mod library;

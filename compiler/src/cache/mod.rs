@@ -95,25 +95,32 @@ impl Key {
         key
     }
 
+    pub fn get<T: DeserializeOwned>(&self) -> Option<T> {
+        let (store, name) = self.place_of::<T>()?;
+        postcard::from_bytes(&store.read(name)?).ok()
+    }
+
     /// The stored result, or else what `make` gives, which is then stored. Errors are not.
     pub fn get_or_make<T: Serialize + DeserializeOwned>(
         &self,
         make: impl FnOnce() -> Result<T, Report>,
     ) -> Result<T, Report> {
-        let Some(((store, _), digest)) = CACHE.as_ref().zip(self.and(any::type_name::<T>()).0)
-        else {
-            return make();
-        };
-        let name = digest.0.finalize();
-        let stored = store.read(name);
-        if let Some(value) = stored.and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
+        if let Some(value) = self.get() {
             return Ok(value);
         }
         let value = make()?;
-        if let Ok(bytes) = postcard::to_stdvec(&value) {
+        if let Some((store, name)) = self.place_of::<T>()
+            && let Ok(bytes) = postcard::to_stdvec(&value)
+        {
             // A full or read-only disk is no reason to fail a build.
             let _ = store.write(name, &bytes);
         }
         Ok(value)
+    }
+
+    /// One key has an entry for each type.
+    fn place_of<T>(&self) -> Option<(&'static Store, blake3::Hash)> {
+        let digest = self.and(any::type_name::<T>()).0?;
+        Some((&CACHE.as_ref()?.0, digest.0.finalize()))
     }
 }

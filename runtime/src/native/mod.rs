@@ -5,6 +5,7 @@
 //! native kernel, and the driver's thread that receives it shares it with the pool.
 
 mod checked;
+mod edition;
 mod enqueue;
 mod facts;
 mod float_mode;
@@ -23,7 +24,7 @@ mod test_objects;
 mod variant;
 
 use std::borrow::Cow;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use kiln_compiler::{Explanation, HostKernel, Program};
 use kiln_dialects::host::{LaunchFacts, Variables};
@@ -32,19 +33,20 @@ use kiln_dialects::target::VectorIsa;
 use opencl3::types::cl_event;
 
 use checked::CheckedVariants;
+use edition::Edition;
 pub(crate) use enqueue::{InFlight, buffer_address};
 use facts::Grouping;
 use job::Job;
 use scalars::{Scalars, Stability};
-use variant::{Variant, Variants};
+use variant::Variants;
 
 use crate::launch::Shape;
 use crate::{Arg, Buffer, Context, Error, Event, Queue, Result, lock};
 
 pub(crate) struct NativeKernel {
-    host: HostKernel,
+    host: Arc<HostKernel>,
     grouping: Grouping,
-    variants: Mutex<Variants<Variant>>,
+    variants: Mutex<Variants<Edition>>,
     stability: Mutex<Stability>,
     checked: CheckedVariants,
     /// The program's variables.
@@ -78,7 +80,7 @@ impl NativeKernel {
         let host = program.host_kernel(&signature.name, isa)?;
         Ok(NativeKernel {
             grouping: Grouping::of(host.hints(), signature),
-            host,
+            host: Arc::new(host),
             variants: Mutex::default(),
             stability: Mutex::default(),
             checked: CheckedVariants::default(),
@@ -124,7 +126,7 @@ impl NativeKernel {
     ) -> Result<Event> {
         let kernel = self.for_parts.get_or_init(|| {
             Box::new(NativeKernel {
-                host: self.host.for_parts(),
+                host: Arc::new(self.host.for_parts()),
                 grouping: Grouping::Given,
                 variants: Mutex::default(),
                 stability: Mutex::default(),
@@ -182,14 +184,15 @@ impl NativeKernel {
             return self.checked.job(&self.host, args, shape, log);
         }
         let (shape, facts, offered) = self.facts(args, shape);
-        let variant = lock(&self.variants).get_or_make(&facts, || {
-            let compiled = self.host.compile(&facts)?;
-            Variant::load(&compiled.object, compiled.layout)
-        })?;
+        let edition =
+            lock(&self.variants).get_or_make(&facts, || Edition::new(&self.host, &facts))?;
         let cores = queue.context().device().limits().compute_units;
-        let job = Job::new(variant, args, &shape, facts.local_size, cores);
-        if let Some(seconds) = job.likely_seconds().filter(|_| facts.scalars != offered) {
-            lock(&self.stability).charge(offered, seconds);
+        let job = Job::new(edition.best(), args, &shape, facts.local_size, cores);
+        if let Some(seconds) = job.likely_seconds() {
+            edition.charge(seconds, &self.host, &facts);
+            if facts.scalars != offered {
+                lock(&self.stability).charge(offered, seconds);
+            }
         }
         Ok(job)
     }

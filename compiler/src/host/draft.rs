@@ -1,0 +1,67 @@
+//! Drafts: code for huge kernels that is made in a fraction of the time, and runs more slowly.
+
+use kiln_dialects::cir;
+use kiln_dialects::host::LaunchFacts;
+use kiln_ir::{Module, Report};
+use kiln_optimizer::draft;
+
+use super::{HostKernel, HostObject};
+use crate::{Options, stages};
+
+/// The final code of a kernel that inlines to more ops than this takes seconds to make…
+const HUGE: usize = 20_000;
+/// …and beyond this, minutes.
+const TOO_HUGE: usize = 500_000;
+
+/// Which code a kernel gets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Editions {
+    Final,
+    DraftThenFinal,
+    Draft,
+}
+
+impl Editions {
+    pub fn of(source: &Module, kernel: cir::Func, options: &Options) -> Editions {
+        let is_left_to_kiln = options.optimizes() && options.schedule.is_none();
+        match draft::inlined_size(source, kernel) {
+            size if size <= HUGE || !is_left_to_kiln || !draft::can_draft(source) => {
+                Editions::Final
+            }
+            ..=TOO_HUGE => Editions::DraftThenFinal,
+            _ => Editions::Draft,
+        }
+    }
+}
+
+impl HostKernel {
+    /// The final code if that is quick to make or in the cache, and else a draft.
+    pub fn compile_soon(&self, facts: &LaunchFacts) -> Result<HostObject, Report> {
+        if self.editions == Editions::Final {
+            return self.compile(facts);
+        }
+        let key = self.key.and(facts);
+        let generate = || {
+            Ok(HostObject {
+                has_successor: self.editions == Editions::DraftThenFinal,
+                ..self.lower(self.drafted()?.clone(), None, facts)?
+            })
+        };
+        key.get()
+            .map_or_else(|| key.and("draft").get_or_make(generate), Ok)
+    }
+
+    pub(super) fn drafted(&self) -> Result<&Module, Report> {
+        let prepare = || {
+            stages::start_llvm();
+            let mut module = self.linked()?;
+            draft::prepare_draft(&mut module, self.kernel)?;
+            self.pass_variables(&mut module);
+            stages::finish("draft", &module).map(|()| module)
+        };
+        self.drafted
+            .get_or_init(prepare)
+            .as_ref()
+            .map_err(Report::clone)
+    }
+}

@@ -1,0 +1,90 @@
+//! Prepares a *draft* of a huge kernel: host code that is scalar and keeps its calls.
+//!
+//! The vectoriser needs everything inlined, which can make a kernel a hundred times as large as its
+//! source and cost LLVM many seconds. A draft costs time in proportion to the source.
+
+use kiln_dialects::cir::{AnyOp, Flags, Func};
+use kiln_ir::{AddressSpace, Effect, Module, Op, Report, SymbolTable, with_stack};
+use rustc_hash::FxHashMap;
+
+use crate::inline::{Callee, inline_where};
+use crate::{scalarize, simplify};
+
+/// The ops that all copies of one function may add.
+const GROWTH: usize = 500;
+
+/// A larger array goes to the arena, as only the kernel's own can.
+const MAX_STACK_BYTES: u64 = 8 << 10;
+
+/// About how many ops `kernel` would have with all calls inlined and nothing simplified.
+pub fn inlined_size(m: &Module, kernel: Func) -> usize {
+    size_of(m, kernel.0, &m.symbol_table(), &mut FxHashMap::default())
+}
+
+fn size_of(
+    m: &Module,
+    function: Op,
+    symbols: &SymbolTable,
+    known: &mut FxHashMap<Op, usize>,
+) -> usize {
+    if let Some(&size) = known.get(&function) {
+        return size;
+    }
+    // Hand-written IR may be recursive.
+    known.insert(function, 0);
+    let sizes = m
+        .nested_ops(function)
+        .into_iter()
+        .map(|op| match AnyOp::of(m, op) {
+            AnyOp::Call(call) => {
+                with_stack(|| size_of(m, symbols[&call.callee(m)], symbols, known))
+            }
+            AnyOp::If(_) | AnyOp::Loop(_) => 8,
+            _ => 1,
+        });
+    let size = sizes.fold(0, usize::saturating_add);
+    known.insert(function, size);
+    size
+}
+
+/// Whether a draft would give the same bits as the final code. What fast math fuses, and whether
+/// generic pointers carry tags, is decided for the inlined kernel as a whole.
+pub fn can_draft(m: &Module) -> bool {
+    m.nested_ops(m.root())
+        .into_iter()
+        .all(|op| match AnyOp::of(m, op) {
+            AnyOp::Binary(binary) => !binary.flags(m).contains(Flags::CONTRACT),
+            other => !matches!(other, AnyOp::Narrow(_)),
+        })
+}
+
+/// Like [`prepare_for_host`](crate::prepare_for_host), but for the calls that it leaves. Their
+/// callees keep their vectors.
+pub fn prepare_draft(m: &mut Module, kernel: Func) -> Result<(), Report> {
+    inline_where(m, kernel, simplify, &|m, callee| {
+        is_cheap_to_copy(m, callee) || needs_the_kernel(m, callee.function)
+    })?;
+    scalarize(m, kernel);
+    Ok(())
+}
+
+fn is_cheap_to_copy(m: &Module, callee: Callee) -> bool {
+    // A call also costs the registers that it overwrites.
+    let call_size = 12 + callee.function.param_types(m).len();
+    callee.size.saturating_sub(call_size) * (callee.callers - 1) <= GROWTH
+}
+
+/// Whether `function` has an op that only the group function can give a meaning.
+fn needs_the_kernel(m: &Module, function: Func) -> bool {
+    m.nested_ops(function.0)
+        .into_iter()
+        .any(|op| match AnyOp::of(m, op) {
+            AnyOp::WorkItem(_) | AnyOp::Barrier(_) => true,
+            AnyOp::Alloca(alloca) => alloca.size(m) > MAX_STACK_BYTES,
+            AnyOp::AddressOf(address) => {
+                m.ty(address.result(m)).address_space() != Some(AddressSpace::Constant)
+            }
+            AnyOp::CallBuiltin(_) => m.effect(op) > Effect::NoMemoryEffect,
+            _ => false,
+        })
+}
