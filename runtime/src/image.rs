@@ -161,9 +161,8 @@ impl Image {
         &self.0.layout
     }
 
-    pub(crate) fn native(&self) -> Result<(Format, ImageDescriptor)> {
-        let unknown = || Error::Load("an image has a format that native code cannot read".into());
-        self.0.layout.native.ok_or_else(unknown)
+    pub(crate) fn native(&self) -> Option<(Format, ImageDescriptor)> {
+        self.0.layout.native
     }
 }
 

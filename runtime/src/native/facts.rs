@@ -5,8 +5,8 @@ use std::ops::Range;
 use kiln_dialects::host::{HandleFact, LaunchFacts, LaunchHints, SMALL_LIMIT};
 use kiln_dialects::signature::KernelSignature;
 
+use crate::Arg;
 use crate::launch::Shape;
-use crate::{Arg, Result};
 
 /// Enough for several vectors a group, and few enough to leave a group for every core.
 const DEFAULT_WIDTH: usize = 64;
@@ -70,10 +70,10 @@ pub fn of_launch(shape: &Shape, args: &[Arg], grouping: Grouping) -> LaunchFacts
     of_ranges(shape, buffers.collect(), grouping)
 }
 
-pub fn of_handles(args: &[Arg]) -> Result<Vec<HandleFact>> {
+pub fn of_handles(args: &[Arg]) -> Vec<HandleFact> {
     let fact = |arg: &Arg| match arg {
-        Arg::Image(image) => Some(image.native().map(|(format, _)| HandleFact::Image(format))),
-        Arg::Sampler(sampler) => Some(Ok(HandleFact::Sampler(sampler.mode()))),
+        Arg::Image(image) => image.native().map(|(format, _)| HandleFact::Image(format)),
+        Arg::Sampler(sampler) => Some(HandleFact::Sampler(sampler.mode())),
         _ => None,
     };
     args.iter().filter_map(fact).collect()

@@ -151,7 +151,7 @@ fn pack(layout: &EntryLayout, args: &[Arg]) -> (Vec<Block>, usize) {
                 arena_size += size.next_multiple_of(BLOCK_ALIGN);
             }
             Arg::Value(value) => put(value),
-            Arg::Image(image) => put(&image.native().expect("its format is a fact").1.to_bytes()),
+            Arg::Image(image) => put(&image.native().expect("the launch was checked").1.to_bytes()),
             Arg::Sampler(sampler) => put(&sampler.mode().flags().to_ne_bytes()),
         }
     }

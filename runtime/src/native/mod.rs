@@ -96,6 +96,12 @@ impl NativeKernel {
         shape: &Shape,
         after: &[cl_event],
     ) -> Result<Event> {
+        if args
+            .iter()
+            .any(|arg| matches!(arg, Arg::Image(image) if image.native().is_none()))
+        {
+            return Err(Error::Load("it cannot read the format of an image".into()));
+        }
         let mut args = Cow::from(args);
         if let Some(variables) = &self.variables {
             args.to_mut().push(Arg::Buffer(variables));
@@ -171,7 +177,7 @@ impl NativeKernel {
         let (shape, dimension) = &facts::turn(shape, hints.lane_dimension, self.grouping);
         let mut facts = facts::of_launch(shape, args, self.grouping);
         facts.lane_dimension = *dimension;
-        facts.handles = facts::of_handles(args)?;
+        facts.handles = facts::of_handles(args);
         let offered = scalars::worth_fixing(hints, args);
         if !offered.is_empty() {
             facts.scalars = lock(&self.stability).choose(&offered, shape.global.iter().product());
