@@ -18,6 +18,9 @@ pub struct LaunchFacts {
     pub small: bool,
     /// No two buffer arguments share a byte.
     pub disjoint: bool,
+    /// The buffers are so long, and the groups so wide, that a loop which strides by the global size
+    /// is best run a round at a time. Any launch is right either way.
+    pub sweeps: bool,
     /// The values of some integer arguments, by position.
     pub scalars: Vec<(usize, i64)>,
     /// One for each image and sampler argument, in order, or none for code that takes any.
@@ -38,6 +41,7 @@ impl LaunchFacts {
             local_size,
             small: true,
             disjoint: true,
+            sweeps: false,
             scalars: Vec::new(),
             handles: Vec::new(),
         }
@@ -53,6 +57,8 @@ pub struct LaunchHints {
     pub lane_dimension: usize,
     /// Rows of work-items repeat the same loads in a loop, which tall groups make only once.
     pub packs: bool,
+    /// Some loop strides through memory by the global size.
+    pub sweeps: bool,
     /// The integer arguments that the code divides by, by position.
     pub divisors: Vec<usize>,
     /// Those that are strides, trip counts or switches. Only a small value makes better code.

@@ -20,6 +20,7 @@ use crate::{assembly, dump, load};
 const PASSES: &str = "always-inline,function(\
     lower-expect,sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,\
     loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion),\
+    loop-vectorize,\
     loop-unroll<O2;no-runtime;no-peeling>,\
     sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)";
 

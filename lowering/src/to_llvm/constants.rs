@@ -82,7 +82,7 @@ impl Lowering<'_> {
     }
 
     /// `value` in every lane of `ty`.
-    fn number(&mut self, mut value: Attr, ty: Type) -> Value {
+    pub(super) fn number(&mut self, mut value: Attr, ty: Type) -> Value {
         if ty.is_vector() {
             let lanes = vec![value; ty.lanes() as usize];
             value = self.b.intern_attr(AttrData::Elements(ty, lanes));

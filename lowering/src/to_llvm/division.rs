@@ -3,7 +3,7 @@
 //! Drivers need the guard too: their LLVM takes a divisor to be nonzero, and drops tests of it.
 
 use kiln_dialects::llvm::{self, BinaryKind, Build, CastKind, IntPredicate};
-use kiln_ir::{AttrData, Type, Value};
+use kiln_ir::{Attr, AttrData, Type, Value};
 
 use super::Lowering;
 
@@ -60,18 +60,33 @@ impl Lowering<'_> {
     /// rounded by when the float holds `lhs` exactly. So truncating it is exact.
     fn quotient_in_floats(&mut self, lhs: Value, rhs: Value, signed: bool) -> Value {
         let ty = self.b.ty(lhs);
-        let float = ty.with_element(if ty.element_bits(0) <= 16 {
-            Type::F32
+        let is_short = ty.element_bits(0) <= 16;
+        let float = ty.with_element(if is_short { Type::F32 } else { Type::F64 });
+        let there = if signed {
+            CastKind::SiToFp
         } else {
-            Type::F64
-        });
-        let (there, back) = if signed {
-            (CastKind::SiToFp, CastKind::FpToSi)
-        } else {
-            (CastKind::UiToFp, CastKind::FpToUi)
+            CastKind::UiToFp
         };
         let [lhs, rhs] = [lhs, rhs].map(|operand| self.b.convert(there, operand, float));
-        let quotient = self.b.binary(BinaryKind::FDiv, lhs, rhs);
-        self.b.convert(back, quotient, ty)
+        if signed || is_short {
+            let quotient = self.b.binary(BinaryKind::FDiv, lhs, rhs);
+            let back = if signed {
+                CastKind::FpToSi
+            } else {
+                CastKind::FpToUi
+            };
+            return self.b.convert(back, quotient, ty);
+        }
+        // Before AVX-512 nothing converts to `uint`. But `(lhs + 0.5) / rhs - 0.5` is nearer to the
+        // quotient than to any other integer, and adding 1.5 * 2^52 rounds that into the low bits.
+        let [half, shifter] = [0.5, 1.5 * (1u64 << 52) as f64]
+            .map(|number| self.number(Attr::float(number, Type::F64), float));
+        let b = &mut self.b;
+        let above = b.binary(BinaryKind::FAdd, lhs, half);
+        let above = b.binary(BinaryKind::FDiv, above, rhs);
+        let near = b.binary(BinaryKind::FSub, above, half);
+        let shifted = b.binary(BinaryKind::FAdd, near, shifter);
+        let bits = b.convert(CastKind::Bitcast, shifted, ty.with_element(Type::I64));
+        b.convert(CastKind::Trunc, bits, ty)
     }
 }

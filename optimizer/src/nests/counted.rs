@@ -25,7 +25,7 @@ pub(super) fn constant_as(m: &Module, value: Value, signed: bool) -> Option<i128
 
 /// A loop whose counter never wraps. Whether its bound is fixed is for the caller to check.
 #[derive(Clone, Copy)]
-pub(super) struct Counted {
+pub(crate) struct Counted {
     pub lp: Loop,
     pub guard: Op,
     pub exit: Break,

@@ -11,6 +11,7 @@ mod rebuild;
 mod reductions;
 mod shape;
 
+pub(crate) use self::counted::Counted;
 use kiln_dialects::cir::Loop;
 use kiln_ir::{Module, Op};
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::shape::{Shapes, Together};
 use super::structure::{ends_loop, is_id};
 use super::survey::Findings;
-use super::{entry, packing, plan, specialize, speculation};
+use super::{entry, packing, plan, specialize, speculation, sweeps};
 use crate::assume_disjoint;
 use crate::pipeline::hoist;
 
@@ -28,6 +28,7 @@ pub fn launch_hints(m: &Module, kernel: Func, vectors: Option<VectorIsa>) -> Lau
         hints.divisors = positions(roles.divisors);
         hints.steering = positions(roles.steering & !roles.divisors);
         (hints.lane_dimension, hints.packs) = lanes_and_packs(m, kernel, isa);
+        hints.sweeps = !sweeps::find(m, kernel).is_empty();
         hints.packs &= !hints.observes_groups;
     }
     hints
@@ -193,7 +194,7 @@ impl Roles {
                 let (lhs, rhs) = (self.get(binary.lhs(m)), self.get(binary.rhs(m)));
                 match binary.kind(m) {
                     BinaryKind::SDiv | BinaryKind::UDiv | BinaryKind::SRem | BinaryKind::URem
-                        if lhs.first_id || lhs.unknown =>
+                        if lhs.first_id || lhs.other_ids || lhs.unknown =>
                     {
                         self.divisors |= rhs.deciding();
                     }

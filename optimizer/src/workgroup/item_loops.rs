@@ -209,8 +209,7 @@ impl Copies<'_> {
             tier == plan.tiers[0]
         };
         let is_hot = is_hot && !plan.goal.is_large;
-        let has_packs = plan.tile.as_ref().is_some_and(|tile| tile.packs) && source != self.segment;
-        let packs = has_packs.then(|| packing::find(b, source, &shapes));
+        let packs = (plan.packs && is_hot).then(|| packing::find(b, source, &shapes));
         let chunk = Chunk {
             ids,
             width: tier.width,

@@ -1,92 +1,31 @@
 //! Merges a work-item's accesses to neighbouring elements, such as the members of a struct or the
 //! channels of a pixel, into one access to a vector. Apart, each would go lane by lane.
-//!
-//! In a small launch two places in one object are less than 2^30 bytes apart, so their distance
-//! can be worked out modulo 2^32, whatever the types and wrapping of the indices.
 
-use kiln_dialects::cir::{AnyOp, BinaryKind, Build, CastKind, Func, Vector};
+use kiln_dialects::cir::{AnyOp, Build, Func, Vector};
 use kiln_ir::{AddressSpace, Block, Builder, Effect, Module, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::shape::{Shape, Shapes, Together};
-use super::speculation;
+use super::shape::{Shape, Shapes};
 use super::structure::has_way_out;
+use super::sum::Sum;
 use super::vectorize::{self, BLOCK_SIZE};
 use crate::alias::{Aliases, Place};
 
 /// The accesses that are compared with each other.
 const WINDOW: usize = 128;
 
-/// The ops that one address may be followed through.
-const MAX_STEPS: usize = 48;
-
-/// Lanes run along `dimension`. The launch must be small.
-pub fn merge_neighbours(m: &mut Module, kernel: Func, dimension: usize) {
-    let (aliases, small) = (Aliases::of(m, kernel), true);
-    let candidates = speculation::candidates(m, kernel.0, small);
-    let shapes = Shapes::of(
-        m,
-        kernel.0,
-        Together::Lanes { dimension, small },
-        &candidates,
-    );
+/// The launch must be small.
+pub fn merge_neighbours(m: &mut Module, kernel: Func, shapes: &Shapes) {
+    let aliases = Aliases::of(m, kernel);
     let constructs = m.nested_ops(kernel.0).into_iter().chain([kernel.0]);
     let blocks: Vec<Block> = constructs.flat_map(|op| m.inner_blocks(op)).collect();
 
     for block in blocks {
-        for run in runs(m, block, &aliases, &shapes) {
+        for run in runs(m, block, &aliases, shapes) {
             for window in run.chunks(WINDOW) {
                 merge_within(m, window);
             }
         }
-    }
-}
-
-/// An address modulo 2^32: the sum of each term times its factor, and an offset.
-#[derive(Default)]
-struct Sum {
-    terms: Vec<(Value, i32)>,
-    offset: i32,
-}
-
-impl Sum {
-    fn of(m: &Module, address: Value) -> Sum {
-        let (mut sum, mut pending) = (Sum::default(), vec![(address, 1i32)]);
-        for step in 0.. {
-            let Some((value, factor)) = pending.pop() else {
-                break;
-            };
-            if let Some(number) = m.constant_int(value) {
-                sum.offset = sum.offset.wrapping_add(factor.wrapping_mul(number as i32));
-            } else if let Some(parts) = summands(m, value).filter(|_| step < MAX_STEPS) {
-                let scaled = |(part, by): (Value, i32)| (part, factor.wrapping_mul(by));
-                pending.extend(parts.into_iter().flatten().map(scaled));
-            } else {
-                sum.terms.push((value, factor));
-            }
-        }
-        sum.terms.sort_unstable();
-        sum
-    }
-}
-
-fn summands(m: &Module, value: Value) -> Option<[Option<(Value, i32)>; 2]> {
-    let one = |part, factor| Some([Some((part, factor)), None]);
-    let two = |first, second, factor| Some([Some((first, 1)), Some((second, factor))]);
-    match AnyOp::of(m, m.defining_op(value)?) {
-        AnyOp::Offset(op) => two(op.base(m), op.index(m), op.scale(m) as i32),
-        AnyOp::Cast(op) if m.ty(op.input(m)).element_bits(64) >= 32 => match op.kind(m) {
-            CastKind::SExt | CastKind::ZExt | CastKind::Trunc => one(op.input(m), 1),
-            _ => None,
-        },
-        AnyOp::Binary(op) => match (op.kind(m), m.constant_int(op.rhs(m))) {
-            (BinaryKind::Add, _) => two(op.lhs(m), op.rhs(m), 1),
-            (BinaryKind::Sub, _) => two(op.lhs(m), op.rhs(m), -1),
-            (BinaryKind::Mul, Some(factor)) => one(op.lhs(m), factor as i32),
-            (BinaryKind::Shl, Some(bits @ 0..31)) => one(op.lhs(m), 1 << bits),
-            _ => None,
-        },
-        _ => None,
     }
 }
 

@@ -25,8 +25,11 @@ mod specialize;
 mod speculation;
 mod storage;
 mod structure;
+mod sum;
 mod survey;
+mod sweeps;
 mod vectorize;
+mod walks;
 
 use kiln_dialects::cir::Func;
 use kiln_dialects::host::{EntryLayout, LaunchFacts};
@@ -39,6 +42,7 @@ pub use self::hints::launch_hints;
 use self::plan::{Goal, Plan};
 use self::remarks::Remarks;
 pub use self::remarks::{Remark, RemarkKind};
+use self::shape::Shapes;
 use crate::{assume_disjoint, licm, scalarize, simplify, unroll};
 
 /// The work-items that one pass through the kernel's body runs.
@@ -102,6 +106,9 @@ fn build(
     facts: &LaunchFacts,
     mut remarks: Option<&mut Remarks>,
 ) -> Result<EntryLayout, Report> {
+    if facts.sweeps {
+        sweeps::make_groups_sweep(module, kernel);
+    }
     let fuse_groups = !hints::observes_groups(module, kernel);
     specialize::apply(module, kernel, facts);
     if vectors.is_some() {
@@ -155,10 +162,14 @@ fn optimize_for_launch(module: &mut Module, kernel: Func, facts: &LaunchFacts, f
     specialize::see_through_narrowed_ids(module, kernel, facts);
     atomics::mark_deferrable(module, kernel);
     if facts.small {
-        merge::merge_neighbours(
-            module,
-            kernel,
-            lane_dimension(facts.local_size, fuse_groups),
-        );
+        let dimension = lane_dimension(facts.local_size, fuse_groups);
+        let mut shapes = Shapes::of_kernel(module, kernel, dimension);
+        // Where rows share a pack, gathers cost little.
+        let packs = fuse_groups && facts.local_size[1] >= packing::MIN_ROWS;
+        if !packs && walks::take_blocks(module, kernel, &shapes) {
+            simplify(module, kernel);
+            shapes = Shapes::of_kernel(module, kernel, dimension);
+        }
+        merge::merge_neighbours(module, kernel, &shapes);
     }
 }

@@ -41,8 +41,7 @@ pub struct Tier {
 pub struct Tile {
     pub rows: Rows,
     pub height: u32,
-    /// So many rows follow each other in one column that they repay packs.
-    pub packs: bool,
+
     pub width: u32,
 }
 
@@ -53,6 +52,8 @@ pub struct Plan {
     pub tiers: Vec<Tier>,
     /// The lanes' loop goes outside the others, so that the rows of a group share their columns.
     pub columns_first: bool,
+    /// So many rows follow each other in one column that they repay packs.
+    pub packs: bool,
     pub together: Together,
     pub goal: Goal,
 }
@@ -156,6 +157,7 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
             tile,
             tiers,
             columns_first,
+            packs: columns_first && items.size[1] >= packing::MIN_ROWS,
             together,
             goal,
         })
@@ -204,11 +206,15 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
 /// scalar work, until they spill, or too many lanes idle or fail a guess together.
 fn registers_per_value(found: &Findings, goal: Goal, fused: bool) -> u32 {
     let mostly_scalar = found.lane_by_lane_cost > found.vector_cost / 2.0;
-    if mostly_scalar || found.vector_ops > LONG_SEGMENT || found.carried > goal.registers() / 2 {
+    if mostly_scalar
+        || found.divides_divergently
+        || found.vector_ops > LONG_SEGMENT
+        || found.carried > goal.registers() / 2
+    {
         return 1;
     }
     // The edges of a fused launch fail guesses, and take a whole vector with them.
-    if has_room(found, goal) && (found.carried > 0 || !fused) {
+    if has_room(found, goal) && (found.carried > 0 || !fused) && !found.has_blocks {
         4
     } else {
         2
@@ -247,7 +253,7 @@ fn tile(
     (height > 1).then(|| Tile {
         rows,
         height,
-        packs: items.fused_extent.is_some() && items.size[1] >= packing::MIN_ROWS,
+
         width: wide.min(fitting),
     })
 }

@@ -4,7 +4,7 @@
 //! counter of a loop that they leave at different times is uniform, but its result is not.
 
 use kiln_dialects::cir::{
-    self, AnyOp, Binary, BinaryKind, Cast, CastKind, Continue, Loop, Offset, element_bits,
+    self, AnyOp, Binary, BinaryKind, Cast, CastKind, Continue, Func, Loop, Offset, element_bits,
 };
 use kiln_ir::{Attr, Block, Effect, Module, Op, Trait, Type, Value, with_stack};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -77,6 +77,17 @@ impl Shapes {
             shapes.visit(module, body_of(module, root), candidates);
         }
         shapes
+    }
+
+    /// The shapes that a whole kernel is likely to have in a small launch.
+    pub fn of_kernel(m: &Module, kernel: Func, dimension: usize) -> Shapes {
+        let (candidates, small) = (speculation::candidates(m, kernel.0, true), true);
+        Shapes::of(
+            m,
+            kernel.0,
+            Together::Lanes { dimension, small },
+            &candidates,
+        )
     }
 
     pub fn get(&self, value: Value) -> Shape {

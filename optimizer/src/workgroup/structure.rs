@@ -4,6 +4,7 @@ use kiln_dialects::cir::{
     self, Alloca, AnyOp, BinaryKind, Break, Build, Continue, If, Loop, Offset, Predicate, Query,
     Unlikely, WorkItem, Yield,
 };
+use kiln_dialects::llvm::LoopHints;
 use kiln_ir::{Block, Builder, InsertPoint, Module, Op, Trait, Type, Value};
 
 pub fn is_construct(module: &Module, op: Op) -> bool {
@@ -46,9 +47,13 @@ pub fn slot_align(ty: Type) -> u64 {
 
 /// `if (condition) break label;`
 pub fn break_if(b: &mut Builder, condition: Value, label: Value) {
+    break_with_if(b, condition, label, &[]);
+}
+
+pub fn break_with_if(b: &mut Builder, condition: Value, label: Value, values: &[Value]) {
     let branch = If::create(b, condition, &[]);
     let (taken, not_taken) = (branch.then_block(b), branch.else_block(b));
-    Break::build(&mut b.at_end(taken), label, &[]);
+    Break::build(&mut b.at_end(taken), label, values);
     Yield::build(&mut b.at_end(not_taken), &[]);
 }
 
@@ -76,6 +81,13 @@ pub fn counted_loop(b: &mut Builder, start: Value, end: Value, step: u32) -> (Va
     let done = b.compare(Predicate::Uge, next, end);
     break_if(b, done, label);
     Continue::build(b, label, &[next]);
+    // Kiln has weighed that already.
+    let vectorize = Some(false);
+    LoopHints {
+        vectorize,
+        ..LoopHints::default()
+    }
+    .attach(b, repeat.0);
     (counter, b.start_of(block))
 }
 

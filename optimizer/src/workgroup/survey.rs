@@ -1,10 +1,12 @@
 //! Estimates what a segment costs as scalar and as vector code.
 
-use kiln_dialects::cir::{AnyOp, Loop, Scope};
+use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, Loop, Scope};
 use kiln_ir::{AddressSpace, Block, Effect, Module, Op, Type, with_stack};
 
+use super::plan::MAX_WIDTH;
 use super::shape::{Shape, Shapes};
 use super::vectorize::{self, Access};
+use super::walks::Walk;
 
 /// A loop is taken to run this often.
 const ROUNDS: f32 = 16.0;
@@ -30,6 +32,10 @@ pub struct Findings {
     pub has_divergent_loop: bool,
     pub loop_accesses: bool,
     pub scatters: bool,
+    /// Each lane moves blocks from a place of its own.
+    pub has_blocks: bool,
+    /// Some loop divides varying integers, and lanes leave it at different times.
+    pub divides_divergently: bool,
 }
 
 impl Findings {
@@ -82,10 +88,16 @@ impl Survey<'_> {
             self.found.vector_cost += if divergent { 3.0 * weight } else { 0.0 };
             let rows = self.rows;
             self.rows = rows.filter(|rows| !rows.is_divergent(op));
+            let scalar_cost = self.found.scalar_cost;
             for inner in m.inner_blocks(op) {
                 with_stack(|| self.block(inner, weight, masked || divergent));
             }
             self.rows = rows;
+            let walk = m.cast::<Loop>(op).and_then(|repeat| Walk::of(m, repeat));
+            if walk.is_some_and(|walk| walk.has_independent_rounds(m)) {
+                let inside = self.found.scalar_cost - scalar_cost;
+                self.found.scalar_cost = scalar_cost + inside / (self.native / 2.0);
+            }
         }
     }
 
@@ -120,6 +132,11 @@ impl Survey<'_> {
             | AnyOp::Yield(_) => return,
             AnyOp::Load(load) => self.access(op, m.ty(load.result(m)), weight, masked),
             AnyOp::Store(store) => self.access(op, m.ty(store.value(m)), weight, masked),
+            AnyOp::Binary(binary) if self.is_slow_division(binary) => {
+                self.found.vector_ops += 8;
+                self.found.divides_divergently |= masked && weight > 1.0;
+                (8.0, 16.0)
+            }
             _ if vectorize::is_serial(m, op) => {
                 self.found.lane_by_lane_cost += 4.0 * self.native * weight;
                 (3.0, 4.0 * self.native)
@@ -157,6 +174,14 @@ impl Survey<'_> {
         }
     }
 
+    fn is_slow_division(&self, op: Binary) -> bool {
+        use BinaryKind::*;
+        let m = self.module;
+        matches!(op.kind(m), SDiv | UDiv | SRem | URem)
+            && self.shapes.get(op.result(m)) == Shape::Varying
+            && m.constant(op.rhs(m)).is_none()
+    }
+
     fn access(&mut self, op: Op, ty: Type, weight: f32, masked: bool) -> (f32, f32) {
         let m = self.module;
         let parts = ty.lanes() as f32;
@@ -170,7 +195,13 @@ impl Survey<'_> {
 
         let vector = match access {
             Access::Uniform => parts,
+            Access::Span { .. } if vectorize::has_blocks(ty, MAX_WIDTH) => 3.0 * parts,
             Access::Span { step } => (step * step).min(3 * step.abs()) as f32,
+            Access::PerLane if !masked && vectorize::has_blocks(ty, MAX_WIDTH) => {
+                self.found.has_blocks = true;
+                self.found.scatters = true;
+                (self.native / 2.0 + 2.0) * parts / 2.0
+            }
             Access::PerLane => {
                 let cost = self.native * (if masked { 4.0 } else { 2.0 } + parts / 2.0);
                 self.found.lane_by_lane_cost += cost * weight;

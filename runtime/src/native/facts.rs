@@ -1,6 +1,6 @@
 //! What a launch lets the compiler assume, and the local size that it runs with.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use kiln_dialects::host::{HandleFact, LaunchFacts, LaunchHints, SMALL_LIMIT};
 use kiln_dialects::signature::KernelSignature;
@@ -14,6 +14,9 @@ const DEFAULT_WIDTH: usize = 64;
 const DEFAULT_HEIGHT: usize = 8;
 /// The heights for a kernel that packs what its rows share: a pack is made once a group.
 const PACKING_HEIGHTS: [usize; 11] = [256, 192, 128, 100, 96, 64, 48, 40, 32, 20, 16];
+/// The widths of groups that sweep, and the bytes of a buffer for each work-item that repay it.
+const SWEEP_WIDTHS: RangeInclusive<usize> = 64..=1024;
+const MIN_SWEPT_BYTES: usize = 64;
 /// One vector of the widest kind.
 const FULL_VECTOR: usize = 16;
 
@@ -77,6 +80,29 @@ pub fn of_handles(args: &[Arg]) -> Vec<HandleFact> {
         _ => None,
     };
     args.iter().filter_map(fact).collect()
+}
+
+/// Has groups sweep, if the launch is one that gains from it.
+pub fn try_sweeping(facts: &mut LaunchFacts, shape: &Shape, args: &[Arg], grouping: Grouping) {
+    let size = |arg: &Arg| match arg {
+        Arg::Buffer(buffer) => buffer.size(),
+        _ => 0,
+    };
+    let bytes_each =
+        args.iter().map(size).max().unwrap_or(0) / shape.global.iter().product::<usize>();
+    let width = match grouping {
+        Grouping::Given => facts.local_size[0] as usize,
+        // Eight groups or more keep some cores busy.
+        _ => ((1 << shape.global[0].trailing_zeros()).min(*SWEEP_WIDTHS.end()))
+            .min((shape.global[0] / 8 + 1).next_power_of_two() / 2),
+    };
+    if width >= *SWEEP_WIDTHS.start() && bytes_each >= MIN_SWEPT_BYTES && facts.lane_dimension == 0
+    {
+        facts.sweeps = true;
+        if grouping != Grouping::Given {
+            facts.local_size = [width as u32, 1, 1];
+        }
+    }
 }
 
 fn of_ranges(shape: &Shape, mut buffers: Vec<Range<usize>>, grouping: Grouping) -> LaunchFacts {

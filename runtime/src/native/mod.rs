@@ -178,6 +178,9 @@ impl NativeKernel {
         let mut facts = facts::of_launch(shape, args, self.grouping);
         facts.lane_dimension = *dimension;
         facts.handles = facts::of_handles(args);
+        if hints.sweeps {
+            facts::try_sweeping(&mut facts, shape, args, self.grouping);
+        }
         let offered = scalars::worth_fixing(hints, args);
         if !offered.is_empty() {
             facts.scalars = lock(&self.stability).choose(&offered, shape.global.iter().product());

@@ -1,6 +1,8 @@
 //! Loads and stores, by the shape of their address.
 
-use kiln_dialects::cir::{Alloca, Build, CastKind, If, Load, Shuffle, Store, Vector, Yield};
+use kiln_dialects::cir::{
+    Alloca, BinaryKind, Build, CastKind, If, Load, Predicate, Shuffle, Store, Vector, Yield,
+};
 use kiln_dialects::host::SLACK;
 use kiln_dialects::target::VectorIsa;
 use kiln_ir::{AddressSpace, Type, Value};
@@ -13,6 +15,8 @@ use crate::workgroup::structure::base_op;
 
 /// A load whose lanes are further apart than this many elements takes them one by one.
 const MAX_LOAD_STEP: i64 = 4;
+
+const PAGE_SIZE: i64 = 4096;
 
 /// How the lanes of one access lie in memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,6 +107,7 @@ impl Vectorizer<'_> {
             Access::Span { step } if self.mask.is_none() || self.takes_mask(site, step) => {
                 self.load_span(site, step)
             }
+            Access::Span { step } if self.is_in_buffer(site) => self.load_within_page(site, step),
             Access::Span { step } => {
                 self.by_mask(|v| v.load_span(site, step), |v| v.load_lanes(site))
             }
@@ -185,7 +190,16 @@ impl Vectorizer<'_> {
             return full(self);
         };
         let is_full = self.is_full(mask);
-        let branch = If::create(&mut self.b, is_full, &[]);
+        self.unmasked_if(is_full, full, partial)
+    }
+
+    fn unmasked_if(
+        &mut self,
+        condition: Value,
+        full: impl FnOnce(&mut Self) -> Vec<Value>,
+        partial: impl FnOnce(&mut Self) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let branch = If::create(&mut self.b, condition, &[]);
         self.fill(branch.else_block(&self.b), |v| {
             let values = partial(v);
             Yield::build(&mut v.b, &values);
@@ -199,6 +213,30 @@ impl Vectorizer<'_> {
             }
         });
         branch.results(&self.b).to_vec()
+    }
+
+    /// LLVM knows the bounds of a variable, and would take a read past them to be undefined.
+    fn is_in_buffer(&self, site: Site) -> bool {
+        let m = &self.b;
+        m.ty(site.address).address_space() == Some(AddressSpace::Global) && !site.volatile
+    }
+
+    /// A span that lies in one page cannot fault, since some lane is active. The inactive lanes
+    /// get whatever is there.
+    fn load_within_page(&mut self, site: Site, step: i64) -> Vec<Value> {
+        let span = self.span(site.ty, step);
+        let size = span.len() * site.ty.element().store_size(64) as i64;
+        let start = self.in_lane(site.address, span.lowest_lane() as u32);
+        let start = self.b.convert(CastKind::PointerToIndex, start, Type::INDEX);
+        let in_page = self.b.binary_int(BinaryKind::And, start, PAGE_SIZE - 1);
+        let mut is_safe = self
+            .b
+            .compare_int(Predicate::Sle, in_page, PAGE_SIZE - size);
+        if let Some(mask) = self.mask {
+            let is_full = self.is_full(mask);
+            is_safe = self.b.binary(BinaryKind::Or, is_safe, is_full);
+        }
+        self.unmasked_if(is_safe, |v| v.load_span(site, step), |v| v.load_lanes(site))
     }
 
     fn span(&self, ty: Type, step: i64) -> Span {

@@ -20,7 +20,7 @@ use kiln_ir::{Block, Builder, Effect, Module, Op, OpState, Trait, Type, Value, w
 use rustc_hash::FxHashMap;
 
 pub use self::memory::Access;
-pub use self::transpose::BLOCK_SIZE;
+pub use self::transpose::{BLOCK_SIZE, has_blocks};
 use self::values::Lanes;
 use super::packing::Pack;
 use super::shape::{Shape, Shapes};
