@@ -13,7 +13,7 @@ use kiln_dialects::target::VectorIsa;
 use kiln_ir::Module;
 use kiln_llvm_client::protocol::Response;
 
-use crate::{assembly, dump, load};
+use crate::{assembly, dump, load, masks};
 
 /// Kiln has already inlined, hoisted and vectorised, so this only tidies up and shapes loops.
 /// LLVM's own O2 list takes several times as long.
@@ -55,6 +55,9 @@ pub fn compile(context: &Context, source: &Module, isa: VectorIsa) -> Response {
     module
         .run_passes(PASSES, &machine, PassBuilderOptions::create())
         .map_err(|error| error.to_string())?;
+    if isa != VectorIsa::Avx512 {
+        masks::widen(context, &module).map_err(|error| error.to_string())?;
+    }
     dump::save_if_asked(&module, &machine)?;
     let object = machine
         .write_to_memory_buffer(&module, FileType::Object)

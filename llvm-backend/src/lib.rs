@@ -15,6 +15,7 @@ mod dump;
 mod gpu;
 mod host;
 mod import;
+mod masks;
 
 use std::io::{self, Read, Write};
 

@@ -24,6 +24,9 @@ const LARGE_KERNEL: usize = 4000;
 /// With fewer, more copies of it cost little time to compile.
 const SHORT_SEGMENT: u32 = 150;
 
+/// With fewer, it waits for its own results unless it has several registers to a value.
+const LIGHT_SEGMENT: u32 = 40;
+
 /// Rows run together if they have this much of their work in common.
 const MIN_SHARED_WORK: f32 = 0.2;
 
@@ -206,7 +209,11 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
 /// scalar work, until they spill, or too many lanes idle or fail a guess together.
 fn registers_per_value(found: &Findings, goal: Goal, fused: bool) -> u32 {
     let mostly_scalar = found.lane_by_lane_cost > found.vector_cost / 2.0;
+    // Each lane then streams through a cache line of its own, and many lines may share a set.
+    let has_own_lines = found.has_blocks && found.vector_ops > LIGHT_SEGMENT;
+
     if mostly_scalar
+        || has_own_lines
         || found.divides_divergently
         || found.vector_ops > LONG_SEGMENT
         || found.carried > goal.registers() / 2

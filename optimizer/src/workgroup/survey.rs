@@ -32,6 +32,7 @@ pub struct Findings {
     pub has_divergent_loop: bool,
     pub loop_accesses: bool,
     pub scatters: bool,
+
     /// Each lane moves blocks from a place of its own.
     pub has_blocks: bool,
     /// Some loop divides varying integers, and lanes leave it at different times.
@@ -52,6 +53,7 @@ impl Findings {
             shapes,
             rows,
             native: native as f32,
+            is_searching: false,
             found: Findings::default(),
         };
         survey.block(segment.block(module), 1.0, false);
@@ -65,6 +67,9 @@ struct Survey<'a> {
     /// `None` inside a construct that rows would not run together.
     rows: Option<&'a Shapes>,
     native: f32,
+    /// In a loop that lanes leave one by one and whose rounds do not wait for each other. Few lanes
+    /// stay long, and scalar code overlaps its rounds.
+    is_searching: bool,
     found: Findings,
 }
 
@@ -80,7 +85,7 @@ impl Survey<'_> {
                 continue;
             }
             let divergent = self.shapes.is_divergent(op);
-            let mut weight = weight;
+            let (mut weight, was_searching) = (weight, self.is_searching);
             if let Some(repeat) = m.cast::<Loop>(op) {
                 self.repeat(repeat, divergent);
                 weight = (weight * ROUNDS).min(ROUNDS.powi(4));
@@ -92,7 +97,7 @@ impl Survey<'_> {
             for inner in m.inner_blocks(op) {
                 with_stack(|| self.block(inner, weight, masked || divergent));
             }
-            self.rows = rows;
+            (self.rows, self.is_searching) = (rows, was_searching);
             let walk = m.cast::<Loop>(op).and_then(|repeat| Walk::of(m, repeat));
             if walk.is_some_and(|walk| walk.has_independent_rounds(m)) {
                 let inside = self.found.scalar_cost - scalar_cost;
@@ -107,7 +112,9 @@ impl Survey<'_> {
             .carried(m)
             .iter()
             .filter(|&&value| self.shapes.get(value) == Shape::Varying);
-        self.found.carried = self.found.carried.max(varying.count());
+        let varying = varying.count();
+        self.found.carried = self.found.carried.max(varying);
+        self.is_searching = divergent && varying == 0;
         self.found.has_divergent_loop |= divergent;
         // A work-item that waits for another must not hold that one back in the same vector.
         let may_wait = |op| {
@@ -135,7 +142,14 @@ impl Survey<'_> {
             AnyOp::Binary(binary) if self.is_slow_division(binary) => {
                 self.found.vector_ops += 8;
                 self.found.divides_divergently |= masked && weight > 1.0;
-                (8.0, 16.0)
+                (
+                    8.0,
+                    if self.is_searching {
+                        16.0 * self.native
+                    } else {
+                        16.0
+                    },
+                )
             }
             _ if vectorize::is_serial(m, op) => {
                 self.found.lane_by_lane_cost += 4.0 * self.native * weight;

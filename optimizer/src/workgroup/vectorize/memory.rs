@@ -111,7 +111,11 @@ impl Vectorizer<'_> {
             Access::Span { step } => {
                 self.by_mask(|v| v.load_span(site, step), |v| v.load_lanes(site))
             }
-            Access::PerLane if self.chunk.is_hot && !self.has_gather(site.ty) => {
+            Access::PerLane
+                if self.chunk.is_hot
+                    && self.shapes.get(site.address) != Shape::Varying
+                    && !self.has_gather(site.ty) =>
+            {
                 self.by_mask(|v| v.load_lanes(site), |v| v.load_lanes(site))
             }
             Access::Uniform | Access::PerLane => self.load_lanes(site),
@@ -336,7 +340,8 @@ impl Vectorizer<'_> {
                 ty,
             )];
         }
-        let addresses = self.lane_addresses(site);
+        let addresses = self.addresses_among_active(site.address);
+        let addresses = addresses.unwrap_or_else(|| self.lane_addresses(site));
         if has_blocks(site.ty, self.chunk.width) {
             return self.load_blocks(site, &addresses);
         }

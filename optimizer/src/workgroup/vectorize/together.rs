@@ -3,8 +3,8 @@
 //! The round in which some lane would leave is started afresh by the masked copy of the loop, so
 //! nothing in a round may write memory before its last exit.
 
-use kiln_dialects::cir::{Build, Continue, If, Loop, Yield};
-use kiln_ir::{Effect, Module, Op, Trait, Value};
+use kiln_dialects::cir::{Build, Continue, If, Loop, Select, Yield};
+use kiln_ir::{Effect, Module, Op, Trait, Value, with_stack};
 
 use super::Vectorizer;
 use super::control::Variable;
@@ -84,15 +84,36 @@ impl Vectorizer<'_> {
         });
     }
 
-    fn pass_guard(&mut self, op: Op, guard: &Guard, label: Value) {
-        let condition = self.vector(guard.condition);
-        let all_stay = if guard.leaves_on {
+    /// Leaves if `condition` is `leaves_on` in any lane. Of `n < limit && …`, each part is tested alone.
+    fn leave_if_any(&mut self, condition: Value, leaves_on: bool, label: Value) {
+        let m = &self.b;
+        if let Some(select) = m
+            .defined_by::<Select>(condition)
+            .filter(|select| self.shapes.is_uniform(select.condition(m)))
+        {
+            let (decided, otherwise) = match leaves_on {
+                true => (select.if_true(m), select.if_false(m)),
+                false => (select.if_false(m), select.if_true(m)),
+            };
+            if m.constant_int(decided)
+                .is_some_and(|truth| (truth != 0) == leaves_on)
+            {
+                self.leave_if_any(select.condition(m), leaves_on, label);
+                return with_stack(|| self.leave_if_any(otherwise, leaves_on, label));
+            }
+        }
+        let condition = self.vector(condition);
+        let all_stay = if leaves_on {
             self.is_empty(condition)
         } else {
             self.is_full(condition)
         };
         let some_leave = self.b.not(all_stay);
         break_if(&mut self.b, some_leave, label);
+    }
+
+    fn pass_guard(&mut self, op: Op, guard: &Guard, label: Value) {
+        self.leave_if_any(guard.condition, guard.leaves_on, label);
         for (&result, &value) in self.b.results(op).iter().zip(guard.passed.values(&self.b)) {
             self.lanes.insert(result, self.lanes_of(value));
         }

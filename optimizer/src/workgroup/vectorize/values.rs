@@ -1,7 +1,7 @@
 //! The forms of a value: lane 0 alone, one lane, or all lanes; and tests on masks.
 
 use kiln_dialects::cir::{AnyOp, BinaryKind, Build, CastKind, Offset, Predicate, Splat, Vector};
-use kiln_ir::{Type, Value};
+use kiln_ir::{Op, Type, Value};
 
 use super::Vectorizer;
 use crate::workgroup::shape::Shape;
@@ -96,26 +96,7 @@ impl Vectorizer<'_> {
             let first = self.first(value);
             return self.advance(first, stride.wrapping_mul(lane.into()));
         }
-        let is_cheap = |&op: &kiln_ir::Op| {
-            let varying = self
-                .b
-                .operands(op)
-                .iter()
-                .filter(|&&operand| self.shapes.get(operand) == Shape::Varying);
-            let is_cheap_kind = match AnyOp::of(&self.b, op) {
-                AnyOp::Offset(_) => true,
-                AnyOp::Cast(cast) => matches!(cast.kind(&self.b), CastKind::SExt | CastKind::ZExt),
-                AnyOp::Binary(binary) => binary.kind(&self.b) == BinaryKind::Add,
-                _ => false,
-            };
-            is_cheap_kind && varying.count() <= 1
-        };
-        match self
-            .b
-            .defining_op(value)
-            .filter(is_cheap)
-            .filter(|_| steps > 0)
-        {
+        match self.cheap_op(value).filter(|_| steps > 0) {
             Some(op) => {
                 let copy = self.copy_with(op, |v, operand| {
                     v.recompute_in_lane(operand, lane, steps - 1)
@@ -130,6 +111,55 @@ impl Vectorizer<'_> {
                 self.b.lane(vector, lane)
             }
         }
+    }
+
+    /// The op that defines `value`, if it is a step of an address with at most one varying operand.
+    fn cheap_op(&self, value: Value) -> Option<Op> {
+        let (m, op) = (&self.b, self.b.defining_op(value)?);
+        let is_cheap = match AnyOp::of(m, op) {
+            AnyOp::Offset(_) => true,
+            AnyOp::Cast(cast) => matches!(cast.kind(m), CastKind::SExt | CastKind::ZExt),
+            AnyOp::Binary(binary) => binary.kind(m) == BinaryKind::Add,
+            _ => false,
+        };
+        let is_varying = |&&operand: &&Value| self.shapes.get(operand) == Shape::Varying;
+        (is_cheap && m.operands(op).iter().filter(is_varying).count() <= 1).then_some(op)
+    }
+
+    /// The addresses of the lanes, in which each inactive one repeats that of an active one.
+    /// `None` unless they differ only by one integer.
+    pub(super) fn addresses_among_active(&mut self, address: Value) -> Option<Vec<Value>> {
+        let (mask, mut index) = (self.mask?, address);
+        for _ in 0..MAX_SCALAR_STEPS {
+            let Some(op) = self.cheap_op(index) else {
+                break;
+            };
+            let mut differing = self
+                .b
+                .operands(op)
+                .iter()
+                .filter(|&&v| !self.shapes.is_uniform(v));
+            index = *differing.next().filter(|_| differing.next().is_none())?;
+        }
+        let ty = self.b.ty(index);
+        let is_index = ty.is_integer() && ty != Type::I1;
+        (is_index && self.shapes.get(index) == Shape::Varying).then_some(())?;
+
+        let (vector, width) = (self.vector(index), i64::from(self.chunk.width));
+        let zeros = self.b.zero(self.b.ty(vector));
+        let mut greatest = self.b.select(mask, vector, zeros);
+        for level in 0..width.ilog2() {
+            let other = self.pick(greatest, greatest, (0..width).map(|lane| lane ^ 1 << level));
+            let is_greater = self.b.compare(Predicate::Ugt, other, greatest);
+            greatest = self.b.select(is_greater, other, greatest);
+        }
+        let filled = self.b.select(mask, vector, greatest);
+        self.lanes.insert(index, Lanes::Vector(filled));
+        let addresses = (0..self.chunk.width)
+            .map(|lane| self.in_lane(address, lane))
+            .collect();
+        self.lanes.insert(index, Lanes::Vector(vector));
+        Some(addresses)
     }
 
     /// An integer or pointer plus a constant.
