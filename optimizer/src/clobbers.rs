@@ -79,6 +79,7 @@ impl Clobbers {
             }
             AnyOp::CopyBytes(op) => vec![aliases.place(m, op.destination(m), Some(op.size(m)))],
             AnyOp::Fill(op) => vec![aliases.place(m, op.destination(m), Some(op.size(m)))],
+            AnyOp::Prefetch(_) => Vec::new(),
             _ if is_construct(m, op) => return with_stack(|| self.construct_writes(m, op)),
             _ if m.has_trait(op, Trait::Terminator) || m.effect(op) < Effect::Writes => Vec::new(),
             AnyOp::CallBuiltin(call)

@@ -85,6 +85,12 @@ kiln_ir::ops! {
         verify: verify_fill,
     }
 
+    /// Asks that the cache line at `address`, which may be any, be brought near the processor.
+    Prefetch = "cir.prefetch" {
+        operands: { address: Pointer },
+        format: "$address attr-dict",
+    }
+
     /// Combines `value` into memory as one step, and gives what was there. It orders no other
     /// access. Only an exchange may be of a float.
     Atomic = "cir.atomic" {

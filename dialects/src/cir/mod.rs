@@ -36,7 +36,7 @@ kiln_ir::dialect! {
             Func, Global, AddressOf, Call, CallBuiltin,
             Constant, Poison, Binary, Negate, Compare, Cast, Select,
             Splat, Vector, Extract, Insert, Shuffle,
-            Alloca, Offset, Narrow, Load, Store, CopyBytes, Fill, Atomic, CompareExchange,
+            Alloca, Offset, Narrow, Load, Store, CopyBytes, Fill, Prefetch, Atomic, CompareExchange,
             WorkItem, Barrier, Fence,
             If, Unlikely, Scope, Loop, Yield, Break, Continue, Return, Unreachable,
         ],

@@ -37,6 +37,7 @@ module attributes {kiln.address_bits = 64 : i32} {
     %24 = cir.alloca 16 align 4
     %25 = cir.address_of @tile : !cir.ptr<local>
     cir.fill %24, 16 align 4
+    cir.prefetch %24
     cir.copy %25, %24, 16 align 4
     cir.barrier %2
     cir.fence read %2

@@ -2,7 +2,7 @@
 
 use kiln_dialects::builtin::{Base, HostForm, Intrinsic, SleefFunction};
 use kiln_dialects::cir::CallBuiltin;
-use kiln_dialects::llvm::{Build, ShuffleVector};
+use kiln_dialects::llvm::{Build, CallIntrinsic, ShuffleVector};
 use kiln_dialects::target::{Target, VectorIsa};
 use kiln_ir::{Type, Value};
 
@@ -61,6 +61,15 @@ impl Lowering<'_> {
         let usual = self.zero(Type::I1);
         self.b
             .intrinsic("llvm.expect", &[condition, usual], Type::I1)
+    }
+
+    pub(super) fn prefetch(&mut self, address: Value) {
+        if self.is_host() {
+            // For reading, into the second level of the cache, as data.
+            let [kind, level, cache] = [0, 2, 1].map(|number| self.int(number, Type::I32));
+            let name = self.b.symbol("llvm.prefetch");
+            CallIntrinsic::build(&mut self.b, &[address, kind, level, cache], name, &[]);
+        }
     }
 
     fn intrinsic(&mut self, intrinsic: Intrinsic, args: &[Value], ty: Type) -> Value {

@@ -101,6 +101,10 @@ impl Lowering<'_> {
             (AnyOp::CallBuiltin(call), _) => self.builtin(call, &args, ty)?,
             (AnyOp::Barrier(_), _) => self.barrier(args[0])?,
             (AnyOp::Fence(fence), _) => self.fence(fence.kind(src), args[0])?,
+            (AnyOp::Prefetch(_), _) => {
+                self.prefetch(args[0]);
+                None
+            }
             (_, Some(ty)) => Some(self.expression(op, &args, ty)?),
             (_, None) => return self.write(op, &args),
         };

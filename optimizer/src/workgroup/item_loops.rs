@@ -15,7 +15,7 @@ use super::shape::Shapes;
 use super::storage::Storage;
 use super::structure::{counted_loop, give_up_if, local_id, local_id_dimension};
 use super::vectorize::{self, Chunk};
-use super::{Items, packing, private, speculation};
+use super::{Items, packing, private, speculation, streams};
 
 /// With no `plan`, the work-items run one at a time.
 pub fn expand(
@@ -43,7 +43,7 @@ pub fn expand(
             let mut copies = Copies {
                 segment,
                 plan,
-                lane_dimension,
+                items,
                 extent,
                 storage,
             };
@@ -111,7 +111,7 @@ fn replicate_private_arrays(
 struct Copies<'a> {
     segment: Scope,
     plan: &'a Plan,
-    lane_dimension: usize,
+    items: &'a Items,
     extent: Value,
     storage: &'a mut Storage,
 }
@@ -158,7 +158,7 @@ impl Copies<'_> {
         [wide, narrow]: [u32; 2],
         fast: impl FnOnce(&mut Self, &mut Builder, Value),
     ) -> Option<[Value; 3]> {
-        let first = ids[self.lane_dimension];
+        let first = ids[self.items.lane_dimension()];
         let end = b.binary_int(BinaryKind::Add, first, wide.into());
         let past_extent = b.compare(Predicate::Ugt, end, self.extent);
         let whole = Scope::create(b, &[]);
@@ -179,7 +179,7 @@ impl Copies<'_> {
 
         if narrow < wide && b.is_used(give_up) {
             let end = b.select(past_extent, self.extent, end);
-            (ids[self.lane_dimension], b.point) = counted_loop(b, first, end, narrow);
+            (ids[self.items.lane_dimension()], b.point) = counted_loop(b, first, end, narrow);
         }
         b.is_used(give_up).then_some(ids)
     }
@@ -200,9 +200,13 @@ impl Copies<'_> {
             .guesses
             .then(|| speculation::candidates(b, source.0, plan.goal.small));
         let shapes = Shapes::of(b, source.0, plan.together, &candidates.unwrap_or_default());
-        let count = tier
-            .masked
-            .then(|| b.binary(BinaryKind::Sub, self.extent, ids[self.lane_dimension]));
+        let count = tier.masked.then(|| {
+            b.binary(
+                BinaryKind::Sub,
+                self.extent,
+                ids[self.items.lane_dimension()],
+            )
+        });
         let is_hot = if plan.tile.is_some() {
             source != self.segment
         } else {
@@ -210,6 +214,7 @@ impl Copies<'_> {
         };
         let is_hot = is_hot && !plan.goal.is_large;
         let packs = (plan.packs && is_hot).then(|| packing::find(b, source, &shapes));
+        let leaders = is_hot.then(|| streams::leaders(b, source, &shapes, self.items));
         let chunk = Chunk {
             ids,
             width: tier.width,
@@ -217,6 +222,7 @@ impl Copies<'_> {
             give_up,
             is_hot,
             isa: plan.goal.isa,
+            leaders: leaders.unwrap_or_default(),
             packs: packs.unwrap_or_default(),
         };
         vectorize::emit(b, source, &shapes, &chunk, self.storage);

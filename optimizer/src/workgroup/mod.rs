@@ -24,6 +24,7 @@ mod shape;
 mod specialize;
 mod speculation;
 mod storage;
+mod streams;
 mod structure;
 mod sum;
 mod survey;

@@ -107,7 +107,8 @@ impl Walk {
     }
 }
 
-fn accessed(m: &Module, op: Op) -> Option<(Value, Type)> {
+/// The address and type of a load or store.
+pub fn accessed(m: &Module, op: Op) -> Option<(Value, Type)> {
     match AnyOp::of(m, op) {
         AnyOp::Load(load) => Some((load.address(m), m.ty(load.result(m)))),
         AnyOp::Store(store) => Some((store.address(m), m.ty(store.value(m)))),

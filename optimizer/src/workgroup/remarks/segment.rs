@@ -43,10 +43,10 @@ pub(in crate::workgroup) fn describe_segment(
     let candidates = guesses.then(|| speculation::candidates(m, segment.0, small));
     let together = Together::Lanes { dimension, small };
     let shapes = Shapes::of(m, segment.0, together, &candidates.unwrap_or_default());
-    let tile = plan.as_ref().ok().and_then(|plan| plan.tile.as_ref());
-    let packs = tile
-        .filter(|tile| tile.packs)
-        .map(|_| packing::find(m, segment, &shapes));
+    let packs = plan
+        .as_ref()
+        .is_ok_and(|plan| plan.packs)
+        .then(|| packing::find(m, segment, &shapes));
     let packs = packs.unwrap_or_default().into_values();
     let mut describer = Describer {
         dimension: match dimension {

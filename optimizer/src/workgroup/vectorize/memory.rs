@@ -1,11 +1,12 @@
 //! Loads and stores, by the shape of their address.
 
 use kiln_dialects::cir::{
-    Alloca, BinaryKind, Build, CastKind, If, Load, Predicate, Shuffle, Store, Vector, Yield,
+    Alloca, BinaryKind, Build, CastKind, If, Load, Predicate, Prefetch, Shuffle, Store, Vector,
+    Yield,
 };
 use kiln_dialects::host::SLACK;
 use kiln_dialects::target::VectorIsa;
-use kiln_ir::{AddressSpace, Type, Value};
+use kiln_ir::{AddressSpace, Op, Type, Value};
 
 use super::Vectorizer;
 use super::transpose::has_blocks;
@@ -16,6 +17,7 @@ use crate::workgroup::structure::base_op;
 /// A load whose lanes are further apart than this many elements takes them one by one.
 const MAX_LOAD_STEP: i64 = 4;
 
+const LINE_SIZE: i64 = 64;
 const PAGE_SIZE: i64 = 4096;
 
 /// How the lanes of one access lie in memory.
@@ -156,6 +158,17 @@ impl Vectorizer<'_> {
                 let parts = self.parts(value);
                 self.store_lanes(site, &parts);
             }
+        }
+    }
+
+    /// `access` has a linear address.
+    pub(super) fn fetch_ahead(&mut self, access: Op) {
+        let address = self.b.operands(access)[0];
+        let size = self.shapes.get(address).stride().unwrap_or(0) * i64::from(self.chunk.width);
+        let (address, start) = (self.first(address), size.max(2 * LINE_SIZE));
+        for offset in (start..start + size).step_by(LINE_SIZE as usize) {
+            let line = self.b.offset_bytes(address, offset);
+            Prefetch::build(&mut self.b, line);
         }
     }
 

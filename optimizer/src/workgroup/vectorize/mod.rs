@@ -17,7 +17,7 @@ use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{AnyOp, Binary, Build, Flags, Offset, Predicate, Scope, Select, Splat};
 use kiln_dialects::target::VectorIsa;
 use kiln_ir::{Block, Builder, Effect, Module, Op, OpState, Trait, Type, Value, with_stack};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::memory::Access;
 pub use self::transpose::{BLOCK_SIZE, has_blocks};
@@ -39,6 +39,8 @@ pub struct Chunk {
     /// Most work-items run here, so more code is worth some speed.
     pub is_hot: bool,
     pub isa: VectorIsa,
+    /// The accesses that fetch ahead.
+    pub leaders: FxHashSet<Op>,
     /// By loop.
     pub packs: FxHashMap<Op, Pack>,
 }
@@ -139,6 +141,10 @@ impl Vectorizer<'_> {
         if let Some(dimension) = local_id_dimension(m, op) {
             return Some(Lanes::First(self.chunk.ids[dimension]));
         }
+        if self.chunk.leaders.contains(&op) {
+            self.fetch_ahead(op);
+        }
+        let m: &Module = &self.b;
         match (AnyOp::of(m, op), shape) {
             (_, Some(Shape::Linear(_))) => Some(Lanes::First(self.linear_op(op))),
             (AnyOp::Load(load), _) => self.read_from_pack(op).or_else(|| Some(self.load(load))),

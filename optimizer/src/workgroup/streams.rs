@@ -1,0 +1,68 @@
+//! Tells when a segment runs along more rows of memory at once than a processor's own prefetcher
+//! follows, as one does that walks down a column. Each vector then fetches ahead for a later one.
+
+use kiln_dialects::cir::{Loop, Scope};
+use kiln_ir::{AddressSpace, Module, Op, Value};
+use rustc_hash::FxHashSet;
+
+use super::Items;
+use super::shape::Shapes;
+use super::sum::Sum;
+use super::vectorize::Access;
+use super::walks::accessed;
+use crate::constructs::is_outside;
+use crate::loops::latch;
+
+const MANY_STREAMS: usize = 12;
+
+/// Places that are less far apart are in one stream.
+const NEAR: i32 = 1024;
+
+/// The accesses that are to fetch ahead: one for each stream, or none.
+pub fn leaders(m: &Module, segment: Scope, shapes: &Shapes, items: &Items) -> FxHashSet<Op> {
+    let (mut seen, mut leaders, mut count) = (FxHashSet::default(), FxHashSet::default(), 0);
+    for op in m.nested_ops(segment.0) {
+        let Some((address, ty)) = accessed(m, op) else {
+            continue;
+        };
+        let is_span = matches!(
+            Access::of(shapes.get(address), ty, false),
+            Access::Span { step: 1.. }
+        );
+        if !is_span || m.ty(address).address_space() != Some(AddressSpace::Global) {
+            continue;
+        }
+        let sum = Sum::of(m, address);
+        let mut outer = m.ancestors(op).take_while(|&outer| outer != segment.0);
+        let weight = match outer.find_map(|outer| m.cast::<Loop>(outer)) {
+            None => 1,
+            Some(lp) if sum.terms.iter().any(|&term| leaps(m, lp, term)) => MANY_STREAMS,
+            Some(_) => continue,
+        };
+        if seen.insert((sum.terms, sum.offset.saturating_add(NEAR / 2) / NEAR)) {
+            leaders.insert(op);
+            count += weight;
+        }
+    }
+    // The next group, and not the next vector, goes on along the rows of a group that is not fused.
+    let rows = match items.fused_extent {
+        Some(_) => usize::from(items.size[1] == 1),
+        None => items.size[1] as usize,
+    };
+    if count * rows >= MANY_STREAMS {
+        leaders
+    } else {
+        FxHashSet::default()
+    }
+}
+
+/// Whether a term of an address takes it far in each round of `lp`.
+fn leaps(m: &Module, lp: Loop, (term, factor): (Value, i32)) -> bool {
+    let Some(position) = lp.carried(m).iter().position(|&carried| carried == term) else {
+        return !is_outside(m, term, lp.0);
+    };
+    latch(m, lp).is_some_and(|latch| {
+        let next = Sum::of(m, latch.values(m)[position]);
+        next.terms.len() > 1 || next.offset.wrapping_mul(factor).unsigned_abs() >= NEAR as u32
+    })
+}
