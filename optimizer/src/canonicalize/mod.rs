@@ -48,7 +48,7 @@ pub(crate) fn rewrite_value(rw: &mut Rewriter, op: Op, constants: &ConstantMemor
         AnyOp::CallBuiltin(op) => arithmetic::builtin(rw, op),
         AnyOp::Compare(op) => logic::compare(rw, op),
         AnyOp::Select(op) => logic::select(rw, op),
-        AnyOp::Cast(op) => casts::merge_casts(rw, op),
+        AnyOp::Cast(op) => casts::merge_casts(rw, op).or_else(|| casts::narrow_sum(rw, op)),
         AnyOp::Extract(op) => vectors::extract(rw, op),
         AnyOp::Insert(op) => vectors::insert(rw, op),
         AnyOp::Offset(op) => memory::merge_offsets(rw, op),

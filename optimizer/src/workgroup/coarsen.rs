@@ -30,7 +30,13 @@ impl Rows {
     pub fn of(m: &Module, segment: Scope, lanes: &Shapes, candidates: &FxHashSet<Op>) -> Rows {
         let is_test = |&op: &Op| {
             m.is::<Compare>(op)
-                && is_known_ahead(m, segment, lanes, m.result(op), &mut { MAX_TEST_OPS })
+                && is_known_ahead(
+                    m,
+                    segment,
+                    &|value| lanes.is_uniform(value),
+                    m.result(op),
+                    &mut { MAX_TEST_OPS },
+                )
         };
         let candidates: FxHashSet<Op> = candidates.iter().copied().filter(is_test).collect();
         let shapes = Shapes::of(
@@ -87,11 +93,16 @@ fn is_inside(m: &Module, segment: Scope, value: Value) -> bool {
     owner.is_some_and(|owner| owner == segment.0 || m.ancestors(owner).any(|op| op == segment.0))
 }
 
-/// Whether `value` is the same along x, and comes from ids and outer values by at most `budget` ops.
+/// Whether [`compute_ahead`] can take `value`.
+pub fn comes_from_ids(m: &Module, segment: Scope, value: Value) -> bool {
+    is_known_ahead(m, segment, &|_| true, value, &mut { MAX_TEST_OPS })
+}
+
+/// Whether `value` comes from ids and outer values by at most `budget` ops, all of which are `allowed`.
 fn is_known_ahead(
     m: &Module,
     segment: Scope,
-    lanes: &Shapes,
+    allowed: &impl Fn(Value) -> bool,
     value: Value,
     budget: &mut usize,
 ) -> bool {
@@ -100,18 +111,20 @@ fn is_known_ahead(
     }
     let Some(op) = m
         .defining_op(value)
-        .filter(|_| *budget > 0 && lanes.is_uniform(value))
+        .filter(|_| *budget > 0 && allowed(value))
     else {
         return false;
     };
     *budget -= 1;
     m.effect(op) <= Effect::NoMemoryEffect
+        && m.regions(op).is_empty()
         && m.operands(op)
             .iter()
-            .all(|&operand| is_known_ahead(m, segment, lanes, operand, budget))
+            .all(|&operand| is_known_ahead(m, segment, allowed, operand, budget))
 }
 
-fn compute_ahead(b: &mut Builder, segment: Scope, ids: [Value; 3], value: Value) -> Value {
+/// A copy of a value of `segment`, for the work-item with the local `ids`.
+pub fn compute_ahead(b: &mut Builder, segment: Scope, ids: [Value; 3], value: Value) -> Value {
     let Some(op) = b
         .defining_op(value)
         .filter(|_| is_inside(b, segment, value))

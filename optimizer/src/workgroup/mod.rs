@@ -107,10 +107,7 @@ fn build(
     facts: &LaunchFacts,
     mut remarks: Option<&mut Remarks>,
 ) -> Result<EntryLayout, Report> {
-    if facts.sweeps {
-        sweeps::make_groups_sweep(module, kernel);
-    }
-    let fuse_groups = !hints::observes_groups(module, kernel);
+    let fuse_groups = !facts.sweeps && !hints::observes_groups(module, kernel);
     specialize::apply(module, kernel, facts);
     if vectors.is_some() {
         optimize_for_launch(module, kernel, facts, fuse_groups);
@@ -125,6 +122,8 @@ fn build(
         remarks.of_kernel(module, kernel, facts, goal);
     }
     let mut entry = entry::wrap(module, kernel, facts, fuse_groups);
+
+    sweeps::apply(module, entry.body, &entry.items);
 
     let builder = &mut Builder::before(module, entry.function.0);
     let mut widest = 1;
@@ -162,6 +161,9 @@ fn optimize_for_launch(module: &mut Module, kernel: Func, facts: &LaunchFacts, f
     scalarize(module, kernel);
     specialize::see_through_narrowed_ids(module, kernel, facts);
     atomics::mark_deferrable(module, kernel);
+    if facts.sweeps {
+        sweeps::mark(module, kernel);
+    }
     if facts.small {
         let dimension = lane_dimension(facts.local_size, fuse_groups);
         let mut shapes = Shapes::of_kernel(module, kernel, dimension);

@@ -1,13 +1,25 @@
 //! Loops that stride by the size of the launch, as in `for (i = id; i < n; i += get_global_size(0))`.
 //!
 //! Run to its end by one vector of work-items after another, such a loop takes a few bytes from
-//! each of many pages, again and again. With a barrier in it, the whole group sweeps each round.
+//! each of many pages, again and again. So the rounds that the whole group takes part in go first, in
+//! a copy of the loop that has a barrier, and so sweeps the group in each round.
 
-use kiln_dialects::cir::{AnyOp, Barrier, BinaryKind, Build, Continue, Func, Loop, Query};
-use kiln_ir::{AddressSpace, Builder, Effect, Module, Op, Type, Value};
+use kiln_dialects::cir::{
+    AnyOp, Barrier, Binary, BinaryKind, Build, Cast, CastKind, Compare, Continue, Func, Loop,
+    Predicate, Query, Scope,
+};
+use kiln_ir::{AddressSpace, Attr, Builder, Effect, Module, Name, Op, Type, Value, ValueMap};
+use rustc_hash::FxHashSet;
 
+use super::Items;
+use super::coarsen::{comes_from_ids, compute_ahead};
+use super::shape::{Shapes, Together};
+use super::structure::{break_with_if, has_way_out};
 use super::sum::Sum;
-use crate::loops::latch;
+use crate::constructs::is_outside;
+use crate::loops::{Guard, latch};
+
+const SWEEPS: Name = Name("kiln.sweeps");
 
 /// A longer body hides its misses behind other work.
 const MAX_OPS: usize = 150;
@@ -15,22 +27,172 @@ const MAX_OPS: usize = 150;
 /// How far a step is followed back.
 const MAX_DEPTH: u32 = 5;
 
-/// The ends of the rounds of such loops.
-pub fn find(m: &Module, kernel: Func) -> Vec<Continue> {
+pub fn find(m: &Module, kernel: Func) -> Vec<Loop> {
     let loops = m
         .nested_ops(kernel.0)
         .into_iter()
         .filter_map(|op| m.cast::<Loop>(op));
     loops
-        .filter_map(|lp| latch(m, lp).filter(|&latch| sweeps(m, lp, latch)))
+        .filter(|&lp| latch(m, lp).is_some_and(|latch| sweeps(m, lp, latch)))
         .collect()
 }
 
-pub fn make_groups_sweep(m: &mut Module, kernel: Func) {
-    for latch in find(m, kernel) {
-        let b = &mut Builder::before(m, latch.0);
+/// Only a kernel still shows which values are the launch's sizes.
+pub fn mark(m: &mut Module, kernel: Func) {
+    for lp in find(m, kernel) {
+        m.set_attr(lp.0, SWEEPS, Attr::Unit);
+    }
+}
+
+/// Copies the marked loops of `body`, whose groups must be one row each.
+pub fn apply(m: &mut Module, body: Scope, items: &Items) {
+    let is_marked = |&op: &Op| m.attr(op, SWEEPS).is_some();
+    let marked: Vec<Op> = m.nested_ops(body.0).into_iter().filter(is_marked).collect();
+    if marked.is_empty() || items.size[1..] != [1, 1] {
+        return;
+    }
+    let (dimension, small) = (0, false);
+    let shapes = Shapes::of(
+        m,
+        body.0,
+        Together::Lanes { dimension, small },
+        &FxHashSet::default(),
+    );
+    let sweeps = marked
+        .into_iter()
+        .filter_map(|op| Sweep::of(m, body, Loop(op), &shapes));
+    for sweep in sweeps.collect::<Vec<_>>() {
+        sweep.run_ahead(&mut Builder::before(m, sweep.lp.0), body, items.size[0]);
+    }
+}
+
+/// `for (counter = …; counter < bound; counter += step)`, which the whole group enters.
+struct Sweep {
+    lp: Loop,
+    latch: Continue,
+    guard: Guard,
+    /// The counter's position among the carried values, and its stride from lane to lane.
+    position: usize,
+    stride: i64,
+    step: Value,
+    test: Compare,
+    /// What widens the counter for the test.
+    widening: Option<Cast>,
+}
+
+impl Sweep {
+    fn of(m: &Module, body: Scope, lp: Loop, shapes: &Shapes) -> Option<Sweep> {
+        use Predicate::*;
+        let latch = latch(m, lp)?;
+        let mut exits = m.ops(lp.block(m)).filter(|&op| has_way_out(m, op));
+        let guard = Guard::of(m, exits.next().filter(|_| exits.next().is_none())?)?;
+        let test = m.defined_by::<Compare>(guard.op.condition(m))?;
+        let stays_while = if guard.stays_if {
+            test.predicate(m)
+        } else {
+            test.predicate(m).inverse()?
+        };
+        let widening = (m.defined_by::<Cast>(test.lhs(m)))
+            .filter(|cast| matches!(cast.kind(m), CastKind::SExt | CastKind::ZExt));
+        let counter = widening.map_or(test.lhs(m), |cast| cast.input(m));
+        let position = lp.carried(m).iter().position(|&value| value == counter)?;
+        let sum = m.defined_by::<Binary>(latch.values(m)[position])?;
+        let step = if sum.lhs(m) == counter {
+            sum.rhs(m)
+        } else {
+            sum.lhs(m)
+        };
+
+        let is_fixed = |value| is_outside(m, value, lp.0) && shapes.is_uniform(value);
+        let is_counted = matches!(stays_while, Slt | Sle | Ult | Ule)
+            && sum.kind(m) == BinaryKind::Add
+            && m.operands(sum.0).contains(&counter)
+            && is_fixed(step)
+            && is_fixed(test.rhs(m))
+            && m.ty(counter).element_bits(64) >= 32
+            && comes_from_ids(m, body, lp.inits(m)[position]);
+        let all_enter = !m.ancestors(lp.0).any(|outer| shapes.is_divergent(outer));
+        let stride = shapes
+            .get(counter)
+            .stride()
+            .filter(|stride| (1..=1 << 10).contains(stride))?;
+        (is_counted && all_enter).then_some(Sweep {
+            lp,
+            latch,
+            guard,
+            position,
+            stride,
+            step,
+            test,
+            widening,
+        })
+    }
+
+    /// The copy also carries the first work-item's counter, from which it tells that of the last.
+    fn run_ahead(&self, b: &mut Builder, body: Scope, group_size: u32) {
+        let (inits, carried) = (self.lp.inits(b).to_vec(), self.lp.carried(b).to_vec());
+        let zero = b.int(0, Type::INDEX);
+        let start = compute_ahead(b, body, [zero; 3], inits[self.position]);
+        let inits = [&inits[..], &[start]].concat();
+        let types = b.types_of(&inits);
+        let ahead = Loop::create(b, &inits, &types);
+        self.resume_after(b, ahead, start);
+        let (block, label) = (ahead.block(b), ahead.label(b));
+        let values = ahead.carried(b).to_vec();
+        let first = values[carried.len()];
+        let b = &mut b.at_end(block);
+
+        let last = b.binary_int(
+            BinaryKind::Add,
+            first,
+            self.stride * i64::from(group_size - 1),
+        );
+        let signs = b.binary(BinaryKind::Or, first, last);
+        let may_wrap = b.compare_int(Predicate::Slt, signs, 0);
+        let last_leaves = self.leaves(b, last);
+        let some_leave = b.binary(BinaryKind::Or, may_wrap, last_leaves);
+        break_with_if(b, some_leave, label, &values);
+
+        let mut map = ValueMap::from_iter(carried.into_iter().zip(values));
+        for op in b.op_list(self.lp.block(b)) {
+            if op != self.guard.op.0 && op != self.latch.0 {
+                b.clone_op(op, &mut map);
+            }
+        }
+        let next = self.latch.values(b).iter();
+        let mut next: Vec<Value> = next.map(|value| *map.get(value).unwrap_or(value)).collect();
         let flags = b.int(0, Type::I32);
         Barrier::build(b, flags);
+        next.push(b.binary(BinaryKind::Add, first, self.step));
+        Continue::build(b, label, &next);
+    }
+
+    /// The counter goes on from its start plus a uniform distance, which keeps its stride.
+    fn resume_after(&self, b: &mut Builder, ahead: Loop, start: Value) {
+        let mut results = ahead.results(b).to_vec();
+        let end = results.pop().expect("it carries the first counter last");
+        let (init, distance) = (
+            self.lp.inits(b)[self.position],
+            b.binary(BinaryKind::Sub, end, start),
+        );
+        results[self.position] = b.binary(BinaryKind::Add, init, distance);
+        for (position, result) in results.into_iter().enumerate() {
+            b.set_operand(self.lp.0, position, result);
+        }
+    }
+
+    fn leaves(&self, b: &mut Builder, mut counter: Value) -> Value {
+        let (bound, predicate) = (self.test.rhs(b), self.test.predicate(b));
+        if let Some(cast) = self.widening {
+            let (kind, ty) = (cast.kind(b), b.ty(bound));
+            counter = b.convert(kind, counter, ty);
+        }
+        let holds = b.compare(predicate, counter, bound);
+        if self.guard.stays_if {
+            b.not(holds)
+        } else {
+            holds
+        }
     }
 }
 
