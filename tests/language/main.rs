@@ -1,42 +1,60 @@
 //! The meaning of OpenCL C: each kernel must give what the driver's own compiler makes it give.
 
 mod jumps;
+mod loops;
 
 use std::path::Path;
 use std::process::Command;
 
 const ITEMS: usize = 64;
 
-/// Runs `kernel void k(global uint *out)`, in which each work-item writes `slots` numbers.
-fn agrees_with_driver(name: &str, source: &str, slots: usize) {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    let (file, results) = (
-        folder.join(format!("{name}.cl")),
-        folder.join(format!("{name}.npy")),
-    );
-    std::fs::write(&file, source).unwrap();
-    let (reference, ours) = (
-        ["--route", "driver", "--out"],
-        ["--route", "native", "--strict", "--expect"],
-    );
-    for arguments in [&reference[..], &ours] {
+/// A kernel that writes its argument `out`, and what `kiln run` needs to know of it.
+struct Launch<'a> {
+    name: &'a str,
+    source: &'a str,
+    flags: &'a [&'a str],
+}
+
+/// `isas` are values of `KILN_VECTOR_ISA`.
+fn compare_routes(launch: Launch, isas: &[&str]) {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(launch.name);
+    let (file, results) = (path.with_extension("cl"), path.with_extension("npy"));
+    std::fs::write(&file, launch.source).unwrap();
+    let run = |route: &[&str], isa: &str| {
         let output = Command::new(env!("CARGO_BIN_EXE_kiln"))
-            .env("KILN_CACHE", "0")
+            .envs([("KILN_CACHE", "0"), ("KILN_VECTOR_ISA", isa)])
             .arg("run")
             .arg(&file)
-            .args(["--global", &ITEMS.to_string(), "--local", "16"])
-            .args(["--arg", &format!("out=zeros:{}", ITEMS * slots)])
-            .args(arguments)
+            .args(launch.flags)
+            .args(route)
             .arg(format!("out={}", results.display()))
             .output()
             .unwrap();
+        let errors = String::from_utf8_lossy(&output.stderr);
         assert!(
             output.status.success(),
-            "{}: {}",
-            file.display(),
-            String::from_utf8_lossy(&output.stderr)
+            "{} {isa}: {errors}",
+            file.display()
         );
+    };
+    run(&["--route", "driver", "--out"], "");
+    for isa in isas {
+        run(&["--route", "native", "--strict", "--expect"], isa);
     }
+}
+
+/// Runs `kernel void k(global uint *out)`, in which each work-item writes `slots` numbers.
+fn agrees_with_driver(name: &str, source: &str, slots: usize) {
+    let (items, out) = (ITEMS.to_string(), format!("out=zeros:{}", ITEMS * slots));
+    let flags = &["--global", &items, "--local", "16", "--arg", &out];
+    compare_routes(
+        Launch {
+            name,
+            source,
+            flags,
+        },
+        &[""],
+    );
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use kiln_compiler::{Options, stages};
 use kiln_dialects::cir::{self, AnyOp};
-use kiln_dialects::host::LaunchFacts;
+use kiln_dialects::host::{LaunchFacts, LaunchHints};
 use kiln_dialects::target::{AddressBits, Target, VectorIsa};
 use kiln_ir::{AddressSpace, Module};
 
@@ -13,11 +13,7 @@ fn facts(local_size: [u32; 3]) -> LaunchFacts {
     LaunchFacts::usual(local_size)
 }
 
-fn group_function(
-    body: &str,
-    isa: VectorIsa,
-    facts: &LaunchFacts,
-) -> Result<Module, kiln_ir::Report> {
+fn prepared(body: &str, isa: VectorIsa) -> Result<(Module, cir::Func), kiln_ir::Report> {
     let source = format!(
         "kernel void k(global float *out, global const float *in, global int *ints, int n) {{
             int x = get_global_id(0), y = get_global_id(1);
@@ -29,6 +25,15 @@ fn group_function(
     let (mut module, kernel) = stages::isolate(&program, "k")?;
     stages::link(&mut module, Target::Host(isa))?;
     stages::prepare_for_host(&mut module, kernel)?;
+    Ok((module, kernel))
+}
+
+fn group_function(
+    body: &str,
+    isa: VectorIsa,
+    facts: &LaunchFacts,
+) -> Result<Module, kiln_ir::Report> {
+    let (mut module, kernel) = prepared(body, isa)?;
     stages::build_group_function(&mut module, kernel, Some(isa), facts)?;
     Ok(module)
 }
@@ -142,6 +147,44 @@ fn sparse_rows_and_locks_stay_scalar() {
             "{body}"
         );
     }
+}
+
+#[test]
+fn members_and_rounds_are_loaded_a_block_at_a_time() {
+    let members = "global const float *p = in + ints[x]; out[x] = p[2] * p[0] + p[1] * p[3];";
+    assert!(loads(members, VectorIsa::Avx2, &facts([64, 1, 1])).contains(&"4".into()));
+    let row = "float sum = 0; for (int j = 0; j < n; j++) sum += in[x * n + j]; out[x] = sum;";
+    assert_eq!(loads(row, VectorIsa::Avx2, &facts([64, 1, 1])), ["1", "4"]);
+}
+
+#[test]
+fn a_fixed_stride_makes_a_gather_contiguous() {
+    let fixed = LaunchFacts {
+        scalars: vec![(3, 1)],
+        ..facts([64, 1, 1])
+    };
+    assert_eq!(
+        loads("out[x] = in[x * n];", VectorIsa::Avx2, &fixed),
+        ["16", "8 masked"]
+    );
+}
+
+#[test]
+fn hints_name_what_a_launch_should_tell() {
+    let hints = |body: &str| {
+        let (module, kernel) = prepared(body, VectorIsa::Avx2).unwrap();
+        kiln_optimizer::workgroup::launch_hints(&module, kernel, Some(VectorIsa::Avx2))
+    };
+    assert_eq!(
+        hints("if (x < n) out[y * n + x] = in[x];"),
+        LaunchHints::default()
+    );
+    assert_eq!(hints("out[x] = in[x % n];").divisors, [3]);
+    assert_eq!(hints("out[x] = in[x * n];").steering, [3]);
+    assert!(hints("for (int i = x; i < n; i += get_global_size(0)) out[i] = 1;").sweeps);
+    let product =
+        hints("for (int k = 0; k < n; k++) out[x * n + y] += in[x * n + k] * in[k * n + y];");
+    assert_eq!((product.lane_dimension, product.packs), (1, true));
 }
 
 #[test]
