@@ -208,7 +208,7 @@ fn too_much_private_memory_is_refused() {
     assert!(
         report
             .to_string()
-            .contains("needs 4096000000 bytes of local and private memory"),
+            .contains("of 1024 items of this kernel needs 4096000"),
         "{report}"
     );
 }
