@@ -1,5 +1,5 @@
 # Each target installs what it needs and does not find, and says so.
-.PHONY: install uninstall dist demo test bench gpu-test gpu-bundle
+.PHONY: fuzz install uninstall dist demo test bench gpu-test gpu-bundle
 
 # Draw a picture with Kiln, and time it against the driver's compiler.
 demo:
@@ -28,3 +28,7 @@ gpu-test:
 # Pack that run for a machine with no network, Rust or LLVM.
 gpu-bundle:
 	@scripts/bundle.sh
+
+# Fuzz the preprocessor, the parser, the IR's text and launch files, for 15 minutes each.
+fuzz:
+	@scripts/fuzz.sh

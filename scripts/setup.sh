@@ -135,3 +135,9 @@ python_linters_from_pypi() {
 need_python_linters() {
     [ -x "$peers/linters/bin/mypy" ] || install_peer linters python_linters_from_pypi
 }
+
+need_cargo_fuzz() {
+    [ -x "$peers/cargo-fuzz/bin/cargo-fuzz" ] && return
+    say "installing cargo-fuzz from crates.io in $peers/cargo-fuzz"
+    cargo install --quiet --locked --debug --root "$peers/cargo-fuzz" cargo-fuzz
+}

@@ -15,12 +15,14 @@ export KILN_CACHE=0
 
 set -x
 cargo fmt --all --check
-shellcheck --external-sources scripts/*.sh .ci/run
+shellcheck --external-sources scripts/*.sh scripts/*/*.sh .ci/run
 "$peers/linters/bin/ruff" format --check
 "$peers/linters/bin/ruff" check
 "$peers/linters/bin/mypy"
 cargo clippy --locked --workspace --all-targets -- -D warnings
 cargo build --locked -p kiln --no-default-features
+# The library as the fuzz targets see it.
+cargo rustc --locked -p kiln --no-default-features --lib -- --cfg fuzzing
 # The tests of several crates start the `kiln-llvm` helper.
 cargo build --locked --workspace
 cargo test --locked --workspace --no-fail-fast

@@ -21,7 +21,14 @@
 //! - `ocl` lets Kiln work on the queues and buffers of the `ocl` crate.
 #![warn(missing_docs)]
 
+#[cfg(fuzzing)]
+mod fuzzing;
 mod library;
+
+#[cfg(fuzzing)]
+use fuzzing::command::*;
+#[cfg(fuzzing)]
+pub use fuzzing::prepare_launch_file;
 
 /// The version of `bytemuck` whose [`Pod`](bytemuck::Pod) marks the types that kernels can take.
 pub use bytemuck;
