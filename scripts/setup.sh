@@ -141,3 +141,8 @@ need_cargo_fuzz() {
     say "installing cargo-fuzz from crates.io in $peers/cargo-fuzz"
     cargo install --quiet --locked --debug --root "$peers/cargo-fuzz" cargo-fuzz
 }
+
+# Other people's kernels, for the compiler alone.
+need_kernel_sources() {
+    need_packages "the kernels of hashcat and ufo-filters" hashcat-data ufo-filters-data
+}

@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# Compiles the kernels of Debian's ufo-filters-data and hashcat-data to SPIR-V, and validates it.
+# A file that Kiln refuses counts as a failure only if clang 22 takes it.
+#
+# Usage: sources.sh [STEP]   takes every STEPth of hashcat's files; the default is all.
+# KILN names a `kiln` to use in place of a release build.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+source scripts/setup.sh
+source scripts/conformance/hashcat.sh
+
+step=${1:-1}
+need_checkers
+need_kernel_sources
+if [ -z "${KILN:-}" ]; then
+    need_build_tools
+    cargo build --locked --release --workspace
+    KILN=target/release/kiln
+fi
+export KILN_CACHE=0
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+failures=0
+
+# sweep NAME OPTION... takes the files from standard input.
+sweep() {
+    local name=$1 file valid=0 invalid=0 failed=0
+    shift
+    while read -r file; do
+        if "$KILN" compile "$file" -o "$scratch/out.spv" "$@" 2>"$scratch/log"; then
+            if spirv-val "$scratch/out.spv" 2>"$scratch/log"; then
+                valid=$((valid + 1))
+                continue
+            fi
+        elif ! clang-22 --target=spir64 -cl-std=CL1.2 -fsyntax-only "$file" "$@" 2>/dev/null; then
+            invalid=$((invalid + 1))
+            continue
+        fi
+        failed=$((failed + 1))
+        echo "FAILED $file"
+        head -n 8 "$scratch/log"
+    done
+    echo "$name: $valid give valid SPIR-V, $failed fail, and clang refuses $invalid too"
+    [ "$failed" = 0 ] && [ "$valid" -gt 0 ] || failures=$((failures + 1))
+}
+
+sweep ufo-filters-data -w -I /usr/share/ufo < <(ls /usr/share/ufo/*.cl)
+# The files named inc_* are only included by others.
+sweep hashcat-data "${hashcat_options[@]}" \
+    < <(find "$hashcat" -name '*.cl' ! -name 'inc_*' | LC_ALL=C sort | sed -n "1~${step}p")
+[ "$failures" = 0 ]
