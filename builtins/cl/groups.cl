@@ -61,42 +61,36 @@ static T neutral(enum Operation operation) {
 // A larger group takes turns at this many cells. Local memory is scarce only on a device.
 #define CELLS (HOST ? 1024 : 256)
 
-// Makes each cell the combination of those up to it. `at` is past `count` for an idle work-item.
-static void accumulate(enum Operation operation, local T *cells, uint at, uint count) {
-#if HOST
-    if (get_local_linear_id() == 0) {
-        T sum = cells[0];
-        for (uint i = 1; i < count; i++)
-            cells[i] = sum = combine(operation, sum, cells[i]);
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-#else
-    for (uint step = 1; step < count; step *= 2) {
-        bool takes_part = at >= step && at < count;
-        T sum = takes_part ? combine(operation, cells[at - step], cells[at]) : 0;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (takes_part)
-            cells[at] = sum;
-        barrier(CLK_LOCAL_MEM_FENCE);
-    }
-#endif
+// One work-item runs along each stretch of this many cells. The host runs them in turn anyway.
+#define STRETCH (HOST ? CELLS : 16)
+
+// The combination of the first `count` cells, once each holds that of its stretch up to it.
+static T leading(enum Operation operation, T sum, local T *cells, uint count) {
+    if (STRETCH == CELLS)
+        return count ? combine(operation, sum, cells[count - 1]) : sum;
+    for (uint start = 0; start < count; start += STRETCH)
+        sum = combine(operation, sum, cells[min(start + STRETCH, count) - 1]);
+    return sum;
 }
 
 static T scan(enum Operation operation, enum Extent extent, T x) {
     local T cells[CELLS];
-    uint size = get_sub_group_size(), first = 0;
+    uint size = get_sub_group_size(), id = get_sub_group_local_id(), first = 0;
     T earlier = neutral(operation), result = earlier;
     do {
-        uint at = get_sub_group_local_id() - first, count = min(size - first, (uint)CELLS);
+        uint at = id - first, count = min(size - first, (uint)CELLS);
         if (at < count)
             cells[at] = x;
         barrier(CLK_LOCAL_MEM_FENCE);
-        accumulate(operation, cells, at, count);
-        if (extent != WHOLE && at < count) {
-            uint taken = at + (extent == INCLUSIVE);
-            result = taken ? combine(operation, earlier, cells[taken - 1]) : earlier;
+        if (id < CELLS / STRETCH) {
+            T sum = neutral(operation);
+            for (uint i = HOST ? 0 : id * STRETCH, end = min(i + STRETCH, count); i < end; i++)
+                cells[i] = sum = combine(operation, sum, cells[i]);
         }
-        earlier = combine(operation, earlier, cells[count - 1]);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (extent != WHOLE && at < count)
+            result = leading(operation, earlier, cells, at + (extent == INCLUSIVE));
+        earlier = leading(operation, earlier, cells, count);
         barrier(CLK_LOCAL_MEM_FENCE);
     } while (size > CELLS && (first += CELLS) < size);
     return extent == WHOLE ? earlier : result;

@@ -68,10 +68,18 @@ const FOREIGN_FUNCTIONS: &[(&str, &[&str])] = &[
         ],
     ),
     (
-        EXTENSION,
+        "another compiler",
         &[
+            "__atomic_",
             "__builtin_",
             "__nvvm_",
+            "__opencl_atomic_",
+            "__sync_",
+        ],
+    ),
+    (
+        EXTENSION,
+        &[
             "amd_",
             "arm_",
             "async_work_group_copy_",

@@ -58,25 +58,13 @@ pub fn compile(name: &str, text: &str, options: &Options) -> Result<Compiled, Re
 }
 
 fn compile_as_told(name: &str, text: &str, options: &Options) -> Result<Compiled, Report> {
-    let mut unit = Unit::preprocess(name, text, options)?;
-    let checker = Checker::new(options, &mut unit.names, &mut unit.diagnostics);
-    let tree = parse::parse(&std::mem::take(&mut unit.tokens), checker);
-    let mut module = Module::new(unit.sources.clone());
-    let mut refusals = Vec::new();
-    if !unit.diagnostics.has_errors() {
-        refusals = emit::emit(
-            &mut module,
-            &tree,
-            &unit.names,
-            options,
-            &mut unit.diagnostics,
-        );
+    let unit = || Unit::preprocess(name, text, options);
+    match unit()?.compile(options, true) {
+        Some(outcome) => outcome,
+        None => unit()?
+            .compile(options, false)
+            .expect("every tree was kept"),
     }
-    unit.finish().map(|warnings| Compiled {
-        module,
-        warnings,
-        refusals,
-    })
 }
 
 /// The source with its directives obeyed and its macros expanded.
@@ -116,6 +104,35 @@ impl Unit {
             diagnostics,
             tokens,
         })
+    }
+
+    /// `None` if it dropped a function that seemed unused, but was not.
+    fn compile(
+        mut self,
+        options: &Options,
+        drops_unused: bool,
+    ) -> Option<Result<Compiled, Report>> {
+        let tokens = std::mem::take(&mut self.tokens);
+        let unused = drops_unused.then(|| parse::unused_functions(&tokens));
+        let checker = Checker::new(options, &mut self.names, &mut self.diagnostics);
+        let tree = parse::parse(&tokens, checker, unused.unwrap_or_default());
+        drop(tokens);
+        let (mut module, mut refusals) = (Module::new(self.sources.clone()), Vec::new());
+        if !self.diagnostics.has_errors() {
+            refusals = emit::emit(
+                &mut module,
+                &tree,
+                &self.names,
+                options,
+                &mut self.diagnostics,
+            )
+            .ok()?;
+        }
+        Some(self.finish().map(|warnings| Compiled {
+            module,
+            warnings,
+            refusals,
+        }))
     }
 
     /// The warnings or, if there is an error, everything.

@@ -14,5 +14,7 @@ pub const TOKEN_BYTES: usize = 1 << 16;
 pub const TYPE_BYTES: u64 = 1 << 31;
 /// A variable whose initial bytes are part of the program.
 pub const INITIALISED_BYTES: u64 = 64 << 20;
+/// What designators such as `[0 ... 9]` add.
+pub const REPEATED_VALUES: u64 = 1 << 20;
 pub const ERRORS: usize = 20;
 pub const WARNINGS: usize = 100;

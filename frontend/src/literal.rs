@@ -82,6 +82,9 @@ fn integer(value: u64, suffix: &str, radix: u32) -> Option<Number> {
 }
 
 fn float(text: &str, radix: u32) -> Option<Number> {
+    if let Some(digits) = text.strip_suffix("f16").or(text.strip_suffix("F16")) {
+        return float(&format!("{digits}h"), radix);
+    }
     let suffix = match text.as_bytes().last()? {
         b'f' | b'F' => Some(Scalar::Float),
         b'h' | b'H' => Some(Scalar::Half),

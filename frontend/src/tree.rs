@@ -28,7 +28,29 @@ pub struct Tree {
     pub marks: Vec<Mark>,
 }
 
+/// Arenas for the expressions and statements of one function.
+#[derive(Default)]
+pub struct Code {
+    exprs: PrimaryMap<ExprId, Expr>,
+    lists: ListPool<ExprId>,
+    stmts: PrimaryMap<StmtId, Stmt>,
+}
+
+impl Code {
+    pub fn clear(&mut self) {
+        self.exprs.clear();
+        self.lists.clear();
+        self.stmts.clear();
+    }
+}
+
 impl Tree {
+    pub fn swap_code(&mut self, other: &mut Code) {
+        std::mem::swap(&mut self.exprs, &mut other.exprs);
+        std::mem::swap(&mut self.lists, &mut other.lists);
+        std::mem::swap(&mut self.stmts, &mut other.stmts);
+    }
+
     pub fn new(types: Types) -> Tree {
         Tree {
             types,
@@ -320,6 +342,8 @@ pub struct Function {
     /// The function of the same name that was declared before this one.
     pub overloads: Option<FunctionId>,
     pub required_local_size: Option<[u32; 3]>,
+    /// Whether `body` has been dropped, as nothing seemed to call it.
+    pub is_dropped: bool,
     /// What it uses that Kiln does not support. Then its body is empty.
     pub refusal: Option<Box<Diagnostic>>,
 }

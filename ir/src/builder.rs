@@ -152,12 +152,14 @@ impl<'m> Builder<'m> {
 impl Deref for Builder<'_> {
     type Target = Module;
 
+    #[inline]
     fn deref(&self) -> &Module {
         self.module
     }
 }
 
 impl DerefMut for Builder<'_> {
+    #[inline]
     fn deref_mut(&mut self) -> &mut Module {
         self.module
     }

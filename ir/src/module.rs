@@ -175,10 +175,12 @@ impl Module {
         &self.ops[op]
     }
 
+    #[inline]
     pub fn is_erased(&self, op: Op) -> bool {
         self.ops[op].erased
     }
 
+    #[inline]
     pub fn def(&self, op: Op) -> &'static OpDef {
         self.data(op).def
     }
@@ -192,34 +194,41 @@ impl Module {
         std::ptr::eq(self.def(op), T::def())
     }
 
+    #[inline]
     pub fn has_trait(&self, op: Op, wanted: Trait) -> bool {
         self.def(op).has(wanted)
     }
 
     /// What running `op` may do. An op with regions is taken to write.
+    #[inline]
     pub fn effect(&self, op: Op) -> Effect {
         let def = self.def(op);
         def.effect
             .map_or(def.declared_effect(), |effect| effect(self, op))
     }
 
+    #[inline]
     pub fn span(&self, op: Op) -> Span {
         self.data(op).span
     }
 
+    #[inline]
     pub fn operands(&self, op: Op) -> &[Value] {
         &self.operands[self.data(op).operands.range()]
     }
 
+    #[inline]
     pub fn results(&self, op: Op) -> &[Value] {
         self.data(op).results.as_slice(&self.value_lists)
     }
 
     /// The first result.
+    #[inline]
     pub fn result(&self, op: Op) -> Value {
         self.results(op)[0]
     }
 
+    #[inline]
     pub fn regions(&self, op: Op) -> &[Region] {
         self.data(op).regions.as_slice(&self.region_lists)
     }
@@ -229,10 +238,12 @@ impl Module {
     }
 
     /// Sorted by name.
+    #[inline]
     pub fn attrs(&self, op: Op) -> &[NamedAttr] {
         &self.attrs[self.data(op).attrs.range()]
     }
 
+    #[inline]
     pub fn attr(&self, op: Op, name: Name) -> Option<Attr> {
         self.attrs(op)
             .iter()
@@ -240,6 +251,7 @@ impl Module {
             .map(|entry| entry.1)
     }
 
+    #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.values[value].ty
     }
@@ -248,11 +260,13 @@ impl Module {
         values.iter().map(|&value| self.ty(value)).collect()
     }
 
+    #[inline]
     pub fn value_def(&self, value: Value) -> ValueDef {
         self.values[value].def
     }
 
     /// The op that `value` is a result of.
+    #[inline]
     pub fn defining_op(&self, value: Value) -> Option<Op> {
         match self.value_def(value) {
             ValueDef::Result(op, _) => Some(op),
@@ -274,6 +288,7 @@ impl Module {
     }
 
     /// The constant that `value` is, in any dialect.
+    #[inline]
     pub fn constant(&self, value: Value) -> Option<Attr> {
         let op = self.defining_op(value)?;
         self.has_trait(op, Trait::Constant)
@@ -281,10 +296,12 @@ impl Module {
     }
 
     /// The integer constant that `value` is, sign-extended.
+    #[inline]
     pub fn constant_int(&self, value: Value) -> Option<i64> {
         self.constant(value)?.as_int()
     }
 
+    #[inline]
     pub fn blocks(&self, region: Region) -> &[Block] {
         self.regions[region].blocks.as_slice(&self.block_lists)
     }
@@ -301,14 +318,17 @@ impl Module {
             .copied()
     }
 
+    #[inline]
     pub fn args(&self, block: Block) -> &[Value] {
         self.blocks[block].args.as_slice(&self.value_lists)
     }
 
+    #[inline]
     pub fn first_op(&self, block: Block) -> Option<Op> {
         self.blocks[block].first.expand()
     }
 
+    #[inline]
     pub fn last_op(&self, block: Block) -> Option<Op> {
         self.blocks[block].last.expand()
     }
@@ -319,10 +339,12 @@ impl Module {
             .filter(|&op| self.has_trait(op, Trait::Terminator))
     }
 
+    #[inline]
     pub fn next_op(&self, op: Op) -> Option<Op> {
         self.data(op).next.expand()
     }
 
+    #[inline]
     pub fn prev_op(&self, op: Op) -> Option<Op> {
         self.data(op).prev.expand()
     }
@@ -352,12 +374,17 @@ impl Module {
         let mut pending: Vec<Op> = first_ops(op).collect();
         while let Some(op) = pending.pop() {
             found.push(op);
-            pending.extend(self.next_op(op));
-            pending.extend(first_ops(op));
+            if let Some(next) = self.next_op(op) {
+                pending.push(next);
+            }
+            if !self.regions(op).is_empty() {
+                pending.extend(first_ops(op));
+            }
         }
         found
     }
 
+    #[inline]
     pub fn parent_block(&self, op: Op) -> Option<Block> {
         self.data(op).parent.expand()
     }

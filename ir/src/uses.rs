@@ -44,16 +44,19 @@ impl Module {
         self.uses(value).map(|found| found.op)
     }
 
+    #[inline]
     pub fn is_used(&self, value: Value) -> bool {
         self.values[value].first_use.is_some()
     }
 
     /// Whether `op` has neither a use nor an effect.
+    #[inline]
     pub fn is_dead(&self, op: Op) -> bool {
         self.results(op).iter().all(|&result| !self.is_used(result))
             && self.effect(op) <= Effect::Reads
     }
 
+    #[inline]
     pub fn has_one_use(&self, value: Value) -> bool {
         self.is_used(value) && self.uses(value).nth(1).is_none()
     }

@@ -63,6 +63,11 @@ fn expressions() {
 }
 
 #[test]
+fn clangs_extensions() {
+    agrees_with_driver("clang", include_str!("clang.cl"), 100);
+}
+
+#[test]
 fn objects() {
     agrees_with_driver("objects", include_str!("objects.cl"), 100);
 }

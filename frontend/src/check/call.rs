@@ -1,4 +1,4 @@
-//! Calls: of the program's functions, of OpenCL's built-ins, and of clang's `__builtin_*`.
+//! Calls: of the program's functions, and of OpenCL's built-ins.
 
 use cranelift_entity::EntityList;
 use kiln_dialects::builtin::{
@@ -11,9 +11,9 @@ use smallvec::SmallVec;
 use super::atomic::AtomicFunction;
 use super::conversion::Fit;
 use super::groups::GroupFunction;
+use super::intrinsic::{Intrinsic, intrinsic};
 use super::spaces::SpaceFunction;
 use super::{Checker, Entity, Name};
-use crate::constant::Constant;
 use crate::extensions;
 use crate::tree::{ExprId, ExprKind, FunctionId, OverloadId};
 use crate::types::{Handle, Kind, Qualifiers, Scalar, Type};
@@ -26,51 +26,6 @@ pub fn wrong_count(callee: &str, expected: usize, given: usize) -> String {
     format!("{callee} takes {expected} argument{plural}, not {given}")
 }
 
-/// What a function named `__builtin_*` stands for.
-enum Intrinsic {
-    Float(Scalar, f64),
-    /// `__builtin_expect`
-    FirstArgument,
-    IsConstant,
-    /// A promise to the optimiser.
-    Nothing,
-    /// An OpenCL built-in on operands of one type, and the type of the result.
-    Builtin(builtin::Name, Scalar, Scalar),
-}
-
-fn intrinsic(name: &str) -> Option<Intrinsic> {
-    let name = name.strip_prefix("__builtin_")?;
-    let on = |stem, operands, result| {
-        Some(Intrinsic::Builtin(
-            builtin::Name::parse(stem)?,
-            operands,
-            result,
-        ))
-    };
-    Some(match name {
-        "inff" | "huge_valf" => Intrinsic::Float(Scalar::Float, f64::INFINITY),
-        "inf" | "huge_val" => Intrinsic::Float(Scalar::Double, f64::INFINITY),
-        "nanf" => Intrinsic::Float(Scalar::Float, f64::NAN),
-        "nan" => Intrinsic::Float(Scalar::Double, f64::NAN),
-        "expect" => Intrinsic::FirstArgument,
-        "constant_p" => Intrinsic::IsConstant,
-        "assume" | "unreachable" => Intrinsic::Nothing,
-        "clz" | "popcount" => on(name, Scalar::UInt, Scalar::Int)?,
-        "clzl" | "popcountl" | "clzll" | "popcountll" => {
-            on(name.trim_end_matches('l'), Scalar::ULong, Scalar::Int)?
-        }
-        "fabs" | "sqrt" | "fma" | "fmin" | "fmax" | "floor" | "ceil" | "trunc" | "rint"
-        | "copysign" => on(name, Scalar::Double, Scalar::Double)?,
-        _ => match intrinsic(&format!(
-            "__builtin_{}",
-            name.strip_suffix('f').filter(|stem| !stem.ends_with('f'))?
-        ))? {
-            Intrinsic::Builtin(name, Scalar::Double, _) => {
-                Intrinsic::Builtin(name, Scalar::Float, Scalar::Float)
-            }
-            _ => return None,
-        },
-    })
 }
 
 /// A function whose types the table of built-ins cannot describe.
@@ -88,10 +43,6 @@ impl Special {
             .or_else(|| GroupFunction::named(name).map(Special::Group))
             .or_else(|| SpaceFunction::named(name).map(Special::Space))
     }
-}
-
-pub fn is_compiler_builtin(name: &str) -> bool {
-    intrinsic(name).is_some()
 }
 
 impl Checker<'_> {
@@ -365,41 +316,5 @@ impl Checker<'_> {
         inner.qualifiers = when(pointer.is_const, Qualifiers::CONST)
             | when(pointer.is_volatile, Qualifiers::VOLATILE);
         self.tree.types.pointer_to(inner.in_space(pointer.space))
-    }
-
-    fn call_intrinsic(
-        &mut self,
-        intrinsic: Intrinsic,
-        arguments: &mut [ExprId],
-        span: Span,
-    ) -> ExprId {
-        match (intrinsic, &*arguments) {
-            (Intrinsic::Float(scalar, value), [] | [_]) => {
-                let scalar = if self.has_double {
-                    scalar
-                } else {
-                    Scalar::Float
-                };
-                self.add_constant(Constant::from_float(scalar, value), scalar, span)
-            }
-            (Intrinsic::FirstArgument, &[value, _]) => self.assigned(value, Scalar::Long.into()),
-            (Intrinsic::IsConstant, &[value]) => self.integer(
-                self.tree.constant(value).is_some().into(),
-                Scalar::Int,
-                span,
-            ),
-            (Intrinsic::Nothing, [] | [_]) => {
-                let zero = self.integer(0, Scalar::Int, span);
-                self.convert(zero, Kind::Void.into())
-            }
-            (Intrinsic::Builtin(name, operands, result), _) => {
-                for argument in arguments.iter_mut() {
-                    *argument = self.assigned(*argument, operands.into());
-                }
-                let call = self.call_builtin(name, arguments, span);
-                self.convert(call, result.into())
-            }
-            _ => self.error(span, "this built-in takes another number of arguments"),
-        }
     }
 }

@@ -6,7 +6,7 @@ use kiln_ir::{AddressSpace, Diagnostic, Span};
 use super::{Checker, Entity};
 use crate::limits;
 use crate::names::Symbol;
-use crate::tree::{Storage, Variable, VariableId};
+use crate::tree::{ExprId, Part, StmtKind, Storage, Variable, VariableId};
 use crate::types::{Alias, Handle, Kind, Scalar, Type};
 
 #[derive(Clone, Copy)]
@@ -37,8 +37,23 @@ pub struct Attributes {
     pub overloadable: bool,
     pub inline: bool,
     pub kernel: bool,
+    /// `__auto_type`
+    pub infers_type: bool,
+    /// The width that `mode` gives an integer.
+    pub bits: Option<u32>,
     /// Where a size of sub-groups is required.
     pub sub_group_size: Option<Span>,
+}
+
+impl Attributes {
+    pub fn resized(self, ty: Type) -> Type {
+        match self.bits.zip(ty.scalar().filter(|_| ty.is_integer())) {
+            Some((bits, scalar)) => {
+                Type::from(Scalar::integer(bits, scalar.is_signed())).within(ty)
+            }
+            None => ty,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -247,6 +262,24 @@ impl Checker<'_> {
         }
         self.bind(name, Entity::Variable(id));
         id
+    }
+
+    /// Declares a variable with the type of its initialiser, and gives what must happen at run time.
+    pub fn declare_like(&mut self, declaration: Declaration, value: ExprId) -> Option<StmtKind> {
+        let value = self.value(value);
+        let ty = self.ty(value).unqualified().within(declaration.ty);
+        let id = self.declare_variable(Declaration { ty, ..declaration });
+        let ty = self.tree.variables[id].ty;
+        self.initialise(id, ty, vec![(0, Part::Value(value))], declaration.name)
+    }
+
+    /// An assignment of `value` to a new variable, and that variable, for what is needed twice.
+    pub(super) fn remember(&mut self, value: ExprId) -> (ExprId, ExprId) {
+        let (ty, span) = (self.ty(value).unqualified(), self.span(value));
+        let id =
+            self.unnamed_variable(ty.in_space(AddressSpace::Private), Storage::Automatic, span);
+        let variable = self.variable(id, span);
+        (self.assign(variable, value), variable)
     }
 
     fn place_variable(

@@ -33,6 +33,10 @@ impl Checker<'_> {
         Some(numbers?[0].integer())
     }
 
+    pub fn is_constant(&self, value: ExprId) -> bool {
+        self.tree.numbers(value).is_some() || self.tree.pointer(value).is_some()
+    }
+
     /// The contents of a static variable, or the first part that is not constant.
     pub(super) fn static_data(&self, ty: Type, parts: &Initialiser) -> Result<StaticData, ExprId> {
         let bytes = vec![0; self.tree.types.size(ty) as usize];
@@ -192,6 +196,16 @@ impl Tree {
                     .collect()
             }
             ExprKind::Load(place) => self.numbers(place),
+            ExprKind::Comma(first, last) => self.numbers(first).and_then(|_| self.numbers(last)),
+            ExprKind::Distance(to, from) => {
+                let size = self.types.size(self.types.pointee(self.ty(to))?) as i64;
+                let (to, from) = (self.pointer(to)?, self.pointer(from)?);
+                let count =
+                    to.1.wrapping_sub(from.1)
+                        .checked_div(size)
+                        .filter(|_| to.0 == from.0)?;
+                Some(smallvec![Constant::from_bits(scalar, count as u64)])
+            }
             ExprKind::Variable(_) | ExprKind::Deref(_) | ExprKind::Member(..) => {
                 let (data, offset) = self.contents(value)?;
                 self.decode(ty, data.bytes.get(offset as usize..)?)

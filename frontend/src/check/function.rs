@@ -50,6 +50,7 @@ impl Checker<'_> {
             is_overloadable: attributes.overloadable,
             overloads: None,
             required_local_size: attributes.required_local_size,
+            is_dropped: false,
             refusal: None,
         };
         if let Kind::Array(_) = ty.kind {

@@ -228,6 +228,19 @@ impl Checker<'_> {
         fits
     }
 
+    /// Counts values that a range of elements repeats against the limit. False if they pass it.
+    pub fn reserve_parts(&mut self, count: u64, span: Span) -> bool {
+        self.repeated_parts = self.repeated_parts.saturating_add(count);
+        let limit = limits::REPEATED_VALUES;
+        if self.repeated_parts > limit {
+            self.diagnostics.fatal(
+                span,
+                format!("too many values in ranges of elements: the limit is {limit}"),
+            );
+        }
+        self.repeated_parts <= limit
+    }
+
     /// Ends a declaration that has no initialiser.
     pub fn leave_uninitialised(&mut self, id: VariableId, class: Option<StorageClass>, span: Span) {
         if class == Some(StorageClass::Extern) {

@@ -11,6 +11,7 @@ mod evaluate;
 mod function;
 mod groups;
 mod initialiser;
+mod intrinsic;
 mod jump;
 mod operators;
 mod place;
@@ -22,9 +23,10 @@ mod tag;
 
 use kiln_ir::{AddressSpace, Diagnostic, Span};
 
-pub use self::call::{is_compiler_builtin, wrong_count};
+pub use self::call::wrong_count;
 pub use self::declaration::{Attributes, Declaration, Name, StorageClass};
 pub use self::initialiser::Cursor;
+pub use self::intrinsic::is_compiler_builtin;
 pub use self::jump::Construct;
 pub use self::scope::Entity;
 pub use self::tag::{Members, TagKind};
@@ -51,6 +53,7 @@ pub struct Checker<'a> {
     default_space: AddressSpace,
     /// The size of all static data so far.
     static_bytes: u64,
+    repeated_parts: u64,
     scopes: Scopes,
     jumps: Jumps,
     resolved: Resolved,
@@ -78,6 +81,7 @@ impl<'a> Checker<'a> {
                 AddressSpace::Private
             },
             static_bytes: 0,
+            repeated_parts: 0,
             jumps: Jumps::default(),
             resolved: Resolved::default(),
         }

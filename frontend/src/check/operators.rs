@@ -263,6 +263,7 @@ impl Checker<'_> {
         let Some(ty) = self
             .common_type(left, right)
             .or_else(|| self.common_pointer(left, right, at))
+            .or_else(|| self.pointer_beside_integer(left, right, at))
         else {
             return self.mismatch(left, right, at);
         };
@@ -273,6 +274,15 @@ impl Checker<'_> {
             right,
             self.span(left).to(self.span(right)),
         )
+    }
+
+    fn pointer_beside_integer(&mut self, left: ExprId, right: ExprId, at: Span) -> Option<Type> {
+        let types = [self.ty(left), self.ty(right)];
+        let pointer = types.into_iter().find(|ty| ty.is_pointer())?;
+        types.into_iter().find(|ty| ty.is_integer())?;
+        self.diagnostics
+            .warning(at, "this compares a pointer with an integer");
+        Some(pointer)
     }
 
     fn compared(
@@ -368,6 +378,15 @@ impl Checker<'_> {
                 ty,
                 span,
             ),
+        }
+    }
+
+    /// The first two operands of `value ?: otherwise`, which computes `value` once.
+    pub fn test_and_value(&mut self, value: ExprId) -> (ExprId, ExprId) {
+        let value = self.value(value);
+        match self.tree.constant(value) {
+            Some(_) => (value, value),
+            None => self.remember(value),
         }
     }
 

@@ -3,7 +3,7 @@
 use kiln_ir::{AddressSpace, Span};
 
 use super::{Checker, Name};
-use crate::tree::{ExprId, ExprKind, Storage};
+use crate::tree::{ExprId, ExprKind};
 use crate::types::{Scalar, Type};
 
 const LOCAL_FENCE: i64 = 1;
@@ -63,12 +63,8 @@ impl Checker<'_> {
         self.add(ExprKind::Narrow(pointer), ty, span)
     }
 
-    /// The pointer goes into a variable, as it is asked twice.
     fn fence_for(&mut self, pointer: ExprId, pointee: Type, span: Span) -> ExprId {
-        let ty = self.ty(pointer).in_space(AddressSpace::Private);
-        let id = self.unnamed_variable(ty, Storage::Automatic, span);
-        let variable = self.variable(id, span);
-        let keep = self.assign(variable, pointer);
+        let (keep, variable) = self.remember(pointer);
         let mut flags = self.integer(0, Scalar::UInt, span);
         for (space, flag) in [
             (AddressSpace::Local, LOCAL_FENCE),

@@ -175,13 +175,15 @@ impl Checker<'_> {
         name: Name,
         (lowest, highest): (i128, i128),
         packed: bool,
+        base: Option<Type>,
     ) -> Type {
         use Scalar::*;
         let scalars = [UChar, Char, UShort, Short, UInt, Int, ULong, Long];
         let scalar =
             holder(&scalars[if packed { 0 } else { 4 }..], lowest, highest).unwrap_or(Long);
+        let base = base.filter(|base| base.is_integer()).and_then(Type::scalar);
         let ty = Type {
-            kind: Kind::Scalar(scalar),
+            kind: Kind::Scalar(base.unwrap_or(scalar)),
             ..ty
         };
         if name.symbol != Symbol::EMPTY {

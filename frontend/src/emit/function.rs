@@ -8,7 +8,7 @@ use kiln_ir::{Diagnostic, Op, Value};
 use smallvec::SmallVec;
 
 use super::memory::{Place, Target};
-use super::{Emitter, signature};
+use super::{Dropped, Emitter, signature};
 use crate::tree::{ExprId, FunctionId, StmtId};
 use crate::types::Type;
 
@@ -30,7 +30,7 @@ pub struct Frame {
 }
 
 impl Emitter<'_> {
-    pub(super) fn define_functions(&mut self) {
+    pub(super) fn define_functions(&mut self) -> Result<(), Dropped> {
         let tree = self.tree;
         let defined = || {
             tree.functions
@@ -48,10 +48,14 @@ impl Emitter<'_> {
         while let Some(&id) = self.declared.get(done) {
             done += 1;
             let function = &tree.functions[id];
+            if function.is_dropped {
+                return Err(Dropped);
+            }
             if let Some(body) = function.body.filter(|_| function.refusal.is_none()) {
                 self.define(id, body);
             }
         }
+        Ok(())
     }
 
     /// The op for a function, which is declared if need be.

@@ -59,13 +59,16 @@ struct Emitter<'a> {
     block: Block,
 }
 
+/// A function is needed whose tree was not kept.
+pub struct Dropped;
+
 pub fn emit(
     module: &mut Module,
     tree: &Tree,
     names: &Names,
     options: &Options,
     diagnostics: &mut Diagnostics,
-) -> Vec<Refusal> {
+) -> Result<Vec<Refusal>, Dropped> {
     cir::set_address_bits(module, options.address_bits);
     let block = module.body();
     let mut emitter = Emitter {
@@ -87,10 +90,10 @@ pub fn emit(
         outer_blocks: Vec::new(),
         block,
     };
-    emitter.define_functions();
+    emitter.define_functions()?;
     emitter.define_globals();
     recursion::report_cycles(tree, &emitter.calls, names, emitter.diagnostics);
-    emitter.remove_refused()
+    Ok(emitter.remove_refused())
 }
 
 impl Emitter<'_> {

@@ -21,6 +21,7 @@ enum Attribute {
     Overloadable,
     Space(AddressSpace),
     SubGroupSize,
+    Mode,
     /// One that changes nothing that a program can observe.
     Hint,
 }
@@ -36,6 +37,7 @@ impl Attribute {
             "opencl_unroll_hint" => Attribute::UnrollHint,
             "overloadable" => Attribute::Overloadable,
             "intel_reqd_sub_group_size" | "qcom_reqd_sub_group_size" => Attribute::SubGroupSize,
+            "mode" => Attribute::Mode,
             "work_group_size_hint"
             | "vec_type_hint"
             | "endian"
@@ -129,6 +131,7 @@ impl Parser<'_> {
                 attributes.sub_group_size = Some(name.span);
                 self.skip_arguments();
             }
+            Some(Attribute::Mode) => attributes.bits = Some(self.parenthesised(Self::mode)?),
             Some(Attribute::Hint) => self.skip_arguments(),
             None => {
                 self.check
@@ -138,6 +141,18 @@ impl Parser<'_> {
             }
         }
         Ok(())
+    }
+
+    fn mode(&mut self) -> Parse<u32> {
+        let bits = match self.peek().spelling(self.check.names).trim_matches('_') {
+            "QI" | "byte" => 8,
+            "HI" => 16,
+            "SI" => 32,
+            "DI" => 64,
+            _ => return self.unsupported("this mode"),
+        };
+        self.next();
+        Ok(bits)
     }
 
     fn skip_arguments(&mut self) {

@@ -4,10 +4,10 @@ use kiln_ir::Span;
 use smallvec::SmallVec;
 
 use super::{Parse, Parser};
-use crate::check::{Declaration, StorageClass};
+use crate::check::{Attributes, Declaration, StorageClass};
 use crate::names::Symbol;
 use crate::token::{Keyword, Punct, TokenKind};
-use crate::tree::{StmtId, VariableId};
+use crate::tree::{FunctionId, StmtId, VariableId};
 use crate::types::{Kind, Type};
 
 /// One step from the type of the specifiers toward the declared one.
@@ -71,8 +71,20 @@ impl Parser<'_> {
             );
         }
         let id = self.check.declare_function(declaration, parameters, true);
+        if !self.unused.contains(&declaration.name.symbol) {
+            return self.function_body(id, declaration.attributes);
+        }
+        self.check.tree.swap_code(&mut self.scratch);
+        let outcome = self.function_body(id, declaration.attributes);
+        self.check.tree.swap_code(&mut self.scratch);
+        self.scratch.clear();
+        self.check.tree.functions[id].is_dropped = true;
+        outcome
+    }
+
+    fn function_body(&mut self, id: FunctionId, attributes: Attributes) -> Parse<()> {
         self.check.enter_function(id);
-        if let Some(span) = declaration.attributes.sub_group_size {
+        if let Some(span) = attributes.sub_group_size {
             self.check
                 .unsupported(span, "a required size of sub-groups");
         }
@@ -103,6 +115,13 @@ impl Parser<'_> {
 
     fn variable(&mut self, declaration: Declaration, statements: &mut Vec<StmtId>) -> Parse<()> {
         let (name, first_mark) = (declaration.name, self.check.next_mark());
+        if declaration.attributes.infers_type && declaration.ty.is_void() {
+            self.expect(Punct::Equal)?;
+            let value = self.assignment()?;
+            let fill = self.check.declare_like(declaration, value);
+            statements.extend(fill.map(|kind| self.check.statement(kind, name.span, first_mark)));
+            return Ok(());
+        }
         let id = self.check.declare_variable(declaration);
         if !self.eat(Punct::Equal) {
             self.check
@@ -165,9 +184,10 @@ impl Parser<'_> {
         self.refuse_assembly()?;
         self.attributes(&mut declaration.attributes)?;
         let span = declaration.name.span;
+        let element = declaration.attributes.resized(declaration.ty);
         let mut ty = self
             .check
-            .vector_type(declaration.ty, declaration.attributes, span);
+            .vector_type(element, declaration.attributes, span);
         let mut parameters = None;
         for derivation in derivations.into_iter().rev() {
             match derivation {

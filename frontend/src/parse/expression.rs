@@ -45,7 +45,11 @@ impl Parser<'_> {
         let mut arms = Vec::new();
         while self.at(Punct::Question) {
             let at = self.next().span;
-            arms.push((last, self.nested(Self::expression)?, at));
+            let (test, then) = match self.at(Punct::Colon) {
+                true => self.check.test_and_value(last),
+                false => (last, self.nested(Self::expression)?),
+            };
+            arms.push((test, then, at));
             self.expect(Punct::Colon)?;
             last = self.binary(1)?;
         }
@@ -200,6 +204,7 @@ impl Parser<'_> {
             TokenKind::Keyword(Keyword::GenericSelection) => Self::generic_selection,
             TokenKind::Keyword(Keyword::Offsetof) => Self::offset_of,
             TokenKind::Keyword(Keyword::AsType) => Self::as_type,
+            TokenKind::Keyword(Keyword::ConvertVector) => Self::convert_vector,
             TokenKind::Keyword(Keyword::TypesCompatible) => Self::types_compatible,
             _ => return self.literal(),
         };
@@ -323,6 +328,13 @@ impl Parser<'_> {
         Ok(self
             .check
             .reinterpret(value, ty, self.since(self.check.span(value))))
+    }
+
+    fn convert_vector(&mut self) -> Parse<ExprId> {
+        let value = self.assignment()?;
+        self.expect(Punct::Comma)?;
+        let ty = self.type_name()?;
+        Ok(self.check.convert_vector(value, ty))
     }
 
     fn types_compatible(&mut self) -> Parse<ExprId> {

@@ -71,11 +71,16 @@ impl Parser<'_> {
     fn elements(&mut self, parts: &mut Parts, ty: Type, offset: u64) -> Parse<u64> {
         let mut cursor = Cursor::new(ty, offset);
         loop {
+            let mut repeats = 0;
             if self.at(Punct::Dot) || self.at(Punct::LeftBracket) {
                 parts.may_repeat = true;
-                self.designation(&mut cursor)?;
+                repeats = self.designation(&mut cursor)?;
             }
+            let (first, element) = (parts.list.len(), self.check.current(&cursor));
             self.element(parts, &mut cursor)?;
+            if let Some((element, _)) = element.filter(|_| repeats > 0) {
+                self.repeat_backward(parts, first, element, repeats)?;
+            }
             self.check.advance(&mut cursor);
             if !self.eat(Punct::Comma) || self.at(Punct::RightBrace) {
                 return Ok(cursor.reached);
@@ -113,15 +118,54 @@ impl Parser<'_> {
         value.map_or_else(|| self.skip_braces(), |_| Ok(()))
     }
 
-    fn designation(&mut self, cursor: &mut Cursor) -> Parse<()> {
+    /// Gives the parts from `first` on to as many earlier elements too.
+    fn repeat_backward(
+        &mut self,
+        parts: &mut Parts,
+        first: usize,
+        element: Type,
+        repeats: u64,
+    ) -> Parse<()> {
+        let (own, size) = (first..parts.list.len(), self.check.tree.types.size(element));
+        let is_constant = |&(_, part): &(u64, Part)| !matches!(part, Part::Value(value) if !self.check.is_constant(value));
+        if !parts.list[own.clone()].iter().all(is_constant) {
+            return self.unsupported("a range of elements with a value that is not constant");
+        }
+        if !self.check.reserve_parts(
+            repeats.saturating_mul(own.len().max(1) as u64),
+            self.peek().span,
+        ) {
+            return Err(Stop);
+        }
+        for distance in (1..=repeats).map(|step| step * size) {
+            for position in own.clone() {
+                let (offset, part) = parts.list[position];
+                parts.list.push((offset - distance, part));
+            }
+        }
+        Ok(())
+    }
+
+    /// For `[first ... last]`, which only the last designator may be, it goes to the last element
+    /// and gives the number of the others.
+    fn designation(&mut self, cursor: &mut Cursor) -> Parse<u64> {
         cursor.restart();
+        let mut repeats = 0;
         loop {
             let start = self.next();
             let exists = if start.is(Punct::Dot) {
                 let name = self.name()?;
                 self.check.designate_member(cursor, name)
             } else {
-                let index = self.constant_expression("a designator")?;
+                let mut index = self.constant_expression("a designator")?;
+                if self.eat(Punct::Ellipsis) {
+                    let first =
+                        std::mem::replace(&mut index, self.constant_expression("a designator")?);
+                    if !(0..=index).contains(&first) {
+                        return self.fail(self.since(start.span), "this is no range of elements");
+                    }
+                    repeats = (index - first) as u64;
+                }
                 self.expect(Punct::RightBracket)?;
                 self.check
                     .designate_element(cursor, index, self.since(start.span))
@@ -129,8 +173,8 @@ impl Parser<'_> {
             if !exists {
                 return Err(Stop);
             }
-            if !self.at(Punct::Dot) && !self.at(Punct::LeftBracket) {
-                return self.expect(Punct::Equal);
+            if repeats > 0 || !self.at(Punct::Dot) && !self.at(Punct::LeftBracket) {
+                return self.expect(Punct::Equal).map(|()| repeats);
             }
             if !self.check.descend(cursor) {
                 return self.fail(

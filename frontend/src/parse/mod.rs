@@ -9,15 +9,19 @@ mod expression;
 mod initialiser;
 mod specifier;
 mod statement;
+mod usage;
 
 use kiln_dialects::llvm::LoopHints;
 use kiln_ir::Span;
+use rustc_hash::FxHashSet;
 
 pub use self::attribute::is_known_attribute;
+pub use self::usage::unused_functions;
 use crate::check::{Checker, Name};
 use crate::limits;
+use crate::names::Symbol;
 use crate::token::{Keyword, Punct, Token, TokenKind};
-use crate::tree::Tree;
+use crate::tree::{Code, Tree};
 
 /// A syntax error has been reported.
 struct Stop;
@@ -35,9 +39,12 @@ struct Parser<'a> {
     saved_packs: Vec<Option<u64>>,
     /// What a pragma or an attribute asks of the loop that comes next.
     hints: LoopHints,
+    /// The functions whose trees are not kept, and where those are built.
+    unused: FxHashSet<Symbol>,
+    scratch: Code,
 }
 
-pub fn parse<'a>(tokens: &'a [Token], check: Checker<'a>) -> Tree {
+pub fn parse<'a>(tokens: &'a [Token], check: Checker<'a>, unused: FxHashSet<Symbol>) -> Tree {
     let mut parser = Parser {
         tokens,
         position: 0,
@@ -46,8 +53,9 @@ pub fn parse<'a>(tokens: &'a [Token], check: Checker<'a>) -> Tree {
         pack: None,
         saved_packs: Vec::new(),
         hints: LoopHints::default(),
+        unused,
+        scratch: Code::default(),
     };
-    parser.check.tree.exprs.reserve(tokens.len() / 2);
     while !parser.is_finished() {
         parser.recovering(Parser::external_declaration);
     }
@@ -154,10 +162,16 @@ impl Parser<'_> {
         Err(Stop)
     }
 
+    /// A program may use plain `asm` as a name of its own.
     fn refuse_assembly(&mut self) -> Parse<()> {
-        match self.peek().kind {
-            TokenKind::Keyword(Keyword::Asm) => self.unsupported("inline assembly"),
-            _ => Ok(()),
+        let token = self.peek();
+        let is_assembly = token.kind == TokenKind::Keyword(Keyword::Asm)
+            || token.kind == TokenKind::Identifier
+                && self.check.names.get(token.symbol) == "asm"
+                && self.check.lookup(token.symbol).is_none();
+        match is_assembly {
+            true => self.unsupported("inline assembly"),
+            false => Ok(()),
         }
     }
 

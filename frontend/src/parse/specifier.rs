@@ -72,6 +72,7 @@ fn starts_type(keyword: Keyword) -> bool {
                 | Union
                 | Enum
                 | Typeof
+                | AutoType
                 | Const
                 | Volatile
                 | Restrict
@@ -234,6 +235,14 @@ impl Parser<'_> {
             Keyword::Union => words.set_whole(self.tagged(TagKind::Union)?),
             Keyword::Enum => words.set_whole(self.tagged(TagKind::Enum)?),
             Keyword::Typeof => words.set_whole(self.parenthesised(Self::type_of)?),
+            Keyword::AutoType => {
+                words.set_whole(Kind::Void);
+                shared.attributes.infers_type = true;
+            }
+            Keyword::Alignas if self.starts_type(self.peek_at(1)) => {
+                let ty = self.parenthesised(Self::type_name)?;
+                shared.attributes.align = Some(self.check.tree.types.align(ty));
+            }
             Keyword::Alignas => {
                 shared.attributes.align = Some(self.parenthesised(Self::alignment)?)
             }
@@ -271,7 +280,7 @@ impl Parser<'_> {
     fn tagged(&mut self, kind: TagKind) -> Parse<Type> {
         let mut attributes = Attributes::default();
         self.attributes(&mut attributes)?;
-        let name = if self.at(Punct::LeftBrace) {
+        let name = if self.at(Punct::LeftBrace) || self.at(Punct::Colon) {
             Name {
                 symbol: Symbol::EMPTY,
                 span: self.peek().span,
@@ -279,6 +288,11 @@ impl Parser<'_> {
         } else {
             self.name()?
         };
+        let has_base =
+            kind == TagKind::Enum && self.at(Punct::Colon) && self.starts_type(self.peek_at(1));
+        let base = (has_base && self.eat(Punct::Colon))
+            .then(|| self.specifiers())
+            .transpose()?;
         let ty = self.check.tag(
             kind,
             name,
@@ -290,7 +304,13 @@ impl Parser<'_> {
         if kind == TagKind::Enum {
             let range = self.nested(Self::enumerators)?;
             self.attributes(&mut attributes)?;
-            return Ok(self.check.complete_enum(ty, name, range, attributes.packed));
+            return Ok(self.check.complete_enum(
+                ty,
+                name,
+                range,
+                attributes.packed,
+                base.map(|base| base.ty),
+            ));
         }
         let (mut members, pack) = (Members::default(), self.pack);
         while !self.at(Punct::RightBrace) && !self.is_finished() {

@@ -56,6 +56,9 @@ impl Parser<'_> {
         let (token, first_mark) = (self.peek(), self.check.next_mark());
         let label = match token.kind {
             TokenKind::Pragma(_) => return self.pragma(),
+            TokenKind::Keyword(Keyword::Extension) => {
+                return Ok(self.eat_keyword(Keyword::Extension));
+            }
             TokenKind::Keyword(Keyword::Attribute) => return self.statement_attributes(),
             TokenKind::Identifier if self.peek_at(1).is(Punct::Colon) => {
                 let name = self.name()?;

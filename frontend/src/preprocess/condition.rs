@@ -185,6 +185,9 @@ impl Preprocessor<'_> {
         };
         self.expect_punct(Punct::LeftParen)?;
         let mut argument = Vec::new();
+        if query == Binding::HasBuiltin {
+            argument.push(self.expect_in_line(TokenKind::Identifier, "a name")?);
+        }
         while !matches!(
             self.peek_expanded().kind,
             TokenKind::End | TokenKind::Punct(Punct::RightParen)
@@ -197,7 +200,12 @@ impl Preprocessor<'_> {
             .map_or("", |token| token.spelling(self.names));
         Some(match query {
             Binding::HasAttribute => crate::parse::is_known_attribute(spelling),
-            Binding::HasBuiltin => crate::check::is_compiler_builtin(spelling),
+            Binding::HasBuiltin => {
+                crate::check::is_compiler_builtin(spelling)
+                    || super::builtins::builtin_macro(spelling).is_some()
+                    || spelling.starts_with("__builtin_")
+                        && Keyword::from_spelling(spelling).is_some()
+            }
             Binding::HasInclude => {
                 let header = self.header_name(&argument, name.span)?;
                 self.find_header(&header).is_some()

@@ -58,7 +58,7 @@ impl Preprocessor<'_> {
             return self.file.lexer.skip_line();
         }
         match spelling {
-            "" => {}
+            "" | "ident" => {}
             "define" => self.define(),
             "undef" => {
                 if let Some(name) = self.macro_name() {

@@ -4,6 +4,7 @@
 //! Expanding a macro pushes its replacement on the stack. Nothing is defined at the start: a
 //! predefined macro is looked up when its name first appears.
 
+mod builtins;
 mod condition;
 mod define;
 mod directive;

@@ -39,6 +39,7 @@ impl Preprocessor<'_> {
             .collect();
         let (pragma, length) = match words[..] {
             ["unroll", ..] => (Pragma::Unroll, 1),
+            ["GCC", "unroll", ..] => (Pragma::Unroll, 2),
             ["nounroll", ..] => (Pragma::NoUnroll, 1),
             ["clang", "loop", ..] => (Pragma::ClangLoop, 2),
             ["pack", ..] => (Pragma::Pack, 1),

@@ -2,6 +2,7 @@
 
 use std::f64::consts;
 
+use super::builtins::builtin_macro;
 use super::define::Binding;
 use crate::Options;
 use crate::extensions::IMAGES;
@@ -32,6 +33,8 @@ pub fn definition(name: &str, options: &Options) -> Option<String> {
         "__FAST_RELAXED_MATH__" if options.fast_relaxed_math => "1".into(),
         _ if name.starts_with("__opencl_c_") && !options.is_at_least_2_0() => return None,
         _ if options.has_extension(name) => "1".into(),
+        _ if name.starts_with("__builtin_") => return builtin_macro(name),
+        _ if name.starts_with("__") && name.ends_with("__") => clangs_own(name)?.into(),
         _ => match name.split_once('_') {
             Some(("M", rest)) => mathematical_constant(rest)?,
             Some(("CLK", rest)) => flag(rest)?.into(),
@@ -52,7 +55,9 @@ pub fn operator(name: &str) -> Binding {
         "__has_include" => Binding::HasInclude,
         "__has_attribute" => Binding::HasAttribute,
         "__has_builtin" => Binding::HasBuiltin,
-        "__has_feature" | "__has_extension" | "__has_warning" => Binding::HasNothing,
+        "__has_c_attribute" | "__has_feature" | "__has_extension" | "__has_warning" => {
+            Binding::HasNothing
+        }
         _ => Binding::Undefined,
     }
 }
@@ -89,7 +94,6 @@ fn plain(name: &str) -> Option<&'static str> {
         "CL_VERSION_1_2" => "120",
         "CL_VERSION_2_0" => "200",
         "CL_VERSION_3_0" => "300",
-        "__STDC_VERSION__" => "199901L",
         "NULL" => "((void*)0)",
         "CHAR_BIT" => "8",
         "CHAR_MAX" | "SCHAR_MAX" => "127",
@@ -108,10 +112,35 @@ fn plain(name: &str) -> Option<&'static str> {
         "HUGE_VAL" => "(__builtin_inf())",
         "NAN" => "__builtin_astype(2147483647, float)",
         "MAXFLOAT" => "FLT_MAX",
-        // Fixed, so that one source always gives one program.
-        "__DATE__" => "\"Jan  1 1970\"",
-        "__TIME__" => "\"00:00:00\"",
         _ => return None,
+    })
+}
+
+/// Those of C and of clang that headers shared with the host ask about.
+fn clangs_own(name: &str) -> Option<&'static str> {
+    Some(match name.trim_matches('_') {
+        "STDC_VERSION" => "199901L",
+        // Fixed, so that one source always gives one program.
+        "DATE" => "\"Jan  1 1970\"",
+        "TIME" => "\"00:00:00\"",
+        "LITTLE_ENDIAN" => "1",
+        "BYTE_ORDER" | "ORDER_LITTLE_ENDIAN" => "1234",
+        "ORDER_BIG_ENDIAN" => "4321",
+        "SIZEOF_SHORT" => "2",
+        "SIZEOF_INT" | "SIZEOF_FLOAT" => "4",
+        "SIZEOF_LONG" | "SIZEOF_DOUBLE" => "8",
+        "INT8_TYPE" => "char",
+        "UINT8_TYPE" => "uchar",
+        "INT16_TYPE" => "short",
+        "UINT16_TYPE" => "ushort",
+        "INT32_TYPE" => "int",
+        "UINT32_TYPE" => "uint",
+        "INT64_TYPE" => "long",
+        "UINT64_TYPE" => "ulong",
+        "SIZE_TYPE" | "UINTPTR_TYPE" => "size_t",
+        "PTRDIFF_TYPE" | "INTPTR_TYPE" => "ptrdiff_t",
+        stem @ ("CHAR_BIT" | "SCHAR_MAX" | "SHRT_MAX" | "INT_MAX" | "LONG_MAX") => plain(stem)?,
+        stem => float_limit(stem)?,
     })
 }
 

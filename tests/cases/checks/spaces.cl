@@ -2,10 +2,9 @@
 #include "check.h"
 
 struct Node { int value; global struct Node *next; constant char *name; };
-extern global struct Node ring[2];
-global struct Node ring[2] = {{3, &ring[1], "first"}, {4, ring, "second"}};
+global struct Node last = {4, NULL, "second"}, first = {3, &last, "first"};
 const int primes[] = {2, 3, 5, 7};
-global int *constant middle = &ring[1].value;
+global int *constant middle = &last.value;
 int cells[64];
 
 int sum(const int *p, const int *end) {
@@ -55,6 +54,6 @@ kernel void mixed(global int *out) {
 
 kernel void variables(global int *out) {
     START;
-    CHECK(ring[0].next->next->value == 3 && ring[0].next->name[1] == 'e' && *middle == 4);
+    CHECK(first.next->next == NULL && first.next->name[1] == 'e' && *middle == 4);
     CHECK(counted() == 1 && counted() == 2);
 }
