@@ -26,6 +26,7 @@ cargo rustc --locked -p kiln --no-default-features --lib -- --cfg fuzzing
 # The tests of several crates start the `kiln-llvm` helper.
 cargo build --locked --workspace
 cargo test --locked --workspace --no-fail-fast
+KILN="${CARGO_TARGET_DIR:-target}/debug/kiln" scripts/conformance/sources.sh 400
 # Runs each benchmark once, untimed.
 cargo test --locked --workspace --bench compile_time --bench run_time
 python3 -B -m benches.peers kernels --only reduce --budget 0.01 --peer "$(vendors_of intel)" \

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import first_result, launch_cost, run_time, sgemm
+from . import compile_cost, first_result, launch_cost, run_time, sgemm
 from .session import Failure, Session
 
 PARTS: dict[str, Callable[[Session], None]] = {
@@ -14,6 +14,7 @@ PARTS: dict[str, Callable[[Session], None]] = {
     "sgemm": sgemm.report,
     "warm": first_result.report_warm,
     "hashcat": first_result.report_hashcat,
+    "compile": compile_cost.report,
     "launch": launch_cost.report,
 }
 

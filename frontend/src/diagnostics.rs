@@ -41,6 +41,12 @@ impl Diagnostics {
         self.stopped |= !self.muted;
     }
 
+    /// Stops at a limit.
+    #[cold]
+    pub fn refuse(&mut self, span: Span, what: &str, limit: usize) {
+        self.fatal(span, format!("too many {what}: the limit is {limit}"));
+    }
+
     pub fn push(&mut self, mut diagnostic: Diagnostic) {
         if diagnostic.severity == Severity::Warning {
             match self.policy {

@@ -11,6 +11,12 @@ pub const SOURCE_BYTES: u64 = 64 << 20;
 pub const TOKENS: usize = 16_000_000;
 /// The text of one token made by `#` or `##`.
 pub const TOKEN_BYTES: usize = 1 << 16;
+/// The expressions of the functions that are kept, with their implicit conversions.
+pub const EXPRESSIONS: usize = 8_000_000;
+/// The ops that those become.
+pub const OPS: usize = 4_000_000;
+/// One variable in `private` or `local` memory.
+pub const VARIABLE_BYTES: u64 = 64 << 20;
 pub const TYPE_BYTES: u64 = 1 << 31;
 /// A variable whose initial bytes are part of the program.
 pub const INITIALISED_BYTES: u64 = 64 << 20;

@@ -2,10 +2,18 @@
 
 use std::fmt;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{
+    Annotation, AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet,
+};
 
 use crate::source::Passage;
 use crate::{SourceMap, Span};
+
+/// The bytes of source that one excerpt may span. Drawing takes time and memory for each.
+const MOST_SHOWN: usize = 1 << 16;
+
+/// A place to point at, with its text.
+type Mark<'a> = (Passage<'a>, Span, Option<&'a str>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
@@ -68,26 +76,10 @@ impl Diagnostic {
             .collect();
         let origin = |passage: Passage| (passage.file.start, passage.position);
         for in_one_passage in marks.chunk_by(|a, b| origin(a.0) == origin(b.0)) {
-            let Passage {
-                file,
-                position,
-                name,
-                first_line,
-            } = in_one_passage[0].0;
-            let annotations = in_one_passage.iter().map(|&(_, span, text)| {
-                let kind = if span == self.span {
-                    AnnotationKind::Primary
-                } else {
-                    AnnotationKind::Context
-                };
-                let start = file.position(span.start);
-                kind.span(start - position..file.position(span.end).max(start) - position)
-                    .label(text)
-            });
-            let snippet = Snippet::source(&file.text[position..])
-                .line_start(first_line)
-                .path(name);
-            group = group.element(snippet.annotations(annotations));
+            group = match self.snippet(in_one_passage) {
+                Some(snippet) => group.element(snippet),
+                None => group.elements(in_one_passage.iter().map(|mark| self.lone_mark(mark))),
+            };
         }
         if let Some(help) = &self.help {
             group = group.element(Level::HELP.message(help));
@@ -98,6 +90,55 @@ impl Diagnostic {
             Renderer::plain()
         };
         renderer.render(&[group])
+    }
+
+    /// The lines that hold `marks`, which are in one passage, unless they are too much to show.
+    fn snippet<'a>(&self, marks: &[Mark<'a>]) -> Option<Snippet<'a, Annotation<'a>>> {
+        let (passage, text) = (marks[0].0, &marks[0].0.file.text);
+        let range = |span: Span| {
+            let start = passage.file.position(span.start);
+            start..passage.file.position(span.end).max(start)
+        };
+        let ranges = marks.iter().map(|mark| range(mark.1));
+        let first = ranges.clone().map(|range| range.start).min()?;
+        let last = ranges.map(|range| range.end).max()?;
+        // A mark at the very end of the file is shown on the last line.
+        let before = text[..first]
+            .strip_suffix('\n')
+            .filter(|_| first == text.len());
+        let start = before
+            .unwrap_or(&text[..first])
+            .rfind('\n')
+            .map_or(0, |newline| newline + 1);
+        let start = start.max(passage.position);
+        let end = text[last..]
+            .find('\n')
+            .map_or(text.len(), |length| last + length + 1);
+        let annotations = marks.iter().map(|&(_, span, label)| {
+            let kind = match span == self.span {
+                true => AnnotationKind::Primary,
+                false => AnnotationKind::Context,
+            };
+            kind.span(range(span).start - start..range(span).end - start)
+                .label(label)
+        });
+        (end - start <= MOST_SHOWN).then(|| {
+            let lines = Snippet::source(&text[start..end]).line_start(passage.line_at(start));
+            lines.path(passage.name).annotations(annotations)
+        })
+    }
+
+    fn lone_mark<'a>(&self, mark: &Mark<'a>) -> Element<'a> {
+        let (passage, span, _) = *mark;
+        let place = || {
+            let (_, column) = passage.file.line_and_column(span.start);
+            let line = passage.line_at(passage.file.position(span.start));
+            Origin::path(passage.name)
+                .line(line)
+                .char_column(column)
+                .into()
+        };
+        self.snippet(&[*mark]).map_or_else(place, Element::from)
     }
 }
 

@@ -38,7 +38,7 @@ impl SourceFile {
     pub fn line_and_column(&self, offset: u32) -> (usize, usize) {
         let before = &self.text[..self.position(offset)];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-        let line = before.bytes().filter(|&byte| byte == b'\n').count() + 1;
+        let line = count_newlines(before) + 1;
         (line, before[line_start..].chars().count() + 1)
     }
 
@@ -66,6 +66,22 @@ pub struct Passage<'a> {
     pub position: usize,
     pub name: &'a str,
     pub first_line: usize,
+}
+
+impl Passage<'_> {
+    /// The number of the line at a position in the file's text.
+    pub fn line_at(&self, position: usize) -> usize {
+        self.first_line + count_newlines(&self.file.text[self.position..position])
+    }
+}
+
+/// In small runs, whose sums fit the bytes of a vector.
+fn count_newlines(text: &str) -> usize {
+    let count = |run: &[u8]| run.iter().map(|&byte| u8::from(byte == b'\n')).sum::<u8>();
+    text.as_bytes()
+        .chunks(128)
+        .map(|run| usize::from(count(run)))
+        .sum()
 }
 
 impl SourceMap {

@@ -11,6 +11,7 @@ mod gpu;
 mod huge;
 mod import;
 mod jobs;
+mod language;
 mod library;
 mod opt;
 mod printf;

@@ -81,6 +81,11 @@ impl Launch {
         self
     }
 
+    pub fn option(mut self, option: &str) -> Self {
+        self.command.arg(option);
+        self
+    }
+
     pub fn over(self, grid: &Grid) -> Self {
         let sizes = |size: fn(&Axis) -> usize| {
             let numbers: Vec<_> = grid

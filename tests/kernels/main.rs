@@ -6,6 +6,7 @@
 mod builtins;
 mod cases;
 mod checkers;
+mod checks;
 mod device;
 mod grid;
 mod launch;
@@ -24,6 +25,7 @@ fn main() -> ExitCode {
     let trials = [
         checkers::trials,
         cases::trials,
+        checks::trials,
         builtins::trials,
         references::trials,
         launch_files::trials,

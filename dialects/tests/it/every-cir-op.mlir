@@ -51,4 +51,8 @@ module attributes {kiln.address_bits = 64 : i32} {
     }
     cir.unreachable
   }
+  cir.func @to_local(%0: !cir.ptr<generic>) -> !cir.ptr<local> {
+    %1 = cir.narrow %0 : !cir.ptr<local>
+    cir.return %1
+  }
 }

@@ -26,8 +26,6 @@ pub fn wrong_count(callee: &str, expected: usize, given: usize) -> String {
     format!("{callee} takes {expected} argument{plural}, not {given}")
 }
 
-}
-
 /// A function whose types the table of built-ins cannot describe.
 enum Special {
     Intrinsic(Intrinsic),

@@ -211,6 +211,14 @@ impl Checker<'_> {
         if self.tree.types.layout(ty).is_none() {
             self.tree.variables[id].ty =
                 self.bad_type(span, ty, "a variable cannot have the incomplete type {}");
+        } else if matches!(
+            self.tree.variables[id].storage,
+            Storage::Automatic | Storage::Group
+        ) && self.tree.types.size(ty) > limits::VARIABLE_BYTES
+        {
+            let (space, limit) = (ty.address_space().keyword(), limits::VARIABLE_BYTES >> 20);
+            let message = format!("this `{space}` variable is too large: the limit is {limit} MiB");
+            self.diagnostics.fatal(span, message);
         }
     }
 
@@ -222,7 +230,7 @@ impl Checker<'_> {
             let limit = limits::INITIALISED_BYTES >> 20;
             self.diagnostics.fatal(
                 span,
-                format!("too much constant data: the limit is {limit} MiB"),
+                format!("too much constant and static data: the limit is {limit} MiB"),
             );
         }
         fits
@@ -233,10 +241,8 @@ impl Checker<'_> {
         self.repeated_parts = self.repeated_parts.saturating_add(count);
         let limit = limits::REPEATED_VALUES;
         if self.repeated_parts > limit {
-            self.diagnostics.fatal(
-                span,
-                format!("too many values in ranges of elements: the limit is {limit}"),
-            );
+            self.diagnostics
+                .refuse(span, "values in ranges of elements", limit as usize);
         }
         self.repeated_parts <= limit
     }

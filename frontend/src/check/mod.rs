@@ -31,12 +31,12 @@ pub use self::jump::Construct;
 pub use self::scope::Entity;
 pub use self::tag::{Members, TagKind};
 use self::{call::Resolved, jump::Jumps, scope::Scopes};
-use crate::Options;
 use crate::constant::Constant;
 use crate::diagnostics::Diagnostics;
 use crate::names::Names;
 use crate::tree::{Expr, ExprId, ExprKind, FunctionId, Stmt, StmtId, StmtKind, Tree};
 use crate::types::{Kind, Scalar, Type, Types};
+use crate::{Options, limits};
 
 pub struct Checker<'a> {
     pub options: &'a Options,
@@ -100,6 +100,10 @@ impl<'a> Checker<'a> {
     }
 
     fn add(&mut self, kind: ExprKind, ty: impl Into<Type>, span: Span) -> ExprId {
+        if self.tree.exprs.len() == limits::EXPRESSIONS {
+            self.diagnostics
+                .refuse(span, "expressions", limits::EXPRESSIONS);
+        }
         self.tree.exprs.push(Expr {
             kind,
             ty: ty.into(),

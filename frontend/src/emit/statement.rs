@@ -7,6 +7,7 @@ use kiln_dialects::llvm::LoopHints;
 use kiln_ir::{Type as IrType, Value};
 
 use super::Emitter;
+use crate::limits;
 use crate::tree::{ExprId, Loop, StmtId, StmtKind};
 
 /// A longer chain of `else if` is written side by side, so that it adds no depth.
@@ -19,10 +20,15 @@ impl Emitter<'_> {
     }
 
     pub(super) fn statement(&mut self, id: StmtId) {
+        let statement = &self.tree.stmts[id];
+        if self.b.op_count() > limits::OPS {
+            return self
+                .diagnostics
+                .refuse(statement.span, "operations", limits::OPS);
+        }
         if self.has_ended() {
             return;
         }
-        let statement = &self.tree.stmts[id];
         let outer = std::mem::replace(&mut self.b.location, statement.span);
         kiln_ir::with_stack(|| match statement.kind {
             StmtKind::Expression(expr) => self.discard(expr),

@@ -77,6 +77,9 @@ impl Parser<'_> {
 
     fn unary(&mut self) -> Parse<ExprId> {
         use Punct::*;
+        if self.check.diagnostics.stopped() {
+            return Err(Stop);
+        }
         let start = self.peek().span;
         match self.peek().kind {
             TokenKind::Punct(

@@ -193,11 +193,9 @@ impl Parser<'_> {
     #[inline]
     fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
         if self.nesting == limits::NESTING {
-            let message = format!(
-                "too many levels of nesting: the limit is {}",
-                limits::NESTING
-            );
-            self.check.diagnostics.fatal(self.peek().span, message);
+            self.check
+                .diagnostics
+                .refuse(self.peek().span, "levels of nesting", limits::NESTING);
             return Err(Stop);
         }
         self.nesting += 1;

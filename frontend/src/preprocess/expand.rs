@@ -233,6 +233,7 @@ impl Preprocessor<'_> {
             }
         });
         self.nesting -= 1;
+        self.spend(self.arguments.len() - start, span);
         start..self.arguments.len()
     }
 

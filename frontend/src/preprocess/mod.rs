@@ -185,8 +185,7 @@ impl<'a> Preprocessor<'a> {
 
     #[cold]
     fn refuse(&mut self, span: Span, what: &str, limit: usize) {
-        self.diagnostics
-            .fatal(span, format!("too many {what}: the limit is {limit}"));
+        self.diagnostics.refuse(span, what, limit);
     }
 
     fn expected(&mut self, what: &str, found: Token) {

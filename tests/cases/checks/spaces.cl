@@ -46,10 +46,8 @@ kernel void mixed(global int *out) {
     *chosen = id + 1;
     CHECK((id % 3 == 0 ? cells[get_global_id(0)] : id % 3 == 1 ? shared[id] : own) == id + 1);
     CHECK((chosen == &own) == (id % 3 == 2));
-#ifndef FLAT_MEMORY
     CHECK(place(chosen) == 1 << id % 3);
     CHECK(id % 3 != 1 || *to_local(chosen) == id + 1 && *(local int *)chosen == id + 1);
-#endif
 }
 
 kernel void variables(global int *out) {

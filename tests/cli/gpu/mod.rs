@@ -97,6 +97,32 @@ impl Shell {
     }
 }
 
+#[test]
+fn opencl_c_3_gives_valid_code_for_every_target() {
+    let shell = Shell::new();
+    for file in ["atomics", "groups", "non-uniform", "spaces"] {
+        let source = in_repository(&format!("tests/cases/checks/{file}.cl"));
+        let compile = |flags| {
+            shell.succeeds(&format!(
+                "compile {} -cl-std=CL3.0 {flags}",
+                source.display()
+            ))
+        };
+        for flags in [
+            "-o out.spv",
+            "-o out.spv -cl-opt-disable",
+            "-o out.spv --address-bits 32",
+        ] {
+            compile(flags);
+            shell.tool("spirv-val out.spv");
+        }
+        compile("--emit ptx --arch sm_60 -o out.ptx");
+        shell.assemble("out.ptx", "sm_60");
+        compile("--emit amdgcn --arch gfx90a -o out.o");
+        shell.read_object("out.o");
+    }
+}
+
 fn in_repository(path: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(path)
 }
