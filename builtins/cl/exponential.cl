@@ -51,13 +51,6 @@ float body(float x) {
     return scale_by_rounded(mad(p, r, 1.0f), rounded);
 }
 
-//@ exp : double
-double body(double x) {
-    // SLEEF overflows slightly too early.
-    bool is_near_top = x > 709.78;
-    return __sleef_exp(x - (is_near_top ? HEADROOM : 0.0)) * (is_near_top ? EXP_HEADROOM : 1.0);
-}
-
 //@ exp2 half_exp2 : float
 float body(float x) {
     x = limit(x, -151.0f, 129.0f);
@@ -206,27 +199,19 @@ static float power_of_magnitude(float a, float y) {
     return scale_by_rounded(exp2_near_zero(r), rounded);
 }
 
-//@ pow : float
-float body(float x, float y) {
-    float a = fabs(x), result = power_of_magnitude(a, y);
-    bool is_whole = trunc(y) == y, is_odd = is_whole & (trunc(y * 0.5f) != y * 0.5f);
-    result = (a == 1.0f) & (y == y) ? 1.0f : result;
-    float with_sign = copysign(result, x);
+//@ define with_sign_of_power
+// x^y, from `size`, which is |x|^y.
+static T with_sign_of_power(T x, T y, T size) {
+    T halved = y * (T)0.5f;
+    bool is_whole = trunc(y) == y, is_odd = is_whole & (trunc(halved) != halved);
+    T result = (fabs(x) == 1) & (y == y) ? 1 : size, with_sign = copysign(result, x);
     result = is_odd ? with_sign : result;
-    result = (x < 0.0f) & (x > -INF) & !is_whole ? QUIET_NAN : result;
-    return (x == 1.0f) | (y == 0.0f) ? 1.0f : result;
+    result = (x < 0) & (x > -INF) & !is_whole ? QUIET_NAN : result;
+    return (x == 1) | (y == 0) ? 1 : result;
 }
 
-//@ pow : double
-double body(double x, double y) {
-    double result = __sleef_pow(x, y);
-    // SLEEF overflows slightly too early.
-    if (fabs(result) == INF) {
-        double root = __sleef_pow(fabs(x), y * 0.5);
-        result = y == 1.0 ? x : copysign(root > 0x1p511 ? root * root : INF, result);
-    }
-    return result;
-}
+//@ pow : float
+float body(float x, float y) { return with_sign_of_power(x, y, power_of_magnitude(fabs(x), y)); }
 
 //@ powr half_powr : float
 float body(float x, float y) { return power_of_magnitude(x, y); }

@@ -139,14 +139,6 @@ impl Entry {
             ..self
         }
     }
-
-    /// As [`Entry::sleef`], but `float` has a body, which is faster.
-    pub const fn sleef_double(self, name: &'static str, tenths: u8) -> Entry {
-        Entry {
-            host: Host::SleefDouble(SleefFunction { name, tenths }),
-            ..self
-        }
-    }
 }
 
 impl Builtin {

@@ -13,7 +13,6 @@ pub(super) enum Host {
     /// For signed and for unsigned integers.
     Integer(Option<Intrinsic>, Option<Intrinsic>),
     Sleef(SleefFunction),
-    SleefDouble(SleefFunction),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,9 +99,7 @@ impl Builtin {
             }
             Host::Integer(signed, _) if element.is_integer() => signed.map(HostForm::Intrinsic),
             Host::Sleef(function) if is_native_float => Some(HostForm::Sleef(function)),
-            Host::SleefDouble(function) if element == Base::Double => {
-                Some(HostForm::Sleef(function))
-            }
+
             _ => None,
         }
     }

@@ -270,5 +270,5 @@ fn sleef_has_every_symbol() {
             }
         }
     }
-    assert!(count > 400);
+    assert!(count > 200);
 }
