@@ -12,6 +12,8 @@ pub struct LaunchFacts {
     /// dimension 0, in `local_size`, in the [`Grid`] and among a [`GroupFunction`]'s parameters.
     pub lane_dimension: usize,
     pub local_size: [u32; 3],
+    /// The last group along y may have fewer rows. Only for a kernel that does not observe groups.
+    pub ragged: bool,
     /// In each dimension the global offset plus the global size is at most [`SMALL_LIMIT`],
     /// and so is the size in bytes of each buffer. Then 32-bit indices cannot wrap between
     /// the work-items of a vector.
@@ -39,6 +41,7 @@ impl LaunchFacts {
         LaunchFacts {
             lane_dimension: 0,
             local_size,
+            ragged: false,
             small: true,
             disjoint: true,
             sweeps: false,
@@ -79,6 +82,7 @@ pub const SLACK: usize = 256;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Grid {
+    pub global_size: [u64; 3],
     pub num_groups: [u64; 3],
     pub global_offset: [u64; 3],
     pub work_dim: u64,

@@ -37,7 +37,7 @@ macro_rules! cases {
 
 cases! {
     packed: "48,64", "16,4", 101;
-    packed_vectors: "40,32", "8,4", 70;
+    packed_vectors: "40,259", "8,7", 70;
     too_long_to_pack: "32,16", "8,4", 40000;
     lanes_along_y: "12,48", "4,16", 77;
     sweep: "512", "128", 50001;

@@ -1,8 +1,8 @@
 //! Builds the function that the runtime calls around a kernel's body.
 
 use kiln_dialects::cir::{
-    Alloca, AnyOp, BinaryKind, Break, Build, CastKind, CopyBytes, Func, Global, Offset, Query,
-    Return, Scope,
+    Alloca, AnyOp, BinaryKind, Break, Build, CastKind, CopyBytes, Func, Global, Offset, Predicate,
+    Query, Return, Scope,
 };
 use kiln_dialects::host::{BLOCK_ALIGN, EntryLayout, Grid, LaunchFacts, SLACK};
 use kiln_dialects::signature::KernelArg;
@@ -47,6 +47,9 @@ pub fn wrap(module: &mut Module, kernel: Func, facts: &LaunchFacts, fuse_groups:
     let mut items = Items {
         size: facts.local_size,
         fused_extent: None,
+        ragged_rows: facts
+            .ragged
+            .then(|| rows_left(b, &params, facts.local_size[1])),
     };
     if fuse_groups {
         let groups = b.binary(BinaryKind::Sub, params.x_end, params.group[0]);
@@ -81,6 +84,22 @@ pub fn wrap(module: &mut Module, kernel: Func, facts: &LaunchFacts, fuse_groups:
     b.erase(kernel.0);
     entry.rewrite_body(b, &params);
     entry
+}
+
+/// The rows of the group, of which there are at most `height`.
+fn rows_left(b: &mut Builder, params: &Params, height: u32) -> Value {
+    let address = b.offset_bytes(
+        params.grid,
+        std::mem::offset_of!(Grid, global_size) as i64 + 8,
+    );
+    let (all, height) = (
+        b.load(address, Type::INDEX, 8),
+        b.int(height.into(), Type::INDEX),
+    );
+    let before = b.binary(BinaryKind::Mul, params.group[1], height);
+    let left = b.binary(BinaryKind::Sub, all, before);
+    let is_last = b.compare(Predicate::Ult, left, height);
+    b.select(is_last, left, height)
 }
 
 fn declare(b: &mut Builder, kernel: Func) -> (Func, Block, Params) {
@@ -216,10 +235,7 @@ impl Entry {
             Query::GlobalOffset => global_offset(shared),
             Query::GroupId => params.group[dimension],
             Query::LocalSize | Query::EnqueuedLocalSize => shared.int(size, Type::INDEX),
-            Query::GlobalSize => {
-                let groups = num_groups(shared);
-                shared.binary_int(BinaryKind::Mul, groups, size)
-            }
+            Query::GlobalSize => grid_field(shared, std::mem::offset_of!(Grid, global_size)),
             Query::LocalId => local_id(b, dimension),
             Query::GlobalId => {
                 let before = shared.binary_int(BinaryKind::Mul, params.group[dimension], size);

@@ -60,10 +60,8 @@ pub fn expand(
 }
 
 fn extent(b: &mut Builder, items: &Items, dimension: usize) -> Value {
-    match items.known_extent(dimension) {
-        Some(extent) => b.int(extent.into(), Type::INDEX),
-        None => items.fused_extent.expect("only a fused extent is unknown"),
-    }
+    let known = || b.int(items.size[dimension].into(), Type::INDEX);
+    items.varying_extent(dimension).unwrap_or_else(known)
 }
 
 /// Moves into loops over the work-items, and gives the local ids there.
@@ -123,13 +121,21 @@ impl Copies<'_> {
             guesses: true,
             masked: false,
         };
+        let mut end = b.binary_int(BinaryKind::Add, ids[1], tile.height.into());
+        let is_short = self.items.ragged_rows.map(|rows| {
+            let is_short = b.compare(Predicate::Ugt, end, rows);
+            end = b.select(is_short, rows, end);
+            is_short
+        });
         let fast = |copies: &mut Self, b: &mut Builder, give_up| {
+            if let Some(is_short) = is_short {
+                give_up_if(b, is_short, give_up);
+            }
             tile.rows
                 .check(b, copies.segment, ids, tile.height, give_up);
             copies.vector(b, jammed, tier, ids, Some(give_up));
         };
         if let Some(mut ids) = self.attempt(b, ids, [tile.width, self.plan.tiers[0].width], fast) {
-            let end = b.binary_int(BinaryKind::Add, ids[1], tile.height.into());
             (ids[1], b.point) = counted_loop(b, ids[1], end, 1);
             self.tiers(b, &self.plan.tiers, ids);
         }

@@ -53,6 +53,8 @@ struct Items {
     size: [u32; 3],
     /// The number of work-items along x, when a whole run of groups is taken as one.
     fused_extent: Option<Value>,
+    /// The number along y, when the last group may have fewer than its size.
+    ragged_rows: Option<Value>,
 }
 
 impl Items {
@@ -62,7 +64,13 @@ impl Items {
 
     /// The number of work-items along `dimension`, if that is known now.
     fn known_extent(&self, dimension: usize) -> Option<u32> {
-        (dimension > 0 || self.fused_extent.is_none()).then_some(self.size[dimension])
+        self.varying_extent(dimension)
+            .is_none()
+            .then_some(self.size[dimension])
+    }
+
+    fn varying_extent(&self, dimension: usize) -> Option<Value> {
+        [self.fused_extent, self.ragged_rows, None][dimension]
     }
 
     fn count(&self) -> u64 {

@@ -12,8 +12,10 @@ use crate::launch::Shape;
 const DEFAULT_WIDTH: usize = 64;
 /// Rows enough to share what they load.
 const DEFAULT_HEIGHT: usize = 8;
-/// The heights for a kernel that packs what its rows share: a pack is made once a group.
-const PACKING_HEIGHTS: [usize; 11] = [256, 192, 128, 100, 96, 64, 48, 40, 32, 20, 16];
+/// The heights of groups that pack what their rows share: a pack is made once a group.
+const PACKING_HEIGHTS: RangeInclusive<usize> = 16..=256;
+/// Taller groups must leave the cores so many columns of vectors to share.
+const MIN_PIECES: usize = 32;
 /// The widths of groups that sweep, and the bytes of a buffer for each work-item that repay it.
 const SWEEP_WIDTHS: RangeInclusive<usize> = 64..=1024;
 const MIN_SWEPT_BYTES: usize = 64;
@@ -100,7 +102,7 @@ pub fn try_sweeping(facts: &mut LaunchFacts, shape: &Shape, args: &[Arg], groupi
     {
         facts.sweeps = true;
         if grouping != Grouping::Given {
-            facts.local_size = [width as u32, 1, 1];
+            (facts.local_size, facts.ragged) = ([width as u32, 1, 1], false);
         }
     }
 }
@@ -109,26 +111,36 @@ fn of_ranges(shape: &Shape, mut buffers: Vec<Range<usize>>, grouping: Grouping) 
     buffers.sort_unstable_by_key(|buffer| buffer.start);
     let ends = (0..3).map(|d| shape.offset[d] + shape.global[d]);
     let mut sizes = ends.chain(buffers.iter().map(Range::len));
+    let local = local_size(shape, grouping);
     LaunchFacts {
+        ragged: !shape.global[1].is_multiple_of(local[1]),
         small: sizes.all(|size| size as u64 <= SMALL_LIMIT),
         disjoint: buffers.windows(2).all(|pair| pair[0].end <= pair[1].start),
-        ..LaunchFacts::usual(local_size(shape, grouping).map(|size| size as u32))
+        ..LaunchFacts::usual(local.map(|size| size as u32))
     }
 }
 
 /// Each local size costs a compilation, so few different ones are chosen.
 fn local_size(shape: &Shape, grouping: Grouping) -> [usize; 3] {
     let height = shape.global[1];
-    let tall = PACKING_HEIGHTS
-        .into_iter()
-        .find(|&rows| height.is_multiple_of(rows));
     // Code that cannot tell fuses groups along x, so width 1 serves every launch and splits any finely.
-    match (grouping, shape.local, tall) {
-        (Grouping::Given, Some(local), _) => local,
-        (Grouping::Given, None, _) => [group_width(shape.global[0]), 1, 1],
-        (Grouping::Tall, _, Some(rows)) => [1, rows, 1],
-        (_, Some([_, y, z]), _) => [1, y, z],
-        (_, None, _) => [1, DEFAULT_HEIGHT.min(1 << height.trailing_zeros()), 1],
+    match (grouping, shape.local) {
+        (Grouping::Given, Some(local)) => local,
+        (Grouping::Given, None) => [group_width(shape.global[0]), 1, 1],
+        (Grouping::Tall, _) if height >= *PACKING_HEIGHTS.start() => [1, packing_height(shape), 1],
+        (_, Some([_, y, z])) => [1, y, z],
+        (_, None) if height >= DEFAULT_HEIGHT => [1, DEFAULT_HEIGHT, 1],
+        (_, None) => [1, 1, 1],
+    }
+}
+
+fn packing_height(shape: &Shape) -> usize {
+    let ([x, y, z], tallest) = (shape.global, *PACKING_HEIGHTS.end());
+    let pieces = x.div_ceil(FULL_VECTOR) * y.div_ceil(tallest) * z;
+    if pieces >= MIN_PIECES {
+        tallest
+    } else {
+        2 * PACKING_HEIGHTS.start()
     }
 }
 
@@ -171,7 +183,13 @@ mod tests {
         };
         assert_eq!(local_size(&shape, Given), [16, 8, 1]);
         assert_eq!(local_size(&shape, Free), [1, 8, 1]);
-        assert_eq!(local_size(&shape, Tall), [1, 64, 1]);
+        assert_eq!(local_size(&shape, Tall), [1, 32, 1]);
+        let shape = Shape {
+            global: [512, 64, 1],
+            ..shape
+        };
+        assert_eq!(local_size(&shape, Tall), [1, 256, 1]);
+        assert!(of_ranges(&shape, Vec::new(), Tall).ragged);
     }
 
     #[test]

@@ -48,7 +48,10 @@ impl Job {
     ) -> Job {
         let (args, arena_size) = pack(&variant.layout, args);
         let grid = Grid {
-            num_groups: std::array::from_fn(|d| shape.global[d] as u64 / local_size[d] as u64),
+            global_size: shape.global.map(|size| size as u64),
+            num_groups: std::array::from_fn(|d| {
+                (shape.global[d] as u64).div_ceil(local_size[d].into())
+            }),
             global_offset: shape.offset.map(|offset| offset as u64),
             work_dim: shape.dimensions as u64,
         };
