@@ -64,6 +64,11 @@ need_checkers() {
     fi
 }
 
+# The `ocl` crate links the loader, where Kiln opens it at run time.
+need_opencl_for_linking() {
+    need_packages "the OpenCL loader's development files" ocl-icd-opencl-dev
+}
+
 # The folder to give OCL_ICD_VENDORS for a peer.
 vendors_of() {
     echo "$peers/$1/etc/OpenCL/vendors"

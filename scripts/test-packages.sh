@@ -64,7 +64,10 @@ snapshot() {
 
 check_cargo_install() {
     local root=$away/cargo
-    cargo install --quiet --locked --debug --git "$url" --root "$root" kiln
+    # The dependencies are built already. With another profile, Kiln's own crates do not take the
+    # places of the checkout's.
+    CARGO_PROFILE_DEV_DEBUG=false \
+        cargo install --quiet --locked --debug --target-dir "$target" --git "$(snapshot)" --root "$root" kiln
     say "checking $root"
     kiln "$root" compile sum.cl
     kiln "$root" run sum.toml --route native
@@ -72,24 +75,23 @@ check_cargo_install() {
     (kiln "$root" exec -- true 2>&1 || true) | grep 'make install'
 }
 
-# As a project of its own, which gets Kiln by its URL and has no `kiln-llvm`.
-check_build_script() {
-    local project=$away/precompiled
-    cp -r examples/precompiled "$project"
-    cp Cargo.lock "$project"
-    sed -i "s|path = \"../..\"|git = \"$url\"|" "$project/Cargo.toml"
-    run() {
-        OCL_ICD_VENDORS=$(vendors_of intel) KILN_LLVM=/nonexistent \
-            cargo run --quiet --manifest-path "$project/Cargo.toml"
+# Cargo would build all of Kiln again for this project, so its steps are taken by hand.
+check_build_script() (
+    cargo build --quiet --locked -p kiln --no-default-features --lib
+    cd examples/precompiled
+    cargo metadata --no-deps --format-version 1 >/dev/null
+    export OUT_DIR=$away KILN_LLVM=/nonexistent
+    compile() {
+        rustc --edition 2024 -L "$target/debug/deps" --extern kiln="$target/debug/libkiln.rlib" "$@"
     }
-    say "checking $project"
-    [ "$(run)" = "[4, 7, 10]" ]
-    echo '#define OFFSET 2' >"$project/src/offset.h"
-    [ "$(run)" = "[5, 8, 11]" ]
-}
+    compile build.rs -o "$away/build-script"
+    "$away/build-script" | grep '^cargo::rerun-if-changed=src/offset.h$'
+    compile src/main.rs -o "$away/precompiled"
+    [ "$(OCL_ICD_VENDORS=$(vendors_of intel) "$away/precompiled")" = "[4, 7, 10]" ]
+)
 
 check_examples() {
-    need_packages "the OpenCL loader's development files" ocl-icd-opencl-dev
+    need_opencl_for_linking
     cargo build --quiet --locked --workspace --features ocl --examples
     for example in examples/*.rs; do
         "$target/debug/examples/$(basename "$example" .rs)"
@@ -99,8 +101,5 @@ check_examples() {
 check_install
 check_dist
 check_examples
-url=$(snapshot)
-# As the workspace builds its dependencies, so that those builds serve.
-export CARGO_TARGET_DIR=$target CARGO_PROFILE_DEV_DEBUG=false
-check_cargo_install
 check_build_script
+check_cargo_install
