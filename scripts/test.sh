@@ -36,3 +36,6 @@ python3 -B -m benches.peers kernels --only reduce --budget 0.01 --peer "$(vendor
 # The slow checks of the built-ins have just run on the same code.
 env -u OCL_ICD_VENDORS OPENCL_VENDOR_PATH=/nonexistent PROFILE=dev SKIP=builtins:: \
     scripts/gpu-test.sh --budget 0.01
+
+# Last, as it leaves other builds of `kiln` in the target folder.
+scripts/test-packages.sh

@@ -208,7 +208,8 @@ pub struct LaunchFlags {
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = sizes)]
     pub offset: Option<Sizes>,
     /// An argument: a number, [1,2,3], FILE.npy, FILE.png, zeros:N, fill:N:V,
-    /// range:N[:START:STEP], random:N[:LOW:HIGH], @NAME, null, local:BYTES or struct:TYPE=V,…
+    /// range:N[:START:STEP], random:N[:LOW:HIGH], @NAME, null, local:BYTES, struct:TYPE=V,… or
+    /// sampler:MODE,…
     #[arg(long = "arg", value_name = "NAME=VALUE")]
     pub args: Vec<String>,
     /// Gives other `random` values [default: 0]

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use kiln_dialects::image::ImageKind;
 use kiln_dialects::signature::KernelArg;
 use kiln_runtime::ArgKind;
 use serde::{Deserialize, Serialize};
@@ -50,11 +51,21 @@ impl Parameter {
         self.size == 0 && self.element().is_none() && self.base_type_name != "void*"
     }
 
+    pub fn image_kind(&self) -> Option<ImageKind> {
+        ImageKind::from_name(&self.base_type_name)
+    }
+
+    pub fn is_sampler(&self) -> bool {
+        self.base_type_name == "sampler_t"
+    }
+
     /// A value that the parameter could take.
     pub fn example(&self) -> &'static str {
         match self.kind {
             ArgKind::Buffer => "zeros:1024",
             ArgKind::Local => "local:1024",
+            ArgKind::Handle if self.is_sampler() => "sampler:linear,clamp_to_edge",
+            ArgKind::Handle => "zeros:640x480",
             _ if self.element().is_none() => "struct:int=1,float=2",
             _ => "1",
         }

@@ -10,7 +10,7 @@ use kiln_runtime::ArgKind;
 
 use super::names::{self, LONGEST_CHAIN, Piece};
 use super::{Action, Call, Job, KernelInfo, Memory, Plan, ProgramInfo, Value};
-use crate::data::{self, Array, Origin, Parameter};
+use crate::data::{self, Array, ImageLayout, Origin, Parameter};
 use crate::launch::{Entry, Launch, Sizes, Step};
 
 /// In bytes. Values that each hold another twice would else fill the memory.
@@ -27,6 +27,7 @@ struct Binder<'a> {
     texts: BTreeMap<&'a str, String>,
     depth: usize,
     buffers: Vec<Memory>,
+    images: BTreeMap<usize, ImageLayout>,
     calls: Vec<Call>,
 }
 
@@ -41,6 +42,7 @@ pub fn job(launch: &Launch, program: &ProgramInfo) -> Result<Job> {
         texts: BTreeMap::new(),
         depth: 0,
         buffers: Vec::new(),
+        images: BTreeMap::new(),
         calls: Vec::new(),
     };
     binder.survey(&root)?;
@@ -55,6 +57,7 @@ pub fn job(launch: &Launch, program: &ProgramInfo) -> Result<Job> {
         plan: Plan {
             calls: binder.calls,
             actions,
+            images: binder.images,
         },
     })
 }
@@ -153,6 +156,10 @@ impl<'a> Binder<'a> {
         let (a, b) = (&self.buffers[first].array, &self.buffers[second].array);
         ensure!(first != second, "they are the same buffer");
         ensure!(
+            self.images.get(&first) == self.images.get(&second),
+            "an image can be swapped only with one of its own size and format"
+        );
+        ensure!(
             a.is_like(b),
             "the first has {}, and the second {}",
             a.describe(),
@@ -193,6 +200,10 @@ impl<'a> Binder<'a> {
                 Some(name) => self.shared_buffer(name)?,
                 None => self.new_buffer(&parameter.name, parameter, entry)?,
             };
+            ensure!(
+                self.images.contains_key(&place) == parameter.image_kind().is_some(),
+                "it cannot be both a buffer and an image"
+            );
             self.buffers[place].array.check_suits(parameter)?;
             return Ok(Value::Buffer(place));
         }
@@ -201,7 +212,10 @@ impl<'a> Binder<'a> {
             ArgKind::Buffer => Value::Null,
             ArgKind::Local => Value::Local(data::local_bytes(&text)?),
             ArgKind::Value => Value::Bytes(data::by_value(parameter, &text)?),
-            ArgKind::Handle => bail!("the command line has no values for images and samplers"),
+            ArgKind::Handle if parameter.is_sampler() => {
+                Value::Sampler(data::sampler(&text)?.flags())
+            }
+            ArgKind::Handle => bail!("there are no values of its type"),
         })
     }
 
@@ -225,11 +239,18 @@ impl<'a> Binder<'a> {
             folder: &entry.folder,
             limit: self.program.buffer_limit,
         };
-        self.buffers.push(Memory {
-            name: name.to_owned(),
-            array: Array::parse(taker, &text, &origin)?,
-        });
-        Ok(self.buffers.len() - 1)
+        let place = self.buffers.len();
+        let array = match taker.image_kind() {
+            Some(kind) => {
+                let (array, layout) = data::image(kind, &text, &origin)?;
+                self.images.insert(place, layout);
+                array
+            }
+            None => Array::parse(taker, &text, &origin)?,
+        };
+        let name = name.to_owned();
+        self.buffers.push(Memory { name, array });
+        Ok(place)
     }
 
     fn sizes(&mut self, written: &Option<Sizes>) -> Result<Option<Vec<usize>>> {
@@ -282,5 +303,5 @@ impl<'a> Binder<'a> {
 }
 
 fn takes_memory(parameter: &Parameter, entry: &Entry) -> bool {
-    parameter.kind == ArgKind::Buffer && entry.text != "null"
+    (parameter.kind == ArgKind::Buffer && entry.text != "null") || parameter.image_kind().is_some()
 }

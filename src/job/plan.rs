@@ -1,13 +1,19 @@
 //! The launches of a job and their order, as a worker gets them.
 
+use std::collections::BTreeMap;
+
 use kiln_runtime::NdRange;
 use serde::{Deserialize, Serialize};
+
+use crate::data::ImageLayout;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Plan {
     /// One for each step that launches a kernel, however often it is repeated.
     pub calls: Vec<Call>,
     pub actions: Vec<Action>,
+    /// The buffers that are images, by their places.
+    pub images: BTreeMap<usize, ImageLayout>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -36,6 +42,8 @@ pub enum Value {
     Null,
     Local(usize),
     Bytes(Vec<u8>),
+    /// Its `CLK_*` flags.
+    Sampler(u32),
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -1,13 +1,16 @@
 //! A job in the worker: its kernels and buffers on the device, ready to run again and again.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
-use kiln_runtime::{Arg, Buffer, Event, Kernel, NdRange, Queue};
+use kiln_dialects::image::SamplerMode;
+use kiln_runtime::{Arg, Context, Event, Kernel, NdRange, Queue, Sampler};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::explain::{Explained, Sources, locate};
+use super::memory::DeviceMemory;
 use super::protocol::{FirstLaunch, Start};
 use crate::job::{Action, Call, Plan, Value};
 
@@ -24,7 +27,9 @@ pub struct BoundJob<'a> {
     queue: &'a Queue,
     plan: Plan,
     pub code: Code,
-    buffers: Vec<Buffer>,
+    buffers: Vec<DeviceMemory>,
+    /// By their flags.
+    samplers: BTreeMap<u32, Sampler>,
     first_contents: Vec<&'a [u8]>,
     /// Which buffer is at each place, after the swaps so far.
     places: Vec<usize>,
@@ -45,8 +50,11 @@ impl<'a> BoundJob<'a> {
         make_code: impl FnOnce(&[Call]) -> Result<Code>,
     ) -> Result<BoundJob<'a>> {
         let first_contents: Vec<&[u8]> = start.buffers.into_iter().map(|b| &**b).collect();
-        let buffers = (first_contents.iter()).map(|data| Buffer::from_slice(queue.context(), data));
-        let buffers = buffers.collect::<Result<Vec<_>, _>>()?;
+        let buffers = first_contents.iter().enumerate().map(|(place, bytes)| {
+            DeviceMemory::new(queue.context(), bytes, start.plan.images.get(&place))
+        });
+        let buffers = buffers.collect::<Result<Vec<_>>>()?;
+        let samplers = samplers(queue.context(), &start.plan)?;
         // Making a kernel starts work in the background. It comes after the data, so that none of
         // that work is done while the clock is stopped.
         let compiling_since = Instant::now();
@@ -56,6 +64,7 @@ impl<'a> BoundJob<'a> {
             plan: start.plan,
             places: (0..buffers.len()).collect(),
             buffers,
+            samplers,
             first_contents,
             overwritten: None,
             queued: Vec::new(),
@@ -90,10 +99,11 @@ impl<'a> BoundJob<'a> {
 
     fn args(&self, call: usize) -> Vec<Arg<'_>> {
         let args = self.plan.calls[call].args.iter().map(|value| match value {
-            Value::Buffer(place) => Arg::Buffer(&self.buffers[self.places[*place]]),
+            Value::Buffer(place) => self.buffers[self.places[*place]].arg(),
             Value::Null => Arg::Null,
             Value::Local(bytes) => Arg::Local(*bytes),
             Value::Bytes(bytes) => Arg::Value(bytes),
+            Value::Sampler(flags) => Arg::Sampler(&self.samplers[flags]),
         });
         args.collect()
     }
@@ -166,7 +176,7 @@ impl<'a> BoundJob<'a> {
 
     pub fn read(&self, place: usize) -> Result<Vec<u8>> {
         let index = self.places.get(place).context("there is no such buffer")?;
-        Ok(self.queue.read(&self.buffers[*index])?)
+        self.buffers[*index].read(self.queue)
     }
 
     pub fn read_all(&self) -> Result<Vec<Vec<u8>>> {
@@ -206,7 +216,7 @@ impl<'a> BoundJob<'a> {
     }
 
     fn restore(&self, index: usize) -> Result<()> {
-        Ok((self.queue).write(&self.buffers[index], self.first_contents[index])?)
+        self.buffers[index].write(self.queue, self.first_contents[index])
     }
 
     /// For code that may change other buffers than the first run did.
@@ -229,12 +239,23 @@ impl<'a> BoundJob<'a> {
     fn find_overwritten(&self) -> Result<Vec<usize>> {
         let mut overwritten = Vec::new();
         for (index, buffer) in self.buffers.iter().enumerate() {
-            if self.queue.read::<u8>(buffer)? != self.first_contents[index] {
+            if buffer.read(self.queue)? != self.first_contents[index] {
                 overwritten.push(index);
             }
         }
         Ok(overwritten)
     }
+}
+
+fn samplers(context: &Context, plan: &Plan) -> Result<BTreeMap<u32, Sampler>> {
+    let mut samplers = BTreeMap::new();
+    for value in plan.calls.iter().flat_map(|call| &call.args) {
+        if let Value::Sampler(flags) = *value {
+            let mode = SamplerMode::from_flags(flags).context("there is no such sampler")?;
+            samplers.insert(flags, Sampler::new(context, mode)?);
+        }
+    }
+    Ok(samplers)
 }
 
 /// Waits until the threads that spin for more work have gone to sleep, as they would take cores

@@ -8,6 +8,7 @@ mod bound;
 mod choice;
 mod client;
 mod explain;
+mod memory;
 mod protocol;
 mod roofline;
 mod server;

@@ -211,3 +211,40 @@ fn each_expectation_may_have_its_own_tolerance() {
         "error: `p` differs from what is expected in 1 of 4 numbers:\n  p[1][1] is 3, not 1",
     );
 }
+
+#[test]
+fn images_and_samplers_are_values_too() {
+    let shell = Shell::new();
+    shell.copy("examples/jobs");
+    shell.write(
+        "k.cl",
+        "kernel void shift(read_only image2d_t src, write_only image2d_t dst, sampler_t how) {
+             int2 at = (int2)(get_global_id(0), get_global_id(1));
+             write_imagef(dst, at, read_imagef(src, how, convert_float2(at) + (float2)(1, 0.5f)));
+         }",
+    );
+    shell.write_npy("row.npy", vec![0f32; 4]);
+    shell.write(
+        "job.toml",
+        "source = 'k.cl'\nglobal = '@src'\nrepeat = 2\nswap = ['src', 'dst']
+         [args]\nsrc = 'r:float:range:3x2:0:4'\ndst = 'r:float:zeros:@src'
+         how = 'sampler:linear,clamp_to_edge'",
+    );
+    shell.succeeds("bench job.toml --strict --budget 0.01 --expect src=[4,7,8,16,19,20]");
+
+    shell.succeeds(
+        "run k.cl --strict --global 320,240 --arg src=examples/jobs/scene.png \
+         --arg dst=zeros:@src --arg how=sampler:nearest --out dst=shifted.png",
+    );
+    let scene = shell.read_png("examples/jobs/scene.png").3;
+    let shifted = scene
+        .chunks(4 * 320)
+        .flat_map(|row| [&row[4..], &[0; 4]].concat());
+    assert!(shell.read_png("shifted.png").3 == shifted.collect::<Vec<u8>>());
+
+    shell.fails(
+        "run job.toml --arg src=r:float:row.npy",
+        "error: argument `src` (`image2d_t`) cannot be `r:float:row.npy`: the image needs the \
+         shape WIDTHxHEIGHT, but the value has 4",
+    );
+}

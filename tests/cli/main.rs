@@ -13,6 +13,7 @@ mod import;
 mod jobs;
 mod language;
 mod library;
+mod manual;
 mod opt;
 mod printf;
 mod run;
