@@ -16,7 +16,7 @@ use crate::terminal;
 use crate::worker::{DeviceInfo, FirstLaunch, Purpose, Worker};
 
 /// After this long, the user may well wonder whether a kernel will ever end.
-const PATIENCE: Duration = Duration::from_secs(5);
+const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Serialize)]
 struct Summary {

@@ -10,6 +10,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::drivers;
 use crate::shell::Shell;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -94,7 +95,11 @@ fn shows(line: &str, pattern: &str) -> bool {
 }
 
 fn follow(page: &Path) {
-    let (text, shell) = (fs::read_to_string(page).unwrap(), Shell::new());
+    let (text, mut shell) = (fs::read_to_string(page).unwrap(), Shell::new());
+    // Imported IR needs a driver that takes SPIR-V.
+    if page.ends_with("llvm-import.md") {
+        shell.drivers = drivers::intel().into();
+    }
     shell.copy("examples/jobs");
     // With only those that the page names, `kiln bench kernels` is quick.
     for entry in Path::new(ROOT).join("kernels").read_dir().unwrap() {
@@ -111,6 +116,7 @@ fn follow(page: &Path) {
             Item::File(name, contents) => shell.write(&name, &contents),
             Item::Command(command, expected) => {
                 let mut bash = shell.command("bash");
+                bash.env("KILN_CACHE_DIR", shell.path("cache"));
                 let script = format!("exec 2>&1; set -o pipefail; {}", hurried(&command));
                 let output = bash
                     .env("PATH", &path)
