@@ -149,6 +149,10 @@ impl Options {
         !self.opt_disable
     }
 
+    pub(crate) fn leaves_choices_to_kiln(&self) -> bool {
+        self.optimizes() && self.schedule.is_none()
+    }
+
     pub(crate) fn schedule_to_run(&self) -> Option<&Schedule> {
         let standard = || self.optimizes().then(Schedule::standard);
         self.schedule.as_ref().or_else(standard)

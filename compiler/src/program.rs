@@ -1,5 +1,7 @@
 //! One source, and the code that is made from it.
 
+mod second_build;
+
 use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 

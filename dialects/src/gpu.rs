@@ -99,6 +99,32 @@ impl FromStr for GpuArch {
     }
 }
 
+/// What is known of the launches that a second build for a device is for. The default is nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct DeviceFacts {
+    /// Every group has this size.
+    pub local_size: Option<[u32; 3]>,
+    /// No two buffer arguments share a byte.
+    pub disjoint: bool,
+    /// The bits of some arguments, by position.
+    pub scalars: Vec<(usize, i64)>,
+}
+
+impl DeviceFacts {
+    pub fn shared_with(mut self, other: &DeviceFacts) -> DeviceFacts {
+        self.local_size
+            .take_if(|size| Some(*size) != other.local_size);
+        self.disjoint &= other.disjoint;
+        self.scalars.retain(|scalar| other.scalars.contains(scalar));
+        self
+    }
+
+    /// Whether code that was built under `assumed` is right for a launch with these facts.
+    pub fn imply(&self, assumed: &DeviceFacts) -> bool {
+        assumed.clone().shared_with(self) == *assumed
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -3,12 +3,15 @@
 //! The vectoriser needs everything inlined, which can make a kernel a hundred times as large as its
 //! source and cost LLVM many seconds. A draft costs time in proportion to the source.
 
-use kiln_dialects::cir::{AnyOp, Flags, Func};
+use kiln_dialects::cir::{AnyOp, Func, Narrow};
 use kiln_ir::{AddressSpace, Effect, Module, Op, Report, SymbolTable, with_stack};
 use rustc_hash::FxHashMap;
 
 use crate::inline::{Callee, inline_where};
-use crate::{scalarize, simplify};
+use crate::{has_fast_math, scalarize, simplify};
+
+/// A kernel whose [`inlined_size`] is above this takes any compiler seconds.
+pub const HUGE: usize = 20_000;
 
 /// The ops that all copies of one function may add.
 const GROWTH: usize = 500;
@@ -50,12 +53,8 @@ fn size_of(
 /// Whether a draft would give the same bits as the final code. What fast math fuses, and whether
 /// generic pointers carry tags, is decided for the inlined kernel as a whole.
 pub fn can_draft(m: &Module) -> bool {
-    m.nested_ops(m.root())
-        .into_iter()
-        .all(|op| match AnyOp::of(m, op) {
-            AnyOp::Binary(binary) => !binary.flags(m).contains(Flags::CONTRACT),
-            other => !matches!(other, AnyOp::Narrow(_)),
-        })
+    let mut ops = m.nested_ops(m.root()).into_iter();
+    !has_fast_math(m) && !ops.any(|op| m.is::<Narrow>(op))
 }
 
 /// Like [`prepare_for_host`](crate::prepare_for_host), but for the calls that it leaves. Their

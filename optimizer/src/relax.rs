@@ -27,6 +27,13 @@ pub fn approximate_builtins(m: &mut Module) {
     }
 }
 
+/// Whether any op leaves its rounding to the compiler.
+pub fn has_fast_math(m: &Module) -> bool {
+    let ops = m.nested_ops(m.root()).into_iter();
+    let mut binaries = ops.filter_map(|op| m.cast::<Binary>(op));
+    binaries.any(|binary| binary.flags(m).contains(Flags::CONTRACT))
+}
+
 /// Fuses products with sums, and multiplies by reciprocals, where the flags of the ops allow.
 pub(crate) fn relax_arithmetic(m: &mut Module, kernel: Func) -> bool {
     let mut changed = false;

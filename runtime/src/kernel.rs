@@ -10,10 +10,10 @@ use kiln_dialects::signature::KernelSignature;
 use kiln_dialects::target::VectorIsa;
 use opencl3::types::{cl_event, cl_kernel};
 
-use crate::driver::DriverKernel;
 use crate::error::During;
 use crate::launch::{Shape, check_args};
 use crate::native::NativeKernel;
+use crate::second_build::Rebuilt;
 use crate::{Arg, Error, Event, Fallback, NdRange, Program, Queue, Result, Route, lock};
 
 /// It holds no arguments, so several threads may launch it at once.
@@ -35,7 +35,7 @@ pub struct KernelLimits {
 
 pub(crate) enum Code {
     Native(Box<NativeKernel>),
-    Driver(DriverKernel),
+    Driver(Rebuilt),
 }
 
 struct Routed {
@@ -105,7 +105,7 @@ impl Kernel {
     pub fn limits(&self) -> Result<KernelLimits> {
         let device = self.program.context().device();
         if let Code::Driver(kernel) = &lock(&self.routed).code {
-            return kernel.limits(device).during("describe a kernel");
+            return kernel.general.limits(device).during("describe a kernel");
         }
         let required = self.signature.required_local_size;
         let required = required.map(|size| {
@@ -124,10 +124,22 @@ impl Kernel {
         })
     }
 
-    /// Calls `call` with the driver's kernel, unless the route is `native`.
+    /// How many builds for the facts of its launches the driver has made.
+    pub fn later_builds(&self) -> usize {
+        match &lock(&self.routed).code {
+            Code::Driver(kernel) => kernel.later_builds(),
+            Code::Native(_) => 0,
+        }
+    }
+
+    /// Calls `call` with the driver's kernel, unless the route is `native`. What the caller sets or
+    /// learns there must stay true, so the kernel gets no second build.
     pub fn with_raw<T>(&self, call: impl FnOnce(cl_kernel) -> T) -> Option<T> {
         match &lock(&self.routed).code {
-            Code::Driver(kernel) => Some(kernel.with_raw(call)),
+            Code::Driver(kernel) => {
+                kernel.keep_general();
+                Some(kernel.general.with_raw(call))
+            }
             Code::Native(_) => None,
         }
     }
@@ -167,7 +179,10 @@ impl Kernel {
             let routed = Arc::clone(&lock(&self.routed));
             let launched = match &routed.code {
                 Code::Native(kernel) => kernel.enqueue(queue, args, &shape, after),
-                Code::Driver(kernel) => kernel.enqueue(queue, args, &shape, after),
+                Code::Driver(kernel) => kernel.enqueue(queue, args, &shape, after, |facts| {
+                    let route = self.program.routes()[routed.position];
+                    self.program.second_build(&self.signature, route, facts)
+                }),
             };
             match launched {
                 Err(cause) if cause.is_build_failure() => {

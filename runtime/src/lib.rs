@@ -25,6 +25,7 @@ mod queue;
 pub mod remote;
 mod route;
 mod sampler;
+mod second_build;
 mod tuned;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

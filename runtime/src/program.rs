@@ -4,12 +4,14 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use kiln_compiler::{EmitKind, Options, SpirvSummary, Unit};
+use kiln_dialects::gpu::DeviceFacts;
 use kiln_dialects::signature::KernelSignature;
 use kiln_ir::{Report, SourceMap};
 
-use crate::driver::DriverProgram;
+use crate::driver::{DriverKernel, DriverProgram};
 use crate::kernel::Code;
 use crate::native::{NativeKernel, allocate_variables};
+use crate::second_build::Rebuilt;
 use crate::{Buffer, Context, Error, Kernel, Result, Route, Routing};
 
 /// Cheap to clone: clones share what has been built.
@@ -223,7 +225,23 @@ impl Program {
             Route::Ptx => self.0.ptx_program()?,
             Route::Driver => self.0.source_program()?,
         };
-        Ok(Code::Driver(built.kernel(kernel, route)?))
+        let general = built.kernel(kernel, route)?;
+        Ok(Code::Driver(Rebuilt::new(general, route != Route::Driver)))
+    }
+
+    /// The kernel has code already, so a failure is no error.
+    pub(crate) fn second_build(
+        &self,
+        kernel: &KernelSignature,
+        route: Route,
+        facts: &DeviceFacts,
+    ) -> Option<DriverKernel> {
+        let compiled = self.0.compiled().ok()?.with_facts(&kernel.name, facts)?;
+        let built = match route {
+            Route::Ptx => self.0.build_ptx(&compiled),
+            _ => self.0.build_spirv(&compiled),
+        };
+        built.ok()?.kernel(kernel, route).ok()
     }
 }
 
@@ -249,26 +267,33 @@ impl Shared {
     }
 
     fn spirv_program(&self) -> Result<&DriverProgram> {
-        let built = self.from_spirv.get_or_init(|| {
-            let version = self.context.device().spirv_version().unwrap_or_default();
-            let spirv = self.compiled()?.spirv(version)?;
-            check_spirv(&self.context, "Kiln's SPIR-V", &spirv)?;
-            DriverProgram::from_spirv(&self.context, &spirv, self.options.clone())
-        });
+        let built = self
+            .from_spirv
+            .get_or_init(|| self.build_spirv(self.compiled()?));
         built.as_ref().map_err(Error::clone)
     }
 
+    fn build_spirv(&self, compiled: &kiln_compiler::Program) -> Result<DriverProgram> {
+        let version = self.context.device().spirv_version().unwrap_or_default();
+        let spirv = compiled.spirv(version)?;
+        check_spirv(&self.context, "Kiln's SPIR-V", &spirv)?;
+        DriverProgram::from_spirv(&self.context, &spirv, self.options.clone())
+    }
+
     fn ptx_program(&self) -> Result<&DriverProgram> {
-        let built = self.from_ptx.get_or_init(|| {
-            let arch = self
-                .context
-                .device()
-                .arch()
-                .expect("the device has the route");
-            let ptx = self.compiled()?.emit(EmitKind::Gpu(arch))?;
-            DriverProgram::from_ptx(&self.context, ptx)
-        });
+        let built = self
+            .from_ptx
+            .get_or_init(|| self.build_ptx(self.compiled()?));
         built.as_ref().map_err(Error::clone)
+    }
+
+    fn build_ptx(&self, compiled: &kiln_compiler::Program) -> Result<DriverProgram> {
+        let arch = self
+            .context
+            .device()
+            .arch()
+            .expect("the device has the route");
+        DriverProgram::from_ptx(&self.context, compiled.emit(EmitKind::Gpu(arch))?)
     }
 
     fn source_program(&self) -> Result<&DriverProgram> {

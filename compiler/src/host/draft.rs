@@ -8,9 +8,7 @@ use kiln_optimizer::draft;
 use super::{HostKernel, HostObject};
 use crate::{Options, stages};
 
-/// The final code of a kernel that inlines to more ops than this takes seconds to make…
-const HUGE: usize = 20_000;
-/// …and beyond this, minutes.
+/// The final code of a kernel that inlines to more ops than this would take minutes to make.
 const TOO_HUGE: usize = 500_000;
 
 /// Which code a kernel gets.
@@ -23,9 +21,9 @@ pub(super) enum Editions {
 
 impl Editions {
     pub fn of(source: &Module, kernel: cir::Func, options: &Options) -> Editions {
-        let is_left_to_kiln = options.optimizes() && options.schedule.is_none();
+        let is_left_to_kiln = options.leaves_choices_to_kiln();
         match draft::inlined_size(source, kernel) {
-            size if size <= HUGE || !is_left_to_kiln || !draft::can_draft(source) => {
+            size if size <= draft::HUGE || !is_left_to_kiln || !draft::can_draft(source) => {
                 Editions::Final
             }
             ..=TOO_HUGE => Editions::DraftThenFinal,

@@ -4,16 +4,12 @@ use kiln_dialects::cir::{Build, Cast, CastKind, Func, Predicate, Query, WorkItem
 use kiln_dialects::host::LaunchFacts;
 use kiln_ir::{Builder, Module, Op, Rewriter, Type, Value, rewrite_greedily};
 
+use crate::device_facts::fix_scalars;
+
 /// Makes local sizes and fixed scalars constants. It leaves only queries of dimension 0, 1 or 2,
 /// numbered as the facts number them.
 pub fn apply(module: &mut Module, kernel: Func, facts: &LaunchFacts) {
-    let block = kernel.block(module).expect("a kernel has a body");
-    for &(position, value) in &facts.scalars {
-        let (parameter, start) = (module.args(block)[position], module.start_of(block));
-        let ty = module.ty(parameter);
-        let constant = Builder::before(module, kernel.0).at(start).int(value, ty);
-        module.replace_all_uses(parameter, constant);
-    }
+    fix_scalars(module, kernel, &facts.scalars);
     for op in module.nested_ops(kernel.0) {
         let Some(item) = module.cast::<WorkItem>(op) else {
             continue;

@@ -37,6 +37,7 @@ use edition::Edition;
 pub(crate) use enqueue::{InFlight, buffer_address};
 use facts::Grouping;
 use job::Job;
+pub(crate) use scalars::integer;
 use scalars::{Scalars, Stability};
 use variant::Variants;
 

@@ -36,7 +36,7 @@ pub fn worth_fixing(hints: &LaunchHints, args: &[Arg]) -> Scalars {
         .collect()
 }
 
-fn integer(arg: &Arg) -> Option<i64> {
+pub fn integer(arg: &Arg) -> Option<i64> {
     match *arg {
         Arg::Value(bytes @ [.., last]) if bytes.len() <= 8 => {
             let mut extended = [if *last < 0x80 { 0 } else { 0xff }; 8];

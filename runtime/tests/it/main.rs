@@ -7,3 +7,4 @@ mod images;
 mod launches;
 mod queues;
 mod routes;
+mod second_builds;
