@@ -16,6 +16,9 @@ use super::{pool, printf};
 use crate::Arg;
 use crate::launch::Shape;
 
+/// Claiming a chunk of groups costs about a twentieth of this.
+const SHORTEST_CHUNK: Duration = Duration::from_micros(2);
+
 #[derive(Clone, Copy)]
 #[repr(C, align(128))]
 struct Block([u8; BLOCK_ALIGN]);
@@ -56,7 +59,10 @@ impl Job {
             work_dim: shape.dimensions as u64,
         };
         let threads = cores.min(pool::size());
-        let schedule = Schedule::new(grid.num_groups, variant.layout.groups_per_run, threads);
+        let mut schedule = Schedule::new(grid.num_groups, variant.layout.groups_per_run, threads);
+        if let Some(seconds) = variant.likely_seconds(1) {
+            schedule.coarsen((SHORTEST_CHUNK.as_secs_f64() / seconds) as u64);
+        }
         Job {
             variant,
             args,

@@ -59,6 +59,12 @@ impl Schedule {
         }
     }
 
+    /// Makes no chunk shorter than `groups`, unless that is more than a thread's first.
+    pub fn coarsen(&mut self, groups: u64) {
+        let first = self.shares[0].end / CHUNKS_OF_REST;
+        self.smallest_chunk = (groups / self.unit).min(first).max(self.smallest_chunk);
+    }
+
     /// How many threads can be kept busy.
     pub fn threads(&self) -> usize {
         self.shares.len()
@@ -152,6 +158,9 @@ mod tests {
     fn runs_are_few_and_long() {
         let line = deal(&Schedule::new([1 << 24, 1, 1], 16, 2), 2);
         assert!((8..64).contains(&line.len()), "{}", line.len());
+        let mut short = Schedule::new([4096, 1, 1], 16, 2);
+        short.coarsen(u64::MAX);
+        assert_eq!(deal(&short, 1).len(), 8);
         let plane = deal(&Schedule::new([1024, 1024, 1], 16, 2), 2);
         assert!(plane.iter().all(|run| run.x == (0..1024)));
     }

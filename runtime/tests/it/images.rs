@@ -259,7 +259,7 @@ impl Model {
     /// The texels along one axis that a coordinate touches, each with its weight. `None` is the border.
     fn taps(&self, mode: SamplerMode, axis: usize, s: f32) -> Vec<(Option<usize>, f32)> {
         let size = self.size[axis] as i32;
-        if axis == self.kind.dimensions().into() {
+        if axis == usize::from(self.kind.dimensions()) {
             return vec![(
                 Some((s.round_ties_even() as i32).clamp(0, size - 1) as usize),
                 1.0,

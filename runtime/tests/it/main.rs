@@ -8,3 +8,4 @@ mod launches;
 mod queues;
 mod routes;
 mod second_builds;
+mod workers;
