@@ -1,6 +1,7 @@
 //! OpenCL's build options, spelled as clang and `clBuildProgram` take them.
 
 use std::fmt;
+use std::path::{Component, Path};
 
 use kiln_dialects::cir::Flags;
 use kiln_dialects::gpu::GpuArch;
@@ -39,7 +40,7 @@ pub struct Options {
     /// One word for each option.
     args: Vec<String>,
     /// Why Kiln cannot compile under these options, though a driver may.
-    pub(crate) refusal: Option<OptionError>,
+    refusal: Option<OptionError>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -80,6 +81,26 @@ impl Options {
             refusal: Some(error),
             ..Options::default()
         })
+    }
+
+    pub(crate) fn require_known(&self) -> Result<(), kiln_ir::Report> {
+        let refusal = self.refusal.as_ref();
+        refusal.map_or(Ok(()), |error| {
+            Err(kiln_ir::Report::message(error.to_string()))
+        })
+    }
+
+    /// The embedded headers that a driver can take: it writes each to a file below its own folder.
+    pub fn headers_by_include_name(&self) -> Vec<(&Path, &str)> {
+        let headers = self.frontend.headers.iter().map(|(path, text)| {
+            let mut folders = self.frontend.include_dirs.iter();
+            let name = folders.find_map(|folder| path.strip_prefix(folder).ok());
+            (name.unwrap_or(path), &**text)
+        });
+        let is_below = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        headers
+            .filter(|(name, _)| name.components().all(is_below))
+            .collect()
     }
 
     /// Adds the name and text of files that `#include` finds before any on disk.

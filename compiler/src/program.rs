@@ -11,7 +11,7 @@ use kiln_dialects::host::LaunchHints;
 use kiln_dialects::host::Variables;
 use kiln_dialects::signature::KernelSignature;
 use kiln_dialects::target::{AddressBits, Target, VectorIsa};
-use kiln_frontend::Refusal;
+use kiln_frontend::{Compiled, Refusal};
 use kiln_ir::{AddressSpace, Module, Report};
 use kiln_llvm_client::Output;
 use kiln_optimizer::VariableBlock;
@@ -20,7 +20,7 @@ use serde_bytes::ByteBuf;
 use crate::cache::{FileIdentity, Key};
 use crate::import::{import, is_llvm_ir};
 use crate::stages::{self, Stage};
-use crate::{HostKernel, Options, Schedule, SpirvVersion};
+use crate::{HostKernel, Options, Schedule, SpirvVersion, Unit};
 
 /// What [`Program::emit`] can make. All run one work-item at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +80,42 @@ impl Program {
                 "a schedule works on cir, but {name} is already at the `{stage}` stage"
             )));
         }
+        let compiled = Compiled {
+            module,
+            warnings,
+            refusals,
+        };
+        Ok(Program::new(compiled, stage, options, address_bits))
+    }
+
+    /// Compiles at least one source, and links them all. What the options say of the stages after
+    /// the frontend is taken from the first.
+    pub fn link(units: &[Unit], address_bits: AddressBits) -> Result<Program, Report> {
+        let Unit {
+            name,
+            text,
+            options,
+        } = &units[0];
+        if units.len() == 1 {
+            return Program::compile(name, text, options, address_bits);
+        }
+        let parts = units.iter().map(|unit| unit.for_frontend(address_bits));
+        let compiled = kiln_frontend::link(&parts.collect::<Result<Vec<_>, _>>()?)?;
+        stages::finish("frontend", &compiled.module)?;
+        Ok(Program::new(compiled, Stage::Cir, options, address_bits))
+    }
+
+    fn new(
+        compiled: Compiled,
+        stage: Stage,
+        options: &Options,
+        address_bits: AddressBits,
+    ) -> Program {
+        let Compiled {
+            module,
+            warnings,
+            refusals,
+        } = compiled;
         let kernels = module.ops(module.body());
         let mut kernels: Vec<_> = kernels
             .filter_map(|op| KernelSignature::of(&module, op))
@@ -87,7 +123,7 @@ impl Program {
         for refusal in &refusals {
             kernels.insert(refusal.position, refusal.signature.clone());
         }
-        Ok(Program {
+        Program {
             kernels,
             refusals,
             variables: OnceLock::new(),
@@ -97,7 +133,7 @@ impl Program {
             address_bits,
             warnings,
             lowered: OnceLock::new(),
-        })
+        }
     }
 
     pub fn warnings(&self) -> &Report {

@@ -52,9 +52,7 @@ pub fn frontend(
     options: &Options,
     address_bits: AddressBits,
 ) -> Result<Compiled, Report> {
-    if let Some(refusal) = &options.refusal {
-        return Err(Report::message(refusal.to_string()));
-    }
+    options.require_known()?;
     let compiled = kiln_frontend::compile(name, text, &options.for_frontend(address_bits))?;
     finish("frontend", &compiled.module).map(|()| compiled)
 }

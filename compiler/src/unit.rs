@@ -1,6 +1,8 @@
 //! Sources that are compiled apart and then linked.
 
-use kiln_ir::SourceMap;
+use kiln_dialects::target::AddressBits;
+use kiln_frontend::Part;
+use kiln_ir::{Report, SourceMap};
 
 use crate::Options;
 
@@ -10,6 +12,22 @@ pub struct Unit {
     pub name: String,
     pub text: String,
     pub options: Options,
+}
+
+impl Unit {
+    pub(crate) fn for_frontend(&self, address_bits: AddressBits) -> Result<Part<'_>, Report> {
+        self.options.require_known()?;
+        Ok(Part {
+            name: &self.name,
+            text: &self.text,
+            options: self.options.for_frontend(address_bits),
+        })
+    }
+
+    /// Finds the faults that the source has on its own, and gives its warnings.
+    pub fn check(&self, address_bits: AddressBits) -> Result<Report, Report> {
+        kiln_frontend::check(&self.for_frontend(address_bits)?)
+    }
 }
 
 /// The name and text of each file that the source `main` included.

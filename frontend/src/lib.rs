@@ -13,6 +13,7 @@ mod encoding;
 mod extensions;
 mod lexer;
 mod limits;
+mod link;
 mod literal;
 mod names;
 mod operator;
@@ -30,7 +31,7 @@ use crate::diagnostics::Diagnostics;
 pub use crate::emit::Refusal;
 pub use crate::encoding::decode_source;
 pub use crate::extensions::EXTENSIONS;
-use crate::extensions::GENERIC_SPACE;
+pub use crate::link::{Part, check, link};
 use crate::names::Names;
 pub use crate::options::{LanguageVersion, MacroOption, Options, Warnings};
 use crate::preprocess::Preprocessor;
@@ -46,19 +47,12 @@ pub struct Compiled {
 
 /// Compiles one source. `name` is for messages, and quoted includes are first sought beside it.
 pub fn compile(name: &str, text: &str, options: &Options) -> Result<Compiled, Report> {
-    compile_as_told(name, text, options).or_else(|errors| {
-        // The generic space changes the meaning of valid sources, so it is only the second try.
-        if options.is_at_least_2_0() && !options.has_generic_space() && options.exceeds_device {
-            let mut wider = options.clone();
-            wider.extensions.push(GENERIC_SPACE);
-            return compile_as_told(name, text, &wider);
-        }
-        Err(errors)
-    })
+    compile_as_told(name, text, options)
+        .or_else(|errors| compile_as_told(name, text, &options.second_try().ok_or(errors)?))
 }
 
 fn compile_as_told(name: &str, text: &str, options: &Options) -> Result<Compiled, Report> {
-    let unit = || Unit::preprocess(name, text, options);
+    let unit = || Unit::preprocess(name, text, options, SourceMap::default());
     match unit()?.compile(options, true) {
         Some(outcome) => outcome,
         None => unit()?
@@ -69,7 +63,7 @@ fn compile_as_told(name: &str, text: &str, options: &Options) -> Result<Compiled
 
 /// The source with its directives obeyed and its macros expanded.
 pub fn preprocess(name: &str, text: &str, options: &Options) -> Result<String, Report> {
-    let unit = Unit::preprocess(name, text, options)?;
+    let unit = Unit::preprocess(name, text, options, SourceMap::default())?;
     let text = preprocess::print(&unit.tokens, &unit.names);
     unit.finish().map(|_| text)
 }
@@ -83,8 +77,12 @@ struct Unit {
 }
 
 impl Unit {
-    fn preprocess(name: &str, text: &str, options: &Options) -> Result<Unit, Report> {
-        let mut sources = SourceMap::default();
+    fn preprocess(
+        name: &str,
+        text: &str,
+        options: &Options,
+        mut sources: SourceMap,
+    ) -> Result<Unit, Report> {
         let fits = text.len() as u64 <= limits::SOURCE_BYTES;
         let Some(main) = fits
             .then(|| sources.add(name.into(), text.into()))
@@ -106,17 +104,20 @@ impl Unit {
         })
     }
 
+    fn parse(&mut self, options: &Options, drops_unused: bool) -> tree::Tree {
+        let tokens = std::mem::take(&mut self.tokens);
+        let unused = drops_unused.then(|| parse::unused_functions(&tokens));
+        let checker = Checker::new(options, &mut self.names, &mut self.diagnostics);
+        parse::parse(&tokens, checker, unused.unwrap_or_default())
+    }
+
     /// `None` if it dropped a function that seemed unused, but was not.
     fn compile(
         mut self,
         options: &Options,
         drops_unused: bool,
     ) -> Option<Result<Compiled, Report>> {
-        let tokens = std::mem::take(&mut self.tokens);
-        let unused = drops_unused.then(|| parse::unused_functions(&tokens));
-        let checker = Checker::new(options, &mut self.names, &mut self.diagnostics);
-        let tree = parse::parse(&tokens, checker, unused.unwrap_or_default());
-        drop(tokens);
+        let tree = self.parse(options, drops_unused);
         let (mut module, mut refusals) = (Module::new(self.sources.clone()), Vec::new());
         if !self.diagnostics.has_errors() {
             refusals = emit::emit(

@@ -45,6 +45,8 @@ pub struct Options {
     pub include_dirs: Vec<PathBuf>,
     /// The name and text of each file that is included from memory. These hide files on disk.
     pub headers: Vec<(PathBuf, Arc<str>)>,
+    /// Which source this is, of several that are linked. `link` sets it.
+    pub part: Option<usize>,
     pub version: LanguageVersion,
     pub address_bits: AddressBits,
     /// The device's extensions and optional features. Each is defined as a macro.
@@ -76,6 +78,7 @@ impl Default for Options {
             macros: Vec::new(),
             include_dirs: Vec::new(),
             headers: Vec::new(),
+            part: None,
             version: LanguageVersion::default(),
             address_bits: AddressBits::default(),
             extensions: EXTENSIONS.to_vec(),
@@ -94,6 +97,16 @@ impl Default for Options {
 }
 
 impl Options {
+    /// What to try after errors. The generic space changes the meaning of valid sources, so a
+    /// device that lacks it gets it only then.
+    pub(crate) fn second_try(&self) -> Option<Options> {
+        (self.is_at_least_2_0() && !self.has_generic_space() && self.exceeds_device).then(|| {
+            let mut wider = self.clone();
+            wider.extensions.push(GENERIC_SPACE);
+            wider
+        })
+    }
+
     pub const FINITE_MATH: Flags = Flags::NNAN.union(Flags::NINF);
     pub const UNSAFE_MATH: Flags = Flags::NSZ
         .union(Flags::ARCP)

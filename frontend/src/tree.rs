@@ -305,6 +305,8 @@ pub struct Variable {
     pub span: Span,
     pub align: Option<u64>,
     pub storage: Storage,
+    /// Whether other sources of the program can name it.
+    pub is_external: bool,
     /// The value of a scalar that can never change.
     pub constant: Option<Constant>,
     /// What an attribute said. Types do not tell `global_device` and `global_host` from `global`.

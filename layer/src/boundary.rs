@@ -9,7 +9,7 @@ use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{ptr, slice};
 
-use kiln_runtime::Error;
+use kiln_runtime::{DefaultFloatMode, Error};
 use opencl_sys::*;
 
 pub type Status<T = ()> = Result<T, cl_int>;
@@ -110,7 +110,9 @@ pub unsafe fn optional_text<'a>(text: *const c_char) -> Option<&'a [u8]> {
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_bytes())
 }
 
-/// Runs `work`, which may compile, on a stack of its own if the program's thread has a small one.
-pub fn with_compiler_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(1 << 20, 8 << 20, work)
+/// Runs `work`, which may compile, whatever state the program's thread is in: its stack may be
+/// small, and a program built with `-ffast-math` flushes denormals, which would change constants.
+pub fn ready_to_compile<T>(work: impl FnOnce() -> T) -> T {
+    let _mode = DefaultFloatMode::enter();
+    stacker::maybe_grow(256 << 10, 8 << 20, work)
 }

@@ -1,4 +1,4 @@
-//! What a device and its platform offer under the layer.
+//! What a device and its platform offer under the layer: only what the route does.
 //!
 //! An extension's functions lead straight into the driver, which would crash on the layer's
 //! programs and kernels. So each that takes one is either served or hidden.
@@ -7,14 +7,17 @@
 use std::ffi::c_void;
 use std::ptr;
 
+use kiln_runtime::{Device, Route};
 use opencl_sys::*;
 
-use crate::boundary::Status;
+use crate::SETTINGS;
+use crate::boundary::{Status, driver_code};
 use crate::info::{Info, ask};
 use crate::loader::OWN;
+use crate::program::create::allows_foreign_programs;
 
 /// How the names of hidden extensions start.
-const HIDDEN_EXTENSIONS: [&str; 8] = [
+const HIDDEN_EXTENSIONS: &[&str] = &[
     "cl_khr_command_buffer",
     "cl_pocl_command_buffer",
     "cl_khr_suggested_local_work_size",
@@ -25,8 +28,36 @@ const HIDDEN_EXTENSIONS: [&str; 8] = [
     "cl_intel_concurrent_dispatch",
 ];
 
+/// How the names of extensions start that no compiler has a part in.
+const HOST_EXTENSIONS: &[&str] = &[
+    "cl_amd_device_",
+    "cl_ext_device_fission",
+    "cl_ext_migrate_memobject",
+    "cl_intel_device_",
+    "cl_khr_create_command_queue",
+    "cl_khr_device_uuid",
+    "cl_khr_egl_",
+    "cl_khr_extended_versioning",
+    "cl_khr_external_",
+    "cl_khr_gl_event",
+    "cl_khr_gl_sharing",
+    "cl_khr_icd",
+    "cl_khr_image2d_from_buffer",
+    "cl_khr_pci_bus_info",
+    "cl_khr_priority_hints",
+    "cl_khr_semaphore",
+    "cl_khr_terminate_context",
+    "cl_khr_throttle_hints",
+    "cl_nv_create_buffer",
+    "cl_nv_device_attribute_query",
+    "cl_pocl_content_size",
+];
+
+/// The same for those that concern programs which only the driver can read.
+const IL_EXTENSIONS: &[&str] = &["cl_khr_il_program", "cl_khr_spirv_"];
+
 /// Parts of the names of hidden functions.
-const HIDDEN_FUNCTIONS: [&str; 9] = [
+const HIDDEN_FUNCTIONS: &[&str] = &[
     "Kernel",
     "Program",
     "CommandBuffer",
@@ -74,11 +105,75 @@ pub unsafe fn platform_info(platform: cl_platform_id, name: u32) -> Status<Info>
 pub unsafe fn device_info(device: cl_device_id, name: u32) -> Status<Info> {
     // SAFETY: the driver checks the handle.
     let info = unsafe { ask!(clGetDeviceInfo(device, name)) }?;
+    let offer = || Offer::of(device);
+    let is_kept = |offer: Offer| move |name: &str| offer.has_extension(name);
     Ok(match name {
-        CL_DEVICE_EXTENSIONS => keep_words(&info, is_safe_extension),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => keep_entries(&info, is_safe_extension),
-        _ => info,
+        CL_DEVICE_EXTENSIONS => keep_words(&info, is_kept(offer()?)),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION | CL_DEVICE_OPENCL_C_FEATURES => {
+            keep_entries(&info, is_kept(offer()?))
+        }
+        CL_DEVICE_IL_VERSION | CL_DEVICE_BUILT_IN_KERNELS if !allows_foreign_programs() => {
+            Info::text("")
+        }
+        CL_DEVICE_ILS_WITH_VERSION | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION
+            if !allows_foreign_programs() =>
+        {
+            Info(Vec::new())
+        }
+        // A work-group is one sub-group.
+        CL_DEVICE_MAX_NUM_SUB_GROUPS if offer()?.language.is_some() => {
+            Info::of(info.first::<u32>()?.min(1))
+        }
+        _ => match feature_behind(name) {
+            Some(feature) if !offer()?.has_extension(feature) => Info(vec![0; info.0.len()]),
+            _ => info,
+        },
     })
+}
+
+/// The feature of OpenCL C without which a query's answer is zero.
+fn feature_behind(query: u32) -> Option<&'static str> {
+    match query {
+        CL_DEVICE_IMAGE_SUPPORT => Some("__opencl_c_images"),
+        CL_DEVICE_PIPE_SUPPORT
+        | CL_DEVICE_MAX_PIPE_ARGS
+        | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
+        | CL_DEVICE_PIPE_MAX_PACKET_SIZE => Some("__opencl_c_pipes"),
+        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
+        | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
+        | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
+        | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
+        | CL_DEVICE_MAX_ON_DEVICE_QUEUES
+        | CL_DEVICE_MAX_ON_DEVICE_EVENTS => Some("__opencl_c_device_enqueue"),
+        _ => None,
+    }
+}
+
+/// What a device has on the route that its kernels take.
+struct Offer {
+    /// The extensions and features of OpenCL C, or `None` if the driver compiles it.
+    language: Option<Vec<&'static str>>,
+}
+
+impl Offer {
+    fn of(device: cl_device_id) -> Status<Offer> {
+        let device = Device::wrap(device.into()).map_err(driver_code)?;
+        let route = SETTINGS.routing.route.or(device.routes().first().copied());
+        let route = route.filter(|&route| route != Route::Driver);
+        Ok(Offer {
+            language: route.map(|route| device.language(route)),
+        })
+    }
+
+    fn has_extension(&self, name: &str) -> bool {
+        let starts_with_any = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
+        let Some(language) = &self.language else {
+            return is_safe_extension(name);
+        };
+        language.contains(&name)
+            || starts_with_any(HOST_EXTENSIONS)
+            || (starts_with_any(IL_EXTENSIONS) && allows_foreign_programs())
+    }
 }
 
 fn until_nul(bytes: &[u8]) -> &str {

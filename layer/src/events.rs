@@ -1,12 +1,15 @@
-//! Events are the driver's. These are the two things about them that would give Kiln away.
+//! Events are the driver's. The layer times them, and hides what would give Kiln away.
 #![allow(unsafe_code)]
 
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
+use kiln_runtime::Event;
+use kiln_runtime::exec::Counter;
 use opencl_sys::*;
 
-use crate::boundary::{Status, checked, require};
+use crate::boundary::{Status, checked, require, status};
 use crate::info::{Info, ask};
 use crate::loader::driver;
 use crate::queues;
@@ -60,4 +63,21 @@ pub unsafe fn profiling_info(
             event, name, size, value, size_ret
         )))
     }
+}
+
+/// Adds the driver's time for a command to `counter`, once it is complete.
+pub fn time(event: &Event, counter: &'static Counter) {
+    extern "C" fn add(event: cl_event, _: cl_int, counter: *mut c_void) {
+        // SAFETY: the event is alive during its callback, and the counter is static.
+        status(|| unsafe {
+            let at = |name| ask!(clGetEventProfilingInfo(event, name))?.first::<u64>();
+            let time =
+                at(CL_PROFILING_COMMAND_END)?.saturating_sub(at(CL_PROFILING_COMMAND_START)?);
+            (*counter.cast::<Counter>()).add_time(Duration::from_nanos(time));
+            Ok(())
+        });
+    }
+    let counter = std::ptr::from_ref(counter).cast_mut().cast();
+    // A launch that cannot be timed still counts.
+    let _ = event.raw().set_callback(CL_COMPLETE, add, counter);
 }

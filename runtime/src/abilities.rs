@@ -21,7 +21,7 @@ pub(crate) struct Abilities {
     address_bits: AddressBits,
     extensions: String,
     /// Such as 300, for OpenCL 3.0.
-    version: u32,
+    pub version: u32,
     /// The extensions and features of OpenCL C that both the device and Kiln have.
     language: Vec<&'static str>,
 }

@@ -162,11 +162,9 @@ impl Device {
         self.abilities.spirv.ok()
     }
 
-    /// The version of OpenCL: major and minor.
-    pub fn version(&self) -> (u32, u32) {
-        let text = self.raw.version().unwrap_or_default();
-        let mut numbers = text.split([' ', '.']).filter_map(|part| part.parse().ok());
-        (numbers.next().unwrap_or(1), numbers.next().unwrap_or(0))
+    /// Such as 300, for OpenCL 3.0.
+    pub fn version(&self) -> u32 {
+        self.abilities.version
     }
 
     /// What the `ptx` route makes code for.

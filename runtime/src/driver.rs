@@ -1,8 +1,8 @@
 //! Programs and kernels that belong to the driver: the `spirv`, `ptx` and `driver` routes.
 #![allow(unsafe_code)]
 
-use std::ffi::c_void;
-use std::path::Path;
+use std::ffi::{CString, c_void};
+use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::Mutex;
 
@@ -12,34 +12,29 @@ use kiln_ir::AddressSpace;
 use opencl3::error_codes::ClError;
 use opencl3::kernel::{self as cl, Kernel as ClKernel};
 use opencl3::memory::ClMem;
-use opencl3::program::Program as ClProgram;
-use opencl3::types::{cl_event, cl_kernel, cl_mem};
+use opencl3::program::{CL_PROGRAM_KERNEL_NAMES, Program as ClProgram, get_program_info, release_program};
+use opencl3::types::{cl_event, cl_kernel, cl_mem, cl_program};
 
 use crate::error::During;
 use crate::launch::Shape;
 use crate::{Arg, Context, Device, Error, Event, KernelLimits, Queue, Result, Route, lock};
 
-pub(crate) struct DriverProgram(ClProgram);
+/// One reference to a built program. opencl3's type cannot take over what `clLinkProgram` gives.
+pub(crate) struct DriverProgram(pub cl_program);
+
+// SAFETY: OpenCL's programs may be used from any thread.
+unsafe impl Send for DriverProgram {}
+// SAFETY: as above.
+unsafe impl Sync for DriverProgram {}
+
+impl Drop for DriverProgram {
+    fn drop(&mut self) {
+        // SAFETY: the reference is this object's. A failure leaves nothing to be done.
+        let _ = unsafe { release_program(self.0) };
+    }
+}
 
 impl DriverProgram {
-    /// Builds the text of the file `name`.
-    pub fn from_source(
-        context: &Context,
-        name: &str,
-        text: &str,
-        mut options: Vec<String>,
-    ) -> Result<DriverProgram> {
-        // The driver sees no file, so it cannot look beside it for `#include "…"`.
-        let folder = Path::new(name).parent().and_then(Path::to_str);
-        if let Some(folder) = folder.filter(|_| text.contains("include")) {
-            let folder = if folder.is_empty() { "." } else { folder };
-            options.insert(0, format!("-I{folder}"));
-        }
-        let program = ClProgram::create_from_source(context.raw(), text);
-        let program = program.during("create a program")?;
-        DriverProgram::build(context, program, "the source", &options)
-    }
-
     pub fn from_spirv(
         context: &Context,
         spirv: &[u8],
@@ -65,33 +60,26 @@ impl DriverProgram {
         DriverProgram::build(context, program, what, &[])
     }
 
-    fn build(
+    pub fn build(
         context: &Context,
         mut program: ClProgram,
         what: &'static str,
         options: &[String],
     ) -> Result<DriverProgram> {
         let device = context.device().raw().id();
-        let options: Vec<String> = options.iter().map(|option| quote(option)).collect();
-        let options = options.join(" ");
-        if options.contains('\0') {
-            return Err(Error::Argument("a build option holds a NUL byte".into()));
-        }
-        match program.build(&[device], &options) {
-            Ok(()) => Ok(DriverProgram(program)),
-            Err(error) => {
-                let log = program.get_build_log(device).unwrap_or_default();
-                Err(Error::DriverBuild {
-                    what,
-                    code: error.0,
-                    log: log.trim().to_owned(),
-                })
-            }
+        match program.build(&[device], &option_line(options)?) {
+            Ok(()) => Ok(DriverProgram(ManuallyDrop::new(program).get())),
+            Err(error) => Err(refusal(context, &program, what, error)),
         }
     }
 
-    pub fn kernel(&self, signature: &KernelSignature, route: Route) -> Result<DriverKernel> {
-        let raw = ClKernel::create(&self.0, &signature.name).during("create a kernel")?;
+    fn create_kernel(&self, name: &str) -> opencl3::Result<ClKernel> {
+ let name = CString::new(name).unwrap_or_default();
+ Ok(ClKernel::new(cl::create_kernel(self.0, &name)?))
+ }
+
+ pub fn kernel(&self, signature: &KernelSignature, route: Route) -> Result<DriverKernel> {
+        let raw = self.create_kernel(&signature.name).during("create a kernel")?;
         let is_ptx = route == Route::Ptx;
         let takes_work_dim =
             is_ptx && raw.num_args().during("describe a kernel")? as usize > signature.args.len();
@@ -105,9 +93,10 @@ impl DriverProgram {
     /// What the driver tells of the kernels, for a source that Kiln cannot read. It must have
     /// been built with `-cl-kernel-arg-info`. The driver knows no sizes and resolves no typedefs.
     pub fn signatures(&self, context: &Context) -> Result<Vec<KernelSignature>> {
-        let names = self.0.kernel_names().split(';');
+        let names = get_program_info(self.0, CL_PROGRAM_KERNEL_NAMES).during("describe a program")?;
+ let names = String::from(names);
         let describe = |name: &str| {
-            let kernel = ClKernel::create(&self.0, name)?;
+            let kernel = self.create_kernel(name)?;
             let required = kernel.get_compile_work_group_size(context.device().raw().id())?;
             let args = (0..kernel.num_args()?).map(|index| describe_arg(&kernel, index));
             Ok(KernelSignature {
@@ -119,8 +108,28 @@ impl DriverProgram {
                 },
             })
         };
-        let signatures = names.filter(|name| !name.is_empty()).map(describe);
+        let signatures = names.split(';').filter(|name| !name.is_empty()).map(describe);
         (signatures.collect::<opencl3::Result<_>>()).during("describe a kernel")
+    }
+}
+
+pub(crate) fn option_line(options: &[String]) -> Result<String> {
+    let options: Vec<String> = options.iter().map(|option| quote(option)).collect();
+    let line = Some(options.join(" ")).filter(|line| !line.contains('\0'));
+    line.ok_or_else(|| Error::Argument("a build option holds a NUL byte".into()))
+}
+
+pub(crate) fn refusal(
+    context: &Context,
+    program: &ClProgram,
+    what: &'static str,
+    error: ClError,
+) -> Error {
+    let log = program.get_build_log(context.device().raw().id());
+    Error::DriverBuild {
+        what,
+        code: error.0,
+        log: log.unwrap_or_default().trim().to_owned(),
     }
 }
 

@@ -11,6 +11,7 @@ use kiln_dialects::target::VectorIsa;
 use opencl3::types::{cl_event, cl_kernel};
 
 use crate::error::During;
+use crate::exec::Counter;
 use crate::launch::{Shape, check_args};
 use crate::native::NativeKernel;
 use crate::second_build::Rebuilt;
@@ -122,6 +123,13 @@ impl Kernel {
             local_bytes: self.program.local_bytes(&self.signature.name),
             private_bytes: 0,
         })
+    }
+
+    /// Has launches on `native` add their time to `counter`. That is cheaper than asking the driver.
+    pub fn time_native_launches(&self, counter: &'static Counter) {
+        if let Code::Native(kernel) = &lock(&self.routed).code {
+            kernel.counter.get_or_init(|| counter);
+        }
     }
 
     /// How many builds for the facts of its launches the driver has made.

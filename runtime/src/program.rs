@@ -12,16 +12,15 @@ use crate::driver::{DriverKernel, DriverProgram};
 use crate::kernel::Code;
 use crate::native::{NativeKernel, allocate_variables};
 use crate::second_build::Rebuilt;
-use crate::{Buffer, Context, Error, Kernel, Result, Route, Routing};
+use crate::{Buffer, Context, Error, Kernel, Result, Route, Routing, driver_source};
 
 /// Cheap to clone: clones share what has been built.
 #[derive(Clone)]
 pub struct Program(Arc<Shared>);
 
 struct Shared {
-    name: String,
-    text: String,
-    options: Vec<String>,
+    /// At least one. SPIR-V has one with no text.
+    units: Vec<Unit>,
     /// An error if the driver's compiler took the source that Kiln's refused, or there is no source.
     compiled: Result<kiln_compiler::Program>,
     reading_time: Duration,
@@ -46,20 +45,29 @@ impl Program {
         options: &Options,
         routing: Routing,
     ) -> Result<Program> {
+        let unit = Unit {
+            name: name.into(),
+            text: text.into(),
+            options: options.clone(),
+        };
+        Program::link(context, vec![unit], routing)
+    }
+
+    /// Compiles at least one source, and links them all.
+    pub fn link(context: &Context, mut units: Vec<Unit>, routing: Routing) -> Result<Program> {
         let device = context.device();
         let (routes, fallback_cause) = routing.plan(device)?;
-        let mut options = options.clone();
-        device.restrict(&mut options, routes[0]);
-        if routes.contains(&Route::Driver) {
-            options.allow_refusals();
+        for Unit { options, .. } in &mut units {
+            device.restrict(options, routes[0]);
+            if routes.contains(&Route::Driver) {
+                options.allow_refusals();
+            }
         }
         let start = Instant::now();
-        let compiled = kiln_compiler::Program::compile(name, text, &options, device.address_bits());
+        let compiled = kiln_compiler::Program::link(&units, device.address_bits());
         let mut program = Shared {
             reading_time: start.elapsed(),
-            name: name.to_owned(),
-            text: text.to_owned(),
-            options: options.to_args(),
+            units,
             compiled: compiled.map_err(Error::from),
             signatures: Vec::new(),
             routes,
@@ -77,22 +85,16 @@ impl Program {
         Ok(Program(Arc::new(program)))
     }
 
-    /// Compiles each unit, and links them.
-    pub fn link(context: &Context, units: Vec<Unit>, routing: Routing) -> Result<Program> {
-        match &units[..] {
-            [unit] => Program::build(context, &unit.name, &unit.text, &unit.options, routing),
-            _ => Err(Report::message("linking several sources is not supported").into()),
-        }
-    }
-
     /// Checks a source that is to be linked, and gives its warnings.
-    pub fn check(context: &Context, unit: Unit, routing: Routing) -> Result<Report> {
-        let program = Program::link(context, vec![unit], routing)?;
-        let warnings = program
-            .0
-            .compiled()
-            .map(|compiled| compiled.warnings().clone());
-        Ok(warnings.unwrap_or_default())
+    pub fn check(context: &Context, mut unit: Unit, routing: Routing) -> Result<Report> {
+        let device = context.device();
+        let (routes, _) = routing.plan(device)?;
+        device.restrict(&mut unit.options, routes[0]);
+        unit.check(device.address_bits()).or_else(|refusal| {
+            let is_driver_able = routes.contains(&Route::Driver)
+                && driver_source::compile(context, &unit, &[]).is_ok();
+            is_driver_able.then(Report::default).ok_or(refusal.into())
+        })
     }
 
     /// Takes `bytes`, the contents of the file `name`: SPIR-V that Kiln wrote.
@@ -118,9 +120,11 @@ impl Program {
         }
         let built = DriverProgram::from_spirv(context, bytes, options.to_args())?;
         Ok(Program(Arc::new(Shared {
-            name: name.to_owned(),
-            text: String::new(),
-            options: Vec::new(),
+            units: vec![Unit {
+                name: name.into(),
+                text: String::new(),
+                options: options.clone(),
+            }],
             compiled: Err(no_source),
             reading_time: Duration::ZERO,
             signatures: summary.kernels,
@@ -158,6 +162,17 @@ impl Program {
         self.0.routes[0]
     }
 
+    /// The size of the program's variables in `global` memory.
+    pub fn variable_bytes(&self) -> usize {
+        let variables = self
+            .0
+            .compiled
+            .as_ref()
+            .ok()
+            .and_then(|compiled| compiled.variables().ok()?);
+        variables.map_or(0, |variables| variables.bytes.len())
+    }
+
     pub(crate) fn local_bytes(&self, kernel: &str) -> u64 {
         (self.0.compiled.as_ref()).map_or(0, |compiled| compiled.local_bytes(kernel))
     }
@@ -179,7 +194,7 @@ impl Program {
     pub fn signature(&self, name: &str) -> Result<&KernelSignature> {
         let signature = self.kernels().iter().find(|kernel| kernel.name == name);
         signature.ok_or_else(|| Error::NoSuchKernel {
-            program: self.0.name.clone(),
+            program: self.0.units[0].name.clone(),
             wanted: name.to_owned(),
             kernels: self.kernel_list(),
         })
@@ -277,7 +292,7 @@ impl Shared {
         let version = self.context.device().spirv_version().unwrap_or_default();
         let spirv = compiled.spirv(version)?;
         check_spirv(&self.context, "Kiln's SPIR-V", &spirv)?;
-        DriverProgram::from_spirv(&self.context, &spirv, self.options.clone())
+        DriverProgram::from_spirv(&self.context, &spirv, self.units[0].options.to_args())
     }
 
     fn ptx_program(&self) -> Result<&DriverProgram> {
@@ -298,7 +313,9 @@ impl Shared {
 
     fn source_program(&self) -> Result<&DriverProgram> {
         let built = self.from_source.get_or_init(|| {
-            DriverProgram::from_source(&self.context, &self.name, &self.text, self.options.clone())
+            // Without Kiln's signatures, the driver's are needed.
+            let describe = self.compiled.is_err().then_some("-cl-kernel-arg-info");
+            DriverProgram::from_source(&self.context, &self.units, describe.as_slice())
         });
         built.as_ref().map_err(Error::clone)
     }
@@ -310,7 +327,7 @@ impl Shared {
         }
         let is_fallback = self.routes != [Route::Driver];
         self.routes = vec![Route::Driver];
-        self.options.push("-cl-kernel-arg-info".into());
+
         self.signatures = match self.source_program() {
             Ok(program) => program.signatures(&self.context)?,
             // Both compilers refuse, so the source is at fault, and Kiln's message names the file.

@@ -161,10 +161,10 @@ impl Event {
     }
 }
 
-/// A wait list as OpenCL takes it: an empty one must be null.
-pub(crate) fn wait_list(events: &[cl_event]) -> (u32, *const cl_event) {
-    match events.len() {
+/// A list as OpenCL takes it: an empty one must be null.
+pub(crate) fn as_list<T>(items: &[T]) -> (u32, *const T) {
+    match items.len() {
         0 => (0, ptr::null()),
-        count => (count as u32, events.as_ptr()),
+        count => (count as u32, items.as_ptr()),
     }
 }

@@ -211,6 +211,7 @@ impl Checker<'_> {
             span,
             align: None,
             storage,
+            is_external: false,
             constant: None,
             declared_space: None,
         })
@@ -255,7 +256,13 @@ impl Checker<'_> {
                 }
                 id
             }
-            _ => self.named_variable(declaration, storage),
+            _ => {
+                let id = self.named_variable(declaration, storage);
+                self.tree.variables[id].is_external = is_linked
+                    && class != Some(StorageClass::Static)
+                    && !matches!(ty.kind, Kind::Handle(_));
+                id
+            }
         };
         if is_linked {
             self.scopes.linked.insert(name.symbol, Entity::Variable(id));

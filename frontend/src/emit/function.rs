@@ -38,7 +38,7 @@ impl Emitter<'_> {
                 .filter(|(_, function)| function.body.is_some())
         };
         // Large programs include whole libraries, of which their kernels call little.
-        let is_library = !defined().any(|(_, function)| function.is_kernel);
+        let is_library = self.is_part() || !defined().any(|(_, function)| function.is_kernel);
         for (id, function) in defined() {
             if function.is_kernel || (is_library && !function.is_internal) {
                 self.function(id);
@@ -80,7 +80,7 @@ impl Emitter<'_> {
             .map(|ty| self.ir_type(ty))
             .collect();
         let result = in_value.map(|ty| self.ir_type(ty));
-        let (name, module_body) = (self.unique_name(function.name), self.b.body());
+        let (name, module_body) = (self.function_name(id), self.b.body());
         let mut b = self.b.at_end(module_body);
         b.location = function.span;
         let op = Func::declare(&mut b, &name, &parameters, result.as_slice());
@@ -90,6 +90,25 @@ impl Emitter<'_> {
         self.functions[id] = Some(op);
         self.declared.push(id);
         op
+    }
+
+    /// Every source of a program gives an external function the same name.
+    fn function_name(&mut self, id: FunctionId) -> String {
+        let (tree, function) = (self.tree, &self.tree.functions[id]);
+        let is_own = function.is_internal && function.body.is_some() && !function.is_kernel;
+        if is_own || !self.is_part() {
+            return self.unique_name(function.name);
+        }
+        let mut name = self.names.get(function.name).to_owned();
+        for &parameter in function
+            .parameters
+            .iter()
+            .filter(|_| function.is_overloadable)
+        {
+            let ty = signature::resolved(tree, tree.variables[parameter].ty, self.names);
+            name += &format!(".{}", ty.replace(|c: char| !c.is_alphanumeric(), "_"));
+        }
+        name
     }
 
     fn define(&mut self, id: FunctionId, body: StmtId) {
@@ -144,7 +163,7 @@ impl Emitter<'_> {
         result: Type,
     ) -> Option<Value> {
         let (span, callee) = (self.b.location, &self.tree.functions[id]);
-        if callee.body.is_none() && self.functions[id].is_none() {
+        if callee.body.is_none() && self.functions[id].is_none() && !self.is_part() {
             let message = format!(
                 "`{}` is declared, but never defined",
                 self.names.get(callee.name)

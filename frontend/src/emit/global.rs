@@ -15,7 +15,11 @@ impl Emitter<'_> {
 
     fn global_name(&mut self, id: VariableId) -> Symbol {
         self.globals[id].unwrap_or_else(|| {
-            let name = self.unique_name(self.tree.variables[id].name);
+            let variable = &self.tree.variables[id];
+            let name = match variable.is_external && self.is_part() {
+                true => self.names.get(variable.name).to_owned(),
+                false => self.unique_name(variable.name),
+            };
             let name = self.b.symbol(&name);
             self.globals[id] = Some(name);
             self.wanted_globals.push(id);
@@ -30,6 +34,11 @@ impl Emitter<'_> {
             .b
             .first_op(body)
             .map_or(InsertPoint::End(body), InsertPoint::Before);
+        for (id, variable) in self.tree.variables.iter() {
+            if variable.is_external && self.is_part() {
+                self.global_name(id);
+            }
+        }
         let mut done = 0;
         while let Some(&id) = self.wanted_globals.get(done) {
             done += 1;
@@ -56,6 +65,7 @@ impl Emitter<'_> {
                     });
                 }
             }
+            Storage::External if self.is_part() => return,
             Storage::External => {
                 let message = format!(
                     "`{}` is used, but never defined",

@@ -121,11 +121,22 @@ impl Emitter<'_> {
             self.names.get(name)
         }
         .to_owned();
-        if name == Symbol::EMPTY || self.used_names.contains(&self.b.symbol(&text)) {
+        if let Some(part) = self.options.part {
+            text = format!(
+                "{}.{part}.{}",
+                text.trim_end_matches('.'),
+                self.used_names.len()
+            );
+        } else if name == Symbol::EMPTY || self.used_names.contains(&self.b.symbol(&text)) {
             text = format!("{}.{}", text.trim_end_matches('.'), self.used_names.len());
         }
         self.used_names.insert(self.b.symbol(&text));
         text
+    }
+
+    /// Whether this is one of several sources, so that names with external linkage matter.
+    fn is_part(&self) -> bool {
+        self.options.part.is_some()
     }
 
     /// Whether the current block has its terminator, so that what follows cannot run.

@@ -23,6 +23,19 @@ pub fn of_kernel(tree: &Tree, kernel: &Function, names: &Names) -> KernelSignatu
     }
 }
 
+/// A type's name with no typedefs, and with the address space of whatever it points to.
+pub fn resolved(tree: &Tree, ty: Type, names: &Names) -> String {
+    let types = &tree.types;
+    match types.pointee(ty) {
+        Some(pointee) => format!(
+            "{} {}*",
+            pointee.address_space().keyword(),
+            resolved(tree, pointee, names)
+        ),
+        None => Speller { types, names }.resolved(ty),
+    }
+}
+
 struct Speller<'a> {
     types: &'a Types,
     names: &'a Names,

@@ -1,7 +1,7 @@
 //! `clEnqueueNDRangeKernel` and `clEnqueueTask`.
 #![allow(unsafe_code)]
 
-use kiln_runtime::{Arg, Device, Error, Event, NdRange};
+use kiln_runtime::{Arg, Device, Error, Event, NdRange, Route};
 use opencl_sys::*;
 use smallvec::SmallVec;
 
@@ -66,7 +66,7 @@ pub unsafe fn enqueue(
     let code = (kernel.code(record.device)).ok_or(CL_INVALID_PROGRAM_EXECUTABLE)?;
     let snapshot = kernel.snapshot(record.queue.context())?;
     let Some(range) = range else {
-        let allows_empty = record.queue.context().device().version() >= (2, 1);
+        let allows_empty = record.queue.context().device().version() >= 210;
         require(allows_empty, CL_INVALID_GLOBAL_WORK_SIZE)?;
         // SAFETY: the caller says so.
         return checked(unsafe {
@@ -104,13 +104,17 @@ unsafe fn launch(
     let (queue, kernel) = (&record.queue, code.kernel()?);
     // SAFETY: the caller says so.
     let launch = || unsafe { queue.launch_after_raw(kernel, args, range, after) };
-    let event = boundary::with_compiler_stack(launch).map_err(|error| match error {
+    let event = boundary::ready_to_compile(launch).map_err(|error| match error {
         Error::Range(_) => range_code(range, queue.context().device()),
         _ if error.is_build_failure() => code.fail(&error),
         _ => driver_code(error),
     })?;
-    if let Some(counter) = code.counter(kernel) {
-        counter.count(&event);
+    let route = kernel.route();
+    if let Some(counter) = code.counter(kernel, route) {
+        counter.add_launch();
+        if route != Route::Native {
+            events::time(&event, counter);
+        }
     }
     Ok(event)
 }

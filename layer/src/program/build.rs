@@ -10,9 +10,12 @@ use opencl_sys::*;
 use super::binary::{Binary, SOURCE_NAME, Unit};
 use super::executable::Executable;
 use super::{Origin, Program, Slot, options};
-use crate::boundary::{Status, require, with_compiler_stack};
+use crate::boundary::{Status, inside, ready_to_compile, require};
 use crate::contexts::ContextRecord;
 use crate::handle::Handle;
+
+/// The frontend recurses as deep as the source nests, and a program's thread may have little stack.
+const BUILD_STACK: usize = 16 << 20;
 
 /// What one step made for one device.
 struct Product {
@@ -154,7 +157,11 @@ impl Program {
                 device: slot.device,
                 routing: self.context.routing(slot.device),
             };
-            let outcome = crate::boundary::inside(|| Ok(with_compiler_stack(|| step(target))));
+            let outcome = inside(|| {
+                Ok(stacker::grow(BUILD_STACK, || {
+                    ready_to_compile(|| step(target))
+                }))
+            });
             let outcome = outcome.unwrap_or_else(|_| Err("error: a fault in Kiln".into()));
             has_succeeded &= outcome.is_ok();
             self.keep(slot, line, outcome);

@@ -11,7 +11,9 @@ use opencl_sys::*;
 
 use super::binary::Binary;
 use super::{Origin, Program, Slot};
-use crate::boundary::{Status, list, optional_slice, optional_text, put, require, try_create};
+use crate::boundary::{
+    Status, code_of, list, optional_slice, optional_text, put, require, try_create,
+};
 use crate::contexts::ContextRecord;
 use crate::{SETTINGS, report};
 
@@ -90,7 +92,7 @@ pub unsafe fn with_binary(
     let slots = binaries.iter().enumerate().map(|(index, bytes)| {
         let binary = require(!bytes.is_empty(), CL_INVALID_VALUE)
             .and_then(|()| Binary::from_bytes(bytes).ok_or(CL_INVALID_BINARY));
-        report_status(index, crate::boundary::code_of(&binary));
+        report_status(index, code_of(&binary));
         Ok(Slot::new(devices[index], Some(binary?)))
     });
     // Each binary gets its status, even after one has failed.
@@ -125,17 +127,19 @@ pub fn leave_to_driver(
     refusal: cl_int,
     in_driver: impl FnOnce(*mut cl_int) -> cl_program,
 ) -> Status<cl_program> {
-    let routing = SETTINGS.routing;
-    if routing.route == Some(Route::Driver) {
-        return try_create(in_driver);
-    }
-    if routing.strict {
+    if !allows_foreign_programs() {
         report::note(format_args!("--strict refuses a program made of {what}"));
         return Err(refusal);
     }
     let program = try_create(in_driver)?;
-    report::note(format_args!(
-        "a program fell back to the driver: it is made of {what}"
-    ));
+    if SETTINGS.routing.route != Some(Route::Driver) {
+        report::note(format_args!(
+            "a program fell back to the driver: it is made of {what}"
+        ));
+    }
     Ok(program)
+}
+
+pub fn allows_foreign_programs() -> bool {
+    !SETTINGS.routing.strict || SETTINGS.routing.route == Some(Route::Driver)
 }

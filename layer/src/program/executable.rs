@@ -8,11 +8,12 @@ use kiln_runtime::exec::Counter;
 use kiln_runtime::{Kernel, KernelLimits, Program, Route};
 use opencl_sys::CL_INVALID_PROGRAM_EXECUTABLE;
 
-use crate::boundary::{Status, driver_code, with_compiler_stack};
+use crate::boundary::{Status, driver_code, ready_to_compile};
 use crate::report;
 
 pub struct Executable {
     pub kernels: Vec<Arc<Code>>,
+    pub program: Program,
 }
 
 impl Executable {
@@ -27,7 +28,7 @@ impl Executable {
                 code.make().as_ref().map_err(Clone::clone)?;
             }
         }
-        Ok(Executable { kernels })
+        Ok(Executable { kernels, program })
     }
 
     pub fn find(&self, name: &[u8]) -> Option<&Arc<Code>> {
@@ -63,8 +64,8 @@ impl Code {
 
     fn make(&self) -> &kiln_runtime::Result<Kernel> {
         self.kernel.get_or_init(|| {
-            let kernel = with_compiler_stack(|| self.program.kernel(&self.signature.name))?;
-            self.counter(&kernel);
+            let kernel = ready_to_compile(|| self.program.kernel(&self.signature.name))?;
+            self.counter(&kernel, kernel.route());
             if kernel.route() != Route::Native {
                 // Later, the driver would count the last launch's local memory too.
                 self.limits
@@ -93,14 +94,14 @@ impl Code {
         CL_INVALID_PROGRAM_EXECUTABLE
     }
 
-    /// Where launches on the kernel's present route are counted.
-    pub fn counter(&self, kernel: &Kernel) -> Option<&'static Counter> {
-        let (name, route) = (&self.signature.name, kernel.route());
+    /// Where launches are counted. `route` is the kernel's present one.
+    pub fn counter(&self, kernel: &Kernel, route: Route) -> Option<&'static Counter> {
+        let name = &self.signature.name;
         *self.arrivals[route as usize].get_or_init(|| {
             if let Some(fallback) = kernel.fallback() {
                 report::note(format_args!("kernel `{name}` {fallback}"));
             }
-            report::counter(name, route)
+            report::counter(name, route).inspect(|counter| kernel.time_native_launches(counter))
         })
     }
 }

@@ -87,7 +87,12 @@ pub fn of_build(program: &Program, device: cl_device_id, name: u32) -> Status<In
             let binary_type = state.binary.as_ref().map(|binary| binary.binary_type());
             Info::of(binary_type.unwrap_or(CL_PROGRAM_BINARY_TYPE_NONE))
         }
-        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => Info::of(0usize),
+        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => Info::of(
+            state
+                .executable
+                .as_ref()
+                .map_or(0, |built| built.program.variable_bytes()),
+        ),
         _ => return Err(CL_INVALID_VALUE),
     })
 }

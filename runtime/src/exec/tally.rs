@@ -9,7 +9,7 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::ffi::c_void;
+
 use std::fs::{self, File};
 use std::io::{self, Seek, Write};
 use std::os::fd::AsRawFd;
@@ -17,12 +17,9 @@ use std::path::{Path, PathBuf};
 use std::ptr;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use opencl3::event::{CL_COMPLETE, Event as ClEvent};
-use opencl3::types::cl_event;
-
-use crate::{Event, Route, lock};
+use crate::{Route, lock};
 
 const WORD: usize = 8;
 /// Room for about a million records. It takes only addresses until the file grows into it.
@@ -137,24 +134,20 @@ impl Counter {
         self.launches.fetch_add(1, Ordering::Relaxed);
     }
 
-    pub(crate) fn add_time(&self, time: Duration) {
+    pub fn add_time(&self, time: Duration) {
         (self.nanoseconds).fetch_add(time.as_nanos() as u64, Ordering::Relaxed);
     }
 
-    /// Counts a launch, and adds the driver's time for it once it is complete.
-    pub fn count(&'static self, event: &Event) {
-        extern "C" fn add(event: cl_event, _: i32, counter: *mut c_void) {
-            let event = std::mem::ManuallyDrop::new(ClEvent::new(event));
-            let start = event.profiling_command_start();
-            if let (Ok(start), Ok(end)) = (start, event.profiling_command_end()) {
-                // SAFETY: this is the static counter that was given with the callback.
-                let counter = unsafe { &*counter.cast::<Counter>() };
-                counter.add_time(Duration::from_nanos(end.saturating_sub(start)));
-            }
-        }
-        self.add_launch();
-        let counter = ptr::from_ref(self).cast_mut().cast();
-        // A launch that cannot be timed still counts.
-        let _ = event.raw().set_callback(CL_COMPLETE, add, counter);
+    pub(crate) fn start_timer(&self) -> Timer<'_> {
+        Timer(self, Instant::now())
+    }
+}
+
+/// Adds the time until it is dropped.
+pub(crate) struct Timer<'a>(&'a Counter, Instant);
+
+impl Drop for Timer<'_> {
+    fn drop(&mut self) {
+        self.0.add_time(self.1.elapsed());
     }
 }

@@ -22,7 +22,8 @@ use opencl3::types::cl_event;
 use super::job::Job;
 use super::pool;
 use crate::error::During;
-use crate::queue::wait_list;
+use crate::exec::Counter;
+use crate::queue::as_list;
 use crate::{Arg, Buffer, Event, Image, Queue, Result, lock};
 
 #[repr(C)]
@@ -71,12 +72,22 @@ pub fn buffer_address(queue: &CommandQueue, buffer: &impl ClMem) -> Result<usize
     Ok(address.load(Ordering::Acquire))
 }
 
-pub fn submit(queue: &Queue, job: Job, args: &[Arg], after: &[cl_event]) -> Result<Event> {
+/// What the driver copies and gives to [`submit`]'s callback.
+type Ticket = (*const Job, Option<&'static Counter>);
+
+pub fn submit(
+    queue: &Queue,
+    job: Job,
+    counter: Option<&'static Counter>,
+    args: &[Arg],
+    after: &[cl_event],
+) -> Result<Event> {
     unsafe extern "C" fn run(argument: *mut c_void) {
         // SAFETY: this is the driver's copy of a pointer into the `Arc` that `InFlight` keeps,
         // with the prepared job's buffers, until the command is over. The count is left as it is.
         unsafe {
-            let job = argument.cast::<*const Job>().read_unaligned();
+            let (job, counter) = argument.cast::<Ticket>().read_unaligned();
+            let _timer = counter.map(Counter::start_timer);
             pool::run(&ManuallyDrop::new(Arc::from_raw(job)));
         }
     }
@@ -91,15 +102,15 @@ pub fn submit(queue: &Queue, job: Job, args: &[Arg], after: &[cl_event]) -> Resu
         Arg::Image(image) => Some(Image::clone(image)),
         _ => None,
     });
-    let mut pointer = Arc::as_ptr(&job);
-    let (count, events) = wait_list(after);
+    let mut ticket: Ticket = (Arc::as_ptr(&job), counter);
+    let (count, events) = as_list(after);
     // SAFETY: the driver copies the pointer during the call, and the wait list is valid.
     let event = unsafe {
         enqueue_native_kernel(
             queue.raw().get(),
             Some(run),
-            (&raw mut pointer).cast(),
-            size_of::<*const Job>(),
+            (&raw mut ticket).cast(),
+            size_of::<Ticket>(),
             0,
             ptr::null(),
             ptr::null(),

@@ -36,11 +36,13 @@ use checked::CheckedVariants;
 use edition::Edition;
 pub(crate) use enqueue::{InFlight, buffer_address};
 use facts::Grouping;
+pub use float_mode::DefaultFloatMode;
 use job::Job;
 pub(crate) use scalars::integer;
 use scalars::{Scalars, Stability};
 use variant::Variants;
 
+use crate::exec::Counter;
 use crate::launch::Shape;
 use crate::{Arg, Buffer, Context, Error, Event, Queue, Result, lock};
 
@@ -54,6 +56,8 @@ pub(crate) struct NativeKernel {
     variables: Option<Buffer>,
     /// What runs the parts of a non-uniform launch.
     for_parts: OnceLock<Box<NativeKernel>>,
+    /// Where the time of its launches is added up.
+    pub counter: OnceLock<&'static Counter>,
 }
 
 pub(crate) fn allocate_variables(context: &Context, contents: &Variables) -> Result<Buffer> {
@@ -87,6 +91,7 @@ impl NativeKernel {
             checked: CheckedVariants::default(),
             variables,
             for_parts: OnceLock::new(),
+            counter: OnceLock::new(),
         })
     }
 
@@ -119,7 +124,7 @@ impl NativeKernel {
             )?,
             Some(local) => return self.enqueue_parts(queue, &args, shape, local, after),
         };
-        enqueue::submit(queue, job, &args, after)
+        enqueue::submit(queue, job, self.counter.get().copied(), &args, after)
     }
 
     /// The parts run one after another. The event is the last one's, which is that of the full groups.
@@ -140,6 +145,7 @@ impl NativeKernel {
                 checked: CheckedVariants::default(),
                 variables: None,
                 for_parts: OnceLock::new(),
+                counter: OnceLock::new(),
             })
         });
         let jobs = parts::of(shape, local).into_iter().map(|(part, whole)| {
@@ -152,6 +158,7 @@ impl NativeKernel {
             last = Some(enqueue::submit(
                 queue,
                 job,
+                self.counter.get().copied(),
                 args,
                 previous.as_ref().map_or(after, |event| event),
             )?);

@@ -1,0 +1,87 @@
+//! Source for the driver's compiler: built at once, or compiled part by part and linked.
+#![allow(unsafe_code)]
+
+use std::ffi::CString;
+use std::path::Path;
+use std::ptr;
+
+use kiln_compiler::Unit;
+use opencl3::error_codes::{CL_COMPILER_NOT_AVAILABLE, CL_SUCCESS};
+use opencl3::program::{Program as ClProgram, link_program};
+
+use crate::driver::{DriverProgram, option_line, refusal};
+use crate::error::During;
+use crate::queue::as_list;
+use crate::{Context, Error, Result};
+
+const WHAT: &str = "the source";
+
+impl DriverProgram {
+    /// `options` are added to each unit's own.
+    pub fn from_source(
+        context: &Context,
+        units: &[Unit],
+        options: &[&str],
+    ) -> Result<DriverProgram> {
+        if let [unit] = units
+            && unit.options.headers_by_include_name().is_empty()
+        {
+            let program = create(context, &unit.text)?;
+            return DriverProgram::build(context, program, WHAT, &options_of(unit, options));
+        }
+        let objects = units.iter().map(|unit| compile(context, unit, options));
+        let objects = objects.collect::<Result<Vec<_>>>()?;
+        let handles: Vec<_> = objects.iter().map(ClProgram::get).collect();
+        let (raw, devices) = (context.raw().get(), [context.device().raw().id()]);
+        // The method of the same name passes a program for the context.
+        // SAFETY: the device and the objects are the context's.
+        let linked = unsafe { link_program(raw, &devices, c"", &handles, None, ptr::null_mut()) };
+        linked.map(DriverProgram).map_err(|code| Error::DriverBuild {
+            what: WHAT,
+            code,
+            log: "linking failed".into(),
+        })
+    }
+}
+
+/// Compiles a unit without linking it.
+pub fn compile(context: &Context, unit: &Unit, options: &[&str]) -> Result<ClProgram> {
+    let (mut names, mut headers) = (Vec::new(), Vec::new());
+    for (name, text) in unit.options.headers_by_include_name() {
+        names.push(CString::new(name.as_os_str().as_encoded_bytes()).unwrap_or_default());
+        headers.push(create(context, text)?);
+    }
+    let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
+    let handles: Vec<_> = headers.iter().map(ClProgram::get).collect();
+    let (device, line) = (
+        context.device().raw().id(),
+        option_line(&options_of(unit, options))?,
+    );
+    let (program, line) = (create(context, &unit.text)?, CString::new(line).unwrap_or_default());
+    let ((count, handles), (_, names)) = (as_list(&handles), as_list(&names));
+    // opencl3 and cl3 pass `&CStr`s, which are two words each, as the array of names.
+    let code = cl3::load_library().as_ref().ok().and_then(|loader| {
+        let (raw, line, no_data) = (program.get(), line.as_ptr(), ptr::null_mut());
+        loader.clCompileProgram(raw, 1, &device, line, count, handles, names, None, no_data)
+    });
+    match code.unwrap_or(CL_COMPILER_NOT_AVAILABLE) {
+        CL_SUCCESS => Ok(program),
+        code => Err(refusal(context, &program, WHAT, code.into())),
+    }
+}
+
+fn create(context: &Context, text: &str) -> Result<ClProgram> {
+    ClProgram::create_from_source(context.raw(), text).during("create a program")
+}
+
+fn options_of(unit: &Unit, more: &[&str]) -> Vec<String> {
+    let mut options = unit.options.to_args();
+    // The driver sees no file, so it cannot look beside it for `#include "…"`.
+    let folder = Path::new(&unit.name).parent().and_then(Path::to_str);
+    if let Some(folder) = folder.filter(|_| unit.text.contains("include")) {
+        let folder = if folder.is_empty() { "." } else { folder };
+        options.insert(0, format!("-I{folder}"));
+    }
+    options.extend(more.iter().map(|&option| option.into()));
+    options
+}

@@ -1,0 +1,152 @@
+// What a program's process must not notice, and what it may do.
+#include "client.h"
+#include <dirent.h>
+#include <errno.h>
+#include <malloc.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <xmmintrin.h>
+
+static int gives(const char *expression) {
+    char *source;
+    TRUE(asprintf(&source, "kernel void k(global int *out) { *out = %s; }", expression) > 0);
+    cl_program program = built(source, "");
+    int result = result_of(program);
+    OK(clReleaseProgram(program));
+    free(source);
+    return result;
+}
+
+static int descriptor_count(void) {
+    DIR *folder = opendir("/proc/self/fd");
+    int count = 0;
+    while (readdir(folder))
+        count++;
+    closedir(folder);
+    return count;
+}
+
+SCENARIO(undisturbed) {
+    int ends[2], before = descriptor_count();
+    signal(SIGCHLD, (void (*)(int))abort);
+    OK(pipe(ends));
+    EQUAL(gives("1"), 1);
+    // This would block if a helper had inherited the other end.
+    close(ends[1]);
+    EQUAL(read(ends[0], ends, 1), 0);
+    close(ends[0]);
+    EQUAL(descriptor_count(), before);
+    TRUE(waitpid(-1, NULL, WNOHANG) == -1 && errno == ECHILD);
+    signal(SIGCHLD, SIG_DFL);
+}
+
+// No driver's threads survive a fork, so the child only builds.
+SCENARIO(forking) {
+    EQUAL(gives("2"), 2);
+    if (fork() == 0) {
+        cl_kernel kernel = kernel_of(ADD, "add");
+        TRUE(INFO(size_t, clGetKernelWorkGroupInfo, kernel, device, CL_KERNEL_WORK_GROUP_SIZE));
+        _exit(0);
+    }
+    EQUAL(gives("3"), 3);
+    int status;
+    TRUE(wait(&status) > 0 && status == 0);
+}
+
+static void *nest(void *unused) {
+    char expression[8192] = "", *end = expression;
+    for (int i = 0; i < 100; i++)
+        end += sprintf(end, "(*out > %d ? 0 : 1 + ", i);
+    *end++ = '0';
+    memset(end, ')', 100);
+    EQUAL(gives(expression), 100);
+    return NULL;
+}
+
+SCENARIO(small_stack) {
+    pthread_attr_t attributes;
+    pthread_t thread;
+    OK(pthread_attr_init(&attributes));
+    OK(pthread_attr_setstacksize(&attributes, 128 << 10));
+    OK(pthread_create(&thread, &attributes, nest, NULL));
+    OK(pthread_join(thread, NULL));
+}
+
+// As in a program that is linked with -ffast-math.
+SCENARIO(flush_to_zero) {
+    unsigned before = _mm_getcsr(), flushing = 0x8040;
+    _mm_setcsr(before | flushing);
+    EQUAL(gives("as_int(0x1p-126f / 4)"), 1 << 21);
+    EQUAL(_mm_getcsr() & flushing, flushing);
+    _mm_setcsr(before);
+}
+
+SCENARIO(sudden_exit) {
+    cl_kernel kernel = kernel_of(ADD, "add");
+    cl_mem buffer = counting(1 << 16);
+    SET(kernel, 0, buffer);
+    SET(kernel, 1, 1);
+    for (int i = 0; i < 3; i++)
+        launch(kernel, 1 << 16);
+    _exit(int_at(buffer, 0));
+}
+
+enum { THREADS = 8, LAUNCHES_A_BUILD = 100 };
+static cl_kernel common;
+static int builds_each;
+
+// Half of the launches are of a new program, and half of a clone of one that all threads share.
+static void *churn(void *seed) {
+    cl_command_queue own = CREATE(clCreateCommandQueue, context, device, 0);
+    for (int build = 0; build < builds_each; build++) {
+        int step = (long)seed + build, numbers[64];
+        char options[32];
+        sprintf(options, "-DSTEP=%d", step);
+        cl_program program =
+            built("kernel void k(global int *a, int n) { a[get_global_id(0)] += n + STEP; }", options);
+        cl_kernel kernels[] = {CREATE(clCreateKernel, program, "k"), CREATE(clCloneKernel, common)};
+        cl_mem buffer = counting(64);
+        for (int i = 0; i < LAUNCHES_A_BUILD; i++) {
+            SET(kernels[i % 2], 0, buffer);
+            SET(kernels[i % 2], 1, i);
+            OK(clEnqueueNDRangeKernel(own, kernels[i % 2], 1, NULL, &(size_t){64}, NULL, 0, NULL, NULL));
+        }
+        OK(clReleaseKernel(kernels[0]) | clReleaseKernel(kernels[1]) | clReleaseProgram(program));
+        OK(clEnqueueReadBuffer(own, buffer, CL_TRUE, 0, sizeof numbers, numbers, 0, NULL, NULL));
+        OK(clReleaseMemObject(buffer));
+        for (int i = 0; i < 64; i++)
+            EQUAL(numbers[i], i + LAUNCHES_A_BUILD / 2 * (LAUNCHES_A_BUILD - 1 + step));
+    }
+    OK(clReleaseCommandQueue(own));
+    return NULL;
+}
+
+static long size_in_kib(const char *field) {
+    char text[4096] = "";
+    FILE *file = fopen("/proc/self/status", "r");
+    TRUE(fread(text, 1, sizeof text - 1, file));
+    fclose(file);
+    return atol(strstr(text, field) + strlen(field));
+}
+
+// Five rounds with 200 builds and 20,000 launches in each. The first warms all pools up.
+SCENARIO(stress) {
+    long heap[5], resident[5];
+    common = kernel_of(ADD, "add");
+    builds_each = 200 / THREADS;
+    for (long round = 0; round < 5; round++) {
+        pthread_t threads[THREADS];
+        for (long i = 0; i < THREADS; i++)
+            OK(pthread_create(&threads[i], NULL, churn, (void *)(200 * round + builds_each * i)));
+        for (int i = 0; i < THREADS; i++)
+            OK(pthread_join(threads[i], NULL));
+        heap[round] = mallinfo2().uordblks >> 10;
+        malloc_trim(0);
+        resident[round] = size_in_kib("RssAnon:");
+        printf("round %ld: heap %ld KiB, resident %ld KiB\n", round, heap[round], resident[round]);
+    }
+    fflush(stdout);
+    // A leak of 4 bytes a launch would pass the first, and one of a page a build the second.
+    TRUE(heap[4] - heap[0] < 256);
+    TRUE(resident[4] - resident[0] < 3072);
+}
