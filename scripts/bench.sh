@@ -7,6 +7,7 @@ source scripts/setup.sh
 need_build_tools
 need_peers
 need_checkers
+need_clients
 need_packages "Python 3, OpenBLAS and hashcat's kernels" python3 libopenblas0-pthread hashcat-data
 cargo build --release --locked --workspace
 

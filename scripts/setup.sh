@@ -151,3 +151,32 @@ need_cargo_fuzz() {
 need_kernel_sources() {
     need_packages "the kernels of hashcat and ufo-filters" hashcat-data ufo-filters-data
 }
+
+pyopencl_from_pypi() {
+    local folder=$1
+    need_packages "Python 3 with venv" python3-venv || return
+    say "installing PyOpenCL's wheel from PyPI in $folder"
+    python3 -m venv "$folder" || return
+    "$folder/bin/pip" install --quiet --only-binary pyopencl pyopencl mako pytest
+}
+
+# Programs of other people's, to run under `kiln exec`.
+need_clients() {
+    need_packages "PyOpenCL and CLBlast's tests" python3-pyopencl python3-mako clblast-tests
+    [ -x "$peers/pyopencl/bin/pytest" ] || install_peer pyopencl pyopencl_from_pypi
+}
+
+# need_suite NAME sets KILN to a release build unless it is set, and `logs` to an empty folder.
+need_suite() {
+    local target=${CARGO_TARGET_DIR:-target}
+    if [ -z "${KILN:-}" ]; then
+        need_build_tools
+        cargo build --release --locked --workspace
+    fi
+    KILN=$(realpath "${KILN:-$target/release/kiln}")
+    logs=$(realpath -m "$target/conformance/$1")
+    rm -rf "$logs"
+    mkdir -p "$logs"
+    export KILN_CACHE_DIR=$logs/cache/kiln POCL_CACHE_DIR=$logs/cache/pocl
+    export OCL_ICD_VENDORS=${OCL_ICD_VENDORS:-/etc/OpenCL/vendors/pocl.icd}
+}

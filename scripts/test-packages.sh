@@ -96,6 +96,7 @@ check_examples() {
     for example in examples/*.rs; do
         "$target/debug/examples/$(basename "$example" .rs)"
     done
+    "$target/debug/kiln" exec --strict -- "$target/debug/examples/only_ocl" 2>&1 | grep 'add  *native  *2 '
 }
 
 check_install

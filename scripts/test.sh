@@ -8,6 +8,7 @@ need_build_tools
 need_checkers
 need_peers
 need_ptxas
+need_clients
 need_python_linters
 has_peer pocl-7.1 || export KILN_TEST_WITHOUT_POCL_7=1
 # The tests of the cache turn it on, in a folder of their own.

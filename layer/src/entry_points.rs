@@ -44,6 +44,7 @@ macro_rules! entry_points {
         pub fn install(table: &mut cl_icd_dispatch) {
             $(table.$name = Some($name);)*
             table.clGetKernelSubGroupInfoKHR = Some(clGetKernelSubGroupInfo);
+            table.clGetKernelSuggestedLocalWorkSize = refuse as *const () as isize;
         }
     };
 }
@@ -413,6 +414,11 @@ entry_points! {
         platform: cl_platform_id, name: *const c_char,
     ) -> Value,
     if address = optional_text(name).and_then(devices::function_address) => address;
+}
+
+/// For a call that takes a kernel and is newer than any version that the layer serves.
+extern "C" fn refuse() -> cl_int {
+    CL_INVALID_OPERATION
 }
 
 /// Housekeeping, whose failure is no failure of the call.

@@ -12,7 +12,9 @@ use kiln_ir::AddressSpace;
 use opencl3::error_codes::ClError;
 use opencl3::kernel::{self as cl, Kernel as ClKernel};
 use opencl3::memory::ClMem;
-use opencl3::program::{CL_PROGRAM_KERNEL_NAMES, Program as ClProgram, get_program_info, release_program};
+use opencl3::program::{
+    CL_PROGRAM_KERNEL_NAMES, Program as ClProgram, get_program_info, release_program,
+};
 use opencl3::types::{cl_event, cl_kernel, cl_mem, cl_program};
 
 use crate::error::During;
@@ -74,12 +76,14 @@ impl DriverProgram {
     }
 
     fn create_kernel(&self, name: &str) -> opencl3::Result<ClKernel> {
- let name = CString::new(name).unwrap_or_default();
- Ok(ClKernel::new(cl::create_kernel(self.0, &name)?))
- }
+        let name = CString::new(name).unwrap_or_default();
+        Ok(ClKernel::new(cl::create_kernel(self.0, &name)?))
+    }
 
- pub fn kernel(&self, signature: &KernelSignature, route: Route) -> Result<DriverKernel> {
-        let raw = self.create_kernel(&signature.name).during("create a kernel")?;
+    pub fn kernel(&self, signature: &KernelSignature, route: Route) -> Result<DriverKernel> {
+        let raw = self
+            .create_kernel(&signature.name)
+            .during("create a kernel")?;
         let is_ptx = route == Route::Ptx;
         let takes_work_dim =
             is_ptx && raw.num_args().during("describe a kernel")? as usize > signature.args.len();
@@ -93,8 +97,9 @@ impl DriverProgram {
     /// What the driver tells of the kernels, for a source that Kiln cannot read. It must have
     /// been built with `-cl-kernel-arg-info`. The driver knows no sizes and resolves no typedefs.
     pub fn signatures(&self, context: &Context) -> Result<Vec<KernelSignature>> {
-        let names = get_program_info(self.0, CL_PROGRAM_KERNEL_NAMES).during("describe a program")?;
- let names = String::from(names);
+        let names =
+            get_program_info(self.0, CL_PROGRAM_KERNEL_NAMES).during("describe a program")?;
+        let names = String::from(names);
         let describe = |name: &str| {
             let kernel = self.create_kernel(name)?;
             let required = kernel.get_compile_work_group_size(context.device().raw().id())?;
@@ -108,7 +113,10 @@ impl DriverProgram {
                 },
             })
         };
-        let signatures = names.split(';').filter(|name| !name.is_empty()).map(describe);
+        let signatures = names
+            .split(';')
+            .filter(|name| !name.is_empty())
+            .map(describe);
         (signatures.collect::<opencl3::Result<_>>()).during("describe a kernel")
     }
 }

@@ -36,11 +36,13 @@ impl DriverProgram {
         // The method of the same name passes a program for the context.
         // SAFETY: the device and the objects are the context's.
         let linked = unsafe { link_program(raw, &devices, c"", &handles, None, ptr::null_mut()) };
-        linked.map(DriverProgram).map_err(|code| Error::DriverBuild {
-            what: WHAT,
-            code,
-            log: "linking failed".into(),
-        })
+        linked
+            .map(DriverProgram)
+            .map_err(|code| Error::DriverBuild {
+                what: WHAT,
+                code,
+                log: "linking failed".into(),
+            })
     }
 }
 
@@ -57,7 +59,10 @@ pub fn compile(context: &Context, unit: &Unit, options: &[&str]) -> Result<ClPro
         context.device().raw().id(),
         option_line(&options_of(unit, options))?,
     );
-    let (program, line) = (create(context, &unit.text)?, CString::new(line).unwrap_or_default());
+    let (program, line) = (
+        create(context, &unit.text)?,
+        CString::new(line).unwrap_or_default(),
+    );
     let ((count, handles), (_, names)) = (as_list(&handles), as_list(&names));
     // opencl3 and cl3 pass `&CStr`s, which are two words each, as the array of names.
     let code = cl3::load_library().as_ref().ok().and_then(|loader| {

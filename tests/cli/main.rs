@@ -7,6 +7,7 @@ mod compile;
 #[path = "../../runtime/tests/it/drivers.rs"]
 mod drivers;
 mod errors;
+mod exec;
 mod gpu;
 mod huge;
 mod import;

@@ -1,0 +1,68 @@
+"""Unmodified programs, with and without `kiln exec`. The runs take turns."""
+
+import json
+import os
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import median
+
+from .markdown import duration, ratio, table
+from .session import HERE, Failure, Session
+
+Times = dict[str, float]
+
+
+def run(session: Session, peer: str, with_kiln: bool, program: Sequence[object]) -> Times:
+    environment = {**os.environ, "OCL_ICD_VENDORS": peer}
+    # Intel's runtime vanishes from a process that has loaded an older C++ library, as numpy does.
+    own_library = Path(peer).parents[2] / "lib/libstdc++.so.6"
+    if own_library.exists():
+        environment["LD_PRELOAD"] = str(own_library)
+    prefix = [session.kiln, "exec", "--strict", "--"] if with_kiln else []
+    command = [str(word) for word in (*prefix, *program)]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise Failure(f"`{' '.join(command)}` failed with OCL_ICD_VENDORS={peer}:\n{done.stderr}")
+    times: Times = json.loads(done.stdout)
+    return times
+
+
+def medians(
+    session: Session, rivals: Sequence[tuple[str, bool]], turns: int, *program: object
+) -> list[Times]:
+    command = [*program, session.budget / turns]
+    rounds = [[run(session, *rival, command) for rival in rivals] for _ in range(turns)]
+    return [
+        {name: median(times[name] for times in own) for name in own[0]}
+        for own in zip(*rounds, strict=True)
+    ]
+
+
+def name_of(peer: str) -> str:
+    return Path(peer).parents[2].name
+
+
+def report_launch(session: Session) -> None:
+    program = session.scratch / "empty_launch"
+    source = HERE / "empty_launch.c"
+    subprocess.run(["cc", "-O2", "-o", program, source, "-l:libOpenCL.so.1"], check=True)
+    rows = []
+    for peer in session.peers:
+        kiln, own = medians(session, [(peer, True), (peer, False)], 7, program)
+        for name, time in kiln.items():
+            figures = [duration(time), duration(own[name]), ratio(time / own[name])]
+            rows.append([name_of(peer), name, *figures])
+    headings = ["Driver", "Launches", "Kiln's", "The driver's own", "Kiln's over that"]
+    table("An empty launch under `kiln exec`", headings, rows)
+
+
+def report_libraries(session: Session) -> None:
+    rivals = [(session.peers[0], True), *((peer, False) for peer in session.peers)]
+    kiln, *peers = medians(session, rivals, 3, "/usr/bin/python3", HERE / "library_calls.py")
+    rows = []
+    for name, time in kiln.items():
+        theirs = [times[name] for times in peers]
+        rows.append([name, *map(duration, [time, *theirs]), ratio(min(theirs) / time)])
+    headings = ["Call", "Kiln", *map(name_of, session.peers), "The faster over Kiln"]
+    table("Libraries under `kiln exec`", headings, rows)

@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Runs CLBlast's tests under `kiln exec --strict`. One may fail only if it fails without Kiln too.
+# Usage: scripts/conformance/clblast.sh [ROUTINE...]   such as xgemm; the default is all.
+# KILN names the program to test, in place of a fresh release build.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+source scripts/setup.sh
+
+need_clients
+need_suite clblast
+[ $# -gt 0 ] || mapfile -t all < <(compgen -c clblast_test_x | sed 's/^clblast_test_//' | sort -u)
+[ $# -gt 0 ] || set -- "${all[@]}"
+
+passed=0 excused=0
+for routine in "$@"; do
+    if "$KILN" exec --strict -- "clblast_test_$routine" >"$logs/$routine.txt" 2>&1; then
+        passed=$((passed + 1))
+    elif "clblast_test_$routine" >"$logs/$routine-driver.txt" 2>&1; then
+        echo "FAILED $routine"
+    else
+        echo "$routine fails without Kiln too"
+        excused=$((excused + 1))
+    fi
+done
+cases=$(cd "$logs" && cat "${@/%/.txt}" | awk '/test\(s\) passed/ { sum += $1 } END { print sum + 0 }')
+echo "CLBlast: $passed of $# programs pass, with $cases cases; the logs are in $logs"
+[ $((passed + excused)) = $# ] && [ "$cases" -gt 0 ]

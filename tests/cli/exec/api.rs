@@ -1,0 +1,150 @@
+//! The calls that the layer serves, on each driver and route.
+
+use std::fs;
+use std::path::PathBuf;
+
+use super::{CLIENT, here, rows, text};
+use crate::drivers;
+use crate::shell::Shell;
+
+const EVERYWHERE: &str = "program_info building binaries linking link_errors kernel_info \
+    arguments ranges events offers buffers lifetimes shared_memory";
+
+/// All but Debian's pocl take SPIR-V, and have sub-groups.
+fn newer_drivers() -> impl Iterator<Item = PathBuf> {
+    let all = drivers::all().into_iter();
+    all.filter(|driver| *driver != drivers::system_pocl())
+}
+
+#[test]
+fn the_specification_holds_on_native() {
+    for driver in drivers::all() {
+        let rows = rows(&Shell::on(&driver).client("--strict", EVERYWHERE));
+        assert_eq!(rows, ["add native 8", "k native 13", "sum native 8"]);
+    }
+}
+
+#[test]
+fn the_specification_holds_on_spirv() {
+    for driver in newer_drivers() {
+        let rows = rows(&Shell::on(&driver).client("--strict --route spirv", EVERYWHERE));
+        assert_eq!(rows, ["add spirv 8", "k spirv 13", "sum spirv 8"]);
+    }
+}
+
+#[test]
+fn the_driver_route_is_the_baseline() {
+    let stderr = Shell::new().client("--route driver", "buffers");
+    assert_eq!(rows(&stderr), ["sum driver 5"]);
+    assert!(!stderr.contains("fell back"), "{stderr}");
+}
+
+#[test]
+fn host_and_kernel_agree_on_sub_groups() {
+    for driver in newer_drivers() {
+        Shell::on(&driver).client("--strict", "sub_groups");
+    }
+}
+
+/// Intel's runtime does not fail the commands that wait for a failed event.
+#[test]
+fn a_launch_that_never_runs_lets_go_of_its_buffers() {
+    for driver in drivers::all().iter().filter(|&d| *d != drivers::intel()) {
+        Shell::on(driver).client("--strict", "failed_dependency");
+    }
+}
+
+#[test]
+fn two_devices_share_a_buffer() {
+    for driver in drivers::all().iter().filter(|&d| *d != drivers::intel()) {
+        let mut shell = Shell::on(driver);
+        shell.variables.push(("POCL_DEVICES", "pthread basic"));
+        assert_eq!(
+            rows(&shell.client("--strict", "two_devices")),
+            ["add native 6"]
+        );
+    }
+}
+
+#[test]
+fn a_kernel_falls_back_alone_and_is_named_once() {
+    let stderr = Shell::new().client("", "assembly");
+    let line = "kiln: kernel `k` fell back to the `driver` route: inline assembly is not supported";
+    assert_eq!(stderr.lines().next(), Some(line));
+    assert_eq!(stderr.matches("fell back").count(), 1);
+    assert_eq!(rows(&stderr), ["add native 1", "k driver 2"]);
+    assert_eq!(
+        Shell::new().client("--quiet", "assembly"),
+        format!("{line}\n")
+    );
+}
+
+#[test]
+fn strict_makes_a_fallback_a_build_error() {
+    let output = Shell::new().try_client("--strict", "assembly");
+    let stderr = text(&output.stderr);
+    assert!(
+        stderr.contains("error: inline assembly is not supported"),
+        "{stderr}"
+    );
+    assert!(stderr.contains("code is -11"), "{stderr}");
+}
+
+#[test]
+fn linked_sources_fall_back_with_their_headers() {
+    for driver in drivers::all() {
+        assert_eq!(
+            rows(&Shell::on(&driver).client("", "linked_assembly")),
+            ["k driver 1"]
+        );
+    }
+}
+
+#[test]
+fn a_binary_of_version_1_still_loads() {
+    let shell = Shell::new();
+    fs::copy(here().join("program-v1.bin"), shell.path("program.bin")).unwrap();
+    assert_eq!(
+        rows(&shell.client("--strict", "load_binary")),
+        ["k native 1"]
+    );
+}
+
+#[test]
+fn the_drivers_own_binary_is_left_to_it() {
+    let shell = Shell::new();
+    shell.passed(&shell.command(&*CLIENT).arg("save_binary").output().unwrap());
+    assert_eq!(
+        shell.client("--quiet", "load_binary"),
+        "kiln: a program fell back to the driver: it is made of a binary that Kiln did not make\n"
+    );
+    let stderr = text(&shell.try_client("--strict", "load_binary").stderr);
+    assert!(
+        stderr.contains("clCreateProgramWithBinary is -42"),
+        "{stderr}"
+    );
+}
+
+#[test]
+fn kilns_spirv_is_served_through_the_extension_too() {
+    for driver in newer_drivers() {
+        let shell = Shell::on(&driver);
+        shell.write(
+            "program.cl",
+            "kernel void k(global int *out) { *out = 42; }",
+        );
+        shell.succeeds("compile program.cl");
+        assert_eq!(rows(&shell.client("--strict", "load_il")), ["k spirv 2"]);
+    }
+}
+
+#[test]
+fn the_process_is_not_disturbed() {
+    Shell::new().client("--strict", "undisturbed forking small_stack flush_to_zero");
+}
+
+#[test]
+fn eight_threads_build_and_launch_in_flat_memory() {
+    let rows = rows(&Shell::new().client("--strict", "stress"));
+    assert_eq!(rows, ["add native 50000", "k native 50000"]);
+}
