@@ -5,8 +5,12 @@ const SOURCE: &str = "kernel void add(global float *a, float n) { a[get_global_i
 fn main() -> ocl::Result<()> {
     let setup = ocl::ProQue::builder().src(SOURCE).dims(1000).build()?;
     let buffer = setup.create_buffer::<f32>()?;
-    let add = setup.kernel_builder("add").arg(&buffer).arg(1.5f32).build()?;
-    // The crate checks types against what OpenCL tells it of the arguments.
+    let add = setup
+        .kernel_builder("add")
+        .arg(&buffer)
+        .arg(1.5f32)
+        .build()?;
+
     assert!(add.set_arg(1, 1u64).is_err());
     // SAFETY: the kernel stays inside the buffer.
     #[allow(unsafe_code)]

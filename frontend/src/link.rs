@@ -55,7 +55,7 @@ fn link_as_told(parts: &[Part]) -> Result<Compiled, Report> {
                 &options,
                 &mut unit.diagnostics,
             );
- assert!(emitted.is_ok(), "every tree was kept");
+            assert!(emitted.is_ok(), "every tree was kept");
         }
         unit.finish()?;
     }

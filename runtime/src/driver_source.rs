@@ -1,13 +1,12 @@
 //! Source for the driver's compiler: built at once, or compiled part by part and linked.
-#![allow(unsafe_code)]
 
 use std::ffi::CString;
 use std::path::Path;
 use std::ptr;
 
 use kiln_compiler::Unit;
-use opencl3::error_codes::{CL_COMPILER_NOT_AVAILABLE, CL_SUCCESS};
-use opencl3::program::{Program as ClProgram, link_program};
+use opencl3::error_codes::{CL_COMPILER_NOT_AVAILABLE, CL_LINKER_NOT_AVAILABLE, CL_SUCCESS};
+use opencl3::program::Program as ClProgram;
 
 use crate::driver::{DriverProgram, option_line, refusal};
 use crate::error::During;
@@ -32,13 +31,19 @@ impl DriverProgram {
         let objects = units.iter().map(|unit| compile(context, unit, options));
         let objects = objects.collect::<Result<Vec<_>>>()?;
         let handles: Vec<_> = objects.iter().map(ClProgram::get).collect();
-        let (raw, devices) = (context.raw().get(), [context.device().raw().id()]);
-        // The method of the same name passes a program for the context.
-        // SAFETY: the device and the objects are the context's.
-        let linked = unsafe { link_program(raw, &devices, c"", &handles, None, ptr::null_mut()) };
+        let (raw, device) = (context.raw().get(), context.device().raw().id());
+        let ((count, handles), mut code) = (as_list(&handles), CL_LINKER_NOT_AVAILABLE);
+        // Only with null options, which cl3 cannot pass, does pocl go on describing arguments.
+        let linked = loader().and_then(|loader| {
+            let (options, data) = (ptr::null(), ptr::null_mut());
+            loader.clLinkProgram(
+                raw, 1, &device, options, count, handles, None, data, &mut code,
+            )
+        });
+        let linked = linked.filter(|linked| !linked.is_null()).map(DriverProgram);
         linked
-            .map(DriverProgram)
-            .map_err(|code| Error::DriverBuild {
+            .filter(|_| code == CL_SUCCESS)
+            .ok_or_else(|| Error::DriverBuild {
                 what: WHAT,
                 code,
                 log: "linking failed".into(),
@@ -65,7 +70,7 @@ pub fn compile(context: &Context, unit: &Unit, options: &[&str]) -> Result<ClPro
     );
     let ((count, handles), (_, names)) = (as_list(&handles), as_list(&names));
     // opencl3 and cl3 pass `&CStr`s, which are two words each, as the array of names.
-    let code = cl3::load_library().as_ref().ok().and_then(|loader| {
+    let code = loader().and_then(|loader| {
         let (raw, line, no_data) = (program.get(), line.as_ptr(), ptr::null_mut());
         loader.clCompileProgram(raw, 1, &device, line, count, handles, names, None, no_data)
     });
@@ -73,6 +78,11 @@ pub fn compile(context: &Context, unit: &Unit, options: &[&str]) -> Result<ClPro
         CL_SUCCESS => Ok(program),
         code => Err(refusal(context, &program, WHAT, code.into())),
     }
+}
+
+/// The loader's functions as they are, which only this module's own pointers are given to.
+fn loader() -> Option<&'static cl3::OpenClRuntime> {
+    cl3::load_library().as_ref().ok()
 }
 
 fn create(context: &Context, text: &str) -> Result<ClProgram> {

@@ -10,7 +10,7 @@ use kiln_runtime::Route;
 use opencl_sys::*;
 
 use super::Kernel;
-use crate::boundary::{Status, checked};
+use crate::boundary::{Status, checked, require};
 use crate::handle::Handle;
 use crate::info::Info;
 use crate::loader::driver;
@@ -34,6 +34,10 @@ pub fn general(kernel: &Handle<Kernel>, name: u32) -> Status<Info> {
 
 pub fn of_arg(kernel: &Kernel, index: u32, name: u32) -> Status<Info> {
     let arg = kernel.parameter(index)?;
+    require(
+        kernel.program().describes_arguments(),
+        CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+    )?;
     Ok(match name {
         CL_KERNEL_ARG_NAME => Info::text(&arg.name),
         CL_KERNEL_ARG_TYPE_NAME => Info::text(&arg.type_name),

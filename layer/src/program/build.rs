@@ -35,7 +35,7 @@ struct Target<'a> {
 }
 
 impl Program {
-    pub fn build(&self, devices: &[cl_device_id], line: &str) -> Status {
+    pub fn build(&self, devices: &[cl_device_id], line: Option<&str>) -> Status {
         let slots = self.slots_to_change(devices)?;
         let (words, failure) = parse(line, CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS);
         let inputs = slots.iter().map(|slot| match &self.origin {
@@ -57,7 +57,7 @@ impl Program {
     pub fn compile(
         &self,
         devices: &[cl_device_id],
-        line: &str,
+        line: Option<&str>,
         headers: Vec<(String, String)>,
     ) -> Status {
         let slots = self.slots_to_change(devices)?;
@@ -75,7 +75,7 @@ impl Program {
     pub fn link(
         context: Arc<ContextRecord>,
         devices: &[cl_device_id],
-        line: &str,
+        line: Option<&str>,
         inputs: &[Handle<Program>],
     ) -> Status<(Handle<Program>, Status)> {
         require(!inputs.is_empty(), CL_INVALID_VALUE)?;
@@ -86,7 +86,8 @@ impl Program {
             _ => (devices.iter().map(|&device| context.index_of(device)))
                 .collect::<Status<Vec<_>>>()?,
         };
-        let is_library = options::makes_library(line).ok_or(CL_INVALID_LINKER_OPTIONS)?;
+        let is_library =
+            options::makes_library(line.unwrap_or_default()).ok_or(CL_INVALID_LINKER_OPTIONS)?;
         let slots = devices.into_iter().map(|device| Slot::new(device, None));
         let program = Program::new(context, Origin::Link, slots.collect());
         let (mut slots, mut merged) = (Vec::new(), Vec::new());
@@ -146,7 +147,7 @@ impl Program {
     fn run_step(
         &self,
         slots: &[&Slot],
-        line: &str,
+        line: Option<&str>,
         mut step: impl FnMut(Target) -> Outcome,
     ) -> bool {
         let mut has_succeeded = true;
@@ -169,9 +170,9 @@ impl Program {
         has_succeeded
     }
 
-    fn keep(&self, slot: &Slot, line: &str, outcome: Outcome) {
+    fn keep(&self, slot: &Slot, line: Option<&str>, outcome: Outcome) {
         let mut state = lock(&slot.state);
-        state.options = line.into();
+        state.options = line.map(String::from);
         match outcome {
             Ok(product) => {
                 (state.status, state.log) = (CL_BUILD_SUCCESS, product.log);
@@ -190,8 +191,8 @@ impl Program {
 
 /// The options' words, and the code for a failure: `invalid` if Kiln does not know them all. The
 /// driver's compiler may, so that alone is no failure yet.
-fn parse(line: &str, failure: cl_int, invalid: cl_int) -> (Vec<String>, cl_int) {
-    let words = options::words(line);
+fn parse(line: Option<&str>, failure: cl_int, invalid: cl_int) -> (Vec<String>, cl_int) {
+    let words = options::words(line.unwrap_or_default());
     let code = Options::parse(&words).map_or(invalid, |_| failure);
     (words, code)
 }

@@ -2,6 +2,7 @@
 //! callbacks. A callback is the program's code, so it runs outside the layer.
 #![allow(unsafe_code)]
 
+use std::borrow::Cow;
 use std::ffi::{c_char, c_void};
 use std::ptr;
 
@@ -24,16 +25,16 @@ pub struct Request {
 }
 
 impl Request {
-    unsafe fn read(&self) -> Status<(&[cl_device_id], String)> {
+    unsafe fn read(&self) -> Status<(&[cl_device_id], Option<Cow<'_, str>>)> {
         require(
             self.notify.is_some() || self.data.is_null(),
             CL_INVALID_VALUE,
         )?;
         // SAFETY: the program gave these.
         unsafe {
-            let options = optional_text(self.options).unwrap_or_default();
+            let options = optional_text(self.options);
             let devices = list(self.device_count, self.devices, CL_INVALID_VALUE)?;
-            Ok((devices, String::from_utf8_lossy(options).into_owned()))
+            Ok((devices, options.map(String::from_utf8_lossy)))
         }
     }
 
@@ -59,7 +60,7 @@ impl Request {
         unsafe {
             let status = inside(|| {
                 let (devices, options) = self.read()?;
-                program.build(devices, &options)
+                program.build(devices, options.as_deref())
             });
             self.finish(program.raw(), status)
         }
@@ -83,7 +84,7 @@ impl Request {
                     let name = optional_text(name).ok_or(CL_INVALID_VALUE)?;
                     Ok((String::from_utf8_lossy(name).into(), header.header_text()?))
                 });
-                program.compile(devices, &options, headers.collect::<Status<_>>()?)
+                program.compile(devices, options.as_deref(), headers.collect::<Status<_>>()?)
             });
             self.finish(program.raw(), status)
         }
@@ -102,7 +103,12 @@ impl Request {
         unsafe {
             let linked = inside(|| {
                 let (context, (devices, options)) = (ContextRecord::of(context)?, self.read()?);
-                Program::link(context, devices, &options, &programs(count, inputs)?)
+                Program::link(
+                    context,
+                    devices,
+                    options.as_deref(),
+                    &programs(count, inputs)?,
+                )
             });
             let (program, status) = match linked {
                 Ok((program, status)) => (program.hand_out(), status),

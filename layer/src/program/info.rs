@@ -81,7 +81,7 @@ pub fn of_build(program: &Program, device: cl_device_id, name: u32) -> Status<In
     let state = lock(&program.slot(device)?.state);
     Ok(match name {
         CL_PROGRAM_BUILD_STATUS => Info::of(state.status),
-        CL_PROGRAM_BUILD_OPTIONS => Info::text(&state.options),
+        CL_PROGRAM_BUILD_OPTIONS => Info::text(state.options.as_deref().unwrap_or_default()),
         CL_PROGRAM_BUILD_LOG => Info::text(&state.log),
         CL_PROGRAM_BINARY_TYPE => {
             let binary_type = state.binary.as_ref().map(|binary| binary.binary_type());

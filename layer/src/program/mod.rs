@@ -48,7 +48,8 @@ struct Slot {
 
 struct State {
     status: cl_build_status,
-    options: String,
+    /// `None` if the program gave a null pointer.
+    options: Option<String>,
     log: String,
     binary: Option<Arc<Binary>>,
     executable: Option<Arc<Executable>>,
@@ -58,7 +59,7 @@ impl Slot {
     fn new(device: usize, binary: Option<Binary>) -> Slot {
         let state = State {
             status: CL_BUILD_NONE,
-            options: String::new(),
+            options: None,
             log: String::new(),
             binary: binary.map(Arc::new),
             executable: None,
@@ -84,6 +85,31 @@ impl Program {
         let index = self.context.index_of(device)?;
         let mut slots = self.slots.iter();
         (slots.find(|slot| slot.device == index)).ok_or(CL_INVALID_DEVICE)
+    }
+
+    /// Whether kernels tell of their arguments. Libraries check arguments more strictly if they do,
+    /// so this follows the drivers: pocl tells unless there are options that do not ask for it, and
+    /// Intel's always does.
+    pub fn describes_arguments(&self) -> bool {
+        const OPTION: &str = "-cl-kernel-arg-info";
+        let is_intel = self.context.devices[0]
+            .device()
+            .platform()
+            .starts_with("Intel");
+        is_intel
+            || self.slots.iter().any(|slot| {
+                let state = lock(&slot.state);
+                let Some(binary) = &state.binary else {
+                    return false;
+                };
+                let mut options = binary.units().iter().flat_map(|unit| &unit.options);
+                matches!(**binary, Binary::Spirv { .. })
+                    || state
+                        .options
+                        .as_ref()
+                        .is_none_or(|line| line.contains(OPTION))
+                    || options.any(|option| option == OPTION)
+            })
     }
 
     /// One for each device that the program is built for: at least one.

@@ -34,6 +34,9 @@ SCENARIO(kernel_info) {
     EQUAL(ARG(cl_uint, 3, ACCESS_QUALIFIER), CL_KERNEL_ARG_ACCESS_NONE);
     EQUAL(clGetKernelArgInfo(kernel, 4, CL_KERNEL_ARG_NAME, 0, NULL, NULL), CL_INVALID_ARG_INDEX);
 
+    cl_kernel add = CREATE(clCreateKernel, built(ADD, "-w -cl-kernel-arg-info"), "add");
+    SAME_TEXT(TEXT(clGetKernelArgInfo, add, 1, CL_KERNEL_ARG_NAME), "n");
+
     typedef struct { size_t x, y, z; } sizes;
     EQUAL(GROUP(sizes, COMPILE_WORK_GROUP_SIZE).x, 4);
     TRUE(GROUP(size_t, WORK_GROUP_SIZE) >= 4);
