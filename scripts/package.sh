@@ -37,7 +37,7 @@ lay_out() {
         "$built/kiln" completions "$shell" | install -D -m 644 /dev/stdin "$tree/${completions[$shell]}"
     done
     mkdir -p "$tree/$manual"
-    tar -c --exclude-vcs-ignores --exclude=target README.md LICENSE-* docs examples kernels |
+    tar -c --exclude-vcs-ignores --exclude=.gitignore README.md LICENSE-* docs examples kernels |
         tar -x --no-same-owner --no-same-permissions -C "$tree/$manual"
 }
 
