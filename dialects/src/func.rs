@@ -85,7 +85,8 @@ fn print_func(p: &mut Printer, op: Op) {
         print_entry(p, func.arg_attrs(m), index);
     });
     p.write(")");
-    if func.res_attrs(m).is_some() {
+    let result_attrs = func.res_attrs(m).and_then(|list| m.attr_array(list));
+    if result_attrs.is_some_and(|list| list.iter().any(|&entry| has_entries(m, entry))) {
         p.write(" -> (");
         p.list(results.iter().enumerate(), |p, (index, &ty)| {
             p.ty(ty);

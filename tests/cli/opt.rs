@@ -295,6 +295,26 @@ fn broken_text_gets_a_located_error() {
             "requires attribute 'pred'",
         ),
         (
+            "transform.print",
+            "2:1",
+            "must be in a 'transform.named_sequence'",
+        ),
+        (
+            "%b = index.sizeof {a = 0x-5 : f32}",
+            "2:24",
+            "no constant of type f32",
+        ),
+        (
+            "%b = index.sizeof {a = array<() -> ()>}",
+            "2:30",
+            "holds integers",
+        ),
+        (
+            "%b = index.sizeof {a = 0xFFFFFFFFFFFFFFFF : i65}",
+            "2:24",
+            "no constant of type i65",
+        ),
+        (
             "call @g() : () -> ()",
             "2:1",
             "refers to '@g', which is not defined",

@@ -26,6 +26,7 @@ pub const ENTRY: &str = "__transform_main";
 /// Reads IR of any dialect, and checks the scripts in it. `name` is for messages.
 pub fn parse_with_scripts(name: &str, text: &str) -> Result<Module, Report> {
     let module = parse(name, text)?;
+    check::no_strays(&module).map_err(|error| report(&module, *error))?;
     for library in check::libraries(&module) {
         check::script(&module, library, &module.symbols_of(library))
             .map_err(|error| report(&module, *error))?;

@@ -221,10 +221,13 @@ impl<'t> Parser<'t> {
         let integer = match (text, text.strip_prefix("0x")) {
             ("true", _) => Some(1),
             ("false", _) => Some(0),
+            (_, Some(digits)) if digits.starts_with(['-', '+']) => None,
             (_, Some(digits)) => i128::from_str_radix(digits, 16).ok(),
             _ => text.parse().ok(),
         };
-        let integer = integer.filter(|value| (-(1 << (bits - 1))..1 << bits).contains(value));
+        // An attribute holds 64 bits, and a wider type takes its sign from them.
+        let end = 1 << (bits - u32::from(ty.element_bits(64) > 64));
+        let integer = integer.filter(|value| (-(1 << (bits - 1))..end).contains(value));
         let attr = match integer {
             _ if ty.is_vector() => None,
             Some(value) if ty.is_integer() => Some(Attr::int(value as i64, ty)),
@@ -261,7 +264,11 @@ impl<'t> Parser<'t> {
 
     fn dense_array(&mut self) -> ParseResult<AttrData> {
         self.expect("<")?;
+        let start = self.mark();
         let ty = self.ty()?;
+        if !ty.is_integer() || ty.is_vector() {
+            return self.error_from(start, "an 'array' holds integers");
+        }
         let items = if self.eat(">") {
             Vec::new()
         } else {

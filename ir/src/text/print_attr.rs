@@ -68,9 +68,10 @@ impl Printer<'_> {
         self.result_types(results);
     }
 
-    /// One type alone, or any other number in parentheses.
+    /// One type alone, unless it is a function's, or else in parentheses.
     pub fn result_types(&mut self, types: &[Type]) {
-        let bare = types.len() == 1;
+        let is_function = |ty| matches!(self.module.type_data(ty), Some(TypeData::Function { .. }));
+        let bare = types.len() == 1 && !is_function(types[0]);
         self.write(if bare { "" } else { "(" });
         self.types(types);
         self.write(if bare { "" } else { ")" });

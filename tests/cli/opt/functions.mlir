@@ -18,3 +18,5 @@ func.func @f(%x: index, %y: index {test.note}) -> (index, index, i1) attributes 
   %wide = index.castu %narrow : i32 to index
   return %wide, %f#0, %f#1 : index, index, i1
 }
+
+func.func private @returns_a_function() -> ((index) -> index)

@@ -35,6 +35,19 @@ pub fn libraries(m: &Module) -> Vec<Op> {
     found
 }
 
+/// A script stands directly in a module, and not in a function.
+pub fn no_strays(m: &Module) -> Checked<()> {
+    let holders = libraries(m)
+        .into_iter()
+        .flat_map(|library| m.children(library));
+    let holders = holders.filter(|&op| !m.is::<ModuleOp>(op) && AnyOp::of(m, op) == AnyOp::Foreign);
+    let mut inner = holders.flat_map(|op| m.nested_ops(op));
+    match inner.find(|&op| AnyOp::of(m, op) != AnyOp::Foreign) {
+        Some(op) => Err(error(m, op, "must be in a 'transform.named_sequence'").into()),
+        None => Ok(()),
+    }
+}
+
 /// Checks the script in `library`. Gives each op with the position of each operand that it consumes.
 pub fn script(m: &Module, library: Op, sequences: &SymbolTable) -> Checked<FxHashSet<(Op, usize)>> {
     let outermost: Vec<Op> = (m.children(library))
