@@ -8,7 +8,7 @@ need_build_tools
 need_peers
 need_checkers
 need_clients
-need_packages "Python 3, OpenBLAS and hashcat's kernels" python3 libopenblas0-pthread hashcat-data
+need_packages "Python 3, OpenBLAS, hashcat's kernels and Oclgrind" python3 libopenblas0-pthread hashcat-data oclgrind
 cargo build --release --locked --workspace
 
 target=${CARGO_TARGET_DIR:-target}

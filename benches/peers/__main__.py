@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import compile_cost, first_result, launch_cost, run_time, sgemm, under_exec
+from . import checker, compile_cost, first_result, launch_cost, run_time, sgemm, under_exec
 from .session import Failure, Session
 
 PARTS: dict[str, Callable[[Session], None]] = {
@@ -18,6 +18,7 @@ PARTS: dict[str, Callable[[Session], None]] = {
     "launch": launch_cost.report,
     "layer": under_exec.report_launch,
     "libraries": under_exec.report_libraries,
+    "checker": checker.report,
 }
 
 

@@ -41,7 +41,7 @@ class Session:
         """Times launches under Kiln and every peer, and fails if their results differ."""
         first, *others = peers or self.peers
         flags = ["--strict", f"--budget={self.budget}", *(f"--against={peer}" for peer in others)]
-        launches: list[Json] = self._ask(["bench", *arguments, *flags], first, {})["launches"]
+        launches: list[Json] = self.ask(["bench", *arguments, *flags], first, {})["launches"]
         return launches
 
     def run(self, launch_file: Path, peer: str, route: str, cache: Path) -> Json:
@@ -52,9 +52,9 @@ class Session:
             "POCL_KERNEL_CACHE": "1",
             "POCL_CACHE_DIR": str(cache / "pocl"),
         }
-        return self._ask(["run", launch_file, f"--route={route}"], peer, caches)
+        return self.ask(["run", launch_file, f"--route={route}"], peer, caches)
 
-    def _ask(self, words: Sequence[object], peer: str, variables: Mapping[str, str]) -> Json:
+    def ask(self, words: Sequence[object], peer: str, variables: Mapping[str, str]) -> Json:
         command = [str(word) for word in (self.kiln, *words, "--json")]
         environment = {**os.environ, "OCL_ICD_VENDORS": peer, **variables}
         done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=False)

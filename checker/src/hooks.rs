@@ -7,6 +7,7 @@ use std::{ptr, slice};
 use crate::Launch;
 use crate::launch::{Event, Overwrite};
 use crate::objects::Pointer;
+use crate::shortcuts::OwnWrites;
 
 /// Every parameter and result is a 64-bit integer. `item` is a work-item's position in its group,
 /// and `site` and `object` are positions in the [`Plan`](crate::Plan).
@@ -141,7 +142,10 @@ extern "C" fn watch_read(
     address: usize,
     size: usize,
 ) {
-    if !with_launch(|launch| launch.settled.contains(address, size)) {
+    let needs_nothing = |launch: &mut Launch| {
+        launch.settled.contains(address, size) || launch.is_own(item, address, size)
+    };
+    if !with_launch(needs_nothing) {
         watch_new_read(site, item, object, offset, address, size);
     }
 }
@@ -169,7 +173,22 @@ extern "C" fn watch_write(
     address: usize,
     size: usize,
 ) {
-    if !with_launch(|launch| launch.try_plain_write(event(site, item, object, offset), size)) {
+    if !with_launch(|launch| launch.is_own(item, address, size)) {
+        watch_new_write(site, item, object, offset, address, size);
+    }
+}
+
+#[inline(never)]
+extern "C" fn watch_new_write(
+    site: usize,
+    item: usize,
+    object: usize,
+    offset: usize,
+    address: usize,
+    size: usize,
+) {
+    let event = event(site, item, object, offset);
+    if !with_launch(|launch| launch.try_plain_write(event, address, size)) {
         watch(site, item, object, offset, address);
         with_launch(save_overwritten);
     }
@@ -192,6 +211,8 @@ extern "C" fn written() {
 
 #[inline(never)]
 fn compare_overwritten(launch: &mut Launch) {
+    // A write of the same value is no race, but the first writer's next one may be.
+    launch.own = OwnWrites::default();
     // SAFETY: the code has just made the write.
     let has_changed = |part: &Overwrite| !part.before.starts_with(unsafe { contents(part) });
     let changed = launch.overwrites().drain(..).find(has_changed);

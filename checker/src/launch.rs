@@ -8,7 +8,7 @@ use crate::describe::{Describer, Example};
 use crate::handover::Handovers;
 use crate::objects::{Objects, Pointer};
 use crate::shadow::{Cell, MAX_CELL_SIZE, Plane, Witnesses};
-use crate::shortcuts::SettledReads;
+use crate::shortcuts::{OwnWrites, SettledReads};
 use crate::{Access, Argument, FaultKind, Faults, Memory, Plan, Range, SourceLine};
 
 /// A work-item with so many accesses refused in a row may be searching memory without end.
@@ -18,6 +18,7 @@ pub struct Launch {
     pub(crate) objects: Objects,
     pub(crate) judge: Judge,
     pub(crate) settled: SettledReads,
+    pub(crate) own: OwnWrites,
     range: Range,
     /// The last phase in which each work-item reached a barrier, and how many have in this one.
     arrivals: Vec<u64>,
@@ -65,6 +66,7 @@ impl Launch {
                 found: BTreeMap::new(),
             },
             settled: SettledReads::new(),
+            own: OwnWrites::default(),
             range,
             arrivals: vec![0; group_size],
             arrived: 0,

@@ -1,6 +1,7 @@
 //! Quick ways through the commonest accesses, none of which can be a fault.
 
 use crate::Memory;
+use crate::clock::Stamp;
 use crate::launch::{Event, Launch, record};
 
 const SLOTS: usize = 1 << 12;
@@ -48,7 +49,23 @@ impl SettledReads {
     }
 }
 
+/// Recent writes that raced with nothing. Until its next barrier, the writer may use those bytes
+/// unwatched, as whoever could race with that would race with the write.
+#[derive(Default)]
+pub struct OwnWrites([(usize, usize, Stamp); 16]);
+
+impl OwnWrites {
+    const fn slot(&self, address: usize) -> usize {
+        address / 4 % self.0.len()
+    }
+}
+
 impl Launch {
+    #[inline(always)]
+    pub(crate) fn is_own(&self, item: usize, address: usize, size: usize) -> bool {
+        self.own.0[self.own.slot(address)] == (address, size, self.judge.clock.stamp(item, 0))
+    }
+
     /// Records a plain read of one cell whose last write the reader is sure to see, and tells
     /// whether this is one.
     #[inline(always)]
@@ -76,7 +93,7 @@ impl Launch {
     /// Records a plain write of one cell with which all earlier accesses are ordered, and tells
     /// whether this is one.
     #[inline(always)]
-    pub(crate) fn try_plain_write(&mut self, event: Event, size: usize) -> bool {
+    pub(crate) fn try_plain_write(&mut self, event: Event, address: usize, size: usize) -> bool {
         let clock = &self.judge.clock;
         let Some((memory, [reads, Some(writes)])) = self.objects.plain_cell(event.pointer, size)
         else {
@@ -89,6 +106,7 @@ impl Launch {
             return false;
         }
         writes[0] = clock.stamp(event.item, event.site);
+        self.own.0[self.own.slot(address)] = (address, size, clock.stamp(event.item, 0));
         true
     }
 }

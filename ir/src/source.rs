@@ -126,6 +126,14 @@ impl SourceMap {
         })
     }
 
+    /// `None` if `span` is not all in one file.
+    pub fn text(&self, span: Span) -> Option<&str> {
+        let file = self.file(span)?;
+        let end = span.end.checked_sub(file.start)?;
+        file.text
+            .get((span.start - file.start) as usize..end as usize)
+    }
+
     pub fn files(&self) -> impl Iterator<Item = &SourceFile> {
         self.files.iter().map(Arc::as_ref)
     }

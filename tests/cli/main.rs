@@ -8,6 +8,7 @@ mod compile;
 mod drivers;
 mod errors;
 mod exec;
+mod explain;
 mod gpu;
 mod huge;
 mod import;

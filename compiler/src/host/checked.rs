@@ -3,7 +3,7 @@
 use kiln_checker::{Plan, SourceLine};
 use kiln_dialects::cir;
 use kiln_dialects::host::LaunchFacts;
-use kiln_dialects::target::Target;
+
 use kiln_ir::{Module, Report, SourceMap, Span};
 use kiln_optimizer::instrument;
 
@@ -23,8 +23,7 @@ impl HostKernel {
 
     /// The kernel with everything inlined, and every access that the source makes.
     fn flattened(&self) -> Result<Module, Report> {
-        let (mut module, from_source) = (self.source.clone(), self.source.symbol_table());
-        stages::link(&mut module, Target::Host(self.isa))?;
+        let (mut module, from_source) = (self.linked()?, self.source.symbol_table());
         for function in cir::functions(&module) {
             if !from_source.contains_key(&function.sym_name(&module)) {
                 instrument::trust_pointers_in(&mut module, function);

@@ -63,12 +63,7 @@ fn memory_of(ty: Type) -> Memory {
 
 /// The name that the source has where `op` is, as it does for a variable.
 fn name_at(m: &Module, op: Op) -> String {
-    let span = m.span(op);
-    let file = m.sources.file(span);
-    let text = file.and_then(|file| {
-        file.text
-            .get(file.position(span.start)..file.position(span.end))
-    });
+    let text = m.sources.text(m.span(op));
     let is_name = |text: &&str| text.chars().all(|c| c.is_alphanumeric() || c == '_');
     text.filter(is_name).unwrap_or("(unnamed)").to_owned()
 }

@@ -1,6 +1,7 @@
 //! `--check`, on planted faults and on sound kernels.
 
 use std::fmt::Write;
+use std::fs;
 
 use crate::shell::{Outcome, Shell};
 
@@ -111,4 +112,76 @@ fn only_the_native_route_checks() {
     let outcome = Shell::new().kiln(line);
     assert!(outcome.stderr.contains("only on the `native` route"));
     assert_eq!(outcome.status, Some(2));
+}
+
+#[test]
+fn the_example_kernels_have_no_faults() {
+    let (shell, mut checked) = (Shell::new(), 0);
+    shell.copy("kernels");
+    for entry in fs::read_dir(shell.path("kernels")).unwrap() {
+        let file = entry.unwrap().file_name().into_string().unwrap();
+        if file.ends_with(".toml") {
+            shell.succeeds(&format!("run kernels/{file} --check"));
+            checked += 1;
+        }
+    }
+    assert!(checked >= 40);
+}
+
+#[test]
+fn generic_pointers_and_program_variables_are_followed() {
+    let shell = Shell::new();
+    shell.write(
+        "show.cl",
+        r#"global int calls[2];
+        kernel void show( global float *out) {
+            float own = 1;
+            generic float *place = get_global_id(0) ? (generic float *)out : &own;
+            if (to_global(place)) *to_global(place) = own;
+            printf("%s %d\n", "call", atomic_inc(calls));
+            calls[1 + get_global_id(0)] = 1;
+        }"#,
+    );
+    let outcome = shell.kiln("run show.cl --check -cl-std=CL3.0 --global 2 --arg out=zeros:1");
+    assert_eq!(outcome.stdout, "call 0\ncall 1\n", "{}", outcome.stderr);
+    let report = "work-item 1 writes `calls` at index 2, but its length is 2 (1 time)\n\n\
+                  error: the checker found 1 fault, on 1 line\n";
+    assert!(outcome.stderr.ends_with(report), "{}", outcome.stderr);
+}
+
+fn with_client() -> Shell {
+    let shell = Shell::new();
+    shell.write("client.c", include_str!("client.c"));
+    let mut compile = shell.command("cc");
+    compile.args([
+        "client.c",
+        "-o",
+        "client",
+        "-l:libOpenCL.so.1",
+        "-l:libclblast.so.1",
+    ]);
+    assert!(compile.status().unwrap().success());
+    shell
+}
+
+#[test]
+fn exec_adds_up_the_faults_of_all_launches() {
+    let outcome = with_client().kiln("exec --check --quiet -- ./client overrun");
+    let report = ":2
+2 | part[get_global_id(0)] = read_imagef(dark, (int2)0).x;
+  = work-item 10 writes `part` at index 10, but its length is 10 (6 times)
+
+error: the checker found 6 faults, on 1 line
+";
+    assert!(outcome.stderr.ends_with(report), "{}", outcome.stderr);
+    assert!(!outcome.stderr.contains("Assertion"), "{}", outcome.stderr);
+    assert_eq!(outcome.status, Some(1));
+}
+
+#[test]
+fn clblasts_gemm_has_no_faults() {
+    let told = with_client().succeeds("exec --check -- ./client").stderr;
+    for part in ["XgemmDirect", "Xgemm ", "the checker found no faults"] {
+        assert!(told.contains(part), "{told}");
+    }
 }

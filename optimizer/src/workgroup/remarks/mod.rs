@@ -6,7 +6,7 @@
 mod causes;
 mod segment;
 
-use kiln_dialects::cir::{AnyOp, Func, Load, Loop, Store};
+use kiln_dialects::cir::{AnyOp, Barrier, Func, Load, Loop, Store};
 use kiln_dialects::host::LaunchFacts;
 use kiln_ir::{AddressSpace, Module, Op, Span};
 use rustc_hash::FxHashSet;
@@ -83,6 +83,8 @@ impl Remarks {
         self.list.sort();
         self.list.dedup();
         self.list
+            .sort_by_key(|remark| (remark.span.start, remark.kind));
+        self.list
     }
 
     fn add(&mut self, span: Span, kind: RemarkKind, message: impl Into<String>) -> &mut Remark {
@@ -113,9 +115,21 @@ impl Remarks {
             return;
         }
         self.facts(m, kernel, facts);
-        for op in m.nested_ops(kernel.0) {
+        let ops = m.nested_ops(kernel.0);
+        let barriers = ops.iter().filter(|&&op| m.is::<Barrier>(op));
+        let around_barriers: FxHashSet<Op> = barriers.flat_map(|&op| m.ancestors(op)).collect();
+        self.has_barriers = !around_barriers.is_empty();
+        if self.has_barriers {
+            let items: u32 = facts.local_size.iter().product();
+            let message = format!(
+                "cut at its barriers; each part runs for all {items} work-items of a group"
+            );
+            self.add(self.kernel, RemarkKind::Fact, message);
+        }
+        for op in ops {
             match AnyOp::of(m, op) {
-                AnyOp::Barrier(_) => self.has_barriers = true,
+                // Those of a built-in's body are not the author's to change.
+                AnyOp::If(_) | AnyOp::Loop(_) if is_call(m, m.span(op)) => {}
                 AnyOp::If(_) | AnyOp::Loop(_) => _ = self.constructs.insert(m.span(op)),
                 AnyOp::Alloca(_) => self
                     .add(
@@ -126,7 +140,7 @@ impl Remarks {
                     .advise(
                         "index it only by constants, or in loops that are short enough to unroll",
                     ),
-                AnyOp::Store(store) if updates_in_every_round(m, store) => self
+                AnyOp::Store(store) if updates_in_every_round(m, store, &around_barriers) => self
                     .add(
                         m.span(op),
                         RemarkKind::Missed,
@@ -147,6 +161,11 @@ impl Remarks {
                 RemarkKind::Fact,
                 format!("`{name}` is compiled in as the constant {value}"),
             );
+        }
+        if facts.sweeps {
+            let message =
+                "a loop that strides by the global size gets a barrier, to read memory in order";
+            self.add(self.kernel, RemarkKind::Fact, message);
         }
         if !facts.disjoint {
             self.add(
@@ -177,8 +196,20 @@ fn is_private(m: &Module, access: Op) -> bool {
     m.ty(m.operands(access)[0]).address_space() == Some(AddressSpace::Private)
 }
 
-/// Whether the innermost loop around `store` both reads and writes one fixed place.
-fn updates_in_every_round(m: &Module, store: Store) -> bool {
+/// Whether the source has a name and a parenthesis there. A statement's span is only its keyword.
+fn is_call(m: &Module, span: Span) -> bool {
+    let parts = m
+        .sources
+        .text(span)
+        .and_then(|text| text.strip_suffix(')')?.split_once('('));
+    parts.is_some_and(|(name, _)| {
+        !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+    })
+}
+
+/// Whether the innermost loop around `store` both reads and writes one fixed place, with no
+/// barrier that would show it to others.
+fn updates_in_every_round(m: &Module, store: Store, around_barriers: &FxHashSet<Op>) -> bool {
     let innermost_loop = |op| m.ancestors(op).find(|&outer| m.is::<Loop>(outer));
     let (Some(repeat), address) = (innermost_loop(store.0), store.address(m)) else {
         return false;
@@ -189,5 +220,8 @@ fn updates_in_every_round(m: &Module, store: Store) -> bool {
     let varies =
         owner.is_some_and(|owner| owner == repeat || m.ancestors(owner).any(|op| op == repeat));
     let is_read_there = |user| m.is::<Load>(user) && innermost_loop(user) == Some(repeat);
-    !varies && !is_private(m, store.0) && m.users(address).any(is_read_there)
+    !varies
+        && !around_barriers.contains(&repeat)
+        && !is_private(m, store.0)
+        && m.users(address).any(is_read_there)
 }

@@ -1,7 +1,7 @@
 //! The remarks on one segment: how it runs, and what its accesses and branches have become in the
 //! copy that most work-items take.
 
-use kiln_dialects::cir::{AnyOp, BinaryKind, Scope};
+use kiln_dialects::cir::{AnyOp, BinaryKind, Loop, Scope};
 use kiln_ir::{Module, Op, Span, Type};
 use rustc_hash::FxHashSet;
 
@@ -10,6 +10,7 @@ use crate::workgroup::plan::{Goal, Obstacle, Plan};
 use crate::workgroup::shape::{Shapes, Together};
 use crate::workgroup::structure::ends_loop;
 use crate::workgroup::vectorize::{self, Access};
+use crate::workgroup::walks::Walk;
 use crate::workgroup::{Items, packing, speculation};
 
 struct Describer<'a> {
@@ -19,6 +20,8 @@ struct Describer<'a> {
     /// The launch's dimension that lanes run along.
     dimension: usize,
     packed: FxHashSet<Op>,
+    /// The ops in loops that are left to LLVM.
+    in_walks: FxHashSet<Op>,
 }
 
 pub(in crate::workgroup) fn describe_segment(
@@ -30,9 +33,14 @@ pub(in crate::workgroup) fn describe_segment(
     plan: &Result<Plan, Obstacle>,
 ) {
     let ops = m.nested_ops(segment.0);
-    let place = match ops.iter().find(|&&op| is_work(m, op)) {
+    let work = ops
+        .iter()
+        .filter(|&&op| is_work(m, op))
+        .map(|&op| m.span(op));
+    // What the kernel calls stands before it in the source.
+    let place = match work.min_by_key(|span| (span.start < remarks.kernel.start, span.start)) {
         _ if !remarks.has_barriers => remarks.kernel,
-        Some(&first) => m.span(first),
+        Some(first) => Span::new(first.start, first.start),
         None => return,
     };
     let (dimension, small) = (items.lane_dimension(), goal.small);
@@ -58,6 +66,7 @@ pub(in crate::workgroup) fn describe_segment(
         m,
         shapes,
         packed: packs.flat_map(|pack| pack.loads).collect(),
+        in_walks: FxHashSet::default(),
     };
     match plan {
         Ok(plan) => describer.vectorised(place, plan),
@@ -66,6 +75,7 @@ pub(in crate::workgroup) fn describe_segment(
     for op in ops {
         match plan {
             Ok(_) => describer.op(op),
+            Err(Obstacle::Loses) if describer.is_left_to_llvm(op) => {}
             Err(Obstacle::Loses) => describer.lane_by_lane(op),
             Err(_) => {}
         }
@@ -85,7 +95,7 @@ fn is_work(m: &Module, op: Op) -> bool {
 impl Describer<'_> {
     fn extent(&self) -> &'static str {
         match self.remarks.has_barriers {
-            true => " up to the next barrier",
+            true => " from here to the next barrier",
             false => "",
         }
     }
@@ -131,11 +141,23 @@ impl Describer<'_> {
             Obstacle::Loses => (
                 place,
                 "vectors would be slower, as too much goes lane by lane",
-                "remove the gathers, scatters and serial operations that are marked",
+                "remove any gathers, scatters and serial operations that are marked",
             ),
         };
         let message = format!("not vectorised{}: {reason}", self.extent());
         (self.remarks.add(place, RemarkKind::Scalar, message)).advise(advice);
+    }
+
+    /// Whether `op` is in a loop that is better vectorised across its rounds than across lanes.
+    fn is_left_to_llvm(&mut self, op: Op) -> bool {
+        let m = self.m;
+        let walk = m.cast::<Loop>(op).and_then(|repeat| Walk::of(m, repeat));
+        if walk.is_some_and(|walk| walk.has_independent_rounds(m)) {
+            let message = "its rounds are independent, so LLVM may vectorise this loop instead";
+            self.remarks.add(m.span(op), RemarkKind::Fact, message);
+            self.in_walks.extend(m.nested_ops(op));
+        }
+        self.in_walks.contains(&op)
     }
 
     fn op(&mut self, op: Op) {
