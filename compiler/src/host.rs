@@ -7,9 +7,9 @@ mod explain;
 use std::sync::{Arc, OnceLock};
 
 use kiln_dialects::cir;
-use kiln_dialects::host::{EntryLayout, LaunchFacts, LaunchHints};
+use kiln_dialects::host::{EntryLayout, HASTY, LaunchFacts, LaunchHints};
 use kiln_dialects::target::{Target, VectorIsa};
-use kiln_ir::{Module, Report};
+use kiln_ir::{Attr, Module, Report};
 use kiln_optimizer::VariableBlock;
 use serde::{Deserialize, Serialize};
 
@@ -158,7 +158,10 @@ impl HostKernel {
         stages::link_images(&mut module, self.kernel, self.isa, facts)?;
         let layout = stages::build_group_function(&mut module, self.kernel, vectors, facts)?;
         stages::to_index(&mut module, &self.options)?;
-        let module = stages::to_llvm(&module, Target::Host(self.isa), &self.options)?;
+        let mut module = stages::to_llvm(&module, Target::Host(self.isa), &self.options)?;
+        if vectors.is_none() {
+            module.set_attr(module.root(), HASTY, Attr::Unit);
+        }
         let object = stages::host_object(&module, self.isa)?;
         Ok(HostObject {
             object,

@@ -1,5 +1,6 @@
 //! The contract between host code and the runtime that calls it.
 
+use kiln_ir::Name;
 use serde::{Deserialize, Serialize};
 
 use crate::image::{Format, SamplerMode};
@@ -67,6 +68,9 @@ pub struct LaunchHints {
     /// Those that are strides, trip counts or switches. Only a small value makes better code.
     pub steering: Vec<usize>,
 }
+
+/// An attribute of a module: its host code is wanted soon rather than fast.
+pub const HASTY: Name = Name("kiln.hasty");
 
 /// See [`LaunchFacts::small`].
 pub const SMALL_LIMIT: u64 = 1 << 30;

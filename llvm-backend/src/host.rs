@@ -3,11 +3,13 @@
 use std::sync::Once;
 
 use inkwell::OptimizationLevel;
+use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{
     CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
+use kiln_dialects::host::HASTY;
 use kiln_dialects::llvm::{self, FastMath, HOST_TRIPLE};
 use kiln_dialects::target::VectorIsa;
 use kiln_ir::Module;
@@ -23,6 +25,9 @@ const PASSES: &str = "always-inline,function(\
     loop-vectorize,\
     loop-unroll<O2;no-runtime;no-peeling>,\
     sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)";
+
+/// In instructions. Hasty code of a longer function is not optimised.
+const LONG_FUNCTION: usize = 6000;
 
 pub fn initialize() {
     static ONCE: Once = Once::new();
@@ -52,6 +57,9 @@ pub fn compile(context: &Context, source: &Module, isa: VectorIsa) -> Response {
         gpu_image_type: None,
     };
     let module = load(context, assembly::write(source, &options)?)?;
+    if source.attr(source.root(), HASTY).is_some() {
+        spare_long_functions(context, &module);
+    }
     module
         .run_passes(PASSES, &machine, PassBuilderOptions::create())
         .map_err(|error| error.to_string())?;
@@ -63,6 +71,20 @@ pub fn compile(context: &Context, source: &Module, isa: VectorIsa) -> Response {
         .write_to_memory_buffer(&module, FileType::Object)
         .map_err(|error| error.to_string())?;
     Ok(object.as_slice().to_vec())
+}
+
+/// Several of LLVM's passes take quadratic time in the length of a function.
+fn spare_long_functions(context: &Context, module: &inkwell::module::Module) {
+    for function in module.get_functions() {
+        let blocks = function.get_basic_block_iter();
+        if blocks.flat_map(|block| block.get_instructions()).count() > LONG_FUNCTION {
+            for name in ["optnone", "noinline"] {
+                let attribute =
+                    context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0);
+                function.add_attribute(AttributeLoc::Function, attribute);
+            }
+        }
+    }
 }
 
 fn target_machine(isa: VectorIsa) -> Result<TargetMachine, String> {

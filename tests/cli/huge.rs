@@ -1,5 +1,7 @@
 //! Kernels that would be huge with everything inlined, and so start as drafts.
 
+use std::fs;
+
 use crate::shell::Shell;
 
 /// Each level calls the one below from two places, of which it takes one.
@@ -52,6 +54,24 @@ fn a_kernel_too_large_to_inline_gives_the_right_numbers() {
     let mut data: Vec<u32> = shell.read_npy("before.npy").1;
     data.chunks_mut(24).for_each(run_group);
     assert_eq!(shell.read_npy::<u32>("kiln.npy").1, data);
+}
+
+#[test]
+fn a_very_long_function_is_spared_llvms_passes() {
+    const STEPS: u32 = 4096;
+    let mut shell = Shell::new();
+    let step = |n| format!("x = x * {n} ^ x >> 3;\n");
+    let steps: String = (0..STEPS).map(step).collect();
+    shell.write(
+        "k.cl",
+        &format!("kernel void k(global uint *p) {{ uint x = *p; {steps} *p = x; }}"),
+    );
+    shell.variables.push(("KILN_LLVM_DUMP", "dump"));
+    shell.succeeds("run k.cl --route native --global 1 --arg p=[99] --out p=p.npy");
+    let expected = (0..STEPS).fold(99, |x: u32, n| x.wrapping_mul(n) ^ x >> 3);
+    assert_eq!(shell.read_npy::<u32>("p.npy").1, [expected]);
+    let mut dumps = shell.path("dump").read_dir().unwrap().flatten();
+    assert!(dumps.any(|file| fs::read_to_string(file.path()).unwrap().contains("optnone")));
 }
 
 fn run_group(data: &mut [u32]) {
