@@ -180,3 +180,8 @@ need_suite() {
     export KILN_CACHE_DIR=$logs/cache/kiln POCL_CACHE_DIR=$logs/cache/pocl
     export OCL_ICD_VENDORS=${OCL_ICD_VENDORS:-/etc/OpenCL/vendors/pocl.icd}
 }
+
+# What the tests of `kiln tune` need: a browser, and a network of their own.
+need_tuning_tools() {
+    need_packages "Chromium, and the commands ip and unshare" chromium iproute2 util-linux
+}

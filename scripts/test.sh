@@ -9,6 +9,7 @@ need_checkers
 need_peers
 need_ptxas
 need_clients
+need_tuning_tools
 need_python_linters
 has_peer pocl-7.1 || export KILN_TEST_WITHOUT_POCL_7=1
 # The tests of the cache turn it on, in a folder of their own.

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import checker, compile_cost, first_result, launch_cost, run_time, sgemm, under_exec
+from . import checker, compile_cost, first_result, launch_cost, run_time, sgemm, tuning, under_exec
 from .session import Failure, Session
 
 PARTS: dict[str, Callable[[Session], None]] = {
@@ -19,15 +19,19 @@ PARTS: dict[str, Callable[[Session], None]] = {
     "layer": under_exec.report_launch,
     "libraries": under_exec.report_libraries,
     "checker": checker.report,
+    "tuning": tuning.report,
 }
+# Tuning takes more than a minute for each kernel.
+USUAL_PARTS = [part for part in PARTS if part != "tuning"]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench.sh", description=__doc__)
     add = parser.add_argument
-    add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
+    add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} [all but tuning]")
     add("--only", metavar="A,B", help="the kernels to take from kernels/")
     add("--budget", type=float, default=1.5, metavar="SECONDS", help="for timing each launch")
+    add("--search", type=float, default=30, metavar="SECONDS", help="for each run of the tuner")
     add("--chart", type=Path, metavar="FILE.svg", help="where the part `kernels` draws")
     add("--kiln", type=Path, required=True, metavar="FILE", help="the program to measure")
     add("--peer", action="append", required=True, metavar="VENDORS", help="a driver's .icd folder")
@@ -45,11 +49,12 @@ def main() -> None:
             peers=arguments.peer,
             only=arguments.only.split(",") if arguments.only else None,
             budget=arguments.budget,
+            search_budget=arguments.search,
             chart=arguments.chart,
             scratch=Path(scratch),
         )
         try:
-            for part in arguments.parts or PARTS:
+            for part in arguments.parts or USUAL_PARTS:
                 print(f"kiln: measuring `{part}`", file=sys.stderr)
                 PARTS[part](session)
         except Failure as failure:

@@ -29,6 +29,7 @@ class Session:
     """What `OCL_ICD_VENDORS` must be for each. Kiln's code runs in the first one's queue."""
     only: Sequence[str] | None
     budget: float
+    search_budget: float
     chart: Path | None
     scratch: Path
 
@@ -37,10 +38,13 @@ class Session:
             return [KERNELS / f"{name}.toml" for name in self.only]
         return sorted(KERNELS.glob("*.toml"))
 
-    def bench(self, *arguments: object, peers: Sequence[str] = ()) -> list[Json]:
+    def bench(
+        self, *arguments: object, peers: Sequence[str] = (), schedule: object = "default"
+    ) -> list[Json]:
         """Times launches under Kiln and every peer, and fails if their results differ."""
         first, *others = peers or self.peers
         flags = ["--strict", f"--budget={self.budget}", *(f"--against={peer}" for peer in others)]
+        flags.append(f"--schedule={schedule}")
         launches: list[Json] = self.ask(["bench", *arguments, *flags], first, {})["launches"]
         return launches
 
@@ -53,6 +57,12 @@ class Session:
             "POCL_CACHE_DIR": str(cache / "pocl"),
         }
         return self.ask(["run", launch_file, f"--route={route}"], peer, caches)
+
+    def tune(self, launch_file: Path, search: str, schedule: Path) -> Json:
+        """Leaves the user's stored schedules alone."""
+        flags = ["--strict", "--fresh", f"--budget={self.search_budget}", f"--search={search}"]
+        words = ["tune", launch_file, *flags, "-o", schedule]
+        return self.ask(words, self.peers[0], {"KILN_CACHE": "0"})
 
     def ask(self, words: Sequence[object], peer: str, variables: Mapping[str, str]) -> Json:
         command = [str(word) for word in (self.kiln, *words, "--json")]

@@ -29,5 +29,5 @@ pub use opt::PassList;
 pub use options::{OptionError, Options};
 pub use program::{EmitKind, Program};
 pub use schedule::Schedule;
-pub use tuning::{Sizes, Tuning, fingerprint};
+pub use tuning::{Sizes, Tuning, fingerprint, preprocess};
 pub use unit::{Unit, included_files};

@@ -4,7 +4,7 @@
 use std::fmt::Write;
 
 use kiln_dialects::target::AddressBits;
-use kiln_ir::{Attr, Module, Name};
+use kiln_ir::{Attr, Module, Name, Report};
 
 use crate::Options;
 
@@ -35,12 +35,21 @@ pub struct Tuning {
     pub local: Option<Vec<usize>>,
 }
 
-/// A hash of a source's tokens after preprocessing. It follows headers and macros, but not
-/// comments, layout or paths.
-pub fn fingerprint(name: &str, text: &str, options: &Options, bits: AddressBits) -> String {
-    let preprocessed = kiln_frontend::preprocess(name, text, &options.for_frontend(bits));
+/// The source with its directives obeyed and its macros expanded.
+pub fn preprocess(
+    name: &str,
+    text: &str,
+    options: &Options,
+    bits: AddressBits,
+) -> Result<String, Report> {
+    kiln_frontend::preprocess(name, text, &options.for_frontend(bits))
+}
+
+/// A hash of the tokens that [`preprocess`] gives. It follows headers and macros, but not comments,
+/// layout or paths.
+pub fn fingerprint(preprocessed: &str) -> String {
     let mut hasher = blake3::Hasher::new();
-    for word in preprocessed.as_deref().unwrap_or(text).split_whitespace() {
+    for word in preprocessed.split_whitespace() {
         hasher.update(word.as_bytes()).update(b" ");
     }
     hasher.finalize().to_hex()[..16].to_owned()
@@ -197,7 +206,7 @@ mod tests {
     fn a_fingerprint_follows_macros_but_not_layout() {
         let of = |text, define: &str| {
             let options = Options::parse(&[define.to_owned()]).unwrap();
-            fingerprint("a.cl", text, &options, AddressBits::Bits64)
+            fingerprint(&preprocess("a.cl", text, &options, AddressBits::Bits64).unwrap())
         };
         // Schedules that users have committed hold such hashes, so they must never change.
         assert_eq!(of("int a=N;", "-DN=1"), "56477def00bc493d");

@@ -24,6 +24,7 @@ mod report;
 mod samplers;
 mod svm;
 mod table;
+mod tuning;
 
 use std::sync::LazyLock;
 

@@ -132,6 +132,13 @@ impl Kernel {
         }
     }
 
+    /// From now on the driver makes no builds for the facts of its launches.
+    pub fn keep_first_build(&self) {
+        if let Code::Driver(kernel) = &lock(&self.routed).code {
+            kernel.keep_general();
+        }
+    }
+
     /// How many builds for the facts of its launches the driver has made.
     pub fn later_builds(&self) -> usize {
         match &lock(&self.routed).code {

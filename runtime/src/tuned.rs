@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::{fs, io};
 
 use kiln_compiler::{Options, Schedule, Sizes, Tuning};
+use kiln_dialects::target::AddressBits;
 use kiln_ir::Report;
 
 use crate::{Kernel, NdRange, Program, Result, Route, Routing, lock};
@@ -25,8 +26,29 @@ pub struct Source {
 impl Source {
     /// Under further macros, each `NAME=VALUE`.
     pub fn fingerprint(&self, defines: &[String]) -> String {
-        let bits = self.program.context().device().address_bits();
-        kiln_compiler::fingerprint(&self.name, &self.text, &self.options.with(defines), bits)
+        kiln_compiler::fingerprint(self.preprocess(defines).as_deref().unwrap_or(&self.text))
+    }
+
+    pub fn preprocess(&self, defines: &[String]) -> Result<String> {
+        let (options, bits) = self.for_device(defines);
+        Ok(kiln_compiler::preprocess(
+            &self.name, &self.text, &options, bits,
+        )?)
+    }
+
+    /// For a look at its IR.
+    pub fn compile(&self) -> Result<kiln_compiler::Program> {
+        let (mut options, bits) = self.for_device(&[]);
+        options.allow_refusals();
+        Ok(kiln_compiler::Program::compile(
+            &self.name, &self.text, &options, bits,
+        )?)
+    }
+
+    fn for_device(&self, defines: &[String]) -> (Options, AddressBits) {
+        let (device, mut options) = (self.program.context().device(), self.options.with(defines));
+        device.restrict(&mut options, self.program.best_route());
+        (options, device.address_bits())
     }
 
     /// The kernel under another schedule and further macros.
@@ -38,7 +60,9 @@ impl Source {
         route: Route,
     ) -> Result<Kernel> {
         let mut options = self.options.with(defines);
-        options.schedule = schedule;
+        options.schedule = schedule.or(options.schedule.take());
+        // The program's other kernels may have fallen back.
+        options.allow_refusals();
         let (context, routing) = (self.program.context(), Routing::only(route));
         Program::build(context, &self.name, &self.text, &options, routing)?.kernel(kernel)
     }
@@ -80,7 +104,10 @@ impl Schedules {
         Some(kiln_compiler::cache_directory()?.join("tuned"))
     }
 
-    pub fn open(named: Option<&Path>, store: Option<&Path>) -> Result<Schedules> {
+    pub fn open(
+        named: Option<&Path>,
+        store: Option<&Path>,
+    ) -> std::result::Result<Schedules, Report> {
         let Some(path) = named else {
             // The checker is for the program as it is written.
             let store = store.filter(|_| kiln_checker::Log::of_process().is_none());
@@ -132,7 +159,7 @@ impl Schedules {
         let mut offers = self.offers(kernel, tell);
         let (device, route) = (
             source.program.context().device(),
-            source.program.routes()[0],
+            source.program.best_route(),
         );
         let is_here =
             |tuning: &Tuning| tuning.device == device.name() && tuning.route == route.name();
@@ -141,6 +168,13 @@ impl Schedules {
             self.are_named() || (is_here(offer.tuning()) && source.options.optimizes())
         });
         let first = offers.first()?;
+        if source.program.variable_bytes() > 0 {
+            tell(format!(
+                "`{}` is not used, as a tuned `{kernel}` would not share the program's variables",
+                first.name
+            ));
+            return None;
+        }
         let fingerprint = source.fingerprint(&[]);
         let fits = |offer: &Offer| {
             is_here(offer.tuning()) && offer.tuning().sources.contains(&fingerprint)

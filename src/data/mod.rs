@@ -9,6 +9,7 @@ mod npy;
 mod output;
 mod parameter;
 mod picture;
+mod recorded;
 mod scalar;
 mod value;
 
@@ -18,4 +19,5 @@ pub use compare::{Expectation, Leeway, Tolerance};
 pub use image::{ImageLayout, image, sampler};
 pub use output::Output;
 pub use parameter::Parameter;
+pub use recorded::{buffer_file, value_text};
 pub use value::{by_value, local_bytes};

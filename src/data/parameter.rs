@@ -5,6 +5,7 @@ use std::fmt;
 use kiln_dialects::image::ImageKind;
 use kiln_dialects::signature::KernelArg;
 use kiln_runtime::ArgKind;
+use kiln_runtime::exec::RecordedArg;
 use serde::{Deserialize, Serialize};
 
 use super::array::Element;
@@ -36,6 +37,17 @@ impl Parameter {
             kind: ArgKind::of(arg),
             size: arg.size as usize,
             type_name: arg.type_name.clone(),
+            base_type_name: arg.base_type_name.clone(),
+        }
+    }
+
+    /// Only its type is of use.
+    pub fn recorded(arg: &RecordedArg) -> Parameter {
+        Parameter {
+            name: arg.name.clone(),
+            kind: ArgKind::Value,
+            size: arg.size,
+            type_name: arg.base_type_name.clone(),
             base_type_name: arg.base_type_name.clone(),
         }
     }

@@ -192,16 +192,19 @@ impl<'a> BoundJob<'a> {
         if self.last_run < LONG_RUN {
             self.run_afresh()?;
         }
-        let samples = self.sample(time.saturating_sub(start.elapsed()))?;
+        let samples = self.sample(time.saturating_sub(start.elapsed()), false)?;
         wait_until_idle();
         Ok(samples)
     }
 
     /// The seconds of each run that starts within `time`: at least one.
-    pub fn sample(&mut self, time: Duration) -> Result<Vec<f64>> {
+    pub fn sample(&mut self, time: Duration, by_driver: bool) -> Result<Vec<f64>> {
         let (start, mut samples) = (Instant::now(), Vec::new());
         while samples.is_empty() || start.elapsed() < time {
-            samples.push(self.run_afresh()?.as_secs_f64());
+            self.device_time = by_driver.then_some(Duration::ZERO);
+            let host_time = self.run_afresh()?;
+            let taken = self.device_time.take().unwrap_or(host_time);
+            samples.push(taken.max(Duration::from_nanos(1)).as_secs_f64());
         }
         Ok(samples)
     }

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use kiln_runtime::{Schedules, remote};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
@@ -43,6 +43,9 @@ const NO_CACHES: [(&str, &str); 6] = [
     ("AMD_COMGR_CACHE", "0"),
     ("MESA_SHADER_CACHE_DISABLE", "true"),
 ];
+
+/// How long pocl-remote's servers may take to answer at first.
+const CONNECTING: Duration = Duration::from_secs(60);
 
 /// Who is blamed for a crash.
 const COMPILER: &str = "the compiler";
@@ -103,7 +106,15 @@ impl Worker {
     ) -> Result<(Worker, DeviceInfo)> {
         let mut worker = Worker::spawn(purpose, timeout).context("cannot start a child process")?;
         let device = device.map(str::to_owned);
-        let info = worker.ask(&Open { device }, "the OpenCL driver", None)?;
+        let is_for_tuning = matches!(purpose, Purpose::Tune { .. });
+        let open = Open {
+            device,
+            is_for_tuning,
+        };
+        let info = match remote::named_servers().is_empty() {
+            true => worker.ask(&open, "the OpenCL driver", None)?,
+            false => worker.ask(&open, "pocl-remote", Some(CONNECTING))?,
+        };
         Ok((worker, info))
     }
 
@@ -287,6 +298,11 @@ impl Worker {
             }
             Err(error) if error.kind() == ErrorKind::TimedOut => {
                 self.process.kill()?;
+                ensure!(
+                    suspect == KERNEL,
+                    "{suspect} did not answer within {:?}",
+                    limit.unwrap_or_default()
+                );
                 let seconds = self.timeout.unwrap_or_default().as_millis() as f64 / 1000.0;
                 bail!("the kernel did not finish within the `--timeout` of {seconds} seconds")
             }

@@ -20,6 +20,8 @@ use crate::job::{Plan, ProgramInfo};
 #[derive(Serialize, Deserialize)]
 pub struct Open {
     pub device: Option<String>,
+    /// A survey will want to know the devices that are like it.
+    pub is_for_tuning: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -79,9 +79,7 @@ pub fn measure(
 /// Runs the job with kernels that count their floating-point and their integer operations.
 fn count(queue: &Queue, source: &Source, mut start: Start) -> Result<[u64; 2]> {
     let (context, place) = (queue.context(), start.buffers.len());
-    let (options, bits) = (&source.options, context.device().address_bits());
-    let program = kiln_compiler::Program::compile(&source.name, &source.text, options, bits);
-    let program = program.map_err(Error::from)?;
+    let (options, program) = (&source.options, source.compile()?);
     start.buffers.push(serde_bytes::Bytes::new(&[0; 16]));
     for call in &mut start.plan.calls {
         call.args.push(Value::Buffer(place));

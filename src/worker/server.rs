@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use kiln_compiler::Options;
+use kiln_compiler::{Options, Schedule};
 use kiln_dialects::signature::KernelSignature;
 use kiln_runtime::{
     Context, Device, Error, Program, Queue, Route, Routing, Schedules, Source, remote,
@@ -19,7 +19,7 @@ use super::bound::BoundJob;
 use super::choice::Choice;
 use super::protocol::{Build, Built, Channel, DeviceInfo, Failure, Launch, Open, Request};
 use super::roofline;
-use super::trials::Trials;
+use super::trials::{self, Trials};
 use crate::data::Parameter;
 use crate::job::{Call, KernelInfo, ProgramInfo};
 
@@ -47,6 +47,11 @@ fn answer(channel: &Channel, answer: impl Serialize) -> io::Result<()> {
 fn converse(channel: &Channel, colour: &mut bool) -> Result<()> {
     let open: Open = channel.receive()?;
     let device = Device::select(open.device.as_deref())?;
+    // Later, a server that has gone would be missing from the list.
+    let mut equals = open
+        .is_for_tuning
+        .then(|| trials::equals(&device))
+        .transpose()?;
     if let Some(server) = device.server() {
         watch(server, device.clone(), Channel(channel.0.try_clone()?));
     }
@@ -59,8 +64,10 @@ fn converse(channel: &Channel, colour: &mut bool) -> Result<()> {
 
     let request: Build = channel.receive()?;
     *colour = request.colour;
-    let schedules = Schedules::open(request.schedule.as_deref(), request.store.as_deref())?;
-    let (source, built, build_time) = build(queue.context(), &request, &schedules)?;
+    let schedules = Schedules::open(request.schedule.as_deref(), request.store.as_deref())
+        .map_err(Error::from)?;
+    let (source, built, build_time) =
+        build(queue.context(), &request, &schedules, open.is_for_tuning)?;
     answer(channel, &built)?;
 
     let (start, mut choice) = (channel.receive_bytes()?, Choice::default());
@@ -82,7 +89,11 @@ fn converse(channel: &Channel, colour: &mut bool) -> Result<()> {
             (Request::Measure(time), _) => answer(channel, bound.measure(time)?)?,
             (Request::Survey(kernel, probes), trials) => {
                 let trials = trials.insert(Trials::new(&mut bound, kernel)?);
-                answer(channel, trials.survey(&mut bound, &source, &probes)?)?;
+                let equals = equals.take().unwrap_or_default();
+                answer(
+                    channel,
+                    trials.survey(&mut bound, &source, &probes, equals)?,
+                )?;
             }
             (Request::Prepare(slot, variant), Some(trials)) => {
                 let prepared = trials.prepare(&mut bound, &source, slot, &variant);
@@ -116,12 +127,15 @@ fn build(
     context: &Context,
     build: &Build,
     schedules: &Schedules,
+    is_for_tuning: bool,
 ) -> Result<(Source, Built, Duration)> {
     let route = build.route.route();
     // The driver's compiler would ignore the schedule.
     let strict = build.strict || schedules.plain.is_some();
     let mut options = Options::parse(&build.options)?;
-    options.schedule = schedules.plain.clone();
+    // With no schedule, a huge kernel would start as a draft, which any candidate would beat.
+    let standard = is_for_tuning.then(|| Schedule::standard().clone());
+    options.schedule = schedules.plain.clone().or(standard);
     options.spirv_version = build.spirv_version.as_ref().and_then(|v| v.parse().ok());
     let mut start = Instant::now();
     let routing = Routing { route, strict };

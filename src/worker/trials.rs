@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use kiln_compiler::Schedule;
 use kiln_runtime::{Device, Error, Kernel, Route, Source, remote};
 use serde::{Deserialize, Serialize};
@@ -104,12 +104,20 @@ impl Trials {
         })
     }
 
-    pub fn survey(&self, job: &mut BoundJob, source: &Source, probes: &[String]) -> Result<Survey> {
+    pub fn survey(
+        &self,
+        job: &mut BoundJob,
+        source: &Source,
+        probes: &[String],
+        equals: Vec<Seat>,
+    ) -> Result<Survey> {
         let (device, kernel) = (source.program.context().device(), self.kernel.as_str());
-        let (name, bits) = (&source.name, device.address_bits());
+        ensure!(
+            source.program.variable_bytes() == 0,
+            "a program with variables in `global` memory cannot be tuned, as they are not restored"
+        );
         // A source that only the driver can read is taken to tell its groups apart.
-        let program =
-            kiln_compiler::Program::compile(name, &source.text, &source.options, bits).ok();
+        let program = source.compile().ok();
         let text = |schedule: &Schedule| program.as_ref()?.scheduled(kernel, schedule).ok();
         let standard = (self.route != Route::Driver).then(|| text(Schedule::standard()));
         let changes = |probe: &String| {
@@ -140,7 +148,7 @@ impl Trials {
             group_limit: device.limits().work_group_size,
             local_limits: device.limits().local_size,
             changed_bytes: job.overwritten_bytes()?,
-            equals: equals(device)?,
+            equals,
         })
     }
 
@@ -201,11 +209,16 @@ impl Trials {
 
     pub fn time(&self, job: &mut BoundJob, slot: usize, time: Duration) -> Result<Vec<f64>> {
         job.code.clone_from(&self.slots[slot]);
-        job.sample(time)
+        // The default is timed far more often than any candidate, so only it would earn a second.
+        job.code
+            .iter()
+            .for_each(|(kernel, _)| kernel.keep_first_build());
+        // A driver's clock leaves out the way to the device, which may be a network.
+        job.sample(time, self.route != Route::Native)
     }
 }
 
-fn equals(own: &Device) -> Result<Vec<Seat>> {
+pub fn equals(own: &Device) -> Result<Vec<Seat>> {
     let traits = |device: &Device| {
         let (name, routes) = (device.name().to_owned(), device.routes().to_vec());
         (name, device.driver(), routes, device.limits().compute_units)

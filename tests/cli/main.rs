@@ -22,3 +22,4 @@ mod run;
 mod schedule;
 mod shell;
 mod terminal;
+mod tune;

@@ -101,7 +101,20 @@ unsafe fn launch(
     range: &NdRange,
     after: &[cl_event],
 ) -> Status<Event> {
-    let (queue, kernel) = (&record.queue, code.kernel()?);
+    let (queue, signature) = (&record.queue, &code.signature);
+    // SAFETY: the caller says so.
+    let copies = unsafe { code.tuning.record(queue, signature, (args, range), after) };
+    let copied: SmallVec<[cl_event; 8]> = copies.iter().map(|copy| copy.raw().get()).collect();
+    // The copies have waited for the program's events.
+    let after = if copied.is_empty() { after } else { &copied };
+    let tuned = boundary::ready_to_compile(|| code.tuning.for_launch(&signature.name, range));
+    let (kernel, range) = match &tuned {
+        Some(tuned) => {
+            code.watch(tuned.kernel);
+            (&**tuned.kernel, &tuned.range)
+        }
+        None => (code.kernel()?, range),
+    };
     // SAFETY: the caller says so.
     let launch = || unsafe { queue.launch_after_raw(kernel, args, range, after) };
     let event = boundary::ready_to_compile(launch).map_err(|error| match error {

@@ -39,6 +39,7 @@ impl Unit {
     pub fn for_compiler(&self) -> kiln_compiler::Unit {
         let mut options = Options::parse_for_driver(&self.options);
         options.embed_headers(self.headers.iter().cloned());
+        options.schedule = crate::tuning::plain_schedule();
         kiln_compiler::Unit {
             name: SOURCE_NAME.into(),
             text: self.source.clone(),

@@ -280,13 +280,14 @@ impl Target<'_> {
                 (program, Binary::Executable(units))
             }
         };
+        let executable = Executable::new(program.clone(), binary.units(), self.device);
         Ok(Product {
             binary,
             log: program
                 .warnings()
                 .map(ToString::to_string)
                 .unwrap_or_default(),
-            executable: Some(Executable::new(program, self.device).map_err(log_of)?),
+            executable: Some(executable.map_err(log_of)?),
         })
     }
 }

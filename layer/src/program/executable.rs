@@ -5,11 +5,13 @@ use std::sync::{Arc, Once, OnceLock};
 
 use kiln_dialects::signature::KernelSignature;
 use kiln_runtime::exec::Counter;
-use kiln_runtime::{Kernel, KernelLimits, Program, Route};
+use kiln_runtime::{Kernel, KernelLimits, Program, Route, Source};
 use opencl_sys::CL_INVALID_PROGRAM_EXECUTABLE;
 
+use super::binary::Unit;
 use crate::boundary::{Status, driver_code, ready_to_compile};
 use crate::report;
+use crate::tuning::Tuning;
 
 pub struct Executable {
     pub kernels: Vec<Arc<Code>>,
@@ -19,9 +21,28 @@ pub struct Executable {
 impl Executable {
     /// Host code is made at a kernel's first launch. A driver builds all kernels at once, so
     /// that is done now, when it can still fail the build.
-    pub fn new(program: Program, device: usize) -> kiln_runtime::Result<Executable> {
+    pub fn new(
+        program: Program,
+        units: &[Unit],
+        device: usize,
+    ) -> kiln_runtime::Result<Executable> {
+        let source = (units.first().filter(|_| units.len() == 1)).map(|unit| {
+            let kiln_compiler::Unit {
+                name,
+                text,
+                options,
+            } = unit.for_compiler();
+            let (program, text) = (program.clone(), text.into());
+            Arc::new(Source {
+                program,
+                name,
+                text,
+                options,
+            })
+        });
         let kernels = program.kernels().iter();
-        let kernels = kernels.map(|signature| Arc::new(Code::new(&program, signature, device)));
+        let kernels = kernels
+            .map(|signature| Arc::new(Code::new(&program, signature, source.clone(), device)));
         let kernels: Vec<_> = kernels.collect();
         if program.best_route() != Route::Native {
             for code in &kernels {
@@ -42,6 +63,7 @@ pub struct Code {
     /// An index into the context's devices.
     pub device: usize,
     pub program: Program,
+    pub tuning: Tuning,
     kernel: OnceLock<kiln_runtime::Result<Kernel>>,
     /// What happens once on each route: the line about a fallback, and the entry in the tally.
     arrivals: [OnceLock<Option<&'static Counter>>; Route::ALL.len()],
@@ -50,11 +72,17 @@ pub struct Code {
 }
 
 impl Code {
-    fn new(program: &Program, signature: &KernelSignature, device: usize) -> Code {
+    fn new(
+        program: &Program,
+        signature: &KernelSignature,
+        source: Option<Arc<Source>>,
+        device: usize,
+    ) -> Code {
         Code {
             signature: signature.clone(),
             device,
             program: program.clone(),
+            tuning: Tuning::new(source),
             kernel: OnceLock::new(),
             arrivals: Default::default(),
             failure_note: Once::new(),
@@ -65,7 +93,7 @@ impl Code {
     fn make(&self) -> &kiln_runtime::Result<Kernel> {
         self.kernel.get_or_init(|| {
             let kernel = ready_to_compile(|| self.program.kernel(&self.signature.name))?;
-            self.counter(&kernel, kernel.route());
+            self.watch(&kernel);
             if kernel.route() != Route::Native {
                 // Later, the driver would count the last launch's local memory too.
                 self.limits
@@ -94,6 +122,13 @@ impl Code {
         CL_INVALID_PROGRAM_EXECUTABLE
     }
 
+    /// Gives the tally the times of `kernel`, which may be a tuned one.
+    pub fn watch(&self, kernel: &Kernel) {
+        if let Some(counter) = self.counter(kernel, kernel.route()) {
+            kernel.time_native_launches(counter);
+        }
+    }
+
     /// Where launches are counted. `route` is the kernel's present one.
     pub fn counter(&self, kernel: &Kernel, route: Route) -> Option<&'static Counter> {
         let name = &self.signature.name;
@@ -101,7 +136,7 @@ impl Code {
             if let Some(fallback) = kernel.fallback() {
                 report::note(format_args!("kernel `{name}` {fallback}"));
             }
-            report::counter(name, route).inspect(|counter| kernel.time_native_launches(counter))
+            report::counter(name, route)
         })
     }
 }

@@ -1,11 +1,13 @@
 //! What passes between `kiln exec` and the layer in the processes under it: settings down, and a
 //! tally of launches up. Both ends are of one release, so neither format is kept for long.
 
+mod record;
 mod tally;
 
 use std::env;
 use std::path::PathBuf;
 
+pub use record::{RecordedArg, RecordedValue, Recorder, Recording};
 use serde::{Deserialize, Serialize};
 pub use tally::{Counter, Row, Tally};
 
@@ -16,6 +18,10 @@ pub struct Settings {
     pub routing: Routing,
     /// No report is wanted, so launches need not be counted.
     pub quiet: bool,
+    /// What `--schedule` names.
+    pub schedule: Option<PathBuf>,
+    /// The folder for a [`Recorder`].
+    pub record: Option<PathBuf>,
     /// The file of the [`Tally`].
     pub tally: Option<PathBuf>,
     /// The socket at which `kiln exec` runs LLVM for the layer.

@@ -2,6 +2,7 @@
 
 mod child;
 mod layer;
+mod record;
 mod report;
 
 use std::ffi::OsString;
@@ -12,12 +13,13 @@ use std::{fs, thread};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use kiln_runtime::Routing;
 use kiln_runtime::exec::{Settings, Tally};
+use kiln_runtime::{Routing, Schedules};
 
 use super::check::{Checker, NO_FAULTS, verdict};
 use crate::cli::RouteChoice;
-use crate::terminal;
+use crate::terminal::{self, Rendered};
+use record::Records;
 
 const NOT_LOADED: &str = "the command never loaded Kiln's layer, so Kiln ran none of its kernels: \
     it made no OpenCL call, found no driver, cleared its environment, or has an OpenCL loader \
@@ -37,6 +39,12 @@ pub struct ExecFlags {
     /// Find bad accesses, races, divergent barriers and reads of uninitialised local memory
     #[arg(long)]
     check: bool,
+    /// A transform script, a folder of tuned ones, or `default` [default: what `kiln tune` stored]
+    #[arg(long, value_name = "FILE")]
+    schedule: Option<PathBuf>,
+    /// Save each kernel's first launch at each size as a launch file in this folder
+    #[arg(long, value_name = "DIR")]
+    record: Option<PathBuf>,
     /// Leave out the report of kernels at the end
     #[arg(long)]
     quiet: bool,
@@ -56,12 +64,17 @@ pub fn exec(flags: &ExecFlags) -> Result<ExitCode> {
         .context("cannot make a temporary folder")?;
     let tally = folder.path().join("tally");
     fs::write(&tally, "").with_context(|| format!("cannot write {}", tally.display()))?;
+    let records = flags.record.as_deref().map(Records::new).transpose()?;
     let settings = Settings {
         routing: Routing {
             route: flags.route.route(),
             strict: flags.strict,
         },
         quiet: flags.quiet,
+        schedule: flags.schedule.as_deref().map(schedule).transpose()?,
+        record: records
+            .as_ref()
+            .map(|records| records.raw.path().to_owned()),
         tally: Some(tally.clone()),
         llvm_relay: start_relay(folder.path()),
     };
@@ -78,6 +91,9 @@ pub fn exec(flags: &ExecFlags) -> Result<ExitCode> {
         None => terminal::note(format_args!("warning: {NOT_LOADED}")),
         Some(rows) => terminal::note(report::table(rows)),
     }
+    records
+        .map(|records| records.finish(flags.quiet))
+        .transpose()?;
     if let Some(faults) = faults.filter(|_| rows.is_some()) {
         verdict(&faults)?;
         if !flags.quiet {
@@ -87,6 +103,15 @@ pub fn exec(flags: &ExecFlags) -> Result<ExitCode> {
     Ok(match status.success() && rows.is_none() && strict {
         true => ExitCode::FAILURE,
         false => child::pass_on(status),
+    })
+}
+
+/// Checks it now, and makes it a path that holds in whatever folder the program moves to.
+fn schedule(path: &Path) -> Result<PathBuf> {
+    Schedules::open(Some(path), None).map_err(Rendered::from)?;
+    Ok(match path == Path::new(Schedules::DEFAULT) {
+        true => path.to_owned(),
+        false => std::path::absolute(path)?,
     })
 }
 

@@ -10,7 +10,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::journal::{Settings, Trial};
-use super::lane::{Lane, TURN};
+use super::lane::Lane;
 use super::space::Space;
 use super::subject::Subject;
 use crate::statistics::{median, spread};
@@ -48,9 +48,8 @@ pub struct Finals(pub Vec<Finalist>);
 
 /// The time that finals with this many finalists need at least.
 pub fn least_time(subject: &Subject, finalists: usize) -> Duration {
-    let turn = TURN.max(Duration::from_secs_f64(subject.default_seconds));
     let turns = (FEWEST_ROUNDS * (1 + finalists)) as u32;
-    subject.start_time + finalists as u32 * subject.build_time + turns * turn
+    subject.start_time + finalists as u32 * subject.build_time + turns * subject.turn_time
 }
 
 /// The settings and variants of those that looked faster than the default, as many as there is time

@@ -30,6 +30,8 @@ pub struct Subject {
     pub survey: Survey,
     /// The time of one run of the job.
     pub default_seconds: f64,
+    /// What a turn of timing it costs.
+    pub turn_time: Duration,
     /// From the source to the first result.
     pub build_time: Duration,
     /// The same from the start of a worker.
@@ -65,8 +67,10 @@ impl Subject {
         let build_time = Duration::from_secs_f64(first.compile_seconds);
         let patience = (choice.timeout).unwrap_or(LEAST_PATIENCE.max(PATIENCE * build_time));
         let again = worker.prepare(DEFAULT_SLOT, &Variant::default(), patience)?;
+        let turn = Instant::now();
         let subject = Subject {
             default_seconds: median(&worker.time(DEFAULT_SLOT, lane::TURN, patience)?),
+            turn_time: turn.elapsed(),
             launches: launches_of(&job, &kernel),
             route: choice.route,
             strict: choice.strict,
