@@ -1,5 +1,5 @@
 # Each target installs what it needs and does not find, and says so.
-.PHONY: fuzz install uninstall dist demo test bench gpu-test gpu-bundle
+.PHONY: fuzz install uninstall dist demo test conformance bench gpu-test gpu-bundle
 
 # Draw a picture with Kiln, and time it against the driver's compiler.
 demo:
@@ -16,6 +16,10 @@ dist:
 # Run every lint and test.
 test:
 	@scripts/test.sh
+
+# Run the outside suites and the long sweeps whole. SUITES="piglit random" picks some.
+conformance:
+	@scripts/conformance.sh $(SUITES)
 
 # Time Kiln against pocl 7.1, Intel's runtime and OpenBLAS. PARTS="kernels sgemm" picks parts.
 bench:

@@ -185,3 +185,7 @@ need_suite() {
 need_tuning_tools() {
     need_packages "Chromium, and the commands ip and unshare" chromium iproute2 util-linux
 }
+
+need_piglit() {
+    need_packages "piglit, with its OpenCL tests" piglit
+}

@@ -29,6 +29,10 @@ cargo rustc --locked -p kiln --no-default-features --lib -- --cfg fuzzing
 cargo build --locked --workspace
 cargo test --locked --workspace --no-fail-fast
 KILN="${CARGO_TARGET_DIR:-target}/debug/kiln" scripts/conformance/sources.sh 400
+KILN="${CARGO_TARGET_DIR:-target}/debug/kiln" scripts/conformance/piglit.sh native '' 37
+if has_peer pocl-7.1; then
+    KILN="${CARGO_TARGET_DIR:-target}/debug/kiln" scripts/conformance/piglit.sh spirv 'image|sampler\.|build/printf'
+fi
 # Runs each benchmark once, untimed.
 cargo test --locked --workspace --bench compile_time --bench run_time
 python3 -B -m benches.peers kernels --only reduce --budget 0.01 --peer "$(vendors_of intel)" \

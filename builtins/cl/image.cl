@@ -172,6 +172,7 @@ static Axis locate(uint sampler, bool is_linear, float at, int size) {
 }
 
 //@ define blend_plane BLEND
+#if TEXEL_IS_FLOAT
 #define BLEND(axis, low, high) ((1 - axis.share) * (low) + axis.share * (high))
 
 static float4 blend_row(Image image, uint sampler, Axis x, int y, int z) {
@@ -185,6 +186,7 @@ static float4 blend_plane(Image image, uint sampler, Axis x, Axis y, int z) {
     return BLEND(y, blend_row(image, sampler, x, y.low, z), blend_row(image, sampler, x, y.high, z));
 #endif
 }
+#endif
 
 //@ read_imagef read_imagei read_imageui
 R body(Image image, uint sampler, P2 at) {

@@ -127,6 +127,11 @@ impl HostKernel {
         }
     }
 
+    /// Whether the code is to run in the mode that takes denormal numbers for zero.
+    pub fn flushes_denormals(&self) -> bool {
+        self.options.flushes_denormals
+    }
+
     pub fn hints(&self) -> &LaunchHints {
         &self.hints
     }

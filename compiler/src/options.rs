@@ -20,12 +20,7 @@ const VERSIONS: [(&str, LanguageVersion); 5] = [
 ];
 
 /// Options that allow what Kiln does not do, or ask for what it does anyway. A driver gets them.
-const WITHOUT_EFFECT: [&str; 4] = [
-    "-cl-denorms-are-zero",
-    "-cl-no-subgroup-ifp",
-    "-cl-strict-aliasing",
-    "-g",
-];
+const WITHOUT_EFFECT: [&str; 3] = ["-cl-no-subgroup-ifp", "-cl-strict-aliasing", "-g"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
@@ -33,6 +28,7 @@ pub struct Options {
     opt_disable: bool,
     kernel_arg_info: bool,
     exact_division: bool,
+    pub(crate) flushes_denormals: bool,
     /// The version that SPIR-V must have. No build option spells it.
     pub spirv_version: Option<SpirvVersion>,
     /// What replaces the default schedule. No build option spells it.
@@ -136,6 +132,7 @@ impl Options {
             "-cl-single-precision-constant" => frontend.single_precision_constants = true,
             "-cl-fast-relaxed-math" => frontend.fast_relaxed_math = true,
             "-cl-fp32-correctly-rounded-divide-sqrt" => self.exact_division = true,
+            "-cl-denorms-are-zero" => self.flushes_denormals = true,
             "-cl-opt-disable" => self.opt_disable = true,
             "-cl-kernel-arg-info" => self.kernel_arg_info = true,
             _ if WITHOUT_EFFECT.contains(&word) => {}

@@ -9,7 +9,7 @@ use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{ptr, slice};
 
-use kiln_runtime::{DefaultFloatMode, Error};
+use kiln_runtime::{Error, FloatMode};
 use opencl_sys::*;
 
 pub type Status<T = ()> = Result<T, cl_int>;
@@ -113,6 +113,6 @@ pub unsafe fn optional_text<'a>(text: *const c_char) -> Option<&'a [u8]> {
 /// Runs `work`, which may compile, whatever state the program's thread is in: its stack may be
 /// small, and a program built with `-ffast-math` flushes denormals, which would change constants.
 pub fn ready_to_compile<T>(work: impl FnOnce() -> T) -> T {
-    let _mode = DefaultFloatMode::enter();
+    let _mode = FloatMode::enter(false);
     stacker::maybe_grow(256 << 10, 8 << 20, work)
 }

@@ -37,7 +37,7 @@ pub fn rewrite_calls(module: &mut Module) -> Result<(), String> {
             .first()
             .and_then(|&arg| b.defined_by::<llvm::AddressOf>(arg));
         let global = address.and_then(|it| b.cast::<llvm::Global>(symbols[&it.global_name(b)]));
-        let format = global.and_then(|global| b.attr_bytes(global.value(b)?));
+        let format = global.and_then(|global| text_of(b, global));
         let format = format
             .ok_or("in PTX, the format of `printf` must be a literal")?
             .to_vec();
@@ -59,6 +59,20 @@ pub fn rewrite_calls(module: &mut Module) -> Result<(), String> {
     }
     b.erase(declared.0);
     Ok(())
+}
+
+fn text_of(module: &Module, global: llvm::Global) -> Option<&[u8]> {
+    match global.value(module) {
+        Some(value) => module.attr_bytes(value),
+        // An empty string is written as a zero.
+        None => module
+            .nested_ops(global.0)
+            .into_iter()
+            .filter(|&op| !module.results(op).is_empty())
+            .map(|op| module.is::<llvm::Zero>(op))
+            .eq([true])
+            .then_some(&[]),
+    }
 }
 
 /// Gives each lane a conversion of its own. `None` if the format is wrong, or needs more values.

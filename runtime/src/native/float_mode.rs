@@ -7,19 +7,29 @@
 /// Round to nearest, keep denormals, and mask every exception.
 const DEFAULT_MODE: u32 = 0x1f80;
 
-/// Holds the thread in the default mode until dropped.
-pub struct DefaultFloatMode {
+/// The bits that make denormal results and operands zero.
+const FLUSH_DENORMALS: u32 = 0x8040;
+
+/// Holds the thread in a kernel's mode until dropped.
+pub struct FloatMode {
     saved: u32,
 }
 
-impl DefaultFloatMode {
-    pub fn enter() -> DefaultFloatMode {
-        let saved = swap(DEFAULT_MODE);
-        DefaultFloatMode { saved }
+impl FloatMode {
+    pub fn enter(flushes_denormals: bool) -> FloatMode {
+        let saved = swap(
+            DEFAULT_MODE
+                | if flushes_denormals {
+                    FLUSH_DENORMALS
+                } else {
+                    0
+                },
+        );
+        FloatMode { saved }
     }
 }
 
-impl Drop for DefaultFloatMode {
+impl Drop for FloatMode {
     fn drop(&mut self) {
         swap(self.saved);
     }
@@ -28,7 +38,7 @@ impl Drop for DefaultFloatMode {
 #[cfg(target_arch = "x86_64")]
 fn swap(mode: u32) -> u32 {
     let mut old = 0u32;
-    // SAFETY: both operands are `u32`s on the stack, and `mode` is the default or was read from
+    // SAFETY: both operands are `u32`s on the stack, and `mode` is made of those above or was read from
     // the register, so it has no reserved bit.
     unsafe {
         std::arch::asm!(
@@ -54,9 +64,9 @@ mod tests {
 
     #[test]
     fn the_mode_is_set_and_restored() {
-        let flush_to_zero = DEFAULT_MODE | 0x8040;
+        let flush_to_zero = DEFAULT_MODE | FLUSH_DENORMALS;
         let original = swap(flush_to_zero);
-        let guard = DefaultFloatMode::enter();
+        let guard = FloatMode::enter(false);
         let inside = swap(DEFAULT_MODE);
         drop(guard);
         assert_eq!((inside, swap(original)), (DEFAULT_MODE, flush_to_zero));

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use kiln_dialects::host::{BLOCK_ALIGN, EntryLayout, Grid, SLACK};
 
 use super::checked::Check;
-use super::float_mode::DefaultFloatMode;
+use super::float_mode::FloatMode;
 use super::schedule::{Run, Schedule};
 use super::variant::Variant;
 use super::{pool, printf};
@@ -38,6 +38,7 @@ pub struct Job {
     schedule: Schedule,
     groups_left: AtomicU64,
     check: Option<Box<Check>>,
+    pub flushes_denormals: bool,
 }
 
 impl Job {
@@ -71,6 +72,7 @@ impl Job {
             groups_left: AtomicU64::new(schedule.group_count()),
             schedule,
             check: None,
+            flushes_denormals: false,
         }
     }
 
@@ -110,7 +112,7 @@ impl Job {
     /// Until the job is done, its buffers must be alive, and `arena` must be
     /// [`Job::arena_size`] aligned bytes that no other thread uses.
     pub unsafe fn work(&self, thread: usize, arena: *mut u8, patience: Option<Duration>) -> bool {
-        let _mode = DefaultFloatMode::enter();
+        let _mode = FloatMode::enter(self.flushes_denormals);
         let args: *const u8 = self.args.as_ptr().cast();
         if let Some(check) = &self.check {
             // SAFETY: as below, and only this thread works on a checked job.

@@ -36,7 +36,7 @@ use checked::CheckedVariants;
 use edition::Edition;
 pub(crate) use enqueue::{InFlight, buffer_address};
 use facts::Grouping;
-pub use float_mode::DefaultFloatMode;
+pub use float_mode::FloatMode;
 use job::Job;
 pub(crate) use scalars::integer;
 use scalars::{Scalars, Stability};
@@ -197,9 +197,15 @@ impl NativeKernel {
     }
 
     fn job(&self, queue: &Queue, args: &[Arg], shape: &Shape) -> Result<Job> {
-        if let Some(log) = kiln_checker::Log::of_process() {
-            return self.checked.job(&self.host, args, shape, log);
-        }
+        let mut job = match kiln_checker::Log::of_process() {
+            Some(log) => self.checked.job(&self.host, args, shape, log)?,
+            None => self.unchecked_job(queue, args, shape)?,
+        };
+        job.flushes_denormals = self.host.flushes_denormals();
+        Ok(job)
+    }
+
+    fn unchecked_job(&self, queue: &Queue, args: &[Arg], shape: &Shape) -> Result<Job> {
         let (shape, facts, offered) = self.facts(args, shape);
         let edition =
             lock(&self.variants).get_or_make(&facts, || Edition::new(&self.host, &facts))?;

@@ -115,7 +115,7 @@ kernel void k(global double4 *colours, write_only image2d_t to, image2d_t from, 
     int2 at = (int2)(get_global_id(0), get_global_id(1));
     int i = at.y * get_image_width(to) + at.x;
     WRITE(to, at, CONVERT(colours[i]));
-    colours[i] = convert_double4(READ(from, at));
+    colours[i] = convert_double4(at.y ? READ(from, at) : READ(from, CLK_FILTER_NEAREST, convert_float2(at)));
     *codes = (int2)(get_image_channel_order(from), get_image_channel_data_type(to));
 }";
 

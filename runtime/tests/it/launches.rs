@@ -162,3 +162,28 @@ fn sizes_that_do_not_fit_are_refused() {
         }
     });
 }
+
+#[test]
+fn native_code_flushes_denormals_only_when_told() {
+    on_each_driver(|rig| {
+        for (option, expected) in [
+            ("-cl-denorms-are-zero", 0.0),
+            ("-w", f32::MIN_POSITIVE / 2.0),
+        ] {
+            let source = "kernel void k(global float *x) { *x *= 0.5f; }";
+            let program = rig.build(
+                source,
+                &[option],
+                kiln_runtime::Routing::only(Route::Native),
+            );
+            let (kernel, x) = (
+                program.unwrap().kernel("k").unwrap(),
+                rig.buffer(&[f32::MIN_POSITIVE]),
+            );
+            rig.queue
+                .launch(&kernel, &[Arg::Buffer(&x)], &NdRange::new(&[1]))
+                .unwrap();
+            assert_eq!(rig.read::<u32>(&x), [expected.to_bits()], "{option}");
+        }
+    });
+}

@@ -115,7 +115,18 @@ fn ptxas_takes_them_for_sm_70() {
 
 #[test]
 fn ptxas_takes_them_for_sm_90() {
-    check_ptx("sm_90", |_| true);
+    check_ptx("sm_90", |overload| !has_half(overload));
+}
+
+#[test]
+fn ptxas_takes_those_of_half() {
+    // The rest only call bodies that these have.
+    check_ptx("sm_70", |overload| {
+        let is_repeat = overload.gentype.lanes > 1 && overload.builtin().is_elementwise();
+        has_half(overload)
+            && !is_repeat
+            && (overload.name.rounding.is_none() || overload.gentype.base.is_float())
+    });
 }
 
 #[test]

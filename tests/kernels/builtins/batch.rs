@@ -8,8 +8,8 @@ use std::fs;
 
 use kiln_dialects::builtin::{Base, Builtin, CType, Overload};
 
-use super::number::{self, Number, bytes};
-use super::reference;
+use super::number::{self, Expected, Number, bytes};
+use super::{precise, reference};
 use crate::Outcome;
 use crate::device::{Device, Route};
 use crate::launch::Launch;
@@ -205,7 +205,7 @@ impl<'a> Batch<'a> {
             .iter()
             .map(|arg| arg.read(&self.input, self.length))
             .collect();
-        let mut faults = Vec::new();
+        let (mut faults, mut inexact) = (Vec::new(), Vec::new());
         for (array, expect) in call
             .results
             .iter()
@@ -226,6 +226,15 @@ impl<'a> Batch<'a> {
                     .zip(found)
                     .enumerate()
                 {
+                    if array.start == call.results[0].start {
+                        inexact.extend(inexact_double(
+                            call.overload,
+                            &args,
+                            lane,
+                            expected,
+                            *found,
+                        ));
+                    }
                     // Drivers' own functions often give a zero the wrong sign.
                     let expected = if route == Route::Native {
                         expected
@@ -240,11 +249,37 @@ impl<'a> Batch<'a> {
                 }
             }
         }
+        faults.extend(precise::faults(call.overload.builtin(), &inexact));
         let first = faults.first()?;
         Some(format!(
             "{}: {} wrong; {first}",
             call.overload,
             faults.len()
         ))
+    }
+}
+
+/// A lane of a math function's result, if it is a `double` that may have an error.
+fn inexact_double(
+    overload: &Overload,
+    args: &[&[Number]],
+    lane: usize,
+    expected: Expected,
+    found: Number,
+) -> Option<precise::Sample> {
+    let builtin = overload.builtin();
+    let is_geometric = matches!(
+        builtin,
+        Builtin::Length | Builtin::Distance | Builtin::Normalize
+    );
+    match expected {
+        Expected::Ulps(value, bound) if bound > 0.0 && value.is_finite() && value != 0.0 => {
+            (overload.result.base == Base::Double && !is_geometric).then(|| precise::Sample {
+                arguments: [0, 1].map(|at| args.get(at).map_or(0.0, |arg| arg[lane].real())),
+                found: found.real(),
+                bound,
+            })
+        }
+        _ => None,
     }
 }

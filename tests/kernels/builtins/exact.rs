@@ -50,7 +50,7 @@ fn round(x: f64, mode: Rounding) -> f64 {
     }
 }
 
-fn real_to_real(x: f64, to: Base, mode: Rounding) -> f64 {
+pub fn real_to_real(x: f64, to: Base, mode: Rounding) -> f64 {
     let rounded = round(x / ulp(x, to), mode) * ulp(x, to);
     let overflows = round(0.75f64.copysign(x), mode) != 0.0;
     match rounded.abs() > largest(to) && x.is_finite() {
@@ -76,7 +76,8 @@ pub fn convert(number: Number, to: Base, name: Name) -> Expected {
     if to.is_float() {
         let mode = name.rounding.unwrap_or(Rounding::NearestEven);
         return Expected::exactly(Number::Real(match number {
-            Number::Integer(n) => integer_to_real(n, to, mode),
+            // The second step only finds an overflow.
+            Number::Integer(n) => real_to_real(integer_to_real(n, to, mode), to, mode),
             Number::Real(x) => real_to_real(x, to, mode),
         }));
     }

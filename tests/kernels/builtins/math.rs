@@ -2,8 +2,9 @@
 
 use std::f64::consts::PI;
 
-use kiln_dialects::builtin::{Base, Builtin};
+use kiln_dialects::builtin::{Base, Builtin, Rounding};
 
+use super::exact::real_to_real;
 use super::number::Expected::{self, Anything, Near, Ulps};
 use super::number::{Number, format, largest, ulp};
 
@@ -68,7 +69,12 @@ fn either_zero(x: f64) -> Expected {
 /// For functions with no bound of their own: a few roundings of terms of size `scale`, where
 /// nothing comes near overflow or underflow.
 pub fn roughly(value: f64, scale: f64, base: Base) -> Expected {
-    if (1e-30..1e30).contains(&scale) {
+    let safe = if base == Base::Half {
+        1e-3..1e4
+    } else {
+        1e-30..1e30
+    };
+    if safe.contains(&scale) {
         Near(value, 8.0 * ulp(scale, base))
     } else {
         Anything
@@ -137,6 +143,9 @@ pub fn result(builtin: Builtin, base: Base, [x, y, z]: [f64; 3]) -> Expected {
         Fdim => exact(libm::fdim(x, y)),
         Floor => exact(x.floor()),
         Fma if is_single => exact((x as f32).mul_add(y as f32, z as f32).into()),
+        Fma if base == Base::Half => {
+            exact(real_to_real(x.mul_add(y, z), base, Rounding::NearestEven))
+        }
         Fma => exact(x.mul_add(y, z)),
         Fmax => either_zero(x.max(y)),
         Fmin => either_zero(x.min(y)),
@@ -165,6 +174,15 @@ pub fn result(builtin: Builtin, base: Base, [x, y, z]: [f64; 3]) -> Expected {
         Modf => exact(libm::modf(x).0),
         Nan => exact(f64::NAN),
         Nextafter if is_single => exact(libm::nextafterf(x as f32, y as f32).into()),
+        Nextafter if base == Base::Half => exact(match y.partial_cmp(&x) {
+            None => f64::NAN,
+            Some(order) if order.is_eq() => y,
+            _ if x.is_infinite() => largest(base).copysign(x),
+            _ if x == 0.0 => ulp(0.0, base).copysign(y),
+            // Toward zero the spacing is that just below `x`.
+            _ if (y > x) != (x > 0.0) => (x.abs() - ulp(x * 0.9999, base)).copysign(x),
+            _ => x + ulp(x, base).copysign(x),
+        }),
         Nextafter => exact(libm::nextafter(x, y)),
         Pow | Pown => Ulps(x.powf(y), 16.0),
         Powr => Ulps(powr(x, y), 16.0),
@@ -176,7 +194,7 @@ pub fn result(builtin: Builtin, base: Base, [x, y, z]: [f64; 3]) -> Expected {
         Sin | Sincos => Ulps(x.sin(), 4.0),
         Sinh => Ulps(x.sinh(), 4.0),
         Sinpi => Ulps(sinpi(x), 4.0),
-        Sqrt => Ulps(x.sqrt(), if is_single { 3.0 } else { 0.0 }),
+        Sqrt => Ulps(x.sqrt(), if base == Base::Double { 0.0 } else { 3.0 }),
         Tan => Ulps(x.tan(), 5.0),
         Tanh => Ulps(x.tanh(), 5.0),
         Tanpi => Ulps(sinpi(x) / cospi(x), 6.0),
@@ -189,7 +207,7 @@ pub fn result(builtin: Builtin, base: Base, [x, y, z]: [f64; 3]) -> Expected {
         Mix if (0.0..=1.0).contains(&z) => roughly(x + (y - x) * z, x.abs() + y.abs(), base),
         Smoothstep if x < y && (x.abs() + y.abs() + z.abs()) < largest(base) / 4.0 => {
             let t = ((z - x) / (y - x)).clamp(0.0, 1.0);
-            Near(t * t * (3.0 - 2.0 * t), 1e-5)
+            Near(t * t * (3.0 - 2.0 * t), ulp(1.0, base).max(1e-5))
         }
         Clamp | Max | Min | Mix | Smoothstep => Anything,
         Degrees => Ulps(x.to_degrees(), 2.0),

@@ -7,6 +7,7 @@ mod batch;
 mod exact;
 mod math;
 mod number;
+mod precise;
 mod reference;
 
 use std::env;

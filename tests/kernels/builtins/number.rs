@@ -133,13 +133,14 @@ impl Expected {
                 true
             }
             Expected::Ulps(x, ulps) => {
-                // For `double` the reference has a rounding error of its own.
-                let slack = if base == Base::Double && ulps > 0.0 {
-                    1.0
-                } else {
-                    0.0
+                let allowed = match base {
+                    // The reference has a rounding error of its own, so `precise` has the last word.
+                    Base::Double if ulps > 0.0 => ulps + 1.0,
+                    // No bound of `cl_khr_fp16` is tighter, but for the exact ones.
+                    Base::Half => ulps.min(1.0),
+                    _ => ulps,
                 };
-                found != x && (found - x).abs() <= (ulps + slack) * ulp(x, base)
+                found != x && (found - x).abs() <= allowed * ulp(x, base)
             }
         }
     }

@@ -1,0 +1,79 @@
+#!/usr/bin/env bash
+# Runs piglit's OpenCL programs under `kiln exec --strict`: `native` on the system's pocl, and
+# `spirv` on pocl 7.1. Every file must pass, but for those that piglit-exceptions.txt lists.
+# Usage: scripts/conformance/piglit.sh [ROUTE [PATTERN [STEP]]]
+# ROUTE may also be `driver`, for pocl 7.1's own compiler. Of the files whose paths match PATTERN,
+# one in STEP runs. KILN names the program to test, in place of a fresh release build.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+source scripts/setup.sh
+
+exceptions=$PWD/scripts/conformance/piglit-exceptions.txt
+
+list_files() {
+    (cd "$piglit" && find tests/cl/program generated_tests/cl -name '*.cl' -o -name '*.program_test') |
+        LC_ALL=C sort | grep -E -e "$1" | awk -v step="$2" '(NR - 1) % step == 0'
+}
+
+# verdict_of ROUTE FILE LOG prints pass, skip or fail.
+verdict_of() {
+    local verdict
+    (cd "$piglit" && timeout 900 "$KILN" exec --strict --quiet --route "$1" -- \
+        bin/cl-program-tester "$2") >"$3" 2>&1 </dev/null || true
+    verdict=$(sed -n 's/^PIGLIT: {"result": "\(.*\)" *}$/\1/p' "$3")
+    echo "${verdict:-fail}"
+}
+
+# Prints the route, the file, the verdict, and "intel" if the file ran there.
+run_file() {
+    local route=$1 file=$2 verdict
+    verdict=$(verdict_of "$route" "$file" "$logs/$route/${file//\//-}.txt")
+    # pocl offers neither `half` nor OpenCL C 2.0, so piglit skips those files on it.
+    if [ "$route $verdict" = "native skip" ]; then
+        verdict=$(OCL_ICD_VENDORS=$intel verdict_of "$route" "$file" "$logs/$route/${file//\//-}.intel.txt")
+        verdict+=" intel"
+    fi
+    echo "$route $file $verdict"
+}
+
+# Reads those lines, and fails on any that the exceptions do not foretell.
+judge() {
+    awk -v logs="$logs" '
+        NR == FNR { if ($0 !~ /^#/) for (i = split($1, routes, ","); i > 0; i--) excused[routes[i], $2]; next }
+        { files++; passed += $3 == "pass"; moved += $3 == "pass" && $4 == "intel"; route = $1 }
+        $3 != "pass" && !(($1, $2) in excused) { print $3 ": " $2; surprises++ }
+        $3 == "pass" && ($1, $2) in excused { print "passes, but is an exception: " $2; surprises++ }
+        END {
+            printf "piglit on %s: %d of %d files pass", route, passed, files
+            if (moved) printf ", %d of them on Intel as pocl skips them", moved
+            print "; the logs are in " logs
+            exit surprises > 0 || files == 0
+        }' "$exceptions" -
+}
+
+run_route() {
+    local route=$1 vendors=/etc/OpenCL/vendors/pocl.icd
+    [ "$route" = native ] || vendors=$(vendors_of pocl-7.1)
+    mkdir -p "$logs/$route"
+    # shellcheck disable=SC2016 # The inner shell expands its own arguments.
+    list_files "${2:-}" "${3:-1}" |
+        OCL_ICD_VENDORS=$vendors xargs -P "$(nproc)" -n 1 bash -c 'run_file "$0" "$1"' "$route" |
+        tee "$logs/$route.txt" | judge
+}
+
+need_piglit
+need_peers
+need_suite piglit
+piglit=$(dirname "$(dirname "$(dpkg --listfiles piglit | grep '/bin/cl-program-tester$')")")
+intel=$(vendors_of intel)
+export KILN piglit intel logs
+export -f run_file verdict_of
+
+if [ $# -gt 0 ]; then
+    run_route "$@"
+else
+    status=0
+    run_route native || status=1
+    run_route spirv || status=1
+    exit "$status"
+fi
