@@ -31,6 +31,14 @@ pub fn inside<T>(work: impl FnOnce() -> Status<T>) -> Status<T> {
     result.unwrap_or(Err(CL_OUT_OF_HOST_MEMORY))
 }
 
+/// Housekeeping, whose failure is no failure of the call.
+pub fn aside(work: impl FnOnce()) {
+    let _ = inside(|| {
+        work();
+        Ok(())
+    });
+}
+
 pub fn code_of<T>(result: &Status<T>) -> cl_int {
     result.as_ref().err().copied().unwrap_or(CL_SUCCESS)
 }

@@ -1,4 +1,5 @@
-//! Where each of the driver's buffers and images lies, from its creation until the driver destroys it.
+//! Where each of the driver's buffers and images lies, from its creation until the driver
+//! destroys it.
 //!
 //! A record holds no reference, so a buffer ends when the program expects it to. A launch takes
 //! its own.
@@ -6,6 +7,7 @@
 
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
+use std::ptr;
 use std::sync::{Arc, Weak};
 
 use kiln_dialects::signature::KernelArg;
@@ -13,9 +15,10 @@ use kiln_runtime::opencl3::memory::{Buffer as ClBuffer, Image as ClImage};
 use kiln_runtime::{Buffer, Context, Extent, Image, ImageLayout};
 use opencl_sys::*;
 
-use crate::boundary::{Status, checked, driver_code, require, status, try_create};
+use crate::backing::Backing;
+use crate::boundary::{Status, aside, checked, driver_code, require, try_create};
 use crate::contexts::ContextRecord;
-use crate::info::{Plain, ask};
+use crate::info::{Info, Plain, ask};
 use crate::loader::driver;
 use crate::table::Table;
 
@@ -26,9 +29,30 @@ struct Record {
     context: usize,
     extent: Extent,
     image: Option<ImageLayout>,
+    /// Its own, or that of the buffer which it is made from.
+    backing: Option<Arc<Backing>>,
 }
 
 impl Record {
+    /// Puts the record in the table until the driver destroys its object.
+    ///
+    /// # Safety
+    /// `handle` is the record's, and alive.
+    unsafe fn keep(self, handle: cl_mem) -> Status<Arc<Record>> {
+        extern "C" fn forget(handle: cl_mem, _: *mut c_void) {
+            aside(|| _ = BUFFERS.remove(handle));
+        }
+        // SAFETY: the caller says so.
+        checked(unsafe {
+            driver!(clSetMemObjectDestructorCallback(
+                handle,
+                Some(forget),
+                ptr::null_mut()
+            ))
+        })?;
+        Ok(BUFFERS.get_or_insert(handle, &Arc::new(self)))
+    }
+
     /// # Safety
     /// `handle` is a live OpenCL object.
     unsafe fn in_context(handle: cl_mem, context: &ContextRecord) -> Status<Arc<Record>> {
@@ -40,7 +64,7 @@ impl Record {
 
     /// The handle, with a new reference.
     fn retain(&self) -> Status<cl_mem> {
-        let handle = std::ptr::with_exposed_provenance_mut(self.handle);
+        let handle = ptr::with_exposed_provenance_mut(self.handle);
         // SAFETY: the object is alive, as it has its record.
         checked(unsafe { driver!(clRetainMemObject(handle)) }).map(|()| handle)
     }
@@ -105,8 +129,38 @@ impl ImageArg {
     }
 }
 
-/// Makes a buffer, sub-buffer or image with `create`. Its address must be asked for now: later it may
-/// have a sub-buffer, which crashes pocl 7.1, or be in use by a command that waits.
+/// # Safety
+/// As for `clCreateBuffer`.
+pub unsafe fn create_buffer(
+    context: cl_context,
+    flags: u64,
+    size: usize,
+    host: *mut c_void,
+) -> Status<cl_mem> {
+    // SAFETY: the caller says so, and a backing lives as long as the buffer's record.
+    unsafe {
+        let is_native = ContextRecord::of(context)?.native_device().is_some();
+        let Some(backing) = is_native.then(|| Backing::new(flags, size, host)).flatten() else {
+            return create(|code| driver!(clCreateBuffer(context, flags, size, host, code)));
+        };
+        let (flags, start) = (backing.flags_for_driver(), backing.start());
+        let handle = try_create(|code| driver!(clCreateBuffer(context, flags, size, start, code)))?;
+        let record = Record {
+            handle: handle.expose_provenance(),
+            context: context.addr(),
+            extent: Extent::in_host_memory(start.expose_provenance(), size),
+            image: None,
+            backing: Some(Arc::new(backing)),
+        };
+        record
+            .keep(handle)
+            .inspect_err(|_| _ = driver!(clReleaseMemObject(handle)))?;
+        Ok(handle)
+    }
+}
+
+/// Makes a buffer, sub-buffer or image with `create`. Its address must be asked for now: later it
+/// may have a sub-buffer, which crashes pocl 7.1, or be in use by a command that waits.
 pub fn create(create: impl FnOnce(*mut cl_int) -> cl_mem) -> Status<cl_mem> {
     let handle = try_create(create)?;
     // SAFETY: the buffer is new, and on failure nobody else learns of it.
@@ -119,9 +173,6 @@ pub fn create(create: impl FnOnce(*mut cl_int) -> cl_mem) -> Status<cl_mem> {
 /// # Safety
 /// `handle` is a live OpenCL object.
 unsafe fn record_of(handle: cl_mem) -> Status<Arc<Record>> {
-    extern "C" fn forget(handle: cl_mem, _: *mut c_void) {
-        status(|| Ok(drop(BUFFERS.remove(handle))));
-    }
     if let Some(record) = BUFFERS.get(handle) {
         return Ok(record);
     }
@@ -130,13 +181,10 @@ unsafe fn record_of(handle: cl_mem) -> Status<Arc<Record>> {
         let is_buffer = field::<u32>(handle, CL_MEM_TYPE)? == CL_MEM_OBJECT_BUFFER;
         let (context, size) = (field(handle, CL_MEM_CONTEXT)?, field(handle, CL_MEM_SIZE)?);
         let parent: cl_mem = field(handle, CL_MEM_ASSOCIATED_MEMOBJECT)?;
-        let extent = if !parent.is_null() {
-            let offset = if is_buffer {
-                field(handle, CL_MEM_OFFSET)?
-            } else {
-                0
-            };
-            (record_of(parent)?.extent).part(offset, size)
+        let parent = (!parent.is_null()).then(|| record_of(parent)).transpose()?;
+        let extent = if let Some(parent) = &parent {
+            let offset = is_buffer.then(|| field(handle, CL_MEM_OFFSET));
+            parent.extent.part(offset.unwrap_or(Ok(0))?, size)
         } else if let Some(context) = ContextRecord::of(context)?.native_device() {
             let borrowed = ManuallyDrop::new(ClBuffer::<u8>::new(handle));
             Extent::of_new(context, &*borrowed).map_err(driver_code)?
@@ -145,20 +193,30 @@ unsafe fn record_of(handle: cl_mem) -> Status<Arc<Record>> {
         };
         let image =
             (!is_buffer).then(|| ImageLayout::of(&ManuallyDrop::new(ClImage::new(handle)), extent));
-        let record = Arc::new(Record {
+        let record = Record {
             image: image.transpose().map_err(driver_code)?,
             handle: handle.expose_provenance(),
             context: context.addr(),
             extent,
-        });
-        let nothing = std::ptr::null_mut();
-        checked(driver!(clSetMemObjectDestructorCallback(
-            handle,
-            Some(forget),
-            nothing
-        )))?;
-        Ok(BUFFERS.get_or_insert(handle, &record))
+            backing: parent.and_then(|parent| parent.backing.clone()),
+        };
+        record.keep(handle)
     }
+}
+
+/// The layer's memory behind an object, if that would show in the answer to the query `name`.
+pub fn backing_to_hide(handle: cl_mem, name: u32) -> Option<Arc<Backing>> {
+    matches!(name, CL_MEM_FLAGS | CL_MEM_HOST_PTR).then(|| BUFFERS.get(handle)?.backing.clone())?
+}
+
+/// # Safety
+/// `handle` is a live OpenCL object.
+pub unsafe fn info_without(backing: &Backing, handle: cl_mem, name: u32) -> Status<Info> {
+    Ok(match name {
+        // SAFETY: the caller says so.
+        CL_MEM_FLAGS => Info::of(backing.flags_to_show(unsafe { field(handle, name) }?)),
+        _ => Info::of(ptr::null_mut::<c_void>()),
+    })
 }
 
 /// # Safety

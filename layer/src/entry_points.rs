@@ -11,7 +11,7 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
 use crate::boundary::{
-    checked, created, from_program, inside, optional_slice, optional_text, put, require, status,
+    aside, checked, created, from_program, optional_slice, optional_text, put, require, status,
 };
 use crate::contexts::ContextRecord;
 use crate::handle::Handle;
@@ -90,7 +90,7 @@ entry_points! {
     });
 
     fn clRetainProgram(handle: cl_program) -> cl_int,
-    if program = Handle::<Program>::find(handle) => status(|| Ok(_ = program?.hand_out()));
+    if program = Handle::<Program>::find(handle) => status(|| program.map(|p| _ = p.hand_out()));
 
     fn clReleaseProgram(handle: cl_program) -> cl_int,
     if program = Handle::<Program>::find(handle) => status(|| program.map(|p| p.take_back()));
@@ -152,7 +152,9 @@ entry_points! {
 
     // It is for devices that run destructors of program-scope variables.
     fn clSetProgramReleaseCallback(handle: cl_program, notify: Notify, data: Value) -> cl_int,
-    if program = Handle::<Program>::find(handle) => status(|| program.and(Err(CL_INVALID_OPERATION)));
+    if program = Handle::<Program>::find(handle) => status(|| {
+        program.and(Err(CL_INVALID_OPERATION))
+    });
 
     // Kernels.
 
@@ -175,10 +177,12 @@ entry_points! {
     });
 
     fn clCloneKernel(handle: cl_kernel, code: Code) -> cl_kernel,
-    if kernel = Handle::<Kernel>::find(handle) => created(code, || Ok(kernel?.duplicate().hand_out()));
+    if kernel = Handle::<Kernel>::find(handle) => created(code, || {
+        Ok(kernel?.duplicate().hand_out())
+    });
 
     fn clRetainKernel(handle: cl_kernel) -> cl_int,
-    if kernel = Handle::<Kernel>::find(handle) => status(|| Ok(_ = kernel?.hand_out()));
+    if kernel = Handle::<Kernel>::find(handle) => status(|| kernel.map(|k| _ = k.hand_out()));
 
     fn clReleaseKernel(handle: cl_kernel) -> cl_int,
     if kernel = Handle::<Kernel>::find(handle) => status(|| kernel.map(|k| k.take_back()));
@@ -316,9 +320,14 @@ entry_points! {
     fn clCreateBuffer(
         context: cl_context, flags: u64, size: usize, host: Value, code: Code,
     ) -> cl_mem,
-    if () = from_program() => created(code, || buffers::create(|code| {
-        driver!(clCreateBuffer(context, flags, size, host, code))
-    }));
+    if () = from_program() => created(code, || buffers::create_buffer(context, flags, size, host));
+
+    fn clGetMemObjectInfo(
+        memory: cl_mem, name: u32, size: usize, value: Value, size_ret: *mut usize,
+    ) -> cl_int,
+    if backing = buffers::backing_to_hide(memory, name) => status(|| {
+        buffers::info_without(&backing, memory, name)?.write(size, value, size_ret)
+    });
 
     fn clCreateBufferWithProperties(
         context: cl_context, list: *const u64, flags: u64, size: usize, host: Value, code: Code,
@@ -419,14 +428,6 @@ entry_points! {
 /// For a call that takes a kernel and is newer than any version that the layer serves.
 extern "C" fn refuse() -> cl_int {
     CL_INVALID_OPERATION
-}
-
-/// Housekeeping, whose failure is no failure of the call.
-fn aside(work: impl FnOnce()) {
-    let _ = inside(|| {
-        work();
-        Ok(())
-    });
 }
 
 /// Passes on the code of a call that has waited for commands.

@@ -67,17 +67,22 @@ pub unsafe fn profiling_info(
 
 /// Adds the driver's time for a command to `counter`, once it is complete.
 pub fn time(event: &Event, counter: &'static Counter) {
-    extern "C" fn add(event: cl_event, _: cl_int, counter: *mut c_void) {
-        // SAFETY: the event is alive during its callback, and the counter is static.
+    /// Intel's runtime tells nothing of an event that nobody holds, even to its callback.
+    type Timing = (Event, &'static Counter);
+
+    extern "C" fn add(event: cl_event, _: cl_int, timing: *mut c_void) {
+        // SAFETY: this is the box that was given to the driver, which calls only once.
         status(|| unsafe {
+            let (_held, counter) = *Box::from_raw(timing.cast::<Timing>());
             let at = |name| ask!(clGetEventProfilingInfo(event, name))?.first::<u64>();
             let time =
                 at(CL_PROFILING_COMMAND_END)?.saturating_sub(at(CL_PROFILING_COMMAND_START)?);
-            (*counter.cast::<Counter>()).add_time(Duration::from_nanos(time));
+            counter.add_time(Duration::from_nanos(time));
             Ok(())
         });
     }
-    let counter = std::ptr::from_ref(counter).cast_mut().cast();
+    let timing: Box<Timing> = Box::new((event.clone(), counter));
+    let timing: *mut c_void = Box::into_raw(timing).cast();
     // A launch that cannot be timed still counts.
-    let _ = event.raw().set_callback(CL_COMPLETE, add, counter);
+    let _ = event.raw().set_callback(CL_COMPLETE, add, timing);
 }

@@ -8,6 +8,7 @@
 // OpenCL's calls have the arguments that they have.
 #![allow(clippy::too_many_arguments)]
 
+mod backing;
 mod boundary;
 mod buffers;
 mod contexts;

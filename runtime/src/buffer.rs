@@ -44,6 +44,12 @@ impl Extent {
         })
     }
 
+    /// For a buffer that uses the host's memory at `address`.
+    pub fn in_host_memory(address: usize, size: usize) -> Extent {
+        let address = Some(address);
+        Extent { address, size }
+    }
+
     /// For a buffer that no native kernel will get.
     pub fn unknown(size: usize) -> Extent {
         let address = None;

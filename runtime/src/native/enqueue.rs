@@ -121,7 +121,7 @@ pub fn submit(
     let event = Event::wrap(ClEvent::new(event.during("launch the kernel")?));
     lock(&queue.in_flight).add(Launch {
         event: event.clone(),
-        _job: job,
+        job,
         _buffers: buffers,
         _images: images.collect(),
     });
@@ -130,7 +130,7 @@ pub fn submit(
 
 struct Launch {
     event: Event,
-    _job: Arc<Job>,
+    job: Arc<Job>,
     /// The driver does not know that the command uses these.
     _buffers: Vec<Buffer>,
     _images: Vec<Image>,
@@ -149,7 +149,9 @@ pub struct InFlight {
 
 impl InFlight {
     fn add(&mut self, launch: Launch) {
-        self.release_oldest();
+        // The job is asked first, as asking the driver takes a lock that its threads want.
+        let is_over = |old: &mut Launch| old.job.is_done() && old.event.is_over();
+        while self.launches.pop_front_if(is_over).is_some() {}
         if self.launches.len() >= self.sweep_at {
             self.release_finished();
         }

@@ -19,20 +19,24 @@ use crate::launch::Shape;
 /// Claiming a chunk of groups costs about a twentieth of this.
 const SHORTEST_CHUNK: Duration = Duration::from_micros(2);
 
-#[derive(Clone, Copy)]
-#[repr(C, align(128))]
-struct Block([u8; BLOCK_ALIGN]);
+/// Zeroed bytes that start at a multiple of [`BLOCK_ALIGN`]. Asking glibc for that alignment would
+/// cost more than the rest of a launch.
+struct Block {
+    memory: Box<[u8]>,
+    start: usize,
+}
 
-const _: () = assert!(align_of::<Block>() == BLOCK_ALIGN);
-
-// SAFETY: a block is bytes, with no padding.
-unsafe impl bytemuck::Zeroable for Block {}
-// SAFETY: as above.
-unsafe impl bytemuck::Pod for Block {}
+impl Block {
+    fn new(size: usize) -> Block {
+        let memory: Box<[u8]> = vec![0; size + BLOCK_ALIGN].into();
+        let start = memory.as_ptr().addr().wrapping_neg() % BLOCK_ALIGN;
+        Block { memory, start }
+    }
+}
 
 pub struct Job {
     variant: Arc<Variant>,
-    args: Vec<Block>,
+    args: Block,
     grid: Grid,
     arena_size: usize,
     schedule: Schedule,
@@ -113,7 +117,7 @@ impl Job {
     /// [`Job::arena_size`] aligned bytes that no other thread uses.
     pub unsafe fn work(&self, thread: usize, arena: *mut u8, patience: Option<Duration>) -> bool {
         let _mode = FloatMode::enter(self.flushes_denormals);
-        let args: *const u8 = self.args.as_ptr().cast();
+        let args = self.args.memory[self.args.start..].as_ptr();
         if let Some(check) = &self.check {
             // SAFETY: as below, and only this thread works on a checked job.
             check.run(&mut |[x, y, z]| unsafe {
@@ -144,9 +148,9 @@ impl Job {
 }
 
 /// The argument block, and the size of the arena with the `local` arguments in it.
-fn pack(layout: &EntryLayout, args: &[Arg]) -> (Vec<Block>, usize) {
-    let mut blocks = vec![Block([0; BLOCK_ALIGN]); layout.args_size.div_ceil(BLOCK_ALIGN)];
-    let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut blocks);
+fn pack(layout: &EntryLayout, args: &[Arg]) -> (Block, usize) {
+    let mut block = Block::new(layout.args_size);
+    let bytes = &mut block.memory[block.start..];
     let mut arena_size = layout.arena_size;
     for (arg, &offset) in args.iter().zip(&layout.arg_offsets) {
         let mut put = |value: &[u8]| bytes[offset..][..value.len()].copy_from_slice(value);
@@ -166,5 +170,5 @@ fn pack(layout: &EntryLayout, args: &[Arg]) -> (Vec<Block>, usize) {
             Arg::Sampler(sampler) => put(&sampler.mode().flags().to_ne_bytes()),
         }
     }
-    (blocks, arena_size + SLACK)
+    (block, arena_size + SLACK)
 }

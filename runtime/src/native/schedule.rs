@@ -13,11 +13,12 @@ const CHUNKS_OF_REST: u64 = 4;
 /// …but no less than this fraction of the whole share.
 const CHUNKS_OF_SHARE: u64 = 128;
 
-/// On a cache line of its own, as each is written by a different thread.
-#[repr(align(128))]
+/// Each is written by a different thread, so they are a cache line apart. They are padded rather
+/// than aligned, as aligned memory is slow to allocate.
 struct Share {
     next: AtomicU64,
     end: u64,
+    _padding: [u64; 14],
 }
 
 pub struct Schedule {
@@ -46,6 +47,7 @@ impl Schedule {
         let shares = (0..threads).map(|thread| Share {
             next: AtomicU64::new(bound(thread)),
             end: bound(thread + 1),
+            _padding: [0; 14],
         });
         Schedule {
             groups,

@@ -20,7 +20,7 @@ fn newer_drivers() -> impl Iterator<Item = PathBuf> {
 fn the_specification_holds_on_native() {
     for driver in drivers::all() {
         let rows = rows(&Shell::on(&driver).client("--strict", EVERYWHERE));
-        assert_eq!(rows, ["add native 7", "k native 10", "sum native 8"]);
+        assert_eq!(rows, ["add native 7", "k native 10", "sum native 13"]);
     }
 }
 
@@ -28,14 +28,14 @@ fn the_specification_holds_on_native() {
 fn the_specification_holds_on_spirv() {
     for driver in newer_drivers() {
         let rows = rows(&Shell::on(&driver).client("--strict --route spirv", EVERYWHERE));
-        assert_eq!(rows, ["add spirv 7", "k spirv 10", "sum spirv 8"]);
+        assert_eq!(rows, ["add spirv 7", "k spirv 10", "sum spirv 13"]);
     }
 }
 
 #[test]
 fn the_driver_route_is_the_baseline() {
     let stderr = Shell::new().client("--route driver", "buffers");
-    assert_eq!(rows(&stderr), ["sum driver 5"]);
+    assert_eq!(rows(&stderr), ["sum driver 10"]);
     assert!(!stderr.contains("fell back"), "{stderr}");
 }
 

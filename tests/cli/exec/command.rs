@@ -30,7 +30,7 @@ fn a_signal_that_ends_the_command_ends_kiln_after_the_report() {
     for signal in [Signal::SEGV, Signal::KILL, Signal::PIPE] {
         let output = script("", &format!("$0 buffers; kill -{} $$", signal.as_raw()));
         assert_eq!(output.status.signal(), Some(signal.as_raw()));
-        assert_eq!(rows(&text(&output.stderr)), ["sum native 5"]);
+        assert_eq!(rows(&text(&output.stderr)), ["sum native 10"]);
     }
 }
 
@@ -98,7 +98,7 @@ fn the_layer_starts_its_own_helper_when_the_relay_has_gone() {
         .args(["-c", "rm kiln-exec-*/llvm && $0 buffers"])
         .arg(&*CLIENT);
     let output = command.env("TMPDIR", shell.path("")).output().unwrap();
-    assert_eq!(rows(&shell.passed(&output)), ["sum native 5"]);
+    assert_eq!(rows(&shell.passed(&output)), ["sum native 10"]);
 }
 
 #[test]

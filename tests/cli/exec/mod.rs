@@ -73,12 +73,14 @@ fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
-/// The kernel, route and launches of each row of the report, sorted. Each must have taken time.
+/// The kernel, route and launches of each row of the report, sorted. Each must have taken time,
+/// unless its launches are so few that the process may have ended before a driver told of any.
 fn rows(stderr: &str) -> Vec<String> {
     let lines = stderr.lines().skip_while(|line| !line.contains("launches"));
     let rows = lines.skip(1).map(|line| {
         let words: Vec<&str> = line.split_whitespace().collect();
-        assert!(words[4].parse::<f64>().unwrap() > 0.0, "{line}");
+        let [launches, time] = [3, 4].map(|index| words[index].parse::<f64>().unwrap());
+        assert!(time > 0.0 || launches < 5.0, "{line}");
         words[1..4].join(" ")
     });
     let mut rows: Vec<String> = rows.collect();

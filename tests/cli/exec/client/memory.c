@@ -12,9 +12,9 @@ static void sum_into(cl_kernel kernel, cl_mem a, cl_mem b, cl_mem c) {
 }
 
 // Each of these goes wrong on some pocl if a native kernel is given a list of buffers.
-SCENARIO(buffers) {
+static void use_buffers(size_t count) {
     cl_kernel kernel = kernel_of(SUM, "sum");
-    cl_mem first = counting(1024), second = counting(4), third = counting(4);
+    cl_mem first = counting(count), second = counting(count), third = counting(count);
     cl_buffer_region region = {1024, 16};
     cl_mem part = CREATE(clCreateSubBuffer, first, 0, CL_BUFFER_CREATE_TYPE_REGION, &region);
     sum_into(kernel, third, part, second);
@@ -23,7 +23,27 @@ SCENARIO(buffers) {
     EQUAL(int_at(second, 3), 60);
     sum_into(kernel, part, second, second);
     EQUAL(int_at(first, 259), 660);
+    EQUAL(int_at(part, 3), 660);
 
+    int *mapped = CREATE(clEnqueueMapBuffer, queue, first, CL_TRUE, CL_MAP_WRITE, 1024, 16, 0, NULL, NULL);
+    mapped[2] = 7;
+    OK(clEnqueueUnmapMemObject(queue, first, mapped, 0, NULL, NULL));
+    sum_into(kernel, third, part, part);
+    EQUAL(int_at(third, 2), 77);
+    for (cl_mem *each = (cl_mem[]){first, part, NULL}; *each; each++) {
+        EQUAL(INFO(void *, clGetMemObjectInfo, *each, CL_MEM_HOST_PTR), NULL);
+        EQUAL(INFO(cl_mem_flags, clGetMemObjectInfo, *each, CL_MEM_FLAGS) & ~CL_MEM_READ_WRITE,
+              CL_MEM_COPY_HOST_PTR);
+    }
+}
+
+SCENARIO(buffers) {
+    use_buffers(1 << 10);
+    use_buffers(1 << 21);
+    REFUSED(CL_INVALID_HOST_PTR, clCreateBuffer, context, CL_MEM_COPY_HOST_PTR, 4, NULL);
+    REFUSED(CL_INVALID_BUFFER_SIZE, clCreateBuffer, context, 0, 0, NULL);
+
+    cl_kernel kernel = kernel_of(SUM, "sum");
     cl_mem hidden = CREATE(clCreateBufferWithProperties, context, NULL, CL_MEM_HOST_NO_ACCESS, 16, NULL);
     int host[6] = {0, 1, 2, 3, 4, 5};
     cl_mem unaligned = CREATE(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, 16, host + 1);
