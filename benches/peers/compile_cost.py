@@ -1,4 +1,4 @@
-"""Source to SPIR-V, as whole processes: Kiln against clang, and a source against one ten times it."""
+"""Source to SPIR-V, as whole processes: against clang, and against a source a tenth the size."""
 
 import os
 import statistics

@@ -68,7 +68,11 @@ impl HostKernel {
                 vectors,
                 variables.as_ref().map(|block| block.offsets_in(&source)),
             )),
-            editions: Editions::of(&source, kernel, options),
+            // A constant that holds a variable's address must not be read by a call that a draft keeps.
+            editions: match &variables {
+                Some(block) if !block.contents.pointers.is_empty() => Editions::Final,
+                _ => Editions::of(&source, kernel, options),
+            },
             source,
             drafted: OnceLock::new(),
             prepared: OnceLock::new(),

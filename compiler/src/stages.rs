@@ -158,6 +158,9 @@ pub fn to_llvm(module: &Module, target: Target, options: &Options) -> Result<Mod
     if options.keeps_argument_names() {
         lowered.set_attr(lowered.root(), llvm::KERNEL_ARG_INFO, Attr::Unit);
     }
+    if options.has_non_uniform_groups() {
+        lowered.set_attr(lowered.root(), llvm::NON_UNIFORM_GROUPS, Attr::Unit);
+    }
     finish("llvm", &lowered).map(|()| lowered)
 }
 

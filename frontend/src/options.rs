@@ -53,6 +53,8 @@ pub struct Options {
     pub extensions: Vec<&'static str>,
     /// Whether a source may use one that the device lacks, as host code needs none of the driver's.
     pub exceeds_device: bool,
+    /// Whether plain pointers are generic, even if the device lacks that.
+    pub forces_generic_space: bool,
     /// `__OPENCL_VERSION__`, which without a device is the language's version.
     pub device_version: Option<u32>,
     /// Whether a kernel that uses what Kiln does not support is left out. Else that is an error.
@@ -83,6 +85,7 @@ impl Default for Options {
             address_bits: AddressBits::default(),
             extensions: EXTENSIONS.to_vec(),
             exceeds_device: false,
+            forces_generic_space: false,
             device_version: None,
             allows_refusals: false,
             allows_local_anywhere: false,
@@ -102,7 +105,7 @@ impl Options {
     pub(crate) fn second_try(&self) -> Option<Options> {
         (self.is_at_least_2_0() && !self.has_generic_space() && self.exceeds_device).then(|| {
             let mut wider = self.clone();
-            wider.extensions.push(GENERIC_SPACE);
+            wider.forces_generic_space = true;
             wider
         })
     }
@@ -128,9 +131,9 @@ impl Options {
         self.version >= LanguageVersion::Cl20
     }
 
-    /// This changes what a plain pointer is, so it is never more than the device has.
     pub(crate) fn has_generic_space(&self) -> bool {
         self.version == LanguageVersion::Cl20
+            || self.forces_generic_space
             || self.is_at_least_2_0() && self.has_extension(GENERIC_SPACE)
     }
 

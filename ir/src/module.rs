@@ -115,6 +115,8 @@ pub struct Module {
     pub(crate) types: Interner<TypeData>,
     pub(crate) compound_attrs: Interner<AttrData>,
     pub(crate) root: Op,
+    /// The symbols as they were when one was first asked for. See [`Module::named`].
+    known_symbols: std::sync::OnceLock<SymbolTable>,
     /// See [`Module::track_replacements`].
     pub(crate) replacements: Option<Vec<(Value, Value)>>,
 }
@@ -144,6 +146,7 @@ impl Module {
             types: Interner::default(),
             compound_attrs: Interner::default(),
             root: Op(0),
+            known_symbols: Default::default(),
             replacements: None,
         };
         module.root = module.create_op(OpState::new(builtin::ModuleOp::def()), Span::UNKNOWN);
@@ -425,6 +428,24 @@ impl Module {
         self.children(module)
             .filter_map(|op| Some((self.symbol_name(op)?, op)))
             .collect()
+    }
+
+    /// The function or global called `name`. It is quick for one that has long been in the module,
+    /// so a pass on one function need not pay for a table of all.
+    pub fn named(&self, name: Symbol) -> Option<Op> {
+        let known = self
+            .known_symbols
+            .get_or_init(|| self.symbol_table())
+            .get(&name)
+            .copied();
+        let is_it = |&op: &Op| {
+            !self.is_erased(op)
+                && self.parent_block(op) == Some(self.body())
+                && self.symbol_name(op) == Some(name)
+        };
+        known
+            .filter(is_it)
+            .or_else(|| self.ops(self.body()).find(is_it))
     }
 
     /// The function or global called `name`. For many look-ups take a [`Self::symbol_table`].

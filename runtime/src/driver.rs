@@ -43,7 +43,7 @@ impl DriverProgram {
         mut options: Vec<String>,
     ) -> Result<DriverProgram> {
         // The other options were for the source, and are spent.
-        // Intel's runtime links the built-ins of OpenCL C 2.0 only if it is told the version.
+        // A later version of the language also allows non-uniform work-groups.
         options.retain(|option| option.starts_with("-cl-") && !option.starts_with("-cl-std=CL1"));
         let what = "Kiln's SPIR-V";
         let program = ClProgram::create_from_il(context.raw(), spirv);

@@ -33,6 +33,9 @@ pub struct Program<'m> {
 pub fn translate(module: &Module, options: &Options) -> Located<Vec<u32>> {
     check_target(module)?;
     let mut writer = Writer::new(llvm::address_bits(module));
+    writer.has_non_uniform_groups = module
+        .attr(module.root(), llvm::NON_UNIFORM_GROUPS)
+        .is_some();
     writer.require_version(options.lowest_version);
     let (declared, defined): (Vec<Func>, Vec<Func>) =
         llvm::functions(module).partition(|func| func.entry_block(module).is_none());

@@ -56,6 +56,11 @@ const CHECKS: &[Check] = &[
         local: "4,3",
         ..check("non-uniform", "ungrouped", None)
     },
+    Check {
+        global: [11, 1],
+        local: "4,1",
+        ..check("edge-size", "edge_size", INTEL)
+    },
     check("spaces", "pointers", INTEL),
     check("spaces", "mixed", None),
     check("spaces", "variables", INTEL),

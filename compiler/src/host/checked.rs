@@ -41,8 +41,13 @@ impl HostKernel {
 }
 
 fn line_at(sources: &SourceMap, position: u32) -> Option<SourceLine> {
-    let file = sources.file(Span::new(position, position))?;
+    let passage = sources.passage(Span::new(position, position))?;
+    let file = passage.file;
     let (number, _) = file.line_and_column(position);
     let text = file.text.lines().nth(number - 1)?;
-    Some(SourceLine::new(&file.name, number, text))
+    Some(SourceLine::new(
+        passage.name,
+        passage.line_at(file.position(position)),
+        text,
+    ))
 }

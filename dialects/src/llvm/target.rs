@@ -12,6 +12,9 @@ const DATA_LAYOUT: Name = Name("llvm.data_layout");
 /// A unit attribute of the module: back ends keep the names of kernel arguments.
 pub const KERNEL_ARG_INFO: Name = Name("kiln.kernel_arg_info");
 
+/// A unit attribute of the module: a launch may end in smaller work-groups.
+pub const NON_UNIFORM_GROUPS: Name = Name("kiln.non_uniform_groups");
+
 pub const HOST_TRIPLE: &str = "x86_64-unknown-linux-gnu";
 
 /// Gives the module the triple and data layout that clang uses for `target`.

@@ -233,7 +233,9 @@ impl Preprocessor<'_> {
             }
         });
         self.nesting -= 1;
-        self.spend(self.arguments.len() - start, span);
+        if !self.spend(self.arguments.len() - start, span) {
+            self.arguments.truncate(start);
+        }
         start..self.arguments.len()
     }
 

@@ -1,11 +1,9 @@
 //! Constant offsets, constant masks, and loads from tables of constants.
 
-use std::cell::OnceCell;
-
 use kiln_dialects::cir::{
     AddressOf, Build, Global, Load, Offset, Store, Vector, number_from_bits, splat_int, store_size,
 };
-use kiln_ir::{AddressSpace, Attr, Builder, Module, Rewriter, SymbolTable, Value};
+use kiln_ir::{AddressSpace, Attr, Builder, Module, Rewriter, Value};
 
 use crate::constructs::Values;
 
@@ -25,13 +23,13 @@ pub(super) fn merge_offsets(b: &mut Builder, op: Offset) -> Option<Value> {
     Some(b.offset_bytes(base, inner.checked_add(outer)?))
 }
 
-pub(super) fn load(b: &mut Builder, op: Load, constants: &ConstantMemory) -> Option<Value> {
+pub(super) fn load(b: &mut Builder, op: Load) -> Option<Value> {
     if op.volatile(b) {
         return None;
     }
     let ty = b.ty(op.result(b));
     let Some(mask) = op.mask(b) else {
-        let numbers = constants.read(b, op)?.into_iter();
+        let numbers = read_constant(b, op)?.into_iter();
         let lanes: Values = numbers
             .map(|number| b.number(number, ty.element()))
             .collect();
@@ -57,35 +55,28 @@ pub(super) fn store(rw: &mut Rewriter, op: Store) -> bool {
     true
 }
 
-/// The module's globals, looked up when one is first read.
-#[derive(Default)]
-pub(crate) struct ConstantMemory(OnceCell<SymbolTable>);
-
-impl ConstantMemory {
-    /// What `load` gives in each lane, if it reads a known place in `constant` memory.
-    fn read(&self, m: &Module, load: Load) -> Option<Vec<Attr>> {
-        let (address, ty) = (load.address(m), m.ty(load.result(m)));
-        if m.ty(address).address_space() != Some(AddressSpace::Constant) {
-            return None;
-        }
-        let (base, offset) = constant_offset(m, address).unwrap_or((address, 0));
-        let name = m.defined_by::<AddressOf>(base)?.global(m);
-        let global: Global = m.cast(*self.0.get_or_init(|| m.symbol_table()).get(&name)?)?;
-        let (start, size) = (u64::try_from(offset).ok()?, store_size(m, ty.element()));
-        if global.relocations(m).is_some() || size > 8 || start + store_size(m, ty) > global.size(m)
-        {
-            return None;
-        }
-        let bytes = m.attr_bytes(global.bytes(m)?)?;
-        let byte = |at: u64| u64::from(bytes.get(at as usize).copied().unwrap_or(0));
-        let lane = |lane: u64| {
-            let places = (0..size).rev().map(|at| start + lane * size + at);
-            number_from_bits(
-                m,
-                places.fold(0, |bits, at| bits << 8 | byte(at)),
-                ty.element(),
-            )
-        };
-        (0..ty.lanes().into()).map(lane).collect()
+/// What `load` gives in each lane, if it reads a known place in `constant` memory.
+fn read_constant(m: &Module, load: Load) -> Option<Vec<Attr>> {
+    let (address, ty) = (load.address(m), m.ty(load.result(m)));
+    if m.ty(address).address_space() != Some(AddressSpace::Constant) {
+        return None;
     }
+    let (base, offset) = constant_offset(m, address).unwrap_or((address, 0));
+    let name = m.defined_by::<AddressOf>(base)?.global(m);
+    let global: Global = m.cast(m.named(name)?)?;
+    let (start, size) = (u64::try_from(offset).ok()?, store_size(m, ty.element()));
+    if global.relocations(m).is_some() || size > 8 || start + store_size(m, ty) > global.size(m) {
+        return None;
+    }
+    let bytes = m.attr_bytes(global.bytes(m)?)?;
+    let byte = |at: u64| u64::from(bytes.get(at as usize).copied().unwrap_or(0));
+    let lane = |lane: u64| {
+        let places = (0..size).rev().map(|at| start + lane * size + at);
+        number_from_bits(
+            m,
+            places.fold(0, |bits, at| bits << 8 | byte(at)),
+            ty.element(),
+        )
+    };
+    (0..ty.lanes().into()).map(lane).collect()
 }

@@ -13,7 +13,6 @@ use kiln_dialects::cir::{AnyOp, Func};
 use kiln_dialects::{index, llvm};
 use kiln_ir::{Module, Op, Rewriter, rewrite_greedily};
 
-pub(crate) use memory::ConstantMemory;
 pub(crate) use vectors::constant_lane;
 
 /// Folds constants, applies identities, and straightens control flow.
@@ -23,26 +22,25 @@ pub fn canonicalize(m: &mut Module, func: Func) -> bool {
 }
 
 pub(crate) fn rewrite_ops(m: &mut Module, func: Func) -> bool {
-    let constants = ConstantMemory::default();
-    rewrite_greedily(m, func.0, &[&|rw, op| rewrite(rw, op, &constants)])
+    rewrite_greedily(m, func.0, &[&rewrite])
 }
 
 pub(crate) fn straighten(m: &mut Module, func: Func) -> bool {
     func.block(m).is_some_and(|body| exits::straighten(m, body))
 }
 
-fn rewrite(rw: &mut Rewriter, op: Op, constants: &ConstantMemory) -> bool {
+fn rewrite(rw: &mut Rewriter, op: Op) -> bool {
     match AnyOp::of(rw, op) {
         AnyOp::Store(op) => memory::store(rw, op),
         AnyOp::If(op) => branches::simplify_if(rw, op),
         AnyOp::Yield(op) => branches::simplify_arm(rw, op),
         AnyOp::Scope(_) | AnyOp::Loop(_) => branches::forward_values(rw, op),
-        _ => rewrite_value(rw, op, constants),
+        _ => rewrite_value(rw, op),
     }
 }
 
 /// The rewrites that replace one value, and leave control flow and memory as they are.
-pub(crate) fn rewrite_value(rw: &mut Rewriter, op: Op, constants: &ConstantMemory) -> bool {
+pub(crate) fn rewrite_value(rw: &mut Rewriter, op: Op) -> bool {
     let replacement = match AnyOp::of(rw, op) {
         AnyOp::Binary(op) => arithmetic::binary(rw, op),
         AnyOp::CallBuiltin(op) => arithmetic::builtin(rw, op),
@@ -52,7 +50,7 @@ pub(crate) fn rewrite_value(rw: &mut Rewriter, op: Op, constants: &ConstantMemor
         AnyOp::Extract(op) => vectors::extract(rw, op),
         AnyOp::Insert(op) => vectors::insert(rw, op),
         AnyOp::Offset(op) => memory::merge_offsets(rw, op),
-        AnyOp::Load(op) => memory::load(rw, op, constants),
+        AnyOp::Load(op) => memory::load(rw, op),
         AnyOp::Foreign => return index::canonicalize(rw, op) || llvm::canonicalize(rw, op),
         _ => None,
     };

@@ -5,18 +5,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dce::remove_unreachable_blocks;
 use super::ops_in;
-use crate::canonicalize::{ConstantMemory, rewrite_value};
+use crate::canonicalize::rewrite_value;
 use crate::cse::{are_alike, fingerprint};
 
 /// Merging constants can let another fold through, but seldom more than once.
 const MAX_ROUNDS: usize = 10;
 
 pub(super) fn canonicalize(m: &mut Module, target: Op) -> bool {
-    let constants = ConstantMemory::default();
     let mut changed = remove_unreachable_blocks(m, target) | gather_constants(m, target);
     for _ in 0..MAX_ROUNDS {
         let ops = ops_in(m, target);
-        if !rewrite_ops_greedily(m, &ops, &[&|rw, op| rewrite_value(rw, op, &constants)]) {
+        if !rewrite_ops_greedily(m, &ops, &[&rewrite_value]) {
             break;
         }
         changed = true;

@@ -6,11 +6,9 @@
 mod body;
 mod registers;
 
-use std::cell::OnceCell;
-
 use kiln_dialects::cir::{Alloca, AnyOp, Barrier, Func, Global, Load, Loop};
 use kiln_dialects::llvm::forbids_licm;
-use kiln_ir::{Effect, InsertPoint, Module, Op, SymbolTable};
+use kiln_ir::{Effect, InsertPoint, Module, Op};
 
 use crate::alias::{Object, Place};
 use crate::clobbers::{Clobbers, Writes};
@@ -32,7 +30,6 @@ pub(crate) fn licm_within(m: &mut Module, func: Func, target: Op) -> bool {
     }
     let mut pass = Licm {
         clobbers: Clobbers::of(m, func),
-        symbols: OnceCell::new(),
     };
     let (mut hoisted, mut kept) = (false, false);
     for &lp in loops.iter().rev() {
@@ -58,7 +55,6 @@ pub(crate) fn licm_within(m: &mut Module, func: Func, target: Op) -> bool {
 
 struct Licm {
     clobbers: Clobbers,
-    symbols: OnceCell<SymbolTable>,
 }
 
 impl Licm {
@@ -95,9 +91,7 @@ impl Licm {
     fn is_always_readable(&self, m: &Module, place: &Place) -> bool {
         let size = match place.object {
             Object::Alloca(op) => Alloca(op).size(m),
-            Object::Global(name) => {
-                Global(self.symbols.get_or_init(|| m.symbol_table())[&name]).size(m)
-            }
+            Object::Global(name) => Global(m.named(name).expect("the module is verified")).size(m),
             Object::Parameter { .. } | Object::Unknown => return false,
         };
         place.extent.as_ref().is_some_and(|extent| {

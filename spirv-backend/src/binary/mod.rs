@@ -12,7 +12,8 @@ use std::collections::BTreeSet;
 
 use kiln_dialects::target::AddressBits;
 use rspirv::spirv::{
-    AddressingModel, BuiltIn, Capability, Decoration, MAGIC_NUMBER, MemoryModel, Op, StorageClass,
+    AddressingModel, BuiltIn, Capability, Decoration, MAGIC_NUMBER, MemoryModel, Op,
+    SourceLanguage, StorageClass,
 };
 use rustc_hash::FxHashMap;
 
@@ -35,6 +36,7 @@ pub struct Val {
 #[derive(Default)]
 pub struct Writer {
     pub address_bits: AddressBits,
+    pub has_non_uniform_groups: bool,
     last_id: Id,
     version: Version,
     capabilities: BTreeSet<Capability>,
@@ -153,8 +155,14 @@ impl Writer {
         preamble
     }
 
-    pub fn finish(self) -> Outcome<Vec<u32>> {
+    pub fn finish(mut self) -> Outcome<Vec<u32>> {
         const UNREGISTERED_GENERATOR: u32 = 0;
+        const OPENCL_C_2_0: u32 = 200_000;
+        // Unless it is told the language, Intel's runtime runs every group at the full size.
+        if self.has_non_uniform_groups {
+            let source = [SourceLanguage::OpenCL_C as u32, OPENCL_C_2_0];
+            self.strings.push(Op::Source, &[&source]);
+        }
         let version = 1 << 16 | (self.version as u32) << 8;
         let bound = self.last_id + 1;
         let mut words = vec![MAGIC_NUMBER, version, UNREGISTERED_GENERATOR, bound, 0];

@@ -30,7 +30,8 @@ kernel void updates(global int *out) {
     atomic_fetch_xor(&bits, 1u << id);
     atomic_fetch_add(&wide, 1L << 33);
     float seen = atomic_load(&real);
-    while (!atomic_compare_exchange_weak(&real, &seen, seen + 2)) {}
+    while (!atomic_compare_exchange_weak(&real, &seen, seen + 3)) {}
+    atomic_fetch_sub(&real, 1.0f);
     CHECK(work_group_reduce_add((int)!atomic_flag_test_and_set(&flag)) == 1);
     work_group_barrier(CLK_LOCAL_MEM_FENCE, memory_scope_work_group);
     CHECK(atomic_load(&sum) == 3 + n * (n - 1) / 2 - n);
