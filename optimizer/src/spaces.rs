@@ -28,7 +28,6 @@ fn pointers_of(m: &Module, op: Op) -> impl Iterator<Item = Value> {
 
 /// The scalar that points where this operand does.
 fn successor(m: &Module, Use { op, index }: Use) -> Option<Value> {
-    let index = index as usize;
     match AnyOp::of(m, op) {
         AnyOp::Offset(_) | AnyOp::Select(_) => {
             Some(m.result(op)).filter(|&result| !m.ty(result).is_vector())
@@ -136,7 +135,7 @@ impl Inference {
     /// The best type for an operand.
     fn wanted(&self, m: &Module, found: Use) -> Type {
         let operands = m.operands(found.op);
-        let own = self.type_of(operands[found.index as usize]);
+        let own = self.type_of(operands[found.index]);
         if let Some(next) = successor(m, found) {
             return self.type_of(next);
         }
@@ -182,14 +181,14 @@ pub(crate) fn infer_spaces(m: &mut Module, func: Func) -> bool {
     }
     for &(Use { op, index }, wanted) in &uses {
         let b = &mut Builder::before(m, op);
-        let pointer = b.operands(op)[index as usize];
+        let pointer = b.operands(op)[index];
         let pointer = match inference.known[&pointer] {
             _ if b.ty(pointer) == wanted => continue,
             Points::Nowhere => b.zero(wanted),
             Points::As(_) => source(b, pointer)
                 .unwrap_or_else(|| b.convert(CastKind::AddressSpace, pointer, wanted)),
         };
-        m.set_operand(op, index as usize, pointer);
+        m.set_operand(op, index, pointer);
     }
     for (Use { op, .. }, wanted) in uses {
         let asks = !m.is_erased(op) && (m.is::<Narrow>(op) || space_cast(m, op).is_some());
@@ -243,7 +242,7 @@ pub(crate) fn tag_generic_pointers(m: &mut Module, kernel: Func) {
             for (index, pointer) in (0..).zip(b.operands(op).to_vec()) {
                 if b.ty(pointer) == GENERIC && is_address(b, Use { op, index }) {
                     let address = untagged(b, pointer, GENERIC);
-                    b.set_operand(op, index as usize, address);
+                    b.set_operand(op, index, address);
                 }
             }
             continue;
