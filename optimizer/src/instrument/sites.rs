@@ -152,7 +152,7 @@ fn prepares_atomic(m: &Module, aliases: &Aliases, address: Value, value: Value) 
     while let Some(&value) = values.get(next).filter(|_| next < SEARCH_LIMIT) {
         next += 1;
         for found in m.uses(value).take(SEARCH_LIMIT) {
-            let (op, index) = (found.op, found.index as usize);
+            let (op, index) = (found.op, found.index);
             let decides = match AnyOp::of(m, op) {
                 AnyOp::CompareExchange(_) => index == 1 && is_atomic_there(op),
                 AnyOp::If(_) => (m.inner_blocks(op))

@@ -123,6 +123,7 @@ impl Job {
             check.run(&mut |[x, y, z]| unsafe {
                 (self.variant.entry)(args, &self.grid, arena, x, x + 1, y, z)
             });
+            printf::flush();
             self.groups_left.store(0, Ordering::Release);
             return true;
         }
