@@ -1,4 +1,4 @@
-//! The commands and their flags.
+//! The list of commands, and the flags that they share.
 //!
 //! OpenCL's build options, such as `-DN=4` and `-cl-std=CL1.2`, follow other rules than flags do,
 //! so they are taken out of the arguments before clap sees the rest.
@@ -10,23 +10,17 @@ use std::time::Duration;
 
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
-use kiln_compiler::{PassList, SpirvVersion};
-use kiln_dialects::gpu::GpuArch;
-use kiln_dialects::target::AddressBits;
+use kiln_compiler::SpirvVersion;
 use kiln_runtime::{Route, Schedules};
 use serde::{Deserialize, Serialize};
+
+use crate::commands::{self, BenchFlags, RunFlags};
 
 const BUILD_OPTIONS: &str = "OpenCL build options may stand anywhere among the arguments, \
     spelled as for clang: -DN=4, -I DIR, -cl-std=CL1.2, -cl-fast-relaxed-math, -w, -Werror.";
 
 pub fn after_help(example: &str) -> String {
     format!("{BUILD_OPTIONS}\n\nExample:\n  {example}")
-}
-
-fn opt_help() -> String {
-    let passes = PassList::known().map(|(name, summary)| format!("  {name:23}{summary}\n"));
-    let passes: String = passes.collect();
-    format!("Passes:\n{passes}\nExample:\n  kiln opt stage.mlir --passes canonicalize,cse")
 }
 
 /// An OpenCL kernel compiler and runtime
@@ -39,158 +33,24 @@ struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Compile a source to SPIR-V, LLVM IR, PTX, an AMD code object or one of Kiln's stages
-    #[command(after_help = after_help("kiln compile saxpy.cl -DN=4 -o saxpy.spv"))]
-    Compile(CompileFlags),
-    /// Run a kernel or a launch file once, and save or check its buffers
-    #[command(after_help = after_help(
-        "kiln run saxpy.cl --global 1024 --arg y=zeros:1024 --arg x=random:1024 --arg a=2 \
-         --out y=y.npy"
-    ))]
+    Compile(commands::CompileFlags),
     Run(RunFlags),
-    /// Time kernels as compiled by Kiln and by drivers' own compilers
-    #[command(after_help = after_help("kiln bench kernels --strict --against intel"))]
     Bench(BenchFlags),
-    Explain(crate::commands::ExplainFlags),
-    Exec(crate::commands::ExecFlags),
+    Explain(commands::ExplainFlags),
+    Exec(commands::ExecFlags),
     /// Search for a kernel's fastest schedule, local size and macros
     #[command(after_help = after_help("kiln tune matmul.toml --budget 30 -o matmul.mlir"))]
-    Tune(crate::commands::TuneFlags),
-    /// Read IR text, run passes on it, and print it
-    #[command(after_help = opt_help())]
-    Opt(OptFlags),
-    /// List the OpenCL devices and the routes to each
-    #[command(after_help = "Example:\n  kiln devices --json")]
-    Devices(DevicesFlags),
+    Tune(commands::TuneFlags),
+    Opt(commands::OptFlags),
+    Devices(commands::DevicesFlags),
     /// Print a script with which a shell completes kiln's commands and flags
-    Completions(crate::commands::CompletionsFlags),
+    Completions(commands::CompletionsFlags),
     /// The child process in which `run` and `bench` use a driver
     #[command(name = WORKER_COMMAND, hide = true)]
     Worker,
 }
 
 pub const WORKER_COMMAND: &str = "internal-worker";
-
-#[derive(Args)]
-pub struct CompileFlags {
-    /// OpenCL C (.cl), clang's LLVM IR for spir64 (.ll or .bc), or one of Kiln's stages (.mlir)
-    pub file: PathBuf,
-    /// What to make
-    #[arg(long, value_name = "KIND", default_value = "spirv")]
-    pub emit: Emit,
-    /// Where to write it, or `-` [default: standard output for text, else NAME.spv, .bc or .o]
-    #[arg(short, value_name = "OUT")]
-    pub output: Option<PathBuf>,
-    /// The width of pointers and `size_t`
-    #[arg(long, value_name = "32|64", default_value = "64", value_parser = address_bits)]
-    pub address_bits: AddressBits,
-    /// The GPU: sm_50 to sm_120 for `ptx` [default: sm_50], or gfx… for `amdgcn`
-    #[arg(long)]
-    pub arch: Option<GpuArch>,
-    /// The version of SPIR-V, 1.0 to 1.4 [default: the lowest that serves]
-    #[arg(long, value_name = "VERSION")]
-    pub spirv_version: Option<SpirvVersion>,
-    /// Optimise with this transform script instead of the default schedule
-    #[arg(long, value_name = "FILE")]
-    pub schedule: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Emit {
-    /// A SPIR-V module
-    Spirv,
-    /// SPIR-V as text
-    SpirvAsm,
-    /// LLVM IR as text
-    Llvm,
-    /// LLVM bitcode
-    Bitcode,
-    /// PTX for NVIDIA's OpenCL driver
-    Ptx,
-    /// A relocatable code object for an AMD GPU
-    Amdgcn,
-    /// The cir dialect
-    Cir,
-    /// cir with the index dialect, before lowering
-    Index,
-    /// The llvm dialect
-    Mlir,
-}
-
-#[derive(Args)]
-pub struct RunFlags {
-    /// A source (.cl), SPIR-V that Kiln wrote (.spv), or a launch file (.toml)
-    pub file: PathBuf,
-    #[command(flatten)]
-    pub launch: LaunchFlags,
-    /// Save a buffer as FILE.npy, FILE.png or FILE.png:WIDTHxHEIGHT
-    #[arg(long, value_name = "NAME=FILE")]
-    pub out: Vec<String>,
-    /// Find bad accesses, races, divergent barriers and reads of uninitialised local memory
-    #[arg(long)]
-    pub check: bool,
-    #[command(flatten)]
-    pub device: DeviceFlags,
-    /// Print the result as JSON
-    #[arg(long)]
-    pub json: bool,
-}
-
-#[derive(Args)]
-pub struct BenchFlags {
-    /// A source (.cl), launch files (.toml), or folders of launch files
-    #[arg(required = true, value_name = "FILE")]
-    pub files: Vec<PathBuf>,
-    #[command(flatten)]
-    pub launch: LaunchFlags,
-    #[command(flatten)]
-    pub device: DeviceFlags,
-    /// Also time another device's compiler: an index, a name, or the path of a driver's .icd file
-    /// or of its folder
-    #[arg(long, value_name = "DEVICE")]
-    pub against: Vec<String>,
-    /// The time to spend on measuring each launch, shared by all compilers
-    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
-    pub budget: Duration,
-    /// Save Kiln's times as a baseline, if all goes well
-    #[arg(long, value_name = "FILE")]
-    pub save_baseline: Option<PathBuf>,
-    /// Fail if a launch has become slower than in this baseline
-    #[arg(long, value_name = "FILE")]
-    pub baseline: Option<PathBuf>,
-    /// How much slower than the baseline a launch may be, beyond its noise
-    #[arg(long, value_name = "PERCENT", default_value = "10", value_parser = percent)]
-    #[arg(requires = "baseline")]
-    pub max_slowdown: f64,
-    /// Print the results as CSV
-    #[arg(long, conflicts_with = "json")]
-    pub csv: bool,
-    /// Print the results as JSON
-    #[arg(long)]
-    pub json: bool,
-}
-
-#[derive(Args)]
-pub struct OptFlags {
-    /// IR text (.mlir), or `-` for standard input
-    pub file: PathBuf,
-    /// The passes to run, in order. One takes options as NAME{OPTION=VALUE OPTION=VALUE}
-    #[arg(long, value_name = "NAME,…")]
-    pub passes: Vec<PassList>,
-    /// A transform script to apply, after any passes
-    #[arg(long, value_name = "FILE")]
-    pub schedule: Option<PathBuf>,
-    /// Where to write the result [default: standard output]
-    #[arg(short, value_name = "OUT")]
-    pub output: Option<PathBuf>,
-}
-
-#[derive(Args)]
-pub struct DevicesFlags {
-    /// Print the list as JSON
-    #[arg(long)]
-    pub json: bool,
-}
 
 /// What to launch. A launch file can say most of it too.
 #[derive(Args)]
@@ -278,11 +138,6 @@ impl RouteChoice {
     }
 }
 
-fn address_bits(text: &str) -> Result<AddressBits, &'static str> {
-    let bits = text.parse().ok().and_then(AddressBits::from_bits);
-    bits.ok_or("expected 32 or 64")
-}
-
 fn sizes(text: &str) -> Result<Sizes, &'static str> {
     let sizes: Option<Sizes> = text.split(',').map(|n| n.trim().parse().ok()).collect();
     let sizes = sizes.filter(|sizes| sizes.len() <= 3);
@@ -292,13 +147,6 @@ fn sizes(text: &str) -> Result<Sizes, &'static str> {
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|n| (1e-6..=1e9).contains(n));
     (seconds.map(Duration::from_secs_f64)).ok_or("expected a positive number of seconds")
-}
-
-/// As a share of 1.
-fn percent(text: &str) -> Result<f64, &'static str> {
-    let number = text.trim_end_matches('%').parse().ok();
-    let share = number.filter(|&n: &f64| n >= 0.0).map(|n| n / 100.0);
-    share.ok_or("expected a percentage of 0 or more")
 }
 
 pub fn definition() -> clap::Command {

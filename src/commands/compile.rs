@@ -3,13 +3,67 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use kiln_compiler::{EmitKind, Options, Program, Schedule};
+use clap::{Args, ValueEnum};
+use kiln_compiler::{EmitKind, Options, Program, Schedule, SpirvVersion};
 use kiln_dialects::gpu::{GpuArch, Sm};
 use kiln_dialects::target::AddressBits;
 
-use crate::cli::{CompileFlags, Emit, exit_with_usage_error};
+use crate::cli::{after_help, exit_with_usage_error};
 use crate::files;
 use crate::terminal::{self, Rendered};
+
+/// Compile a source to SPIR-V, LLVM IR, PTX, an AMD code object or one of Kiln's stages
+#[derive(Args)]
+#[command(after_help = after_help("kiln compile saxpy.cl -DN=4 -o saxpy.spv"))]
+pub struct CompileFlags {
+    /// OpenCL C (.cl), clang's LLVM IR for spir64 (.ll or .bc), or one of Kiln's stages (.mlir)
+    pub file: PathBuf,
+    /// What to make
+    #[arg(long, value_name = "KIND", default_value = "spirv")]
+    pub emit: Emit,
+    /// Where to write it, or `-` [default: standard output for text, else NAME.spv, .bc or .o]
+    #[arg(short, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// The width of pointers and `size_t`
+    #[arg(long, value_name = "32|64", default_value = "64", value_parser = address_bits)]
+    pub address_bits: AddressBits,
+    /// The GPU: sm_50 to sm_120 for `ptx` [default: sm_50], or gfx… for `amdgcn`
+    #[arg(long)]
+    pub arch: Option<GpuArch>,
+    /// The version of SPIR-V, 1.0 to 1.4 [default: the lowest that serves]
+    #[arg(long, value_name = "VERSION")]
+    pub spirv_version: Option<SpirvVersion>,
+    /// Optimise with this transform script instead of the default schedule
+    #[arg(long, value_name = "FILE")]
+    pub schedule: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Emit {
+    /// A SPIR-V module
+    Spirv,
+    /// SPIR-V as text
+    SpirvAsm,
+    /// LLVM IR as text
+    Llvm,
+    /// LLVM bitcode
+    Bitcode,
+    /// PTX for NVIDIA's OpenCL driver
+    Ptx,
+    /// A relocatable code object for an AMD GPU
+    Amdgcn,
+    /// The cir dialect
+    Cir,
+    /// cir with the index dialect, before lowering
+    Index,
+    /// The llvm dialect
+    Mlir,
+}
+
+fn address_bits(text: &str) -> Result<AddressBits, &'static str> {
+    let bits = text.parse().ok().and_then(AddressBits::from_bits);
+    bits.ok_or("expected 32 or 64")
+}
 
 pub fn compile(flags: &CompileFlags, build_options: &[String]) -> Result<()> {
     let (kind, binary_extension) = product(flags);

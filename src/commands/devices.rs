@@ -3,11 +3,20 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use clap::Args;
 use kiln_runtime::{Device, Route, driver_problems, remote};
 use serde::Serialize;
 
-use crate::cli::DevicesFlags;
 use crate::terminal;
+
+/// List the OpenCL devices and the routes to each
+#[derive(Args)]
+#[command(after_help = "Example:\n  kiln devices --json")]
+pub struct DevicesFlags {
+    /// Print the list as JSON
+    #[arg(long)]
+    pub json: bool,
+}
 
 #[derive(Serialize)]
 struct Listed<'a> {

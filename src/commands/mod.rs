@@ -11,12 +11,12 @@ mod opt;
 mod run;
 mod tune;
 
-pub use bench::bench;
-pub use compile::compile;
+pub use bench::{BenchFlags, bench};
+pub use compile::{CompileFlags, compile};
 pub use completions::{CompletionsFlags, completions};
-pub use devices::devices;
+pub use devices::{DevicesFlags, devices};
 pub use exec::{ExecFlags, exec};
 pub use explain::{ExplainFlags, explain};
-pub use opt::opt;
-pub use run::run;
+pub use opt::{OptFlags, opt};
+pub use run::{RunFlags, run};
 pub use tune::{TuneFlags, TuneTable, tune};

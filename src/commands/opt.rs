@@ -1,14 +1,38 @@
 //! `kiln opt`
 
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use clap::Args;
+use kiln_compiler::PassList;
 
 use super::compile::read_schedule;
-use crate::cli::OptFlags;
 use crate::files;
 use crate::terminal::{self, Rendered};
+
+/// Read IR text, run passes on it, and print it
+#[derive(Args)]
+#[command(after_help = opt_help())]
+pub struct OptFlags {
+    /// IR text (.mlir), or `-` for standard input
+    pub file: PathBuf,
+    /// The passes to run, in order. One takes options as NAME{OPTION=VALUE OPTION=VALUE}
+    #[arg(long, value_name = "NAME,…")]
+    pub passes: Vec<PassList>,
+    /// A transform script to apply, after any passes
+    #[arg(long, value_name = "FILE")]
+    pub schedule: Option<PathBuf>,
+    /// Where to write the result [default: standard output]
+    #[arg(short, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+}
+
+fn opt_help() -> String {
+    let passes = PassList::known().map(|(name, summary)| format!("  {name:23}{summary}\n"));
+    let passes: String = passes.collect();
+    format!("Passes:\n{passes}\nExample:\n  kiln opt stage.mlir --passes canonicalize,cse")
+}
 
 pub fn opt(flags: &OptFlags) -> Result<()> {
     let (name, text) = if flags.file == Path::new("-") {

@@ -1,19 +1,45 @@
 //! `kiln run`
 
+use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use clap::Args;
 use kiln_checker::Faults;
 use serde::Serialize;
 
 use super::check::{Checker, NO_FAULTS, verdict};
-use crate::cli::RunFlags;
+use crate::cli::{DeviceFlags, LaunchFlags, after_help};
 use crate::job::Job;
 use crate::launch::{Launch, override_entries};
 use crate::terminal;
 use crate::worker::{DeviceInfo, FirstLaunch, Purpose, Worker};
+
+/// Run a kernel or a launch file once, and save or check its buffers
+#[derive(Args)]
+#[command(after_help = after_help(
+    "kiln run saxpy.cl --global 1024 --arg y=zeros:1024 --arg x=random:1024 --arg a=2 \
+     --out y=y.npy"
+))]
+pub struct RunFlags {
+    /// A source (.cl), SPIR-V that Kiln wrote (.spv), or a launch file (.toml)
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub launch: LaunchFlags,
+    /// Save a buffer as FILE.npy, FILE.png or FILE.png:WIDTHxHEIGHT
+    #[arg(long, value_name = "NAME=FILE")]
+    pub out: Vec<String>,
+    /// Find bad accesses, races, divergent barriers and reads of uninitialised local memory
+    #[arg(long)]
+    pub check: bool,
+    #[command(flatten)]
+    pub device: DeviceFlags,
+    /// Print the result as JSON
+    #[arg(long)]
+    pub json: bool,
+}
 
 /// After this long, the user may well wonder whether a kernel will ever end.
 const PATIENCE: Duration = Duration::from_secs(10);

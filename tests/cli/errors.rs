@@ -1,5 +1,8 @@
 //! Each mistake gets a message that names its cause, and the right exit status.
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
 use crate::shell::Shell;
 
 const RUN: &str = "run saxpy.cl --global 8 --arg y=zeros:8";
@@ -221,7 +224,18 @@ fn a_kernel_that_crashes_or_never_ends_leaves_no_output() {
             .stderr
             .contains("error: the kernel crashed (signal: 11 (SIGSEGV)")
     );
+    assert!(crash.stderr.contains("`--check`"));
     assert_eq!(crash.status, Some(1));
+
+    let mut endless = shell.command(env!("CARGO_BIN_EXE_kiln"));
+    endless.args(run.split(' ')).args(["--arg", "p=zeros:1"]);
+    let mut endless = endless.stderr(Stdio::piped()).spawn().unwrap();
+    let note = BufReader::new(endless.stderr.take().unwrap())
+        .lines()
+        .next();
+    endless.kill().unwrap();
+    endless.wait().unwrap();
+    assert!(note.unwrap().unwrap().contains("`--timeout SECONDS`"));
     assert!(!shell.path("q.npy").exists());
 }
 

@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 
+use super::BenchFlags;
 use super::results::{Outcome, Timing};
-use crate::cli::{BenchFlags, RouteChoice};
+use crate::cli::RouteChoice;
 use crate::job::Job;
 use crate::launch::Launch;
 use crate::worker::{DeviceInfo, Purpose, Worker};

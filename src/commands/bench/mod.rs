@@ -7,16 +7,61 @@ mod results;
 mod table;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use clap::Args;
 
-use crate::cli::BenchFlags;
+use crate::cli::{DeviceFlags, LaunchFlags, after_help, seconds};
 use crate::launch::{Launch, is_launch_file};
 use crate::terminal;
 use baseline::Baseline;
 use contest::Contest;
 use results::{Outcome, Results};
 use table::Table;
+
+/// Time kernels as compiled by Kiln and by drivers' own compilers
+#[derive(Args)]
+#[command(after_help = after_help("kiln bench kernels --strict --against intel"))]
+pub struct BenchFlags {
+    /// A source (.cl), launch files (.toml), or folders of launch files
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub launch: LaunchFlags,
+    #[command(flatten)]
+    pub device: DeviceFlags,
+    /// Also time another device's compiler: an index, a name, or the path of a driver's .icd file
+    /// or of its folder
+    #[arg(long, value_name = "DEVICE")]
+    pub against: Vec<String>,
+    /// The time to spend on measuring each launch, shared by all compilers
+    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
+    pub budget: Duration,
+    /// Save Kiln's times as a baseline, if all goes well
+    #[arg(long, value_name = "FILE")]
+    pub save_baseline: Option<PathBuf>,
+    /// Fail if a launch has become slower than in this baseline
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// How much slower than the baseline a launch may be, beyond its noise
+    #[arg(long, value_name = "PERCENT", default_value = "10", value_parser = percent)]
+    #[arg(requires = "baseline")]
+    pub max_slowdown: f64,
+    /// Print the results as CSV
+    #[arg(long, conflicts_with = "json")]
+    pub csv: bool,
+    /// Print the results as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// As a share of 1.
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').parse().ok();
+    let share = number.filter(|&n: &f64| n >= 0.0).map(|n| n / 100.0);
+    share.ok_or("expected a percentage of 0 or more")
+}
 
 pub fn bench(flags: &BenchFlags, build_options: &[String]) -> Result<()> {
     let files = expand_folders(&flags.files)?;
