@@ -104,7 +104,11 @@ pub unsafe fn create_with_list(
         }
     }
     let ended = |pairs: &[[u64; 2]]| [pairs.as_flattened(), &[0]].concat();
-    let given = (!list.is_null()).then(|| ended(&pairs)).unwrap_or_default();
+    let given = if list.is_null() {
+        Vec::new()
+    } else {
+        ended(&pairs)
+    };
     let name = u64::from(CL_QUEUE_PROPERTIES);
     let position = pairs.iter().position(|pair| pair[0] == name);
     let properties = position.map_or(0, |position| pairs.remove(position)[1]);

@@ -142,8 +142,8 @@ fn sub_group_info_of_driver(
     let mut answer = vec![0u8; size.clamp(size_of::<usize>(), size_of::<[usize; 3]>())];
     let (mut length, place) = (answer.len(), answer.as_mut_ptr().cast());
     let start = input.first().map_or(ptr::null(), |_| input.as_ptr().cast());
-    // SAFETY: each pointer has as many bytes as it is said to.
     let ask = |raw| {
+        // SAFETY: each pointer has as many bytes as it is said to.
         checked(unsafe {
             driver!(clGetKernelSubGroupInfo(
                 raw,

@@ -178,10 +178,11 @@ mod tests {
                 let is_half = [overload.gentype.base, overload.result.base].contains(&Base::Half);
                 let symbol = overload.mangle(AddressBits::Bits64);
                 let symbol = libclc_name(&symbol).unwrap_or(symbol);
+                let is_elsewhere = overload.builtin().is_derived()
+                    || is_half && arch.is_nvidia()
+                    || is_the_drivers(&symbol, "gfx90a".parse().unwrap());
                 overload.emit() == Emit::Builtin
-                    && !overload.builtin().is_derived()
-                    && !(is_half && arch.is_nvidia())
-                    && !is_the_drivers(&symbol, "gfx90a".parse().unwrap())
+                    && !is_elsewhere
                     && library.get_function(&symbol).is_none()
             });
             let missing: Vec<String> = missing.map(|overload| overload.to_string()).collect();
