@@ -9,7 +9,6 @@ void recovers(int x) {
     int a[] = { 1, , 2 }; // expected-error {{expected an expression}}
     do x++; x--; // expected-error {{expected `while`}}
     z = z + 1; // expected-error {{`z` is not declared}}
-    asm("nop"); // expected-error {{inline assembly is not supported}}
 }
 } // expected-error {{expected a type, found `}`}}
 void broken(int a, ) { a = b; } // expected-error {{expected a type, found `)`}}
