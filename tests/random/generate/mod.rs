@@ -96,9 +96,15 @@ impl Generator<'_> {
             body.extend(self.first_terms());
         }
         // A few are long enough to be planned as large kernels.
-        let is_long = !self.has_terms && self.random.below(40) == 0;
+        let is_long = !self.has_terms && self.random.below(100) == 0;
+        // Short ones get the widest vectors and tiles, and many can be tried.
+        let depth = if is_long {
+            3
+        } else {
+            self.random.pick(&[1, 1, 2, 2, 2, 3])
+        };
         for _ in 0..if is_long { 12 } else { 1 } {
-            body.extend(self.block(3, 6));
+            body.extend(self.block(depth, 3 + depth as usize));
         }
         if self.has_terms {
             body.extend(self.last_terms());
