@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Runs piglit's OpenCL programs under `kiln exec --strict`: `native` on the system's pocl, and
 # `spirv` on pocl 7.1. Every file must pass, but for those that piglit-exceptions.txt lists.
-# Usage: scripts/conformance/piglit.sh [ROUTE [PATTERN [STEP]]]
-# ROUTE may also be `driver`, for pocl 7.1's own compiler. Of the files whose paths match PATTERN,
-# one in STEP runs. KILN names the program to test, in place of a fresh release build.
+# Usage: scripts/conformance/piglit.sh [ROUTE [PATTERN]]
+# ROUTE may also be `driver`, for pocl 7.1's own compiler. PATTERN picks files by their paths.
+# KILN names the program to test, in place of a fresh release build.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source scripts/setup.sh
@@ -12,7 +12,7 @@ exceptions=$PWD/scripts/conformance/piglit-exceptions.txt
 
 list_files() {
     (cd "$piglit" && find tests/cl/program generated_tests/cl -name '*.cl' -o -name '*.program_test') |
-        LC_ALL=C sort | grep -E -e "$1" | awk -v step="$2" '(NR - 1) % step == 0'
+        LC_ALL=C sort | grep -E -e "$1"
 }
 
 # verdict_of ROUTE FILE LOG prints pass, skip or fail.
@@ -56,7 +56,7 @@ run_route() {
     [ "$route" = native ] || vendors=$(vendors_of pocl-7.1)
     mkdir -p "$logs/$route"
     # shellcheck disable=SC2016 # The inner shell expands its own arguments.
-    list_files "${2:-}" "${3:-1}" |
+    list_files "${2:-}" |
         OCL_ICD_VENDORS=$vendors xargs -P "$(nproc)" -n 1 bash -c 'run_file "$0" "$1"' "$route" |
         tee "$logs/$route.txt" | judge
 }
