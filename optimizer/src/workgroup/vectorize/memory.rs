@@ -1,24 +1,18 @@
 //! Loads and stores, by the shape of their address.
 
-use kiln_dialects::cir::{
-    Alloca, BinaryKind, Build, CastKind, If, Load, Predicate, Prefetch, Shuffle, Store, Vector,
-    Yield,
-};
-use kiln_dialects::host::SLACK;
+use kiln_dialects::cir::{Build, CastKind, Load, Prefetch, Shuffle, Store, Vector};
 use kiln_dialects::target::VectorIsa;
-use kiln_ir::{AddressSpace, Op, Type, Value};
+use kiln_ir::{Op, Type, Value};
 
 use super::Vectorizer;
 use super::transpose::has_blocks;
 use super::values::Lanes;
 use crate::workgroup::shape::Shape;
-use crate::workgroup::structure::base_op;
 
 /// A load whose lanes are further apart than this many elements takes them one by one.
 const MAX_LOAD_STEP: i64 = 4;
 
 const LINE_SIZE: i64 = 64;
-const PAGE_SIZE: i64 = 4096;
 
 /// How the lanes of one access lie in memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,7 +53,7 @@ impl Access {
 /// A load or store of the source.
 #[derive(Clone, Copy)]
 pub(super) struct Site {
-    address: Value,
+    pub address: Value,
     pub ty: Type,
     pub align: u64,
     pub volatile: bool,
@@ -67,19 +61,19 @@ pub(super) struct Site {
 
 /// Which elements of a span belong to which lanes.
 #[derive(Clone, Copy)]
-struct Span {
+pub(super) struct Span {
     step: i64,
     parts: i64,
     width: i64,
 }
 
 impl Span {
-    fn len(self) -> i64 {
+    pub(super) fn len(self) -> i64 {
         (self.width - 1) * self.step.abs() + self.parts
     }
 
     /// The lane that comes first in memory.
-    fn lowest_lane(self) -> i64 {
+    pub(super) fn lowest_lane(self) -> i64 {
         if self.step < 0 { self.width - 1 } else { 0 }
     }
 
@@ -177,86 +171,7 @@ impl Vectorizer<'_> {
         self.chunk.isa == VectorIsa::Avx512 && !ty.is_vector() && ty.element_bits(64) >= 32
     }
 
-    fn takes_mask(&self, site: Site, step: i64) -> bool {
-        let has_instruction = match self.chunk.isa {
-            VectorIsa::Sse2 => false,
-            VectorIsa::Avx2 => site.ty.element_bits(64) >= 32,
-            VectorIsa::Avx512 => true,
-        };
-        has_instruction || self.has_slack(site, step)
-    }
-
-    /// Whether inactive lanes may read their places and write them back. No other thread sees a
-    /// group's memory, and as some lane is inside it, the others are inside its [`SLACK`].
-    fn has_slack(&self, site: Site, step: i64) -> bool {
-        let m = &self.b;
-        let is_the_groups = m.ty(site.address).address_space() == Some(AddressSpace::Local)
-            || base_op(m, site.address).is_some_and(|base| m.is::<Alloca>(base));
-        let size = self.span(site.ty, step).len() as u64 * site.ty.element().store_size(64);
-        is_the_groups && size <= SLACK as u64 && self.chunk.isa != VectorIsa::Avx512
-    }
-
-    /// Runs `full` with no mask if all lanes are active, and else `partial`. A masked store is
-    /// many times slower than a plain one on some processors.
-    pub(super) fn by_mask(
-        &mut self,
-        full: impl FnOnce(&mut Self) -> Vec<Value>,
-        partial: impl FnOnce(&mut Self) -> Vec<Value>,
-    ) -> Vec<Value> {
-        let Some(mask) = self.mask else {
-            return full(self);
-        };
-        let is_full = self.is_full(mask);
-        self.unmasked_if(is_full, full, partial)
-    }
-
-    fn unmasked_if(
-        &mut self,
-        condition: Value,
-        full: impl FnOnce(&mut Self) -> Vec<Value>,
-        partial: impl FnOnce(&mut Self) -> Vec<Value>,
-    ) -> Vec<Value> {
-        let branch = If::create(&mut self.b, condition, &[]);
-        self.fill(branch.else_block(&self.b), |v| {
-            let values = partial(v);
-            Yield::build(&mut v.b, &values);
-        });
-        self.fill(branch.then_block(&self.b), |v| {
-            v.mask = None;
-            let values = full(v);
-            Yield::build(&mut v.b, &values);
-            for ty in v.b.types_of(&values) {
-                v.b.add_result(branch.0, ty);
-            }
-        });
-        branch.results(&self.b).to_vec()
-    }
-
-    /// LLVM knows the bounds of a variable, and would take a read past them to be undefined.
-    fn is_in_buffer(&self, site: Site) -> bool {
-        let m = &self.b;
-        m.ty(site.address).address_space() == Some(AddressSpace::Global) && !site.volatile
-    }
-
-    /// A span that lies in one page cannot fault, since some lane is active. The inactive lanes
-    /// get whatever is there.
-    fn load_within_page(&mut self, site: Site, step: i64) -> Vec<Value> {
-        let span = self.span(site.ty, step);
-        let size = span.len() * site.ty.element().store_size(64) as i64;
-        let start = self.in_lane(site.address, span.lowest_lane() as u32);
-        let start = self.b.convert(CastKind::PointerToIndex, start, Type::INDEX);
-        let in_page = self.b.binary_int(BinaryKind::And, start, PAGE_SIZE - 1);
-        let mut is_safe = self
-            .b
-            .compare_int(Predicate::Sle, in_page, PAGE_SIZE - size);
-        if let Some(mask) = self.mask {
-            let is_full = self.is_full(mask);
-            is_safe = self.b.binary(BinaryKind::Or, is_safe, is_full);
-        }
-        self.unmasked_if(is_safe, |v| v.load_span(site, step), |v| v.load_lanes(site))
-    }
-
-    fn span(&self, ty: Type, step: i64) -> Span {
+    pub(super) fn span(&self, ty: Type, step: i64) -> Span {
         Span {
             step,
             parts: ty.lanes().into(),
@@ -283,7 +198,7 @@ impl Vectorizer<'_> {
         )
     }
 
-    fn load_span(&mut self, site: Site, step: i64) -> Vec<Value> {
+    pub(super) fn load_span(&mut self, site: Site, step: i64) -> Vec<Value> {
         if self.mask.is_none() && has_blocks(site.ty, self.chunk.width) {
             return self.load_lanes(site);
         }
@@ -341,7 +256,7 @@ impl Vectorizer<'_> {
         Vec::new()
     }
 
-    fn load_lanes(&mut self, site: Site) -> Vec<Value> {
+    pub(super) fn load_lanes(&mut self, site: Site) -> Vec<Value> {
         if self.has_gather(site.ty) {
             let (addresses, ty) = (self.vector(site.address), self.wide(site.ty));
             return vec![Load::build(

@@ -11,6 +11,7 @@ mod packs;
 mod serial;
 mod together;
 mod transpose;
+mod unmasking;
 mod values;
 
 use kiln_dialects::builtin::Builtin;
