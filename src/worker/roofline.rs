@@ -12,7 +12,8 @@ use super::bound::{BoundJob, Code};
 use super::protocol::Start;
 use crate::job::{Call, Value};
 
-const ITEMS: usize = 1 << 16;
+/// For each compute unit: enough to fill it, and few enough that some launch is not disturbed.
+const ITEMS: usize = 1 << 12;
 const ROUNDS: usize = 512;
 /// A smaller buffer would show the cost of a launch rather than of memory.
 const LEAST_WORDS: usize = 1 << 18;
@@ -47,11 +48,13 @@ pub fn measure(
     let options = Options::parse(&[format!("-DROUNDS={ROUNDS}")])?;
     let text = include_str!("roofline.cl");
     let roof = Program::build(context, "roofline.cl", text, &options, Routing::default())?;
+    let items = ITEMS * context.device().limits().compute_units;
     let most_words = (context.device().limits().buffer_bytes / 4) as usize;
     let words = (total / 4)
         .next_multiple_of(ITEMS)
         .min(most_words)
-        .max(LEAST_WORDS);
+        .max(LEAST_WORDS)
+        .max(2 * items);
     let buffer = Buffer::from_slice(context, &vec![0u32; words])?;
     let best_time = |kernel, items| {
         let (kernel, range) = (roof.kernel(kernel)?, NdRange::new(&[items]));
@@ -71,7 +74,7 @@ pub fn measure(
         counts_floats: floats > 0,
         operations: if floats > 0 { floats } else { integers } as f64,
         bytes: (total + changed_bytes) as f64,
-        peak_rate: (ITEMS * 16 * ROUNDS) as f64 / best_time(arithmetic, ITEMS)?,
+        peak_rate: (items * 16 * ROUNDS) as f64 / best_time(arithmetic, items)?,
         bandwidth: (8 * words) as f64 / best_time("stream", words)?,
     })
 }

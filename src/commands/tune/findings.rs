@@ -72,6 +72,9 @@ impl Findings<'_> {
             None if self.parameters.is_empty() => {
                 "Nothing can be varied: the default stays.".into()
             }
+            None if self.trials.is_empty() => {
+                "No candidate was measured in the time: the default stays.".into()
+            }
             None => "There is no clear winner: the default stays.".into(),
         }
     }

@@ -223,7 +223,7 @@ fn announce(subject: &Subject, space: &Space, seats: &[Seat], resumed: usize) {
 
 fn write_report(path: &Path, findings: &Findings, subject: &Subject, seat: &Seat) -> Result<()> {
     let worker = subject.start_worker(seat, Arc::default());
-    let roofline = worker.and_then(|mut worker| worker.roofline(20 * subject.patience));
+    let roofline = worker.and_then(|mut worker| worker.roofline(40 * subject.patience));
     files::write(path, report::page(findings, &roofline).as_bytes())?;
     terminal::note(format_args!("wrote {}", path.display()));
     Ok(())

@@ -17,7 +17,7 @@ use crate::terminal;
 use crate::worker::{DEFAULT_SLOT, DeviceInfo, Prepared, Purpose, Seat, Survey, Variant, Worker};
 
 /// A candidate that takes this many times as long as the default to give a result has hung.
-const PATIENCE: u32 = 15;
+const PATIENCE: u32 = 5;
 const LEAST_PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct Subject {

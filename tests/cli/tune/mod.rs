@@ -127,8 +127,8 @@ fn candidates_that_go_wrong_are_survived_and_never_win() {
     shell.write("faulty.cl", FAULTY);
     shell.write(
         "faulty.toml",
-        "source = 'faulty.cl'\noptions = ['-DMODE=0']\nglobal = [16384]\nlocal = [64]\n\
-         [args]\ndata = 'range:16384'\none = 1\n\
+        "source = 'faulty.cl'\noptions = ['-DMODE=0']\nglobal = [4096]\nlocal = [64]\n\
+         [args]\ndata = 'range:4096'\none = 1\n\
          [tune]\nconstraints = ['MODE < 6']\ndefines.MODE = [0, 1, 2, 3, 4, 5, 6]",
     );
     let mut tuner = Tuner::start(&shell, "faulty.toml --route driver -o s.mlir");

@@ -180,9 +180,9 @@ fn roofline(findings: &Findings, roofline: &Roofline) -> String {
         &[(left, left * bandwidth), (ridge, peak), (right, peak)],
     );
     plot.text(
-        (right, peak),
-        [-4.0, -7.0],
-        "end",
+        (ridge, peak),
+        [0.0, -7.0],
+        "start",
         "label",
         &format!("{peak:.0} billion a second"),
     );
