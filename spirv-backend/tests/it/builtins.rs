@@ -65,7 +65,12 @@ fn every_overload_is_valid() {
             Builtin::Convert => &[3],
             _ => &[1, 3, 16],
         };
-        lanes.contains(&overload.gentype.lanes) && !overload.params.iter().any(is_generic)
+        // Images and printf have tests of their own, from source.
+        let is_other = |&ty: &CType| llvm_type(ty, AddressBits::Bits64) == "()";
+        overload.builtin() != Builtin::Printf
+            && !overload.params.iter().any(is_other)
+            && lanes.contains(&overload.gentype.lanes)
+            && !overload.params.iter().any(is_generic)
     };
     let names = Builtin::ALL.iter().flat_map(|&builtin| Name::all(builtin));
     let names = names.filter(|name| !name.builtin.is_derived());
