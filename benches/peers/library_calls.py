@@ -35,12 +35,13 @@ def blas(routine: str, flags: list[int], sizes: list[int], inputs: list[Any], ou
         stride = array.shape[1] if array.ndim == 2 else 1
         return [ctypes.c_void_p(array.data.int_ptr), ctypes.c_size_t(0), ctypes.c_size_t(stride)]
 
-    arguments = [*flags, *map(ctypes.c_size_t, sizes), ctypes.c_float(1)]
-    arguments += [*operand(inputs[0]), *operand(inputs[1]), ctypes.c_float(0), *operand(output)]
-    arguments += [ctypes.byref(ctypes.c_void_p(queue.int_ptr)), None]
     function = ctypes.CDLL("libclblast.so.1")[routine]
 
+    # It names the arrays, and so keeps their buffers alive.
     def call() -> Any:
+        arguments = [*flags, *map(ctypes.c_size_t, sizes), ctypes.c_float(1)]
+        arguments += [*operand(inputs[0]), *operand(inputs[1]), ctypes.c_float(0), *operand(output)]
+        arguments += [ctypes.byref(ctypes.c_void_p(queue.int_ptr)), None]
         if status := function(*arguments):
             sys.exit(f"{routine} failed with status {status}")
         return output

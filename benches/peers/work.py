@@ -1,4 +1,4 @@
-"""The work in each launch file of kernels/, counted by hand from its source.
+"""The work in each launch file of kernels/, as reckoned from its source.
 
 Operations are those on data, floating-point or integer, with a multiply-add as two. A division, a
 root or a transcendental function counts as one, so kernels that are full of them show a low share.

@@ -65,10 +65,11 @@ fn every_overload_is_valid() {
             Builtin::Convert => &[3],
             _ => &[1, 3, 16],
         };
-        // Images and printf have tests of their own, from source.
+        // Images, samplers and printf have tests of their own, from source.
         let is_other = |&ty: &CType| llvm_type(ty, AddressBits::Bits64) == "()";
         overload.builtin() != Builtin::Printf
             && !overload.params.iter().any(is_other)
+            && (overload.result.base == Base::Void || !is_other(&overload.result))
             && lanes.contains(&overload.gentype.lanes)
             && !overload.params.iter().any(is_generic)
     };
