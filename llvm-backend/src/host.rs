@@ -19,12 +19,14 @@ use crate::{assembly, dump, load, masks};
 
 /// Kiln has already inlined, hoisted and vectorised, so this only tidies up and shapes loops.
 /// LLVM's own O2 list takes several times as long.
-const PASSES: &str = "always-inline,function(\
-    lower-expect,sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,\
-    loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion),\
-    loop-vectorize,\
-    loop-unroll<O2;no-runtime;no-peeling>,\
-    sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)";
+/// `sroa` runs between each stage and the next.
+const STAGES: [&str; 3] = [
+    "always-inline,function(lower-expect)",
+    "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,\
+     loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion),\
+     loop-vectorize,loop-unroll<O2;no-runtime;no-peeling>)",
+    "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)",
+];
 
 /// In instructions. Hasty code of a longer function is not optimised.
 const LONG_FUNCTION: usize = 6000;
@@ -56,13 +58,16 @@ pub fn compile(context: &Context, source: &Module, isa: VectorIsa) -> Response {
         ignored_fast_math: FastMath::CONTRACT | FastMath::REASSOC | FastMath::ARCP | FastMath::AFN,
         gpu_image_type: None,
     };
-    let module = load(context, assembly::write(source, &options)?)?;
-    if source.attr(source.root(), HASTY).is_some() {
-        spare_long_functions(context, &module);
-    }
-    module
-        .run_passes(PASSES, &machine, PassBuilderOptions::create())
-        .map_err(|error| error.to_string())?;
+    let optimized = |splits_variables| {
+        let module = load(context, assembly::write(source, &options)?)?;
+        if source.attr(source.root(), HASTY).is_some() {
+            spare_long_functions(context, &module);
+        }
+        optimize(&module, &machine, splits_variables).map(|()| module)
+    };
+    // Where it joins short vectors that are stored out of order, LLVM 22's `sroa` uses a value
+    // before its definition. Nothing after it notices, and the code is silently wrong.
+    let module = optimized(true).or_else(|_| optimized(false))?;
     if isa != VectorIsa::Avx512 {
         masks::widen(context, &module).map_err(|error| error.to_string())?;
     }
@@ -71,6 +76,27 @@ pub fn compile(context: &Context, source: &Module, isa: VectorIsa) -> Response {
         .write_to_memory_buffer(&module, FileType::Object)
         .map_err(|error| error.to_string())?;
     Ok(object.as_slice().to_vec())
+}
+
+fn optimize(
+    module: &inkwell::module::Module,
+    machine: &TargetMachine,
+    splits_variables: bool,
+) -> Result<(), String> {
+    let run = |passes: &str| {
+        let outcome = module.run_passes(passes, machine, PassBuilderOptions::create());
+        outcome.map_err(|error| error.to_string())
+    };
+    let [early @ .., last] = STAGES;
+    for stage in early {
+        if splits_variables {
+            run(&format!("{stage},function(sroa)"))?;
+            module.verify().map_err(|error| error.to_string())?;
+        } else {
+            run(stage)?;
+        }
+    }
+    run(last)
 }
 
 /// Several of LLVM's passes take quadratic time in the length of a function.

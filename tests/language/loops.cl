@@ -101,3 +101,13 @@ KERNEL(masked_bytes)
     barrier(CLK_LOCAL_MEM_FENCE);
     out[X] = bytes[l] + (value & 4 ? in[value % n] : 0) + value / (in[X + 1] >> (l & 31) | 1);
 }
+
+// LLVM 22 breaks this when it turns the array into one vector.
+KERNEL(rotated_pairs)
+{
+    local uint2 pairs[8];
+    size_t l = get_local_id(0), next = (l + 1) % 8;
+    pairs[next] = ((global const uint2 *)in)[next];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    ((global uint2 *)out)[l] = pairs[l];
+}

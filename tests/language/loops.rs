@@ -46,6 +46,7 @@ cases! {
     sums_that_wait: "50000", "100", 10007;
     extremes: "5000", "100", 7;
     masked_bytes: "16384", "64", 1001;
+    rotated_pairs: "8", "8", 0;
 }
 
 /// Each work-item reads and writes its own record in a random order, through two views of it.

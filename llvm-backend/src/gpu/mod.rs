@@ -68,6 +68,9 @@ pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Response {
     run("globaldce,always-inline")?;
     if job.optimize {
         run("default<O3>")?;
+        // See the host's back end for a fault of `sroa` that this catches.
+        let is_broken = |error| format!("LLVM's optimiser broke the module: {error}");
+        module.verify().map_err(is_broken)?;
     } else if kernels.iter().any(|kernel| !kernel.handles.is_empty()) {
         // PTX cannot keep an image or a sampler in memory.
         run("function(sroa)")?;
