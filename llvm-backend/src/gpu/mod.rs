@@ -67,7 +67,13 @@ pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Response {
     };
     run("globaldce,always-inline")?;
     if job.optimize {
-        run("default<O3>")?;
+        // The whole pipeline makes relative look-up tables, with calls that are invalid for AMD's
+        // constant memory.
+        run(if job.arch.is_nvidia() {
+            "default<O3>"
+        } else {
+            "lto-pre-link<O3>"
+        })?;
         // See the host's back end for a fault of `sroa` that this catches.
         let is_broken = |error| format!("LLVM's optimiser broke the module: {error}");
         module.verify().map_err(is_broken)?;
