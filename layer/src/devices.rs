@@ -10,7 +10,7 @@ use std::ptr;
 use kiln_runtime::{Device, Route};
 use opencl_sys::*;
 
-use crate::SETTINGS;
+use crate::{SETTINGS, commands};
 use crate::boundary::{Status, driver_code};
 use crate::info::{Info, ask};
 use crate::loader::OWN;
@@ -76,6 +76,7 @@ const NAME_OFFSET: usize = 4;
 /// The address to give for an extension's function, unless it is the driver's.
 pub fn function_address(name: &[u8]) -> Option<*mut c_void> {
     let name = String::from_utf8_lossy(name);
+    commands::note_extension_function(&name);
     let is_hidden = || HIDDEN_FUNCTIONS.iter().any(|part| name.contains(part));
     match &*name {
         "clCreateProgramWithILKHR" => OWN.0.clCreateProgramWithIL.map(|own| own as _),
@@ -120,6 +121,8 @@ pub unsafe fn device_info(device: cl_device_id, name: u32) -> Status<Info> {
         {
             Info(Vec::new())
         }
+        // Programs file their binaries under it, and the driver could not read Kiln's.
+        CL_DRIVER_VERSION => Info::text(format!("{} (Kiln)", until_nul(&info.0))),
         // A work-group is one sub-group.
         CL_DEVICE_MAX_NUM_SUB_GROUPS if offer()?.language.is_some() => {
             Info::of(info.first::<u32>()?.min(1))

@@ -1,4 +1,4 @@
-//! Every call that the layer takes.
+//! Every call that the layer takes, besides those that `commands` only counts.
 //!
 //! An entry has a condition: that its object is the layer's, or that the call comes from the
 //! program. If that does not hold, the call goes on to the driver as it is.
@@ -11,7 +11,7 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
 use crate::boundary::{
-    aside, checked, created, from_program, optional_slice, optional_text, put, require, status,
+    aside, created, from_program, optional_slice, optional_text, put, require, status,
 };
 use crate::contexts::ContextRecord;
 use crate::handle::Handle;
@@ -20,7 +20,7 @@ use crate::kernel::{self, Kernel};
 use crate::loader::driver;
 use crate::program::calls::{Notify, Request, any_is_ours};
 use crate::program::{self, Program, create};
-use crate::{buffers, contexts, devices, events, queues, svm};
+use crate::{buffers, commands, contexts, devices, events, queues, svm};
 
 type Code = *mut cl_int;
 type Value = *mut c_void;
@@ -256,11 +256,15 @@ entry_points! {
         size: usize, buffer_count: u32, buffers: *const cl_mem, places: *mut *const c_void,
         count: u32, after: *const cl_event, event: *mut cl_event,
     ) -> cl_int,
-    if () = from_program().filter(|()| !event.is_null()) => {
+    if () = from_program() => {
         let code = driver!(clEnqueueNativeKernel(
             queue, function, args, size, buffer_count, buffers, places, count, after, event
         ));
-        status(|| checked(code).map(|()| events::note(*event, CL_COMMAND_NATIVE_KERNEL)))
+        commands::count();
+        if code == CL_SUCCESS && !event.is_null() {
+            aside(|| events::note(*event, CL_COMMAND_NATIVE_KERNEL));
+        }
+        code
     };
 
     fn clGetEventInfo(

@@ -11,6 +11,7 @@
 mod backing;
 mod boundary;
 mod buffers;
+mod commands;
 mod contexts;
 mod devices;
 mod entry_points;

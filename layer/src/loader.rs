@@ -10,6 +10,7 @@ use opencl_sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100, CL_LA
 use opencl_sys::{CL_INVALID_VALUE, cl_int};
 
 use crate::boundary::status;
+use crate::commands::COUNTED;
 use crate::info::Info;
 use crate::{SETTINGS, entry_points, report};
 
@@ -23,7 +24,7 @@ unsafe impl Send for Dispatch {}
 unsafe impl Sync for Dispatch {}
 
 impl Dispatch {
-    fn empty() -> Dispatch {
+    pub fn empty() -> Dispatch {
         // SAFETY: every entry may be null.
         Dispatch(unsafe { mem::zeroed() })
     }
@@ -31,7 +32,7 @@ impl Dispatch {
 
 /// The loader fills each null entry with the function below.
 pub static OWN: LazyLock<Dispatch> = LazyLock::new(|| {
-    let mut table = Dispatch::empty();
+    let mut table = Dispatch(COUNTED.0);
     entry_points::install(&mut table.0);
     table
 });
@@ -43,10 +44,11 @@ pub fn below() -> &'static cl_icd_dispatch {
     &BELOW.get().expect("the loader has set the layer up").0
 }
 
-/// Calls a function of [`below`].
+/// Calls a function of [`below`], and counts it if it enqueues a command.
 macro_rules! driver {
     ($name:ident($($arg:expr),* $(,)?)) => {
-        ($crate::loader::below().$name.expect("the loader has this function"))($($arg),*)
+        ($crate::commands::COUNTED.0.$name.or($crate::loader::below().$name))
+            .expect("the loader has this function")($($arg),*)
     };
 }
 pub(crate) use driver;

@@ -4,14 +4,15 @@
 //! program that did not ask for that is not shown it.
 #![allow(unsafe_code)]
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use kiln_runtime::Queue;
 use kiln_runtime::opencl3::command_queue::CommandQueue;
 use opencl_sys::*;
 
 use crate::boundary::{Status, checked, try_create};
+use crate::commands::Tail;
 use crate::contexts::ContextRecord;
 use crate::info::{Info, ask};
 use crate::loader::driver;
@@ -28,6 +29,7 @@ pub struct QueueRecord {
     pub context: Arc<ContextRecord>,
     /// An index into the context's devices.
     pub device: usize,
+    pub tail: Mutex<Tail>,
     is_released: AtomicBool,
 }
 
@@ -50,6 +52,7 @@ impl QueueRecord {
             queue: Queue::wrap(&context.devices[device], CommandQueue::new(handle, 3)),
             context,
             device,
+            tail: Mutex::default(),
             is_released: AtomicBool::new(false),
         });
         Ok(QUEUES.get_or_insert(handle, &record))

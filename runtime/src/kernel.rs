@@ -8,14 +8,14 @@ use std::sync::{Arc, Mutex};
 use kiln_compiler::Explanation;
 use kiln_dialects::signature::KernelSignature;
 use kiln_dialects::target::VectorIsa;
-use opencl3::types::{cl_event, cl_kernel};
+use opencl3::types::cl_kernel;
 
 use crate::error::During;
 use crate::exec::Counter;
 use crate::launch::{Shape, check_args};
 use crate::native::NativeKernel;
 use crate::second_build::Rebuilt;
-use crate::{Arg, Error, Event, Fallback, NdRange, Program, Queue, Result, Route, lock};
+use crate::{Arg, Error, Event, Fallback, NdRange, Program, Queue, Result, Route, Turn, lock};
 
 /// It holds no arguments, so several threads may launch it at once.
 pub struct Kernel {
@@ -180,7 +180,7 @@ impl Kernel {
         queue: &Queue,
         args: &[Arg],
         range: &NdRange,
-        after: &[cl_event],
+        mut turn: Turn,
     ) -> Result<Event> {
         let context = self.program.context();
         if queue.context() != context {
@@ -193,8 +193,8 @@ impl Kernel {
         loop {
             let routed = Arc::clone(&lock(&self.routed));
             let launched = match &routed.code {
-                Code::Native(kernel) => kernel.enqueue(queue, args, &shape, after),
-                Code::Driver(kernel) => kernel.enqueue(queue, args, &shape, after, |facts| {
+                Code::Native(kernel) => kernel.enqueue(queue, args, &shape, &mut turn),
+                Code::Driver(kernel) => kernel.enqueue(queue, args, &shape, turn.alone(), |facts| {
                     let route = self.program.routes()[routed.position];
                     self.program.second_build(&self.signature, route, facts)
                 }),

@@ -39,7 +39,7 @@ pub use image::{Image, ImageLayout};
 pub use installation::driver_problems;
 pub use kernel::{Kernel, KernelLimits};
 pub use launch::{Arg, ArgKind, NdRange, SvmPointer};
-pub use native::FloatMode;
+pub use native::{Batch, FloatMode, Turn};
 pub use opencl3;
 pub use program::Program;
 pub use queue::{Event, Queue};

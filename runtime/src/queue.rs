@@ -14,7 +14,7 @@ use opencl3::types::{CL_BLOCKING, cl_event};
 use crate::context::create_queue;
 use crate::error::During;
 use crate::native::InFlight;
-use crate::{Arg, Buffer, Context, Error, Kernel, NdRange, Result, lock};
+use crate::{Arg, Buffer, Context, Error, Kernel, NdRange, Result, Turn, lock};
 
 /// Dropping a queue waits for its native launches.
 pub struct Queue {
@@ -63,21 +63,21 @@ impl Queue {
         events: &[Event],
     ) -> Result<Event> {
         let events: Vec<cl_event> = events.iter().map(|event| event.raw().get()).collect();
-        kernel.enqueue(self, args, range, &events)
+        kernel.enqueue(self, args, range, Turn::After(&events))
     }
 
-    /// Like [`Queue::launch_after`], for a program's own events.
+    /// Like [`Queue::launch_after`], on a program's own queue.
     ///
     /// # Safety
-    /// Each event is null or alive.
-    pub unsafe fn launch_after_raw(
+    /// Each event of `turn` is null or alive, and a batch is this queue's.
+    pub unsafe fn launch_in_turn(
         &self,
         kernel: &Kernel,
         args: &[Arg],
         range: &NdRange,
-        events: &[cl_event],
+        turn: Turn,
     ) -> Result<Event> {
-        kernel.enqueue(self, args, range, events)
+        kernel.enqueue(self, args, range, turn)
     }
 
     /// Lets go of what the oldest launches hold if they are over, and tells whether none is left.

@@ -1,7 +1,7 @@
 //! `clEnqueueNDRangeKernel` and `clEnqueueTask`.
 #![allow(unsafe_code)]
 
-use kiln_runtime::{Arg, Device, Error, Event, NdRange, Route};
+use kiln_runtime::{Arg, Device, Error, Event, NdRange, Route, Turn};
 use opencl_sys::*;
 use smallvec::SmallVec;
 
@@ -10,7 +10,7 @@ use crate::boundary::{Status, checked, driver_code, list, optional_slice, requir
 use crate::loader::driver;
 use crate::program::executable::Code;
 use crate::queues::QueueRecord;
-use crate::{boundary, events};
+use crate::{boundary, commands, events};
 
 /// The sizes of a launch, as the program gave them.
 pub struct Sizes {
@@ -77,7 +77,7 @@ pub unsafe fn enqueue(
     };
     let args: SmallVec<[Arg; 12]> = snapshot.iter().map(|setting| setting.as_arg()).collect();
     // SAFETY: the caller gives live events.
-    let event = unsafe { launch(&record, code, &args, &range, after) }?;
+    let event = unsafe { launch(&record, code, &args, &range, after, !event_ret.is_null()) }?;
     if !event_ret.is_null() {
         let event = event.raw().get();
         events::note(event, command);
@@ -100,6 +100,7 @@ unsafe fn launch(
     args: &[Arg],
     range: &NdRange,
     after: &[cl_event],
+    shows_event: bool,
 ) -> Status<Event> {
     let (queue, signature) = (&record.queue, &code.signature);
     // SAFETY: the caller says so.
@@ -115,9 +116,16 @@ unsafe fn launch(
         }
         None => (code.kernel()?, range),
     };
+    // A thread that finds the tail taken must not wait, as it may be in a callback of the taker's.
+    let may_share = after.is_empty() && !shows_event;
+    let mut tail = may_share.then(|| record.tail.try_lock().ok()).flatten();
+    let turn = (tail.as_mut()).map_or(Turn::After(after), |tail| Turn::In(tail.batch()));
     // SAFETY: the caller says so.
-    let launch = || unsafe { queue.launch_after_raw(kernel, args, range, after) };
-    let event = boundary::ready_to_compile(launch).map_err(|error| match error {
+    let launched = boundary::ready_to_compile(|| unsafe { queue.launch_in_turn(kernel, args, range, turn) });
+    if tail.take().is_none() {
+        commands::count();
+    }
+    let event = launched.map_err(|error| match error {
         Error::Range(_) => range_code(range, queue.context().device()),
         _ if error.is_build_failure() => code.fail(&error),
         _ => driver_code(error),

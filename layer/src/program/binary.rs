@@ -42,7 +42,7 @@ impl Unit {
         options.schedule = crate::tuning::plain_schedule();
         kiln_compiler::Unit {
             name: SOURCE_NAME.into(),
-            text: self.source.clone(),
+            text: without_salt(&self.source).into(),
             options,
         }
     }
@@ -99,4 +99,17 @@ impl Binary {
 
 fn heading(body: &[u8]) -> String {
     format!("{MAGIC} {VERSION} {:08x}", crc32fast::hash(body))
+}
+
+/// PyOpenCL ends a source with a constant of a random name, to defeat drivers' caches. That would
+/// also keep a tuned schedule from finding its source.
+fn without_salt(source: &str) -> &str {
+    let is_salt = |rest: &str| {
+        let name = rest.strip_suffix(" = 0;");
+        name.is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    };
+    match source.rsplit_once("\n\n__constant int pyopencl_defeat_cache_") {
+        Some((own, rest)) if is_salt(rest) => own,
+        _ => source,
+    }
 }

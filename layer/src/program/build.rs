@@ -45,7 +45,8 @@ impl Program {
         let mut inputs = inputs.collect::<Status<Vec<_>>>()?.into_iter();
         let has_built = self.run_step(&slots, line, |target| {
             let input = inputs.next().expect("there is one for each slot");
-            if let Origin::Binary = self.origin {
+            let are_known = input.units().iter().any(|unit| unit.options == words);
+            if matches!(self.origin, Origin::Binary) && !are_known {
                 // The options are spent, but must be valid all the same.
                 Options::parse(&words).map_err(|error| format!("error: {error}"))?;
             }

@@ -13,7 +13,8 @@ use kiln_ir::{
 use rustc_hash::FxHashSet;
 
 use super::shape::{Shapes, Together};
-use super::structure::{give_up_if, is_construct, local_id_dimension};
+use super::structure::{give_up_if, local_id_dimension};
+use crate::constructs::{is_construct, is_outside};
 
 /// The most ops that a test such as `row < height` may take to compute ahead of the segment.
 const MAX_TEST_OPS: usize = 16;
@@ -86,13 +87,6 @@ impl Rows {
     }
 }
 
-fn is_inside(m: &Module, segment: Scope, value: Value) -> bool {
-    let owner = m
-        .defining_block(value)
-        .and_then(|block| m.block_owner(block));
-    owner.is_some_and(|owner| owner == segment.0 || m.ancestors(owner).any(|op| op == segment.0))
-}
-
 /// Whether [`compute_ahead`] can take `value`.
 pub fn comes_from_ids(m: &Module, segment: Scope, value: Value) -> bool {
     is_known_ahead(m, segment, &|_| true, value, &mut { MAX_TEST_OPS })
@@ -106,7 +100,7 @@ fn is_known_ahead(
     value: Value,
     budget: &mut usize,
 ) -> bool {
-    if !is_inside(m, segment, value) {
+    if is_outside(m, value, segment.0) {
         return true;
     }
     let Some(op) = m
@@ -127,7 +121,7 @@ fn is_known_ahead(
 pub fn compute_ahead(b: &mut Builder, segment: Scope, ids: [Value; 3], value: Value) -> Value {
     let Some(op) = b
         .defining_op(value)
-        .filter(|_| is_inside(b, segment, value))
+        .filter(|_| !is_outside(b, value, segment.0))
     else {
         return value;
     };

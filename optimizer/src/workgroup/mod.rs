@@ -137,6 +137,9 @@ fn build(
     let mut widest = 1;
     for segment in barriers::split(builder, entry.body, &entry.items, &mut entry.storage) {
         let plan = goal.and_then(|goal| {
+            if !goal.is_large {
+                speculation::hoist_above_writes(builder, segment.0, goal.small);
+            }
             let plan = plan::choose(builder, segment, &entry.items, goal);
             if let Some(remarks) = &mut remarks {
                 remarks::describe_segment(remarks, builder, segment, &entry.items, goal, &plan);

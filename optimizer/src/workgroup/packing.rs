@@ -9,7 +9,8 @@ use kiln_ir::{AddressSpace, Effect, Module, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::shape::{Shapes, Together};
-use super::structure::{has_way_out, is_construct};
+use super::structure::has_way_out;
+use crate::constructs::is_construct;
 use crate::loops::{Guard, latch};
 
 /// With fewer rows in a group, copying costs more than it saves.

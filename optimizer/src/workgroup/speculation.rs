@@ -9,11 +9,12 @@ use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{
     self, Alloca, AnyOp, Binary, BinaryKind, CastKind, Loop, Predicate, Select, element_bits,
 };
-use kiln_ir::{Block, Effect, Module, Op, Trait, Value, with_stack};
+use kiln_ir::{Attr, Block, Effect, InsertPoint, Module, Name, Op, Trait, Value, with_stack};
 use rustc_hash::FxHashSet;
 
 use super::shape::{Shapes, widened_int};
-use super::structure::{base_op, body_of, ends_loop};
+use super::structure::{base_op, body_of, ends_loop, has_way_out};
+use crate::constructs::is_outside;
 
 /// With a larger stride the lanes are too far apart for a guess to be likely.
 const MAX_STRIDE: i64 = 1 << 12;
@@ -45,12 +46,30 @@ pub enum Check {
     Aligned,
     /// The condition of a select is this, which chooses the linear operand over a uniform one.
     Condition(bool),
+    /// The varying result of a [usual](mark_usual) comparison is true in every lane.
+    AllTrue,
+}
+
+const USUAL: Name = Name("kiln.usual");
+
+/// Says that a comparison holds for nearly all work-items, whatever its operands look like.
+pub fn mark_usual(m: &mut Module, test: Value) {
+    if let Some(op) = m.defining_op(test) {
+        m.set_attr(op, USUAL, Attr::Unit);
+    }
 }
 
 /// The guess for an op whose result would otherwise be varying.
 pub fn guess(m: &Module, op: Op, shapes: &Shapes) -> Option<Guess> {
     if let Some(select) = m.cast::<Select>(op) {
         return select_guess(m, select, shapes);
+    }
+    if m.attr(op, USUAL).is_some() {
+        return Some(Guess {
+            stride: 0,
+            signed: false,
+            check: Check::AllTrue,
+        });
     }
     let operands = m.operands(op);
     let ty = m.ty(*operands.first()?);
@@ -163,12 +182,44 @@ fn is_min_or_max(m: &Module, op: Op) -> bool {
 
 /// The ops of `segment` for which a guess is allowed, and would spare a mask or a gather.
 pub fn candidates(m: &Module, segment: Op, small: bool) -> FxHashSet<Op> {
-    let mut early = EarlyOps {
-        module: m,
-        segment,
-        found: FxHashSet::default(),
-    };
-    early.collect(body_of(m, segment));
+    let mut early = FxHashSet::default();
+    collect_early(m, segment, body_of(m, segment), &mut early);
+    let mut found = steering_ops(m, segment, small);
+    found.retain(|&op| early.contains(&op) && is_likely_in_every_round(m, op, segment));
+    found
+}
+
+/// Moves the arithmetic that steers accesses and branches ahead of the first write, as far as its
+/// operands allow, so that it may be guessed too.
+pub fn hoist_above_writes(m: &mut Module, segment: Op, small: bool) {
+    let steering = steering_ops(m, segment, small);
+    let mut block = Some(body_of(m, segment));
+    while let Some(current) = block {
+        let ops = m.op_list(current);
+        let Some(start) = ops.iter().position(|&op| holds_write(m, op, segment)) else {
+            return;
+        };
+        let (first_write, mut late) = (ops[start], FxHashSet::default());
+        // Beyond a way out, an op's promise not to overflow may rest on the test.
+        for op in ops.into_iter().skip(start) {
+            if has_way_out(m, op) {
+                break;
+            }
+            let is_ready = m.operands(op).iter().all(|operand| !late.contains(operand));
+            let only_computes = m.effect(op) <= Effect::NoMemoryEffect && m.regions(op).is_empty();
+            if is_ready && only_computes && steering.contains(&op) {
+                m.move_op(op, InsertPoint::Before(first_write));
+            } else {
+                late.extend(m.results(op).iter().copied());
+            }
+        }
+        let arms = m.inner_blocks(first_write).filter(|_| !m.is::<Loop>(first_write));
+        block = { arms }.find(|&arm| m.ops(arm).any(|op| holds_write(m, op, segment)));
+    }
+}
+
+/// The ops that the addresses and conditions of `segment` come from.
+fn steering_ops(m: &Module, segment: Op, small: bool) -> FxHashSet<Op> {
     let mut pending: Vec<Value> = m
         .nested_ops(segment)
         .into_iter()
@@ -199,7 +250,6 @@ pub fn candidates(m: &Module, segment: Op, small: bool) -> FxHashSet<Op> {
             _ => {}
         }
     }
-    seen.retain(|&op| early.found.contains(&op) && is_likely_in_every_round(m, op, segment));
     seen
 }
 
@@ -223,15 +273,7 @@ fn is_likely_in_every_round(m: &Module, op: Op, segment: Op) -> bool {
     let Some(outermost) = loops.last() else {
         return true;
     };
-    let is_fixed = |&value: &Value| {
-        let owner = m
-            .defining_block(value)
-            .and_then(|block| m.block_owner(block));
-        let inside = owner.is_some_and(|owner| {
-            owner == outermost || m.ancestors(owner).any(|op| op == outermost)
-        });
-        m.constant(value).is_some() || !inside
-    };
+    let is_fixed = |&value: &Value| m.constant(value).is_some() || is_outside(m, value, outermost);
     match (AnyOp::of(m, op), m.operands(op)) {
         (AnyOp::Cast(_) | AnyOp::Select(_), _) => true,
         (AnyOp::Compare(compare), _)
@@ -244,46 +286,38 @@ fn is_likely_in_every_round(m: &Module, op: Op, segment: Op) -> bool {
     }
 }
 
-/// Finds the ops that no write can precede.
-struct EarlyOps<'m> {
-    module: &'m Module,
-    segment: Op,
-    found: FxHashSet<Op>,
+/// Finds the ops that no write can precede, and says whether one in `block` may precede what follows.
+fn collect_early(m: &Module, segment: Op, block: Block, found: &mut FxHashSet<Op>) -> bool {
+    m.ops(block).any(|op| {
+        if m.regions(op).is_empty() {
+            found.insert(op);
+            return writes(m, op, segment);
+        }
+        if m.is::<Loop>(op) && holds_write(m, op, segment) {
+            return true;
+        }
+        // Both arms of a divergent `if` run, one after the other.
+        m.inner_blocks(op)
+            .any(|inner| with_stack(|| collect_early(m, segment, inner, found)))
+    })
 }
 
-impl EarlyOps<'_> {
-    /// Says whether a write in `block` may precede an op that comes after it.
-    fn collect(&mut self, block: Block) -> bool {
-        let m = self.module;
-        m.ops(block).any(|op| {
-            if m.regions(op).is_empty() {
-                self.found.insert(op);
-                return self.writes(op);
-            }
-            if m.is::<Loop>(op) && m.nested_ops(op).into_iter().any(|inner| self.writes(inner)) {
-                return true;
-            }
-            // Both arms of a divergent `if` run, one after the other.
-            m.inner_blocks(op)
-                .any(|inner| with_stack(|| self.collect(inner)))
-        })
-    }
+fn holds_write(m: &Module, op: Op, segment: Op) -> bool {
+    writes(m, op, segment) || m.nested_ops(op).into_iter().any(|inner| writes(m, inner, segment))
+}
 
-    /// The segment's own variables do not count, since starting afresh makes them anew.
-    fn writes(&self, op: Op) -> bool {
-        let m = self.module;
-        if m.effect(op) < Effect::Writes
-            || !m.regions(op).is_empty()
-            || m.has_trait(op, Trait::Terminator)
-        {
-            return false;
-        }
-        let is_own_variable =
-            |base| m.is::<Alloca>(base) && m.ancestors(base).any(|op| op == self.segment);
-        let is_store = matches!(
-            AnyOp::of(m, op),
-            AnyOp::Store(_) | AnyOp::Fill(_) | AnyOp::CopyBytes(_)
-        );
-        !(is_store && base_op(m, m.operands(op)[0]).is_some_and(is_own_variable))
+/// The segment's own variables do not count, since starting afresh makes them anew.
+fn writes(m: &Module, op: Op, segment: Op) -> bool {
+    if m.effect(op) < Effect::Writes
+        || !m.regions(op).is_empty()
+        || m.has_trait(op, Trait::Terminator)
+    {
+        return false;
     }
+    let is_own_variable = |base| m.is::<Alloca>(base) && m.ancestors(base).any(|op| op == segment);
+    let is_store = matches!(
+        AnyOp::of(m, op),
+        AnyOp::Store(_) | AnyOp::Fill(_) | AnyOp::CopyBytes(_)
+    );
+    !(is_store && base_op(m, m.operands(op)[0]).is_some_and(is_own_variable))
 }

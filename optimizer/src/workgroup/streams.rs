@@ -9,7 +9,7 @@ use super::Items;
 use super::shape::Shapes;
 use super::sum::Sum;
 use super::vectorize::Access;
-use super::walks::accessed;
+use super::structure::accessed;
 use crate::constructs::is_outside;
 use crate::loops::latch;
 
@@ -22,17 +22,9 @@ const NEAR: i32 = 1024;
 pub fn leaders(m: &Module, segment: Scope, shapes: &Shapes, items: &Items) -> FxHashSet<Op> {
     let (mut seen, mut leaders, mut count) = (FxHashSet::default(), FxHashSet::default(), 0);
     for op in m.nested_ops(segment.0) {
-        let Some((address, ty)) = accessed(m, op) else {
+        let Some(sum) = stream(m, op, shapes) else {
             continue;
         };
-        let is_span = matches!(
-            Access::of(shapes.get(address), ty, false),
-            Access::Span { step: 1.. }
-        );
-        if !is_span || m.ty(address).address_space() != Some(AddressSpace::Global) {
-            continue;
-        }
-        let sum = Sum::of(m, address);
         let mut outer = m.ancestors(op).take_while(|&outer| outer != segment.0);
         let weight = match outer.find_map(|outer| m.cast::<Loop>(outer)) {
             None => 1,
@@ -54,6 +46,19 @@ pub fn leaders(m: &Module, segment: Scope, shapes: &Shapes, items: &Items) -> Fx
     } else {
         FxHashSet::default()
     }
+}
+
+/// The address of an access that goes along a row of global memory from lane to lane.
+fn stream(m: &Module, op: Op, shapes: &Shapes) -> Option<Sum> {
+    let (address, ty) = accessed(m, op)?;
+    let access = Access::of(shapes.get(address), ty, false);
+    let is_global = m.ty(address).address_space() == Some(AddressSpace::Global);
+    (is_global && matches!(access, Access::Span { step: 1.. })).then(|| Sum::of(m, address))
+}
+
+/// Whether `op` is such an access, in another row in each round of `lp`.
+pub fn walks_column(m: &Module, lp: Loop, op: Op, shapes: &Shapes) -> bool {
+    stream(m, op, shapes).is_some_and(|sum| sum.terms.iter().any(|&term| leaps(m, lp, term)))
 }
 
 /// Whether a term of an address takes it far in each round of `lp`.

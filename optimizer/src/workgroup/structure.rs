@@ -1,18 +1,12 @@
 //! Small pieces of structured code that several steps build or look for.
 
+use kiln_dialects::builtin::{Base, HostForm};
 use kiln_dialects::cir::{
     self, Alloca, AnyOp, BinaryKind, Break, Build, Continue, If, Loop, Offset, Predicate, Query,
     Unlikely, WorkItem, Yield,
 };
-use kiln_dialects::llvm::LoopHints;
+use kiln_dialects::llvm::{LoopHints, Unroll};
 use kiln_ir::{Block, Builder, InsertPoint, Module, Op, Trait, Type, Value};
-
-pub fn is_construct(module: &Module, op: Op) -> bool {
-    matches!(
-        AnyOp::of(module, op),
-        AnyOp::If(_) | AnyOp::Scope(_) | AnyOp::Loop(_)
-    )
-}
 
 pub fn local_id(b: &mut Builder, dimension: usize) -> Value {
     let dimension = b.int(dimension as i64, Type::I32);
@@ -81,10 +75,10 @@ pub fn counted_loop(b: &mut Builder, start: Value, end: Value, step: u32) -> (Va
     let done = b.compare(Predicate::Uge, next, end);
     break_if(b, done, label);
     Continue::build(b, label, &[next]);
-    // Kiln has weighed that already.
-    let vectorize = Some(false);
+    // Kiln has weighed both in choosing the step, and more copies cost time to compile.
     LoopHints {
-        vectorize,
+        vectorize: Some(false),
+        unroll: (step > 1).then_some(Unroll::Disable),
         ..LoopHints::default()
     }
     .attach(b, repeat.0);
@@ -114,4 +108,23 @@ pub fn is_id(m: &Module, item: WorkItem) -> bool {
 /// The one block of a scope or a kernel.
 pub fn body_of(m: &Module, op: Op) -> Block {
     m.inner_blocks(op).next().expect("it has a body")
+}
+
+/// The address and type of a load or store.
+pub fn accessed(m: &Module, op: Op) -> Option<(Value, Type)> {
+    match AnyOp::of(m, op) {
+        AnyOp::Load(load) => Some((load.address(m), m.ty(load.result(m)))),
+        AnyOp::Store(store) => Some((store.address(m), m.ty(store.value(m)))),
+        _ => None,
+    }
+}
+
+pub fn calls_library(m: &Module, op: Op) -> bool {
+    let AnyOp::CallBuiltin(call) = AnyOp::of(m, op) else {
+        return false;
+    };
+    let form = call
+        .builtin(m)
+        .and_then(|entry| entry.host_form(Base::Double));
+    matches!(form, Some(HostForm::Sleef(_)))
 }

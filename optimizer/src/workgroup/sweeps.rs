@@ -1,23 +1,25 @@
-//! Loops that stride by the size of the launch, as in `for (i = id; i < n; i += get_global_size(0))`.
+//! Loops that take a few bytes from each of many pages, and would do so again for one vector of
+//! work-items after another. A barrier makes each round sweep the whole group instead.
 //!
-//! Run to its end by one vector of work-items after another, such a loop takes a few bytes from
-//! each of many pages, again and again. So the rounds that the whole group takes part in go first, in
-//! a copy of the loop that has a barrier, and so sweeps the group in each round.
+//! A loop that walks down columns just gets the barrier. Work-items leave one that strides by the
+//! size of the launch at different times, so the rounds that all take part in go first, in a copy.
+
+use std::cell::LazyCell;
 
 use kiln_dialects::cir::{
     AnyOp, Barrier, Binary, BinaryKind, Build, Cast, CastKind, Compare, Continue, Func, Loop,
-    Predicate, Query, Scope,
+    Predicate, Query, Scope, Store,
 };
 use kiln_ir::{AddressSpace, Attr, Builder, Effect, Module, Name, Op, Type, Value, ValueMap};
 use rustc_hash::FxHashSet;
 
-use super::Items;
+use super::{Items, streams};
 use super::coarsen::{comes_from_ids, compute_ahead};
 use super::shape::{Shapes, Together};
 use super::structure::{break_with_if, has_way_out};
 use super::sum::Sum;
 use crate::constructs::is_outside;
-use crate::loops::{Guard, latch};
+use crate::loops::{Guard, latch, trip_count};
 
 const SWEEPS: Name = Name("kiln.sweeps");
 
@@ -27,14 +29,28 @@ const MAX_OPS: usize = 150;
 /// How far a step is followed back.
 const MAX_DEPTH: u32 = 5;
 
+/// Columns that are known to be shorter are few enough streams for the processor to follow.
+const MIN_ROUNDS: usize = 16;
+
 pub fn find(m: &Module, kernel: Func) -> Vec<Loop> {
-    let loops = m
-        .nested_ops(kernel.0)
-        .into_iter()
-        .filter_map(|op| m.cast::<Loop>(op));
+    let ops = m.nested_ops(kernel.0).into_iter();
+    let mut loops: Vec<Loop> = ops.filter_map(|op| m.cast(op)).collect();
+    let shapes = LazyCell::new(|| Shapes::of_kernel(m, kernel, 0));
+    loops.retain(|&lp| {
+        let (Some(latch), ops) = (latch(m, lp), m.nested_ops(lp.0)) else {
+            return false;
+        };
+        let walks_columns = || {
+            // Fetching ahead serves a loop that only reads.
+            let mut stores = ops.iter().filter(|&&op| m.is::<Store>(op));
+            stores.any(|&op| streams::walks_column(m, lp, op, &shapes))
+                && !m.ancestors(lp.0).any(|outer| m.is::<Loop>(outer))
+                && !shapes.is_divergent(lp.0)
+                && trip_count(m, lp, MIN_ROUNDS).is_none()
+        };
+        is_light(m, &ops) && (strides_by_launch(m, lp, latch) || walks_columns())
+    });
     loops
-        .filter(|&lp| latch(m, lp).is_some_and(|latch| sweeps(m, lp, latch)))
-        .collect()
 }
 
 /// Only a kernel still shows which values are the launch's sizes.
@@ -44,7 +60,7 @@ pub fn mark(m: &mut Module, kernel: Func) {
     }
 }
 
-/// Copies the marked loops of `body`, whose groups must be one row each.
+/// Has the marked loops of `body` sweep. Its groups must be one row each.
 pub fn apply(m: &mut Module, body: Scope, items: &Items) {
     let is_marked = |&op: &Op| m.attr(op, SWEEPS).is_some();
     let marked: Vec<Op> = m.nested_ops(body.0).into_iter().filter(is_marked).collect();
@@ -58,12 +74,22 @@ pub fn apply(m: &mut Module, body: Scope, items: &Items) {
         Together::Lanes { dimension, small },
         &FxHashSet::default(),
     );
-    let sweeps = marked
+    let (copied, uniform): (Vec<Op>, Vec<Op>) =
+        marked.into_iter().partition(|&op| shapes.is_divergent(op));
+    for latch in uniform.into_iter().filter_map(|op| latch(m, Loop(op))).collect::<Vec<_>>() {
+        add_barrier(&mut Builder::before(m, latch.0));
+    }
+    let sweeps = copied
         .into_iter()
         .filter_map(|op| Sweep::of(m, body, Loop(op), &shapes));
     for sweep in sweeps.collect::<Vec<_>>() {
         sweep.run_ahead(&mut Builder::before(m, sweep.lp.0), body, items.size[0]);
     }
+}
+
+fn add_barrier(b: &mut Builder) {
+    let flags = b.int(0, Type::I32);
+    Barrier::build(b, flags);
 }
 
 /// `for (counter = …; counter < bound; counter += step)`, which the whole group enters.
@@ -161,8 +187,7 @@ impl Sweep {
         }
         let next = self.latch.values(b).iter();
         let mut next: Vec<Value> = next.map(|value| *map.get(value).unwrap_or(value)).collect();
-        let flags = b.int(0, Type::I32);
-        Barrier::build(b, flags);
+        add_barrier(b);
         next.push(b.binary(BinaryKind::Add, first, self.step));
         Continue::build(b, label, &next);
     }
@@ -196,7 +221,7 @@ impl Sweep {
     }
 }
 
-fn sweeps(m: &Module, lp: Loop, latch: Continue) -> bool {
+fn strides_by_launch(m: &Module, lp: Loop, latch: Continue) -> bool {
     let strides = |(&carried, &next): (&Value, &Value)| {
         let terms = Sum::of(m, next).terms;
         terms.contains(&(carried, 1))
@@ -204,10 +229,11 @@ fn sweeps(m: &Module, lp: Loop, latch: Continue) -> bool {
                 .iter()
                 .any(|&(term, _)| grows_with_launch(m, term, MAX_DEPTH))
     };
-    if !lp.carried(m).iter().zip(latch.values(m)).any(strides) {
-        return false;
-    }
-    let ops = m.nested_ops(lp.0);
+    lp.carried(m).iter().zip(latch.values(m)).any(strides)
+}
+
+/// Whether a loop of these ops does little but wait for global memory.
+fn is_light(m: &Module, ops: &[Op]) -> bool {
     let is_global = |&op: &Op| {
         matches!(AnyOp::of(m, op), AnyOp::Load(_) | AnyOp::Store(_))
             && m.ty(m.operands(op)[0]).address_space() == Some(AddressSpace::Global)

@@ -4,16 +4,15 @@
 //! If the rounds are independent, the loop is best left to LLVM's vectoriser. If not, several are
 //! done at once, so that `merge` can give each lane one access for all of them.
 
-use kiln_dialects::builtin::{Base, HostForm};
 use kiln_dialects::cir::{AnyOp, BinaryKind, Build, Continue, Func, Loop, Predicate};
 use kiln_dialects::llvm::Unroll;
 use kiln_ir::{Builder, Effect, Module, Op, Type, Value, ValueMap};
 
 use super::shape::Shapes;
-use super::structure::{break_with_if, is_construct};
+use super::structure::{accessed, break_with_if, calls_library};
 use super::sum::Sum;
 use super::vectorize::{Access, BLOCK_SIZE};
-use crate::constructs::is_outside;
+use crate::constructs::{is_construct, is_outside};
 use crate::loops::{Guard, latch};
 use crate::nests::Counted;
 
@@ -105,25 +104,6 @@ impl Walk {
             .min()?;
         Some(BLOCK_SIZE / size.max(4))
     }
-}
-
-/// The address and type of a load or store.
-pub fn accessed(m: &Module, op: Op) -> Option<(Value, Type)> {
-    match AnyOp::of(m, op) {
-        AnyOp::Load(load) => Some((load.address(m), m.ty(load.result(m)))),
-        AnyOp::Store(store) => Some((store.address(m), m.ty(store.value(m)))),
-        _ => None,
-    }
-}
-
-fn calls_library(m: &Module, op: Op) -> bool {
-    let AnyOp::CallBuiltin(call) = AnyOp::of(m, op) else {
-        return false;
-    };
-    let form = call
-        .builtin(m)
-        .and_then(|entry| entry.host_form(Base::Double));
-    matches!(form, Some(HostForm::Sleef(_)))
 }
 
 /// Says whether it changed anything.

@@ -19,6 +19,7 @@ use opencl3::event::Event as ClEvent;
 use opencl3::memory::ClMem;
 use opencl3::types::cl_event;
 
+use super::batch::Turn;
 use super::job::Job;
 use super::pool;
 use crate::error::During;
@@ -72,45 +73,53 @@ pub fn buffer_address(queue: &CommandQueue, buffer: &impl ClMem) -> Result<usize
     Ok(address.load(Ordering::Acquire))
 }
 
-/// What the driver copies and gives to [`submit`]'s callback.
-type Ticket = (*const Job, Option<&'static Counter>);
-
-pub fn submit(
-    queue: &Queue,
-    job: Job,
-    counter: Option<&'static Counter>,
-    args: &[Arg],
-    after: &[cl_event],
-) -> Result<Event> {
-    unsafe extern "C" fn run(argument: *mut c_void) {
-        // SAFETY: this is the driver's copy of a pointer into the `Arc` that `InFlight` keeps,
-        // with the prepared job's buffers, until the command is over. The count is left as it is.
-        unsafe {
-            let (job, counter) = argument.cast::<Ticket>().read_unaligned();
-            let _timer = counter.map(Counter::start_timer);
-            pool::run(&ManuallyDrop::new(Arc::from_raw(job)));
-        }
-    }
+pub fn submit(queue: &Queue, job: Job, args: &[Arg], turn: &mut Turn) -> Result<Event> {
     pool::prepare(&job)?;
     let job = Arc::new(job);
+    let event = turn.take(&job, |after| enqueue_command(queue, &job, after))?;
     let buffers = args.iter().filter_map(|arg| match arg {
         Arg::Buffer(buffer) => Some(Buffer::clone(buffer)),
         _ => None,
     });
-    let buffers = buffers.collect();
     let images = args.iter().filter_map(|arg| match arg {
         Arg::Image(image) => Some(Image::clone(image)),
         _ => None,
     });
-    let mut ticket: Ticket = (Arc::as_ptr(&job), counter);
+    lock(&queue.in_flight).add(Launch {
+        event: event.clone(),
+        job,
+        _buffers: buffers.collect(),
+        _images: images.collect(),
+    });
+    Ok(event)
+}
+
+/// A command that runs `job`, and any that are chained to it.
+fn enqueue_command(queue: &Queue, job: &Arc<Job>, after: &[cl_event]) -> Result<Event> {
+    unsafe extern "C" fn run(argument: *mut c_void) {
+        // SAFETY: this is the driver's copy of a pointer into the `Arc` that `InFlight` keeps,
+        // with each prepared job's buffers, until the command is over. The count is left as it is.
+        unsafe {
+            let first = argument.cast::<*const Job>().read_unaligned();
+            let first = ManuallyDrop::new(Arc::from_raw(first));
+            let mut next = Some(&*first);
+            while let Some(job) = next {
+                let timer = job.counter.map(Counter::start_timer);
+                pool::run(job);
+                drop(timer);
+                next = job.next();
+            }
+        }
+    }
+    let mut pointer = Arc::as_ptr(job);
     let (count, events) = as_list(after);
     // SAFETY: the driver copies the pointer during the call, and the wait list is valid.
     let event = unsafe {
         enqueue_native_kernel(
             queue.raw().get(),
             Some(run),
-            (&raw mut ticket).cast(),
-            size_of::<Ticket>(),
+            (&raw mut pointer).cast(),
+            size_of::<*const Job>(),
             0,
             ptr::null(),
             ptr::null(),
@@ -118,14 +127,7 @@ pub fn submit(
             events,
         )
     };
-    let event = Event::wrap(ClEvent::new(event.during("launch the kernel")?));
-    lock(&queue.in_flight).add(Launch {
-        event: event.clone(),
-        job,
-        _buffers: buffers,
-        _images: images.collect(),
-    });
-    Ok(event)
+    Ok(Event::wrap(ClEvent::new(event.during("launch the kernel")?)))
 }
 
 struct Launch {

@@ -19,6 +19,8 @@ const MIN_PIECES: usize = 32;
 /// The widths of groups that sweep, and the bytes of a buffer for each work-item that repay it.
 const SWEEP_WIDTHS: RangeInclusive<usize> = 64..=1024;
 const MIN_SWEPT_BYTES: usize = 64;
+/// So many groups keep some cores busy.
+const MIN_SWEEPERS: usize = 8;
 /// One vector of the widest kind.
 const FULL_VECTOR: usize = 16;
 
@@ -92,11 +94,13 @@ pub fn try_sweeping(facts: &mut LaunchFacts, shape: &Shape, args: &[Arg], groupi
     };
     let bytes_each =
         args.iter().map(size).max().unwrap_or(0) / shape.global.iter().product::<usize>();
+    let [length, height, depth] = shape.global;
     let width = match grouping {
         Grouping::Given => facts.local_size[0] as usize,
-        // Eight groups or more keep some cores busy.
-        _ => ((1 << shape.global[0].trailing_zeros()).min(*SWEEP_WIDTHS.end()))
-            .min((shape.global[0] / 8 + 1).next_power_of_two() / 2),
+        _ if length <= *SWEEP_WIDTHS.end() && height * depth >= MIN_SWEEPERS => length,
+        _ => (1 << length.trailing_zeros())
+            .min(*SWEEP_WIDTHS.end())
+            .min((length * height * depth / MIN_SWEEPERS + 1).next_power_of_two() / 2),
     };
     if width >= *SWEEP_WIDTHS.start() && bytes_each >= MIN_SWEPT_BYTES && facts.lane_dimension == 0
     {

@@ -2,8 +2,8 @@
 //! may be the last to drop it.
 #![allow(unsafe_code)]
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use kiln_dialects::host::{BLOCK_ALIGN, EntryLayout, Grid, SLACK};
@@ -14,6 +14,7 @@ use super::schedule::{Run, Schedule};
 use super::variant::Variant;
 use super::{pool, printf};
 use crate::Arg;
+use crate::exec::Counter;
 use crate::launch::Shape;
 
 /// Claiming a chunk of groups costs about a twentieth of this.
@@ -42,7 +43,11 @@ pub struct Job {
     schedule: Schedule,
     groups_left: AtomicU64,
     check: Option<Box<Check>>,
+    /// The job that the same command runs next. It is `None` once it is too late for one.
+    next: OnceLock<Option<Arc<Job>>>,
     pub flushes_denormals: bool,
+    /// Where its time is added up.
+    pub counter: Option<&'static Counter>,
 }
 
 impl Job {
@@ -76,7 +81,9 @@ impl Job {
             groups_left: AtomicU64::new(schedule.group_count()),
             schedule,
             check: None,
+            next: OnceLock::new(),
             flushes_denormals: false,
+            counter: None,
         }
     }
 
@@ -84,6 +91,15 @@ impl Job {
     pub fn with_check(mut self, check: Check) -> Job {
         self.check = Some(Box::new(check));
         self
+    }
+
+    /// Has `next` run after this job, unless [`Job::next`] has been asked. Tells whether it will.
+    pub fn chain(&self, next: &Arc<Job>) -> bool {
+        self.next.set(Some(Arc::clone(next))).is_ok()
+    }
+
+    pub fn next(&self) -> Option<&Arc<Job>> {
+        self.next.get_or_init(|| None).as_ref()
     }
 
     pub fn arena_size(&self) -> usize {

@@ -4,6 +4,7 @@
 //! run needs into a job. Everything that can fail has then happened. The job is enqueued as a
 //! native kernel, and the driver's thread that receives it shares it with the pool.
 
+mod batch;
 mod checked;
 mod edition;
 mod enqueue;
@@ -32,6 +33,7 @@ use kiln_dialects::signature::KernelSignature;
 use kiln_dialects::target::VectorIsa;
 use opencl3::types::cl_event;
 
+pub use batch::{Batch, Turn};
 use checked::CheckedVariants;
 use edition::Edition;
 pub(crate) use enqueue::{InFlight, buffer_address};
@@ -100,7 +102,7 @@ impl NativeKernel {
         queue: &Queue,
         args: &[Arg],
         shape: &Shape,
-        after: &[cl_event],
+        turn: &mut Turn,
     ) -> Result<Event> {
         if args
             .iter()
@@ -112,7 +114,7 @@ impl NativeKernel {
         if let Some(variables) = &self.variables {
             args.to_mut().push(Arg::Buffer(variables));
         }
-        let job = match shape.local.filter(|_| !shape.is_uniform()) {
+        let mut job = match shape.local.filter(|_| !shape.is_uniform()) {
             None => self.job(queue, &args, shape)?,
             Some(_) if self.grouping != Grouping::Given => self.job(
                 queue,
@@ -122,9 +124,10 @@ impl NativeKernel {
                     ..*shape
                 },
             )?,
-            Some(local) => return self.enqueue_parts(queue, &args, shape, local, after),
+            Some(local) => return self.enqueue_parts(queue, &args, shape, local, turn.alone()),
         };
-        enqueue::submit(queue, job, self.counter.get().copied(), &args, after)
+        job.counter = self.counter.get().copied();
+        enqueue::submit(queue, job, &args, turn)
     }
 
     /// The parts run one after another. The event is the last one's, which is that of the full groups.
@@ -153,15 +156,11 @@ impl NativeKernel {
             kernel.job(queue, &[args, &[Arg::value(&words)]].concat(), &part)
         });
         let mut last: Option<Event> = None;
-        for job in jobs.collect::<Result<Vec<_>>>()?.into_iter().rev() {
+        for mut job in jobs.collect::<Result<Vec<_>>>()?.into_iter().rev() {
+            job.counter = self.counter.get().copied();
             let previous = last.as_ref().map(|event| [event.raw().get()]);
-            last = Some(enqueue::submit(
-                queue,
-                job,
-                self.counter.get().copied(),
-                args,
-                previous.as_ref().map_or(after, |event| event),
-            )?);
+            let turn = &mut Turn::After(previous.as_ref().map_or(after, |event| event));
+            last = Some(enqueue::submit(queue, job, args, turn)?);
         }
         Ok(last.expect("a launch has a part"))
     }

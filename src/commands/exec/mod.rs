@@ -120,10 +120,7 @@ fn command(flags: &ExecFlags, settings: &Settings) -> Result<Command> {
     command
         .args(&flags.command[1..])
         .env(layer::VARIABLE, layer::with_others()?)
-        .env(Settings::VARIABLE, serde_json::to_string(settings)?)
-        // PyOpenCL files binaries under the driver's name, so Kiln's and the driver's would mix.
-        // On a miss it also adds a random constant to the source.
-        .env("PYOPENCL_NO_CACHE", "1");
+        .env(Settings::VARIABLE, serde_json::to_string(settings)?);
     if let Some(helper) = kiln_llvm_client::find_helper() {
         command.env("KILN_LLVM", std::path::absolute(helper)?);
     }

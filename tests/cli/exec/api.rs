@@ -33,6 +33,14 @@ fn the_specification_holds_on_spirv() {
 }
 
 #[test]
+fn launches_that_share_a_command_keep_their_places() {
+    for driver in drivers::all() {
+        let rows = rows(&Shell::on(&driver).client("--strict", "order"));
+        assert_eq!(rows, ["step_on native 1800"]);
+    }
+}
+
+#[test]
 fn the_driver_route_is_the_baseline() {
     let stderr = Shell::new().client("--route driver", "buffers");
     assert_eq!(rows(&stderr), ["sum driver 10"]);

@@ -11,6 +11,7 @@ use kiln_ir::{Block, Builder, InsertPoint, Op, Type, Value};
 
 use super::values::{read, variable, write};
 use super::{Segment, Splitter};
+use crate::workgroup::speculation;
 use crate::workgroup::structure::{break_if, when};
 
 /// What an active work-item waits for.
@@ -291,6 +292,9 @@ impl Splitter<'_> {
         let awaited = self.read_element(segment, waiting, Type::I32);
         let inside = &mut self.b.at(segment.end);
         let is_waiting = inside.compare_int(Predicate::Eq, awaited, point);
+        if point == NOTHING {
+            speculation::mark_usual(inside, is_waiting);
+        }
         when(inside, is_waiting)
     }
 

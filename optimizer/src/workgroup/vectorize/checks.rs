@@ -1,7 +1,7 @@
-//! Checks a [`Guess`] on the first and last lane, in scalar code.
+//! Checks a [`Guess`] mostly on the first and last lane, in scalar code.
 
 use kiln_dialects::cir::{BinaryKind, Build, Predicate};
-use kiln_ir::{Op, Value};
+use kiln_ir::{Op, Type, Value};
 
 use super::Vectorizer;
 use crate::workgroup::speculation::{Check, Guess};
@@ -23,7 +23,7 @@ impl Vectorizer<'_> {
             );
         }
         match guess.check {
-            Check::Nothing => {}
+            Check::Nothing | Check::AllTrue => {}
             Check::Condition(wanted) => {
                 let condition = self.first(operands[0]);
                 failures.push(if wanted {
@@ -48,13 +48,21 @@ impl Vectorizer<'_> {
                 failures.push(self.b.compare_int(Predicate::Ne, low_bits, 0));
             }
         }
-        let give_up = self
-            .chunk
-            .give_up
-            .expect("a tier that guesses has one after it");
-        for failure in failures {
-            give_up_if(&mut self.b, failure, give_up);
-        }
+        failures.into_iter().for_each(|failure| self.give_up_if(failure));
+    }
+
+    /// Gives the result of `op`, which is guessed to be true in all lanes.
+    pub(super) fn check_all_true(&mut self, op: Op) -> Value {
+        let truths = self.varying_op(op);
+        let all_hold = self.is_full(truths);
+        let some_fail = self.b.not(all_hold);
+        self.give_up_if(some_fail);
+        self.b.int(1, Type::I1)
+    }
+
+    fn give_up_if(&mut self, failure: Value) {
+        let give_up = (self.chunk.give_up).expect("a tier that guesses has one after it");
+        give_up_if(&mut self.b, failure, give_up);
     }
 
     fn last_lane(&self) -> i64 {

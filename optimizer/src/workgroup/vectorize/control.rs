@@ -6,7 +6,7 @@
 
 use kiln_dialects::cir::{
     self, AnyOp, BinaryKind, Break, Build, CastKind, Continue, If, Loop, Poison, Predicate, Scope,
-    Unreachable, Yield,
+    Unlikely, Unreachable, Yield,
 };
 use kiln_dialects::target::VectorIsa;
 use kiln_ir::{Block, Effect, InsertPoint, Op, Trait, Type, Value};
@@ -14,7 +14,8 @@ use kiln_ir::{Block, Effect, InsertPoint, Op, Trait, Type, Value};
 use super::Vectorizer;
 use super::values::Lanes;
 use crate::workgroup::shape::Shape;
-use crate::workgroup::structure::{break_if, slot, slot_align};
+use crate::workgroup::structure::{break_if, calls_library, slot, slot_align};
+use crate::constructs::is_bare;
 
 /// An arm with at most so many simple ops costs less than testing whether any lane takes it.
 const MAX_UNGUARDED_OPS: usize = 10;
@@ -161,7 +162,7 @@ impl Vectorizer<'_> {
         self.mask = entry_mask;
         if let Some(arrived) = target.arrived {
             self.mask = Some(self.get(arrived));
-            self.leave_region_if_empty();
+            self.leave_region_if_empty(false);
         }
         self.bind(&results, &target.results);
     }
@@ -185,16 +186,23 @@ impl Vectorizer<'_> {
         let outer = self.region.replace(region.label(&self.b));
         self.fill(region.block(&self.b), |v| {
             if may_be_empty {
-                v.leave_region_if_empty();
+                // A call takes every vector register. Told that it is rare, LLVM spills only there.
+                let is_rare = v.b.ops(source).any(|op| calls_library(&v.b, op));
+                v.leave_region_if_empty(is_rare);
             }
             v.block(source);
         });
         self.region = outer;
     }
 
-    fn leave_region_if_empty(&mut self) {
+    fn leave_region_if_empty(&mut self, is_likely: bool) {
         if let (Some(mask), Some(region)) = (self.mask, self.region) {
-            let is_empty = self.is_empty(mask);
+            let mut is_empty = self.is_empty(mask);
+            if is_likely {
+                let has_lanes = self.b.not(is_empty);
+                let has_lanes = Unlikely::build(&mut self.b, has_lanes);
+                is_empty = self.b.not(has_lanes);
+            }
             break_if(&mut self.b, is_empty, region);
         }
     }
@@ -213,11 +221,13 @@ impl Vectorizer<'_> {
     fn divergent_if(&mut self, branch: If) {
         let condition = self.vector(branch.condition(&self.b));
         let opposite = self.b.not(condition);
-        let masks = [self.active_where(condition), self.active_where(opposite)];
-        for (arm, mask) in [branch.then_block(&self.b), branch.else_block(&self.b)]
-            .into_iter()
-            .zip(masks)
-        {
+        let mut arms = [
+            (branch.then_block(&self.b), self.active_where(condition)),
+            (branch.else_block(&self.b), self.active_where(opposite)),
+        ];
+        // What an idle arm yields then needs no blend where the other is skipped.
+        arms.sort_by_key(|&(arm, _)| !is_bare(&self.b, arm));
+        for (arm, mask) in arms {
             self.mask = Some(mask);
             self.region(arm, !self.may_run_with_no_lanes(arm));
         }

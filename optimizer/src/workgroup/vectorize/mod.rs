@@ -25,8 +25,10 @@ pub use self::transpose::{BLOCK_SIZE, has_blocks};
 use self::values::Lanes;
 use super::packing::Pack;
 use super::shape::{Shape, Shapes};
+use super::speculation::Check;
 use super::storage::Storage;
-use super::structure::{is_construct, local_id_dimension};
+use super::structure::local_id_dimension;
+use crate::constructs::is_construct;
 
 /// One vector of work-items.
 pub struct Chunk {
@@ -184,6 +186,9 @@ impl Vectorizer<'_> {
     }
 
     fn linear_op(&mut self, op: Op) -> Value {
+        if (self.shapes.guess(op)).is_some_and(|guess| guess.check == Check::AllTrue) {
+            return self.check_all_true(op);
+        }
         if let Some(offset) = self.b.cast::<Offset>(op)
             && let Some(narrow) = self.shapes.narrow_index(&self.b, offset)
         {

@@ -226,3 +226,48 @@ SCENARIO(two_devices) {
         EQUAL(int_at(buffer, 63), 63 + round);
     }
 }
+
+static void CL_CALLBACK add_one(void *address) { **(int **)address += 1; }
+
+// Launches pile up behind a gate, with each kind of command between some of them.
+SCENARIO(order) {
+    cl_kernel step = kernel_of("kernel void step_on(global uint *a, uint n) { *a = *a * 3 + n; }", "step_on");
+    int value = 0, seen[3], *address = &value;
+    cl_mem data = CREATE(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, sizeof value, &value);
+    cl_mem copy = counting(1);
+    cl_event gate = CREATE(clCreateUserEvent, context);
+    OK(clEnqueueMarkerWithWaitList(queue, 1, &gate, NULL));
+    SET(step, 0, data);
+    unsigned wanted = 0, wanted_at[6], seven = 7;
+    for (int round = 0; round < 6; round++) {
+        for (unsigned n = 0; n < 300; n++) {
+            SET(step, 1, n);
+            launch(step, 1);
+            wanted = wanted * 3 + n;
+        }
+        wanted_at[round] = wanted;
+        size_t origin[3] = {0}, region[3] = {4, 1, 1};
+        if (round == 0)
+            OK(clEnqueueReadBuffer(queue, data, CL_FALSE, 0, 4, &seen[0], 0, NULL, NULL));
+        if (round == 1)
+            OK(clEnqueueReadBufferRect(queue, data, CL_FALSE, origin, origin, region, 0, 0, 0, 0,
+                                       &seen[1], 0, NULL, NULL));
+        if (round == 2)
+            OK(clEnqueueCopyBuffer(queue, data, copy, 0, 0, 4, 0, NULL, NULL));
+        if (round == 3)
+            OK(clEnqueueFillBuffer(queue, data, &seven, 4, 0, 4, 0, NULL, NULL));
+        if (round == 4)
+            OK(clEnqueueNativeKernel(queue, add_one, &address, sizeof address, 0, NULL, NULL, 0,
+                                     NULL, NULL));
+        wanted = round == 3 ? seven : wanted + (round == 4);
+    }
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    EQUAL((unsigned)int_at(data, 0), wanted);
+    seen[2] = int_at(copy, 0);
+    for (int round = 0; round < 3; round++)
+        EQUAL((unsigned)seen[round], wanted_at[round]);
+    OK(clReleaseEvent(gate));
+    OK(clReleaseKernel(step));
+    OK(clReleaseMemObject(copy));
+    OK(clReleaseMemObject(data));
+}
