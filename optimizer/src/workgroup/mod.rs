@@ -19,6 +19,7 @@ mod merge;
 mod packing;
 mod plan;
 mod private;
+mod ranges;
 mod remarks;
 mod shape;
 mod specialize;
@@ -171,6 +172,9 @@ fn optimize_for_launch(module: &mut Module, kernel: Func, facts: &LaunchFacts, f
     licm(module, kernel);
     scalarize(module, kernel);
     specialize::see_through_narrowed_ids(module, kernel, facts);
+    if ranges::simplify_by_ranges(module, kernel, facts) {
+        simplify(module, kernel);
+    }
     atomics::mark_deferrable(module, kernel);
     if facts.sweeps {
         sweeps::mark(module, kernel);

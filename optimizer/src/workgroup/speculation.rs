@@ -51,6 +51,12 @@ pub enum Check {
 }
 
 const USUAL: Name = Name("kiln.usual");
+const FORBIDDEN: Name = Name("kiln.no_guess");
+
+/// Says that a guess about `op` would fail too often.
+pub fn forbid(m: &mut Module, op: Op) {
+    m.set_attr(op, FORBIDDEN, Attr::Unit);
+}
 
 /// Says that a comparison holds for nearly all work-items, whatever its operands look like.
 pub fn mark_usual(m: &mut Module, test: Value) {
@@ -63,6 +69,9 @@ pub fn mark_usual(m: &mut Module, test: Value) {
 pub fn guess(m: &Module, op: Op, shapes: &Shapes) -> Option<Guess> {
     if let Some(select) = m.cast::<Select>(op) {
         return select_guess(m, select, shapes);
+    }
+    if m.attr(op, FORBIDDEN).is_some() {
+        return None;
     }
     if m.attr(op, USUAL).is_some() {
         return Some(Guess {

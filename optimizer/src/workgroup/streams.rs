@@ -1,14 +1,15 @@
 //! Tells when a segment runs along more rows of memory at once than a processor's own prefetcher
 //! follows, as one does that walks down a column. Each vector then fetches ahead for a later one.
 
-use kiln_dialects::cir::{Loop, Scope};
+use kiln_dialects::cir::{Load, Loop, Scope};
 use kiln_ir::{AddressSpace, Module, Op, Value};
 use rustc_hash::FxHashSet;
 
 use super::Items;
 use super::shape::Shapes;
 use super::sum::Sum;
-use super::vectorize::Access;
+use super::vectorize::{Access, has_blocks};
+use super::plan::MAX_WIDTH;
 use super::structure::accessed;
 use crate::constructs::is_outside;
 use crate::loops::latch;
@@ -41,11 +42,33 @@ pub fn leaders(m: &Module, segment: Scope, shapes: &Shapes, items: &Items) -> Fx
         Some(_) => usize::from(items.size[1] == 1),
         None => items.size[1] as usize,
     };
-    if count * rows >= MANY_STREAMS {
-        leaders
-    } else {
-        FxHashSet::default()
+    if count * rows < MANY_STREAMS {
+        leaders.clear();
     }
+    if items.count() >= MANY_STREAMS as u64 {
+        let ops = m.nested_ops(segment.0).into_iter();
+        leaders.extend(ops.filter(|&op| loads_tile_rows(m, segment, op, shapes)));
+    }
+    leaders
+}
+
+/// Whether each lane loads blocks from a row of its own, further along it in each round of a loop
+/// around barriers.
+fn loads_tile_rows(m: &Module, segment: Scope, op: Op, shapes: &Shapes) -> bool {
+    let mut loops = m.ancestors(segment.0).filter(|&outer| m.is::<Loop>(outer));
+    // The outermost loop is that over the groups.
+    let (Some((address, ty)), Some(lp), Some(_)) = (accessed(m, op), loops.next(), loops.next())
+    else {
+        return false;
+    };
+    let advances = |&(term, factor): &(Value, i32)| {
+        (1..NEAR).contains(&factor) && is_outside(m, term, segment.0) && !is_outside(m, term, lp)
+    };
+    m.is::<Load>(op)
+        && m.ty(address).address_space() == Some(AddressSpace::Global)
+        && Access::of(shapes.get(address), ty, false) == Access::PerLane
+        && has_blocks(ty, MAX_WIDTH)
+        && Sum::of(m, address).terms.iter().any(advances)
 }
 
 /// The address of an access that goes along a row of global memory from lane to lane.

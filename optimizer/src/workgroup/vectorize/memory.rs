@@ -8,6 +8,7 @@ use super::Vectorizer;
 use super::transpose::has_blocks;
 use super::values::Lanes;
 use crate::workgroup::shape::Shape;
+use crate::workgroup::structure::accessed;
 
 /// A load whose lanes are further apart than this many elements takes them one by one.
 const MAX_LOAD_STEP: i64 = 4;
@@ -155,9 +156,16 @@ impl Vectorizer<'_> {
         }
     }
 
-    /// `access` has a linear address.
     pub(super) fn fetch_ahead(&mut self, access: Op) {
-        let address = self.b.operands(access)[0];
+        let (address, ty) = accessed(&self.b, access).expect("only accesses lead");
+        if Access::of(self.shapes.get(address), ty, false) == Access::PerLane {
+            for lane in 0..self.chunk.width {
+                let address = self.in_lane(address, lane);
+                let line = self.b.offset_bytes(address, 4 * LINE_SIZE);
+                Prefetch::build(&mut self.b, line);
+            }
+            return;
+        }
         let size = self.shapes.get(address).stride().unwrap_or(0) * i64::from(self.chunk.width);
         let (address, start) = (self.first(address), size.max(2 * LINE_SIZE));
         for offset in (start..start + size).step_by(LINE_SIZE as usize) {
@@ -249,7 +257,8 @@ impl Vectorizer<'_> {
         let (address, mut mask, align) = self.span_access(site, span);
         if let Some(mask) = mask.take_if(|_| self.has_slack(site, step)) {
             let ty = self.b.ty(whole);
-            let old = self.b.load(address, ty, align);
+            // Unless it is volatile, LLVM makes a masked store of this again.
+            let old = Load::build(&mut self.b, address, None, align, true, ty);
             whole = self.b.select(mask, whole, old);
         }
         Store::build(&mut self.b, address, whole, mask, align, site.volatile);
