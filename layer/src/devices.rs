@@ -10,11 +10,11 @@ use std::ptr;
 use kiln_runtime::{Device, Route};
 use opencl_sys::*;
 
-use crate::{SETTINGS, commands};
 use crate::boundary::{Status, driver_code};
 use crate::info::{Info, ask};
 use crate::loader::OWN;
 use crate::program::create::allows_foreign_programs;
+use crate::{SETTINGS, commands};
 
 /// How the names of hidden extensions start.
 const HIDDEN_EXTENSIONS: &[&str] = &[

@@ -11,6 +11,11 @@ pub(crate) fn is_construct(m: &Module, op: Op) -> bool {
     !m.regions(op).is_empty()
 }
 
+/// Whether all that `op` does is to work out its results.
+pub(crate) fn only_computes(m: &Module, op: Op) -> bool {
+    !is_construct(m, op) && m.effect(op) < Effect::Reads
+}
+
 pub(crate) fn blocks_of(m: &Module, construct: Op) -> SmallVec<[Block; 2]> {
     m.inner_blocks(construct).collect()
 }

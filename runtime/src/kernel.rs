@@ -194,10 +194,12 @@ impl Kernel {
             let routed = Arc::clone(&lock(&self.routed));
             let launched = match &routed.code {
                 Code::Native(kernel) => kernel.enqueue(queue, args, &shape, &mut turn),
-                Code::Driver(kernel) => kernel.enqueue(queue, args, &shape, turn.alone(), |facts| {
-                    let route = self.program.routes()[routed.position];
-                    self.program.second_build(&self.signature, route, facts)
-                }),
+                Code::Driver(kernel) => {
+                    kernel.enqueue(queue, args, &shape, turn.alone(), |facts| {
+                        let route = self.program.routes()[routed.position];
+                        self.program.second_build(&self.signature, route, facts)
+                    })
+                }
             };
             match launched {
                 Err(cause) if cause.is_build_failure() => {

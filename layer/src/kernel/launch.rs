@@ -121,7 +121,8 @@ unsafe fn launch(
     let mut tail = may_share.then(|| record.tail.try_lock().ok()).flatten();
     let turn = (tail.as_mut()).map_or(Turn::After(after), |tail| Turn::In(tail.batch()));
     // SAFETY: the caller says so.
-    let launched = boundary::ready_to_compile(|| unsafe { queue.launch_in_turn(kernel, args, range, turn) });
+    let launched =
+        boundary::ready_to_compile(|| unsafe { queue.launch_in_turn(kernel, args, range, turn) });
     if tail.take().is_none() {
         commands::count();
     }

@@ -9,9 +9,10 @@ use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, CastKind, Flags, Offset, ele
 use kiln_ir::{Module, Op, Value, with_stack};
 use rustc_hash::FxHashMap;
 
-use super::counted::{Counted, constant_as, only_computes};
+use super::counted::{Counted, constant_as};
 use super::polynomial::{Polynomial, Unknown, gcd};
 use super::shape::Nest;
+use crate::constructs::only_computes;
 
 /// No loop gets this far: it would take years.
 const MAX_ROUNDS: i128 = 1 << 56;

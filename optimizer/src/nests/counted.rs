@@ -9,11 +9,6 @@ use kiln_ir::{Effect, Module, Op, Value};
 use crate::constructs::{end_of, is_bare, is_construct, is_outside};
 use crate::loops::{Guard, latch};
 
-/// Whether all that `op` does is to work out its results.
-pub(super) fn only_computes(m: &Module, op: Op) -> bool {
-    !is_construct(m, op) && m.effect(op) < Effect::Reads
-}
-
 /// The number that a constant stands for.
 pub(super) fn constant_as(m: &Module, value: Value, signed: bool) -> Option<i128> {
     let number = m.constant_int(value)?;

@@ -8,9 +8,9 @@ use kiln_dialects::cir::{
 };
 use kiln_ir::{Attr, Builder, InsertPoint, Module, Name, Op, Value, ValueMap};
 
-use super::counted::{Counted, only_computes};
+use super::counted::Counted;
 use super::shape::Nest;
-use crate::constructs::{Values, set_exit_values};
+use crate::constructs::{Values, only_computes, set_exit_values};
 
 const ANNOTATION: Name = Name("loop_annotation");
 

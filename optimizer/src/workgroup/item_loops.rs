@@ -221,6 +221,10 @@ impl Copies<'_> {
         let is_hot = is_hot && !plan.goal.is_large;
         let packs = (plan.packs && is_hot).then(|| packing::find(b, source, &shapes));
         let leaders = is_hot.then(|| streams::leaders(b, source, &shapes, self.items));
+        let hopes = (plan.goal.small && !plan.goal.is_large).then(|| {
+            let steering = speculation::steering_ops(b, source.0, true);
+            Shapes::of(b, source.0, plan.together, &steering)
+        });
         let chunk = Chunk {
             ids,
             width: tier.width,
@@ -228,6 +232,7 @@ impl Copies<'_> {
             give_up,
             is_hot,
             isa: plan.goal.isa,
+            hopes,
             leaders: leaders.unwrap_or_default(),
             packs: packs.unwrap_or_default(),
         };

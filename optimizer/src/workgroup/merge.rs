@@ -22,6 +22,7 @@ pub fn merge_neighbours(m: &mut Module, kernel: Func, shapes: &Shapes) {
 
     for block in blocks {
         for run in runs(m, block, &aliases, shapes) {
+            let run = without_repeated_loads(m, run);
             for window in run.chunks(WINDOW) {
                 merge_within(m, window);
             }
@@ -99,6 +100,27 @@ fn runs(m: &Module, block: Block, aliases: &Aliases, shapes: &Shapes) -> Vec<Vec
     }
     runs.push(run);
     runs
+}
+
+/// Replaces each load of what has just been loaded or stored, however its address is spelled.
+fn without_repeated_loads(m: &mut Module, run: Vec<Access>) -> Vec<Access> {
+    let mut kept: Vec<Access> = Vec::new();
+    for access in run {
+        let is_same = |other: &Access| other.ty == access.ty && other.sum == access.sum;
+        let mut earlier = kept.iter().rev().take(WINDOW);
+        let nearest = earlier.find(|other| is_same(other) || other.conflicts_with(&access));
+        match nearest.filter(|other| is_same(other) && !access.is_store) {
+            Some(other) => {
+                let value = match other.is_store {
+                    true => m.operands(other.op)[1],
+                    false => m.result(other.op),
+                };
+                m.replace_op(access.op, &[value]);
+            }
+            None => kept.push(access),
+        }
+    }
+    kept
 }
 
 /// Loads move up to the first of them, and stores down to the last.

@@ -196,8 +196,13 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
     let gain = (unguessed.as_ref()).map(|other| other.vector_cost / found.vector_cost.max(1.0));
     let general = unguessed.as_ref().unwrap_or(&found);
     // A loop that waits for its own results takes two registers in the time of one.
-    let is_waiting = general.carried > 0 && general.lane_by_lane_cost == 0.0 && has_room(general, goal);
-    let last = if is_waiting { wide.min(2 * narrow) } else { narrow };
+    let is_waiting =
+        general.carried > 0 && general.lane_by_lane_cost == 0.0 && has_room(general, goal);
+    let last = if is_waiting {
+        wide.min(2 * narrow)
+    } else {
+        narrow
+    };
     let tiers = tiers(&found, [wide, last], extent, gain);
     let tile = rows
         .filter(|_| !tiers[0].masked)

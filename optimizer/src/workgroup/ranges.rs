@@ -2,7 +2,8 @@
 //! for the sign, and `lid < 64` no test in a group of 64.
 
 use kiln_dialects::cir::{
-    AnyOp, Binary, BinaryKind, Build, CastKind, Compare, Func, Predicate, Query, Select, element_bits,
+    AnyOp, Binary, BinaryKind, Build, CastKind, Compare, Func, Predicate, Query, Select,
+    element_bits,
 };
 use kiln_dialects::host::{LaunchFacts, SMALL_LIMIT};
 use kiln_ir::{Builder, Module, Op, Type, Value};

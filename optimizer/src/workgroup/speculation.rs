@@ -14,10 +14,10 @@ use rustc_hash::FxHashSet;
 
 use super::shape::{Shapes, widened_int};
 use super::structure::{base_op, body_of, ends_loop, has_way_out};
-use crate::constructs::is_outside;
+use crate::constructs::{is_outside, only_computes};
 
 /// With a larger stride the lanes are too far apart for a guess to be likely.
-const MAX_STRIDE: i64 = 1 << 12;
+pub const MAX_STRIDE: i64 = 1 << 12;
 
 /// `x / 3` and `x % 3` change within every vector.
 const MIN_PERIOD: u64 = 16;
@@ -215,20 +215,21 @@ pub fn hoist_above_writes(m: &mut Module, segment: Op, small: bool) {
                 break;
             }
             let is_ready = m.operands(op).iter().all(|operand| !late.contains(operand));
-            let only_computes = m.effect(op) <= Effect::NoMemoryEffect && m.regions(op).is_empty();
-            if is_ready && only_computes && steering.contains(&op) {
+            if is_ready && only_computes(m, op) && steering.contains(&op) {
                 m.move_op(op, InsertPoint::Before(first_write));
             } else {
                 late.extend(m.results(op).iter().copied());
             }
         }
-        let arms = m.inner_blocks(first_write).filter(|_| !m.is::<Loop>(first_write));
+        let arms = m
+            .inner_blocks(first_write)
+            .filter(|_| !m.is::<Loop>(first_write));
         block = { arms }.find(|&arm| m.ops(arm).any(|op| holds_write(m, op, segment)));
     }
 }
 
 /// The ops that the addresses and conditions of `segment` come from.
-fn steering_ops(m: &Module, segment: Op, small: bool) -> FxHashSet<Op> {
+pub fn steering_ops(m: &Module, segment: Op, small: bool) -> FxHashSet<Op> {
     let mut pending: Vec<Value> = m
         .nested_ops(segment)
         .into_iter()
@@ -312,7 +313,10 @@ fn collect_early(m: &Module, segment: Op, block: Block, found: &mut FxHashSet<Op
 }
 
 fn holds_write(m: &Module, op: Op, segment: Op) -> bool {
-    writes(m, op, segment) || m.nested_ops(op).into_iter().any(|inner| writes(m, inner, segment))
+    writes(m, op, segment)
+        || m.nested_ops(op)
+            .into_iter()
+            .any(|inner| writes(m, inner, segment))
 }
 
 /// The segment's own variables do not count, since starting afresh makes them anew.

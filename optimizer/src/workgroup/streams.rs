@@ -6,11 +6,11 @@ use kiln_ir::{AddressSpace, Module, Op, Value};
 use rustc_hash::FxHashSet;
 
 use super::Items;
+use super::plan::MAX_WIDTH;
 use super::shape::Shapes;
+use super::structure::accessed;
 use super::sum::Sum;
 use super::vectorize::{Access, has_blocks};
-use super::plan::MAX_WIDTH;
-use super::structure::accessed;
 use crate::constructs::is_outside;
 use crate::loops::latch;
 

@@ -8,7 +8,7 @@ use kiln_ir::{Module, Value};
 const MAX_STEPS: usize = 48;
 
 /// An address modulo 2^32: the sum of each term times its factor, and an offset.
-#[derive(Default)]
+#[derive(Default, PartialEq, Eq)]
 pub struct Sum {
     pub terms: Vec<(Value, i32)>,
     pub offset: i32,

@@ -1,12 +1,15 @@
 //! Estimates what a segment costs as scalar and as vector code.
 
-use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, Loop, Scope};
-use kiln_ir::{AddressSpace, Block, Effect, Module, Op, Type, with_stack};
+use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, If, Loop, Scope};
+use kiln_ir::{AddressSpace, Block, Effect, Module, Op, Type, Value, with_stack};
+use rustc_hash::FxHashSet;
 
 use super::plan::MAX_WIDTH;
 use super::shape::{Shape, Shapes};
 use super::vectorize::{self, Access};
 use super::walks::Walk;
+use crate::constructs::{is_outside, only_computes};
+use crate::loops::latch;
 
 /// A loop is taken to run this often.
 const ROUNDS: f32 = 16.0;
@@ -122,7 +125,9 @@ impl Survey<'_> {
                 && m.regions(op).is_empty()
                 && m.results(op).iter().any(|&v| m.is_used(v))
         };
-        let ends_on_memory = || m.nested_ops(repeat.0).into_iter().any(may_wait);
+        let ends_on_memory = || {
+            m.nested_ops(repeat.0).into_iter().any(may_wait) && !is_steered_by_arithmetic(m, repeat)
+        };
         if divergent && ends_on_memory() {
             self.found.must_be_scalar.get_or_insert(repeat.0);
         }
@@ -225,4 +230,29 @@ impl Survey<'_> {
         };
         (if walks_column { MISS_COST } else { 1.0 }, vector)
     }
+}
+
+/// Whether no branch in the loop depends on what the loop reads.
+fn is_steered_by_arithmetic(m: &Module, repeat: Loop) -> bool {
+    let Some(latch) = latch(m, repeat) else {
+        return false;
+    };
+    let branches = m
+        .nested_ops(repeat.0)
+        .into_iter()
+        .filter_map(|op| m.cast::<If>(op));
+    let mut pending: Vec<Value> = branches.map(|branch| branch.condition(m)).collect();
+    let mut seen = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        if is_outside(m, value, repeat.0) || !seen.insert(value) {
+            continue;
+        }
+        let position = repeat.carried(m).iter().position(|&known| known == value);
+        match (position, m.defining_op(value)) {
+            (Some(position), _) => pending.push(latch.values(m)[position]),
+            (_, Some(op)) if only_computes(m, op) => pending.extend(m.operands(op)),
+            _ => return false,
+        }
+    }
+    true
 }

@@ -13,11 +13,11 @@ use kiln_dialects::cir::{
 use kiln_ir::{AddressSpace, Attr, Builder, Effect, Module, Name, Op, Type, Value, ValueMap};
 use rustc_hash::FxHashSet;
 
-use super::{Items, streams};
 use super::coarsen::{comes_from_ids, compute_ahead};
 use super::shape::{Shapes, Together};
 use super::structure::{break_with_if, has_way_out};
 use super::sum::Sum;
+use super::{Items, streams};
 use crate::constructs::is_outside;
 use crate::loops::{Guard, latch, trip_count};
 
@@ -76,7 +76,11 @@ pub fn apply(m: &mut Module, body: Scope, items: &Items) {
     );
     let (copied, uniform): (Vec<Op>, Vec<Op>) =
         marked.into_iter().partition(|&op| shapes.is_divergent(op));
-    for latch in uniform.into_iter().filter_map(|op| latch(m, Loop(op))).collect::<Vec<_>>() {
+    for latch in uniform
+        .into_iter()
+        .filter_map(|op| latch(m, Loop(op)))
+        .collect::<Vec<_>>()
+    {
         add_barrier(&mut Builder::before(m, latch.0));
     }
     let sweeps = copied

@@ -4,7 +4,7 @@
 //! If the rounds are independent, the loop is best left to LLVM's vectoriser. If not, several are
 //! done at once, so that `merge` can give each lane one access for all of them.
 
-use kiln_dialects::cir::{AnyOp, BinaryKind, Build, Continue, Func, Loop, Predicate};
+use kiln_dialects::cir::{AnyOp, BinaryKind, Build, Continue, Func, Loop, Predicate, Store};
 use kiln_dialects::llvm::Unroll;
 use kiln_ir::{Builder, Effect, Module, Op, Type, Value, ValueMap};
 
@@ -88,7 +88,24 @@ impl Walk {
             None => m.effect(op) < Effect::Reads && !calls_library(m, op),
         };
         let mut carried = self.lp.carried(m).iter().zip(self.latch.values(m));
-        !self.counters.is_empty() && carried.all(is_reduction) && self.body.iter().all(is_plain)
+        !self.counters.is_empty()
+            && carried.all(is_reduction)
+            && self.body.iter().all(is_plain)
+            && !self.reads_earlier_round(m)
+    }
+
+    /// As in `a[j] += a[j - 1]`.
+    fn reads_earlier_round(&self, m: &Module) -> bool {
+        let sums = |is_store| {
+            let ops = self
+                .body
+                .iter()
+                .filter(move |&&op| m.is::<Store>(op) == is_store);
+            ops.filter_map(|&op| Some(Sum::of(m, accessed(m, op)?.0)))
+        };
+        sums(true).any(|written| {
+            sums(false).any(|read| read.terms == written.terms && read.offset < written.offset)
+        })
     }
 
     /// How many rounds fill a block, if there are accesses that would gain from that.

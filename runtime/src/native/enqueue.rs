@@ -127,7 +127,9 @@ fn enqueue_command(queue: &Queue, job: &Arc<Job>, after: &[cl_event]) -> Result<
             events,
         )
     };
-    Ok(Event::wrap(ClEvent::new(event.during("launch the kernel")?)))
+    Ok(Event::wrap(ClEvent::new(
+        event.during("launch the kernel")?,
+    )))
 }
 
 struct Launch {

@@ -1,10 +1,10 @@
 //! Checks a [`Guess`] mostly on the first and last lane, in scalar code.
 
-use kiln_dialects::cir::{BinaryKind, Build, Predicate};
+use kiln_dialects::cir::{BinaryKind, Build, Compare, Predicate};
 use kiln_ir::{Op, Type, Value};
 
 use super::Vectorizer;
-use crate::workgroup::speculation::{Check, Guess};
+use crate::workgroup::speculation::{Check, Guess, MAX_STRIDE};
 use crate::workgroup::structure::give_up_if;
 
 impl Vectorizer<'_> {
@@ -48,7 +48,9 @@ impl Vectorizer<'_> {
                 failures.push(self.b.compare_int(Predicate::Ne, low_bits, 0));
             }
         }
-        failures.into_iter().for_each(|failure| self.give_up_if(failure));
+        failures
+            .into_iter()
+            .for_each(|failure| self.give_up_if(failure));
     }
 
     /// Gives the result of `op`, which is guessed to be true in all lanes.
@@ -58,6 +60,38 @@ impl Vectorizer<'_> {
         let some_fail = self.b.not(all_hold);
         self.give_up_if(some_fail);
         self.b.int(1, Type::I1)
+    }
+
+    /// For an ordering of linear values, a scalar that holds if `test` is `truth` in any lane.
+    pub(super) fn ends_may_be(&mut self, truth: bool, test: Value) -> Option<Value> {
+        use Predicate::*;
+        let compare = self.b.defined_by::<Compare>(test)?;
+        let signed = match compare.predicate(&self.b) {
+            Slt | Sle | Sgt | Sge => true,
+            Ult | Ule | Ugt | Uge => false,
+            _ => return None,
+        };
+        let operands = [compare.lhs(&self.b), compare.rhs(&self.b)];
+        let is_gentle = |&operand: &Value| {
+            let (ty, stride) = (self.b.ty(operand), self.shapes.get(operand).stride());
+            let is_wide = ty.is_integer() && ty.element_bits(64) >= 32;
+            is_wide && stride.is_some_and(|stride| stride.unsigned_abs() <= MAX_STRIDE as u64)
+        };
+        operands.iter().all(is_gentle).then_some(())?;
+        let mut causes = [0, self.chunk.width - 1]
+            .map(|lane| {
+                let copy = self.copy_with(compare.0, |v, operand| v.in_lane(operand, lane));
+                let holds = self.b.result(copy);
+                if truth { holds } else { self.b.not(holds) }
+            })
+            .to_vec();
+        causes.extend(
+            operands
+                .map(|operand| self.wraps(operand, signed))
+                .into_iter()
+                .flatten(),
+        );
+        (causes.into_iter()).reduce(|either, cause| self.b.binary(BinaryKind::Or, either, cause))
     }
 
     fn give_up_if(&mut self, failure: Value) {

@@ -13,9 +13,9 @@ use kiln_ir::{Block, Effect, InsertPoint, Op, Trait, Type, Value};
 
 use super::Vectorizer;
 use super::values::Lanes;
+use crate::constructs::is_bare;
 use crate::workgroup::shape::Shape;
 use crate::workgroup::structure::{break_if, calls_library, slot, slot_align};
-use crate::constructs::is_bare;
 
 /// An arm with at most so many simple ops costs less than testing whether any lane takes it.
 const MAX_UNGUARDED_OPS: usize = 10;

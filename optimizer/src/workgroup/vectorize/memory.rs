@@ -115,7 +115,10 @@ impl Vectorizer<'_> {
             {
                 self.by_mask(|v| v.load_lanes(site), |v| v.load_lanes(site))
             }
-            Access::Uniform | Access::PerLane => self.load_lanes(site),
+            Access::Uniform | Access::PerLane => match self.is_contiguous_after_all(site) {
+                Some(test) => self.either(test, |v| v.load_span(site, 1), |v| v.load_lanes(site)),
+                None => self.load_lanes(site),
+            },
         };
         Lanes::of(site.ty, parts)
     }

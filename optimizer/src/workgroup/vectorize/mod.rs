@@ -6,6 +6,7 @@
 
 mod checks;
 mod control;
+mod hopes;
 mod memory;
 mod packs;
 mod serial;
@@ -42,6 +43,8 @@ pub struct Chunk {
     /// Most work-items run here, so more code is worth some speed.
     pub is_hot: bool,
     pub isa: VectorIsa,
+    /// The shapes that values would have if any op could be guessed.
+    pub hopes: Option<Shapes>,
     /// The accesses that fetch ahead.
     pub leaders: FxHashSet<Op>,
     /// By loop.

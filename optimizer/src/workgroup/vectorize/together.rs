@@ -3,44 +3,22 @@
 //! The round in which some lane would leave is started afresh by the masked copy of the loop, so
 //! nothing in a round may write memory before its last exit.
 
-use kiln_dialects::cir::{Build, Continue, If, Loop, Select, Yield};
-use kiln_ir::{Effect, Module, Op, Trait, Value, with_stack};
+use kiln_dialects::cir::{Build, Continue, Loop, Select};
+use kiln_ir::{Effect, Module, Trait, Value, with_stack};
 
 use super::Vectorizer;
 use super::control::Variable;
+use crate::loops::Guard;
 use crate::workgroup::structure::{break_if, has_way_out};
 
 /// A longer body gains too little from losing its masks.
 const MAX_OPS: usize = 300;
 
-/// `if (condition == leaves_on) { exit }`, with nothing in the other arm.
-struct Guard {
-    condition: Value,
-    leaves_on: bool,
-    passed: Yield,
-}
-
-fn as_guard(m: &Module, op: Op) -> Option<Guard> {
-    let branch = m.cast::<If>(op)?;
-    let bare_yield = |block| m.first_op(block).and_then(|first| m.cast::<Yield>(first));
-    let (then_block, else_block) = (branch.then_block(m), branch.else_block(m));
-    let (passed, leaving) = match bare_yield(then_block) {
-        Some(passed) => (passed, else_block),
-        None => (bare_yield(else_block)?, then_block),
-    };
-    let guard = Guard {
-        condition: branch.condition(m),
-        leaves_on: leaving == then_block,
-        passed,
-    };
-    (!m.is::<Yield>(m.last_op(leaving)?)).then_some(guard)
-}
-
 /// Whether only guards leave a round early, and no write comes before one.
 fn can_restart_rounds(m: &Module, repeat: Loop) -> bool {
     let mut written = false;
     let is_plain = |op| {
-        if as_guard(m, op).is_some() {
+        if Guard::of(m, op).is_some() {
             return !written;
         }
         let inner = m.nested_ops(op);
@@ -74,8 +52,8 @@ impl Vectorizer<'_> {
         self.fill(copy.block(&self.b), |v| {
             v.bind(&carried, variables);
             for op in ops {
-                match as_guard(&v.b, op) {
-                    Some(guard) => v.pass_guard(op, &guard, label),
+                match Guard::of(&v.b, op) {
+                    Some(guard) => v.leave_if_any(guard.op.condition(&v.b), !guard.stays_if, label),
                     None => v.op(op),
                 }
             }
@@ -102,6 +80,9 @@ impl Vectorizer<'_> {
                 return with_stack(|| self.leave_if_any(otherwise, leaves_on, label));
             }
         }
+        if let Some(may_leave) = self.ends_may_be(leaves_on, condition) {
+            return break_if(&mut self.b, may_leave, label);
+        }
         let condition = self.vector(condition);
         let all_stay = if leaves_on {
             self.is_empty(condition)
@@ -110,12 +91,5 @@ impl Vectorizer<'_> {
         };
         let some_leave = self.b.not(all_stay);
         break_if(&mut self.b, some_leave, label);
-    }
-
-    fn pass_guard(&mut self, op: Op, guard: &Guard, label: Value) {
-        self.leave_if_any(guard.condition, guard.leaves_on, label);
-        for (&result, &value) in self.b.results(op).iter().zip(guard.passed.values(&self.b)) {
-            self.lanes.insert(result, self.lanes_of(value));
-        }
     }
 }

@@ -51,14 +51,27 @@ impl Vectorizer<'_> {
         full: impl FnOnce(&mut Self) -> Vec<Value>,
         partial: impl FnOnce(&mut Self) -> Vec<Value>,
     ) -> Vec<Value> {
+        let full = |v: &mut Self| {
+            v.mask = None;
+            full(v)
+        };
+        self.either(condition, full, partial)
+    }
+
+    /// The values of one of two ways to do the same.
+    pub(super) fn either(
+        &mut self,
+        condition: Value,
+        if_true: impl FnOnce(&mut Self) -> Vec<Value>,
+        if_false: impl FnOnce(&mut Self) -> Vec<Value>,
+    ) -> Vec<Value> {
         let branch = If::create(&mut self.b, condition, &[]);
         self.fill(branch.else_block(&self.b), |v| {
-            let values = partial(v);
+            let values = if_false(v);
             Yield::build(&mut v.b, &values);
         });
         self.fill(branch.then_block(&self.b), |v| {
-            v.mask = None;
-            let values = full(v);
+            let values = if_true(v);
             Yield::build(&mut v.b, &values);
             for ty in v.b.types_of(&values) {
                 v.b.add_result(branch.0, ty);

@@ -126,10 +126,9 @@ impl Vectorizer<'_> {
         (is_cheap && m.operands(op).iter().filter(is_varying).count() <= 1).then_some(op)
     }
 
-    /// The addresses of the lanes, in which each inactive one repeats that of an active one.
-    /// `None` unless they differ only by one integer.
-    pub(super) fn addresses_among_active(&mut self, address: Value) -> Option<Vec<Value>> {
-        let (mask, mut index) = (self.mask?, address);
+    /// The one varying integer by which the lanes of `address` differ, if there is just one.
+    pub(super) fn varying_index(&self, address: Value) -> Option<Value> {
+        let mut index = address;
         for _ in 0..MAX_SCALAR_STEPS {
             let Some(op) = self.cheap_op(index) else {
                 break;
@@ -143,8 +142,13 @@ impl Vectorizer<'_> {
         }
         let ty = self.b.ty(index);
         let is_index = ty.is_integer() && ty != Type::I1;
-        (is_index && self.shapes.get(index) == Shape::Varying).then_some(())?;
+        (is_index && self.shapes.get(index) == Shape::Varying).then_some(index)
+    }
 
+    /// The addresses of the lanes, in which each inactive one repeats that of an active one.
+    /// `None` unless they differ only by one integer.
+    pub(super) fn addresses_among_active(&mut self, address: Value) -> Option<Vec<Value>> {
+        let (mask, index) = (self.mask?, self.varying_index(address)?);
         let (vector, width) = (self.vector(index), i64::from(self.chunk.width));
         let zeros = self.b.zero(self.b.ty(vector));
         let mut greatest = self.b.select(mask, vector, zeros);
