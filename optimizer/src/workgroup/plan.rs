@@ -303,6 +303,7 @@ fn tiers(
         vec![whole(wide)]
     } else if wide > narrow
         && found.vector_ops < SHORT_SEGMENT
+        && (found.loop_accesses || found.vector_ops > LIGHT_SEGMENT)
         && gain.is_some_and(|gain| gain > 2.0)
     {
         vec![whole(wide), whole(narrow), general]
