@@ -72,6 +72,9 @@ pub struct LaunchHints {
 /// An attribute of a module: its host code is wanted soon rather than fast.
 pub const HASTY: Name = Name("kiln.hasty");
 
+/// With fewer rows in a group, packing what they share costs more than it saves.
+pub const MIN_PACKING_ROWS: u32 = 16;
+
 /// See [`LaunchFacts::small`].
 pub const SMALL_LIMIT: u64 = 1 << 30;
 

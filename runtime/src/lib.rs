@@ -27,6 +27,7 @@ pub mod remote;
 mod route;
 mod sampler;
 mod second_build;
+mod source;
 mod tuned;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -45,7 +46,8 @@ pub use program::Program;
 pub use queue::{Event, Queue};
 pub use route::{Fallback, Route, Routing};
 pub use sampler::Sampler;
-pub use tuned::{Caller, Schedules, Source, TunedKernel, TunedLaunch};
+pub use source::Source;
+pub use tuned::{Caller, Schedules, TunedKernel, TunedLaunch};
 
 /// Locks without panicking, as code that a driver calls must. What this crate keeps behind
 /// mutexes is whole after every statement, so poisoning tells nothing.

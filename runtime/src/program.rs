@@ -327,7 +327,6 @@ impl Shared {
         }
         let is_fallback = self.routes != [Route::Driver];
         self.routes = vec![Route::Driver];
-
         self.signatures = match self.source_program() {
             Ok(program) => program.signatures(&self.context)?,
             // Both compilers refuse, so the source is at fault, and Kiln's message names the file.

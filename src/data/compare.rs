@@ -106,10 +106,16 @@ impl Expectation {
     }
 
     /// Reads the VALUE of `--expect NAME=VALUE`. A path is relative to `folder`.
-    pub fn parse(name: &str, buffer: &Array, text: &str, folder: &Path) -> Result<Expectation> {
+    pub fn parse(
+        name: &str,
+        buffer: &Array,
+        text: &str,
+        folder: &Path,
+        seed: u64,
+    ) -> Result<Expectation> {
         let (scalar, packed) = match has_ending(text, ".npy") {
             true => from_npy(&folder.join(text))?,
-            false => from_spelling(name, buffer, text, folder)?,
+            false => from_spelling(name, buffer, text, folder, seed)?,
         };
         let (holder, origin) = match is_file(text) {
             true => ("the file", format!("`{}`", folder.join(text).display())),
@@ -197,6 +203,7 @@ fn from_spelling(
     buffer: &Array,
     text: &str,
     folder: &Path,
+    seed: u64,
 ) -> Result<(Scalar, Vec<u8>)> {
     let (element, text) = match scalar_prefix(text) {
         (Some(scalar), text) if !buffer.typed => (Element::row(scalar, buffer.element.size)?, text),
@@ -208,7 +215,7 @@ fn from_spelling(
     };
     let origin = Origin {
         name,
-        seed: 0,
+        seed,
         folder,
         // Room for a wrong size to be told as such.
         limit: (buffer.bytes.len() as u64).max(1 << 30),

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use kiln_runtime::ArgKind;
 
 use super::names::{self, LONGEST_CHAIN, Piece};
-use super::{Action, Call, Job, KernelInfo, Memory, Plan, ProgramInfo, Value};
+use super::{Action, Call, Expected, Job, KernelInfo, Memory, Plan, ProgramInfo, Value};
 use crate::data::{self, Array, ImageLayout, Origin, Parameter};
 use crate::launch::{Entry, Launch, Sizes, Step};
 
@@ -47,12 +47,18 @@ pub fn job(launch: &Launch, program: &ProgramInfo) -> Result<Job> {
     };
     binder.survey(&root)?;
     let actions = binder.actions(&root)?;
+    let expected = launch.expect.iter().map(|(name, entry)| {
+        let context = || format!("cannot compare `{name}` with `{}`", entry.text);
+        Ok((name.clone(), binder.expected(entry).with_context(context)?))
+    });
+    let expected = expected.collect::<Result<_>>()?;
     let place = |name: &String| {
         let (target, _) = names::resolve(&launch.args, name)?;
         Ok((name.clone(), binder.places.get(target).copied()))
     };
     Ok(Job {
         places: launch.args.keys().map(place).collect::<Result<_>>()?,
+        expected,
         buffers: binder.buffers,
         plan: Plan {
             calls: binder.calls,
@@ -67,7 +73,8 @@ impl<'a> Binder<'a> {
     fn survey(&mut self, root: &Step) -> Result<()> {
         let (args, steps) = (&self.launch.args, root.launches());
         let mut used = BTreeSet::new();
-        used.extend(args.values().flat_map(|entry| names::mentions(&entry.text)));
+        let entries = args.values().chain(self.launch.expect.values());
+        used.extend(entries.flat_map(|entry| names::mentions(&entry.text)));
         for (index, step) in steps.iter().enumerate() {
             let kernel = self.in_step(index, self.kernel(step))?;
             let sizes = [&step.global, &step.local, &step.offset];
@@ -159,12 +166,7 @@ impl<'a> Binder<'a> {
             self.images.get(&first) == self.images.get(&second),
             "an image can be swapped only with one of its own size and format"
         );
-        ensure!(
-            a.is_like(b),
-            "the first has {}, and the second {}",
-            a.describe(),
-            b.describe()
-        );
+        super::check_alike(a, b)?;
         Ok(Action::Swap(first, second))
     }
 
@@ -251,6 +253,22 @@ impl<'a> Binder<'a> {
         let name = name.to_owned();
         self.buffers.push(Memory { name, array });
         Ok(place)
+    }
+
+    fn expected(&mut self, entry: &Entry) -> Result<Expected> {
+        let entry = match names::alias(&entry.text) {
+            Some(name) => match names::resolve(&self.launch.args, name)? {
+                (name, _) if self.takers.contains_key(name) => {
+                    return self.shared_buffer(name).map(Expected::Start);
+                }
+                (_, entry) => entry,
+            },
+            None => entry,
+        };
+        Ok(Expected::Value(Entry {
+            text: self.replace_references(&entry.text)?,
+            folder: entry.folder.clone(),
+        }))
     }
 
     fn sizes(&mut self, written: &Option<Sizes>) -> Result<Option<Vec<usize>>> {

@@ -8,7 +8,7 @@ mod program;
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::data::{Array, Expectation, Output};
 use crate::launch::{Entry, Launch};
@@ -20,6 +20,14 @@ pub struct Job {
     pub plan: Plan,
     /// For each of the launch's `args`, its place in `buffers` if it has one.
     places: BTreeMap<String, Option<usize>>,
+    /// The launch's `expect`, with its references followed.
+    expected: BTreeMap<String, Expected>,
+}
+
+enum Expected {
+    Value(Entry),
+    /// What the buffer at this place holds before the job runs.
+    Start(usize),
 }
 
 pub struct Memory {
@@ -67,17 +75,36 @@ impl Job {
 
     /// Reads what to compare with, each with the place of its buffer.
     pub fn expectations(&self, launch: &Launch) -> Result<Vec<(usize, Expectation)>> {
-        let parse = |name: &str, Entry { text, folder }: &Entry| {
+        let parse = |name: &str| {
             let place = self.place(name)?;
-            let expectation = Expectation::parse(name, &self.buffers[place].array, text, folder)?;
+            let buffer = &self.buffers[place].array;
+            let expectation = match &self.expected[name] {
+                Expected::Value(Entry { text, folder }) => {
+                    Expectation::parse(name, buffer, text, folder, launch.seed)?
+                }
+                &Expected::Start(other) => {
+                    let Memory { name: other, array } = &self.buffers[other];
+                    check_alike(buffer, array)?;
+                    Expectation::new(name, buffer, &format!("`{other}` as it was"), &array.bytes)
+                }
+            };
             anyhow::Ok((place, expectation.allowing(launch.leeways.get(name))))
         };
         let expectations = launch.expect.iter().map(|(name, entry)| {
-            let context = || format!("cannot compare `{name}` with `{}`", entry.text);
-            parse(name, entry).with_context(context)
+            parse(name).with_context(|| format!("cannot compare `{name}` with `{}`", entry.text))
         });
         expectations.collect()
     }
+}
+
+fn check_alike(first: &Array, second: &Array) -> Result<()> {
+    ensure!(
+        first.is_like(second),
+        "the first has {}, and the second {}",
+        first.describe(),
+        second.describe()
+    );
+    Ok(())
 }
 
 impl Memory {

@@ -89,6 +89,27 @@ fn one_buffer_can_be_two_arguments() {
 }
 
 #[test]
+fn what_is_expected_may_refer_to_arguments() {
+    let shell = Shell::new();
+    let run = "run saxpy.cl --global 4 --seed 7 --arg x=random:4 --arg y=fill:@x:1 --arg a=0";
+    for expect in [
+        "x=@x",
+        "x=random:@x",
+        "y=fill:@y.count:1",
+        "y=@one --arg one=1",
+    ] {
+        shell.succeeds(&format!("{run} --expect {expect}"));
+    }
+    for (expect, message) in [
+        ("y=@x", "`y` differs from `x` as it was in 4 of 4 numbers"),
+        ("y=@z", "cannot compare `y` with `@z`: there is no argument"),
+    ] {
+        let stderr = shell.kiln(&format!("{run} --expect {expect}")).stderr;
+        assert!(stderr.starts_with(&format!("error: {message}")), "{stderr}");
+    }
+}
+
+#[test]
 fn a_bad_job_is_refused_before_it_runs() {
     let shell = Shell::new();
     shell.write("k.cl", STEPS);

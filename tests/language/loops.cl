@@ -111,3 +111,77 @@ KERNEL(rotated_pairs)
     barrier(CLK_LOCAL_MEM_FENCE);
     ((global uint2 *)out)[l] = pairs[l];
 }
+
+KERNEL(columns)
+{
+    if (X < 3 || X >= 100 || Y == 2)
+        return;
+    uint last = X;
+    for (int k = 1; k < n; k++) {
+        int place = (k * 8 + Y) * 110 + X;
+        out[place] = last = last * 3 + in[place - 1] + out[place - 880];
+    }
+    for (int k = n - 2; k >= 0; k--)
+        out[(k * 8 + Y) * 110 + X] -= out[(k * 8 + Y + 8) * 110 + X] >> 1;
+    HERE += last;
+}
+
+KERNEL(recurrence)
+{
+    for (int j = 1; j < n; j++) {
+        out[X * n + j] = out[X * n + j - 1] * 3 + in[X * n + j] / (out[32768 + X * n + j - 1] | 1);
+        out[32768 + X * n + j] += in[X * n + j - 1] ^ out[X * n + j];
+    }
+}
+
+KERNEL(halo)
+{
+    local uint tile[12][24];
+    int lx = get_local_id(0), ly = get_local_id(1);
+    for (int r = ly; r < 12; r += 4)
+        for (int c = lx; c < 24; c += 16) {
+            int x = X - lx + c - 3;
+            tile[r][c] = in[(Y - ly + r) * n + clamp(x, 0, n - 1)];
+            if (x & 4 || c == 9)
+                tile[r][c] += in[(uint)(x - 2) % n] + in[max(x, 1) - 1];
+        }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (lx > 0 && lx < 15)
+        HERE = tile[ly + 8][lx + 8] + 3 * tile[ly][X > 1 ? lx - 1 : lx];
+}
+
+KERNEL(parts_of_ids)
+{
+    int id = get_local_id(1) * 16 + get_local_id(0), group = get_group_id(0);
+    for (int part = 0; part < 3; part++) {
+        int i = id + 64 * part, back = id - n;
+        uint value = in[i / 48 * n + i % 48] + (back / 4 + back % 8) * 5 + (back >> 2);
+        value += (id < 64) + 2 * (id >= 63) + 4 * (id / 63) + 8 * (id % 63) + (id & 31) * (id >> 6);
+        value += (char)(id * 4) / 3 + (uchar)(id + 200) % 100 + (id << 26) / 1024 + (X < 0);
+        out[group * 256 + i / 32 * 33 + i % 32] = value;
+    }
+}
+
+KERNEL(counters_that_wrap)
+{
+    uint sum = 0;
+    for (uint i = get_local_id(0) - 20; i > n; i += 3)
+        sum += in[i & 1023];
+    for (int i = n - X; i >= 0; i -= 7)
+        sum = sum * 3 + in[i];
+    out[X] = sum;
+}
+
+KERNEL(tile_rows)
+{
+    local volatile uint sums[32];
+    int l = get_local_id(0);
+    sums[l] = 0;
+    for (int k = 0; k < n; k += 4) {
+        uint4 block = vload4((X / 4) * 100 + k + l % 4, in);
+        for (int i = l; i < k; i += 9)
+            sums[l] += block.x ^ block.w * i;
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    out[X] = sums[31 - l];
+}

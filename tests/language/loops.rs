@@ -47,6 +47,12 @@ cases! {
     extremes: "5000", "100", 7;
     masked_bytes: "16384", "64", 1001;
     rotated_pairs: "8", "8", 0;
+    columns: "110,8", "10,4", 70;
+    recurrence: "100", "10", 203;
+    halo: "64,16", "16,4", 61;
+    parts_of_ids: "64,4", "16,4", 37;
+    counters_that_wrap: "128", "64", 90;
+    tile_rows: "128", "32", 50;
 }
 
 /// Each work-item reads and writes its own record in a random order, through two views of it.

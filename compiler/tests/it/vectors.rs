@@ -124,6 +124,25 @@ fn only_the_edges_gather_where_an_index_may_bend() {
 }
 
 #[test]
+fn an_index_may_bend_after_a_write_too() {
+    let avx512 = |body| loads(body, VectorIsa::Avx512, &facts([64, 1, 1]));
+    let straight = avx512("ints[x] = 0; out[x] = in[(x + 1) % n];");
+    assert!(straight.contains(&"32".into()), "{straight:?}");
+    assert!(!straight.contains(&"32 gathered".into()), "{straight:?}");
+    let repeated = avx512("for (int i = 0; i < n; i++) out[i * n + x] = in[min(x + i, n)];");
+    assert!(
+        repeated.iter().any(|load| ["16", "32"].contains(&&**load)),
+        "{repeated:?}"
+    );
+}
+
+#[test]
+fn the_range_of_an_id_settles_tests_and_remainders() {
+    let body = "int l = get_local_id(0); if (l < 64) out[x] = in[l % 64 + l / 64 * n];";
+    assert_eq!(loads(body, VectorIsa::Avx2, &facts([64, 1, 1])), ["32"]);
+}
+
+#[test]
 fn a_counter_keeps_its_stride_across_barriers() {
     let body = "local float tile[64]; int l = get_local_id(0); float sum = 0;
         for (int round = 0, i = l; round < n; round++, i += n) {
@@ -182,6 +201,8 @@ fn hints_name_what_a_launch_should_tell() {
     assert_eq!(hints("out[x] = in[x % n];").divisors, [3]);
     assert_eq!(hints("out[x] = in[x * n];").steering, [3]);
     assert!(hints("for (int i = x; i < n; i += get_global_size(0)) out[i] = 1;").sweeps);
+    assert!(hints("for (int i = 1; i < n; i++) out[i * n + x] = in[i * n + x];").sweeps);
+    assert!(!hints("for (int i = 1; i < n; i++) ints[0] += in[i * n + x];").sweeps);
     let product =
         hints("for (int k = 0; k < n; k++) out[x * n + y] += in[x * n + k] * in[k * n + y];");
     assert_eq!((product.lane_dimension, product.packs), (1, true));

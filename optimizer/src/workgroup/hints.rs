@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::shape::{Shapes, Together};
 use super::structure::{ends_loop, is_id};
 use super::survey::Findings;
-use super::{entry, packing, plan, specialize, speculation, sweeps};
+use super::{entry, packing, plan, specialize, steering, sweeps};
 use crate::assume_disjoint;
 use crate::pipeline::hoist;
 
@@ -97,7 +97,7 @@ impl Trial {
         specialize::see_through_narrowed_ids(m, kernel, &facts);
         let body = entry::wrap(m, kernel, &facts, false).body;
         let (dimension, small) = (0, true);
-        let candidates = speculation::candidates(m, body.0, small);
+        let candidates = steering::candidates(m, body.0, small);
         let shapes = Shapes::of(m, body.0, Together::Lanes { dimension, small }, &candidates);
         Trial {
             found: Findings::of(m, body, &shapes, None, isa.register_bits() / 32),

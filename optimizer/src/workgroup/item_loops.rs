@@ -15,7 +15,7 @@ use super::shape::Shapes;
 use super::storage::Storage;
 use super::structure::{counted_loop, give_up_if, local_id, local_id_dimension};
 use super::vectorize::{self, Chunk};
-use super::{Items, packing, private, speculation, streams};
+use super::{Items, packing, private, steering, streams};
 
 /// With no `plan`, the work-items run one at a time.
 pub fn expand(
@@ -204,7 +204,7 @@ impl Copies<'_> {
         let plan = self.plan;
         let candidates = tier
             .guesses
-            .then(|| speculation::candidates(b, source.0, plan.goal.small));
+            .then(|| steering::candidates(b, source.0, plan.goal.small));
         let shapes = Shapes::of(b, source.0, plan.together, &candidates.unwrap_or_default());
         let count = tier.masked.then(|| {
             b.binary(
@@ -222,7 +222,7 @@ impl Copies<'_> {
         let packs = (plan.packs && is_hot).then(|| packing::find(b, source, &shapes));
         let leaders = is_hot.then(|| streams::leaders(b, source, &shapes, self.items));
         let hopes = (plan.goal.small && !plan.goal.is_large).then(|| {
-            let steering = speculation::steering_ops(b, source.0, true);
+            let steering = steering::ops(b, source.0, true);
             Shapes::of(b, source.0, plan.together, &steering)
         });
         let chunk = Chunk {

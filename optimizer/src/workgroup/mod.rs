@@ -24,6 +24,7 @@ mod remarks;
 mod shape;
 mod specialize;
 mod speculation;
+mod steering;
 mod storage;
 mod streams;
 mod structure;
@@ -34,7 +35,7 @@ mod vectorize;
 mod walks;
 
 use kiln_dialects::cir::Func;
-use kiln_dialects::host::{EntryLayout, LaunchFacts};
+use kiln_dialects::host::{EntryLayout, LaunchFacts, MIN_PACKING_ROWS};
 use kiln_dialects::target::VectorIsa;
 use kiln_ir::{Builder, Module, Report, Value};
 
@@ -139,7 +140,7 @@ fn build(
     for segment in barriers::split(builder, entry.body, &entry.items, &mut entry.storage) {
         let plan = goal.and_then(|goal| {
             if !goal.is_large {
-                speculation::hoist_above_writes(builder, segment.0, goal.small);
+                steering::hoist_above_writes(builder, segment.0, goal.small);
             }
             let plan = plan::choose(builder, segment, &entry.items, goal);
             if let Some(remarks) = &mut remarks {
@@ -183,7 +184,7 @@ fn optimize_for_launch(module: &mut Module, kernel: Func, facts: &LaunchFacts, f
         let dimension = lane_dimension(facts.local_size, fuse_groups);
         let mut shapes = Shapes::of_kernel(module, kernel, dimension);
         // Where rows share a pack, gathers cost little.
-        let packs = fuse_groups && facts.local_size[1] >= packing::MIN_ROWS;
+        let packs = fuse_groups && facts.local_size[1] >= MIN_PACKING_ROWS;
         if !packs && walks::take_blocks(module, kernel, &shapes) {
             simplify(module, kernel);
             shapes = Shapes::of_kernel(module, kernel, dimension);

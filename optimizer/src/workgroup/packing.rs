@@ -13,9 +13,6 @@ use super::structure::has_way_out;
 use crate::constructs::is_construct;
 use crate::loops::{Guard, latch};
 
-/// With fewer rows in a group, copying costs more than it saves.
-pub const MIN_ROWS: u32 = 16;
-
 /// A longer body hides its loads behind other work.
 const MAX_LOOP_OPS: usize = 400;
 

@@ -1,6 +1,7 @@
 //! Chooses how to run a segment: how many work-items a vector holds, and in what order.
 
 use kiln_dialects::cir::{AnyOp, Func, Scope};
+use kiln_dialects::host::MIN_PACKING_ROWS;
 use kiln_dialects::target::VectorIsa;
 use kiln_ir::{Module, Op};
 use rustc_hash::FxHashSet;
@@ -9,8 +10,8 @@ use super::Items;
 use super::choices::Choices;
 use super::coarsen::Rows;
 use super::shape::{Shapes, Together};
+use super::steering;
 use super::survey::Findings;
-use super::{packing, speculation};
 
 /// The most lanes that a vector of work-items has.
 pub const MAX_WIDTH: u32 = 64;
@@ -44,7 +45,6 @@ pub struct Tier {
 pub struct Tile {
     pub rows: Rows,
     pub height: u32,
-
     pub width: u32,
 }
 
@@ -128,7 +128,7 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
         dimension,
         small: goal.small,
     };
-    let candidates = speculation::candidates(m, segment.0, goal.small);
+    let candidates = steering::candidates(m, segment.0, goal.small);
     let shapes = Shapes::of(m, segment.0, together, &candidates);
     let rows = (dimension == 0 && items.size[1].is_multiple_of(2))
         .then(|| Rows::of(m, segment, &shapes, &candidates));
@@ -160,7 +160,7 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
             tile,
             tiers,
             columns_first,
-            packs: columns_first && items.size[1] >= packing::MIN_ROWS,
+            packs: columns_first && items.size[1] >= MIN_PACKING_ROWS,
             together,
             goal,
         })
@@ -268,7 +268,6 @@ fn tile(
     (height > 1).then(|| Tile {
         rows,
         height,
-
         width: wide.min(fitting),
     })
 }

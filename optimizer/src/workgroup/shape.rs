@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::speculation::{self, Guess};
 use super::structure::{body_of, is_id, local_id_dimension};
-use super::{plan, private};
+use super::{plan, private, steering};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -81,7 +81,7 @@ impl Shapes {
 
     /// The shapes that a whole kernel is likely to have in a small launch.
     pub fn of_kernel(m: &Module, kernel: Func, dimension: usize) -> Shapes {
-        let (candidates, small) = (speculation::candidates(m, kernel.0, true), true);
+        let (candidates, small) = (steering::candidates(m, kernel.0, true), true);
         Shapes::of(
             m,
             kernel.0,

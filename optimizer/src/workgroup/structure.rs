@@ -6,7 +6,7 @@ use kiln_dialects::cir::{
     Unlikely, WorkItem, Yield,
 };
 use kiln_dialects::llvm::{LoopHints, Unroll};
-use kiln_ir::{Block, Builder, InsertPoint, Module, Op, Trait, Type, Value};
+use kiln_ir::{Block, Builder, InsertPoint, Module, Op, Trait, Type, Value, ValueMap};
 
 pub fn local_id(b: &mut Builder, dimension: usize) -> Value {
     let dimension = b.int(dimension as i64, Type::I32);
@@ -127,4 +127,15 @@ pub fn calls_library(m: &Module, op: Op) -> bool {
         .builtin(m)
         .and_then(|entry| entry.host_form(Base::Double));
     matches!(form, Some(HostForm::Sleef(_)))
+}
+
+/// Copies `ops` of a loop's body for a round that starts with `values`, and gives the next round's.
+pub fn copy_round(b: &mut Builder, latch: Continue, ops: &[Op], values: &[Value]) -> Vec<Value> {
+    let carried = Loop(cir::labelled_op(b, latch.label(b))).carried(b).iter();
+    let mut map = ValueMap::from_iter(carried.copied().zip(values.iter().copied()));
+    for &op in ops {
+        b.clone_op(op, &mut map);
+    }
+    let next = latch.values(b).iter();
+    next.map(|value| *map.get(value).unwrap_or(value)).collect()
 }

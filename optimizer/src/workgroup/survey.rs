@@ -35,7 +35,6 @@ pub struct Findings {
     pub has_divergent_loop: bool,
     pub loop_accesses: bool,
     pub scatters: bool,
-
     /// Each lane moves blocks from a place of its own.
     pub has_blocks: bool,
     /// Some loop divides varying integers, and lanes leave it at different times.

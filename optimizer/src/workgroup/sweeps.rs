@@ -10,12 +10,12 @@ use kiln_dialects::cir::{
     AnyOp, Barrier, Binary, BinaryKind, Build, Cast, CastKind, Compare, Continue, Func, Loop,
     Predicate, Query, Scope, Store,
 };
-use kiln_ir::{AddressSpace, Attr, Builder, Effect, Module, Name, Op, Type, Value, ValueMap};
+use kiln_ir::{AddressSpace, Attr, Builder, Effect, Module, Name, Op, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::coarsen::{comes_from_ids, compute_ahead};
 use super::shape::{Shapes, Together};
-use super::structure::{break_with_if, has_way_out};
+use super::structure::{break_with_if, copy_round, has_way_out};
 use super::sum::Sum;
 use super::{Items, streams};
 use crate::constructs::is_outside;
@@ -26,11 +26,11 @@ const SWEEPS: Name = Name("kiln.sweeps");
 /// A longer body hides its misses behind other work.
 const MAX_OPS: usize = 150;
 
-/// How far a step is followed back.
-const MAX_DEPTH: u32 = 5;
-
 /// Columns that are known to be shorter are few enough streams for the processor to follow.
 const MIN_ROUNDS: usize = 16;
+
+/// How far a step is followed back.
+const MAX_DEPTH: u32 = 5;
 
 pub fn find(m: &Module, kernel: Func) -> Vec<Loop> {
     let ops = m.nested_ops(kernel.0).into_iter();
@@ -160,7 +160,7 @@ impl Sweep {
 
     /// The copy also carries the first work-item's counter, from which it tells that of the last.
     fn run_ahead(&self, b: &mut Builder, body: Scope, group_size: u32) {
-        let (inits, carried) = (self.lp.inits(b).to_vec(), self.lp.carried(b).to_vec());
+        let inits = self.lp.inits(b).to_vec();
         let zero = b.int(0, Type::INDEX);
         let start = compute_ahead(b, body, [zero; 3], inits[self.position]);
         let inits = [&inits[..], &[start]].concat();
@@ -169,7 +169,7 @@ impl Sweep {
         self.resume_after(b, ahead, start);
         let (block, label) = (ahead.block(b), ahead.label(b));
         let values = ahead.carried(b).to_vec();
-        let first = values[carried.len()];
+        let first = values[values.len() - 1];
         let b = &mut b.at_end(block);
 
         let last = b.binary_int(
@@ -183,14 +183,9 @@ impl Sweep {
         let some_leave = b.binary(BinaryKind::Or, may_wrap, last_leaves);
         break_with_if(b, some_leave, label, &values);
 
-        let mut map = ValueMap::from_iter(carried.into_iter().zip(values));
-        for op in b.op_list(self.lp.block(b)) {
-            if op != self.guard.op.0 && op != self.latch.0 {
-                b.clone_op(op, &mut map);
-            }
-        }
-        let next = self.latch.values(b).iter();
-        let mut next: Vec<Value> = next.map(|value| *map.get(value).unwrap_or(value)).collect();
+        let mut ops = b.op_list(self.lp.block(b));
+        ops.retain(|&op| op != self.guard.op.0 && op != self.latch.0);
+        let mut next = copy_round(b, self.latch, &ops, &values);
         add_barrier(b);
         next.push(b.binary(BinaryKind::Add, first, self.step));
         Continue::build(b, label, &next);

@@ -6,10 +6,10 @@
 
 use kiln_dialects::cir::{AnyOp, BinaryKind, Build, Continue, Func, Loop, Predicate, Store};
 use kiln_dialects::llvm::Unroll;
-use kiln_ir::{Builder, Effect, Module, Op, Type, Value, ValueMap};
+use kiln_ir::{Builder, Effect, Module, Op, Type, Value};
 
 use super::shape::Shapes;
-use super::structure::{accessed, break_with_if, calls_library};
+use super::structure::{accessed, break_with_if, calls_library, copy_round};
 use super::sum::Sum;
 use super::vectorize::{Access, BLOCK_SIZE};
 use crate::constructs::{is_construct, is_outside};
@@ -183,12 +183,7 @@ fn run_ahead(b: &mut Builder, walk: &Walk, counted: Counted, rounds: u64) {
     break_with_if(b, is_done, label, &values);
 
     for _ in 0..rounds {
-        let mut map = ValueMap::from_iter(carried.iter().copied().zip(values));
-        for &op in &walk.body {
-            b.clone_op(op, &mut map);
-        }
-        let next = walk.latch.values(b).iter();
-        values = next.map(|value| *map.get(value).unwrap_or(value)).collect();
+        values = copy_round(b, walk.latch, &walk.body, &values);
     }
     Continue::build(b, label, &values);
     for (position, rest) in ahead.results(b).to_vec().into_iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use kiln_dialects::host::{HandleFact, LaunchFacts, LaunchHints, SMALL_LIMIT};
+use kiln_dialects::host::{HandleFact, LaunchFacts, LaunchHints, MIN_PACKING_ROWS, SMALL_LIMIT};
 use kiln_dialects::signature::KernelSignature;
 
 use crate::Arg;
@@ -13,7 +13,7 @@ const DEFAULT_WIDTH: usize = 64;
 /// Rows enough to share what they load.
 const DEFAULT_HEIGHT: usize = 8;
 /// The heights of groups that pack what their rows share: a pack is made once a group.
-const PACKING_HEIGHTS: RangeInclusive<usize> = 16..=256;
+const PACKING_HEIGHTS: RangeInclusive<usize> = MIN_PACKING_ROWS as usize..=256;
 /// Taller groups must leave the cores so many columns of vectors to share.
 const MIN_PIECES: usize = 32;
 /// The widths of groups that sweep, and the bytes of a buffer for each work-item that repay it.

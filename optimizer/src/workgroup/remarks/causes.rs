@@ -7,7 +7,7 @@ use crate::workgroup::shape::{Shape, Shapes};
 use crate::workgroup::speculation;
 
 pub const GUESS_SOONER: &str =
-    "Kiln can guess past this if it comes before the first store and uses no loop counter";
+    "Kiln can guess past this if it needs no loop counter and nothing that follows a store";
 
 /// The op at which `value` stops being linear in the id. `None` for what a loop carries.
 fn first_varying(m: &Module, mut value: Value, shapes: &Shapes) -> Option<Op> {

@@ -11,7 +11,7 @@ use crate::workgroup::shape::{Shapes, Together};
 use crate::workgroup::structure::ends_loop;
 use crate::workgroup::vectorize::{self, Access};
 use crate::workgroup::walks::Walk;
-use crate::workgroup::{Items, packing, speculation};
+use crate::workgroup::{Items, packing, steering};
 
 struct Describer<'a> {
     remarks: &'a mut Remarks,
@@ -48,7 +48,7 @@ pub(in crate::workgroup) fn describe_segment(
         Ok(plan) => plan.tile.is_some() || plan.tiers[0].guesses,
         Err(_) => !goal.is_large,
     };
-    let candidates = guesses.then(|| speculation::candidates(m, segment.0, small));
+    let candidates = guesses.then(|| steering::candidates(m, segment.0, small));
     let together = Together::Lanes { dimension, small };
     let shapes = Shapes::of(m, segment.0, together, &candidates.unwrap_or_default());
     let packs = plan

@@ -172,6 +172,17 @@ SCENARIO(failed_dependency) {
     TRUE(INFO(cl_int, clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) < 0);
     EQUAL(int_at(buffer, 0), 0);
     EQUAL(INFO(cl_uint, clGetMemObjectInfo, buffer, CL_MEM_REFERENCE_COUNT), 1);
+
+    // A later launch must not join one that has failed.
+    gate = CREATE(clCreateUserEvent, context);
+    OK(clEnqueueMarkerWithWaitList(queue, 1, &gate, &event));
+    SET(kernel, 1, 0);
+    launch(kernel, 1);
+    OK(clSetUserEventStatus(gate, -1));
+    clFinish(queue);
+    SET(kernel, 1, 5);
+    launch(kernel, 1);
+    EQUAL(int_at(buffer, 0), 5);
 }
 
 SCENARIO(offers) {
