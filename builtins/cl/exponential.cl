@@ -36,20 +36,40 @@ static float exp2_near_zero(float r) {
     return mad(p, r, 1.0f);
 }
 
-//@ exp half_exp : float
-float body(float x) {
-    x = limit(x, -104.0f, 89.0f);
-    float rounded = mad(x, 0x1.715476p0f, ROUNDER), n = rounded - ROUNDER;
+//@ define reduce_by_ln2 exp_tail
+// x less the nearest multiple n of ln 2. `rounded` is n + ROUNDER.
+static float reduce_by_ln2(float x, float *rounded) {
+    *rounded = mad(x, 0x1.715476p0f, ROUNDER);
+    float n = *rounded - ROUNDER;
     // The first part of ln 2 is short, so that its product is exact.
-    float r = mad(n, -0x1.7f7d1cp-20f, mad(n, -0x1.62e4p-1f, x));
-    // 4e-9 on [-ln 2 / 2, ln 2 / 2].
+    return mad(n, -0x1.7f7d1cp-20f, mad(n, -0x1.62e4p-1f, x));
+}
+
+// (e^r - 1 - r) / r^2, which leaves 4e-9 in e^r on [-ln 2 / 2, ln 2 / 2].
+static float exp_tail(float r) {
     float p = mad(0x1.6a5198p-10f, r, 0x1.12397cp-7f);
     p = mad(p, r, 0x1.5558acp-5f);
     p = mad(p, r, 0x1.555492p-3f);
-    p = mad(p, r, 0x1.fffffcp-2f);
-    p = mad(p, r, 1.0f);
-    return scale_by_rounded(mad(p, r, 1.0f), rounded);
+    return mad(p, r, 0x1.fffffcp-2f);
 }
+
+//@ exp half_exp : float
+float body(float x) {
+    float rounded, r = reduce_by_ln2(limit(x, -104.0f, 89.0f), &rounded);
+    return scale_by_rounded(mad(mad(exp_tail(r), r, 1.0f), r, 1.0f), rounded);
+}
+
+//@ expm1 : float
+float body(float x) {
+    float rounded, r = reduce_by_ln2(limit(x, -18.0f, 89.0f), &rounded);
+    // Half of 2^n, which itself may overflow.
+    float scale = as_float((as_uint(rounded) - 128) << 23);
+    float result = 2.0f * mad(mad(exp_tail(r), r * r, r), scale, scale - 0.5f);
+    return fabs(x) < 0x1p-25f ? x : result;
+}
+
+//@ expm1 cbrt : double
+double body(double x) { return JOIN(__sleef_, NAME)(x); }
 
 //@ exp2 half_exp2 : float
 float body(float x) {
@@ -173,10 +193,18 @@ float body(float x) { return native_log2(x) * LN2; }
 //@ native_log10
 float body(float x) { return native_log2(x) * 0x1.344136p-2f; }
 
-//@ log1p : real
-T body(T x) {
+//@ log1p : float
+float body(float x) {
+    int e;
+    float sum = 1.0f + x, lost = x - (sum - 1.0f);
+    float rest = log1p_near_zero(split_normal(sum, &e)) + lost / sum;
+    return fabs(x) < 0x1p-25f ? x : finish_logarithm(sum, mad((float)e, LN2, rest));
+}
+
+//@ log1p : double
+double body(double x) {
     // SLEEF overflows near the top of the range, where the 1 makes no difference.
-    if (x > LITERAL(0x1p100))
+    if (x > 0x1p100)
         return log(x);
     return __sleef_log1p(x);
 }
@@ -231,6 +259,20 @@ float body(float x, float y) { return native_exp2(y * native_log2(x)); }
 float body(float x, float y) {
     float result = y == 0 ? 1 : native_powr(fabs(x), y);
     return rint(y * 0.5f) != y * 0.5f ? copysign(result, x) : result;
+}
+
+//@ cbrt : float
+float body(float x) {
+    bool is_small = fabs(x) < 1.0f;
+    float a = fabs(x) * (is_small ? 0x1p24f : 0x1p-24f);
+    // A third of the bits gives a^(-1/3) to 4%, and each of Newton's steps squares that error.
+    float y = as_float(0x54a21d2a - (int)((float)as_int(a) * 0x1.555556p-2f));
+    y *= mad(a * y * -0x1.555556p-2f, y * y, 0x1.555556p0f);
+    y *= mad(a * y * -0x1.555556p-2f, y * y, 0x1.555556p0f);
+    float square = y * y, root = a * square;
+    root = mad(mad(-root * root, root, a), square * 0x1.555556p-2f, root);
+    root = copysign(root * (is_small ? 0x1p-8f : 0x1p8f), x);
+    return (a > 0.0f) & (a < INF) ? root : x;
 }
 
 //@ pown : real

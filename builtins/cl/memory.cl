@@ -2,6 +2,9 @@
 
 //@ define widen_half
 static float widen_half(uint bits) {
+    // Processors with a fused `mad` also convert `half`.
+    if (FUSED)
+        return as_half((ushort)bits);
     uint magnitude = bits & 0x7fff, moved = magnitude << 13;
     float normal = as_float(moved + ((127 - 15) << 23)), special = as_float(moved | 0x7f800000);
     float subnormal = (float)(int)magnitude * 0x1p-24f;
@@ -12,6 +15,9 @@ static float widen_half(uint bits) {
 
 //@ define narrow_to_half
 static ushort narrow_to_half(E x) {
+#if FUSED && BITS == 32 && !(UP || DOWN || TOWARD_ZERO)
+    return as_ushort((half)x);
+#endif
     UE all = AS(UE, x), magnitude = all & ~SIGN_BIT, unit = (UE)1 << FRACTION_BITS;
     UE sign = all >> (BITS - 1);
     int exponent = (int)(magnitude >> FRACTION_BITS) - BIAS + 15;

@@ -21,8 +21,8 @@ pub struct LaunchFacts {
     pub small: bool,
     /// No two buffer arguments share a byte.
     pub disjoint: bool,
-    /// The buffers are so long, and the groups so wide, that a loop which strides by the global size
-    /// is best run a round at a time. Any launch is right either way.
+    /// The buffers are so long, and the groups so wide, that a loop which strides by the global size,
+    /// or writes down columns, is best run a round at a time. Any launch is right either way.
     pub sweeps: bool,
     /// The values of some integer arguments, by position.
     pub scalars: Vec<(usize, i64)>,
@@ -61,7 +61,7 @@ pub struct LaunchHints {
     pub lane_dimension: usize,
     /// Rows of work-items repeat the same loads in a loop, which tall groups make only once.
     pub packs: bool,
-    /// Some loop strides through memory by the global size.
+    /// Some loop strides through memory by the global size, or writes down columns.
     pub sweeps: bool,
     /// The integer arguments that the code divides by, by position.
     pub divisors: Vec<usize>,

@@ -18,6 +18,7 @@ pub mod instrument;
 mod licm;
 mod loops;
 mod nests;
+mod own_vectors;
 mod pipeline;
 mod promote;
 mod registry;

@@ -6,6 +6,7 @@ use kiln_ir::{Module, Report, rewrite_ops_greedily};
 
 use crate::canonicalize::{rewrite_ops, straighten};
 use crate::inline::inline_all;
+use crate::own_vectors::keeps_own_vectors;
 use crate::relax::relax_arithmetic;
 use crate::spaces::{infer_spaces, tag_generic_pointers};
 use crate::{cse, dce, licm, promote, split_vectors};
@@ -45,7 +46,11 @@ fn settle(m: &mut Module, func: Func) -> bool {
 /// Simplifies `func` and leaves it in the form of [`split_vectors`]. One split may not do:
 /// it can let a variable be promoted, which makes new vectors.
 pub fn scalarize(m: &mut Module, func: Func) -> bool {
-    let mut changed = simplify(m, func);
+    simplify(m, func) | split_until_settled(m, func)
+}
+
+fn split_until_settled(m: &mut Module, func: Func) -> bool {
+    let mut changed = false;
     for _ in 0..MAX_ROUNDS {
         if !split_vectors(m, func) {
             return changed;
@@ -55,6 +60,16 @@ pub fn scalarize(m: &mut Module, func: Func) -> bool {
     }
     split_vectors(m, func);
     true
+}
+
+/// [`scalarize`], unless the kernel's own vectors serve better. Says whether they do not.
+pub(crate) fn scalarize_for_host(m: &mut Module, kernel: Func) -> bool {
+    simplify(m, kernel);
+    let splits = !keeps_own_vectors(m, kernel);
+    if splits {
+        split_until_settled(m, kernel);
+    }
+    splits
 }
 
 /// Runs [`licm`], and simplifies if that moved anything.
@@ -74,10 +89,10 @@ pub fn simplify_index(m: &mut Module) -> bool {
 }
 
 /// Makes `kernel` the module's only definition of a function, with no calls to others, simplified
-/// and in the form of [`split_vectors`].
+/// and mostly in the form of [`split_vectors`].
 pub fn prepare_for_host(m: &mut Module, kernel: Func) -> Result<(), Report> {
     inline_all(m, kernel, simplify)?;
-    scalarize(m, kernel);
+    scalarize_for_host(m, kernel);
     if relax_arithmetic(m, kernel) {
         simplify(m, kernel);
     }

@@ -185,3 +185,23 @@ KERNEL(tile_rows)
     }
     out[X] = sums[31 - l];
 }
+
+KERNEL(own_vectors)
+{
+    uchar16 bytes = 1;
+    uint8 words = X;
+    for (int k = 0; k < n; k++) {
+        bytes = add_sat(bytes >> (uchar16)1, vload16(X * n + k, (global const uchar *)in));
+        words = max(words * 3, vload8(X * n + k, in));
+    }
+    vstore16(bytes, X, (global uchar *)out);
+    vstore8(words, X + 1024, out);
+}
+
+KERNEL(rows_backwards)
+{
+    for (int j = n - 1; j > 0; j--)
+        out[X * n + j] = in[X * n + j] + in[X * n + j - 1];
+    for (int j = n - 2; j >= 0; j--)
+        out[X * n + j] += out[X * n + j + 1] * 3;
+}

@@ -49,6 +49,8 @@ cases! {
     rotated_pairs: "8", "8", 0;
     columns: "110,8", "10,4", 70;
     recurrence: "100", "10", 203;
+    rows_backwards: "100", "10", 203;
+    own_vectors: "100", "10", 21;
     halo: "64,16", "16,4", 61;
     parts_of_ids: "64,4", "16,4", 37;
     counters_that_wrap: "128", "64", 90;

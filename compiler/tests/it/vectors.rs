@@ -177,6 +177,14 @@ fn members_and_rounds_are_loaded_a_block_at_a_time() {
 }
 
 #[test]
+fn full_vectors_and_independent_rounds_stay_as_they_are() {
+    let found = |body| loads(body, VectorIsa::Avx2, &facts([64, 1, 1]));
+    assert_eq!(found("vstore8(vload8(x, in) * 2, x, out);"), ["8"]);
+    let row = "for (int j = n; j > 0; j--) out[x * n + j] = in[x * n + j] + in[x * n + j - 1];";
+    assert_eq!(found(row), ["1"]);
+}
+
+#[test]
 fn a_fixed_stride_makes_a_gather_contiguous() {
     let fixed = LaunchFacts {
         scalars: vec![(3, 1)],

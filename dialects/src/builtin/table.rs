@@ -103,7 +103,7 @@ table! {
     Atanh "atanh" each(MATH_1, Ext(8)).sleef("atanh", 10);
     Atanpi "atanpi" each(MATH_1, Ext(9));
     Atan2pi "atan2pi" each(MATH_2, Ext(10));
-    Cbrt "cbrt" each(MATH_1, Ext(11)).sleef("cbrt", 10);
+    Cbrt "cbrt" each(MATH_1, Ext(11));
     Ceil "ceil" each(MATH_1, Ext(12)).float(I::Ceil);
     Copysign "copysign" each(MATH_2, Ext(13)).float(I::CopySign);
     Cos "cos" each(MATH_1, Ext(14));
@@ -114,7 +114,7 @@ table! {
     Exp "exp" each(MATH_1, Ext(19));
     Exp2 "exp2" each(MATH_1, Ext(20));
     Exp10 "exp10" each(MATH_1, Ext(21));
-    Expm1 "expm1" each(MATH_1, Ext(22)).sleef("expm1", 10);
+    Expm1 "expm1" each(MATH_1, Ext(22));
     Fabs "fabs" each(MATH_1, Ext(23)).float(I::FAbs);
     Fdim "fdim" each(MATH_2, Ext(24));
     Floor "floor" each(MATH_1, Ext(25)).float(I::Floor);
@@ -194,6 +194,8 @@ table! {
     SleefCos "__sleef_cos" each(MATH_1, Ext(14)).sleef("cos", 35);
     SleefCospi "__sleef_cospi" each(MATH_1, Ext(16)).sleef("cospi", 5);
     SleefLgamma "__sleef_lgamma" each(MATH_1, Ext(35)).sleef("lgamma", 10);
+    SleefCbrt "__sleef_cbrt" each(MATH_1, Ext(11)).sleef("cbrt", 10);
+    SleefExpm1 "__sleef_expm1" each(MATH_1, Ext(22)).sleef("expm1", 10);
     SleefLog1p "__sleef_log1p" each(MATH_1, Ext(40)).sleef("log1p", 10);
     SleefPow "__sleef_pow" each(MATH_2, Ext(48)).sleef("pow", 10);
     SleefSin "__sleef_sin" each(MATH_1, Ext(57)).sleef("sin", 35);

@@ -9,6 +9,7 @@ use super::shape::{Shape, Shapes};
 use super::structure::has_way_out;
 use super::sum::Sum;
 use super::vectorize::{self, BLOCK_SIZE};
+use super::walks::is_independent_walk;
 use crate::alias::{Aliases, Place};
 
 /// The accesses that are compared with each other.
@@ -18,8 +19,8 @@ const WINDOW: usize = 128;
 pub fn merge_neighbours(m: &mut Module, kernel: Func, shapes: &Shapes) {
     let aliases = Aliases::of(m, kernel);
     let constructs = m.nested_ops(kernel.0).into_iter().chain([kernel.0]);
+    let constructs = constructs.filter(|&op| !is_independent_walk(m, op));
     let blocks: Vec<Block> = constructs.flat_map(|op| m.inner_blocks(op)).collect();
-
     for block in blocks {
         for run in runs(m, block, &aliases, shapes) {
             let run = without_repeated_loads(m, run);

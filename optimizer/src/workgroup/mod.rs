@@ -46,7 +46,8 @@ use self::plan::{Goal, Plan};
 use self::remarks::Remarks;
 pub use self::remarks::{Remark, RemarkKind};
 use self::shape::Shapes;
-use crate::{assume_disjoint, licm, scalarize, simplify, unroll};
+use crate::pipeline::scalarize_for_host;
+use crate::{assume_disjoint, licm, simplify, unroll};
 
 /// The work-items that one pass through the kernel's body runs.
 #[derive(Clone, Copy)]
@@ -119,14 +120,14 @@ fn build(
 ) -> Result<EntryLayout, Report> {
     let fuse_groups = !facts.sweeps && !hints::observes_groups(module, kernel);
     specialize::apply(module, kernel, facts);
-    if vectors.is_some() {
-        optimize_for_launch(module, kernel, facts, fuse_groups);
-    }
+    let keeps_own_vectors =
+        vectors.is_some() && optimize_for_launch(module, kernel, facts, fuse_groups);
     let goal = vectors.map(|isa| Goal {
         isa,
         small: facts.small,
         choices: Choices::of(module, kernel),
         is_large: plan::is_large(module, kernel),
+        keeps_own_vectors,
     });
     if let Some(remarks) = &mut remarks {
         remarks.of_kernel(module, kernel, facts, goal);
@@ -164,14 +165,22 @@ fn build(
     entry.layout(module, widest)
 }
 
-fn optimize_for_launch(module: &mut Module, kernel: Func, facts: &LaunchFacts, fuse_groups: bool) {
+/// Says whether the kernel keeps its own vectors.
+fn optimize_for_launch(
+    module: &mut Module,
+    kernel: Func,
+    facts: &LaunchFacts,
+    fuse_groups: bool,
+) -> bool {
     if facts.disjoint {
         assume_disjoint(module, kernel);
     }
     simplify(module, kernel);
     unroll(module, kernel);
     licm(module, kernel);
-    scalarize(module, kernel);
+    if !scalarize_for_host(module, kernel) {
+        return true;
+    }
     specialize::see_through_narrowed_ids(module, kernel, facts);
     if ranges::simplify_by_ranges(module, kernel, facts) {
         simplify(module, kernel);
@@ -191,4 +200,5 @@ fn optimize_for_launch(module: &mut Module, kernel: Func, facts: &LaunchFacts, f
         }
         merge::merge_neighbours(module, kernel, &shapes);
     }
+    false
 }

@@ -78,6 +78,7 @@ pub struct Goal {
     pub choices: Choices,
     /// The kernel is so large that each segment gets at most one vector copy.
     pub is_large: bool,
+    pub keeps_own_vectors: bool,
 }
 
 impl Goal {
@@ -114,11 +115,16 @@ pub fn is_large(m: &Module, kernel: Func) -> bool {
 pub enum Obstacle {
     Op(Op),
     OneLane,
+    /// The source's vectors have been kept.
+    OwnVectors,
     /// Vectors would cost more.
     Loses,
 }
 
 pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<Plan, Obstacle> {
+    if goal.keeps_own_vectors {
+        return Err(Obstacle::OwnVectors);
+    }
     let (dimension, native, chosen) = (
         items.lane_dimension(),
         goal.native_width(),
@@ -220,6 +226,9 @@ fn registers_per_value(found: &Findings, goal: Goal, fused: bool) -> u32 {
     // Each lane then streams through a cache line of its own, and many lines may share a set.
     let has_own_lines = found.has_blocks && found.vector_ops > LIGHT_SEGMENT;
 
+    if found.chases && has_room(found, goal) {
+        return 2;
+    }
     if mostly_scalar
         || has_own_lines
         || found.divides_divergently

@@ -1,13 +1,14 @@
 //! Estimates what a segment costs as scalar and as vector code.
 
-use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, If, Loop, Scope};
+use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, If, Load, Loop, Scope};
 use kiln_ir::{AddressSpace, Block, Effect, Module, Op, Type, Value, with_stack};
 use rustc_hash::FxHashSet;
 
 use super::plan::MAX_WIDTH;
 use super::shape::{Shape, Shapes};
+use super::sum::Sum;
 use super::vectorize::{self, Access};
-use super::walks::Walk;
+use super::walks::is_independent_walk;
 use crate::constructs::{is_outside, only_computes};
 use crate::loops::latch;
 
@@ -16,6 +17,10 @@ const ROUNDS: f32 = 16.0;
 
 /// What an access costs that takes one element from a new cache line in each round.
 const MISS_COST: f32 = 8.0;
+
+/// Rows that are a power of two apart share a set of the cache, so lanes that each write a row,
+/// an element at a time, evict each other's lines.
+const EVICTION_FACTOR: f32 = 6.0;
 
 #[derive(Default)]
 pub struct Findings {
@@ -35,6 +40,8 @@ pub struct Findings {
     pub has_divergent_loop: bool,
     pub loop_accesses: bool,
     pub scatters: bool,
+    /// Some loop loads, in each round, what decides where it loads in the next.
+    pub chases: bool,
     /// Each lane moves blocks from a place of its own.
     pub has_blocks: bool,
     /// Some loop divides varying integers, and lanes leave it at different times.
@@ -56,6 +63,7 @@ impl Findings {
             rows,
             native: native as f32,
             is_searching: false,
+            loops: Vec::new(),
             found: Findings::default(),
         };
         survey.block(segment.block(module), 1.0, false);
@@ -72,6 +80,8 @@ struct Survey<'a> {
     /// In a loop that lanes leave one by one and whose rounds do not wait for each other. Few lanes
     /// stay long, and scalar code overlaps its rounds.
     is_searching: bool,
+    /// The loops around the op at hand, the innermost last.
+    loops: Vec<Loop>,
     found: Findings,
 }
 
@@ -90,6 +100,7 @@ impl Survey<'_> {
             let (mut weight, was_searching) = (weight, self.is_searching);
             if let Some(repeat) = m.cast::<Loop>(op) {
                 self.repeat(repeat, divergent);
+                self.loops.push(repeat);
                 weight = (weight * ROUNDS).min(ROUNDS.powi(4));
             }
             self.found.vector_cost += if divergent { 3.0 * weight } else { 0.0 };
@@ -100,8 +111,8 @@ impl Survey<'_> {
                 with_stack(|| self.block(inner, weight, masked || divergent));
             }
             (self.rows, self.is_searching) = (rows, was_searching);
-            let walk = m.cast::<Loop>(op).and_then(|repeat| Walk::of(m, repeat));
-            if walk.is_some_and(|walk| walk.has_independent_rounds(m)) {
+            self.loops.pop_if(|inner| inner.0 == op);
+            if is_independent_walk(m, op) {
                 let inside = self.found.scalar_cost - scalar_cost;
                 self.found.scalar_cost = scalar_cost + inside / (self.native / 2.0);
             }
@@ -224,34 +235,56 @@ impl Survey<'_> {
                 let cost = self.native * (if masked { 4.0 } else { 2.0 } + parts / 2.0);
                 self.found.lane_by_lane_cost += cost * weight;
                 self.found.scatters = true;
-                cost
+                let lp = self.loops.last().filter(|_| is_store && is_global);
+                match lp.is_some_and(|&lp| walks_row(m, address, lp)) {
+                    true => EVICTION_FACTOR * cost,
+                    false => cost,
+                }
             }
         };
-        (if walks_column { MISS_COST } else { 1.0 }, vector)
+        let chases =
+            access == Access::PerLane && self.loops.last().is_some_and(|&lp| chases(m, op, lp));
+        self.found.chases |= chases && !masked;
+        let waits = walks_column || (chases && !masked);
+        (if waits { MISS_COST } else { 1.0 }, vector)
     }
 }
 
 /// Whether no branch in the loop depends on what the loop reads.
 fn is_steered_by_arithmetic(m: &Module, repeat: Loop) -> bool {
-    let Some(latch) = latch(m, repeat) else {
-        return false;
-    };
-    let branches = m
-        .nested_ops(repeat.0)
-        .into_iter()
-        .filter_map(|op| m.cast::<If>(op));
-    let mut pending: Vec<Value> = branches.map(|branch| branch.condition(m)).collect();
-    let mut seen = FxHashSet::default();
-    while let Some(value) = pending.pop() {
-        if is_outside(m, value, repeat.0) || !seen.insert(value) {
-            continue;
+    let ops = m.nested_ops(repeat.0).into_iter();
+    let conditions = ops.filter_map(|op| Some(m.cast::<If>(op)?.condition(m)));
+    sources(m, conditions.collect(), repeat).next().is_none()
+}
+
+/// The ops of `lp`, other than arithmetic, that values come from, in this round or an earlier one.
+/// The loop itself stands for whatever cannot be followed.
+fn sources(m: &Module, mut pending: Vec<Value>, lp: Loop) -> impl Iterator<Item = Op> {
+    let (latch, mut seen) = (latch(m, lp), FxHashSet::default());
+    std::iter::from_fn(move || {
+        while let Some(value) = pending.pop() {
+            if is_outside(m, value, lp.0) || !seen.insert(value) {
+                continue;
+            }
+            let position = lp.carried(m).iter().position(|&known| known == value);
+            match (position.zip(latch), m.defining_op(value)) {
+                (Some((position, latch)), _) => pending.push(latch.values(m)[position]),
+                (_, Some(op)) if only_computes(m, op) => pending.extend(m.operands(op)),
+                (_, op) => return Some(op.unwrap_or(lp.0)),
+            }
         }
-        let position = repeat.carried(m).iter().position(|&known| known == value);
-        match (position, m.defining_op(value)) {
-            (Some(position), _) => pending.push(latch.values(m)[position]),
-            (_, Some(op)) if only_computes(m, op) => pending.extend(m.operands(op)),
-            _ => return false,
-        }
-    }
-    true
+        None
+    })
+}
+
+/// Whether `address` moves by a constant in each round of `lp`, which is an innermost loop.
+fn walks_row(m: &Module, address: Value, lp: Loop) -> bool {
+    let is_plain =
+        |&(term, _): &(Value, i32)| is_outside(m, term, lp.0) || lp.carried(m).contains(&term);
+    Sum::of(m, address).terms.iter().all(is_plain)
+        && !m.nested_ops(lp.0).into_iter().any(|op| m.is::<Loop>(op))
+}
+
+fn chases(m: &Module, access: Op, lp: Loop) -> bool {
+    m.is::<Load>(access) && sources(m, vec![m.operands(access)[0]], lp).any(|op| op == access)
 }

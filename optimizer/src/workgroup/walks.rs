@@ -20,7 +20,7 @@ use crate::nests::Counted;
 const MAX_OPS: usize = 100;
 
 /// A loop whose body is straight code behind one guard.
-pub struct Walk {
+struct Walk {
     lp: Loop,
     latch: Continue,
     body: Vec<Op>,
@@ -29,7 +29,7 @@ pub struct Walk {
 }
 
 impl Walk {
-    pub fn of(m: &Module, lp: Loop) -> Option<Walk> {
+    fn of(m: &Module, lp: Loop) -> Option<Walk> {
         let (latch, mut body) = (latch(m, lp)?, m.op_list(lp.block(m)));
         body.pop();
         let constructs: Vec<Op> = body.extract_if(.., |op| is_construct(m, *op)).collect();
@@ -62,11 +62,12 @@ impl Walk {
     }
 
     fn is_along_row(&self, m: &Module, (address, ty): (Value, Type)) -> bool {
-        !ty.is_vector() && self.pace(m, address) == Some(ty.store_size(64) as i32)
+        let distance = self.pace(m, address).map(i32::unsigned_abs);
+        !ty.is_vector() && distance == Some(ty.store_size(64) as u32)
     }
 
     /// Whether LLVM is likely to vectorise it. It may not reorder floating-point sums.
-    pub fn has_independent_rounds(&self, m: &Module) -> bool {
+    fn has_independent_rounds(&self, m: &Module) -> bool {
         let is_counter = |value| self.counters.iter().any(|counter| counter.0 == value);
         let is_reduction = |(&carried, &next): (&Value, &Value)| {
             let combines = |op| match AnyOp::of(m, op) {
@@ -96,15 +97,18 @@ impl Walk {
 
     /// As in `a[j] += a[j - 1]`.
     fn reads_earlier_round(&self, m: &Module) -> bool {
-        let sums = |is_store| {
-            let ops = self
-                .body
-                .iter()
-                .filter(move |&&op| m.is::<Store>(op) == is_store);
-            ops.filter_map(|&op| Some(Sum::of(m, accessed(m, op)?.0)))
+        let addresses = |is_store| {
+            let ops = self.body.iter();
+            let ops = ops.filter(move |&&op| m.is::<Store>(op) == is_store);
+            ops.filter_map(|&op| Some(accessed(m, op)?.0))
         };
-        sums(true).any(|written| {
-            sums(false).any(|read| read.terms == written.terms && read.offset < written.offset)
+        addresses(true).any(|address| {
+            let (written, pace) = (Sum::of(m, address), self.pace(m, address).unwrap_or(0));
+            let is_behind = |read: Sum| {
+                let lag = written.offset.wrapping_sub(read.offset);
+                read.terms == written.terms && lag.signum() * pace.signum() > 0
+            };
+            addresses(false).any(|read| is_behind(Sum::of(m, read)))
         })
     }
 
@@ -121,6 +125,12 @@ impl Walk {
             .min()?;
         Some(BLOCK_SIZE / size.max(4))
     }
+}
+
+/// Whether `op` is a loop that is best left to LLVM's vectoriser.
+pub fn is_independent_walk(m: &Module, op: Op) -> bool {
+    let walk = m.cast::<Loop>(op).and_then(|lp| Walk::of(m, lp));
+    walk.is_some_and(|walk| walk.has_independent_rounds(m))
 }
 
 /// Says whether it changed anything.

@@ -1,7 +1,7 @@
 //! The remarks on one segment: how it runs, and what its accesses and branches have become in the
 //! copy that most work-items take.
 
-use kiln_dialects::cir::{AnyOp, BinaryKind, Loop, Scope};
+use kiln_dialects::cir::{AnyOp, BinaryKind, Scope};
 use kiln_ir::{Module, Op, Span, Type};
 use rustc_hash::FxHashSet;
 
@@ -10,7 +10,7 @@ use crate::workgroup::plan::{Goal, Obstacle, Plan};
 use crate::workgroup::shape::{Shapes, Together};
 use crate::workgroup::structure::ends_loop;
 use crate::workgroup::vectorize::{self, Access};
-use crate::workgroup::walks::Walk;
+use crate::workgroup::walks::is_independent_walk;
 use crate::workgroup::{Items, packing, steering};
 
 struct Describer<'a> {
@@ -138,6 +138,11 @@ impl Describer<'_> {
                 "a work-group has one work-item",
                 "use a local size of 16 or more",
             ),
+            Obstacle::OwnVectors => {
+                let message = "work-items run one at a time, as their own vectors fill a register";
+                self.remarks.add(place, RemarkKind::Fact, message);
+                return;
+            }
             Obstacle::Loses => (
                 place,
                 "vectors would be slower, as too much goes lane by lane",
@@ -151,8 +156,7 @@ impl Describer<'_> {
     /// Whether `op` is in a loop that is better vectorised across its rounds than across lanes.
     fn is_left_to_llvm(&mut self, op: Op) -> bool {
         let m = self.m;
-        let walk = m.cast::<Loop>(op).and_then(|repeat| Walk::of(m, repeat));
-        if walk.is_some_and(|walk| walk.has_independent_rounds(m)) {
+        if is_independent_walk(m, op) {
             let message = "its rounds are independent, so LLVM may vectorise this loop instead";
             self.remarks.add(m.span(op), RemarkKind::Fact, message);
             self.in_walks.extend(m.nested_ops(op));
