@@ -10,7 +10,6 @@ pub(crate) mod command {
     pub mod files;
     pub mod job;
     pub mod launch;
-    pub mod launch_file;
     pub mod statistics;
     pub mod terminal;
     pub mod worker;
@@ -24,7 +23,7 @@ use crate::job::{Job, KernelInfo, ProgramInfo};
 
 /// Does what `kiln run` does with a launch file before it needs a device, but opens no file.
 pub fn prepare_launch_file(text: &str, program: &Module) -> anyhow::Result<()> {
-    let launch = crate::launch_file::parse(text, "/nonexistent".as_ref())?;
+    let launch = crate::launch::file::parse(text, "/nonexistent".as_ref())?;
     // A path could lead out of that folder, and TOML's escapes could hide one.
     if text.contains(['/', '\\']) {
         return Ok(());

@@ -6,7 +6,6 @@ mod data;
 mod files;
 mod job;
 mod launch;
-mod launch_file;
 mod statistics;
 mod terminal;
 mod worker;

@@ -19,4 +19,4 @@ pub use exec::{ExecFlags, exec};
 pub use explain::{ExplainFlags, explain};
 pub use opt::{OptFlags, opt};
 pub use run::{RunFlags, run};
-pub use tune::{TuneFlags, TuneTable, tune};
+pub use tune::{TuneFlags, tune};

@@ -4,7 +4,6 @@
 //! `session` then spends most of the budget on points of the `space` that the `search` proposes,
 //! with a `lane` for each device, and keeps a `journal`. The `finals` decide.
 
-mod expression;
 mod finals;
 mod findings;
 mod forest;
@@ -17,7 +16,6 @@ mod session;
 mod space;
 mod store;
 mod subject;
-mod table;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -29,9 +27,9 @@ use kiln_runtime::Schedules;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::cli::{self, DeviceFlags, LaunchFlags};
-use crate::launch::{Launch, is_launch_file};
+use crate::launch::{self, Launch, is_launch_file};
 use crate::worker::Seat;
-use crate::{files, launch_file, terminal};
+use crate::{files, terminal};
 use finals::Finals;
 use findings::Findings;
 use journal::Journal;
@@ -40,7 +38,6 @@ use session::Session;
 use space::Space;
 use store::Destinations;
 use subject::Subject;
-pub use table::TuneTable;
 
 #[derive(clap::Args)]
 pub struct TuneFlags {
@@ -152,7 +149,7 @@ pub fn tune(mut flags: TuneFlags, build_options: &[String]) -> Result<()> {
 /// In a job of several steps, `--kernel` picks the one to tune and leaves the steps alone.
 fn kernel_among_steps(flags: &mut TuneFlags) -> Result<Option<String>> {
     let is_job =
-        is_launch_file(&flags.file) && !launch_file::read(&flags.file)?.root.steps.is_empty();
+        is_launch_file(&flags.file) && !launch::file::read(&flags.file)?.root.steps.is_empty();
     Ok(flags.launch.kernel.take_if(|_| is_job))
 }
 

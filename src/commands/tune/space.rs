@@ -3,11 +3,10 @@
 use anyhow::{Result, ensure};
 use kiln_compiler::Sizes;
 
-use super::expression::Expression;
 use super::forest::Point;
 use super::journal::Settings;
 use super::knobs::{self, KNOBS, Knob, Serves};
-use super::table::Rules;
+use crate::launch::{Expression, Rules};
 use crate::worker::{Survey, Variant};
 
 /// The value that leaves a choice to Kiln, or as the launch has it.
@@ -244,8 +243,8 @@ fn group_extents(extent: usize, limit: usize) -> Vec<usize> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::table::TuneTable;
     use super::*;
+    use crate::launch::TuneTable;
 
     fn space(table: &str, local: Option<Vec<usize>>, observes_groups: bool) -> Space {
         let rules = toml::from_str::<TuneTable>(table).unwrap().rules().unwrap();

@@ -8,9 +8,8 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, Deserializer, Error as _};
 use toml::Value;
 
-use crate::commands::TuneTable;
+use super::{Entries, Entry, Launch, Sizes, Step, TuneTable, join_options};
 use crate::data::{Leeway, Tolerance};
-use crate::launch::{Entries, Entry, Launch, Sizes, Step, join_options};
 use crate::{files, terminal};
 
 const VERSION: u32 = 1;

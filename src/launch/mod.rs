@@ -2,6 +2,10 @@
 //!
 //! Values are still text here, as their types come from the kernels. [`crate::job`] reads them.
 
+mod expression;
+pub mod file;
+mod tune;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -9,9 +13,9 @@ use anyhow::{Context, Result, ensure};
 use kiln_compiler::SpirvVersion;
 
 use crate::cli::{self, LaunchFlags, OPTIONS_WITH_VALUE};
-use crate::commands::TuneTable;
 use crate::data::{Leeway, Tolerance};
-use crate::launch_file;
+pub use expression::Expression;
+pub use tune::{Rules, TuneTable};
 
 #[derive(Clone, Default)]
 pub struct Launch {
@@ -65,12 +69,12 @@ pub fn is_launch_file(path: &Path) -> bool {
 }
 
 impl Launch {
-    pub fn new(file: &Path, flags: &LaunchFlags, build_options: &[String]) -> Result<Launch> {
-        let mut launch = if is_launch_file(file) {
-            launch_file::read(file)?
+    pub fn new(path: &Path, flags: &LaunchFlags, build_options: &[String]) -> Result<Launch> {
+        let mut launch = if is_launch_file(path) {
+            file::read(path)?
         } else if flags.global.is_some() {
             Launch {
-                source: file.to_owned(),
+                source: path.to_owned(),
                 ..Launch::default()
             }
         } else {
@@ -177,7 +181,7 @@ pub fn override_entries(entries: &mut Entries, flag: &str, given: &[String]) -> 
 }
 
 /// Makes `-DN=4` of both `-D N=4` and the pair `-D`, `N=4`.
-pub fn join_options(options: &[String]) -> Vec<String> {
+fn join_options(options: &[String]) -> Vec<String> {
     let mut joined = Vec::new();
     let mut options = options.iter().map(String::as_str);
     while let Some(option) = options.next() {
