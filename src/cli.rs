@@ -38,14 +38,11 @@ pub enum Command {
     Bench(BenchFlags),
     Explain(commands::ExplainFlags),
     Exec(commands::ExecFlags),
-    /// Search for a kernel's fastest schedule, local size and macros
-    #[command(after_help = after_help("kiln tune matmul.toml --budget 30 -o matmul.mlir"))]
     Tune(commands::TuneFlags),
     Opt(commands::OptFlags),
     Devices(commands::DevicesFlags),
-    /// Print a script with which a shell completes kiln's commands and flags
     Completions(commands::CompletionsFlags),
-    /// The child process in which `run` and `bench` use a driver
+    /// The child process in which the other commands use a driver
     #[command(name = WORKER_COMMAND, hide = true)]
     Worker,
 }

@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use kiln_compiler::Schedule;
 
 use crate::terminal::Rendered;
 
@@ -22,6 +23,11 @@ pub fn read_text(path: &Path) -> Result<String> {
 pub fn read_source(path: &Path) -> Result<String> {
     let text = kiln_compiler::source_text(&path.to_string_lossy(), read(path)?);
     Ok(text.map_err(Rendered::from)?)
+}
+
+pub fn read_schedule(path: &Path) -> Result<Schedule> {
+    let schedule = Schedule::parse(&path.to_string_lossy(), &read_text(path)?);
+    Ok(schedule.map_err(Rendered::from)?)
 }
 
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {

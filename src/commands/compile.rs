@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use kiln_compiler::{EmitKind, Options, Program, Schedule, SpirvVersion};
+use kiln_compiler::{EmitKind, Options, Program, SpirvVersion};
 use kiln_dialects::gpu::{GpuArch, Sm};
 use kiln_dialects::target::AddressBits;
 
@@ -69,7 +69,11 @@ pub fn compile(flags: &CompileFlags, build_options: &[String]) -> Result<()> {
     let (kind, binary_extension) = product(flags);
     let mut options = Options::parse(build_options)?;
     options.spirv_version = flags.spirv_version;
-    options.schedule = flags.schedule.as_deref().map(read_schedule).transpose()?;
+    options.schedule = flags
+        .schedule
+        .as_deref()
+        .map(files::read_schedule)
+        .transpose()?;
     let (name, text) = (
         flags.file.to_string_lossy(),
         files::read_source(&flags.file)?,
@@ -126,11 +130,6 @@ fn product(flags: &CompileFlags) -> (EmitKind, Option<&'static str>) {
         Emit::Index => (EmitKind::Index, None),
         Emit::Mlir => (EmitKind::Mlir, None),
     }
-}
-
-pub fn read_schedule(path: &Path) -> Result<Schedule> {
-    let schedule = Schedule::parse(&path.to_string_lossy(), &files::read_text(path)?);
-    Ok(schedule.map_err(Rendered::from)?)
 }
 
 fn in_current_folder(source: &Path, extension: &str) -> PathBuf {

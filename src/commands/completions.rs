@@ -6,6 +6,7 @@ use clap_complete::Shell;
 
 use crate::{cli, terminal};
 
+/// Print a script with which a shell completes kiln's commands and flags
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  kiln completions bash > ~/.local/share/bash-completion/completions/kiln"

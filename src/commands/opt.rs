@@ -7,7 +7,6 @@ use anyhow::{Context, Result};
 use clap::Args;
 use kiln_compiler::PassList;
 
-use super::compile::read_schedule;
 use crate::files;
 use crate::terminal::{self, Rendered};
 
@@ -46,7 +45,7 @@ pub fn opt(flags: &OptFlags) -> Result<()> {
         passes.run(&mut module).map_err(Rendered::from)?;
     }
     if let Some(path) = &flags.schedule {
-        let schedule = read_schedule(path)?;
+        let schedule = files::read_schedule(path)?;
         schedule.apply(&mut module).map_err(Rendered::from)?;
     }
     let printed = module.to_string();

@@ -14,7 +14,7 @@ use super::memory::DeviceMemory;
 use super::protocol::{FirstLaunch, Start};
 use crate::job::{Action, Call, Plan, Value};
 
-/// Against the length of a run that is longer than this, cold caches do not count.
+/// A longer run needs no warm-up, as cold caches add next to nothing to it.
 const LONG_RUN: Duration = Duration::from_millis(100);
 
 /// The most launches that wait in the queue, so that a long repeat needs little memory.
@@ -151,20 +151,10 @@ impl<'a> BoundJob<'a> {
         self.device_time = Some(Duration::ZERO);
         self.run()?;
         let compile_time = build_time + self.compiling_since.elapsed();
-        let (mut shown, mut reasons) = (
-            &self.code.first().context("there is no kernel")?.0,
-            Vec::new(),
-        );
-        for (kernel, _) in &self.code {
-            let name = &kernel.signature().name;
-            let reason = kernel
-                .fallback()
-                .map(|why| format!("kernel `{name}` {why}"));
-            if let Some(reason) = reason.filter(|reason| !reasons.contains(reason)) {
-                shown = if reasons.is_empty() { kernel } else { shown };
-                reasons.push(reason);
-            }
-        }
+        let mut kernels = self.code.iter().map(|(kernel, _)| kernel);
+        let fallen = kernels.clone().find(|kernel| kernel.fallback().is_some());
+        let shown = fallen.or(kernels.next()).context("there is no kernel")?;
+        let reasons = self.fallbacks();
         Ok(FirstLaunch {
             route: shown.route().to_string(),
             schedule: None,
@@ -172,6 +162,19 @@ impl<'a> BoundJob<'a> {
             compile_seconds: compile_time.as_secs_f64(),
             run_seconds: self.device_time.take().unwrap_or_default().as_secs_f64(),
         })
+    }
+
+    /// A line for each kernel that has left the device's best route.
+    fn fallbacks(&self) -> Vec<String> {
+        let mut reasons = Vec::new();
+        for (kernel, _) in &self.code {
+            let name = &kernel.signature().name;
+            let reason = kernel
+                .fallback()
+                .map(|why| format!("kernel `{name}` {why}"));
+            reasons.extend(reason.filter(|reason| !reasons.contains(reason)));
+        }
+        reasons
     }
 
     pub fn read(&self, place: usize) -> Result<Vec<u8>> {

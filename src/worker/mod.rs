@@ -1,4 +1,4 @@
-//! `run`, `bench` and `tune` use a driver only in a child process, a worker.
+//! `run`, `bench`, `explain` and `tune` use a driver only in a child process, a worker.
 //!
 //! So a kernel that crashes or never ends costs the worker and not the command, which can say what
 //! happened. And each driver has a process to itself: they cannot all share one, as Intel's runtime
@@ -11,6 +11,7 @@ mod explain;
 mod memory;
 mod protocol;
 mod roofline;
+mod seat;
 mod server;
 mod trials;
 
@@ -18,5 +19,6 @@ pub use client::{Purpose, Stopped, Worker};
 pub use explain::{Explained, Remark, Sources};
 pub use protocol::{DeviceInfo, FirstLaunch};
 pub use roofline::Roofline;
+pub use seat::Seat;
 pub use server::serve;
-pub use trials::{DEFAULT_SLOT, Prepared, Seat, Survey, Variant};
+pub use trials::{DEFAULT_SLOT, Prepared, Survey, Variant};

@@ -72,6 +72,7 @@ pub enum Launch {
 
 #[derive(Serialize, Deserialize)]
 pub struct FirstLaunch {
+    /// That of the first kernel that fell back, or else of the first kernel.
     pub route: String,
     pub fallback: Option<String>,
     /// The tuned schedules in use, with `, ` between them.

@@ -18,8 +18,8 @@ use serde_bytes::ByteBuf;
 use super::bound::BoundJob;
 use super::choice::Choice;
 use super::protocol::{Build, Built, Channel, DeviceInfo, Failure, Launch, Open, Request};
-use super::roofline;
-use super::trials::{self, Trials};
+use super::trials::Trials;
+use super::{roofline, seat};
 use crate::data::Parameter;
 use crate::job::{Call, KernelInfo, ProgramInfo};
 
@@ -50,7 +50,7 @@ fn converse(channel: &Channel, colour: &mut bool) -> Result<()> {
     // Later, a server that has gone would be missing from the list.
     let mut equals = open
         .is_for_tuning
-        .then(|| trials::equals(&device))
+        .then(|| seat::equals(&device))
         .transpose()?;
     if let Some(server) = device.server() {
         watch(server, device.clone(), Channel(channel.0.try_clone()?));

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
 use kiln_compiler::Schedule;
-use kiln_runtime::{Device, Error, Kernel, Route, Source, remote};
+use kiln_runtime::{Error, Kernel, Route, Source};
 use serde::{Deserialize, Serialize};
 
 use super::bound::{BoundJob, Code};
-use crate::terminal;
+use super::seat::Seat;
 
 /// Where the job's own code is kept. Variants take the slots after it.
 pub const DEFAULT_SLOT: usize = 0;
@@ -27,7 +27,7 @@ pub struct Variant {
 /// What a search needs to know of the kernel and the device.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Survey {
-    /// Its fingerprint.
+    /// The source's fingerprint.
     pub source: String,
     pub route: String,
     pub is_native: bool,
@@ -43,24 +43,6 @@ pub struct Survey {
     pub changed_bytes: usize,
     /// This device, and then the others that are just like it.
     pub equals: Vec<Seat>,
-}
-
-/// How a new worker gets to one device.
-#[derive(Serialize, Deserialize)]
-pub struct Seat {
-    /// As `--device` takes it.
-    pub name: String,
-    /// As pocl-remote takes it.
-    pub server: Option<String>,
-}
-
-impl Seat {
-    pub fn report_loss(&self, error: &anyhow::Error) {
-        terminal::note(format_args!(
-            "error: device {} is lost: {error:#}",
-            self.name
-        ));
-    }
 }
 
 /// A variant that has been built and has run once.
@@ -209,32 +191,12 @@ impl Trials {
 
     pub fn time(&self, job: &mut BoundJob, slot: usize, time: Duration) -> Result<Vec<f64>> {
         job.code.clone_from(&self.slots[slot]);
-        // The default is timed far more often than any candidate, so only it would earn a second.
+        // The default is timed far more often than any candidate, so only it would earn a second
+        // build.
         job.code
             .iter()
             .for_each(|(kernel, _)| kernel.keep_first_build());
         // A driver's clock leaves out the way to the device, which may be a network.
         job.sample(time, self.route != Route::Native)
     }
-}
-
-pub fn equals(own: &Device) -> Result<Vec<Seat>> {
-    let traits = |device: &Device| {
-        let (name, routes) = (device.name().to_owned(), device.routes().to_vec());
-        (name, device.driver(), routes, device.limits().compute_units)
-    };
-    let (mut servers, mut seats) = (remote::named_servers().into_iter(), Vec::new());
-    for (index, device) in Device::all()?.iter().enumerate() {
-        let address = device.server();
-        let seat = Seat {
-            server: address.as_ref().and_then(|_| servers.next()),
-            name: address.unwrap_or(index.to_string()),
-        };
-        if device.raw().id() == own.raw().id() {
-            seats.insert(0, seat);
-        } else if traits(device) == traits(own) {
-            seats.push(seat);
-        }
-    }
-    Ok(seats)
 }

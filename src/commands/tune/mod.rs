@@ -39,7 +39,9 @@ use space::Space;
 use store::Destinations;
 use subject::Subject;
 
+/// Search for a kernel's fastest schedule, local size and macros
 #[derive(clap::Args)]
+#[command(after_help = cli::after_help("kiln tune matmul.toml --budget 30 -o matmul.mlir"))]
 pub struct TuneFlags {
     /// A source (.cl) or a launch file (.toml)
     file: PathBuf,
