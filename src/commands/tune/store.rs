@@ -24,8 +24,10 @@ pub fn check_writable(path: &Path) -> Result<()> {
     let name = path.display();
     let absolute = std::path::absolute(path)?;
     ensure!(!path.is_dir(), "cannot write `{name}`: it is a folder");
+    // A path that ends in a slash is its own folder, though `parent` does not say so.
+    let names_folder = path.to_string_lossy().ends_with('/');
     ensure!(
-        absolute.parent().is_some_and(Path::is_dir),
+        !names_folder && absolute.parent().is_some_and(Path::is_dir),
         "cannot write `{name}`: its folder does not exist"
     );
     Ok(())

@@ -195,6 +195,7 @@ fn what_cannot_be_tuned_is_refused_before_the_search() {
         ),
         ("[expect]\ny = 5", "", "the launch is wrong as it stands"),
         ("", "-o no/s.mlir", "cannot write `no/s.mlir`"),
+        ("", "-o no/", "`no/`: its folder does not exist"),
         ("", "--report no/r.html", "cannot write `no/r.html`"),
         ("", "-cl-opt-disable", "cannot be tuned under"),
     ] {
