@@ -4,13 +4,14 @@
 //! and the work is done once. One with a single caller is taken as it is, so that a long chain of
 //! them is not copied again at every link.
 
-use kiln_dialects::cir::{AnyOp, Break, Call, Func, Global, Return, Scope, functions};
+use kiln_dialects::cir::{Break, Call, Func, Return, Scope};
 use kiln_ir::{Builder, Diagnostic, Module, Op, Report, Symbol, SymbolTable, ValueMap, with_stack};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::constructs::{Values, dissolve_scope, end_of};
 use crate::pipeline::FunctionPass;
 use crate::simplify;
+use crate::unused::{entry_points, remove_unused_symbols};
 
 /// A function with at most this many ops is worth a copy at every call.
 const SMALL: usize = 150;
@@ -23,20 +24,6 @@ const MAX_SIZE: usize = 1 << 19;
 pub fn inline(m: &mut Module) -> bool {
     let is_small = |_: &Module, callee: Callee| callee.size <= SMALL;
     inline_into(m, &entry_points(m), &is_small, simplify).changed
-}
-
-/// Removes the functions and globals that no kernel uses any more.
-pub(crate) fn remove_unused(m: &mut Module) -> bool {
-    remove_unused_symbols(m, &entry_points(m))
-}
-
-/// The kernels, or in a library, which has none, every function.
-fn entry_points(m: &Module) -> Vec<Func> {
-    let mut roots = functions(m);
-    if roots.iter().any(|func| func.is_kernel(m)) {
-        roots.retain(|func| func.is_kernel(m));
-    }
-    roots
 }
 
 /// Inlines every call that `kernel` makes, or fails if one is recursive or the code grows too large,
@@ -99,7 +86,7 @@ fn inline_into<'a>(
     inliner
 }
 
-pub(crate) fn calls_in(m: &Module, op: Op) -> Vec<Call> {
+fn calls_in(m: &Module, op: Op) -> Vec<Call> {
     m.nested_ops(op)
         .into_iter()
         .filter_map(|op| m.cast(op))
@@ -210,37 +197,4 @@ fn inline_call(m: &mut Module, call: Call, callee: Func) -> Vec<Call> {
         dissolve_scope(m, scope);
     }
     calls
-}
-
-/// Removes the functions and globals that `roots` do not lead to.
-pub fn remove_unused_symbols(m: &mut Module, roots: &[Func]) -> bool {
-    let symbols = m.symbol_table();
-    let mut pending: Vec<Op> = roots.iter().map(|root| root.0).collect();
-    let mut used: FxHashSet<Op> = pending.iter().copied().collect();
-    while let Some(op) = pending.pop() {
-        let named = symbols_named_by(m, op)
-            .into_iter()
-            .map(|name| symbols[&name]);
-        pending.extend(named.filter(|&op| used.insert(op)));
-    }
-    for &op in symbols.values().filter(|op| !used.contains(op)) {
-        m.erase(op);
-    }
-    used.len() < symbols.len()
-}
-
-fn symbols_named_by(m: &Module, op: Op) -> Vec<Symbol> {
-    if let Some(global) = m.cast::<Global>(op) {
-        let relocations = global.relocation_list(m).unwrap_or_default();
-        return relocations
-            .iter()
-            .map(|relocation| relocation.global)
-            .collect();
-    }
-    let named = |op| match AnyOp::of(m, op) {
-        AnyOp::Call(call) => Some(call.callee(m)),
-        AnyOp::AddressOf(address) => Some(address.global(m)),
-        _ => None,
-    };
-    m.nested_ops(op).into_iter().filter_map(named).collect()
 }

@@ -7,7 +7,8 @@ use kiln_ir::{Module, Report, rewrite_ops_greedily};
 use crate::canonicalize::{rewrite_ops, straighten};
 use crate::inline::inline_all;
 use crate::relax::relax_arithmetic;
-use crate::spaces::{infer_spaces, tag_generic_pointers};
+use crate::spaces::infer_spaces;
+use crate::tags::tag_generic_pointers;
 use crate::{cse, dce, licm, promote, split_vectors};
 
 pub(crate) type FunctionPass = fn(&mut Module, Func) -> bool;
@@ -15,7 +16,8 @@ pub(crate) type FunctionPass = fn(&mut Module, Func) -> bool;
 /// Real kernels settle in two or three rounds. The limit keeps contrived ones linear.
 const MAX_ROUNDS: usize = 12;
 
-/// Runs [`promote`], [`canonicalize`](crate::canonicalize()), [`cse`] and [`dce`] until none finds anything to do.
+/// Runs [`promote`], [`canonicalize`](crate::canonicalize()), [`cse`] and [`dce`] until none finds
+/// anything to do, and gives generic pointers their address spaces.
 pub fn simplify(m: &mut Module, func: Func) -> bool {
     let changed = settle(m, func);
     // Only values can be followed, so this waits until variables have been promoted.

@@ -6,9 +6,9 @@ use kiln_dialects::cir::{self, Func};
 use kiln_dialects::target::AddressBits;
 use kiln_ir::{Module, Op};
 
-use crate::inline::remove_unused;
 use crate::pipeline::hoist;
 use crate::unroll::{PLAIN_BUDGET, unroll_by, unroll_fully, unroll_within};
+use crate::unused::remove_unused;
 use crate::workgroup::{set_coarsening, set_vector_width};
 use crate::{generic, inline, nests, promote, scalarize, simplify, split_vectors};
 

@@ -13,7 +13,7 @@ use kiln_ir::{Builder, InsertPoint, Module, Op, Type, Value};
 use super::hooks::{Hooks, number};
 use super::origins::{Origin, Origins};
 use super::sites::{Survey, Touch, site};
-use crate::spaces::untagged_address;
+use crate::tags::untagged_address;
 
 pub struct Guards<'a> {
     origins: &'a Origins,
