@@ -1,9 +1,9 @@
 //! Makes kernels count their own arithmetic as they run, which is what a roofline needs.
 
 use kiln_dialects::cir::{Alloca, AnyOp, Atomic, AtomicKind, BinaryKind, Build, Func, Return};
-use kiln_dialects::signature::KernelArg;
 use kiln_ir::{AddressSpace, Block, Builder, InsertPoint, Module, Op, Report, Span, Type, Value};
 
+use crate::hidden::add_parameter;
 use crate::inline::inline_all;
 use crate::simplify;
 
@@ -14,29 +14,10 @@ pub fn count_operations(m: &mut Module, kernel: Func) -> Result<(), Report> {
     inline_all(m, kernel, simplify)?;
     simplify(m, kernel);
     let body = kernel.block(m).expect("a kernel has a body");
-    let totals = add_argument(m, kernel, body);
+    let name = "kiln_operations";
+    let totals = add_parameter(m, kernel, name, "ulong*", AddressSpace::Global, 8);
     instrument(m, kernel, body, totals);
     Ok(())
-}
-
-fn add_argument(m: &mut Module, kernel: Func, body: Block) -> Value {
-    let pointer = Type::ptr(AddressSpace::Global);
-    let params = [kernel.param_types(m), &[pointer]].concat();
-    let function_type = m.function_type(&params, &[]);
-    kernel.set_function_type(m, function_type);
-    let mut signature = kernel.signature(m).expect("it is a kernel");
-    signature.args.push(KernelArg {
-        name: "kiln_operations".into(),
-        address_space: AddressSpace::Global,
-        access_qualifier: "none".into(),
-        type_name: "ulong*".into(),
-        base_type_name: "ulong*".into(),
-        type_qualifiers: String::new(),
-        size: 8,
-        align: 8,
-    });
-    kernel.set_signature(m, &signature);
-    m.add_arg(body, pointer)
 }
 
 /// Each work-item counts privately, and adds to `totals` as it returns.

@@ -12,23 +12,23 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::remove_unused_symbols;
 
-/// Gives `kernel` a last parameter: a pointer, or with the space `Private` a struct.
-fn add_parameter(
+/// Gives `kernel` a last parameter: a pointer, or with the space `Private` a struct. `size` is that
+/// of what it points to.
+pub(crate) fn add_parameter(
     m: &mut Module,
     kernel: Func,
     name: &str,
+    type_name: &str,
     address_space: AddressSpace,
     size: u64,
 ) -> Value {
-    let is_pointer = address_space != AddressSpace::Private;
-    let type_name = String::from(if is_pointer { "uchar*" } else { name });
     let mut signature = kernel.signature(m).expect("it is a kernel");
     signature.args.push(KernelArg {
         name: name.into(),
         address_space,
         access_qualifier: "none".into(),
-        base_type_name: type_name.clone(),
-        type_name,
+        type_name: type_name.into(),
+        base_type_name: type_name.into(),
         type_qualifiers: String::new(),
         size,
         align: size.min(8),
@@ -116,7 +116,8 @@ impl VariableBlock {
     /// Makes `kernel`, which has no calls left and is in a copy of the program, take the block as a
     /// last argument.
     pub fn pass_to(&self, m: &mut Module, kernel: Func) {
-        let block = add_parameter(m, kernel, "program variables", AddressSpace::Global, 1);
+        let name = "program variables";
+        let block = add_parameter(m, kernel, name, "uchar*", AddressSpace::Global, 1);
         for op in m.nested_ops(kernel.0) {
             if let Some(&offset) = m
                 .cast::<AddressOf>(op)
@@ -135,13 +136,8 @@ impl VariableBlock {
 /// Makes `kernel`, which has no calls left, run one uniform part of a non-uniform launch. It takes
 /// a [`WholeLaunch`] as a last argument.
 pub fn run_as_part(m: &mut Module, kernel: Func) {
-    let whole = add_parameter(
-        m,
-        kernel,
-        "whole launch",
-        AddressSpace::Private,
-        size_of::<WholeLaunch>() as u64,
-    );
+    let (name, size) = ("whole launch", size_of::<WholeLaunch>() as u64);
+    let whole = add_parameter(m, kernel, name, name, AddressSpace::Private, size);
     for op in m.nested_ops(kernel.0) {
         let Some(item) = m.cast::<WorkItem>(op) else {
             continue;

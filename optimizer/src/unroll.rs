@@ -28,7 +28,7 @@ pub fn unroll(m: &mut Module, func: Func) -> bool {
     unroll_within(m, func, PLAIN_BUDGET)
 }
 
-/// With no `plain_budget`, it unrolls only for private arrays and pragmas.
+/// With a `plain_budget` of zero, it unrolls only for private arrays and pragmas.
 pub(crate) fn unroll_within(m: &mut Module, func: Func, plain_budget: usize) -> bool {
     let (mut budget, mut changed) = (FUNCTION_BUDGET, false);
     for _ in 0..MAX_LEVELS {

@@ -74,7 +74,7 @@ fn gather_constants(b: &mut Builder, op: Binary, outer_number: i64, bits: u32) -
     Some(Binary::build(b, inner.lhs(b), rhs, kind, flags))
 }
 
-/// The reciprocal of a power of two is exact; any other needs leave.
+/// The reciprocal of a power of two is exact; any other needs the flag `arcp`.
 fn multiply_by_reciprocal(b: &mut Builder, op: Binary, divisor: Attr) -> Option<Value> {
     let ty = divisor.number_type()?;
     let reciprocal = BinaryKind::FDiv.evaluate(b, Attr::float(1.0, ty), divisor)?;

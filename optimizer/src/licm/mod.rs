@@ -10,7 +10,7 @@ use kiln_dialects::cir::{Alloca, AnyOp, Barrier, Func, Global, Load, Loop};
 use kiln_dialects::llvm::forbids_licm;
 use kiln_ir::{Effect, InsertPoint, Module, Op};
 
-use crate::alias::{Object, Place};
+use crate::alias::{Aliases, Object, Place};
 use crate::clobbers::{Clobbers, Writes};
 use crate::constructs::speculation_cost;
 use crate::promote;
@@ -28,9 +28,7 @@ pub(crate) fn licm_within(m: &mut Module, func: Func, target: Op) -> bool {
     if loops.is_empty() {
         return false;
     }
-    let mut pass = Licm {
-        clobbers: Clobbers::of(m, func),
-    };
+    let mut clobbers = Clobbers::of(m, func);
     let (mut hoisted, mut kept) = (false, false);
     for &lp in loops.iter().rev() {
         let ops = m.nested_ops(lp.0);
@@ -38,13 +36,13 @@ pub(crate) fn licm_within(m: &mut Module, func: Func, target: Op) -> bool {
         if pins(&lp.0) || ops.iter().any(pins) {
             continue;
         }
-        let (mut body, writes) = (Body::of(m, lp, &ops), pass.clobbers.writes(m, lp.0));
+        let (mut body, writes) = (Body::of(m, lp, &ops), clobbers.writes(m, lp.0));
         for &op in &ops {
-            hoisted |= pass.hoist(m, op, &mut body, &writes);
+            hoisted |= hoist(m, op, &mut body, &clobbers.aliases, &writes);
         }
         // Promoting the variables rewrites the whole function.
         if target == func.0 && !matches!(writes, Writes::Anything) {
-            kept |= registers::keep_in_variables(m, &mut body, &pass.clobbers.aliases);
+            kept |= registers::keep_in_variables(m, &mut body, &clobbers.aliases);
         }
     }
     if kept {
@@ -53,55 +51,46 @@ pub(crate) fn licm_within(m: &mut Module, func: Func, target: Op) -> bool {
     hoisted | kept
 }
 
-struct Licm {
-    clobbers: Clobbers,
+fn hoist(m: &mut Module, op: Op, body: &mut Body, aliases: &Aliases, writes: &Writes) -> bool {
+    if !m
+        .operands(op)
+        .iter()
+        .all(|&operand| body.is_invariant(m, operand))
+    {
+        return false;
+    }
+    let may_move = match (m.effect(op), m.cast::<Load>(op)) {
+        // Slow ops are often put in an `if` so that they seldom run.
+        (Effect::Pure, _) => {
+            m.parent_op(op) == Some(body.lp.0) || speculation_cost(m, op).is_some()
+        }
+        (Effect::NoMemoryEffect, _) => body.make_sure_of(m, op),
+        (Effect::Reads, Some(load)) => {
+            let place = aliases.place_of(m, load.address(m), load.result(m));
+            !writes.may_change(&place)
+                && (is_always_readable(m, &place) || body.make_sure_of(m, op))
+        }
+        _ => false,
+    };
+    if may_move {
+        m.move_op(op, InsertPoint::Before(body.lp.0));
+    }
+    may_move
 }
 
-impl Licm {
-    fn hoist(&self, m: &mut Module, op: Op, body: &mut Body, writes: &Writes) -> bool {
-        if !m
-            .operands(op)
-            .iter()
-            .all(|&operand| body.is_invariant(m, operand))
-        {
-            return false;
-        }
-        let may_move = match (m.effect(op), m.cast::<Load>(op)) {
-            // Slow ops are often put in an `if` so that they seldom run.
-            (Effect::Pure, _) => {
-                m.parent_op(op) == Some(body.lp.0) || speculation_cost(m, op).is_some()
-            }
-            (Effect::NoMemoryEffect, _) => body.make_sure_of(m, op),
-            (Effect::Reads, Some(load)) => {
-                let place = self
-                    .clobbers
-                    .aliases
-                    .place_of(m, load.address(m), load.result(m));
-                !writes.may_change(&place)
-                    && (self.is_always_readable(m, &place) || body.make_sure_of(m, op))
-            }
-            _ => false,
-        };
-        if may_move {
-            m.move_op(op, InsertPoint::Before(body.lp.0));
-        }
-        may_move
-    }
-
-    fn is_always_readable(&self, m: &Module, place: &Place) -> bool {
-        let size = match place.object {
-            Object::Alloca(op) => Alloca(op).size(m),
-            Object::Global(name) => Global(m.named(name).expect("the module is verified")).size(m),
-            Object::Parameter { .. } | Object::Unknown => return false,
-        };
-        place.extent.as_ref().is_some_and(|extent| {
-            let base = m.defining_op(extent.base).map(|op| AnyOp::of(m, op));
-            let end = u64::try_from(extent.offset)
-                .ok()
-                .and_then(|start| start.checked_add(extent.size));
-            matches!(base, Some(AnyOp::Alloca(_) | AnyOp::AddressOf(_)))
-                && extent.terms.is_empty()
-                && end.is_some_and(|end| end <= size)
-        })
-    }
+fn is_always_readable(m: &Module, place: &Place) -> bool {
+    let size = match place.object {
+        Object::Alloca(op) => Alloca(op).size(m),
+        Object::Global(name) => Global(m.named(name).expect("the module is verified")).size(m),
+        Object::Parameter { .. } | Object::Unknown => return false,
+    };
+    place.extent.as_ref().is_some_and(|extent| {
+        let base = m.defining_op(extent.base).map(|op| AnyOp::of(m, op));
+        let end = u64::try_from(extent.offset)
+            .ok()
+            .and_then(|start| start.checked_add(extent.size));
+        matches!(base, Some(AnyOp::Alloca(_) | AnyOp::AddressOf(_)))
+            && extent.terms.is_empty()
+            && end.is_some_and(|end| end <= size)
+    })
 }
