@@ -11,7 +11,6 @@ need_clients
 need_packages "Python 3, OpenBLAS, hashcat's kernels and Oclgrind" python3 libopenblas0-pthread hashcat-data oclgrind
 cargo build --release --locked --workspace
 
-target=${CARGO_TARGET_DIR:-target}
 flags=(--kiln "$target/release/kiln" --chart "$target/performance.svg")
 for peer in pocl-7.1 intel; do
     if has_peer "$peer"; then

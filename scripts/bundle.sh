@@ -6,7 +6,6 @@ cd "$(dirname "$0")/.."
 source scripts/setup.sh
 
 profile=${1:-release}
-target=${CARGO_TARGET_DIR:-target}
 archive=$target/kiln-gpu-test-$profile.tar.gz
 most_bytes=$((64 << 20))
 

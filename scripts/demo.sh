@@ -7,7 +7,6 @@ source scripts/setup.sh
 need_build_tools
 cargo build --release --locked
 
-target=${CARGO_TARGET_DIR:-target}
 "$target/release/kiln" run kernels/mandelbrot.toml --strict --out "picture=$target/mandelbrot.png"
 "$target/release/kiln" bench kernels/mandelbrot.toml --strict
 say "the picture is $target/mandelbrot.png"

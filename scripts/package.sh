@@ -9,7 +9,6 @@ cd "$(dirname "$0")/.."
 source scripts/setup.sh
 
 profile=${PROFILE:-release}
-target=${CARGO_TARGET_DIR:-target}
 built=$target/${profile/#dev/debug}
 prefix=${PREFIX:-/usr/local}
 # A shell leaves the tilde in `make install PREFIX=~/.local` as it is, unless it is bash.

@@ -2,6 +2,7 @@
 # Functions that install whatever the other scripts need and do not find. Source this file.
 
 peers=${XDG_CACHE_HOME:-$HOME/.cache}/kiln-test
+target=${CARGO_TARGET_DIR:-target}
 
 say() {
     echo "kiln: $*" >&2
@@ -93,12 +94,19 @@ from_conda_forge() {
     micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$folder" "$package"
 }
 
+# from_pypi FOLDER DESCRIPTION ARGUMENT... makes a virtual environment. The arguments are pip's.
+from_pypi() {
+    local folder=$1 description=$2
+    shift 2
+    need_packages "Python 3 with venv" python3-venv || return
+    say "installing $description from PyPI in $folder"
+    python3 -m venv "$folder" || return
+    "$folder/bin/pip" install --quiet "$@"
+}
+
 intel_from_pypi() {
     local folder=$1
-    need_packages "Python 3 with venv" python3-venv || return
-    say "installing Intel's OpenCL runtime from PyPI in $folder"
-    python3 -m venv "$folder" || return
-    "$folder/bin/pip" install --quiet intel-opencl-rt intel-cmplr-lib-rt || return
+    from_pypi "$folder" "Intel's OpenCL runtime" intel-opencl-rt intel-cmplr-lib-rt || return
     # The packaged .icd files name a library that is not there.
     rm -f "$(vendors_of intel)"/*.icd
     echo "$folder/lib/libintelocl.so" >"$(vendors_of intel)/intel.icd"
@@ -115,12 +123,15 @@ need_peers() {
     fi
 }
 
+# The peers, for `cargo test`. Its tests fail on a missing driver unless they are told to do without.
+need_peers_for_tests() {
+    need_peers
+    has_peer pocl-7.1 || export KILN_TEST_WITHOUT_POCL_7=1
+}
+
 ptxas_from_pypi() {
     local folder=$1
-    need_packages "Python 3 with venv" python3-venv || return
-    say "installing NVIDIA's ptxas from PyPI in $folder"
-    python3 -m venv "$folder" || return
-    "$folder/bin/pip" install --quiet 'nvidia-cuda-nvcc-cu12==12.9.*' || return
+    from_pypi "$folder" "NVIDIA's ptxas" 'nvidia-cuda-nvcc-cu12==12.9.*' || return
     ln -s "$folder"/lib/python*/site-packages/nvidia/cuda_nvcc/bin/ptxas "$folder/bin/ptxas"
 }
 
@@ -130,11 +141,7 @@ need_ptxas() {
 }
 
 python_linters_from_pypi() {
-    local folder=$1
-    need_packages "Python 3 with venv" python3-venv || return
-    say "installing ruff and mypy from PyPI in $folder"
-    python3 -m venv "$folder" || return
-    "$folder/bin/pip" install --quiet 'ruff==0.17.*' 'mypy==2.5.*'
+    from_pypi "$1" "ruff and mypy" 'ruff==0.17.*' 'mypy==2.5.*'
 }
 
 need_python_linters() {
@@ -153,11 +160,7 @@ need_kernel_sources() {
 }
 
 pyopencl_from_pypi() {
-    local folder=$1
-    need_packages "Python 3 with venv" python3-venv || return
-    say "installing PyOpenCL's wheel from PyPI in $folder"
-    python3 -m venv "$folder" || return
-    "$folder/bin/pip" install --quiet --only-binary pyopencl pyopencl mako pytest
+    from_pypi "$1" "PyOpenCL's wheel" --only-binary pyopencl pyopencl mako pytest
 }
 
 # Programs of other people's, to run under `kiln exec`.
@@ -166,14 +169,18 @@ need_clients() {
     [ -x "$peers/pyopencl/bin/pytest" ] || install_peer pyopencl pyopencl_from_pypi
 }
 
-# need_suite NAME sets KILN to a release build unless it is set, and `logs` to an empty folder.
-need_suite() {
-    local target=${CARGO_TARGET_DIR:-target}
+# Sets KILN to a release build unless it is set.
+need_kiln() {
     if [ -z "${KILN:-}" ]; then
         need_build_tools
         cargo build --release --locked --workspace
     fi
     KILN=$(realpath "${KILN:-$target/release/kiln}")
+}
+
+# need_suite NAME also sets `logs` to an empty folder, and keeps the caches there.
+need_suite() {
+    need_kiln
     logs=$(realpath -m "$target/conformance/$1")
     rm -rf "$logs"
     mkdir -p "$logs"

@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/setup.sh
 
-target=$(realpath "${CARGO_TARGET_DIR:-target}")
+target=$(realpath "$target")
 away=$(mktemp -d)
 trap 'rm -rf "$away"' EXIT
 cp -r examples/jobs "$away"

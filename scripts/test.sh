@@ -6,12 +6,11 @@ source scripts/setup.sh
 
 need_build_tools
 need_checkers
-need_peers
+need_peers_for_tests
 need_ptxas
 need_clients
 need_tuning_tools
 need_python_linters
-has_peer pocl-7.1 || export KILN_TEST_WITHOUT_POCL_7=1
 # The tests of the cache turn it on, in a folder of their own.
 export KILN_CACHE=0
 
@@ -28,16 +27,17 @@ cargo rustc --locked -p kiln --no-default-features --lib -- --cfg fuzzing
 # The tests of several crates start the `kiln-llvm` helper.
 cargo build --locked --workspace
 cargo test --locked --workspace --no-fail-fast
-KILN="${CARGO_TARGET_DIR:-target}/debug/kiln" scripts/conformance/sources.sh 400
+# Samples of the outside suites. `make conformance` runs them whole.
+KILN="$target/debug/kiln" scripts/conformance/sources.sh 400
 share='f32-inline|mad-mix|image|sampler\.|build/printf|/calls\.|/loop|atomic_int64_add-global\.|float-(pow|fract|sin)-|uchar-(rotate|mad_sat)-|vload-short-global|vstore_half-float-global'
-KILN="${CARGO_TARGET_DIR:-target}/debug/kiln" scripts/conformance/piglit.sh native "$share"
+KILN="$target/debug/kiln" scripts/conformance/piglit.sh native "$share"
 if has_peer pocl-7.1; then
-    KILN="${CARGO_TARGET_DIR:-target}/debug/kiln" scripts/conformance/piglit.sh spirv 'image|sampler\.|build/printf'
+    KILN="$target/debug/kiln" scripts/conformance/piglit.sh spirv 'image|sampler\.|build/printf'
 fi
 # Runs each benchmark once, untimed.
 cargo test --locked --workspace --bench compile_time --bench run_time
 python3 -B -m benches.peers kernels --only reduce --budget 0.01 --peer "$(vendors_of intel)" \
-    --kiln "${CARGO_TARGET_DIR:-target}/debug/kiln" --chart "${CARGO_TARGET_DIR:-target}/tested.svg"
+    --kiln "$target/debug/kiln" --chart "$target/tested.svg"
 
 # The bundle must find pocl by itself, as it must find a GPU's driver that has no .icd file.
 # The slow checks of the built-ins have just run on the same code.

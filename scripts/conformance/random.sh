@@ -6,8 +6,7 @@ cd "$(dirname "$0")/../.."
 source scripts/setup.sh
 
 need_build_tools
-need_peers
-has_peer pocl-7.1 || export KILN_TEST_WITHOUT_POCL_7=1
+need_peers_for_tests
 
 cargo build --release --locked --workspace
 KILN_TEST_SEEDS=${1:-0..10000} cargo test --release --locked --workspace --test random -- --nocapture

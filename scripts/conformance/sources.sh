@@ -23,11 +23,7 @@ hashcat_options=(
 step=${1:-1}
 need_checkers
 need_kernel_sources
-if [ -z "${KILN:-}" ]; then
-    need_build_tools
-    cargo build --locked --release --workspace
-    KILN=target/release/kiln
-fi
+need_kiln
 export KILN_CACHE=0
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
