@@ -111,7 +111,7 @@ fn a_launch_that_is_slower_than_its_baseline_fails() {
     ] {
         assert!(outcome.stderr.contains(line), "{}", outcome.stderr);
     }
-    let kept = std::fs::read_to_string(shell.path("base.json")).unwrap();
+    let kept = shell.read("base.json");
     assert!(kept.contains("1e-15"));
 
     shell.succeeds("bench set/new.toml --budget 0.01 --save-baseline base.json");

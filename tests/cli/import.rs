@@ -2,10 +2,9 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::Path;
 
 use crate::drivers;
-use crate::shell::Shell;
+use crate::shell::{Shell, in_repository};
 
 const CLANG: &str = "clang-22 -target spir64 -emit-llvm -cl-kernel-arg-info";
 
@@ -13,7 +12,7 @@ const CLANG: &str = "clang-22 -target spir64 -emit-llvm -cl-kernel-arg-info";
 fn every_kernel_becomes_valid_spirv_from_clangs_ir() {
     let shell = Shell::new();
     let mut names = Vec::new();
-    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels")).unwrap() {
+    for entry in fs::read_dir(in_repository("kernels")).unwrap() {
         let path = entry.unwrap().path();
         if path.extension() == Some(OsStr::new("cl")) {
             let name = path.file_stem().unwrap().to_str().unwrap().to_owned();

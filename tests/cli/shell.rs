@@ -17,6 +17,21 @@ kernel void saxpy(global float *y, global const float *x, float a) {
 }
 ";
 
+pub fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// What the command printed. It must succeed.
+#[track_caller]
+pub fn output(command: &mut Command) -> String {
+    let output = command.output();
+    let output =
+        output.unwrap_or_else(|error| panic!("{command:?}: {error}; `make test` installs it"));
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "{command:?}\n{text}");
+    text
+}
+
 pub struct Shell {
     folder: TempDir,
     pub drivers: OsString,
@@ -45,6 +60,10 @@ impl Shell {
         self.folder.path().join(file)
     }
 
+    pub fn read(&self, file: &str) -> String {
+        fs::read_to_string(self.path(file)).unwrap()
+    }
+
     pub fn write(&self, file: &str, text: &str) {
         fs::create_dir_all(self.path(file).parent().unwrap()).unwrap();
         fs::write(self.path(file), text).unwrap();
@@ -71,7 +90,7 @@ impl Shell {
 
     /// Copies a folder of the repository to the same place here.
     pub fn copy(&self, folder: &str) {
-        let original = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
+        let original = in_repository(folder);
         fs::create_dir_all(self.path(folder)).unwrap();
         for entry in original.read_dir().unwrap().map(Result::unwrap) {
             fs::copy(entry.path(), self.path(folder).join(entry.file_name())).unwrap();
@@ -89,6 +108,14 @@ impl Shell {
             .envs(self.variables.iter().copied())
             .env("LD_LIBRARY_PATH", self.path("lib"));
         command
+    }
+
+    /// Runs another program in the folder.
+    #[track_caller]
+    pub fn tool(&self, line: &str) -> String {
+        let mut words = line.split_whitespace();
+        let mut command = Command::new(words.next().unwrap());
+        output(command.args(words).current_dir(self.path("")))
     }
 
     /// Runs `kiln` with the words of `line`.

@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::tool;
+use crate::{drivers, tool};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Driver {
@@ -42,19 +42,10 @@ impl Driver {
 
     /// What `OCL_ICD_VENDORS` must be for the loader to find this driver alone.
     fn vendors(self) -> PathBuf {
-        if self == Self::SystemPocl {
-            return "/etc/OpenCL/vendors/pocl.icd".into();
+        match self {
+            Self::SystemPocl => drivers::system_pocl(),
+            _ => drivers::installed_tool(&format!("{}/etc/OpenCL/vendors", self.name())),
         }
-        let cache = env::var_os("XDG_CACHE_HOME")
-            .filter(|folder| !folder.is_empty())
-            .map_or_else(
-                || env::home_dir().unwrap_or_default().join(".cache"),
-                PathBuf::from,
-            );
-        cache
-            .join("kiln-test")
-            .join(self.name())
-            .join("etc/OpenCL/vendors")
     }
 }
 
@@ -110,13 +101,7 @@ impl Device {
         if self.driver == Driver::Default {
             return command;
         }
-        let vendors = self.driver.vendors();
-        assert!(
-            vendors.exists(),
-            "{} is missing: `make test` installs it",
-            vendors.display()
-        );
-        command.env("OCL_ICD_VENDORS", vendors).env(
+        command.env("OCL_ICD_VENDORS", self.driver.vendors()).env(
             "POCL_CACHE_DIR",
             concat!(env!("CARGO_TARGET_TMPDIR"), "/pocl"),
         );

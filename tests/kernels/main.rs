@@ -8,6 +8,9 @@ mod cases;
 mod checkers;
 mod checks;
 mod device;
+#[allow(dead_code)]
+#[path = "../../runtime/tests/it/drivers.rs"]
+mod drivers;
 mod grid;
 mod launch;
 mod launch_files;

@@ -59,7 +59,7 @@ fn require_none(contestant: &Contestant, faults: &Faults) {
     }
 }
 
-/// The newest pocl that is there.
+/// pocl 7.1, unless the tests do without it.
 fn pocl(route: Route) -> Option<Contestant> {
     let driver = drivers::all().into_iter().nth(2)?;
     Some(Contestant::new("pocl 7.1", driver, route))

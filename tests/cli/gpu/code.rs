@@ -5,8 +5,7 @@ use std::fs;
 
 use kiln_dialects::gpu::GpuArch;
 
-use super::in_repository;
-use crate::shell::Shell;
+use crate::shell::{Shell, in_repository};
 
 const ARGUMENTS: &str = "\
 typedef struct { char c; double d; short s; } mixed;

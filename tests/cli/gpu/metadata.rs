@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::process::Command;
 
-use super::{in_repository, output};
-use crate::shell::Shell;
+use crate::shell::{Shell, in_repository, output};
 
 /// For each kernel, the name and the operands of each list.
 fn argument_metadata(ir: &str) -> BTreeMap<&str, BTreeMap<&str, &str>> {

@@ -8,41 +8,17 @@ mod metadata;
 mod spirv;
 
 use std::fs;
-use std::path::PathBuf;
 use std::process::Command;
 
 use crate::drivers;
-use crate::shell::Shell;
+use crate::shell::{Shell, in_repository, output};
 
 /// A launch of the shell's `saxpy.cl` or of what is made from it, without the file.
 const SAXPY_FLAGS: &str = "--global 4 --arg y=zeros:4 --arg x=range:4 --arg a=2";
 
 const NVIDIA: &str = "-DPLATFORM=\"NVIDIA CUDA\"";
 
-/// What the command printed. It must succeed.
-#[track_caller]
-fn output(command: &mut Command) -> String {
-    let output = command.output();
-    let output =
-        output.unwrap_or_else(|error| panic!("{command:?}: {error}; `make test` installs it"));
-    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert!(output.status.success(), "{command:?}\n{text}");
-    text
-}
-
 impl Shell {
-    /// Runs another program in the folder.
-    #[track_caller]
-    pub fn tool(&self, line: &str) -> String {
-        let mut words = line.split_whitespace();
-        let mut command = Command::new(words.next().unwrap());
-        output(command.args(words).current_dir(self.path("")))
-    }
-
-    fn read(&self, file: &str) -> String {
-        fs::read_to_string(self.path(file)).unwrap()
-    }
-
     /// NVIDIA's assembler must take the file without a word, which it does only if every symbol
     /// is defined.
     #[track_caller]
@@ -121,8 +97,4 @@ fn opencl_c_3_gives_valid_code_for_every_target() {
         compile("--emit amdgcn --arch gfx90a -o out.o");
         shell.read_object("out.o");
     }
-}
-
-fn in_repository(path: &str) -> PathBuf {
-    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(path)
 }

@@ -72,7 +72,7 @@ fn a_recorded_launch_is_tuned_and_the_unchanged_program_uses_the_winner() {
     assert!(first_inputs.into_iter().eq(0..65536));
     assert_eq!(shell.path("launches").read_dir().unwrap().count(), 2);
 
-    let launch = fs::read_to_string(shell.path("launches/spin.toml")).unwrap();
+    let launch = shell.read("launches/spin.toml");
     shell.write(
         "launches/spin.toml",
         &(launch + "[tune]\ndefines.ROUNDS = [2]"),

@@ -1,7 +1,5 @@
 //! The report, in Chromium.
 
-use std::fs;
-
 use super::Tuner;
 use crate::shell::Shell;
 
@@ -28,7 +26,7 @@ fn a_browser_finds_the_plots_and_no_script_error() {
     let mut tuner = Tuner::start(&shell, "k.toml --strict --report report.html");
     tuner.wait_until("", |trials| trials.len() >= 4);
     let findings = tuner.interrupt().json();
-    let page = fs::read_to_string(shell.path("report.html")).unwrap();
+    let page = shell.read("report.html");
     assert!(page.contains("1.400e4 floating-point operations"), "{page}");
     shell.write("probed.html", &(page + PROBE));
 

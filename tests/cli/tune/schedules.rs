@@ -1,7 +1,5 @@
 //! When a tuned schedule is used, and what is said when it is not.
 
-use std::fs;
-
 use crate::shell::Shell;
 
 const SIZE: &str = "\
@@ -18,7 +16,7 @@ fn shell_with_schedule() -> Shell {
     let shell = Shell::new();
     shell.write("size.cl", SIZE);
     shell.succeeds(&format!("tune {LAUNCH} --budget 0.001 -o s.mlir"));
-    let text = fs::read_to_string(shell.path("s.mlir")).unwrap();
+    let text = shell.read("s.mlir");
     let text = text.replace("sizes = {}", "sizes = {local = [4]}");
     let text = text.replace("defines = []", "defines = [\"TEN=20\"]");
     let text = text.replace("\"],\n  launches", "\", \"0\"],\n  launches");
