@@ -1,7 +1,8 @@
 //! Times the IR's machinery: `cargo bench --bench ir`. It needs `mlir-opt-22` and GNU `time`.
 //!
-//! `kiln opt` meets `mlir-opt` on the same text, by the clock and by processor time, and the declared verifier and getters meet plain
-//! lookup by name. The status is 1 unless `kiln opt` is twice as fast, in less memory.
+//! `kiln opt` meets `mlir-opt` on the same text, by the clock and by processor time, and the
+//! declared verifier and getters meet plain lookup by name. The status is 1 unless `kiln opt` is twice
+//! as fast, in less memory.
 
 use std::fmt::Write;
 use std::hint::black_box;
