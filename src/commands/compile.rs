@@ -30,7 +30,7 @@ pub struct CompileFlags {
     /// The GPU: sm_50 to sm_120 for `ptx` [default: sm_50], or gfx… for `amdgcn`
     #[arg(long)]
     pub arch: Option<GpuArch>,
-    /// The version of SPIR-V, 1.0 to 1.4 [default: the lowest that serves]
+    /// The version of SPIR-V, 1.0 to 1.4 [default: 1.0]
     #[arg(long, value_name = "VERSION")]
     pub spirv_version: Option<SpirvVersion>,
     /// Optimise with this transform script instead of the default schedule
