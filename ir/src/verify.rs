@@ -192,7 +192,9 @@ fn check_values(m: &Module, op: Op) -> Check {
         None if results.is_empty() => {}
         None => return Err("must have no results".into()),
     }
-    let same_as_first = |values: &[Value]| values.iter().all(|&v| m.ty(v) == m.ty(operands[0]));
+    let first_type = operands.first().map(|&first| m.ty(first));
+    let same_as_first =
+        |values: &[Value]| first_type.is_none_or(|ty| values.iter().all(|&v| m.ty(v) == ty));
     if def.has(Trait::SameOperandTypes) && !same_as_first(operands) {
         return Err("requires all operands to have the same type".into());
     }

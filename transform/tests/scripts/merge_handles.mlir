@@ -8,3 +8,7 @@ transform.annotate %root "test.without" = %without : !op, !int
 // -----
 
 %wrong = "transform.merge_handles"(%adds) : (!op) -> !value // expected-error {{requires the same type}}
+
+// -----
+
+%none = transform.merge_handles : !op // expected-error {{needs a handle}}
