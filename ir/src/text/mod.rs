@@ -3,6 +3,7 @@
 mod format;
 mod parse_attr;
 mod parse_op;
+mod parse_type;
 mod parser;
 mod print_attr;
 mod printer;
