@@ -1,3 +1,4 @@
 mod adaptors;
+mod aliases;
 mod cir;
 mod llvm;

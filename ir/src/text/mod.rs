@@ -1,6 +1,7 @@
 //! The text form, which is MLIR's.
 
 mod format;
+mod nesting;
 mod parse_attr;
 mod parse_op;
 mod parse_type;

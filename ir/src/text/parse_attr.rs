@@ -127,7 +127,7 @@ impl<'t> Parser<'t> {
         self.expect("#")?;
         let name = self.word()?;
         if let Some(&aliased) = self.attr_aliases.get(name) {
-            return Ok(aliased);
+            return self.expand_alias(start, aliased);
         }
         if !self.at("<") {
             return self.error_from(start, format!("the attribute '#{name}' is not defined"));

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::parser::MAX_REGION_DEPTH;
+use super::nesting::Extent;
 use super::{ParseResult, Parser, format};
 use crate::builtin::{self, ModuleOp};
 use crate::def::Syntax;
@@ -11,6 +11,8 @@ use crate::{
     Block, Dialect, InsertPoint, Module, Op, OpDef, OpState, Region, Report, SourceMap, Type,
     Value, ValueDef, verify, with_stack,
 };
+
+const MAX_REGION_DEPTH: usize = 20_000;
 
 /// Reads and verifies a module made of the ops of `dialects`. `name` is for messages.
 pub fn parse(name: &str, text: &str, dialects: &[&Dialect]) -> Result<Module, Report> {
@@ -32,6 +34,7 @@ pub fn parse(name: &str, text: &str, dialects: &[&Dialect]) -> Result<Module, Re
         },
         base: file.start,
         attr_depth: 0,
+        extent: Extent::default(),
         op_defs: defs.map(|def| (def().name, def())).collect(),
         attr_aliases: FxHashMap::default(),
         type_aliases: FxHashMap::default(),
@@ -71,13 +74,13 @@ impl<'t> Parser<'t> {
                 let name = self.word()?;
                 self.expect("=")?;
                 if !self.skip_location()? {
-                    let attr = self.attr()?;
+                    let attr = self.define_alias(Self::attr)?;
                     self.attr_aliases.insert(name, attr);
                 }
             } else if self.eat("!") {
                 let name = self.word()?;
                 self.expect("=")?;
-                let ty = self.ty()?;
+                let ty = self.define_alias(Self::ty)?;
                 self.type_aliases.insert(name, ty);
             } else {
                 self.op(body)?;

@@ -96,7 +96,7 @@ impl Parser<'_> {
     fn dialect_type(&mut self, start: usize) -> ParseResult<Type> {
         let name = self.word()?;
         if let Some(&aliased) = self.type_aliases.get(name) {
-            return Ok(aliased);
+            return self.expand_alias(start, aliased);
         }
         match name.split_once('.') {
             Some(("llvm", kind)) => self.llvm_type(kind),

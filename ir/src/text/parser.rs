@@ -3,14 +3,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::nesting::{Alias, Extent};
 use super::parse_op::Names;
-use crate::{Attr, Diagnostic, Module, OpDef, Span, Symbol, Type, with_stack};
+use crate::{Attr, Diagnostic, Module, OpDef, Span, Symbol, Type};
 
 pub type ParseResult<T> = Result<T, Box<Diagnostic>>;
-
-/// How deep regions may nest, and, apart from those, types and attributes.
-pub(super) const MAX_REGION_DEPTH: usize = 20_000;
-pub(super) const MAX_ATTR_DEPTH: usize = 100;
 
 /// What an op's custom `parse` reads with.
 pub struct Parser<'t> {
@@ -19,10 +16,13 @@ pub struct Parser<'t> {
     pub(super) position: usize,
     /// The offset of the text in the module's sources.
     pub(super) base: u32,
+    /// How many types and attributes are open.
     pub(super) attr_depth: usize,
+    /// Of the alias that is being defined.
+    pub(super) extent: Extent,
     pub(super) op_defs: FxHashMap<&'static str, &'static OpDef>,
-    pub(super) attr_aliases: FxHashMap<&'t str, Attr>,
-    pub(super) type_aliases: FxHashMap<&'t str, Type>,
+    pub(super) attr_aliases: FxHashMap<&'t str, Alias<Attr>>,
+    pub(super) type_aliases: FxHashMap<&'t str, Alias<Type>>,
     pub(super) names: Names<'t>,
 }
 
@@ -235,21 +235,5 @@ impl<'t> Parser<'t> {
                 }
             }
         }
-    }
-
-    /// Parses a type or attribute that may hold others.
-    pub(super) fn nested<T>(
-        &mut self,
-        parse: impl FnOnce(&mut Self) -> ParseResult<T>,
-    ) -> ParseResult<T> {
-        if self.attr_depth == MAX_ATTR_DEPTH {
-            return self.error(format!(
-                "types and attributes may nest only {MAX_ATTR_DEPTH} deep"
-            ));
-        }
-        self.attr_depth += 1;
-        let parsed = with_stack(|| parse(self));
-        self.attr_depth -= 1;
-        parsed
     }
 }
