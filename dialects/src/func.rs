@@ -3,9 +3,7 @@
 use kiln_ir::builtin::SYMBOL_NAME;
 use kiln_ir::def::{Any, Many, SymbolName, SymbolRef};
 use kiln_ir::text::{ParseResult, Parser, Printer};
-use kiln_ir::{
-    Attr, AttrData, Block, Module, Name, Op, OpState, Symbol, SymbolTable, Type, TypeData,
-};
+use kiln_ir::{Attr, AttrData, Block, Module, Name, Op, OpState, Symbol, SymbolTable, Type};
 
 use crate::checks::{require, require_types};
 use crate::signature::{KERNEL_ARGS, ONLY_FOR_KERNELS};
@@ -60,10 +58,7 @@ impl Func {
 
     /// Those of the parameters and of the results; `None` only if the op is not verified.
     fn types(self, module: &Module) -> Option<(&[Type], &[Type])> {
-        match module.type_data(self.function_type(module))? {
-            TypeData::Function { params, results } => Some((params, results)),
-            _ => None,
-        }
+        module.params_and_results(self.function_type(module))
     }
 }
 
@@ -154,13 +149,7 @@ fn parse_func(p: &mut Parser, state: &mut OpState) -> ParseResult<()> {
             .push((VISIBILITY, Attr::String(p.module.symbol(visibility))));
     }
     state.attrs.push((SYMBOL_NAME, Attr::String(p.symbol()?)));
-    let mut args = parse_annotated(p, state, ARG_ATTRS, |p| {
-        if p.at("%") {
-            p.argument()
-        } else {
-            Ok(("", p.ty()?))
-        }
-    })?;
+    let mut args = parse_annotated(p, state, ARG_ATTRS, Parser::parameter)?;
     let results = match p.eat("->") {
         true if p.at("(") => parse_annotated(p, state, RESULT_ATTRS, Parser::ty)?,
         true => vec![p.ty()?],
@@ -214,7 +203,7 @@ fn print_call(p: &mut Printer, op: Op) {
     p.write(")");
     p.attr_dict(op, &[CALLEE], false);
     p.write(" : ");
-    p.function_type(&m.types_of(m.operands(op)), &m.types_of(m.results(op)));
+    p.signature_of(op);
 }
 
 fn parse_call(p: &mut Parser, state: &mut OpState) -> ParseResult<()> {

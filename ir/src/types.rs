@@ -232,6 +232,14 @@ impl Module {
         })
     }
 
+    /// What [`Self::function_type`] was given, or `None` for any other type.
+    pub fn params_and_results(&self, ty: Type) -> Option<(&[Type], &[Type])> {
+        match self.type_data(ty)? {
+            TypeData::Function { params, results } => Some((params, results)),
+            _ => None,
+        }
+    }
+
     /// This module's name for `ty` of `source`.
     pub fn import_type(&mut self, source: &Module, ty: Type) -> Type {
         let Some(mut data) = source.type_data(ty).cloned() else {

@@ -5,7 +5,6 @@ use kiln_ir::def::{DenseI32, Many, SymbolName, SymbolRef};
 use kiln_ir::text::{ParseResult, Parser, Printer};
 use kiln_ir::{
     Attr, AttrData, Block, Builder, Effect, Module, Name, Op, OpState, Symbol, SymbolTable, Type,
-    TypeData,
 };
 
 use super::{DIALECT, Data, OpIndex, Pointer, is_data, require, require_types};
@@ -95,10 +94,7 @@ impl Func {
     }
 
     fn types(self, module: &Module) -> Option<(&[Type], &[Type])> {
-        match module.type_data(self.function_type(module))? {
-            TypeData::Function { params, results } => Some((params, results)),
-            _ => None,
-        }
+        module.params_and_results(self.function_type(module))
     }
 
     pub fn param_types(self, module: &Module) -> &[Type] {
@@ -223,13 +219,7 @@ fn print_func(p: &mut Printer, op: Op) {
 
 fn parse_func(p: &mut Parser, state: &mut OpState) -> ParseResult<()> {
     state.attrs.push((SYMBOL_NAME, Attr::String(p.symbol()?)));
-    let args = p.delimited("(", ")", |p| {
-        if p.at("%") {
-            p.argument()
-        } else {
-            Ok(("", p.ty()?))
-        }
-    })?;
+    let args = p.delimited("(", ")", Parser::parameter)?;
     let results = if p.eat("->") {
         p.result_types()?
     } else {

@@ -144,7 +144,7 @@ fn print_gep(p: &mut Printer, op: Op) {
     p.write("]");
     p.attr_dict(op, &[RAW_INDICES, ELEM_TYPE, NO_WRAP], false);
     p.write(" : ");
-    p.function_type(&m.types_of(m.operands(op)), &[m.ty(gep.result(m))]);
+    p.signature_of(op);
     p.write(", ");
     p.ty(gep.elem_type(m));
 }

@@ -313,6 +313,15 @@ impl<'t> Parser<'t> {
         Ok((name, ty))
     }
 
+    /// An [argument](Self::argument), or as in a declaration a type alone, with an empty name.
+    pub fn parameter(&mut self) -> ParseResult<(&'t str, Type)> {
+        if self.at("%") {
+            self.argument()
+        } else {
+            Ok(("", self.ty()?))
+        }
+    }
+
     /// `{ … }`, whose entry block has `entry_args` if the op has named any.
     pub fn region(&mut self, entry_args: &[(&'t str, Type)]) -> ParseResult<Region> {
         let start = self.mark();

@@ -3,7 +3,7 @@
 use kiln_ir::builtin::SYMBOL_NAME;
 use kiln_ir::def::{Any, EnumAttr, Many, Maybe, SEGMENT_SIZES, SymbolName, SymbolRef};
 use kiln_ir::text::{ParseResult, Parser, Printer};
-use kiln_ir::{Attr, AttrData, Block, Module, Name, Op, OpState, Symbol, Type, TypeData, Value};
+use kiln_ir::{Attr, AttrData, Block, Module, Name, Op, OpState, Symbol, Type, Value};
 
 use super::{DIALECT, Dictionaries, OpIndex, SymbolRefs};
 
@@ -102,10 +102,8 @@ impl NamedSequence {
 
     /// Those of the arguments, and those of the results.
     pub fn types(self, m: &Module) -> (&[Type], &[Type]) {
-        match m.type_data(self.function_type(m)) {
-            Some(TypeData::Function { params, results }) => (params, results),
-            _ => (&[], &[]),
-        }
+        m.params_and_results(self.function_type(m))
+            .unwrap_or_default()
     }
 
     fn attrs_of(self, m: &Module, argument: usize) -> Option<Attr> {
@@ -167,11 +165,7 @@ fn parse_named_sequence(p: &mut Parser, state: &mut OpState) -> ParseResult<()> 
     state.attrs.push((SYMBOL_NAME, Attr::String(p.symbol()?)));
     let (mut arg_attrs, mut has_attrs) = (Vec::new(), false);
     let args = p.delimited("(", ")", |p| {
-        let arg = if p.at("%") {
-            p.argument()?
-        } else {
-            ("", p.ty()?)
-        };
+        let arg = p.parameter()?;
         let attrs = if p.at("{") {
             p.dictionary(None)?
         } else {
