@@ -60,7 +60,8 @@ impl Lowering<'_> {
             FenceKind::Read => Builtin::ReadMemFence,
             FenceKind::Write => Builtin::WriteMemFence,
             FenceKind::Device | FenceKind::Total => {
-                // This costs x86 no instruction, and there no access passes an atomic update.
+                // On x86 an acquire-release fence costs no instruction. It is enough for `Device`,
+                // because there no access passes an atomic update.
                 let order = match self.is_host() && kind == FenceKind::Device {
                     true => AtomicOrdering::AcqRel,
                     false => AtomicOrdering::SeqCst,
@@ -87,11 +88,7 @@ impl Lowering<'_> {
         let Some((name, _)) = function.filter(|_| !self.is_host()) else {
             return Err(self.misplaced(op.0));
         };
-        let behaviour = Behaviour {
-            memory: MemoryAccess::None,
-            convergent: false,
-        };
-        let result = self.call_external((*name).into(), &[pointer], Some(ty), behaviour)?;
+        let result = self.call_external((*name).into(), &[pointer], Some(ty), Behaviour::PURE)?;
         Ok(result.expect("a result was asked for"))
     }
 

@@ -27,6 +27,10 @@ impl Behaviour {
         memory: MemoryAccess::None,
         convergent: false,
     };
+    pub const WRITES: Behaviour = Behaviour {
+        memory: MemoryAccess::ReadWrite,
+        convergent: false,
+    };
 }
 
 pub(super) fn called_functions(m: &Module) -> FxHashSet<Symbol> {
@@ -129,11 +133,7 @@ impl Lowering<'_> {
             // No C identifier has a dot, so this is a function of the runtime's.
             None if self.is_host() && self.src.str(name).starts_with("kiln.") => {
                 let result = self.types(&self.src.types_of(op.results(self.src)))?.pop();
-                let behaviour = Behaviour {
-                    memory: MemoryAccess::ReadWrite,
-                    convergent: false,
-                };
-                self.call_external(self.src.str(name).into(), args, result, behaviour)
+                self.call_external(self.src.str(name).into(), args, result, Behaviour::WRITES)
             }
             None => {
                 let name = self.src.str(name);

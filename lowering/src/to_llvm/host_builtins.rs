@@ -3,7 +3,7 @@
 use kiln_dialects::builtin::{Base, HostForm, Intrinsic, SleefFunction};
 use kiln_dialects::cir::CallBuiltin;
 use kiln_dialects::llvm::{Build, CallIntrinsic, ShuffleVector};
-use kiln_dialects::target::{Target, VectorIsa};
+use kiln_dialects::target::VectorIsa;
 use kiln_ir::{Type, Value};
 
 use super::functions::Behaviour;
@@ -55,7 +55,7 @@ impl Lowering<'_> {
 
     /// Only the host's register allocator and block layout want the hint.
     pub(super) fn unlikely(&mut self, condition: Value) -> Value {
-        if !matches!(self.target, Target::Host(_)) {
+        if !self.is_host() {
             return condition;
         }
         let usual = self.zero(Type::I1);

@@ -2,17 +2,12 @@
 
 use kiln_dialects::builtin::Builtin;
 use kiln_dialects::host::PRINTF_SYMBOL;
-use kiln_dialects::llvm::{self, Build, MemoryAccess, NoWrap};
+use kiln_dialects::llvm::{self, Build, NoWrap};
 use kiln_dialects::printf::widened_lanes;
-use kiln_ir::{Type, TypeData, Value};
+use kiln_ir::{Type, Value};
 
 use super::functions::Behaviour;
 use super::{Lowered, Lowering};
-
-const PRINTS: Behaviour = Behaviour {
-    memory: MemoryAccess::ReadWrite,
-    convergent: false,
-};
 
 impl Lowering<'_> {
     pub(super) fn printf(&mut self, args: &[Value]) -> Lowered<Option<Value>> {
@@ -28,12 +23,8 @@ impl Lowering<'_> {
 
     fn declare_printf(&mut self, format: Type) -> Lowered<llvm::Func> {
         let name = Builtin::Printf.name().into();
-        let callee = self.declare_external(name, &[format], Some(Type::I32), PRINTS)?;
-        let variadic = self.b.intern_type(TypeData::LlvmFunction {
-            result: Type::I32,
-            params: vec![format],
-            variadic: true,
-        });
+        let callee = self.declare_external(name, &[format], Some(Type::I32), Behaviour::WRITES)?;
+        let variadic = llvm::function_type(&mut self.b, &[format], Some(Type::I32), true);
         callee.set_function_type(&mut self.b, variadic);
         Ok(callee)
     }
@@ -54,7 +45,7 @@ impl Lowering<'_> {
             PRINTF_SYMBOL.into(),
             &[format, array, count],
             Some(Type::I32),
-            PRINTS,
+            Behaviour::WRITES,
         )
     }
 }
