@@ -5,6 +5,7 @@
 //!
 //! Internal to Kiln: this interface may change in any release.
 
+mod atomic;
 mod binary;
 mod builtins;
 mod fill;

@@ -120,15 +120,6 @@ impl Function<'_, '_> {
         self.code.start_block(rest);
     }
 
-    /// Raises the module's version to `version`, if the options allow that.
-    pub(super) fn allow_version(&mut self, version: Version) -> bool {
-        let allowed = version <= self.program.options.highest_version;
-        if allowed {
-            self.code.writer.require_version(version);
-        }
-        allowed
-    }
-
     /// Passes `args` from the current block to `target`, and gives that block's label.
     fn edge(&mut self, target: Block, args: &[Value]) -> Outcome<Id> {
         for (&param, &arg) in self.module.args(target).iter().zip(args) {

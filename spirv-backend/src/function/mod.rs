@@ -21,7 +21,7 @@ use crate::binary::{Code, Ty, Val, Writer};
 use crate::builtins::Argument;
 use crate::global::attr_constant;
 use crate::program::{Needs, Program};
-use crate::{Located, Outcome};
+use crate::{Located, Outcome, Version};
 
 struct Function<'a, 'm> {
     module: &'m Module,
@@ -111,6 +111,15 @@ impl Function<'_, '_> {
             val: self.val(value)?,
             known: self.module.constant_int(value).map(zero_extend),
         })
+    }
+
+    /// Raises the module's version to `version`, if the options allow that.
+    fn allow_version(&mut self, version: Version) -> bool {
+        let allowed = version <= self.program.options.highest_version;
+        if allowed {
+            self.code.writer.require_version(version);
+        }
+        allowed
     }
 
     fn translate(&mut self, op: Op) -> Outcome<()> {
