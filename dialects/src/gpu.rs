@@ -1,4 +1,4 @@
-//! The GPUs that Kiln makes machine-specific code for.
+//! The GPUs that Kiln makes machine-specific code for, and the facts that a device's code may assume.
 
 use std::fmt;
 use std::str::FromStr;

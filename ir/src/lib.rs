@@ -1,7 +1,7 @@
 //! Operations, types, attributes, diagnostics and their text form.
 //!
 //! A [`Module`] owns everything in index-based arenas. Ops are declared with [`ops!`] and
-//! gathered with [`dialect!`]; this crate knows no op but `builtin.module`.
+//! gathered with [`dialect!`]; this crate knows only the two ops of [`builtin`].
 //!
 //! Internal to Kiln: this interface may change in any release.
 

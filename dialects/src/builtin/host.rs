@@ -99,7 +99,6 @@ impl Builtin {
             }
             Host::Integer(signed, _) if element.is_integer() => signed.map(HostForm::Intrinsic),
             Host::Sleef(function) if is_native_float => Some(HostForm::Sleef(function)),
-
             _ => None,
         }
     }

@@ -13,13 +13,14 @@ mod memory;
 mod vector;
 mod work_item;
 
+use kiln_ir::{Attr, Builder, Module, Name, Type, Value};
+
 pub use arithmetic::*;
 pub use build::Build;
 pub use control::*;
 pub use evaluate::*;
 pub use fold::is_poison;
 pub use function::*;
-use kiln_ir::{Attr, Builder, Module, Name, Type, Value};
 pub use memory::*;
 pub use vector::*;
 pub use work_item::*;

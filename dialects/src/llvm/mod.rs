@@ -22,6 +22,8 @@ mod patterns;
 mod pointer;
 mod target;
 
+use kiln_ir::{Module, Op, OpDef, OpHandle, Type, TypeData, TypeKind};
+
 pub use aggregate::*;
 pub use arithmetic::*;
 pub use atomic::*;
@@ -33,7 +35,6 @@ pub use control::*;
 pub use flags::*;
 pub use function::*;
 pub use global::*;
-use kiln_ir::{Module, Op, OpDef, OpHandle, Type, TypeData, TypeKind};
 pub use loop_hints::*;
 pub use memory::*;
 pub use params::ParamAttrs;

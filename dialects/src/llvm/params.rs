@@ -49,11 +49,6 @@ impl ParamAttrs {
         module.set_attr(op, ARG_ATTRS, list);
     }
 
-    pub fn attach_to_result(self, module: &mut Module, op: Op) {
-        let list = list_attr(module, vec![self.entries()]);
-        module.set_attr(op, RES_ATTRS, list);
-    }
-
     fn read(entries: &[NamedAttr]) -> ParamAttrs {
         let get = |key| {
             entries

@@ -5,9 +5,10 @@ mod control;
 mod queries;
 mod rewrites;
 
-pub use control::*;
 use kiln_ir::def::{AttrKind, AttrShape, AttrSyntax};
 use kiln_ir::{Attr, AttrData, Module};
+
+pub use control::*;
 pub use queries::*;
 pub use rewrites::*;
 
