@@ -1,8 +1,10 @@
 //! The text form, which is MLIR's.
 
 mod format;
+mod nesting;
 mod parse_attr;
 mod parse_op;
+mod parse_type;
 mod parser;
 mod print_attr;
 mod printer;
