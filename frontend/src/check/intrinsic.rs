@@ -19,6 +19,7 @@ pub enum Intrinsic {
     IsConstant,
     ShuffleVector,
     CopyBytes,
+    FillBytes,
     /// A promise to the optimiser.
     Nothing,
     /// An OpenCL built-in on operands of one type, and the type of the result.
@@ -43,7 +44,8 @@ pub fn intrinsic(name: &str) -> Option<Intrinsic> {
         "constant_p" => Intrinsic::IsConstant,
         "assume" | "unreachable" => Intrinsic::Nothing,
         "shufflevector" => Intrinsic::ShuffleVector,
-        "memcpy" | "memset" => Intrinsic::CopyBytes,
+        "memcpy" => Intrinsic::CopyBytes,
+        "memset" => Intrinsic::FillBytes,
         "clz" | "ctz" | "popcount" => on(name, Scalar::UInt, Scalar::Int)?,
         "clzl" | "ctzl" | "popcountl" | "clzll" | "ctzll" | "popcountll" => {
             on(name.trim_end_matches('l'), Scalar::ULong, Scalar::Int)?
@@ -93,7 +95,15 @@ impl Checker<'_> {
             (Intrinsic::ShuffleVector, &[first, second, ref picks @ ..]) => {
                 self.shuffle_vector([first, second], picks, span)
             }
-            (Intrinsic::CopyBytes, &[to, from, size]) => self.copy_bytes(to, from, size, span),
+            (Intrinsic::CopyBytes, &[to, from, size]) => {
+                match self.byte_operand(size, Scalar::Size, u64::MAX, span) {
+                    Some(size) => self.copy_bytes(to, from, size, span),
+                    None => self.invalid(span),
+                }
+            }
+            (Intrinsic::FillBytes, &[to, byte, size]) => self
+                .fill_bytes(to, byte, size, span)
+                .unwrap_or_else(|| self.invalid(span)),
             (Intrinsic::Nothing, [] | [_]) => {
                 let zero = self.integer(0, Scalar::Int, span);
                 self.convert(zero, Kind::Void.into())
@@ -152,25 +162,27 @@ impl Checker<'_> {
         self.after_effects(&[kept[0].0, kept[1].0], result)
     }
 
-    /// `__builtin_memcpy` or, if `from` is a number, `__builtin_memset`.
-    fn copy_bytes(&mut self, to: ExprId, mut from: ExprId, size: ExprId, span: Span) -> ExprId {
-        let (size, byte) = (
-            self.tree.constant(size).map(|size| size.bits),
-            self.tree.constant(from),
-        );
-        let is_fill = self.ty(from).is_integer();
-        let Some(size) = size.filter(|&size| !is_fill || byte.is_some() && size <= MOST_FILLED)
-        else {
-            self.unsupported(
-                span,
-                "copying or filling memory with operands that are not small constants",
-            );
-            return self.invalid(span);
-        };
-        if let Some(byte) = byte {
-            let table = self.string(vec![byte.bits as u8; size as usize], span);
-            from = self.value(table);
+    /// The value of a size or a byte to fill with, or `None` after an error.
+    fn byte_operand(&mut self, value: ExprId, to: Scalar, most: u64, span: Span) -> Option<u64> {
+        let value = self.assigned(value, to.into());
+        let known = self.tree.constant(value).map(|constant| constant.bits);
+        let known = known.filter(|&bits| bits <= most);
+        if known.is_none() && !self.ty(value).is_invalid() {
+            let what = "copying or filling memory with operands that are not small constants";
+            self.unsupported(span, what);
         }
+        known
+    }
+
+    fn fill_bytes(&mut self, to: ExprId, byte: ExprId, size: ExprId, span: Span) -> Option<ExprId> {
+        let byte = self.byte_operand(byte, Scalar::Int, u64::MAX, span)?;
+        let size = self.byte_operand(size, Scalar::Size, MOST_FILLED, span)?;
+        let table = self.string(vec![byte as u8; size as usize], span);
+        let from = self.value(table);
+        Some(self.copy_bytes(to, from, size, span))
+    }
+
+    fn copy_bytes(&mut self, to: ExprId, from: ExprId, size: u64, span: Span) -> ExprId {
         let (keep, to) = self.remember(to);
         let [target, source] = [to, from].map(|pointer| self.bytes_at(pointer, size, span));
         let copy = self.add(ExprKind::Assign(target, source), self.ty(target), span);

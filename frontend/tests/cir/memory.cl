@@ -37,3 +37,6 @@ __attribute__((overloadable)) int which(int a) { return 1; }
 __attribute__((overloadable)) int which(float a) { return 2; } // CHECK: cir.func @which.1(%: f32)
 int use(short a) { return which(1.f) + which(a); }             // CHECK: cir.call @which.1(
                                                                // CHECK: cir.call @which(
+// -----
+// The byte and the size are converted as any arguments are.
+void filled(global int *p) { __builtin_memset(p, 65.0f, 3.0f); } // CHECK: "AAA"

@@ -63,3 +63,8 @@ int own(int n) { return own(n) + own(n); } // expected-error {{recursion: `own` 
 int absent(void);
 extern constant int elsewhere; // expected-error {{`elsewhere` is used, but never defined}}
 int caller(void) { return absent() + elsewhere; } // expected-error {{`absent` is declared, but never defined}}
+// -----
+void bytes(global int *to, global int *from) {
+    __builtin_memcpy(to, 1, 4); // expected-error {{`int` is not a pointer}}
+    __builtin_memset(to, from, 4); // expected-error {{cannot convert `global int *` to `int`}}
+}
