@@ -28,6 +28,19 @@ pub struct OpenSwitch {
     default: Option<Span>,
 }
 
+impl OpenSwitch {
+    /// Gives the place of an earlier case that has one of these values.
+    fn add_range(&mut self, low: i128, high: i128, span: Span) -> Option<Span> {
+        if low > high {
+            return None;
+        }
+        let below = self.ranges.range(..=high).next_back();
+        let overlap = below.and_then(|(_, &(end, span))| (end >= low).then_some(span));
+        self.ranges.insert(low, (high, span));
+        overlap
+    }
+}
+
 #[derive(Default)]
 pub struct Jumps {
     constructs: Vec<Construct>,
@@ -184,11 +197,7 @@ impl Checker<'_> {
             Some((low, high)) => {
                 let [low, high] =
                     [low, high].map(|value| Constant::from_bits(scalar, value as u64));
-                let below = switch.ranges.range(..=high.integer()).next_back();
-                let overlap = below
-                    .filter(|(_, (end, _))| *end >= low.integer())
-                    .map(|(_, &(_, span))| span);
-                switch.ranges.insert(low.integer(), (high.integer(), span));
+                let overlap = switch.add_range(low.integer(), high.integer(), span);
                 (LabelKind::Case(low, high), overlap)
             }
         };

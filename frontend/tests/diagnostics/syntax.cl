@@ -26,6 +26,7 @@ void jumps(int x) {
     case 1:; // expected-error {{not in a `switch`}}
     switch (x) {
     case 1 ... 4:
+    case 2 ... 1:
     case 2: // expected-error {{already has this case}}
     default:
     default: // expected-error {{already has this case}}
