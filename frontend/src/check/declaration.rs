@@ -248,7 +248,9 @@ impl Checker<'_> {
         let id = match self.scopes.linked.get(&name.symbol) {
             Some(&Entity::Variable(id)) if is_linked => {
                 let previous = &mut self.tree.variables[id];
-                if !self.tree.types.compatible(previous.ty, declaration.ty) {
+                let is_valid = !previous.ty.is_invalid() && !declaration.ty.is_invalid();
+                let is_moved = is_valid && previous.ty.space != declaration.ty.space;
+                if is_moved || !self.tree.types.compatible(previous.ty, declaration.ty) {
                     let span = previous.span;
                     self.redefinition(name, span, "declared again with another type");
                 } else if self.tree.types.layout(previous.ty).is_none() {

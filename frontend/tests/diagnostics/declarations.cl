@@ -50,3 +50,7 @@ constant struct Empty empty = 1; // expected-error {{cannot convert `int` to `st
 void sparse(void) {
     char text[][40] = { "a string that is long enough to be a table", [1 << 30] = "" }; // expected-error {{too large}} expected-warning {{cut to fit}}
 }
+// -----
+// OPTIONS: -cl-std=CL2.0
+extern constant int moved[];
+global int moved[2] = { 1, 2 }; // expected-error {{`moved` is declared again with another type}}
