@@ -6,6 +6,7 @@
 mod atomic;
 mod call;
 mod conversion;
+mod cursor;
 mod declaration;
 mod evaluate;
 mod function;
@@ -24,8 +25,8 @@ mod tag;
 use kiln_ir::{AddressSpace, Diagnostic, Span};
 
 pub use self::call::wrong_count;
+pub use self::cursor::Cursor;
 pub use self::declaration::{Attributes, Declaration, Name, StorageClass};
-pub use self::initialiser::Cursor;
 pub use self::intrinsic::is_compiler_builtin;
 pub use self::jump::Construct;
 pub use self::scope::Entity;

@@ -7,8 +7,10 @@ mod attribute;
 mod declaration;
 mod expression;
 mod initialiser;
+mod pragma;
 mod specifier;
 mod statement;
+mod tag;
 mod usage;
 
 use kiln_dialects::llvm::LoopHints;

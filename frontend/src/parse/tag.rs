@@ -1,0 +1,100 @@
+//! The tags and bodies of structs, unions and enums.
+
+use super::{Parse, Parser};
+use crate::check::{Attributes, Members, Name, TagKind};
+use crate::names::Symbol;
+use crate::token::Punct;
+use crate::types::{Kind, Type};
+
+impl Parser<'_> {
+    pub(super) fn tagged(&mut self, kind: TagKind) -> Parse<Type> {
+        let mut attributes = Attributes::default();
+        self.attributes(&mut attributes)?;
+        let name = if self.at(Punct::LeftBrace) || self.at(Punct::Colon) {
+            Name {
+                symbol: Symbol::EMPTY,
+                span: self.peek().span,
+            }
+        } else {
+            self.name()?
+        };
+        let has_base =
+            kind == TagKind::Enum && self.at(Punct::Colon) && self.starts_type(self.peek_at(1));
+        let base = (has_base && self.eat(Punct::Colon))
+            .then(|| self.specifiers())
+            .transpose()?;
+        let ty = self.check.tag(
+            kind,
+            name,
+            self.at(Punct::LeftBrace) || self.at(Punct::Semicolon),
+        );
+        if !self.eat(Punct::LeftBrace) {
+            return Ok(ty);
+        }
+        if kind == TagKind::Enum {
+            let range = self.nested(Self::enumerators)?;
+            self.attributes(&mut attributes)?;
+            return Ok(self.check.complete_enum(
+                ty,
+                name,
+                range,
+                attributes.packed,
+                base.map(|base| base.ty),
+            ));
+        }
+        let (mut members, pack) = (Members::default(), self.pack);
+        while !self.at(Punct::RightBrace) && !self.is_finished() {
+            self.recovering(|this| this.nested(|this| this.member_declaration(&mut members)));
+        }
+        self.expect(Punct::RightBrace)?;
+        self.attributes(&mut attributes)?;
+        self.check
+            .complete_record(ty, name, members, attributes, pack);
+        Ok(ty)
+    }
+
+    fn member_declaration(&mut self, members: &mut Members) -> Parse<()> {
+        if self.eat(Punct::Semicolon) || self.pragma()? || self.static_assertion()? {
+            return Ok(());
+        }
+        let shared = self.specifiers()?;
+        if self.eat(Punct::Semicolon) {
+            if matches!(shared.ty.kind, Kind::Record(id) if self.check.tree.types.records[id].name == Symbol::EMPTY)
+            {
+                self.check.add_member(members, shared);
+            }
+            return Ok(());
+        }
+        loop {
+            let member = self.object_declarator(shared)?;
+            if self.at(Punct::Colon) {
+                return self.fail(self.peek().span, "OpenCL C has no bit-fields");
+            }
+            if member.name.symbol == Symbol::EMPTY {
+                return self.expected("a name");
+            }
+            self.check.add_member(members, member);
+            if !self.eat(Punct::Comma) {
+                return self.expect_semicolon();
+            }
+        }
+    }
+
+    /// Reads through the closing brace, and gives the range of the values and zero.
+    fn enumerators(&mut self) -> Parse<(i128, i128)> {
+        let (mut value, mut range) = (0, (0, 0));
+        loop {
+            let name = self.name()?;
+            self.attributes(&mut Attributes::default())?;
+            if self.eat(Punct::Equal) {
+                value = self.constant_expression("an enumerator")?;
+            }
+            self.check.enumerator(name, value);
+            range = (value.min(range.0), value.max(range.1));
+            value += 1;
+            if !self.eat(Punct::Comma) || self.at(Punct::RightBrace) {
+                return self.expect(Punct::RightBrace).map(|()| range);
+            }
+        }
+    }
+}
