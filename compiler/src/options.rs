@@ -148,11 +148,11 @@ impl Options {
     pub fn with(&self, defines: &[String]) -> Options {
         let mut options = self.clone();
         for define in defines {
-            let is_other = |text: &str| macro_name(text) != macro_name(define);
+            let is_same = |text: &str| macro_name(text) == macro_name(define);
             let (macros, args) = (&mut options.frontend.macros, &mut options.args);
-            macros.retain(|option| !matches!(option, MacroOption::Define(old) if !is_other(old)));
+            macros.retain(|option| !matches!(option, MacroOption::Define(old) if is_same(old)));
             macros.push(MacroOption::Define(define.clone()));
-            args.retain(|arg| arg.strip_prefix("-D").is_none_or(is_other));
+            args.retain(|arg| !arg.strip_prefix("-D").is_some_and(is_same));
             args.push(format!("-D{define}"));
         }
         options

@@ -7,8 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use kiln_dialects::cir::Global;
 use kiln_dialects::gpu::GpuArch;
-use kiln_dialects::host::LaunchHints;
-use kiln_dialects::host::Variables;
+use kiln_dialects::host::{LaunchHints, Variables};
 use kiln_dialects::signature::KernelSignature;
 use kiln_dialects::target::{AddressBits, Target, VectorIsa};
 use kiln_frontend::{Compiled, Refusal};

@@ -89,3 +89,9 @@ impl Diagnostics {
         Report::new(sources, explained)
     }
 }
+
+/// The message for a call of a function or macro with too few or too many arguments.
+pub fn wrong_count(callee: &str, expected: usize, given: usize) -> String {
+    let plural = if expected == 1 { "" } else { "s" };
+    format!("{callee} takes {expected} argument{plural}, not {given}")
+}

@@ -3,7 +3,6 @@
 use kiln_checker::{Plan, SourceLine};
 use kiln_dialects::cir;
 use kiln_dialects::host::LaunchFacts;
-
 use kiln_ir::{Module, Report, SourceMap, Span};
 use kiln_optimizer::instrument;
 

@@ -147,16 +147,6 @@ impl Checker<'_> {
         self.after_effects(options, call)
     }
 
-    /// `last`, after those of `values` that are not constants.
-    pub(super) fn after_effects(&mut self, values: &[ExprId], last: ExprId) -> ExprId {
-        values
-            .iter()
-            .rfold(last, |rest, &value| match self.tree.constant(value) {
-                Some(_) => rest,
-                None => self.comma(value, rest),
-            })
-    }
-
     pub(super) fn is_within_group(&self, scope: ExprId) -> bool {
         let scope = self.tree.constant(scope);
         scope.is_some_and(|scope| matches!(scope.bits, WORK_ITEM | SUB_GROUP | WORK_GROUP))

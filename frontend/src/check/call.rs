@@ -14,17 +14,13 @@ use super::groups::GroupFunction;
 use super::intrinsic::{Intrinsic, intrinsic};
 use super::spaces::SpaceFunction;
 use super::{Checker, Entity, Name};
+use crate::diagnostics::wrong_count;
 use crate::extensions;
 use crate::tree::{ExprId, ExprKind, FunctionId, OverloadId};
 use crate::types::{Handle, Kind, Qualifiers, Scalar, Type};
 
 /// The overload that each list of argument types has picked.
 pub type Resolved = FxHashMap<(builtin::Name, SmallVec<[CType; 4]>), OverloadId>;
-
-pub fn wrong_count(callee: &str, expected: usize, given: usize) -> String {
-    let plural = if expected == 1 { "" } else { "s" };
-    format!("{callee} takes {expected} argument{plural}, not {given}")
-}
 
 /// A function whose types the table of built-ins cannot describe.
 enum Special {
@@ -69,15 +65,10 @@ impl Checker<'_> {
         }
         let entity = self.lookup(callee.symbol);
         let name = self.names.get(callee.symbol);
+        let has_invalid = arguments.iter().any(|&value| self.ty(value).is_invalid());
         match entity {
             Some(Entity::Unknown) => self.invalid(span),
-            Some(_)
-                if arguments
-                    .iter()
-                    .any(|&argument| self.ty(argument).is_invalid()) =>
-            {
-                self.invalid(span)
-            }
+            Some(_) if has_invalid => self.invalid(span),
             Some(Entity::Function(id)) if self.tree.functions[id].is_overloadable => {
                 self.call_overloaded(id, arguments, span)
             }
@@ -88,13 +79,7 @@ impl Checker<'_> {
             Some(Entity::Builtin(name)) => self.call_builtin(name, arguments, span),
             Some(_) => self.error(callee.span, format!("`{name}` is not a function")),
             None => match Special::named(name) {
-                Some(_)
-                    if arguments
-                        .iter()
-                        .any(|&argument| self.ty(argument).is_invalid()) =>
-                {
-                    self.invalid(span)
-                }
+                Some(_) if has_invalid => self.invalid(span),
                 Some(Special::Intrinsic(intrinsic)) => {
                     self.call_intrinsic(intrinsic, arguments, span)
                 }

@@ -223,9 +223,15 @@ impl Checker<'_> {
     ) -> StmtKind {
         let tree = &mut self.tree;
         let is_case = |&&id: &&StmtId| matches!(tree.stmts[id].kind, StmtKind::Label(_));
-        let is_named = |mark: &Mark| matches!(*mark, Mark::Label(id) if matches!(tree.labels[id].kind, LabelKind::Named));
-        let is_flat = !tree.marks[mark as usize..].iter().any(is_named)
-            && matches!(&tree.stmts[body].kind, StmtKind::Block(list) if list.iter().filter(is_case).count() == cases.len());
+        let is_named = |mark: &Mark| match *mark {
+            Mark::Label(id) => matches!(tree.labels[id].kind, LabelKind::Named),
+            _ => false,
+        };
+        let has_cases_on_top = match &tree.stmts[body].kind {
+            StmtKind::Block(list) => list.iter().filter(is_case).count() == cases.len(),
+            _ => false,
+        };
+        let is_flat = has_cases_on_top && !tree.marks[mark as usize..].iter().any(is_named);
         if !is_flat {
             // Then each case is a label like any other, to which the switch jumps.
             cases

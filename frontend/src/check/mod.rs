@@ -24,7 +24,6 @@ mod tag;
 
 use kiln_ir::{AddressSpace, Diagnostic, Span};
 
-pub use self::call::wrong_count;
 pub use self::cursor::Cursor;
 pub use self::declaration::{Attributes, Declaration, Name, StorageClass};
 pub use self::intrinsic::is_compiler_builtin;

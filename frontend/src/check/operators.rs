@@ -398,4 +398,14 @@ impl Checker<'_> {
             self.span(left).to(self.span(right)),
         )
     }
+
+    /// `last`, after those of `values` that are not constants.
+    pub(super) fn after_effects(&mut self, values: &[ExprId], last: ExprId) -> ExprId {
+        values
+            .iter()
+            .rfold(last, |rest, &value| match self.tree.constant(value) {
+                Some(_) => rest,
+                None => self.comma(value, rest),
+            })
+    }
 }

@@ -115,21 +115,20 @@ impl Emitter<'_> {
 
     /// `name` if it is free, and else with a number that no C name can have.
     fn unique_name(&mut self, name: Symbol) -> String {
-        let mut text = if name == Symbol::EMPTY {
-            "literal."
+        let is_unnamed = name == Symbol::EMPTY;
+        let stem = if is_unnamed {
+            "literal"
         } else {
             self.names.get(name)
-        }
-        .to_owned();
-        if let Some(part) = self.options.part {
-            text = format!(
-                "{}.{part}.{}",
-                text.trim_end_matches('.'),
-                self.used_names.len()
-            );
-        } else if name == Symbol::EMPTY || self.used_names.contains(&self.b.symbol(&text)) {
-            text = format!("{}.{}", text.trim_end_matches('.'), self.used_names.len());
-        }
+        };
+        let number = self.used_names.len();
+        let text = match self.options.part {
+            Some(part) => format!("{stem}.{part}.{number}"),
+            None if is_unnamed || self.used_names.contains(&self.b.symbol(stem)) => {
+                format!("{stem}.{number}")
+            }
+            None => stem.to_owned(),
+        };
         self.used_names.insert(self.b.symbol(&text));
         text
     }

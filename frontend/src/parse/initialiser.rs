@@ -127,7 +127,10 @@ impl Parser<'_> {
         repeats: u64,
     ) -> Parse<()> {
         let (own, size) = (first..parts.list.len(), self.check.tree.types.size(element));
-        let is_constant = |&(_, part): &(u64, Part)| !matches!(part, Part::Value(value) if !self.check.is_constant(value));
+        let is_constant = |&(_, part): &(u64, Part)| match part {
+            Part::Value(value) => self.check.is_constant(value),
+            Part::Zeros(_) => true,
+        };
         if !parts.list[own.clone()].iter().all(is_constant) {
             return self.unsupported("a range of elements with a value that is not constant");
         }

@@ -59,7 +59,8 @@ impl Parser<'_> {
         }
         let shared = self.specifiers()?;
         if self.eat(Punct::Semicolon) {
-            if matches!(shared.ty.kind, Kind::Record(id) if self.check.tree.types.records[id].name == Symbol::EMPTY)
+            if let Kind::Record(id) = shared.ty.kind
+                && self.check.tree.types.records[id].name == Symbol::EMPTY
             {
                 self.check.add_member(members, shared);
             }

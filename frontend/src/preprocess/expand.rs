@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::Preprocessor;
 use super::define::{Binding, Parameters, Piece, Role};
+use crate::diagnostics::wrong_count;
 use crate::lexer::Lexer;
 use crate::limits;
 use crate::names::Symbol;
@@ -179,7 +180,7 @@ impl Preprocessor<'_> {
         if arguments.len() != parameters.count {
             let what = format!("the macro `{}`", self.names.get(name.symbol));
             let least = parameters.count - usize::from(parameters.variadic);
-            let message = crate::check::wrong_count(&what, least, arguments.len());
+            let message = wrong_count(&what, least, arguments.len());
             let error = Diagnostic::error(name.span.to(close), message);
             self.diagnostics
                 .push(error.with_label(self.macros[id].span, "defined here"));
