@@ -11,13 +11,6 @@
 #define LN2_HIGH 0x1.62e42fefa4p-1
 #define LN2_LOW -0x1.8432a1b0e2634p-43
 
-//@ define within
-// `clamp` that keeps NaN.
-static double within(double x, double low, double high) {
-    x = low > x ? low : x;
-    return high < x ? high : x;
-}
-
 //@ define EXP_SHIFTER scaled_exp
 #define EXP_SHIFTER (SHIFTER + 2046.0)
 
@@ -42,7 +35,7 @@ static double scaled_exp(double r, double shifted) {
 //@ define exp_of_sum
 // e^(x + tail), for a tail that is far below 1.
 static double exp_of_sum(double x, double tail) {
-    x = within(x, -746.0, 710.0);
+    x = limit(x, -746.0, 710.0);
     double shifted = mad(x, 0x1.71547652b82fep0, EXP_SHIFTER), n = shifted - EXP_SHIFTER;
     return scaled_exp(mad(n, -LN2_HIGH, x) + mad(n, -LN2_LOW, tail), shifted);
 }
@@ -52,14 +45,14 @@ double body(double x) { return exp_of_sum(x, -0.0); }
 
 //@ exp2 : double
 double body(double x) {
-    x = within(x, -1076.0, 1025.0);
+    x = limit(x, -1076.0, 1025.0);
     double shifted = x + EXP_SHIFTER;
     return scaled_exp((x - (shifted - EXP_SHIFTER)) * LN2, shifted);
 }
 
 //@ exp10 : double
 double body(double x) {
-    x = within(x, -324.0, 309.0);
+    x = limit(x, -324.0, 309.0);
     double shifted = mad(x, 0x1.a934f0979a371p1, EXP_SHIFTER), n = shifted - EXP_SHIFTER;
     double r = mad(n, 0x1.80433b83b532ap-44, mad(n, -0x1.34413509f8p-2, x));
     return scaled_exp(r * 0x1.26bb1bbb55516p1, shifted);
@@ -89,31 +82,23 @@ static double log_of_split(double f) {
     return mad(s, mad(p, z, -f), f);
 }
 
-//@ define unless_special
-// Keeps `logarithm` for a finite x > 0, and gives the limit or NaN elsewhere.
-static double unless_special(double x, double logarithm) {
-    double at_most_zero = x == 0.0 ? -INF : QUIET_NAN;
-    logarithm = x < INF ? logarithm : x;
-    return x > 0.0 ? logarithm : at_most_zero;
-}
-
 //@ log : double
 double body(double x) {
     double e, rest = log_of_split(split_double(x, &e));
-    return unless_special(x, mad(e, LN2_HIGH, mad(e, LN2_LOW, rest)));
+    return finish_logarithm(x, mad(e, LN2_HIGH, mad(e, LN2_LOW, rest)));
 }
 
 //@ log2 : double
 double body(double x) {
     double e, rest = log_of_split(split_double(x, &e));
-    return unless_special(x, mad(rest, 0x1.71547652b82fep0, e));
+    return finish_logarithm(x, mad(rest, 0x1.71547652b82fep0, e));
 }
 
 //@ log10 : double
 double body(double x) {
     double e, rest = log_of_split(split_double(x, &e));
     double low = mad(rest, 0x1.bcb7b1526e50ep-2, e * -0x1.80433b83b532ap-44);
-    return unless_special(x, mad(e, 0x1.34413509f8p-2, low));
+    return finish_logarithm(x, mad(e, 0x1.34413509f8p-2, low));
 }
 
 //@ define precise_log
@@ -147,7 +132,7 @@ static double precise_log(double a, double *tail) {
 //@ pow : double
 double body(double x, double y) {
 #if FUSED
-    double a = fabs(x), tail, logarithm = unless_special(a, precise_log(a, &tail));
+    double a = fabs(x), tail, logarithm = finish_logarithm(a, precise_log(a, &tail));
     double product = y * logarithm;
     tail = fabs(product) < 746.0 ? fma(y, tail, fma(y, logarithm, -product)) : 0.0;
     return with_sign_of_power(x, y, exp_of_sum(product, tail));

@@ -20,7 +20,7 @@ static float scale_by_rounded(float p, float rounded) {
 
 //@ define limit
 // `clamp` that keeps NaN.
-static float limit(float x, float low, float high) {
+static T limit(T x, T low, T high) {
     x = low > x ? low : x;
     return high < x ? high : x;
 }
@@ -126,10 +126,10 @@ static float log1p_near_zero(float f) {
 
 //@ define finish_logarithm
 // Keeps `result` for a finite x > 0, and gives the limit or NaN elsewhere.
-static float finish_logarithm(float x, float result) {
-    float at_most_zero = x == 0.0f ? -INF : QUIET_NAN;
+static T finish_logarithm(T x, T result) {
+    T at_most_zero = x == 0 ? -INF : QUIET_NAN;
     result = x < INF ? result : x;
-    return x > 0.0f ? result : at_most_zero;
+    return x > 0 ? result : at_most_zero;
 }
 
 //@ log half_log : float
