@@ -5,7 +5,6 @@ use std::sync::Once;
 use inkwell::OptimizationLevel;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
-use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{
     CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
@@ -15,7 +14,7 @@ use kiln_dialects::target::VectorIsa;
 use kiln_ir::Module;
 use kiln_llvm_client::protocol::Response;
 
-use crate::{assembly, dump, load, masks};
+use crate::{assembly, dump, load, masks, run_passes};
 
 /// Kiln has already inlined, hoisted and vectorised, so this only tidies up and shapes loops.
 /// LLVM's own O2 list takes several times as long.
@@ -83,10 +82,7 @@ fn optimize(
     machine: &TargetMachine,
     splits_variables: bool,
 ) -> Result<(), String> {
-    let run = |passes: &str| {
-        let outcome = module.run_passes(passes, machine, PassBuilderOptions::create());
-        outcome.map_err(|error| error.to_string())
-    };
+    let run = |passes: &str| run_passes(module, passes, machine);
     let [early @ .., last] = STAGES;
     for stage in early {
         if splits_variables {

@@ -21,6 +21,10 @@ use std::io::{self, Read, Write};
 
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
+use inkwell::module::Module;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::TargetMachine;
+use inkwell::values::InstructionValue;
 use kiln_llvm_client::import::File;
 use kiln_llvm_client::protocol::{self, GREETING, Output, Response};
 
@@ -61,12 +65,12 @@ fn answer(context: &Context, text: &str, output: Output) -> Response {
 }
 
 /// Parses and verifies LLVM assembly.
-fn load(context: &Context, assembly: String) -> Result<inkwell::module::Module<'_>, String> {
+fn load(context: &Context, assembly: String) -> Result<Module<'_>, String> {
     let (name, bytes) = ("kiln".into(), assembly.into());
     load_file(context, File { name, bytes })
 }
 
-fn load_file(context: &Context, mut file: File) -> Result<inkwell::module::Module<'_>, String> {
+fn load_file(context: &Context, mut file: File) -> Result<Module<'_>, String> {
     // LLVM's lexer stops at a NUL just past the end of the buffer.
     let length = file.bytes.len();
     file.bytes.push(0);
@@ -80,4 +84,15 @@ fn load_file(context: &Context, mut file: File) -> Result<inkwell::module::Modul
     let module = context.create_module_from_ir(buffer).map_err(refusal)?;
     module.verify().map_err(refusal)?;
     Ok(module)
+}
+
+/// A list, so that the caller may add and erase instructions as it goes through them.
+fn instructions<'c>(module: &Module<'c>) -> Vec<InstructionValue<'c>> {
+    let blocks = module.get_functions().flat_map(|f| f.get_basic_blocks());
+    blocks.flat_map(|block| block.get_instructions()).collect()
+}
+
+fn run_passes(module: &Module, passes: &str, machine: &TargetMachine) -> Result<(), String> {
+    let outcome = module.run_passes(passes, machine, PassBuilderOptions::create());
+    outcome.map_err(|error| error.to_string())
 }

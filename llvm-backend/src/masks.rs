@@ -14,21 +14,18 @@ use inkwell::values::{
 use kiln_ir::with_stack;
 use rustc_hash::FxHashMap;
 
+use crate::instructions;
+
 type Built<T> = Result<T, BuilderError>;
 
 /// No pass but code generation may follow.
 pub fn widen<'c>(context: &'c Context, module: &Module<'c>) -> Built<()> {
-    let blocks = module
-        .get_functions()
-        .flat_map(|function| function.get_basic_blocks());
-    let instructions: Vec<InstructionValue> =
-        blocks.flat_map(|block| block.get_instructions()).collect();
     let mut widener = Widener {
         context,
         builder: context.create_builder(),
         wide: FxHashMap::default(),
     };
-    let (logic, users): (Vec<_>, Vec<_>) = instructions.into_iter().partition(is_logic);
+    let (logic, users): (Vec<_>, Vec<_>) = instructions(module).into_iter().partition(is_logic);
     let phis = logic.iter().filter_map(|&op| PhiValue::try_from(op).ok());
     let phis = phis
         .map(|phi| Ok((phi, widener.add_phi(phi)?)))

@@ -13,15 +13,11 @@ use inkwell::module::Module;
 use inkwell::types::AnyTypeEnum;
 use inkwell::values::{
     AsValueRef, BasicMetadataValueEnum, BasicValue, CallSiteValue, InstructionOpcode,
-    InstructionValue,
 };
 
-const DIVISION_ULP: f64 = 2.5;
+use crate::instructions;
 
-fn instructions<'c>(module: &Module<'c>) -> Vec<InstructionValue<'c>> {
-    let blocks = module.get_functions().flat_map(|f| f.get_basic_blocks());
-    blocks.flat_map(|block| block.get_instructions()).collect()
-}
+const DIVISION_ULP: f64 = 2.5;
 
 pub fn allow_opencl_error<'c>(context: &'c Context, module: &Module<'c>) {
     let (float, kind) = (context.f32_type(), context.get_kind_id("fpmath"));

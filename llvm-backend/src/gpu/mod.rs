@@ -16,7 +16,6 @@ use inkwell::OptimizationLevel;
 use inkwell::attributes::AttributeLoc;
 use inkwell::context::Context;
 use inkwell::module::{Linkage, Module as LlvmModule};
-use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{
     CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
@@ -27,7 +26,7 @@ use kiln_dialects::target::AddressBits;
 use kiln_ir::Module;
 use kiln_llvm_client::protocol::{GpuJob, Response};
 
-use crate::{assembly, dump, load};
+use crate::{assembly, dump, load, run_passes};
 use retarget::Kernel;
 
 /// LLVM's numbers for the calling conventions of kernels.
@@ -61,10 +60,7 @@ pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Response {
     library::link(context, &module, job.arch)?;
     export_only(context, &module, &kernels, job.arch);
 
-    let run = |passes| {
-        let outcome = module.run_passes(passes, &machine, PassBuilderOptions::create());
-        outcome.map_err(|error| error.to_string())
-    };
+    let run = |passes| run_passes(&module, passes, &machine);
     run("globaldce,always-inline")?;
     if job.optimize {
         // The whole pipeline makes relative look-up tables, with calls that are invalid for AMD's
