@@ -1,5 +1,5 @@
-// Macros that bodies of every kind share. `src/source.rs` explains the `//@` lines, and the
-// macros that describe an overload, such as `T`.
+// Macros that bodies of every kind share. `src/sections.rs` explains the `//@` lines, and
+// `src/source.rs` the macros that describe an overload, such as `T`.
 
 //@ define JOIN
 #define JOIN_TOKENS(a, b) a##b

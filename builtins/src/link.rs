@@ -196,6 +196,8 @@ impl<'m> Linker<'m> {
         let text = source(overload, self.target, format).ok_or_else(unsupported)?;
         let mut pointers = overload.params.iter().filter_map(|param| param.pointer);
         let has_generic = pointers.any(|pointer| pointer.space == AddressSpace::Generic);
+        // `get_enqueued_local_size`, which `get_max_sub_group_size` calls, differs from
+        // `get_local_size` only from OpenCL C 2.0 on.
         self.options.version = if has_generic || overload.builtin() == Builtin::GetMaxSubGroupSize {
             LanguageVersion::Cl20
         } else {

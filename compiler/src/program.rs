@@ -152,7 +152,8 @@ impl Program {
         Some(Report::new(&self.module.sources, [refusal.cause.clone()]))
     }
 
-    /// If there are any, host code takes a buffer that starts so, after the kernel's own arguments.
+    /// The initial contents of the program's variables, if it has any. Host code takes them as one
+    /// buffer, after the kernel's own arguments.
     pub fn variables(&self) -> Result<Option<&Variables>, Report> {
         Ok(self.variable_block()?.map(|block| &block.contents))
     }

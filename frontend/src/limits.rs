@@ -18,7 +18,7 @@ pub const OPS: usize = 4_000_000;
 /// One variable in `private` or `local` memory.
 pub const VARIABLE_BYTES: u64 = 64 << 20;
 pub const TYPE_BYTES: u64 = 1 << 31;
-/// A variable whose initial bytes are part of the program.
+/// All strings and static variables together, whose initial bytes are part of the program.
 pub const INITIALISED_BYTES: u64 = 64 << 20;
 /// What designators such as `[0 ... 9]` add.
 pub const REPEATED_VALUES: u64 = 1 << 20;

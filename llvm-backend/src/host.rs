@@ -27,7 +27,7 @@ const STAGES: [&str; 3] = [
     "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)",
 ];
 
-/// In instructions. Hasty code of a longer function is not optimised.
+/// In a module marked [`HASTY`], a function of more instructions than this is not optimised.
 const LONG_FUNCTION: usize = 6000;
 
 pub fn initialize() {

@@ -3,7 +3,7 @@
 //!
 //! A module is written out in LLVM's assembly language, and LLVM parses that. Its parser checks
 //! every type and works out which overload of an intrinsic a call means. The C interface does
-//! neither, and takes a wrong type as leave to crash.
+//! neither, and may crash on a wrong type.
 //!
 //! With `KILN_LLVM_DUMP=DIR` in the environment, the optimised IR and the assembly of each host
 //! object and GPU program are saved as `DIR/FUNCTION-HASH.ll` and `DIR/FUNCTION-HASH.s`.

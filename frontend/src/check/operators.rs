@@ -92,7 +92,8 @@ impl Checker<'_> {
 
     /// The usual arithmetic conversions, with OpenCL's for vectors.
     fn common_type(&self, left: ExprId, right: ExprId) -> Option<Type> {
-        // Clang refuses a constant of greater rank too, but other compilers do not, and kernels rely on that.
+        // Whether a scalar may be spread over a vector. One of greater rank may not, unless it is
+        // a constant: clang refuses that too, but other compilers do not, and kernels rely on it.
         let widens = |value: ExprId, scalar: Scalar, element: Scalar| match (
             scalar.is_float(),
             element.is_float(),

@@ -85,7 +85,7 @@ impl Emitter<'_> {
                 align,
             };
         }
-        // The checker takes the variable's name from there.
+        // `--check` finds the variable's name at the location of its allocation.
         let here = std::mem::replace(&mut self.b.location, variable.span);
         let place = self.allocate(variable.ty, align);
         self.b.location = here;

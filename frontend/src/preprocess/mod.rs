@@ -50,7 +50,7 @@ pub struct Preprocessor<'a> {
     expanding: Vec<(usize, usize)>,
     /// Holds the arguments of the calls being expanded, so that a call allocates nothing.
     arguments: Vec<Token>,
-    /// Whether a macro that expanded to nothing had a space before it.
+    /// `Token::SPACE_BEFORE` for the next token, if a macro that expanded to nothing had it.
     owed_space: u8,
     nesting: usize,
     tokens_used: usize,
@@ -142,7 +142,7 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    /// The next token, after any directives, and hidden if its macro is being expanded.
+    /// The next token, after any directives.
     #[inline]
     fn next_unexpanded(&mut self) -> Token {
         loop {

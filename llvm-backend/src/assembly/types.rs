@@ -26,7 +26,8 @@ impl<'m> Types<'m> {
         }
     }
 
-    /// Both makers number constant memory 4, and have flat pointers in place of generic ones.
+    /// The target's number for one of SPIR's address spaces. On both NVIDIA and AMD, constant memory
+    /// is 4, and generic pointers are the flat ones of space 0.
     pub fn space(&self, number: u32) -> u32 {
         match AddressSpace::from_number(number).filter(|_| self.gpu_image_type.is_some()) {
             Some(AddressSpace::Constant) => 4,

@@ -70,7 +70,7 @@ pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Response {
         } else {
             "lto-pre-link<O3>"
         })?;
-        // See the host's back end for a fault of `sroa` that this catches.
+        // This catches the fault of `sroa` that `host::compile` describes.
         let is_broken = |error| format!("LLVM's optimiser broke the module: {error}");
         module.verify().map_err(is_broken)?;
     } else if kernels.iter().any(|kernel| !kernel.handles.is_empty()) {

@@ -119,7 +119,7 @@ pub fn globals<'m>(module: &'m Module) -> Vec<Value<'m>> {
     }
 }
 
-/// Declares methods of [`Value`]. One with `if` panics unless the value has one of those classes.
+/// Declares methods of [`Value`]. One with `where` panics unless the value has one of those classes.
 macro_rules! questions {
     ($($(#[$doc:meta])* fn $name:ident($raw:ident $(, $arg:ident: $kind:ty)*) -> $answer:ty $(where $($class:ident)|+)? $body:block)*) => {
         impl<'m> Value<'m> {$(
