@@ -28,6 +28,19 @@ pub struct OpenSwitch {
     default: Option<Span>,
 }
 
+impl OpenSwitch {
+    /// Gives the place of an earlier case that has one of these values.
+    fn add_range(&mut self, low: i128, high: i128, span: Span) -> Option<Span> {
+        if low > high {
+            return None;
+        }
+        let below = self.ranges.range(..=high).next_back();
+        let overlap = below.and_then(|(_, &(end, span))| (end >= low).then_some(span));
+        self.ranges.insert(low, (high, span));
+        overlap
+    }
+}
+
 #[derive(Default)]
 pub struct Jumps {
     constructs: Vec<Construct>,
@@ -184,11 +197,7 @@ impl Checker<'_> {
             Some((low, high)) => {
                 let [low, high] =
                     [low, high].map(|value| Constant::from_bits(scalar, value as u64));
-                let below = switch.ranges.range(..=high.integer()).next_back();
-                let overlap = below
-                    .filter(|(_, (end, _))| *end >= low.integer())
-                    .map(|(_, &(_, span))| span);
-                switch.ranges.insert(low.integer(), (high.integer(), span));
+                let overlap = switch.add_range(low.integer(), high.integer(), span);
                 (LabelKind::Case(low, high), overlap)
             }
         };
@@ -214,9 +223,15 @@ impl Checker<'_> {
     ) -> StmtKind {
         let tree = &mut self.tree;
         let is_case = |&&id: &&StmtId| matches!(tree.stmts[id].kind, StmtKind::Label(_));
-        let is_named = |mark: &Mark| matches!(*mark, Mark::Label(id) if matches!(tree.labels[id].kind, LabelKind::Named));
-        let is_flat = !tree.marks[mark as usize..].iter().any(is_named)
-            && matches!(&tree.stmts[body].kind, StmtKind::Block(list) if list.iter().filter(is_case).count() == cases.len());
+        let is_named = |mark: &Mark| match *mark {
+            Mark::Label(id) => matches!(tree.labels[id].kind, LabelKind::Named),
+            _ => false,
+        };
+        let has_cases_on_top = match &tree.stmts[body].kind {
+            StmtKind::Block(list) => list.iter().filter(is_case).count() == cases.len(),
+            _ => false,
+        };
+        let is_flat = has_cases_on_top && !tree.marks[mark as usize..].iter().any(is_named);
         if !is_flat {
             // Then each case is a label like any other, to which the switch jumps.
             cases
