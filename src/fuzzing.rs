@@ -18,7 +18,6 @@ pub(crate) mod command {
 use kiln_dialects::signature::KernelSignature;
 use kiln_ir::Module;
 
-use crate::data::Parameter;
 use crate::job::{Job, KernelInfo, ProgramInfo};
 
 /// Does what `kiln run` does with a launch file before it needs a device, but opens no file.
@@ -30,13 +29,9 @@ pub fn prepare_launch_file(text: &str, program: &Module) -> anyhow::Result<()> {
     }
     let signatures =
         (program.ops(program.body())).filter_map(|op| KernelSignature::of(program, op));
-    let kernels = signatures.map(|kernel| KernelInfo {
-        parameters: kernel.args.iter().map(Parameter::new).collect(),
-        name: kernel.name,
-    });
     let program = ProgramInfo {
         name: "job.cl".into(),
-        kernels: kernels.collect(),
+        kernels: signatures.map(|kernel| KernelInfo::new(&kernel)).collect(),
         buffer_limit: 1 << 16,
     };
     Job::new(&launch, &program)?.expectations(&launch).map(drop)

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use kiln_compiler::{EmitKind, Options, Program, SpirvVersion};
 use kiln_dialects::gpu::{GpuArch, Sm};
@@ -85,6 +85,14 @@ pub fn compile(flags: &CompileFlags, build_options: &[String]) -> Result<()> {
     }
     let bytes = program.emit(kind).map_err(Rendered::from)?;
     let default = binary_extension.map(|extension| in_current_folder(&flags.file, extension));
+    let is_source = |path: &PathBuf| {
+        path.canonicalize()
+            .is_ok_and(|path| Some(path) == flags.file.canonicalize().ok())
+    };
+    ensure!(
+        flags.output.is_some() || !default.as_ref().is_some_and(is_source),
+        "the output would replace `{name}`: name another file with `-o`"
+    );
     match flags.output.clone().or(default) {
         Some(path) if path != Path::new("-") => files::write(&path, &bytes),
         _ => terminal::print_bytes(&bytes),

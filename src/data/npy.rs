@@ -94,17 +94,31 @@ fn split_header(file: &[u8]) -> Result<(Value, &[u8])> {
         _ => bail!("its header is damaged"),
     };
     let (header, data) = (rest.split_at_checked(length as usize)).context("it is cut short")?;
-    let mut depths = header.iter().scan(0, |depth, byte| {
-        *depth += i32::from(b"([{".contains(byte)) - i32::from(b")]}".contains(byte));
-        Some(*depth)
-    });
     ensure!(
-        depths.all(|depth| depth <= DEEPEST_HEADER),
+        nesting(header) <= DEEPEST_HEADER,
         "its header nests more than {DEEPEST_HEADER} deep"
     );
     // Only the names of fields can be other than ASCII, and those do not matter.
     let header = String::from_utf8_lossy(header).trim().parse().ok();
     Ok((header.context("its header is damaged")?, data))
+}
+
+/// How deep the brackets outside strings nest.
+fn nesting(header: &[u8]) -> i32 {
+    let (mut depth, mut deepest, mut quote) = (0, 0, None);
+    let mut bytes = header.iter();
+    while let Some(&byte) = bytes.next() {
+        match (byte, quote) {
+            (b'\\', Some(_)) => _ = bytes.next(),
+            (_, Some(end)) => quote = (byte != end).then_some(end),
+            (b'\'' | b'"', None) => quote = Some(byte),
+            (b'(' | b'[' | b'{', None) => depth += 1,
+            (b')' | b']' | b'}', None) => depth -= 1,
+            _ => {}
+        }
+        deepest = deepest.max(depth);
+    }
+    deepest
 }
 
 fn lengths(value: &Value) -> Option<Vec<u64>> {
@@ -287,7 +301,7 @@ mod tests {
             "its shape needs 18446744073709551615 bytes of data, but it has 8"
         );
         assert_eq!(
-            refusal("'<f4'", "((((((((((((2))))))))))))"),
+            refusal(r"'\')))))'", "((((((((((((2))))))))))))"),
             "its header nests more than 10 deep"
         );
         assert_eq!(

@@ -1,6 +1,7 @@
 //! What is known of a source's kernels once it has been read.
 
 use anyhow::{Context, Result, bail};
+use kiln_dialects::signature::KernelSignature;
 use serde::{Deserialize, Serialize};
 
 use super::names::quoted;
@@ -41,6 +42,13 @@ impl ProgramInfo {
 }
 
 impl KernelInfo {
+    pub fn new(kernel: &KernelSignature) -> KernelInfo {
+        KernelInfo {
+            name: kernel.name.clone(),
+            parameters: kernel.args.iter().map(Parameter::new).collect(),
+        }
+    }
+
     pub fn parameter(&self, name: &str) -> Result<&Parameter> {
         let parameter = self.parameters.iter().find(|p| p.name == name);
         parameter.with_context(|| {

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use kiln_compiler::{Options, Schedule};
-use kiln_dialects::signature::KernelSignature;
 use kiln_runtime::{
     Context, Device, Error, Program, Queue, Route, Routing, Schedules, Source, remote,
 };
@@ -20,7 +19,6 @@ use super::choice::Choice;
 use super::protocol::{Build, Built, Channel, DeviceInfo, Failure, Launch, Open, Request};
 use super::trials::Trials;
 use super::{roofline, seat};
-use crate::data::Parameter;
 use crate::job::{Call, KernelInfo, ProgramInfo};
 
 pub fn serve() -> Result<()> {
@@ -152,14 +150,10 @@ fn build(
         start += program.reading_time();
     }
     let time = start.elapsed();
-    let describe = |kernel: &KernelSignature| KernelInfo {
-        name: kernel.name.clone(),
-        parameters: kernel.args.iter().map(Parameter::new).collect(),
-    };
     let built = Built {
         program: ProgramInfo {
             name: build.name.clone(),
-            kernels: program.kernels().iter().map(describe).collect(),
+            kernels: program.kernels().iter().map(KernelInfo::new).collect(),
             buffer_limit: context.device().limits().buffer_bytes,
         },
         warnings: program.warnings().map(|report| report.render(build.colour)),

@@ -42,6 +42,14 @@ fn build_options_stand_anywhere() {
 }
 
 #[test]
+fn the_default_output_never_replaces_the_source() {
+    let shell = Shell::new();
+    shell.succeeds("compile saxpy.cl --emit bitcode");
+    let message = "error: the output would replace `saxpy.bc`: name another file with `-o`";
+    shell.fails("compile saxpy.bc --emit bitcode", message);
+}
+
+#[test]
 fn an_output_is_replaced_whole_or_left_alone() {
     let shell = Shell::new();
     shell.write("bad.cl", "kernel void k() {");

@@ -5,6 +5,7 @@ use kiln_ir::{Report, SourceMap};
 use kiln_optimizer::workgroup::{self, Remark};
 
 use super::HostKernel;
+use crate::stages;
 
 pub struct Explanation {
     pub sources: SourceMap,
@@ -15,6 +16,7 @@ impl HostKernel {
     /// Builds the group function that [`HostKernel::compile`] would, and stops there.
     pub fn explain(&self, facts: &LaunchFacts) -> Result<Explanation, Report> {
         let mut module = self.prepared()?.clone();
+        stages::link_images(&mut module, self.kernel, self.isa, facts)?;
         Ok(Explanation {
             remarks: workgroup::explain(&mut module, self.kernel, self.vectors, facts)?,
             sources: module.sources,

@@ -1,7 +1,7 @@
 //! clang's `__builtin_*` functions, but for those that the preprocessor defines as macros.
 
 use kiln_dialects::builtin;
-use kiln_ir::Span;
+use kiln_ir::{AddressSpace, Span};
 
 use super::Checker;
 use crate::constant::Constant;
@@ -185,6 +185,9 @@ impl Checker<'_> {
     fn copy_bytes(&mut self, to: ExprId, from: ExprId, size: u64, span: Span) -> ExprId {
         let (keep, to) = self.remember(to);
         let [target, source] = [to, from].map(|pointer| self.bytes_at(pointer, size, span));
+        if self.ty(target).space == Some(AddressSpace::Constant) {
+            return self.error(span, "cannot write to `constant` memory");
+        }
         let copy = self.add(ExprKind::Assign(target, source), self.ty(target), span);
         let copy = self.convert(copy, Kind::Void.into());
         self.after_effects(&[keep, copy], to)

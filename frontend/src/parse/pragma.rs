@@ -87,7 +87,10 @@ impl Parser<'_> {
             None => self.pack = None,
         }
         self.eat(Punct::Comma);
-        if !self.at(Punct::RightParen) {
+        if self.peek().spelling(self.check.names) == "0" {
+            self.next();
+            self.pack = None;
+        } else if !self.at(Punct::RightParen) {
             self.pack = Some(self.alignment()?);
         }
         Ok(())

@@ -20,6 +20,10 @@ struct Two { char a; long b; };
 #pragma pack(pop)
 struct Eight { char a; long b; };
 IS(sizeof(struct Two), 10); IS(sizeof(struct Eight), 16);
+#pragma pack(1)
+#pragma pack(0)
+struct Natural { char a; long b; };
+IS(sizeof(struct Natural), 16);
 
 struct Nested { char a; union { short b; struct { char c; int d; }; }; int rest[]; };
 IS(AT(struct Nested, d), 8); IS(AT(struct Nested, rest), 12); IS(sizeof(struct Nested), 12);

@@ -64,7 +64,8 @@ int absent(void);
 extern constant int elsewhere; // expected-error {{`elsewhere` is used, but never defined}}
 int caller(void) { return absent() + elsewhere; } // expected-error {{`absent` is declared, but never defined}}
 // -----
-void bytes(global int *to, global int *from) {
+void bytes(global int *to, global int *from, constant int *table) {
+    __builtin_memcpy(table, from, 4); // expected-error {{cannot write to `constant` memory}}
     __builtin_memcpy(to, 1, 4); // expected-error {{`int` is not a pointer}}
     __builtin_memset(to, from, 4); // expected-error {{cannot convert `global int *` to `int`}}
 }
