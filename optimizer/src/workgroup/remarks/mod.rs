@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 
 pub(super) use self::segment::describe_segment;
 use super::plan::Goal;
+use crate::constructs::is_outside;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Remark {
@@ -164,7 +165,7 @@ impl Remarks {
         }
         if facts.sweeps {
             let message =
-                "a loop that strides by the global size gets a barrier, to read memory in order";
+                "a loop that takes long strides gets a barrier, to go through memory in order";
             self.add(self.kernel, RemarkKind::Fact, message);
         }
         if !facts.disjoint {
@@ -214,13 +215,8 @@ fn updates_in_every_round(m: &Module, store: Store, around_barriers: &FxHashSet<
     let (Some(repeat), address) = (innermost_loop(store.0), store.address(m)) else {
         return false;
     };
-    let owner = m
-        .defining_block(address)
-        .and_then(|block| m.block_owner(block));
-    let varies =
-        owner.is_some_and(|owner| owner == repeat || m.ancestors(owner).any(|op| op == repeat));
     let is_read_there = |user| m.is::<Load>(user) && innermost_loop(user) == Some(repeat);
-    !varies
+    is_outside(m, address, repeat)
         && !around_barriers.contains(&repeat)
         && !is_private(m, store.0)
         && m.users(address).any(is_read_there)
