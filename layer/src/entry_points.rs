@@ -436,6 +436,8 @@ extern "C" fn refuse() -> cl_int {
 
 /// Passes on the code of a call that has waited for commands.
 fn swept(code: cl_int) -> cl_int {
+    // A wait ends a run of launches as a command does.
+    commands::count();
     aside(queues::sweep);
     code
 }

@@ -13,11 +13,16 @@ use crate::Event;
 /// Whoever waits for the queue waits for a whole batch, which another thread could prolong for ever.
 const MAX_LAUNCHES: usize = 256;
 
+/// After so many launches with no wait and no other command, more are likely to follow.
+const STREAK: usize = 4;
+
 /// The launches at the end of a queue. It must be replaced once any other command follows them.
 #[derive(Default)]
 pub struct Batch {
     last: Option<(Arc<Job>, Event)>,
+    /// Those in the last command, and those in all.
     launches: usize,
+    streak: usize,
 }
 
 /// Where a launch goes in its queue.
@@ -38,6 +43,10 @@ impl<'a> Turn<'a> {
                 &[]
             }
         }
+    }
+
+    pub(super) fn is_in_streak(&self) -> bool {
+        matches!(self, Turn::In(batch) if batch.streak >= STREAK)
     }
 
     /// The event of the command that runs `job`. `enqueue` makes a new one, if need be.
@@ -61,6 +70,7 @@ impl<'a> Turn<'a> {
         };
         batch.last = Some((Arc::clone(job), event.clone()));
         batch.launches += 1;
+        batch.streak += 1;
         Ok(event)
     }
 }

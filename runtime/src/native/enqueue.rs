@@ -73,8 +73,9 @@ pub fn buffer_address(queue: &CommandQueue, buffer: &impl ClMem) -> Result<usize
     Ok(address.load(Ordering::Acquire))
 }
 
-pub fn submit(queue: &Queue, job: Job, args: &[Arg], turn: &mut Turn) -> Result<Event> {
+pub fn submit(queue: &Queue, mut job: Job, args: &[Arg], turn: &mut Turn) -> Result<Event> {
     pool::prepare(&job)?;
+    job.lingers = turn.is_in_streak();
     let job = Arc::new(job);
     let event = turn.take(&job, |after| enqueue_command(queue, &job, after))?;
     let buffers = args.iter().filter_map(|arg| match arg {

@@ -20,6 +20,9 @@ use crate::launch::Shape;
 /// Claiming a chunk of groups costs about a twentieth of this.
 const SHORTEST_CHUNK: Duration = Duration::from_micros(2);
 
+/// About what it costs to end a command and wake a thread for the next.
+const LINGER_TIME: Duration = Duration::from_micros(5);
+
 /// Zeroed bytes that start at a multiple of [`BLOCK_ALIGN`]. Asking glibc for that alignment would
 /// cost more than the rest of a launch.
 struct Block {
@@ -45,6 +48,8 @@ pub struct Job {
     check: Option<Box<Check>>,
     /// The job that the same command runs next. It is `None` once it is too late for one.
     next: OnceLock<Option<Arc<Job>>>,
+    /// A next job is likely to come, so its command waits a moment for one.
+    pub lingers: bool,
     pub flushes_denormals: bool,
     /// Where its time is added up.
     pub counter: Option<&'static Counter>,
@@ -82,6 +87,7 @@ impl Job {
             schedule,
             check: None,
             next: OnceLock::new(),
+            lingers: false,
             flushes_denormals: false,
             counter: None,
         }
@@ -99,6 +105,12 @@ impl Job {
     }
 
     pub fn next(&self) -> Option<&Arc<Job>> {
+        if self.lingers && self.next.get().is_none() {
+            let start = Instant::now();
+            while self.next.get().is_none() && start.elapsed() < LINGER_TIME {
+                std::hint::spin_loop();
+            }
+        }
         self.next.get_or_init(|| None).as_ref()
     }
 
