@@ -18,7 +18,6 @@ pub mod instrument;
 mod licm;
 mod loops;
 mod nests;
-mod own_vectors;
 mod pipeline;
 mod promote;
 mod registry;

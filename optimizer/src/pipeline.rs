@@ -6,10 +6,10 @@ use kiln_ir::{Module, Report, rewrite_ops_greedily};
 
 use crate::canonicalize::{rewrite_ops, straighten};
 use crate::inline::inline_all;
-use crate::own_vectors::keeps_own_vectors;
 use crate::relax::relax_arithmetic;
 use crate::spaces::infer_spaces;
 use crate::tags::tag_generic_pointers;
+use crate::workgroup::keeps_own_vectors;
 use crate::{cse, dce, licm, promote, split_vectors};
 
 pub(crate) type FunctionPass = fn(&mut Module, Func) -> bool;

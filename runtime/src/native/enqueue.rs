@@ -18,6 +18,7 @@ use opencl3::command_queue::{CommandQueue, enqueue_native_kernel};
 use opencl3::event::Event as ClEvent;
 use opencl3::memory::ClMem;
 use opencl3::types::cl_event;
+use smallvec::SmallVec;
 
 use super::batch::Turn;
 use super::job::Job;
@@ -137,7 +138,7 @@ struct Launch {
     event: Event,
     job: Arc<Job>,
     /// The driver does not know that the command uses these.
-    _buffers: Vec<Buffer>,
+    _buffers: SmallVec<[Buffer; 6]>,
     _images: Vec<Image>,
 }
 

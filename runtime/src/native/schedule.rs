@@ -8,6 +8,8 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use smallvec::SmallVec;
+
 /// A chunk is this fraction of what is left of its share…
 const CHUNKS_OF_REST: u64 = 4;
 /// …but no less than this fraction of the whole share.
@@ -26,7 +28,8 @@ pub struct Schedule {
     unit: u64,
     units_per_row: u64,
     smallest_chunk: u64,
-    shares: Box<[Share]>,
+    /// A lone one is inline, which spares the smallest launches an allocation and a miss.
+    shares: SmallVec<[Share; 1]>,
 }
 
 /// The groups `(x, y, z)` for each `x`.

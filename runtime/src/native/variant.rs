@@ -34,8 +34,9 @@ impl Variant {
     }
 
     pub fn record_speed(&self, groups: u64, time: Duration) {
-        if groups > 0 {
-            let seconds = time.as_secs_f64() / groups as f64;
+        let (seconds, known) = (time.as_secs_f64() / groups as f64, self.likely_seconds(1));
+        // Each store costs the next launch a miss, as another thread makes that.
+        if groups > 0 && known.is_none_or(|known| !(0.7..1.4).contains(&(seconds / known))) {
             (self.group_seconds).store(seconds.to_bits(), Ordering::Relaxed);
         }
     }

@@ -6,6 +6,8 @@
 use kiln_dialects::cir::{AnyOp, Func, Loop};
 use kiln_ir::{Module, Op, Value};
 
+use super::choices::Choices;
+
 /// With more arithmetic to an access, several work-items at once repay their transposition.
 const MAX_OPS_PER_ACCESS: u64 = 4;
 
@@ -21,7 +23,7 @@ pub fn keeps_own_vectors(m: &Module, kernel: Func) -> bool {
             .chain(m.results(op))
             .any(|&v| is_wide(v))
     };
-    if !ops.iter().any(has_wide) {
+    if Choices::of(m, kernel).vector_width > Some(1) || !ops.iter().any(has_wide) {
         return false;
     }
     let (mut accesses, mut arithmetic, mut others) = (0, 0, 0);
