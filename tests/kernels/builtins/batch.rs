@@ -180,17 +180,26 @@ impl<'a> Batch<'a> {
         let folder = tempfile::tempdir()?;
         let file = folder.path().join("calls.cl");
         fs::write(&file, self.source())?;
-        let output = Launch::new(&file, device)
-            .flag("--global", self.items)
-            .buffer("in", &self.input)
-            .output::<u8>("out", self.output_size)
-            .run()?
-            .values::<u8>("out")?;
-        let faults: Vec<_> = self
-            .calls
-            .iter()
-            .filter_map(|call| self.fault(call, &output, device.route))
+        let run = |device| {
+            Launch::new(&file, device)
+                .flag("--global", self.items)
+                .buffer("in", &self.input)
+                .output::<u8>("out", self.output_size)
+                .run()?
+                .values::<u8>("out")
+        };
+        let output = run(device)?;
+        let mut faults: Vec<_> = (self.calls.iter())
+            .filter_map(|call| Some((call, self.fault(call, &output, device.route)?)))
             .collect();
+        // On `spirv` the functions are the driver's. A fault is its own if its compiler has the same.
+        if device.route == Route::Spirv && !faults.is_empty() {
+            let own = run(Device::new(device.driver, Route::Driver))?;
+            faults.retain(|(call, fault)| {
+                self.fault(call, &own, Route::Driver).as_ref() != Some(fault)
+            });
+        }
+        let faults: Vec<_> = faults.into_iter().map(|(_, fault)| fault).collect();
         if faults.is_empty() {
             Ok(())
         } else {
