@@ -1,7 +1,7 @@
 //! Sources that are compiled apart and then linked.
 
 use kiln_dialects::target::AddressBits;
-use kiln_frontend::Part;
+use kiln_frontend::{COMMAND_LINE, Part};
 use kiln_ir::{Report, SourceMap};
 
 use crate::Options;
@@ -33,7 +33,7 @@ impl Unit {
 /// The name and text of each file that the source `main` included.
 pub fn included_files(sources: &SourceMap, main: &str) -> Vec<(String, String)> {
     let files = sources.files();
-    let files = files.filter(|file| file.name != main && file.name != "<command line>");
+    let files = files.filter(|file| file.name != main && file.name != COMMAND_LINE);
     files
         .map(|file| (file.name.clone(), file.text.clone()))
         .collect()

@@ -34,6 +34,7 @@ pub use crate::extensions::EXTENSIONS;
 pub use crate::link::{Part, check, link};
 use crate::names::Names;
 pub use crate::options::{LanguageVersion, MacroOption, Options, Warnings};
+pub use crate::preprocess::COMMAND_LINE;
 use crate::preprocess::Preprocessor;
 use crate::token::Token;
 

@@ -98,7 +98,7 @@ impl fmt::Display for Schedule {
 
 impl PartialEq for Schedule {
     fn eq(&self, other: &Schedule) -> bool {
-        self.text() == other.text()
+        self.text() == other.text() && self.entry == other.entry
     }
 }
 

@@ -27,6 +27,9 @@ use crate::names::{Names, Symbol};
 use crate::token::{Punct, Token, TokenKind};
 use crate::{MacroOption, Options, limits};
 
+/// The name of the file that stands for the `-D` and `-U` options.
+pub const COMMAND_LINE: &str = "<command line>";
+
 pub struct Preprocessor<'a> {
     options: &'a Options,
     names: &'a mut Names,
@@ -136,7 +139,7 @@ impl<'a> Preprocessor<'a> {
         };
         let text: String = self.options.macros.iter().map(directive).collect();
         if !text.is_empty()
-            && let Some(file) = self.sources.add("<command line>".into(), text)
+            && let Some(file) = self.sources.add(COMMAND_LINE.into(), text)
         {
             self.enter_file(file);
         }
