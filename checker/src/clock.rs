@@ -15,6 +15,7 @@ pub type Stamp = u64;
 
 pub struct Clock {
     phase_shift: u32,
+    item_mask: Stamp,
     /// The first stamps of this phase, of this group, and after the last fence of each memory.
     phase_start: Stamp,
     group_start: Stamp,
@@ -27,8 +28,10 @@ pub struct Clock {
 
 impl Clock {
     pub fn new(group_size: usize) -> Clock {
+        let item_bits = group_size.next_power_of_two().ilog2();
         Clock {
-            phase_shift: SITE_BITS + group_size.next_power_of_two().ilog2(),
+            phase_shift: SITE_BITS + item_bits,
+            item_mask: ((1 << item_bits) - 1) << SITE_BITS,
             phase_start: 0,
             group_start: 0,
             local_fence: 0,
@@ -75,7 +78,11 @@ impl Clock {
     }
 
     pub fn item_of(&self, stamp: Stamp) -> usize {
-        ((stamp & ((1 << self.phase_shift) - 1)) >> SITE_BITS) as usize
+        ((stamp & self.item_mask) >> SITE_BITS) as usize
+    }
+
+    pub fn is_by(&self, stamp: Stamp, item: usize) -> bool {
+        stamp & self.item_mask == (item as u64) << SITE_BITS
     }
 
     pub fn site_of(stamp: Stamp) -> usize {
@@ -100,7 +107,7 @@ impl Clock {
         if !self.is_in_group(earlier) {
             return memory == Memory::Global && earlier != 0;
         }
-        !self.is_fenced(earlier, memory) && self.item_of(earlier) != item
+        !self.is_fenced(earlier, memory) && !self.is_by(earlier, item)
     }
 
     /// Whether a barrier has ordered `earlier`, which is of this group, before all that is to come.

@@ -28,6 +28,11 @@ impl Handovers {
         self.first_acquisition = None;
     }
 
+    /// Whether an atomic can neither release nor acquire.
+    pub fn is_idle(&self) -> bool {
+        self.fenced.is_empty() && self.addresses.is_empty()
+    }
+
     pub fn fence(&mut self, item: usize) {
         self.fenced.insert(item);
     }

@@ -15,8 +15,8 @@ use crate::shortcuts::OwnWrites;
 pub enum Hook {
     /// `(object) -> size`
     Size,
-    /// `(object) -> offset`, of a pointer argument.
-    GivenOffset,
+    /// `() -> address`, of the launch's [`Board`](crate::Board).
+    Board,
     /// `(site, item, object, offset) -> stop`, in place of an access that must not be made.
     Refuse,
     /// `(site, item, object, offset, address)`, before a read or atomic that others may race with.
@@ -27,6 +27,8 @@ pub enum Hook {
     WatchWrite,
     /// `()`, after such a write.
     Written,
+    /// As `WatchRead`, before an atomic that reads and writes.
+    WatchAtomic,
     /// `(address, object, offset)`, when a pointer is stored or becomes an integer.
     Escape,
     /// `(address) -> object`, when one comes back.
@@ -35,26 +37,24 @@ pub enum Hook {
     FindOffset,
     /// `(item)`
     Fence,
-    /// `(item)`, before a barrier.
-    Arrive,
-    /// `(site, item, flags)`, after it.
+    /// `(site, flags)`, after a barrier, by a work-item whose arrival is still on the board.
     Depart,
 }
 
 /// In the order of [`Hook`], with the symbols.
 const HOOKS: [(&str, *const ()); 13] = [
     ("kiln.check.size", size as _),
-    ("kiln.check.given_offset", given_offset as _),
+    ("kiln.check.board", board as _),
     ("kiln.check.refuse", refuse as _),
     ("kiln.check.watch", watch as _),
     ("kiln.check.watch_read", watch_read as _),
     ("kiln.check.watch_write", watch_write as _),
     ("kiln.check.written", written as _),
+    ("kiln.check.watch_atomic", watch_atomic as _),
     ("kiln.check.escape", escape as _),
     ("kiln.check.find_object", find_object as _),
     ("kiln.check.find_offset", find_offset as _),
     ("kiln.check.fence", fence as _),
-    ("kiln.check.arrive", arrive as _),
     ("kiln.check.depart", depart as _),
 ];
 
@@ -65,7 +65,7 @@ impl Hook {
 
     pub const fn has_result(self) -> bool {
         use Hook::*;
-        matches!(self, Size | GivenOffset | Refuse | FindObject | FindOffset)
+        matches!(self, Size | Board | Refuse | FindObject | FindOffset)
     }
 
     /// Where the hook with that symbol is.
@@ -121,8 +121,8 @@ extern "C" fn size(object: usize) -> usize {
     with_launch(|launch| launch.objects.extents[object].size)
 }
 
-extern "C" fn given_offset(object: usize) -> usize {
-    with_launch(|launch| launch.objects.extents[object].given_offset)
+extern "C" fn board() -> usize {
+    with_launch(|launch| launch.board.address())
 }
 
 extern "C" fn refuse(site: usize, item: usize, object: usize, offset: usize) -> usize {
@@ -221,6 +221,19 @@ fn compare_overwritten(launch: &mut Launch) {
     }
 }
 
+extern "C" fn watch_atomic(
+    site: usize,
+    item: usize,
+    object: usize,
+    offset: usize,
+    address: usize,
+    size: usize,
+) {
+    if !with_launch(|launch| launch.try_atomic(event(site, item, object, offset), size)) {
+        watch(site, item, object, offset, address);
+    }
+}
+
 extern "C" fn escape(address: usize, object: usize, offset: usize) {
     with_launch(|launch| launch.objects.escape(address, Pointer { object, offset }));
 }
@@ -237,10 +250,6 @@ extern "C" fn fence(item: usize) {
     with_launch(|launch| launch.fence(item));
 }
 
-extern "C" fn arrive(item: usize) {
-    with_launch(|launch| launch.arrive(item));
-}
-
-extern "C" fn depart(site: usize, item: usize, flags: usize) {
-    with_launch(|launch| launch.depart(site, item, flags));
+extern "C" fn depart(site: usize, flags: usize) {
+    with_launch(|launch| launch.depart(site, flags));
 }

@@ -9,7 +9,7 @@ use crate::handover::Handovers;
 use crate::objects::{Objects, Pointer};
 use crate::shadow::{Cell, MAX_CELL_SIZE, Plane, Witnesses};
 use crate::shortcuts::{OwnWrites, SettledReads};
-use crate::{Access, Argument, FaultKind, Faults, Memory, Plan, Range, SourceLine};
+use crate::{Access, Argument, Board, FaultKind, Faults, Memory, Plan, Range, SourceLine};
 
 /// A work-item with so many accesses refused in a row may be searching memory without end.
 const MAX_REFUSALS: u64 = 1 << 16;
@@ -19,10 +19,8 @@ pub struct Launch {
     pub(crate) judge: Judge,
     pub(crate) settled: SettledReads,
     pub(crate) own: OwnWrites,
+    pub(crate) board: Board,
     range: Range,
-    /// The last phase in which each work-item reached a barrier, and how many have in this one.
-    arrivals: Vec<u64>,
-    arrived: usize,
     /// The work-item that was last refused, with its phase, and how often.
     refusals: (Stamp, u64),
 }
@@ -47,7 +45,7 @@ pub(crate) struct Overwrite {
 pub(crate) struct Judge {
     plan: Arc<Plan>,
     pub clock: Clock,
-    handovers: Handovers,
+    pub handovers: Handovers,
     overwrites: Vec<Overwrite>,
     /// For each site, kind and object: the first fault, and how many there were.
     found: BTreeMap<(usize, FaultKind, usize), (Example, u64)>,
@@ -56,8 +54,10 @@ pub(crate) struct Judge {
 impl Launch {
     pub fn new(plan: Arc<Plan>, arguments: &[Argument], range: Range) -> Launch {
         let group_size = range.local_size.iter().product::<u64>() as usize;
+        let objects = Objects::new(&plan, arguments);
         Launch {
-            objects: Objects::new(&plan, arguments),
+            board: Board::new(&plan, &objects.extents, group_size),
+            objects,
             judge: Judge {
                 plan,
                 clock: Clock::new(group_size),
@@ -68,8 +68,6 @@ impl Launch {
             settled: SettledReads::new(),
             own: OwnWrites::default(),
             range,
-            arrivals: vec![0; group_size],
-            arrived: 0,
             refusals: (0, 0),
         }
     }
@@ -166,24 +164,13 @@ impl Launch {
         self.judge.handovers.fence(item);
     }
 
-    pub(crate) fn arrive(&mut self, item: usize) {
-        self.arrivals[item] = self.judge.clock.phase();
-        self.arrived += 1;
-    }
-
     /// All work-items that reach a barrier arrive before any departs. The first to do so ends
     /// the phase.
-    pub(crate) fn depart(&mut self, site: usize, item: usize, flags: usize) {
-        let phase = self.judge.clock.phase();
-        if self.arrivals[item] != phase {
-            return;
-        }
-        let arrived = std::mem::take(&mut self.arrived);
-        if arrived < self.arrivals.len() {
-            let absent = self.arrivals.iter().position(|&last| last != phase);
+    pub(crate) fn depart(&mut self, site: usize, flags: usize) {
+        if let Some((absent, arrived)) = self.board.call_roll() {
             let event = Event {
                 site,
-                item: absent.unwrap_or_default(),
+                item: absent,
                 pointer: Pointer {
                     object: Plan::NOWHERE,
                     offset: arrived,
@@ -196,10 +183,17 @@ impl Launch {
     }
 }
 
+/// Tells whether the witnesses are now two work-items.
 #[inline(always)]
-pub(crate) fn record(clock: &Clock, witnesses: &mut Witnesses, event: Event, memory: Memory) {
+pub(crate) fn record(
+    clock: &Clock,
+    witnesses: &mut Witnesses,
+    event: Event,
+    memory: Memory,
+) -> bool {
     let keep_first = clock.is_unordered(witnesses[0], event.item, memory);
     witnesses[usize::from(keep_first)] = clock.stamp(event.item, event.site);
+    keep_first
 }
 
 /// What one access has met in its cells.

@@ -6,6 +6,7 @@
 //!
 //! Internal to Kiln: this interface may change in any release.
 
+mod board;
 mod clock;
 mod describe;
 mod fault;
@@ -18,6 +19,7 @@ mod plan;
 mod shadow;
 mod shortcuts;
 
+pub use board::Board;
 pub use describe::Range;
 pub use fault::{Fault, FaultKind, Faults, SourceLine};
 pub use hooks::Hook;

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use crate::shadow::{PlainCell, Shadow};
+use crate::shadow::{Shadow, WholeCell};
 use crate::{Memory, Plan};
 
 /// What a launch gives for one kernel argument.
@@ -119,9 +119,9 @@ impl Objects {
     }
 
     #[inline(always)]
-    pub fn plain_cell(&mut self, at: Pointer, size: usize) -> Option<(Memory, PlainCell<'_>)> {
+    pub fn whole_cell(&mut self, at: Pointer, size: usize) -> Option<(Memory, WholeCell<'_>)> {
         let extent = &self.extents[at.object];
-        let cell = self.shadows[extent.shadow].plain_cell(extent.start + at.offset, size)?;
+        let cell = self.shadows[extent.shadow].whole_cell(extent.start + at.offset, size)?;
         Some((extent.memory, cell))
     }
 

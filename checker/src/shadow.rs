@@ -12,8 +12,8 @@ pub const MAX_CELL_SIZE: usize = 16;
 /// these are by two of those, so any later access can be matched with another work-item's.
 pub type Witnesses = [Stamp; 2];
 
-/// The reads and the writes of a cell. Each is `None` until its page has had one.
-pub type PlainCell<'a> = [Option<&'a mut Witnesses>; 2];
+/// A cell's part of each [`Plane`]. That is `None` until its page has had such an access.
+pub type WholeCell<'a> = [Option<&'a mut Witnesses>; 3];
 
 #[derive(Clone, Copy)]
 pub enum Plane {
@@ -52,16 +52,20 @@ impl Shadow {
         Cell { page, number }
     }
 
-    /// The cell that is just these bytes, if its page has seen no atomic.
+    /// The cell that is just these bytes.
     #[inline(always)]
-    pub fn plain_cell(&mut self, offset: usize, size: usize) -> Option<PlainCell<'_>> {
+    pub fn whole_cell(&mut self, offset: usize, size: usize) -> Option<WholeCell<'_>> {
         let page = self.0.get_mut(offset / PAGE_SIZE)?;
-        let [reads, writes, atomics] = &mut page.planes;
-        if size != 1 << page.cell_bits || offset & (size - 1) != 0 || !atomics.is_empty() {
+        if size != 1 << page.cell_bits || offset & (size - 1) != 0 {
             return None;
         }
         let number = (offset % PAGE_SIZE) >> page.cell_bits;
-        Some([reads.get_mut(number), writes.get_mut(number)])
+        let [reads, writes, atomics] = &mut page.planes;
+        Some([
+            reads.get_mut(number),
+            writes.get_mut(number),
+            atomics.get_mut(number),
+        ])
     }
 
     #[cold]

@@ -71,22 +71,21 @@ impl Launch {
     #[inline(always)]
     pub(crate) fn try_plain_read(&mut self, event: Event, address: usize, size: usize) -> bool {
         let (clock, item) = (&self.judge.clock, event.item);
-        let Some((memory, [reads, writes])) = self.objects.plain_cell(event.pointer, size) else {
+        let cell = self.objects.whole_cell(event.pointer, size);
+        let Some((memory, [Some(reads), writes, None])) = cell else {
             return false;
         };
         let last = writes.map_or(0, |writes| writes[0].max(writes[1]));
-        let all_see_it = match last {
-            0 => memory == Memory::Global,
-            _ => clock.is_in_group(last) && clock.is_fenced(last, memory),
+        let (all_see_it, is_own) = match clock.is_in_group(last) {
+            true => (clock.is_fenced(last, memory), clock.is_by(last, item)),
+            false => (last == 0 && memory == Memory::Global, false),
         };
-        let is_own = clock.is_in_group(last) && clock.item_of(last) == item;
-        let Some(reads) = reads.filter(|_| all_see_it || is_own) else {
+        if !all_see_it && !is_own {
             return false;
-        };
-        if all_see_it && clock.is_unordered(reads[0], item, memory) {
+        }
+        if record(clock, reads, event, memory) && all_see_it {
             self.settled.insert(address, size);
         }
-        record(clock, reads, event, memory);
         true
     }
 
@@ -95,8 +94,8 @@ impl Launch {
     #[inline(always)]
     pub(crate) fn try_plain_write(&mut self, event: Event, address: usize, size: usize) -> bool {
         let clock = &self.judge.clock;
-        let Some((memory, [reads, Some(writes)])) = self.objects.plain_cell(event.pointer, size)
-        else {
+        let cell = self.objects.whole_cell(event.pointer, size);
+        let Some((memory, [reads, Some(writes), None])) = cell else {
             return false;
         };
         let is_unordered = |&earlier| clock.is_unordered(earlier, event.item, memory);
@@ -108,5 +107,25 @@ impl Launch {
         writes[0] = clock.stamp(event.item, event.site);
         self.own.0[self.own.slot(address)] = (address, size, clock.stamp(event.item, 0));
         true
+    }
+
+    /// Records an atomic update of one initialised cell with which all plain accesses are ordered,
+    /// and tells whether this is one.
+    #[inline(always)]
+    pub(crate) fn try_atomic(&mut self, event: Event, size: usize) -> bool {
+        let clock = &self.judge.clock;
+        let cell = self.objects.whole_cell(event.pointer, size);
+        let Some((memory, [reads, writes, Some(atomics)])) = cell else {
+            return false;
+        };
+        let [reads, writes] = [reads, writes].map(|plane| plane.map_or([0; 2], |seen| *seen));
+        let is_unordered = |earlier| clock.is_unordered(earlier, event.item, memory);
+        let is_harmless = self.judge.handovers.is_idle()
+            && (memory == Memory::Global || clock.is_in_group(writes[0].max(atomics[0])))
+            && !reads.into_iter().chain(writes).any(is_unordered);
+        if is_harmless {
+            record(clock, atomics, event, memory);
+        }
+        is_harmless
     }
 }

@@ -4,13 +4,13 @@
 //! value = if (outside || misaligned) { refuse(…); 0 } else { watch(…); load }
 //! ```
 
-use kiln_checker::{Access, Hook, Site};
+use kiln_checker::{Access, Board, Hook, Site};
 use kiln_dialects::cir::{
-    AnyOp, BinaryKind, Build, If, Loop, Poison, Predicate, Return, Unlikely, Yield,
+    AnyOp, Barrier, BinaryKind, Build, If, Loop, Poison, Predicate, Return, Unlikely, Yield,
 };
 use kiln_ir::{Builder, InsertPoint, Module, Op, Type, Value};
 
-use super::hooks::{Hooks, number};
+use super::hooks::{Hooks, WORD_SIZE, number};
 use super::origins::{Origin, Origins};
 use super::sites::{Survey, Touch, site};
 use crate::tags::untagged_address;
@@ -19,14 +19,17 @@ pub struct Guards<'a> {
     origins: &'a Origins,
     hooks: &'a mut Hooks,
     sites: Vec<Site>,
+    /// How many the kernel has.
+    arguments: usize,
 }
 
 impl<'a> Guards<'a> {
-    pub fn new(origins: &'a Origins, hooks: &'a mut Hooks) -> Self {
+    pub fn new(origins: &'a Origins, hooks: &'a mut Hooks, arguments: usize) -> Self {
         Guards {
             origins,
             hooks,
             sites: Vec::new(),
+            arguments,
         }
     }
 
@@ -53,18 +56,25 @@ impl<'a> Guards<'a> {
     }
 
     fn synchronisation(&mut self, b: &mut Builder, op: Op) {
-        let item = self.hooks.item;
         match AnyOp::of(b, op) {
-            AnyOp::Fence(_) => _ = self.hooks.call(b, Hook::Fence, &[item]),
-            AnyOp::Barrier(barrier) => {
-                self.hooks.call(b, Hook::Arrive, &[item]);
-                b.point = b.after(op);
-                let site = site(b, op, Access::Barrier, 0, 1);
-                let args = [self.add_site(b, site), item, barrier.flags(b)];
-                self.hooks.call(b, Hook::Depart, &args);
-            }
+            AnyOp::Fence(_) => _ = self.hooks.call(b, Hook::Fence, &[self.hooks.item]),
+            AnyOp::Barrier(barrier) => self.barrier(b, barrier),
             _ => {}
         }
+    }
+
+    fn barrier(&mut self, b: &mut Builder, barrier: Barrier) {
+        let first_word = Board::first_arrival_word(self.arguments);
+        let (arrival, one) = (self.hooks.own_word(b, first_word), number(b, 1));
+        b.store(arrival, one, WORD_SIZE);
+        b.point = b.after(barrier.0);
+        let site = site(b, barrier.0, Access::Barrier, 0, 1);
+        let args = [self.add_site(b, site), barrier.flags(b)];
+        let has_arrived = b.load(arrival, Type::INDEX, WORD_SIZE);
+        when_set(b, has_arrived, |b| {
+            self.hooks.call(b, Hook::Depart, &args);
+            Yield::build(b, &[]);
+        });
     }
 
     fn guard(&mut self, b: &mut Builder, touch: Touch, origin: Origin, may_end: bool) {
@@ -85,7 +95,7 @@ impl<'a> Guards<'a> {
         b.point = InsertPoint::End(branch.then_block(b));
         let stop = self.hooks.ask(b, Hook::Refuse, &args[..4]);
         if may_end && !access.writes() {
-            return_if_set(b, stop);
+            when_set(b, stop, |b| _ = Return::build(b, &[]));
         }
         let nothing: Vec<Value> = types.iter().map(|&ty| nothing(b, ty)).collect();
         Yield::build(b, &nothing);
@@ -97,6 +107,7 @@ impl<'a> Guards<'a> {
             match access {
                 Access::Read if is_whole => self.hooks.call(b, Hook::WatchRead, &with_size),
                 Access::Write => self.hooks.call(b, Hook::WatchWrite, &with_size),
+                Access::Atomic => self.hooks.call(b, Hook::WatchAtomic, &with_size),
                 _ => self.hooks.call(b, Hook::Watch, &args),
             };
         }
@@ -121,11 +132,12 @@ fn is_faulty(b: &mut Builder, origin: Origin, site: &Site) -> Value {
     Unlikely::build(b, either)
 }
 
-fn return_if_set(b: &mut Builder, flag: Value) {
+/// `fill` must end its block.
+fn when_set(b: &mut Builder, flag: Value, fill: impl FnOnce(&mut Builder)) {
     let is_set = b.compare_int(Predicate::Ne, flag, 0);
     let branch = If::create(b, is_set, &[]);
     let (taken, not_taken) = (branch.then_block(b), branch.else_block(b));
-    Return::build(&mut b.at_end(taken), &[]);
+    fill(&mut b.at_end(taken));
     Yield::build(&mut b.at_end(not_taken), &[]);
 }
 

@@ -1,14 +1,17 @@
-//! Calls from instrumented code to the checker.
+//! How instrumented code talks to the checker: by calls, and through its board.
 
 use kiln_checker::Hook;
-use kiln_dialects::cir::{BinaryKind, Build, Call, CastKind, Func, Query, WorkItem};
-use kiln_ir::{Builder, Symbol, Type, Value};
+use kiln_dialects::cir::{BinaryKind, Build, Call, CastKind, Func, Offset, Query, WorkItem};
+use kiln_ir::{AddressSpace, Builder, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
+
+pub const WORD_SIZE: u64 = size_of::<usize>() as u64;
 
 pub struct Hooks {
     declared: FxHashMap<Hook, Symbol>,
     /// The work-item's position in its group.
     pub item: Value,
+    board: Value,
 }
 
 pub fn number(b: &mut Builder, number: usize) -> Value {
@@ -25,10 +28,26 @@ impl Hooks {
             let before = b.binary(BinaryKind::Mul, outer, size);
             b.binary(BinaryKind::Add, before, id)
         });
-        Hooks {
+        let mut hooks = Hooks {
             declared: FxHashMap::default(),
             item,
-        }
+            board: item,
+        };
+        let address = hooks.ask(b, Hook::Board, &[]);
+        let ty = Type::ptr(AddressSpace::Global);
+        hooks.board = b.convert(CastKind::IndexToPointer, address, ty);
+        hooks
+    }
+
+    pub fn read_board(&self, b: &mut Builder, word: usize) -> Value {
+        let address = b.offset_bytes(self.board, (word as u64 * WORD_SIZE) as i64);
+        b.load(address, Type::INDEX, WORD_SIZE)
+    }
+
+    /// The address of this work-item's word in a list on the board.
+    pub fn own_word(&self, b: &mut Builder, first_word: usize) -> Value {
+        let word = b.binary_int(BinaryKind::Add, self.item, first_word as i64);
+        Offset::build(b, self.board, word, WORD_SIZE)
     }
 
     /// Pointers and integers among `args` become indices.

@@ -30,7 +30,8 @@ pub fn instrument(module: &mut Module, kernel: Func, disjoint: bool) -> Result<P
     let b = &mut Builder::new(module, start, span);
     let mut hooks = Hooks::new(b);
     let origins = Origins::follow(b, kernel, &ops, &mut hooks);
-    let sites = Guards::new(&origins, &mut hooks).place(b, &ops, survey);
+    let arguments = kernel.param_types(b).len();
+    let sites = Guards::new(&origins, &mut hooks, arguments).place(b, &ops, survey);
     let name = kernel.name(module);
     if sites.len() > Plan::MAX_SITES {
         return Err(Report::message(format!(
@@ -42,7 +43,7 @@ pub fn instrument(module: &mut Module, kernel: Func, disjoint: bool) -> Result<P
     Ok(Plan {
         kernel: name.to_owned(),
         objects: origins.objects,
-        arguments: kernel.param_types(module).len(),
+        arguments,
         sites,
     })
 }

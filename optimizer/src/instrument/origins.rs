@@ -3,7 +3,7 @@
 //! They go wherever the pointer goes, through selections, results and loops, so an access is
 //! judged by the object that its pointer came from and not by what lies at its address.
 
-use kiln_checker::{Hook, Memory, Object, Plan};
+use kiln_checker::{Board, Hook, Memory, Object, Plan};
 use kiln_dialects::cir::{
     AddressOf, AnyOp, BinaryKind, Build, CastKind, Func, Global, Loop, Predicate, exit_of,
 };
@@ -129,8 +129,9 @@ impl Origins {
             let origin = if is_pointer {
                 self.objects[object].element = Some(arg.size as usize);
                 let mut origin = self.start_of(b, object);
-                origin.size = hooks.ask(b, Hook::Size, &[origin.object]);
-                origin.offset = hooks.ask(b, Hook::GivenOffset, &[origin.object]);
+                let argument = object - Plan::FIRST_ARGUMENT;
+                origin.size = hooks.read_board(b, Board::size_word(argument));
+                origin.offset = hooks.read_board(b, Board::offset_word(argument));
                 origin
             } else if arg.address_space == AddressSpace::Private && arg.size > 0 {
                 self.start_of(b, object)
