@@ -14,7 +14,7 @@ use kiln_dialects::target::VectorIsa;
 use kiln_ir::Module;
 use kiln_llvm_client::protocol::Response;
 
-use crate::{assembly, dump, load, masks, run_passes};
+use crate::{addresses, assembly, dump, load, masks, run_passes};
 
 /// Kiln has already inlined, hoisted and vectorised, so this only tidies up and shapes loops.
 /// LLVM's own O2 list takes several times as long.
@@ -62,6 +62,7 @@ pub fn compile(context: &Context, source: &Module, isa: VectorIsa) -> Response {
         if source.attr(source.root(), HASTY).is_some() {
             spare_long_functions(context, &module);
         }
+        addresses::hide_origins(context, &module).map_err(|error| error.to_string())?;
         optimize(&module, &machine, splits_variables).map(|()| module)
     };
     // Where it joins short vectors that are stored out of order, LLVM 22's `sroa` uses a value
@@ -92,7 +93,9 @@ fn optimize(
             run(stage)?;
         }
     }
-    run(last)
+    run(last)?;
+    // The code generator would crash on what is not valid, or make wrong code of it.
+    module.verify().map_err(|error| error.to_string())
 }
 
 /// Several of LLVM's passes take quadratic time in the length of a function.

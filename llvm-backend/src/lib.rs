@@ -10,6 +10,7 @@
 //!
 //! Internal to Kiln: this interface may change in any release.
 
+mod addresses;
 mod assembly;
 mod dump;
 mod gpu;

@@ -53,7 +53,7 @@ fn agrees_with_driver(name: &str, source: &str, slots: usize) {
             source,
             flags,
         },
-        &[""],
+        &["sse2", "avx2", "avx512"],
     );
 }
 

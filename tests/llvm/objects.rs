@@ -23,25 +23,27 @@ const CALLER: &str = r#"
         printf("%d %d %g %g %a %s", fibonacci_or_next(10, 0), fibonacci_or_next(10, 1), data[0], data[1], data[31], verdict);
     }"#;
 
-#[test]
-fn objects_run_and_give_the_same_bits_on_each_isa() {
+/// Links `module` with the C program `caller`, for each ISA that this processor has.
+fn assert_prints(module: &str, caller: &str, expected: &str) {
     let folder = tempfile::tempdir().unwrap();
     let (object, program) = (folder.path().join("a.o"), folder.path().join("a"));
     let best = VectorIsa::detect().expect("this is an x86-64 machine");
     for isa in ISAS.into_iter().filter(|&isa| isa <= best) {
-        fs::write(&object, make(SAMPLE, Output::HostObject(isa))).unwrap();
+        fs::write(&object, make(module, Output::HostObject(isa))).unwrap();
         pipe(
             Command::new("cc")
                 .arg(&object)
                 .args(["-pie", "-x", "c", "-", "-o"])
                 .arg(&program),
-            CALLER,
+            caller,
         );
-        assert_eq!(
-            pipe(&mut Command::new(&program), ""),
-            "55 89 8 3 0x1p-11 right"
-        );
+        assert_eq!(pipe(&mut Command::new(&program), ""), expected);
     }
+}
+
+#[test]
+fn objects_run_and_give_the_same_bits_on_each_isa() {
+    assert_prints(SAMPLE, CALLER, "55 89 8 3 0x1p-11 right");
 }
 
 #[test]
@@ -58,6 +60,38 @@ fn registers_are_as_wide_as_the_isa_allows_and_no_wider() {
             Some(widest)
         );
     }
+}
+
+/// Two vectors of pointers, eight bytes apart, whose scalar bases have another use.
+const DISTANCES: &str = r#"
+    llvm.func @distances(%base: !llvm.ptr, %out: !llvm.ptr) -> i64 {
+      %steps = llvm.mlir.constant(dense<[0, 40, 80, 120]> : vector<4xi64>) : vector<4xi64>
+      %low = llvm.getelementptr %base[8] : (!llvm.ptr) -> !llvm.ptr, i8
+      %high = llvm.getelementptr %base[16] : (!llvm.ptr) -> !llvm.ptr, i8
+      %lows = llvm.getelementptr %low[%steps] : (!llvm.ptr, vector<4xi64>) -> vector<4x!llvm.ptr>, i8
+      %highs = llvm.getelementptr %high[%steps] : (!llvm.ptr, vector<4xi64>) -> vector<4x!llvm.ptr>, i8
+      %from = llvm.ptrtoint %lows : vector<4x!llvm.ptr> to vector<4xi64>
+      %to = llvm.ptrtoint %highs : vector<4x!llvm.ptr> to vector<4xi64>
+      %distances = llvm.sub %to, %from : vector<4xi64>
+      %differ = llvm.icmp "ne" %lows, %highs : vector<4x!llvm.ptr>
+      %chosen = llvm.select %differ, %distances, %steps : vector<4xi1>, vector<4xi64>
+      llvm.store %chosen, %out {alignment = 8 : i64} : vector<4xi64>, !llvm.ptr
+      %first = llvm.load %low : !llvm.ptr -> i64
+      %second = llvm.load %high : !llvm.ptr -> i64
+      %sum = llvm.add %first, %second : i64
+      llvm.return %sum : i64
+    }"#;
+
+#[test]
+fn vectors_of_pointers_are_compared_and_subtracted() {
+    let caller = r#"
+        #include <stdio.h>
+        long distances(long *, long *);
+        int main(void) {
+            long data[] = {1, 2, 3}, out[4], sum = distances(data, out);
+            printf("%ld %ld %ld", sum, out[0], out[3]);
+        }"#;
+    assert_prints(DISTANCES, caller, "5 8 8");
 }
 
 #[test]
