@@ -1,6 +1,7 @@
 #!/bin/sh
 # Runs Kiln's kernel tests and its benchmark on this machine's GPU, or on pocl if it has none.
 # Arguments go to `kiln bench`, and SKIP=TEXT leaves out the tests with that in their names.
+# BENCH=kernels/NAME.toml times only that launch.
 # scripts/bundle.sh puts this file at the top of the bundle.
 set -eu
 cd "$(dirname "$0")"
@@ -49,7 +50,7 @@ bin/kiln devices
 verdict=passed
 # The checkers need LLVM's tools, and the benchmark runs the launch files.
 bin/kernel-tests --quiet --skip checker:: --skip launch-file:: ${SKIP:+--skip "$SKIP"} || verdict=FAILED
-bin/kiln bench kernels --strict "$@" || verdict=FAILED
+bin/kiln bench "${BENCH:-kernels}" --strict "$@" || verdict=FAILED
 
 if bin/kiln devices --json 2>/dev/null | grep -q '"kind": "gpu"'; then
     echo "$verdict on a GPU"

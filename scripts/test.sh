@@ -6,26 +6,38 @@ source scripts/setup.sh
 
 need_build_tools
 need_checkers
-need_peers_for_tests
-need_ptxas
-need_clients
-need_tuning_tools
-need_python_linters
+need_the_rest() {
+    need_peers_for_tests
+    need_ptxas
+    need_clients
+    need_tuning_tools
+    need_python_linters
+    need_kernel_sources
+    need_piglit
+}
+# Downloads leave the cores idle, so they go on while Cargo works. That cannot ask for a password.
+if [ "$(id -u)" = 0 ]; then need_the_rest & else need_the_rest; fi
+trap wait EXIT
 # The tests of the cache turn it on, in a folder of their own.
 export KILN_CACHE=0
 
 set -x
 cargo fmt --all --check
 shellcheck --external-sources scripts/*.sh scripts/*/*.sh .ci/run
-"$peers/linters/bin/ruff" format --check
-"$peers/linters/bin/ruff" check
-"$peers/linters/bin/mypy"
 cargo clippy --locked --workspace --all-targets -- -D warnings
 cargo build --locked -p kiln --no-default-features
 # The library as the fuzz targets see it.
 cargo rustc --locked -p kiln --no-default-features --lib -- --cfg fuzzing
 # The tests of several crates start the `kiln-llvm` helper.
 cargo build --locked --workspace
+set +x
+wait
+# This tries again what failed above, and stops if it fails once more.
+need_the_rest
+set -x
+"$peers/linters/bin/ruff" format --check
+"$peers/linters/bin/ruff" check
+"$peers/linters/bin/mypy"
 cargo test --locked --workspace --no-fail-fast
 # Samples of the outside suites. `make conformance` runs them whole.
 KILN="$target/debug/kiln" scripts/conformance/sources.sh 400
@@ -40,9 +52,9 @@ python3 -B -m benches.peers kernels --only reduce --budget 0.01 --peer "$(vendor
     --kiln "$target/debug/kiln" --chart "$target/tested.svg"
 
 # The bundle must find pocl by itself, as it must find a GPU's driver that has no .icd file.
-# The slow checks of the built-ins have just run on the same code.
+# The slow checks of the built-ins, and every benchmark, have just run on the same code.
 env -u OCL_ICD_VENDORS OPENCL_VENDOR_PATH=/nonexistent PROFILE=dev SKIP=builtins:: \
-    scripts/gpu-test.sh --budget 0.01
+    BENCH=kernels/reduce.toml scripts/gpu-test.sh --budget 0.01
 
 # Last, as it leaves other builds of `kiln` in the target folder.
 scripts/test-packages.sh

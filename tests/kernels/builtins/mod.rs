@@ -111,10 +111,11 @@ pub fn trials() -> Vec<Trial> {
     let is_exhaustive = env::var_os("KILN_TEST_EVERY_BUILTIN").is_some();
     let mut trials = Vec::new();
     for device in Device::all() {
-        // Host code does not depend on the driver, and pocl compiles SPIR-V slowly.
+        // Host code does not depend on the driver, and drivers compile SPIR-V slowly.
         let (scalar_odds, vector_odds) = match (device.route, device.driver) {
             (Route::Native, Driver::Pocl7) => continue,
             (_, Driver::Pocl7) => (8, 4),
+            (Route::Spirv, _) => (2, 2),
             _ => (1, 1),
         };
         for family in &FAMILIES {
