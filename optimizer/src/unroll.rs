@@ -6,7 +6,7 @@ use kiln_dialects::llvm::Unroll;
 use kiln_ir::{Builder, Module, Op, Trait, Value, ValueMap};
 use rustc_hash::FxHashSet;
 
-use crate::constructs::{Values, end_of, exit_values};
+use crate::constructs::{Values, end_of, exit_values, is_outside};
 use crate::loops::{Guard, trip_count};
 use crate::simplify;
 
@@ -71,7 +71,10 @@ fn size_of(m: &Module, ops: &[Op]) -> usize {
 
 /// The most rounds that are worth copying.
 fn round_limit(m: &Module, lp: Loop, ops: &[Op], size: usize, plain_budget: usize) -> usize {
-    let is_slow = |&op: &Op| matches!(AnyOp::of(m, op), AnyOp::Loop(_) | AnyOp::Call(_));
+    let is_slow = |&op: &Op| match AnyOp::of(m, op) {
+        AnyOp::Load(load) => follows_load(m, load.address(m), lp, 6),
+        other => matches!(other, AnyOp::Loop(_) | AnyOp::Call(_)),
+    };
     let counts_through_array = |&op: &Op| {
         m.cast::<Offset>(op).is_some_and(|op| {
             is_in_variable(m, op.base(m)) && follows_counter(m, op.index(m), lp, 6) == Some(true)
@@ -87,6 +90,15 @@ fn round_limit(m: &Module, lp: Loop, ops: &[Op], size: usize, plain_budget: usiz
         None if ops.iter().any(is_slow) => 1,
         None => (plain_budget / size).max(1),
     }
+}
+
+/// Whether `value` comes from what a round of `lp` loads. As an address, it will be gathered from.
+fn follows_load(m: &Module, value: Value, lp: Loop, depth: u32) -> bool {
+    let inner = (m.defining_op(value)).filter(|_| depth > 0 && !is_outside(m, value, lp.0));
+    inner.is_some_and(|op| match AnyOp::of(m, op) {
+        AnyOp::Load(_) => true,
+        _ => (m.operands(op).iter()).any(|&part| follows_load(m, part, lp, depth - 1)),
+    })
 }
 
 /// A larger array would not fit in registers anyway.
