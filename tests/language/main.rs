@@ -73,6 +73,11 @@ fn objects() {
 }
 
 #[test]
+fn gathers_and_scatters() {
+    agrees_with_driver("scatters", include_str!("scatters.cl"), 16);
+}
+
+#[test]
 fn random_jumps() {
     const FUNCTIONS: usize = 24;
     agrees_with_driver("jumps", &jumps::program(FUNCTIONS), FUNCTIONS);

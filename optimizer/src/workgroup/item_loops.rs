@@ -232,6 +232,7 @@ impl Copies<'_> {
             give_up,
             is_hot,
             isa: plan.goal.isa,
+            small: plan.goal.small,
             hopes,
             leaders: leaders.unwrap_or_default(),
             packs: packs.unwrap_or_default(),

@@ -1,4 +1,4 @@
-//! Loads that are contiguous in most vectors, such as those at a clamped index, where no guess may
+//! Accesses that are contiguous in most vectors, such as those at a clamped index, where no guess may
 //! be made or one has failed. Each tests its own index, and gathers only if it must.
 
 use kiln_dialects::cir::{BinaryKind, Build, Predicate};

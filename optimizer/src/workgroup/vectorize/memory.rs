@@ -1,7 +1,6 @@
 //! Loads and stores, by the shape of their address.
 
 use kiln_dialects::cir::{Build, CastKind, Load, Prefetch, Shuffle, Store, Vector};
-use kiln_dialects::target::VectorIsa;
 use kiln_ir::{Op, Type, Value};
 
 use super::Vectorizer;
@@ -154,7 +153,13 @@ impl Vectorizer<'_> {
             }
             Access::Uniform | Access::PerLane => {
                 let parts = self.parts(value);
-                self.store_lanes(site, &parts);
+                let lanes = |v: &mut Self| v.store_lanes(site, &parts);
+                // Only where masked stores are as cheap as plain ones.
+                let may_test = self.has_gather(site.ty);
+                match may_test.then(|| self.is_contiguous_after_all(site)) {
+                    Some(Some(test)) => self.either(test, |v| v.store_span(site, 1, &parts), lanes),
+                    _ => lanes(self),
+                };
             }
         }
     }
@@ -175,11 +180,6 @@ impl Vectorizer<'_> {
             let line = self.b.offset_bytes(address, offset);
             Prefetch::build(&mut self.b, line);
         }
-    }
-
-    /// AVX2's gathers are slower than separate loads on many processors.
-    fn has_gather(&self, ty: Type) -> bool {
-        self.chunk.isa == VectorIsa::Avx512 && !ty.is_vector() && ty.element_bits(64) >= 32
     }
 
     pub(super) fn span(&self, ty: Type, step: i64) -> Span {
@@ -270,15 +270,7 @@ impl Vectorizer<'_> {
 
     pub(super) fn load_lanes(&mut self, site: Site) -> Vec<Value> {
         if self.has_gather(site.ty) {
-            let (addresses, ty) = (self.vector(site.address), self.wide(site.ty));
-            return vec![Load::build(
-                &mut self.b,
-                addresses,
-                self.mask,
-                site.align,
-                site.volatile,
-                ty,
-            )];
+            return vec![self.gather(site)];
         }
         let addresses = self.addresses_among_active(site.address);
         let addresses = addresses.unwrap_or_else(|| self.lane_addresses(site));
@@ -305,6 +297,10 @@ impl Vectorizer<'_> {
     }
 
     fn store_lanes(&mut self, site: Site, parts: &[Value]) -> Vec<Value> {
+        if self.should_scatter(site) {
+            self.scatter(site, parts[0]);
+            return Vec::new();
+        }
         let addresses = self.lane_addresses(site);
         if has_blocks(site.ty, self.chunk.width) {
             self.store_blocks(site, &addresses, parts);

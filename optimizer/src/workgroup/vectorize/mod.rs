@@ -6,6 +6,7 @@
 
 mod checks;
 mod control;
+mod gathers;
 mod hopes;
 mod memory;
 mod packs;
@@ -43,6 +44,8 @@ pub struct Chunk {
     /// Most work-items run here, so more code is worth some speed.
     pub is_hot: bool,
     pub isa: VectorIsa,
+    /// The launch fact of that name.
+    pub small: bool,
     /// The shapes that values would have if any op could be guessed.
     pub hopes: Option<Shapes>,
     /// The accesses that fetch ahead.
