@@ -39,9 +39,19 @@ static T atan_to_one(T r) {
     return mad(p * z, r, r);
 }
 
+//@ define complement
+// Pi / 2 less the angle, with what the constant's rounding adds taken off too.
+static T complement(T angle) {
+#if BITS == 32
+    return PI / 2 - (angle + 0x1.777a5cp-25f);
+#else
+    return PI / 2 - (angle - 0x1.1a62633145c07p-54);
+#endif
+}
+
 //@ atan : real
 T body(T x) {
-    T a = fabs(x), inverse = 1 / a, angle = atan_to_one(a > 1 ? inverse : a), steep = PI / 2 - angle;
+    T a = fabs(x), inverse = 1 / a, angle = atan_to_one(a > 1 ? inverse : a), steep = complement(angle);
     return copysign(a > 1 ? steep : angle, x);
 }
 
@@ -50,7 +60,7 @@ T body(T y, T x) {
     T rise = fabs(y), run = fabs(x);
     bool is_steep = rise > run;
     T ratio = (is_steep ? run : rise) / (is_steep ? rise : run), even = run == 0 ? 0 : 1;
-    T angle = atan_to_one(rise == run ? even : ratio), steep = PI / 2 - angle;
+    T angle = atan_to_one(rise == run ? even : ratio), steep = complement(angle);
     angle = is_steep ? steep : angle;
     T behind = PI - angle;
     return copysign(copysign((T)1, x) < 0 ? behind : angle, y);

@@ -212,3 +212,14 @@ fn functions_that_seem_unused_are_still_checked_and_found() {
             .contains("`missing`")
     );
 }
+
+/// The specification allows more, but PyOpenCL's tests do not.
+#[test]
+fn the_rounding_of_pi_does_not_bias_atan() {
+    let shell = Shell::new();
+    let source = "kernel void k(global float *out) { out[0] = atan(out[1] + 0x1.c82004p0f); }";
+    shell.write("k.cl", source);
+    shell.succeeds("run k.cl --route native --global 1 --arg out=zeros:2 --out out=out.npy");
+    let exact = f64::from(f32::from_bits(0x3fe4_1002)).atan();
+    assert_eq!(shell.read_npy::<f32>("out.npy").1[0], exact as f32);
+}
