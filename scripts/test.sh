@@ -4,8 +4,30 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/setup.sh
 
-need_build_tools
-need_checkers
+# while_installing NEEDS WORK
+# Downloads leave the cores idle. In the background they cannot ask for a password, so only root
+# overlaps them with the work.
+while_installing() {
+    if [ "$(id -u)" = 0 ]; then "$1" & else "$1"; fi
+    "$2"
+    wait
+    # This tries again what failed, and stops if it fails once more.
+    "$1"
+}
+trap wait EXIT
+
+need_llvm() {
+    need_build_tools
+    need_checkers
+}
+
+build_without_llvm() (
+    set -x
+    cargo build --locked -p kiln --no-default-features
+    # The library as the fuzz targets see it.
+    cargo rustc --locked -p kiln --no-default-features --lib -- --cfg fuzzing
+)
+
 need_the_rest() {
     need_peers_for_tests
     need_ptxas
@@ -15,25 +37,22 @@ need_the_rest() {
     need_kernel_sources
     need_piglit
 }
-# Downloads leave the cores idle, so they go on while Cargo works. That cannot ask for a password.
-if [ "$(id -u)" = 0 ]; then need_the_rest & else need_the_rest; fi
-trap wait EXIT
+
+lint_and_build() (
+    set -x
+    cargo fmt --all --check
+    shellcheck --external-sources scripts/*.sh scripts/*/*.sh .ci/run
+    cargo clippy --locked --workspace --all-targets -- -D warnings
+    # The tests of several crates start the `kiln-llvm` helper.
+    cargo build --locked --workspace
+)
+
+{ have cargo && have cc; } || need_build_tools
+while_installing need_llvm build_without_llvm
+while_installing need_the_rest lint_and_build
 # The tests of the cache turn it on, in a folder of their own.
 export KILN_CACHE=0
 
-set -x
-cargo fmt --all --check
-shellcheck --external-sources scripts/*.sh scripts/*/*.sh .ci/run
-cargo clippy --locked --workspace --all-targets -- -D warnings
-cargo build --locked -p kiln --no-default-features
-# The library as the fuzz targets see it.
-cargo rustc --locked -p kiln --no-default-features --lib -- --cfg fuzzing
-# The tests of several crates start the `kiln-llvm` helper.
-cargo build --locked --workspace
-set +x
-wait
-# This tries again what failed above, and stops if it fails once more.
-need_the_rest
 set -x
 "$peers/linters/bin/ruff" format --check
 "$peers/linters/bin/ruff" check
