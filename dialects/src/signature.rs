@@ -11,6 +11,8 @@ pub struct KernelSignature {
     pub args: Vec<KernelArg>,
     /// From `reqd_work_group_size`.
     pub required_local_size: Option<[u32; 3]>,
+    /// `work_group_size_hint(8,2,1)` and `vec_type_hint(float4)`, if given, with a space between.
+    pub hints: String,
 }
 
 /// One argument. The first six fields are OpenCL's `kernel_arg_*` metadata, spelled as clang does.
@@ -51,7 +53,8 @@ pub fn pointee(base_type_name: &str) -> Option<CType> {
     matches!(lanes, 1..=4 | 8 | 16).then_some(CType::vector(base, lanes))
 }
 
-/// The function attribute that holds the arguments: a dictionary with one list for each field.
+/// The function attribute that holds the arguments: a dictionary with one list for each field,
+/// and the kernel's `hints` if it has any.
 pub const KERNEL_ARGS: Name = Name("kiln.kernel_args");
 pub const REQUIRED_LOCAL_SIZE: Name = Name("reqd_work_group_size");
 
@@ -61,6 +64,14 @@ impl KernelSignature {
     /// The signature on a function of any dialect, or `None` if it is no kernel.
     pub fn of(module: &Module, function: Op) -> Option<KernelSignature> {
         read(module, function).ok()
+    }
+
+    /// What `CL_KERNEL_ATTRIBUTES` answers.
+    pub fn attributes(&self) -> String {
+        let size = (self.required_local_size)
+            .map(|[x, y, z]| format!("reqd_work_group_size({x},{y},{z})"))
+            .unwrap_or_default();
+        format!("{size} {}", self.hints).trim().into()
     }
 
     /// Puts the signature on a function of any dialect.
@@ -89,6 +100,9 @@ impl KernelSignature {
         numbers("addr_space", Type::I32, |arg| arg.address_space as u64);
         numbers("size", Type::I64, |arg| arg.size);
         numbers("align", Type::I64, |arg| arg.align);
+        if !self.hints.is_empty() {
+            lists.push((Name("hints"), module.string_attr(&self.hints)));
+        }
         let lists = module.intern_attr(AttrData::Dictionary(lists));
         module.set_attr(function, KERNEL_ARGS, lists);
         let size = self.required_local_size.map(|size| {
@@ -159,5 +173,9 @@ fn read(module: &Module, function: Op) -> Result<KernelSignature, String> {
             .attr(function, REQUIRED_LOCAL_SIZE)
             .map(local_size)
             .transpose()?,
+        hints: list("hints")
+            .map_or(Some(""), |hints| module.attr_str(hints))
+            .ok_or_else(|| format!("needs 'hints' in '{KERNEL_ARGS}' to be a string"))?
+            .into(),
     })
 }

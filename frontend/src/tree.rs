@@ -331,6 +331,13 @@ pub struct StaticData {
     pub pointers: std::collections::BTreeMap<u64, (VariableId, i64)>,
 }
 
+/// `work_group_size_hint` and `vec_type_hint`, which only the host can ask about.
+#[derive(Clone, Copy, Default)]
+pub struct KernelHints {
+    pub local_size: Option<[u32; 3]>,
+    pub vector_type: Option<Type>,
+}
+
 pub struct Function {
     pub name: Symbol,
     pub span: Span,
@@ -344,6 +351,7 @@ pub struct Function {
     /// The function of the same name that was declared before this one.
     pub overloads: Option<FunctionId>,
     pub required_local_size: Option<[u32; 3]>,
+    pub hints: KernelHints,
     /// Whether `body` has been dropped, as nothing seemed to call it.
     pub is_dropped: bool,
     /// What it uses that Kiln does not support. Then its body is empty.

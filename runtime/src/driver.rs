@@ -111,6 +111,7 @@ impl DriverProgram {
                     [x, y, z] if x != 0 => Some([x as u32, y as u32, z as u32]),
                     _ => None,
                 },
+                hints: hints_among(&kernel.attributes()?),
             })
         };
         let signatures = names
@@ -160,6 +161,15 @@ fn quote(option: &str) -> String {
     } else {
         format!("\"{option}\"")
     }
+}
+
+/// Drivers differ in where they put spaces, and in whether they write `__attribute__((…))`.
+fn hints_among(attributes: &str) -> String {
+    let text: String = attributes.split_whitespace().collect();
+    let hints = ["work_group_size_hint(", "vec_type_hint("]
+        .into_iter()
+        .filter_map(|start| text[text.find(start)?..].split_inclusive(')').next());
+    hints.collect::<Vec<_>>().join(" ")
 }
 
 fn describe_arg(kernel: &ClKernel, index: u32) -> opencl3::Result<KernelArg> {

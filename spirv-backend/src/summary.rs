@@ -109,6 +109,7 @@ impl Summary {
                     name: name.into(),
                     args: Vec::new(),
                     required_local_size: (!size.contains(&0)).then_some(size),
+                    hints: String::new(),
                 });
             }
             [

@@ -6,7 +6,7 @@ use kiln_ir::{AddressSpace, Diagnostic, Span};
 use super::{Checker, Entity};
 use crate::limits;
 use crate::names::Symbol;
-use crate::tree::{ExprId, Part, StmtKind, Storage, Variable, VariableId};
+use crate::tree::{ExprId, KernelHints, Part, StmtKind, Storage, Variable, VariableId};
 use crate::types::{Alias, Handle, Kind, Scalar, Type};
 
 #[derive(Clone, Copy)]
@@ -31,6 +31,7 @@ pub struct Attributes {
     pub lanes: Option<u64>,
     pub vector_bytes: Option<u64>,
     pub required_local_size: Option<[u32; 3]>,
+    pub hints: KernelHints,
     pub unroll: Option<Unroll>,
     /// From `opencl_global`, `opencl_global_host` and the like.
     pub space: Option<AddressSpace>,

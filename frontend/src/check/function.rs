@@ -50,6 +50,7 @@ impl Checker<'_> {
             is_overloadable: attributes.overloadable,
             overloads: None,
             required_local_size: attributes.required_local_size,
+            hints: attributes.hints,
             is_dropped: false,
             refusal: None,
         };
@@ -122,6 +123,8 @@ impl Checker<'_> {
         function.is_kernel |= new.is_kernel;
         function.is_internal |= new.is_internal;
         function.required_local_size = new.required_local_size.or(function.required_local_size);
+        function.hints.local_size = new.hints.local_size.or(function.hints.local_size);
+        function.hints.vector_type = new.hints.vector_type.or(function.hints.vector_type);
         if has_body {
             (function.span, function.parameters, function.result) =
                 (new.span, new.parameters, new.result);

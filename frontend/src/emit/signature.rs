@@ -12,6 +12,11 @@ pub fn of_kernel(tree: &Tree, kernel: &Function, names: &Names) -> KernelSignatu
         types: &tree.types,
         names,
     };
+    let hints = [
+        (kernel.hints.local_size).map(|[x, y, z]| format!("work_group_size_hint({x},{y},{z})")),
+        (kernel.hints.vector_type)
+            .map(|ty| format!("vec_type_hint({})", tree.types.kind_name(ty.kind, names))),
+    ];
     KernelSignature {
         name: names.get(kernel.name).into(),
         args: kernel
@@ -20,6 +25,7 @@ pub fn of_kernel(tree: &Tree, kernel: &Function, names: &Names) -> KernelSignatu
             .map(|&id| speller.argument(&tree.variables[id]))
             .collect(),
         required_local_size: kernel.required_local_size,
+        hints: hints.into_iter().flatten().collect::<Vec<_>>().join(" "),
     }
 }
 

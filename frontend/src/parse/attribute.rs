@@ -17,6 +17,8 @@ enum Attribute {
     Lanes,
     VectorBytes,
     RequiredLocalSize,
+    LocalSizeHint,
+    VectorTypeHint,
     UnrollHint,
     Overloadable,
     Space(AddressSpace),
@@ -38,29 +40,12 @@ impl Attribute {
             "overloadable" => Attribute::Overloadable,
             "intel_reqd_sub_group_size" | "qcom_reqd_sub_group_size" => Attribute::SubGroupSize,
             "mode" => Attribute::Mode,
-            "work_group_size_hint"
-            | "vec_type_hint"
-            | "endian"
-            | "nosvm"
-            | "always_inline"
-            | "noinline"
-            | "const"
-            | "pure"
-            | "unused"
-            | "used"
-            | "noreturn"
-            | "convergent"
-            | "noduplicate"
-            | "nothrow"
-            | "deprecated"
-            | "fallthrough"
-            | "may_alias"
-            | "nonnull"
-            | "visibility"
-            | "flatten"
-            | "hot"
-            | "cold"
-            | "warn_unused_result" => Attribute::Hint,
+            "work_group_size_hint" => Attribute::LocalSizeHint,
+            "vec_type_hint" => Attribute::VectorTypeHint,
+            "endian" | "nosvm" | "always_inline" | "noinline" | "const" | "pure" | "unused"
+            | "used" | "noreturn" | "convergent" | "noduplicate" | "nothrow" | "deprecated"
+            | "fallthrough" | "may_alias" | "nonnull" | "visibility" | "flatten" | "hot"
+            | "cold" | "warn_unused_result" => Attribute::Hint,
             other => {
                 let keyword = other.strip_prefix("opencl_")?;
                 let mut spaces = AddressSpace::ALL.into_iter();
@@ -126,6 +111,12 @@ impl Parser<'_> {
             }
             Some(Attribute::RequiredLocalSize) => {
                 attributes.required_local_size = Some(self.parenthesised(Self::local_size)?);
+            }
+            Some(Attribute::LocalSizeHint) => {
+                attributes.hints.local_size = Some(self.parenthesised(Self::local_size)?);
+            }
+            Some(Attribute::VectorTypeHint) => {
+                attributes.hints.vector_type = Some(self.parenthesised(Self::type_name)?);
             }
             Some(Attribute::SubGroupSize) => {
                 attributes.sub_group_size = Some(name.span);
