@@ -4,9 +4,10 @@ use kiln_dialects::cir::{self, Flags, Predicate};
 use kiln_dialects::llvm::{
     self, BinaryKind, Build, CastKind, FastMath, FloatPredicate, IntPredicate, Overflow,
 };
+use kiln_dialects::target::Target;
 use kiln_ir::{Builder, Type, Value};
 
-use super::Lowering;
+use super::{Lowering, host_floats};
 
 const OVERFLOW: [(Flags, Overflow); 2] = [(Flags::NSW, Overflow::NSW), (Flags::NUW, Overflow::NUW)];
 
@@ -41,6 +42,9 @@ impl Lowering<'_> {
 
     pub(super) fn cast(&mut self, kind: cir::CastKind, input: Value, ty: Type) -> Value {
         use cir::CastKind::*;
+        if let (FloatToSigned | FloatToUnsigned, Target::Host(isa)) = (kind, self.target) {
+            return host_floats::to_integer(&mut self.b, input, ty, kind == FloatToSigned, isa);
+        }
         let narrows = self.b.ty(input).element_bits(0) > ty.element_bits(0);
         let lowered = match kind {
             Trunc | SExt | ZExt => return self.b.resize(input, ty, kind != ZExt),
@@ -55,12 +59,7 @@ impl Lowering<'_> {
             IndexToPointer => CastKind::IntToPtr,
             AddressSpace => CastKind::AddrSpaceCast,
         };
-        let value = self.b.convert(lowered, input, ty);
-        if self.is_host() && matches!(kind, FloatToSigned | FloatToUnsigned) {
-            llvm::Freeze::build(&mut self.b, value)
-        } else {
-            value
-        }
+        self.b.convert(lowered, input, ty)
     }
 }
 

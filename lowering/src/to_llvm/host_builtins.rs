@@ -2,11 +2,12 @@
 
 use kiln_dialects::builtin::{Base, HostForm, Intrinsic, SleefFunction};
 use kiln_dialects::cir::CallBuiltin;
-use kiln_dialects::llvm::{Build, CallIntrinsic, ShuffleVector};
+use kiln_dialects::llvm::{Build, CallIntrinsic, FloatPredicate, ShuffleVector};
 use kiln_dialects::target::VectorIsa;
 use kiln_ir::{Type, Value};
 
 use super::functions::Behaviour;
+use super::host_floats::{extreme, multiply_add};
 use super::{Lowered, Lowering, Values};
 
 /// The narrowest register that SLEEF has functions for.
@@ -34,8 +35,8 @@ impl Lowering<'_> {
             Some((overload.builtin().host_form(element)?, element))
         });
         match form.zip(ty) {
-            Some(((HostForm::Intrinsic(intrinsic), _), ty)) => {
-                Ok(self.intrinsic(intrinsic, args, ty))
+            Some(((HostForm::Intrinsic(intrinsic), _), _)) => {
+                Ok(self.intrinsic(intrinsic, args, isa))
             }
             Some(((HostForm::Sleef(function), element), ty)) => self.sleef(
                 Sleef {
@@ -72,14 +73,41 @@ impl Lowering<'_> {
         }
     }
 
-    fn intrinsic(&mut self, intrinsic: Intrinsic, args: &[Value], ty: Type) -> Value {
+    fn intrinsic(&mut self, intrinsic: Intrinsic, args: &[Value], isa: VectorIsa) -> Value {
+        let ty = self.b.ty(args[0]);
         let mut args = Values::from(args);
         match intrinsic {
             Intrinsic::Abs | Intrinsic::Ctlz => args.push(self.zero(Type::I1)),
             Intrinsic::RotateLeft => args.insert(0, args[0]),
             _ => {}
         }
-        self.b.intrinsic(intrinsic_name(intrinsic), &args, ty)
+        let b = &mut self.b;
+        let name = match intrinsic {
+            Intrinsic::FMulAdd => return multiply_add(b, [args[0], args[1], args[2]], isa),
+            Intrinsic::MinNum => return extreme(b, FloatPredicate::Olt, args[0], args[1]),
+            Intrinsic::MaxNum => return extreme(b, FloatPredicate::Ogt, args[0], args[1]),
+            Intrinsic::Sqrt => "llvm.sqrt",
+            Intrinsic::Fma => "llvm.fma",
+            Intrinsic::FAbs => "llvm.fabs",
+            Intrinsic::Floor => "llvm.floor",
+            Intrinsic::Ceil => "llvm.ceil",
+            Intrinsic::Trunc => "llvm.trunc",
+            Intrinsic::Rint => "llvm.rint",
+            Intrinsic::CopySign => "llvm.copysign",
+            Intrinsic::SMin => "llvm.smin",
+            Intrinsic::UMin => "llvm.umin",
+            Intrinsic::SMax => "llvm.smax",
+            Intrinsic::UMax => "llvm.umax",
+            Intrinsic::Abs => "llvm.abs",
+            Intrinsic::Ctlz => "llvm.ctlz",
+            Intrinsic::Ctpop => "llvm.ctpop",
+            Intrinsic::RotateLeft => "llvm.fshl",
+            Intrinsic::SAddSat => "llvm.sadd.sat",
+            Intrinsic::UAddSat => "llvm.uadd.sat",
+            Intrinsic::SSubSat => "llvm.ssub.sat",
+            Intrinsic::USubSat => "llvm.usub.sat",
+        };
+        b.intrinsic(name, &args, ty)
     }
 
     /// Calls for one register at a time, and fills the last with copies of the last lane.
@@ -121,33 +149,5 @@ impl Lowering<'_> {
         let name = name.expect("there is one for a scalar and for each register");
         let answer = self.call_external(name, args, Some(ty), Behaviour::PURE)?;
         Ok(answer.expect("a result was asked for"))
-    }
-}
-
-fn intrinsic_name(intrinsic: Intrinsic) -> &'static str {
-    match intrinsic {
-        Intrinsic::Sqrt => "llvm.sqrt",
-        Intrinsic::Fma => "llvm.fma",
-        Intrinsic::FMulAdd => "llvm.fmuladd",
-        Intrinsic::FAbs => "llvm.fabs",
-        Intrinsic::Floor => "llvm.floor",
-        Intrinsic::Ceil => "llvm.ceil",
-        Intrinsic::Trunc => "llvm.trunc",
-        Intrinsic::Rint => "llvm.rint",
-        Intrinsic::CopySign => "llvm.copysign",
-        Intrinsic::MinNum => "llvm.minnum",
-        Intrinsic::MaxNum => "llvm.maxnum",
-        Intrinsic::SMin => "llvm.smin",
-        Intrinsic::UMin => "llvm.umin",
-        Intrinsic::SMax => "llvm.smax",
-        Intrinsic::UMax => "llvm.umax",
-        Intrinsic::Abs => "llvm.abs",
-        Intrinsic::Ctlz => "llvm.ctlz",
-        Intrinsic::Ctpop => "llvm.ctpop",
-        Intrinsic::RotateLeft => "llvm.fshl",
-        Intrinsic::SAddSat => "llvm.sadd.sat",
-        Intrinsic::UAddSat => "llvm.uadd.sat",
-        Intrinsic::SSubSat => "llvm.ssub.sat",
-        Intrinsic::USubSat => "llvm.usub.sat",
     }
 }

@@ -63,6 +63,19 @@ impl Lowering<'_> {
         })
     }
 
+    /// The alignment to claim for `op`. A program's own memory need not be aligned as its vectors
+    /// are, and the only instructions that care are no faster.
+    fn alignment(&self, op: Op, promised: u64) -> u64 {
+        let may_be_shared = |&operand: &Value| {
+            let space = self.src.ty(operand).address_space();
+            space.is_some_and(|space| space != AddressSpace::Private)
+        };
+        match self.is_host() && self.src.operands(op).iter().any(may_be_shared) {
+            true => promised.min(8),
+            false => promised,
+        }
+    }
+
     pub(super) fn load(
         &mut self,
         op: cir::Load,
@@ -70,7 +83,7 @@ impl Lowering<'_> {
         mask: Option<Value>,
         ty: Type,
     ) -> Value {
-        let align = op.align(self.src);
+        let align = self.alignment(op.0, op.align(self.src));
         let Some(mask) = self.lane_mask(address, mask) else {
             return llvm::Load::build(&mut self.b, address, Some(align), op.volatile(self.src), ty);
         };
@@ -90,14 +103,16 @@ impl Lowering<'_> {
             AnyOp::Store(op) => self.store(op, args[0], args[1], args.get(2).copied()),
             AnyOp::CopyBytes(op) => {
                 let size = self.int(op.size(src) as i64, index_type);
-                self.b.memcpy(args[0], args[1], size, op.align(src));
+                let align = self.alignment(op.0, op.align(src));
+                self.b.memcpy(args[0], args[1], size, align);
             }
             AnyOp::Fill(op) => {
                 let (zero, size) = (
                     self.zero(Type::I8),
                     self.int(op.size(src) as i64, index_type),
                 );
-                self.b.memset(args[0], zero, size, op.align(src));
+                let align = self.alignment(op.0, op.align(src));
+                self.b.memset(args[0], zero, size, align);
             }
             _ => return Err(self.misplaced(op)),
         }
@@ -105,7 +120,8 @@ impl Lowering<'_> {
     }
 
     fn store(&mut self, op: cir::Store, address: Value, value: Value, mask: Option<Value>) {
-        let (align, mask) = (op.align(self.src), self.lane_mask(address, mask));
+        let align = self.alignment(op.0, op.align(self.src));
+        let mask = self.lane_mask(address, mask);
         let b = &mut self.b;
         match mask {
             None => llvm::Store::build(b, value, address, Some(align), op.volatile(self.src)).0,

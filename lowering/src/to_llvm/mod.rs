@@ -11,6 +11,7 @@ mod division;
 mod functions;
 mod globals;
 mod host_builtins;
+mod host_floats;
 mod layout;
 mod memory;
 mod printf;

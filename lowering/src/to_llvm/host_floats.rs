@@ -1,0 +1,94 @@
+//! Floating-point operations whose result LLVM leaves open. It would settle that one way when it
+//! folds constants, another in scalar code and a third in vectors, and all variants of a kernel must
+//! give the same bits.
+
+use kiln_dialects::llvm::{
+    BinaryKind, Build, CastKind, FCmp, FloatPredicate as Order, Freeze, Select,
+};
+use kiln_dialects::target::VectorIsa;
+use kiln_ir::{Attr, Builder, Type, Value};
+
+/// `x * y + z`, fused where the processor can.
+pub(super) fn multiply_add(b: &mut Builder, [x, y, z]: [Value; 3], isa: VectorIsa) -> Value {
+    let ty = b.ty(x);
+    if isa.has_fma() && ty.element() != Type::F16 {
+        return b.intrinsic("llvm.fma", &[x, y, z], ty);
+    }
+    let product = b.binary(BinaryKind::FMul, x, y);
+    b.binary(BinaryKind::FAdd, product, z)
+}
+
+/// `fmin` or `fmax`. Of two zeros it gives `y`, which makes one instruction if that is a constant.
+pub(super) fn extreme(b: &mut Builder, order: Order, x: Value, y: Value) -> Value {
+    let x_wins = FCmp::build(b, x, y, order);
+    let winner = Select::build(b, x_wins, x, y);
+    let y_is_nan = FCmp::build(b, y, y, Order::Uno);
+    Select::build(b, y_is_nan, x, winner)
+}
+
+/// Rounds toward zero. What is out of range comes to what the processor's instructions make of it.
+pub(super) fn to_integer(
+    b: &mut Builder,
+    mut number: Value,
+    ty: Type,
+    signed: bool,
+    isa: VectorIsa,
+) -> Value {
+    if b.ty(number).element() == Type::F16 {
+        let single = b.ty(number).with_element(Type::F32);
+        number = b.convert(CastKind::FpExt, number, single);
+    }
+    match ty.element_bits(0) {
+        ..32 => {
+            let word = to_signed(b, number, ty.with_element(Type::I32));
+            b.resize(word, ty, true)
+        }
+        _ if signed => to_signed(b, number, ty),
+        _ if isa == VectorIsa::Avx512 => to_unsigned(b, number, ty),
+        _ => to_unsigned_by_halves(b, number, ty),
+    }
+}
+
+/// The constant `value`, of the type of `like`.
+fn float_like(b: &mut Builder, value: f64, like: Value) -> Value {
+    let ty = b.ty(like);
+    b.number(Attr::float(value, ty.element()), ty)
+}
+
+/// The least number of the signed type `ty`, and its size as a number like `like`.
+fn sign_bit(b: &mut Builder, ty: Type, like: Value) -> (Value, Value) {
+    let position = ty.element_bits(0) - 1;
+    let size = float_like(b, 2f64.powi(position as i32), like);
+    (b.int(-1 << position, ty), size)
+}
+
+fn to_signed(b: &mut Builder, number: Value, ty: Type) -> Value {
+    let ((least, limit), from) = (sign_bit(b, ty, number), b.ty(number));
+    let size = b.intrinsic("llvm.fabs", &[number], from);
+    let fits = FCmp::build(b, size, limit, Order::Olt);
+    let converted = b.convert(CastKind::FpToSi, number, ty);
+    let chosen = Select::build(b, fits, converted, least);
+    Freeze::build(b, chosen)
+}
+
+fn to_unsigned(b: &mut Builder, number: Value, ty: Type) -> Value {
+    let ends = [-1.0, 2f64.powi(ty.element_bits(0) as i32)];
+    let [low, high] = ends.map(|end| float_like(b, end, number));
+    let above = FCmp::build(b, number, low, Order::Ogt);
+    let below = FCmp::build(b, number, high, Order::Olt);
+    let fits = b.binary(BinaryKind::And, above, below);
+    let (converted, greatest) = (b.convert(CastKind::FpToUi, number, ty), b.int(-1, ty));
+    let chosen = Select::build(b, fits, converted, greatest);
+    Freeze::build(b, chosen)
+}
+
+/// Before AVX-512 there are only signed conversions, and a negative number wraps around.
+fn to_unsigned_by_halves(b: &mut Builder, number: Value, ty: Type) -> Value {
+    let (top_bit, half) = sign_bit(b, ty, number);
+    let is_high = FCmp::build(b, number, half, Order::Oge);
+    let excess = b.binary(BinaryKind::FSub, number, half);
+    let low = Select::build(b, is_high, excess, number);
+    let (low, zero) = (to_signed(b, low, ty), b.int(0, ty));
+    let high = Select::build(b, is_high, top_bit, zero);
+    b.binary(BinaryKind::Xor, low, high)
+}
