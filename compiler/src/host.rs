@@ -1,5 +1,6 @@
 //! Host code: one kernel, prepared once and then compiled for each set of launch facts.
 
+mod alternatives;
 mod checked;
 mod draft;
 mod explain;
@@ -10,9 +11,10 @@ use kiln_dialects::cir;
 use kiln_dialects::host::{EntryLayout, HASTY, LaunchFacts, LaunchHints};
 use kiln_dialects::target::{Target, VectorIsa};
 use kiln_ir::{Attr, Module, Report};
-use kiln_optimizer::VariableBlock;
+use kiln_optimizer::{VariableBlock, workgroup};
 use serde::{Deserialize, Serialize};
 
+pub use self::alternatives::Alternative;
 use self::draft::Editions;
 pub use self::explain::Explanation;
 use crate::cache::Key;
@@ -68,11 +70,7 @@ impl HostKernel {
                 vectors,
                 variables.as_ref().map(|block| block.offsets_in(&source)),
             )),
-            // A constant that holds a variable's address must not be read by a call that a draft keeps.
-            editions: match &variables {
-                Some(block) if !block.contents.pointers.is_empty() => Editions::Final,
-                _ => Editions::of(&source, kernel, options),
-            },
+            editions: Editions::of(&source, kernel, variables.as_deref(), options),
             source,
             drafted: OnceLock::new(),
             prepared: OnceLock::new(),
@@ -89,9 +87,13 @@ impl HostKernel {
                 Editions::Final => (host.prepared()?, vectors),
                 _ => (host.drafted()?, None),
             };
-            Ok(kiln_optimizer::workgroup::launch_hints(
-                module, kernel, vectors,
-            ))
+            let mut hints = workgroup::launch_hints(module, kernel, vectors);
+            // Folding keeps a denormal number that the processor would flush, and which arguments
+            // are fixed depends on earlier launches.
+            if options.flushes_denormals {
+                (hints.divisors, hints.steering) = Default::default();
+            }
+            Ok(hints)
         })?;
         Ok(host)
     }
@@ -155,6 +157,17 @@ impl HostKernel {
         self.key.and(facts).get_or_make(generate)
     }
 
+    /// Links the code for the launch's images, and gives the facts that hold of all that the kernel
+    /// can reach.
+    fn meet_launch(&self, module: &mut Module, facts: &LaunchFacts) -> Result<LaunchFacts, Report> {
+        let small = facts.small && !workgroup::follows_pointers(module, self.kernel);
+        stages::link_images(module, self.kernel, self.isa, facts)?;
+        Ok(LaunchFacts {
+            small,
+            ..facts.clone()
+        })
+    }
+
     fn lower(
         &self,
         mut module: Module,
@@ -164,7 +177,7 @@ impl HostKernel {
         if self.is_part {
             kiln_optimizer::run_as_part(&mut module, self.kernel);
         }
-        stages::link_images(&mut module, self.kernel, self.isa, facts)?;
+        let facts = &self.meet_launch(&mut module, facts)?;
         let layout = stages::build_group_function(&mut module, self.kernel, vectors, facts)?;
         stages::to_index(&mut module, &self.options)?;
         let mut module = stages::to_llvm(&module, Target::Host(self.isa), &self.options)?;

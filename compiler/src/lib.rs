@@ -18,7 +18,7 @@ mod tuning;
 mod unit;
 
 pub use cache::cache_directory;
-pub use host::{Explanation, HostKernel, HostObject};
+pub use host::{Alternative, Explanation, HostKernel, HostObject};
 pub use import::source_text;
 pub use installation::{missing_for_gpu, missing_for_host};
 pub use kiln_frontend::{EXTENSIONS, decode_source};

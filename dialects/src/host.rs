@@ -16,10 +16,11 @@ pub struct LaunchFacts {
     /// The last group along y may have fewer rows. Only for a kernel that does not observe groups.
     pub ragged: bool,
     /// In each dimension the global offset plus the global size is at most [`SMALL_LIMIT`],
-    /// and so is the size in bytes of each buffer. Then 32-bit indices cannot wrap between
-    /// the work-items of a vector.
+    /// and so is the size in bytes of each buffer and image. Then an index of an access in bounds
+    /// fits in 32 bits. That says nothing of what a pointer in memory leads to, so the compiler
+    /// ignores this fact in a kernel that follows one.
     pub small: bool,
-    /// No two buffer arguments share a byte.
+    /// No two buffer arguments share a byte. An image, or a pointer in memory, may overlap any.
     pub disjoint: bool,
     /// The buffers are so long, and the groups so wide, that a loop which strides by the global size,
     /// or writes down columns, is best run a round at a time. Any launch is right either way.
@@ -172,6 +173,12 @@ pub struct ImageDescriptor {
 }
 
 impl ImageDescriptor {
+    /// No texel lies this far from the start.
+    pub fn bytes(self) -> u64 {
+        let [_, height, slices] = self.size.map(u64::from);
+        (height * self.row_pitch).max(slices * self.slice_pitch)
+    }
+
     pub fn to_bytes(self) -> Vec<u8> {
         let longs = [self.address, self.row_pitch, self.slice_pitch].map(u64::to_ne_bytes);
         let [width, height, slices] = self.size;

@@ -6,7 +6,7 @@ use kiln_ir::{Module, Report, rewrite_ops_greedily};
 
 use crate::canonicalize::{rewrite_ops, straighten};
 use crate::inline::inline_all;
-use crate::relax::relax_arithmetic;
+use crate::relax::{forget_fast_math, relax_arithmetic};
 use crate::spaces::infer_spaces;
 use crate::tags::tag_generic_pointers;
 use crate::workgroup::keeps_own_vectors;
@@ -98,6 +98,7 @@ pub fn prepare_for_host(m: &mut Module, kernel: Func) -> Result<(), Report> {
     if relax_arithmetic(m, kernel) {
         simplify(m, kernel);
     }
+    forget_fast_math(m, kernel);
     tag_generic_pointers(m, kernel);
     Ok(())
 }

@@ -27,11 +27,22 @@ pub fn approximate_builtins(m: &mut Module) {
     }
 }
 
-/// Whether any op leaves its rounding to the compiler.
+/// Whether any op leaves its rounding, or the sign of a zero, to the compiler.
 pub fn has_fast_math(m: &Module) -> bool {
     let ops = m.nested_ops(m.root()).into_iter();
     let mut binaries = ops.filter_map(|op| m.cast::<Binary>(op));
-    binaries.any(|binary| binary.flags(m).contains(Flags::CONTRACT))
+    let is_loose = |flags: Flags| flags.contains(Flags::CONTRACT) || flags.contains(Flags::NSZ);
+    binaries.any(|binary| is_loose(binary.flags(m)))
+}
+
+/// Makes all floating-point arithmetic exact from here on. Else a divisor that one variant knows
+/// would become a reciprocal in that variant alone.
+pub(crate) fn forget_fast_math(m: &mut Module, kernel: Func) {
+    for op in m.nested_ops(kernel.0) {
+        if let Some(binary) = m.cast::<Binary>(op).filter(|op| op.kind(m).is_float()) {
+            binary.set_flags(m, Flags::NONE);
+        }
+    }
 }
 
 /// Fuses products with sums, and multiplies by reciprocals, where the flags of the ops allow.

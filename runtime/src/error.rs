@@ -54,6 +54,8 @@ pub enum Error {
     },
     #[error("cannot load the kernel's code: {0}")]
     Load(String),
+    #[error("a race in the kernel, or a fault in Kiln, gives other bits for {0}")]
+    VariantsDiffer(String),
     #[error("`{program}` has no kernel named `{wanted}`; it has {kernels}")]
     NoSuchKernel {
         program: String,

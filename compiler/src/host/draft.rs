@@ -3,7 +3,7 @@
 use kiln_dialects::cir;
 use kiln_dialects::host::LaunchFacts;
 use kiln_ir::{Module, Report};
-use kiln_optimizer::draft;
+use kiln_optimizer::{VariableBlock, draft};
 
 use super::{HostKernel, HostObject};
 use crate::{Options, stages};
@@ -20,16 +20,34 @@ pub(super) enum Editions {
 }
 
 impl Editions {
-    pub fn of(source: &Module, kernel: cir::Func, options: &Options) -> Editions {
-        let is_left_to_kiln = options.leaves_choices_to_kiln();
+    pub fn of(
+        source: &Module,
+        kernel: cir::Func,
+        variables: Option<&VariableBlock>,
+        options: &Options,
+    ) -> Editions {
         match draft::inlined_size(source, kernel) {
-            size if size <= draft::HUGE || !is_left_to_kiln || !draft::can_draft(source) => {
+            size if size <= draft::HUGE || !can_draft(source, variables, options) => {
                 Editions::Final
             }
             ..=TOO_HUGE => Editions::DraftThenFinal,
             _ => Editions::Draft,
         }
     }
+}
+
+/// Whether a draft would give the same bits as the final code.
+pub(super) fn can_draft(
+    source: &Module,
+    variables: Option<&VariableBlock>,
+    options: &Options,
+) -> bool {
+    // A constant that holds a variable's address must not be read by a call that a draft keeps.
+    variables.is_none_or(|block| block.contents.pointers.is_empty())
+        && options.leaves_choices_to_kiln()
+        // Inlining decides what is folded, and folding keeps denormal numbers.
+        && !options.flushes_denormals
+        && draft::can_draft(source)
 }
 
 impl HostKernel {

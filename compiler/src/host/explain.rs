@@ -5,7 +5,6 @@ use kiln_ir::{Report, SourceMap};
 use kiln_optimizer::workgroup::{self, Remark};
 
 use super::HostKernel;
-use crate::stages;
 
 pub struct Explanation {
     pub sources: SourceMap,
@@ -16,7 +15,7 @@ impl HostKernel {
     /// Builds the group function that [`HostKernel::compile`] would, and stops there.
     pub fn explain(&self, facts: &LaunchFacts) -> Result<Explanation, Report> {
         let mut module = self.prepared()?.clone();
-        stages::link_images(&mut module, self.kernel, self.isa, facts)?;
+        let facts = &self.meet_launch(&mut module, facts)?;
         Ok(Explanation {
             remarks: workgroup::explain(&mut module, self.kernel, self.vectors, facts)?,
             sources: module.sources,

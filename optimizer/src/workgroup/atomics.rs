@@ -3,13 +3,17 @@
 //! Where a kernel does nothing with a buffer but add to it, it cannot tell when a sum arrives. So
 //! each call gathers its sums in a small table, by address, and adds one only when its slot is
 //! needed or the call ends. A minimum or the like is skipped if it would change nothing.
+//!
+//! Both are for relaxed atomics only. One with an order, or a scope that takes in the host, stands
+//! beside a fence, so a kernel with a fence gets neither.
 
 use kiln_dialects::cir::{
-    AnyOp, Atomic, AtomicKind, BinaryKind, Build, CastKind, Fill, Func, Load, Offset, Predicate,
-    Unlikely,
+    AnyOp, Atomic, AtomicKind, BinaryKind, Build, CastKind, Fence, Fill, Func, Load, Offset,
+    Predicate, Unlikely,
 };
 use kiln_ir::{AddressSpace, Attr, Builder, Effect, InsertPoint, Module, Name, Op, Type, Value};
 
+use super::order::polls;
 use super::storage::Storage;
 use super::structure::{body_of, counted_loop, when};
 use crate::alias::{Aliases, Place};
@@ -35,11 +39,19 @@ fn is_plain_sum(m: &Module, op: Op) -> bool {
     })
 }
 
+fn has_fence(m: &Module, function: Func) -> bool {
+    let mut ops = m.nested_ops(function.0).into_iter();
+    ops.any(|op| m.is::<Fence>(op))
+}
+
 /// Marks the sums that may wait, while `kernel` still shows which buffer each pointer is into.
 pub fn mark_deferrable(m: &mut Module, kernel: Func) {
     let ops = m.nested_ops(kernel.0).into_iter();
     let (sums, others): (Vec<Op>, Vec<Op>) = ops.partition(|&op| is_plain_sum(m, op));
     if sums.is_empty() || sums.len() > MAX_DEFERRED {
+        return;
+    }
+    if has_fence(m, kernel) || polls(m, kernel, &[AddressSpace::Global]) {
         return;
     }
     let aliases = Aliases::of(m, kernel);
@@ -61,6 +73,9 @@ pub fn mark_deferrable(m: &mut Module, kernel: Func) {
 
 /// `function` is a finished group function.
 pub fn spare(m: &mut Module, function: Func, storage: &mut Storage) {
+    if has_fence(m, function) {
+        return;
+    }
     let mut table = None;
     for op in m.nested_ops(function.0) {
         if m.attr(op, DEFERRED).is_some() {

@@ -8,6 +8,7 @@ use super::plan::MAX_WIDTH;
 
 const VECTOR_WIDTH: Name = Name("kiln.vector_width");
 const COARSENING: Name = Name("kiln.coarsening");
+const NO_GUESSES: Name = Name("kiln.no_guesses");
 
 const MAX_COARSENING: u32 = 8;
 
@@ -15,6 +16,7 @@ const MAX_COARSENING: u32 = 8;
 pub struct Choices {
     pub vector_width: Option<u32>,
     pub coarsening: Option<u32>,
+    pub may_guess: bool,
 }
 
 impl Choices {
@@ -28,6 +30,7 @@ impl Choices {
         Choices {
             vector_width: read(VECTOR_WIDTH, MAX_WIDTH),
             coarsening: read(COARSENING, MAX_COARSENING),
+            may_guess: module.attr(kernel.0, NO_GUESSES).is_none(),
         }
     }
 }
@@ -40,6 +43,11 @@ pub fn set_vector_width(module: &mut Module, kernel: Func, width: u32) -> Result
 /// How many rows of work-items along y run together; 1 for each alone.
 pub fn set_coarsening(module: &mut Module, kernel: Func, factor: u32) -> Result<(), String> {
     set(module, kernel, COARSENING, "factor", factor, MAX_COARSENING)
+}
+
+/// Has every work-item take the most general vector code, which few do otherwise.
+pub fn forbid_guesses(module: &mut Module, kernel: Func) {
+    module.set_attr(kernel.0, NO_GUESSES, Attr::Unit);
 }
 
 fn is_allowed(value: u32, most: u32) -> bool {

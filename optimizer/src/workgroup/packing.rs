@@ -37,11 +37,7 @@ pub fn find(m: &Module, segment: Scope, lanes: &Shapes) -> FxHashMap<Op, Pack> {
     if loops.is_empty() || ops.iter().any(|&op| synchronizes(m, op)) {
         return FxHashMap::default();
     }
-    let along_y = Together::Lanes {
-        dimension: 1,
-        small: false,
-    };
-    let rows = Shapes::of(m, segment.0, along_y, &FxHashSet::default());
+    let rows = Shapes::of(m, segment.0, Together::Line(1), &FxHashSet::default());
     let pack = |lp: Loop| Some((lp.0, pack_of(m, lp, lanes, &rows)?));
     loops.into_iter().filter_map(pack).collect()
 }

@@ -171,6 +171,9 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
             goal,
         })
     };
+    if !goal.choices.may_guess {
+        return plan(None, vec![general_tier(narrow, extent)]);
+    }
     let unguessed = || {
         let shapes = Shapes::of(m, segment.0, together, &FxHashSet::default());
         Findings::of(m, segment, &shapes, None, native)

@@ -35,15 +35,18 @@ impl Shape {
     }
 }
 
-/// Which work-items run together.
+/// The work-items that shapes compare. A shape says nothing of any wider set, so whoever decides
+/// for a set must ask about that set.
 #[derive(Clone, Copy)]
 pub enum Together {
+    /// All of a group. A value is uniform or varying.
     Group,
-    /// Neighbours along a dimension. `small` is the launch fact of that name.
-    Lanes {
-        dimension: usize,
-        small: bool,
-    },
+    /// All of a group that differ only along this dimension.
+    Line(usize),
+    /// A vector or a tile: a power of two of neighbours along a dimension, at most
+    /// [`MAX_WIDTH`](plan::MAX_WIDTH), whose first local id is a multiple of their number.
+    /// `small` is the launch fact of that name.
+    Lanes { dimension: usize, small: bool },
 }
 
 pub struct Shapes {
@@ -79,7 +82,8 @@ impl Shapes {
         shapes
     }
 
-    /// The shapes that a whole kernel is likely to have in a small launch.
+    /// The shapes that a whole kernel is likely to have in a small launch. Nothing checks their
+    /// guesses, so they may only choose between two ways that are both right.
     pub fn of_kernel(m: &Module, kernel: Func, dimension: usize) -> Shapes {
         let (candidates, small) = (steering::candidates(m, kernel.0, true), true);
         Shapes::of(
@@ -225,14 +229,17 @@ impl Shapes {
     fn transfer(&self, m: &Module, op: Op) -> Shape {
         let kind = AnyOp::of(m, op);
         match (kind, self.together) {
-            (AnyOp::WorkItem(item), Together::Lanes { dimension, .. }) => {
+            (
+                AnyOp::WorkItem(item),
+                Together::Lanes { dimension, .. } | Together::Line(dimension),
+            ) => {
                 let is_along = local_id_dimension(m, op) == Some(dimension);
                 return Shape::Linear((is_along && is_id(m, item)).into());
             }
             (AnyOp::Alloca(alloca), Together::Lanes { .. }) => {
                 return Shape::Linear(private::lane_stride(m, alloca).max(1) as i64);
             }
-            (AnyOp::WorkItem(_) | AnyOp::Alloca(_), Together::Group) => return Shape::Varying,
+            (AnyOp::WorkItem(_) | AnyOp::Alloca(_), _) => return Shape::Varying,
             _ => {}
         }
         // Lanes may make a volatile read all at one instant, but each has its own atomic.
@@ -273,10 +280,13 @@ impl Shapes {
             BinaryKind::Shl => Some(stride.wrapping_shl(constant? as u32)),
             BinaryKind::Xor if constant == Some(-1) => Some(stride.wrapping_neg()),
             // A vector starts at a multiple of its width, so it never crosses this modulus.
-            BinaryKind::And if constant == Some(i64::from(plan::MAX_WIDTH) - 1) => m
-                .defining_op(lhs)
-                .and_then(|id| local_id_dimension(m, id))
-                .map(|_| stride),
+            BinaryKind::And
+                if constant == Some(i64::from(plan::MAX_WIDTH) - 1)
+                    && matches!(self.together, Together::Lanes { .. }) =>
+            {
+                let id = m.defining_op(lhs)?;
+                local_id_dimension(m, id).map(|_| stride)
+            }
             _ => None,
         }
     }

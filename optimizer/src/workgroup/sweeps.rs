@@ -14,6 +14,7 @@ use kiln_ir::{AddressSpace, Attr, Builder, Effect, Module, Name, Op, Type, Value
 use rustc_hash::FxHashSet;
 
 use super::coarsen::{comes_from_ids, compute_ahead};
+use super::order::polls;
 use super::shape::{Shapes, Together};
 use super::structure::{break_with_if, copy_round, has_way_out};
 use super::sum::Sum;
@@ -50,6 +51,10 @@ pub fn find(m: &Module, kernel: Func) -> Vec<Loop> {
         };
         is_light(m, &ops) && (strides_by_launch(m, lp, latch) || walks_columns())
     });
+    // A work-item that stopped at a barrier could hold a lock that the next one waits for.
+    if !loops.is_empty() && polls(m, kernel, &[AddressSpace::Global, AddressSpace::Local]) {
+        loops.clear();
+    }
     loops
 }
 
@@ -67,13 +72,7 @@ pub fn apply(m: &mut Module, body: Scope, items: &Items) {
     if marked.is_empty() || items.size[1..] != [1, 1] {
         return;
     }
-    let (dimension, small) = (0, false);
-    let shapes = Shapes::of(
-        m,
-        body.0,
-        Together::Lanes { dimension, small },
-        &FxHashSet::default(),
-    );
+    let shapes = Shapes::of(m, body.0, Together::Line(0), &FxHashSet::default());
     let (copied, uniform): (Vec<Op>, Vec<Op>) =
         marked.into_iter().partition(|&op| shapes.is_divergent(op));
     for latch in uniform
@@ -101,7 +100,7 @@ struct Sweep {
     lp: Loop,
     latch: Continue,
     guard: Guard,
-    /// The counter's position among the carried values, and its stride from lane to lane.
+    /// The counter's position among the carried values, and its stride along the whole group.
     position: usize,
     stride: i64,
     step: Value,

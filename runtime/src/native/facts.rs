@@ -58,10 +58,15 @@ pub fn turn(shape: &Shape, wanted: usize, grouping: Grouping) -> (Shape, usize) 
         [_, _, z] if is_stub && z >= FULL_VECTOR => 2,
         _ => 0,
     };
+    (swap(shape, dimension), dimension)
+}
+
+/// `shape` in which `dimension` has traded places with the first.
+pub fn swap(shape: &Shape, dimension: usize) -> Shape {
     let mut turned = *shape;
     let sizes = [&mut turned.global, &mut turned.offset].into_iter();
     (sizes.chain(&mut turned.local)).for_each(|sizes| sizes.swap(0, dimension));
-    (turned, dimension)
+    turned
 }
 
 pub fn of_launch(shape: &Shape, args: &[Arg], grouping: Grouping) -> LaunchFacts {
@@ -74,7 +79,12 @@ pub fn of_launch(shape: &Shape, args: &[Arg], grouping: Grouping) -> LaunchFacts
         ),
         _ => None,
     });
-    of_ranges(shape, buffers.collect(), grouping)
+    let mut facts = of_ranges(shape, buffers.collect(), grouping);
+    facts.small &= args.iter().all(|arg| match arg {
+        Arg::Image(image) => (image.native()).is_some_and(|(_, at)| at.bytes() <= SMALL_LIMIT),
+        _ => true,
+    });
+    facts
 }
 
 pub fn of_handles(args: &[Arg]) -> Vec<HandleFact> {

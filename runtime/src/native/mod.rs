@@ -6,6 +6,7 @@
 
 mod batch;
 mod checked;
+mod comparison;
 mod edition;
 mod enqueue;
 mod facts;
@@ -19,6 +20,7 @@ mod pool;
 mod printf;
 mod scalars;
 mod schedule;
+mod snapshot;
 mod symbols;
 #[cfg(test)]
 mod test_objects;
@@ -110,6 +112,9 @@ impl NativeKernel {
         {
             return Err(Error::Load("it cannot read the format of an image".into()));
         }
+        if comparison::is_wanted() {
+            comparison::await_turn(queue, turn)?;
+        }
         let mut args = Cow::from(args);
         if let Some(variables) = &self.variables {
             args.to_mut().push(Arg::Buffer(variables));
@@ -178,8 +183,8 @@ impl NativeKernel {
         Ok(self.host.explain(&self.facts(args, &shape).1)?)
     }
 
-    /// The launch as the code sees it, its facts, and all the scalars that are worth fixing.
-    fn facts(&self, args: &[Arg], shape: &Shape) -> (Shape, LaunchFacts, Scalars) {
+    /// The launch as the code sees it, and the facts that earlier launches have no say in.
+    fn facts_but_scalars(&self, args: &[Arg], shape: &Shape) -> (Shape, LaunchFacts) {
         let hints = self.host.hints();
         let (shape, dimension) = &facts::turn(shape, hints.lane_dimension, self.grouping);
         let mut facts = facts::of_launch(shape, args, self.grouping);
@@ -188,14 +193,23 @@ impl NativeKernel {
         if hints.sweeps {
             facts::try_sweeping(&mut facts, shape, args, self.grouping);
         }
-        let offered = scalars::worth_fixing(hints, args);
+        (*shape, facts)
+    }
+
+    /// The launch as the code sees it, its facts, and all the scalars that are worth fixing.
+    fn facts(&self, args: &[Arg], shape: &Shape) -> (Shape, LaunchFacts, Scalars) {
+        let (shape, mut facts) = self.facts_but_scalars(args, shape);
+        let offered = scalars::worth_fixing(self.host.hints(), args);
         if !offered.is_empty() {
             facts.scalars = lock(&self.stability).choose(&offered, shape.global.iter().product());
         }
-        (*shape, facts, offered)
+        (shape, facts, offered)
     }
 
     fn job(&self, queue: &Queue, args: &[Arg], shape: &Shape) -> Result<Job> {
+        if comparison::is_wanted() {
+            self.compare_variants(queue, args, shape)?;
+        }
         let mut job = match kiln_checker::Log::of_process() {
             Some(log) => self.checked.job(&self.host, args, shape, log)?,
             None => self.unchecked_job(queue, args, shape)?,

@@ -60,7 +60,7 @@ impl Vectorizer<'_> {
     /// An argument or a variable, and the indices, with their scales, that lead from it to `address`.
     fn terms(&self, mut address: Value) -> Option<(Value, Vec<(Value, u64)>)> {
         let (m, mut terms) = (&self.b, Vec::new());
-        // Arguments are read from private memory. Other pointers may lead to objects of any size.
+        // Arguments are read from private memory. A pointer from elsewhere need not be in bounds.
         let is_private = |place| m.ty(place).address_space() == Some(AddressSpace::Private);
         while terms.len() <= MAX_TERMS {
             match m.defining_op(address).map(|op| AnyOp::of(m, op)) {

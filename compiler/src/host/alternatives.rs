@@ -1,0 +1,92 @@
+//! The code that other choices would have made for the same facts, so that tests can compare it.
+
+use std::fmt::{self, Display, Formatter};
+
+use kiln_dialects::host::LaunchFacts;
+use kiln_dialects::signature::KernelSignature;
+use kiln_dialects::target::VectorIsa;
+use kiln_ir::Report;
+use kiln_optimizer::workgroup;
+
+use super::{HostKernel, HostObject, draft};
+
+/// One choice that is taken from the compiler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Alternative {
+    Draft,
+    /// Scalar code, in which no fact but the local size and the scalars is used.
+    Plain,
+    /// Only the vector code that takes over when a guess fails.
+    NoGuesses,
+    PlannedFor(VectorIsa),
+    Width(u32),
+    Rows(u32),
+}
+
+impl Display for Alternative {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Alternative::Draft => write!(f, "as a draft"),
+            Alternative::Plain => write!(f, "as plain scalar code"),
+            Alternative::NoGuesses => write!(f, "with no guesses"),
+            Alternative::PlannedFor(isa) => write!(f, "with vectors planned for {isa:?}"),
+            Alternative::Width(width) => write!(f, "with a vector width of {width}"),
+            Alternative::Rows(rows) => write!(f, "with {rows} rows together"),
+        }
+    }
+}
+
+impl HostKernel {
+    /// Those that must give the same bits as [`HostKernel::compile`].
+    pub fn alternatives(&self, facts: &LaunchFacts) -> Vec<Alternative> {
+        use Alternative::*;
+        if self.vectors.is_none() {
+            return Vec::new();
+        }
+        let mut all = vec![Plain, NoGuesses];
+        if draft::can_draft(&self.source, self.variables.as_deref(), &self.options) {
+            all.push(Draft);
+        }
+        let isas = [VectorIsa::Sse2, VectorIsa::Avx2, VectorIsa::Avx512].into_iter();
+        all.extend((isas.filter(|&isa| Some(isa) != self.vectors)).map(PlannedFor));
+        all.extend([1, 2, 4, 8, 16, 32, 64].map(Width));
+        let heights = [1, 2, 4, 8].into_iter();
+        if facts.local_size[1].is_multiple_of(2) {
+            all.extend(
+                (heights.filter(|&rows| facts.local_size[1].is_multiple_of(rows))).map(Rows),
+            );
+        }
+        all
+    }
+
+    pub fn compile_alternative(
+        &self,
+        facts: &LaunchFacts,
+        alternative: Alternative,
+    ) -> Result<HostObject, Report> {
+        let (mut module, mut vectors) = (self.prepared()?.clone(), self.vectors);
+        let (m, kernel) = (&mut module, self.kernel);
+        match alternative {
+            Alternative::Draft => (*m, vectors) = (self.drafted()?.clone(), None),
+            Alternative::Plain => vectors = None,
+            Alternative::NoGuesses => workgroup::forbid_guesses(m, kernel),
+            Alternative::PlannedFor(isa) => vectors = Some(isa),
+            Alternative::Width(width) => {
+                workgroup::set_vector_width(m, kernel, width).map_err(Report::message)?
+            }
+            Alternative::Rows(rows) => {
+                workgroup::set_coarsening(m, kernel, rows).map_err(Report::message)?
+            }
+        }
+        self.lower(module, vectors, facts)
+    }
+
+    /// Why two runs of one launch cannot be compared, if they cannot.
+    pub fn obstacle_to_comparing(&self) -> Result<Option<&'static str>, Report> {
+        Ok(workgroup::shows_order(self.prepared()?, self.kernel))
+    }
+
+    pub fn signature(&self) -> KernelSignature {
+        (self.kernel.signature(&self.source)).expect("a kernel has a signature")
+    }
+}
