@@ -27,7 +27,7 @@ pub use kiln_spirv_backend::{Summary as SpirvSummary, Version as SpirvVersion};
 pub use kiln_transform::parse_with_scripts;
 pub use opt::PassList;
 pub use options::{OptionError, Options};
-pub use program::{EmitKind, Program};
+pub use program::{EmitKind, MemoryUse, Program};
 pub use schedule::Schedule;
 pub use tuning::{Sizes, Tuning, fingerprint, preprocess};
 pub use unit::{Unit, included_files};

@@ -5,7 +5,7 @@ mod second_build;
 use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 
-use kiln_dialects::cir::Global;
+use kiln_dialects::cir::{Alloca, Global};
 use kiln_dialects::gpu::GpuArch;
 use kiln_dialects::host::{LaunchHints, Variables};
 use kiln_dialects::signature::KernelSignature;
@@ -36,6 +36,14 @@ pub enum EmitKind {
     Index,
     /// The llvm dialect.
     Mlir,
+}
+
+/// The bytes of the variables that a kernel and its functions declare, before optimisation.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MemoryUse {
+    pub local: u64,
+    /// For each work-item.
+    pub private: u64,
 }
 
 /// A source that has passed the frontend, or the verifier if it is IR text.
@@ -169,11 +177,10 @@ impl Program {
         &self.options
     }
 
-    /// The `local` variables that a kernel declares, in bytes.
-    pub fn local_bytes(&self, kernel: &str) -> u64 {
+    pub fn memory_use(&self, kernel: &str) -> MemoryUse {
         let cir = self.require_stage(Stage::Cir, "a kernel");
         let Ok((module, _)) = cir.and_then(|module| stages::isolate(module, kernel)) else {
-            return 0;
+            return MemoryUse::default();
         };
         let globals = module
             .ops(module.body())
@@ -181,10 +188,13 @@ impl Program {
         let is_local = |global: &Global| {
             global.pointer_type(&module).address_space() == Some(AddressSpace::Local)
         };
-        globals
-            .filter(is_local)
-            .map(|global| global.size(&module))
-            .sum()
+        let locals = globals.filter(is_local).map(|global| global.size(&module));
+        let ops = (module.ops(module.body())).flat_map(|function| module.nested_ops(function));
+        let privates = ops.filter_map(|op| Some(module.cast::<Alloca>(op)?.size(&module)));
+        MemoryUse {
+            local: locals.fold(0, u64::saturating_add),
+            private: privates.fold(0, u64::saturating_add),
+        }
     }
 
     pub fn emit(&self, kind: EmitKind) -> Result<Vec<u8>, Report> {

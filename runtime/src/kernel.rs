@@ -113,6 +113,7 @@ impl Kernel {
             size.iter()
                 .fold(1, |all, &n| (n as usize).saturating_mul(all))
         });
+        let memory = self.program.memory_use(&self.signature.name);
         Ok(KernelLimits {
             work_group_size: device
                 .limits()
@@ -120,8 +121,8 @@ impl Kernel {
                 .min(required.unwrap_or(usize::MAX)),
             preferred_multiple: VectorIsa::detect()
                 .map_or(1, |isa| isa.register_bits() as usize / 32),
-            local_bytes: self.program.local_bytes(&self.signature.name),
-            private_bytes: 0,
+            local_bytes: memory.local,
+            private_bytes: memory.private,
         })
     }
 

@@ -173,8 +173,10 @@ impl Program {
         variables.map_or(0, |variables| variables.bytes.len())
     }
 
-    pub(crate) fn local_bytes(&self, kernel: &str) -> u64 {
-        (self.0.compiled.as_ref()).map_or(0, |compiled| compiled.local_bytes(kernel))
+    /// Nothing, if Kiln's compiler has not read the kernel.
+    pub fn memory_use(&self, kernel: &str) -> kiln_compiler::MemoryUse {
+        let compiled = self.0.compiled.as_ref().ok();
+        (compiled.map(|compiled| compiled.memory_use(kernel))).unwrap_or_default()
     }
 
     pub fn kernels(&self) -> &[KernelSignature] {
