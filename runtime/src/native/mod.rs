@@ -4,6 +4,7 @@
 //! run needs into a job. Everything that can fail has then happened. The job is enqueued as a
 //! native kernel, and the driver's thread that receives it shares it with the pool.
 
+mod arena;
 mod batch;
 mod checked;
 mod comparison;

@@ -1,16 +1,17 @@
-//! The process's one pool of threads, and their arenas.
+//! The process's one pool of threads.
 //!
 //! The thread that brings a job is thread 0 and works on it too. It never waits for a worker to
-//! wake, only for groups that a worker has claimed. Jobs take turns, as each can fill every core.
+//! wake or to be free, only for groups that a worker has claimed. So no job waits for another.
+//! Workers help with jobs in the order of their offers.
 #![allow(unsafe_code)]
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, Once, PoisonError};
 use std::time::{Duration, Instant};
-use std::{hint, io, ptr, thread};
+use std::{hint, thread};
 
+use super::arena;
 use super::job::Job;
-use super::mapping::{Mapping, PAGE};
 use super::placement::Placement;
 use crate::{Error, Result, lock};
 
@@ -22,10 +23,8 @@ const WORKER_STACK: usize = 8 << 20;
 
 static POOL: Pool = Pool {
     started: Once::new(),
-    turn: Mutex::new(None),
-    arena_size: AtomicUsize::new(0),
     board: Mutex::new(Board {
-        offer: None,
+        offers: Vec::new(),
         sleepers: 0,
         placement: Placement::new(),
     }),
@@ -36,10 +35,6 @@ static POOL: Pool = Pool {
 
 struct Pool {
     started: Once,
-    /// Held for the length of a job that uses workers or arenas.
-    turn: Mutex<Option<Arenas>>,
-    /// The size of each arena, which never shrinks. It can be read without waiting for a turn.
-    arena_size: AtomicUsize,
     board: Mutex<Board>,
     /// Changes only under the board's lock, but is what spinning workers watch.
     offers_made: AtomicU64,
@@ -48,22 +43,34 @@ struct Pool {
 }
 
 struct Board {
-    offer: Option<(Arc<Job>, Option<Arenas>)>,
+    /// The oldest comes first.
+    offers: Vec<Offer>,
     sleepers: usize,
     placement: Placement,
 }
 
-/// One arena for each thread.
-#[derive(Clone)]
-struct Arenas {
-    memory: Arc<Mapping>,
-    stride: usize,
+struct Offer {
+    job: Arc<Job>,
+    /// How many offers had been made, with this one.
+    serial: u64,
+    /// The threads that have come to work on it.
+    threads: usize,
 }
 
-fn arena(arenas: &Option<Arenas>, thread: usize) -> *mut u8 {
-    arenas.as_ref().map_or(ptr::null_mut(), |arenas| {
-        arenas.memory.start().wrapping_add(thread * arenas.stride)
-    })
+impl Board {
+    /// The first job after the offer `seen` that has room for another thread. `seen` moves up to it.
+    fn join_next(&mut self, seen: &mut u64) -> Option<Arc<Job>> {
+        let mut offers = self.offers.iter_mut();
+        let found =
+            offers.find(|offer| offer.serial > *seen && offer.threads < offer.job.threads());
+        let Some(offer) = found else {
+            *seen = POOL.offers_made.load(Ordering::Relaxed);
+            return None;
+        };
+        *seen = offer.serial;
+        offer.threads += 1;
+        Some(Arc::clone(&offer.job))
+    }
 }
 
 /// The number of threads, with the one that brings the job: as many as the affinity mask and the
@@ -80,11 +87,8 @@ pub fn prepare(job: &Job) -> Result<()> {
     if job.threads() > 1 {
         POOL.started.call_once(start_workers);
     }
-    if job.arena_size() > POOL.arena_size.load(Ordering::Acquire) {
-        grow_arenas(job.arena_size())
-            .map_err(|error| Error::system("allocate local and private memory", error))?;
-    }
-    Ok(())
+    arena::reserve(job.arena_size())
+        .map_err(|error| Error::system("allocate local and private memory", error))
 }
 
 fn start_workers() {
@@ -97,57 +101,50 @@ fn start_workers() {
     }
 }
 
-fn grow_arenas(needed: usize) -> io::Result<()> {
-    let mut arenas = lock(&POOL.turn);
-    if needed > POOL.arena_size.load(Ordering::Acquire) {
-        // A spare page keeps one thread's prefetches off the next thread's lines.
-        let stride = needed.checked_next_multiple_of(PAGE);
-        let stride = stride.and_then(|stride| stride.checked_add(PAGE));
-        let total = stride.and_then(|stride| stride.checked_mul(size()));
-        let (stride, total) = stride.zip(total).ok_or(io::ErrorKind::OutOfMemory)?;
-        let memory = Arc::new(Mapping::new(total)?);
-        *arenas = Some(Arenas { memory, stride });
-        POOL.arena_size.store(stride - PAGE, Ordering::Release);
-    }
-    Ok(())
-}
-
-/// Runs the job to its end. It neither fails nor allocates.
+/// Runs the job to its end. It cannot fail.
 ///
 /// # Safety
 /// The job must have been [`prepare`]d, and its buffers must be alive.
 pub unsafe fn run(job: &Arc<Job>) {
-    let turn = (job.arena_size() > 0).then(|| lock(&POOL.turn));
-    if job.threads() == 1 || job.likely_runs_within(INLINE_TIME) {
-        // The guess comes from other arguments, so help is called after all if it was wrong.
-        let patience = (job.threads() > 1).then_some(2 * INLINE_TIME);
-        let own = turn.as_ref().map_or(ptr::null_mut(), |turn| arena(turn, 0));
-        // SAFETY: the job needs no arena, or the turn makes the prepared arena 0 this thread's.
-        if unsafe { job.work(0, own, patience) } {
-            return;
+    arena::with(job.arena_size(), |arena| {
+        if job.threads() == 1 || job.likely_runs_within(INLINE_TIME) {
+            // The guess comes from other arguments, so help is called after all if it was wrong.
+            let patience = (job.threads() > 1).then_some(2 * INLINE_TIME);
+            // SAFETY: the arena is this thread's, and the caller keeps the buffers.
+            if unsafe { job.work(0, arena, patience) } {
+                return;
+            }
         }
-    }
-    let turn = turn.unwrap_or_else(|| lock(&POOL.turn));
-    offer(job, &turn);
-    // SAFETY: the turn makes the prepared arena 0 this thread's.
-    unsafe { job.work(0, arena(&turn, 0), None) };
-    let mut board = spin_then_lock(hint::spin_loop, || job.is_done());
-    while !job.is_done() {
-        board = wait(&POOL.finished, board);
-    }
-    board.offer = None;
+        let serial = offer(job);
+        // SAFETY: as above.
+        unsafe { job.work(0, arena, None) };
+        let mut board = spin_then_lock(hint::spin_loop, || job.is_done());
+        while !job.is_done() {
+            board = wait(&POOL.finished, board);
+        }
+        board.offers.retain(|offer| offer.serial != serial);
+    });
 }
 
-fn offer(job: &Arc<Job>, arenas: &Option<Arenas>) {
+/// Gives the offer's serial number.
+fn offer(job: &Arc<Job>) -> u64 {
     let mut board = lock(&POOL.board);
-    board.offer = Some((Arc::clone(job), arenas.clone()));
-    POOL.offers_made.fetch_add(1, Ordering::Relaxed);
-    board.placement.avoid_this_cpu();
+    let serial = POOL.offers_made.fetch_add(1, Ordering::Relaxed) + 1;
+    // Busy workers stay where they are.
+    if board.offers.is_empty() {
+        board.placement.avoid_this_cpu();
+    }
+    board.offers.push(Offer {
+        job: Arc::clone(job),
+        serial,
+        threads: 1,
+    });
     let any_asleep = board.sleepers > 0;
     drop(board);
     if any_asleep {
         POOL.offered.notify_all();
     }
+    serial
 }
 
 /// The life of a worker.
@@ -163,17 +160,20 @@ fn serve(number: usize) {
             board = wait(&POOL.offered, board);
         }
         board.sleepers -= 1;
-        seen = offers_made();
-        let offer = board.offer.clone();
+        let job = board.join_next(&mut seen);
         drop(board);
-        let Some((job, arenas)) = offer.filter(|(job, _)| number < job.threads()) else {
+        // The share of a worker that gets no arena is taken by the other threads.
+        let Some((arena, job)) = job.and_then(|job| Some((arena::own(job.arena_size())?, job)))
+        else {
             continue;
         };
-        // SAFETY: `run` holds the turn until the job is done, and only this thread has `number`.
-        if unsafe { job.work(number, arena(&arenas, number), None) } {
+        // A worker starts at the same share in each launch, as its cache may still have the data.
+        let share = 1 + (number - 1) % (job.threads() - 1);
+        // SAFETY: the arena is this thread's, and `run` returns only when the job is done.
+        if unsafe { job.work(share, arena, None) } {
             // Taking the lock puts this after the waiter's last look at the job.
             drop(lock(&POOL.board));
-            POOL.finished.notify_one();
+            POOL.finished.notify_all();
         }
     }
 }
