@@ -1,5 +1,8 @@
-//! Keeps the layer loaded for good: its threads and callbacks outlive a loader's `dlclose`.
+//! How the layer is linked.
 
 fn main() {
+    // Its threads and callbacks outlive a loader's `dlclose`.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+    // See src/imports.rs.
+    println!("cargo::rustc-link-arg-cdylib=-Wl,--wrap=dlopen,--wrap=dlsym");
 }

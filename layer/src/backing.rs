@@ -1,77 +1,160 @@
-//! The layer's own memory behind small buffers.
-//!
-//! Asking the driver where a buffer lies takes a round trip to its threads, which costs a program
-//! that makes a buffer for each launch five times its time. A buffer that uses the host's memory
-//! lies just there. So a small one is given some, and the program is shown the flags that it gave.
+//! Creates buffers and images over the layer's own memory, so that the driver is never asked where
+//! they lie: see [`HostMemory`]. The program is shown the flags that it gave.
 #![allow(unsafe_code)]
 
 use std::ffi::c_void;
-use std::mem::MaybeUninit;
 use std::ptr;
 
+use kiln_dialects::image::{ChannelOrder, ChannelType, Format};
+use kiln_runtime::HostMemory;
 use opencl_sys::*;
 
-/// To fill a larger buffer takes much longer than the round trip.
-const LARGEST: usize = 4 << 20;
+use crate::boundary::{Status, try_create};
+use crate::buffers;
+use crate::contexts::ContextRecord;
 
-/// As aligned as `long16`.
-#[repr(C, align(128))]
-struct Block([u8; 128]);
+/// The flags that `CL_MEM_USE_HOST_PTR` stands in for.
+const REPLACED: cl_mem_flags = CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR;
 
 pub struct Backing {
-    blocks: *mut [MaybeUninit<Block>],
+    _memory: HostMemory,
     /// What the program asked for.
     flags: cl_mem_flags,
 }
 
-// SAFETY: the memory is only the driver's and kernels' to touch, until it is dropped.
-unsafe impl Send for Backing {}
-// SAFETY: as above.
-unsafe impl Sync for Backing {}
-
 impl Backing {
-    /// `None` if the driver should allocate the buffer, or refuse it.
-    ///
-    /// # Safety
-    /// `contents` is null or points to `size` bytes.
-    pub unsafe fn new(
-        flags: cl_mem_flags,
-        size: usize,
-        contents: *const c_void,
-    ) -> Option<Backing> {
-        let is_copy = flags & CL_MEM_COPY_HOST_PTR != 0;
-        let is_placed = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR) != 0;
-        if is_placed || is_copy == contents.is_null() || !(1..=LARGEST).contains(&size) {
-            return None;
-        }
-        let blocks = Box::into_raw(Box::new_uninit_slice(size.div_ceil(size_of::<Block>())));
-        if is_copy {
-            // SAFETY: both have `size` bytes.
-            unsafe { ptr::copy_nonoverlapping(contents.cast::<u8>(), blocks.cast(), size) };
-        }
-        Some(Backing { blocks, flags })
-    }
-
-    pub fn start(&self) -> *mut c_void {
-        self.blocks.cast()
-    }
-
-    pub fn flags_for_driver(&self) -> cl_mem_flags {
-        self.flags & !CL_MEM_COPY_HOST_PTR | CL_MEM_USE_HOST_PTR
-    }
-
-    /// What to show for the driver's flags of the buffer, or of an object that is made from it.
+    /// What to show for the driver's flags of the object, or of one that is made from it.
     pub fn flags_to_show(&self, flags: cl_mem_flags) -> cl_mem_flags {
-        match flags & !CL_MEM_USE_HOST_PTR | self.flags & CL_MEM_COPY_HOST_PTR {
+        match flags & !CL_MEM_USE_HOST_PTR | self.flags & REPLACED {
             0 => CL_MEM_READ_WRITE,
             shown => shown,
         }
     }
 }
 
-impl Drop for Backing {
-    fn drop(&mut self) {
-        // SAFETY: this is the box from `new`, and the driver has destroyed the buffer.
-        drop(unsafe { Box::from_raw(self.blocks) });
+/// The bytes of a new object.
+#[derive(Clone, Copy)]
+pub struct Size {
+    whole: usize,
+    /// Without the padding after an image's last row, which the program's copy may lack.
+    used: usize,
+}
+
+impl Size {
+    pub fn of_buffer(bytes: usize) -> Option<Size> {
+        Some(Size {
+            whole: bytes,
+            used: bytes,
+        })
     }
+
+    /// `None` if the image has no memory of its own, or is for the driver to make sense of.
+    ///
+    /// # Safety
+    /// `format` is null or may be read.
+    pub unsafe fn of_image(
+        format: *const cl_image_format,
+        shape: Option<&cl_image_desc>,
+        host: *mut c_void,
+    ) -> Option<Size> {
+        // SAFETY: the caller says so.
+        let (format, shape) = (unsafe { format.as_ref() }?, shape?);
+        let has_pitch = shape.image_row_pitch != 0 || shape.image_slice_pitch != 0;
+        let is_plain =
+            shape.buffer.is_null() && shape.num_mip_levels <= 1 && shape.num_samples == 0;
+        if !is_plain || (has_pitch && host.is_null()) {
+            return None;
+        }
+        let (rows, slices) = match shape.image_type {
+            CL_MEM_OBJECT_IMAGE1D => (1, None),
+            CL_MEM_OBJECT_IMAGE1D_ARRAY => (1, Some(shape.image_array_size)),
+            CL_MEM_OBJECT_IMAGE2D => (shape.image_height, None),
+            CL_MEM_OBJECT_IMAGE2D_ARRAY => (shape.image_height, Some(shape.image_array_size)),
+            CL_MEM_OBJECT_IMAGE3D => (shape.image_height, Some(shape.image_depth)),
+            _ => return None,
+        };
+        let row = shape.image_width.checked_mul(texel_bytes(format)?)?;
+        let row_pitch = shape.image_row_pitch.max(row);
+        let slice = row_pitch.checked_mul(rows)?;
+        let slice_pitch = slices.map_or(slice, |_| shape.image_slice_pitch.max(slice));
+        let whole = slice_pitch.checked_mul(slices.unwrap_or(1))?;
+        let used = whole
+            .checked_sub(slice_pitch - slice)?
+            .checked_sub(row_pitch - row)?;
+        Some(Size { whole, used })
+    }
+}
+
+/// The shape of an image that a call of OpenCL 1.1 makes.
+pub fn shape(
+    image_type: cl_mem_object_type,
+    [image_width, image_height, image_depth]: [usize; 3],
+    [image_row_pitch, image_slice_pitch]: [usize; 2],
+) -> cl_image_desc {
+    cl_image_desc {
+        image_type,
+        image_width,
+        image_height,
+        image_depth,
+        image_array_size: 0,
+        image_row_pitch,
+        image_slice_pitch,
+        num_mip_levels: 0,
+        num_samples: 0,
+        buffer: ptr::null_mut(),
+    }
+}
+
+fn texel_bytes(format: &cl_image_format) -> Option<usize> {
+    let order = format.image_channel_order;
+    let is_srgb = [CL_sRGBA, CL_sBGRA].contains(&order);
+    let format = Format {
+        order: ChannelOrder::from_code(if is_srgb { CL_RGBA } else { order })?,
+        channel_type: ChannelType::from_code(format.image_channel_data_type)?,
+    };
+    Some(format.texel_bytes())
+}
+
+/// Makes a buffer or image with `create`, which gives the driver these flags and this pointer in
+/// place of the program's.
+///
+/// # Safety
+/// As for the call that `create` makes, whose object `size` must describe.
+pub unsafe fn create(
+    context: cl_context,
+    (flags, host): (cl_mem_flags, *mut c_void),
+    size: Option<Size>,
+    create: impl FnOnce(cl_mem_flags, *mut c_void, *mut cl_int) -> cl_mem,
+) -> Status<cl_mem> {
+    // SAFETY: the caller says so.
+    let context = unsafe { ContextRecord::of(context) }?;
+    let is_copy = flags & CL_MEM_COPY_HOST_PTR != 0;
+    let is_valid = is_copy != host.is_null();
+    let is_wanted = flags & CL_MEM_USE_HOST_PTR == 0 && context.native_device().is_some();
+    let size = size.filter(|_| is_valid && is_wanted);
+    let Some((memory, size)) = size.and_then(|size| Some((HostMemory::new(size.whole)?, size)))
+    else {
+        return buffers::create(|code| create(flags, host, code));
+    };
+    let start = memory.start();
+    let handle = try_create(|code| create(flags & !REPLACED | CL_MEM_USE_HOST_PTR, start, code))?;
+    if is_copy {
+        // SAFETY: the driver has accepted the size, so the program has that many bytes.
+        unsafe { ptr::copy_nonoverlapping(host.cast::<u8>(), start.cast(), size.used) };
+    }
+    let backing = Backing {
+        _memory: memory,
+        flags,
+    };
+    // SAFETY: the object is new.
+    unsafe { buffers::adopt(handle, Some(backing)) }
+}
+
+/// Whether a list of properties leaves an object's memory to the driver's choice.
+///
+/// # Safety
+/// `list` is null or ends with a zero.
+pub unsafe fn is_plain(list: *const cl_mem_properties) -> bool {
+    // SAFETY: the caller says so.
+    unsafe { list.as_ref() }.is_none_or(|&first| first == 0)
 }

@@ -1,10 +1,6 @@
-//! The border with C: error codes, lists and out-pointers, panics, and calls that come back in.
-//!
-//! The runtime calls OpenCL as any program does, so its calls reach the layer too. A thread is
-//! marked while it is inside the layer, and what it creates meanwhile is left to the driver.
+//! The border with C: error codes, lists and out-pointers, and panics.
 #![allow(unsafe_code)]
 
-use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{ptr, slice};
@@ -14,21 +10,9 @@ use opencl_sys::*;
 
 pub type Status<T = ()> = Result<T, cl_int>;
 
-thread_local! {
-    static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Whether the call at hand is the program's, rather than the runtime's.
-pub fn from_program() -> Option<()> {
-    (!IS_INSIDE.get()).then_some(())
-}
-
 /// Does the layer's work for one call. No panic leaves it.
 pub fn inside<T>(work: impl FnOnce() -> Status<T>) -> Status<T> {
-    let before = IS_INSIDE.replace(true);
-    let result = catch_unwind(AssertUnwindSafe(work));
-    IS_INSIDE.set(before);
-    result.unwrap_or(Err(CL_OUT_OF_HOST_MEMORY))
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(CL_OUT_OF_HOST_MEMORY))
 }
 
 /// Housekeeping, whose failure is no failure of the call.

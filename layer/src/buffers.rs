@@ -18,7 +18,7 @@ use opencl_sys::*;
 use crate::backing::Backing;
 use crate::boundary::{Status, aside, checked, driver_code, require, try_create};
 use crate::contexts::ContextRecord;
-use crate::info::{Info, Plain, ask};
+use crate::info::{Info, Plain, ask_for};
 use crate::loader::driver;
 use crate::table::Table;
 
@@ -56,8 +56,14 @@ impl Record {
     /// # Safety
     /// `handle` is a live OpenCL object.
     unsafe fn in_context(handle: cl_mem, context: &ContextRecord) -> Status<Arc<Record>> {
-        // SAFETY: the caller says so.
-        let record = unsafe { record_of(handle) }.ok();
+        let record = BUFFERS.get(handle).or_else(|| {
+            // SAFETY: the caller says so. Few drivers check an object's kind, so nothing else is
+            // asked of one that names no such context.
+            unsafe {
+                let owner: cl_context = field(handle, CL_MEM_CONTEXT).ok()?;
+                (owner == context.raw()).then(|| record_of(handle).ok())?
+            }
+        });
         let record = record.filter(|record| record.context == context.raw().addr());
         record.ok_or(CL_INVALID_MEM_OBJECT)
     }
@@ -129,42 +135,24 @@ impl ImageArg {
     }
 }
 
-/// # Safety
-/// As for `clCreateBuffer`.
-pub unsafe fn create_buffer(
-    context: cl_context,
-    flags: u64,
-    size: usize,
-    host: *mut c_void,
-) -> Status<cl_mem> {
-    // SAFETY: the caller says so, and a backing lives as long as the buffer's record.
-    unsafe {
-        let is_native = ContextRecord::of(context)?.native_device().is_some();
-        let Some(backing) = is_native.then(|| Backing::new(flags, size, host)).flatten() else {
-            return create(|code| driver!(clCreateBuffer(context, flags, size, host, code)));
-        };
-        let (flags, start) = (backing.flags_for_driver(), backing.start());
-        let handle = try_create(|code| driver!(clCreateBuffer(context, flags, size, start, code)))?;
-        let record = Record {
-            handle: handle.expose_provenance(),
-            context: context.addr(),
-            extent: Extent::in_host_memory(start.expose_provenance(), size),
-            image: None,
-            backing: Some(Arc::new(backing)),
-        };
-        record
-            .keep(handle)
-            .inspect_err(|_| _ = driver!(clReleaseMemObject(handle)))?;
-        Ok(handle)
-    }
+/// Makes a buffer, sub-buffer or image with `create`.
+pub fn create(create: impl FnOnce(*mut cl_int) -> cl_mem) -> Status<cl_mem> {
+    // SAFETY: the object is new.
+    unsafe { adopt(try_create(create)?, None) }
 }
 
-/// Makes a buffer, sub-buffer or image with `create`. Its address must be asked for now: later it
-/// may have a sub-buffer, which crashes pocl 7.1, or be in use by a command that waits.
-pub fn create(create: impl FnOnce(*mut cl_int) -> cl_mem) -> Status<cl_mem> {
-    let handle = try_create(create)?;
-    // SAFETY: the buffer is new, and on failure nobody else learns of it.
-    unsafe { record_of(handle).inspect_err(|_| _ = driver!(clReleaseMemObject(handle))) }?;
+/// Gives an object its record, or releases it. If its address must be asked for, now is the time:
+/// later it may have a sub-buffer, which crashes pocl 7.1, or be in use by a command that waits.
+///
+/// # Safety
+/// `handle` is a new memory object, whose one reference is the caller's.
+pub unsafe fn adopt(handle: cl_mem, backing: Option<Backing>) -> Status<cl_mem> {
+    let backing = backing.map(Arc::new);
+    // SAFETY: the caller says so, and on failure nobody else learns of the object.
+    unsafe {
+        let kept = new_record(handle, backing.clone());
+        kept.inspect_err(|_| _ = driver!(clReleaseMemObject(handle)))?;
+    }
     Ok(handle)
 }
 
@@ -173,15 +161,23 @@ pub fn create(create: impl FnOnce(*mut cl_int) -> cl_mem) -> Status<cl_mem> {
 /// # Safety
 /// `handle` is a live OpenCL object.
 unsafe fn record_of(handle: cl_mem) -> Status<Arc<Record>> {
-    if let Some(record) = BUFFERS.get(handle) {
-        return Ok(record);
-    }
+    // SAFETY: the caller says so.
+    (BUFFERS.get(handle)).map_or_else(|| unsafe { new_record(handle, None) }, Ok)
+}
+
+/// # Safety
+/// `handle` is a live OpenCL object.
+unsafe fn new_record(handle: cl_mem, backing: Option<Arc<Backing>>) -> Status<Arc<Record>> {
     // SAFETY: the driver checks the handle, and a live buffer keeps its parent and context alive.
     unsafe {
         let is_buffer = field::<u32>(handle, CL_MEM_TYPE)? == CL_MEM_OBJECT_BUFFER;
         let (context, size) = (field(handle, CL_MEM_CONTEXT)?, field(handle, CL_MEM_SIZE)?);
         let parent: cl_mem = field(handle, CL_MEM_ASSOCIATED_MEMOBJECT)?;
-        let parent = (!parent.is_null()).then(|| record_of(parent)).transpose()?;
+        // For a buffer over shared virtual memory, Intel's runtime names a parent that it then
+        // does not know.
+        let parent = (!parent.is_null())
+            .then(|| record_of(parent).ok())
+            .flatten();
         let extent = if let Some(parent) = &parent {
             let offset = is_buffer.then(|| field(handle, CL_MEM_OFFSET));
             parent.extent.part(offset.unwrap_or(Ok(0))?, size)
@@ -198,7 +194,7 @@ unsafe fn record_of(handle: cl_mem) -> Status<Arc<Record>> {
             handle: handle.expose_provenance(),
             context: context.addr(),
             extent,
-            backing: parent.and_then(|parent| parent.backing.clone()),
+            backing: backing.or_else(|| parent?.backing.clone()),
         };
         record.keep(handle)
     }
@@ -223,5 +219,5 @@ pub unsafe fn info_without(backing: &Backing, handle: cl_mem, name: u32) -> Stat
 /// `handle` is a live OpenCL object.
 unsafe fn field<T: Plain>(handle: cl_mem, name: u32) -> Status<T> {
     // SAFETY: the driver checks the handle.
-    unsafe { ask!(clGetMemObjectInfo(handle, name)) }?.first()
+    unsafe { ask_for!(clGetMemObjectInfo(handle, name)) }
 }

@@ -4,6 +4,7 @@
 //! releases the context, and it lives on only in the programs and queues that use it.
 #![allow(unsafe_code)]
 
+use std::iter;
 use std::sync::{Arc, Weak};
 
 use kiln_runtime::opencl3::context::Context as ClContext;
@@ -12,8 +13,9 @@ use opencl_sys::*;
 
 use crate::SETTINGS;
 use crate::boundary::{Status, checked, driver_code};
-use crate::info::ask;
+use crate::info::{ask, ask_for};
 use crate::loader::driver;
+use crate::program::create::allows_foreign_programs;
 use crate::table::Table;
 
 static KEPT: Table<Arc<ContextRecord>> = Table::new();
@@ -33,11 +35,8 @@ impl ContextRecord {
         }
         // SAFETY: the driver checks the handle.
         let devices = unsafe { ask!(clGetContextInfo(handle, CL_CONTEXT_DEVICES)) }?;
-        let devices = devices.items().map(|device| {
-            // SAFETY: it is a context, as the driver has just described it.
-            checked(unsafe { driver!(clRetainContext(handle)) })?;
-            Context::wrap(ClContext::new(handle, &[device])).map_err(driver_code)
-        });
+        // SAFETY: it is a context, as the driver has just described it.
+        let devices = (devices.items()).map(|device| unsafe { on_device(handle, device) });
         let devices = devices.collect::<Status<_>>()?;
         let record = KEPT.get_or_insert(handle, &Arc::new(ContextRecord { devices }));
         LIVING.insert(handle, Arc::downgrade(&record));
@@ -52,10 +51,40 @@ impl ContextRecord {
         self.devices[index].device().raw().id()
     }
 
-    /// Where `device` is in [`ContextRecord::devices`].
+    /// Where `device` is in [`ContextRecord::devices`], and then each device that it was split from.
+    /// A sub-device runs what was built for those, and pocl lists only them.
+    pub fn lineage(&self, device: cl_device_id) -> impl Iterator<Item = usize> {
+        let parent = |&device: &cl_device_id| {
+            // SAFETY: the driver checks the handle.
+            let parent = unsafe { ask_for!(clGetDeviceInfo(device, CL_DEVICE_PARENT_DEVICE)) };
+            parent
+                .ok()
+                .filter(|parent: &cl_device_id| !parent.is_null())
+        };
+        iter::successors(Some(device), parent)
+            .filter_map(|id| (0..self.devices.len()).find(|&index| self.device_id(index) == id))
+    }
+
+    /// The first of [`ContextRecord::lineage`].
     pub fn index_of(&self, device: cl_device_id) -> Status<usize> {
-        let mut indices = 0..self.devices.len();
-        (indices.find(|&index| self.device_id(index) == device)).ok_or(CL_INVALID_DEVICE)
+        self.lineage(device).next().ok_or(CL_INVALID_DEVICE)
+    }
+
+    /// For a queue, whose device may be one that pocl does not list.
+    pub fn for_queue(&self, device: cl_device_id) -> Status<Context> {
+        let mut listed = self.devices.iter();
+        match listed.find(|context| context.device().raw().id() == device) {
+            Some(context) => Ok(context.clone()),
+            // SAFETY: the record keeps the context alive.
+            None => unsafe { on_device(self.raw(), device) },
+        }
+    }
+
+    /// Whether any device lists an intermediate language.
+    pub fn takes_il(&self) -> bool {
+        let mut devices = self.devices.iter();
+        allows_foreign_programs()
+            && devices.any(|context| context.device().spirv_version().is_some())
     }
 
     /// A native launch does not tell the driver which buffers it uses, so nothing would move
@@ -88,13 +117,21 @@ impl ContextRecord {
     }
 }
 
+/// # Safety
+/// `handle` is a live context.
+unsafe fn on_device(handle: cl_context, device: cl_device_id) -> Status<Context> {
+    // SAFETY: the caller says so.
+    checked(unsafe { driver!(clRetainContext(handle)) })?;
+    Context::wrap(ClContext::new(handle, &[device])).map_err(driver_code)
+}
+
 impl Drop for ContextRecord {
     fn drop(&mut self) {
         LIVING.remove_if(self.raw(), |record| record.strong_count() == 0);
     }
 }
 
-/// The program is about to release the context.
+/// The program is about to release the context, or to count its references.
 pub fn let_go(handle: cl_context) {
     KEPT.remove(handle);
 }

@@ -11,7 +11,7 @@ use kiln_runtime::{Device, Route};
 use opencl_sys::*;
 
 use crate::boundary::{Status, driver_code};
-use crate::info::{Info, ask};
+use crate::info::{Info, ask, ask_for};
 use crate::loader::OWN;
 use crate::program::create::allows_foreign_programs;
 use crate::{SETTINGS, commands};
@@ -69,6 +69,16 @@ const HIDDEN_FUNCTIONS: &[&str] = &[
     "GlobalVariable",
 ];
 
+pub const PIPES: &str = "__opencl_c_pipes";
+pub const DEVICE_ENQUEUE: &str = "__opencl_c_device_enqueue";
+
+/// The newest OpenCL whose every requirement the layer meets, as a `cl_version` and as text.
+const VERSION: u32 = make_version(3, 0, 0);
+const VERSION_TEXT: &str = "3.0";
+
+/// What a device gives that has passed no version of the conformance suite.
+const NO_CONFORMANCE: &str = "v0000-01-01-00";
+
 /// The size of a `cl_name_version`, and where its name starts.
 const ENTRY_BYTES: usize = 68;
 const NAME_OFFSET: usize = 4;
@@ -97,6 +107,8 @@ pub unsafe fn platform_info(platform: cl_platform_id, name: u32) -> Status<Info>
     Ok(match name {
         CL_PLATFORM_EXTENSIONS => keep_words(&info, is_safe_extension),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => keep_entries(&info, is_safe_extension),
+        CL_PLATFORM_VERSION => limit_version(&info),
+        CL_PLATFORM_NUMERIC_VERSION => Info::of(info.first::<u32>()?.min(VERSION)),
         _ => info,
     })
 }
@@ -123,6 +135,15 @@ pub unsafe fn device_info(device: cl_device_id, name: u32) -> Status<Info> {
         }
         // Programs file their binaries under it, and the driver could not read Kiln's.
         CL_DRIVER_VERSION => Info::text(format!("{} (Kiln)", until_nul(&info.0))),
+        CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text(NO_CONFORMANCE),
+        CL_DEVICE_VERSION | CL_DEVICE_OPENCL_C_VERSION => limit_version(&info),
+        CL_DEVICE_NUMERIC_VERSION => Info::of(info.first::<u32>()?.min(VERSION)),
+        CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
+            let is_served =
+                |entry: &&[u8]| Info::list(entry).first().is_ok_and(|v: u32| v <= VERSION);
+            let entries = info.0.chunks_exact(ENTRY_BYTES).filter(is_served);
+            Info(entries.flatten().copied().collect())
+        }
         // A work-group is one sub-group.
         CL_DEVICE_MAX_NUM_SUB_GROUPS if offer()?.language.is_some() => {
             Info::of(info.first::<u32>()?.min(1))
@@ -134,6 +155,28 @@ pub unsafe fn device_info(device: cl_device_id, name: u32) -> Status<Info> {
     })
 }
 
+/// Whether the calls of a hidden feature fail. Without `--strict` they go on to the driver, as its
+/// compiler takes the kernels that use the feature.
+pub fn refuses(device: cl_device_id, feature: &str) -> bool {
+    !allows_foreign_programs() && Offer::of(device).is_ok_and(|offer| !offer.has_extension(feature))
+}
+
+/// Before OpenCL 2.1 there is no query, and the extension's function is the only way to ask.
+pub fn has_sub_groups(device: cl_device_id) -> bool {
+    // SAFETY: the driver checks the handle.
+    unsafe { ask_for!(clGetDeviceInfo(device, CL_DEVICE_MAX_NUM_SUB_GROUPS)) != Ok(0u32) }
+}
+
+/// For a text such as `OpenCL 3.1 (Build 0)` or `OpenCL C 1.2`.
+fn limit_version(text: &Info) -> Info {
+    let mut words: Vec<&str> = until_nul(&text.0).split(' ').collect();
+    let is_number = |word: &&mut &str| word.starts_with(|first: char| first.is_ascii_digit());
+    if let Some(version) = words.iter_mut().find(is_number) {
+        *version = (*version).min(VERSION_TEXT);
+    }
+    Info::text(words.join(" "))
+}
+
 /// The feature of OpenCL C without which a query's answer is zero.
 fn feature_behind(query: u32) -> Option<&'static str> {
     match query {
@@ -141,13 +184,13 @@ fn feature_behind(query: u32) -> Option<&'static str> {
         CL_DEVICE_PIPE_SUPPORT
         | CL_DEVICE_MAX_PIPE_ARGS
         | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
-        | CL_DEVICE_PIPE_MAX_PACKET_SIZE => Some("__opencl_c_pipes"),
+        | CL_DEVICE_PIPE_MAX_PACKET_SIZE => Some(PIPES),
         CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
         | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
-        | CL_DEVICE_MAX_ON_DEVICE_EVENTS => Some("__opencl_c_device_enqueue"),
+        | CL_DEVICE_MAX_ON_DEVICE_EVENTS => Some(DEVICE_ENQUEUE),
         _ => None,
     }
 }

@@ -15,10 +15,13 @@ use crate::loader::driver;
 use crate::queues;
 use crate::table::Table;
 
-/// To the driver, a launch on the `native` route is a native kernel. Nearly all of those are
-/// NDRanges, so only the other commands are listed. An entry stays until its handle is used again.
+/// To the driver, a launch on the `native` route is a native kernel, and one with no work-items is a
+/// marker. Nearly all of the first are NDRanges, so only the other commands are listed. An entry stays
+/// until its handle is used again.
 static OTHER_COMMANDS: Table<cl_command_type> = Table::new();
 static HAS_OTHER_COMMANDS: AtomicBool = AtomicBool::new(false);
+/// The same for the markers that stand for launches.
+static EMPTY_LAUNCHES: Table<()> = Table::new();
 
 /// Notes the command that the program asked for.
 pub fn note(event: cl_event, command: cl_command_type) {
@@ -28,6 +31,21 @@ pub fn note(event: cl_event, command: cl_command_type) {
     } else if HAS_OTHER_COMMANDS.load(Ordering::Relaxed) {
         OTHER_COMMANDS.remove(event);
     }
+}
+
+/// Passes on the code of a call that has enqueued a marker, as itself or for an empty launch.
+///
+/// # Safety
+/// `event` is null, or what the call was given.
+pub unsafe fn note_marker(code: cl_int, event: *mut cl_event, is_launch: bool) -> cl_int {
+    // SAFETY: the caller says so.
+    if let Some(&event) = unsafe { event.as_ref() }.filter(|_| code == CL_SUCCESS) {
+        match is_launch {
+            true => EMPTY_LAUNCHES.insert(event, ()),
+            false => EMPTY_LAUNCHES.remove(event),
+        };
+    }
+    code
 }
 
 /// # Safety
@@ -41,6 +59,9 @@ pub unsafe fn command_type(event: cl_event) -> Status<Info> {
                 .get(event)
                 .unwrap_or(CL_COMMAND_NDRANGE_KERNEL),
         ),
+        CL_COMMAND_MARKER if EMPTY_LAUNCHES.get(event).is_some() => {
+            Info::of(CL_COMMAND_NDRANGE_KERNEL)
+        }
         _ => info,
     })
 }

@@ -12,7 +12,8 @@ use std::sync::Arc;
 use opencl_sys::cl_int;
 
 use crate::boundary::{Status, require};
-use crate::loader::{Dispatch, OWN};
+use crate::loader::Dispatch;
+use crate::wrong_kind::TABLE;
 
 pub trait Kind {
     /// The error for a handle of another kind. It also tells the kinds apart.
@@ -32,7 +33,7 @@ pub struct Handle<T>(Arc<Object<T>>);
 impl<T: Kind> Handle<T> {
     pub fn new(value: T) -> Handle<T> {
         Handle(Arc::new(Object {
-            dispatch: &OWN,
+            dispatch: &TABLE,
             kind: T::INVALID,
             value,
         }))
@@ -46,7 +47,7 @@ impl<T: Kind> Handle<T> {
         let object: *const Object<T> = raw.cast();
         // SAFETY: every object starts with a table, and each of the layer's goes on with its kind.
         unsafe {
-            if raw.is_null() || !ptr::eq(raw.cast::<*const Dispatch>().read(), &*OWN) {
+            if raw.is_null() || !ptr::eq(raw.cast::<*const Dispatch>().read(), &*TABLE) {
                 return None;
             }
             Some(require((*object).kind == T::INVALID, T::INVALID).map(|()| {

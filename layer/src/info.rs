@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::c_void;
-use std::{ptr, slice};
+use std::{mem, ptr, slice};
 
 use opencl_sys::{CL_INVALID_VALUE, cl_int};
 
@@ -79,3 +79,20 @@ macro_rules! ask {
     };
 }
 pub(crate) use ask;
+
+/// An answer that is one value, in one call and with no allocation.
+pub fn single<T: Plain>(query: impl FnOnce(usize, *mut c_void) -> cl_int) -> Status<T> {
+    // SAFETY: any bytes make a plain value.
+    let mut value: T = unsafe { mem::zeroed() };
+    checked(query(size_of::<T>(), (&raw mut value).cast())).map(|()| value)
+}
+
+/// As [`ask`], for a [`single`] value.
+macro_rules! ask_for {
+    ($name:ident($($arg:expr),*)) => {
+        $crate::info::single(|size, value| {
+            $crate::loader::driver!($name($($arg,)* size, value, std::ptr::null_mut()))
+        })
+    };
+}
+pub(crate) use ask_for;

@@ -17,16 +17,20 @@ mod devices;
 mod entry_points;
 mod events;
 mod handle;
+mod imports;
 mod info;
 mod kernel;
+mod lifetimes;
 mod loader;
 mod program;
 mod queues;
+mod references;
 mod report;
 mod samplers;
 mod svm;
 mod table;
 mod tuning;
+mod wrong_kind;
 
 use std::sync::LazyLock;
 

@@ -44,11 +44,18 @@ pub fn below() -> &'static cl_icd_dispatch {
     &BELOW.get().expect("the loader has set the layer up").0
 }
 
-/// Calls a function of [`below`], and counts it if it enqueues a command.
+/// A function of [`below`], in a form that counts the command if it enqueues one.
+macro_rules! function {
+    ($name:ident) => {
+        ($crate::commands::COUNTED.0.$name).or($crate::loader::below().$name)
+    };
+}
+pub(crate) use function;
+
+/// Calls a [`function`].
 macro_rules! driver {
     ($name:ident($($arg:expr),* $(,)?)) => {
-        ($crate::commands::COUNTED.0.$name.or($crate::loader::below().$name))
-            .expect("the loader has this function")($($arg),*)
+        $crate::loader::function!($name).expect("the loader has this function")($($arg),*)
     };
 }
 pub(crate) use driver;

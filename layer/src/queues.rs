@@ -11,9 +11,10 @@ use kiln_runtime::Queue;
 use kiln_runtime::opencl3::command_queue::CommandQueue;
 use opencl_sys::*;
 
-use crate::boundary::{Status, checked, try_create};
+use crate::boundary::{Status, checked, require, try_create};
 use crate::commands::Tail;
 use crate::contexts::ContextRecord;
+use crate::devices::{self, DEVICE_ENQUEUE};
 use crate::info::{Info, ask};
 use crate::loader::driver;
 use crate::report;
@@ -27,8 +28,8 @@ static PROFILED_IN_SECRET: Table<Vec<u64>> = Table::new();
 pub struct QueueRecord {
     pub queue: Queue,
     pub context: Arc<ContextRecord>,
-    /// An index into the context's devices.
-    pub device: usize,
+    /// The [`ContextRecord::lineage`] of its device.
+    pub devices: Vec<usize>,
     pub tail: Mutex<Tail>,
     is_released: AtomicBool,
 }
@@ -41,17 +42,18 @@ impl QueueRecord {
             return Ok(record);
         }
         // SAFETY: the driver checks the handle, and a live queue keeps its context alive.
-        let (context, device) = unsafe {
+        let (context, device, on_device) = unsafe {
             let field = |name| ask!(clGetCommandQueueInfo(handle, name))?.first();
             let context = ContextRecord::of(field(CL_QUEUE_CONTEXT)?)?;
-            let device = context.index_of(field(CL_QUEUE_DEVICE)?)?;
+            let device = field(CL_QUEUE_DEVICE)?;
+            let on_device = context.for_queue(device)?;
             checked(driver!(clRetainCommandQueue(handle)))?;
-            (context, device)
+            (context, device, on_device)
         };
         let record = Arc::new(QueueRecord {
-            queue: Queue::wrap(&context.devices[device], CommandQueue::new(handle, 3)),
+            queue: Queue::wrap(&on_device, CommandQueue::new(handle, 3)),
+            devices: context.lineage(device).collect(),
             context,
-            device,
             tail: Mutex::default(),
             is_released: AtomicBool::new(false),
         });
@@ -59,33 +61,51 @@ impl QueueRecord {
     }
 }
 
-/// Lets go of what finished launches hold, so that the program's objects end when it expects.
-pub fn sweep() {
-    for record in QUEUES.all() {
-        if record.queue.release_finished() && record.is_released.load(Ordering::Relaxed) {
-            // Any other reference is a thread's that may be about to launch.
-            let is_unused = |kept: &Arc<_>| Arc::strong_count(kept) == 2;
-            QUEUES.remove_if(record.queue.raw().get(), is_unused);
-        }
+/// `work` lets go of launches, after which the records of released queues may go too.
+pub fn visit_all(work: impl Fn(&QueueRecord)) {
+    QUEUES.all().into_iter().for_each(|record| work(&record));
+    forget_released();
+}
+
+/// As [`visit_all`], for one queue.
+pub fn visit(handle: cl_command_queue, work: impl FnOnce(&QueueRecord)) {
+    if let Some(record) = QUEUES.get(handle) {
+        work(&record);
     }
+    forget_released();
+}
+
+/// Any other reference is a thread's that may be about to launch, or that will look again.
+fn is_idle(record: &Arc<QueueRecord>) -> bool {
+    Arc::strong_count(record) == 1 && record.queue.in_flight().is_empty()
+}
+
+fn forget_released() {
+    QUEUES.remove_all(|record| record.is_released.load(Ordering::Relaxed) && is_idle(record));
+}
+
+/// The next launch makes a new record.
+pub fn forget_idle() {
+    QUEUES.remove_all(is_idle);
 }
 
 /// The program is about to release the queue.
 pub fn let_go(handle: cl_command_queue) {
-    if let Some(record) = QUEUES.get(handle) {
+    visit(handle, |record| {
         record.is_released.store(true, Ordering::Relaxed);
         // The driver might flush only for the last reference, which is the record's. A failure
         // shows in the commands' events.
         let _ = record.queue.raw().flush();
-    }
-    sweep();
+    });
 }
 
 /// `clCreateCommandQueue`, which `create` calls with the properties.
 pub fn create(
+    device: cl_device_id,
     properties: u64,
     create: impl FnOnce(u64, *mut cl_int) -> cl_command_queue,
 ) -> Status<cl_command_queue> {
+    check_offer(device, properties)?;
     let wanted = with_profiling(properties);
     let queue = try_create(|code| create(wanted, code))?;
     Ok(remember(queue, (wanted != properties).then(Vec::new)))
@@ -96,6 +116,7 @@ pub fn create(
 /// # Safety
 /// `list` is null, or pairs of a name and a value that end with a zero.
 pub unsafe fn create_with_list(
+    device: cl_device_id,
     list: *const u64,
     create: impl FnOnce(*const u64, *mut cl_int) -> cl_command_queue,
 ) -> Status<cl_command_queue> {
@@ -115,12 +136,19 @@ pub unsafe fn create_with_list(
     let name = u64::from(CL_QUEUE_PROPERTIES);
     let position = pairs.iter().position(|pair| pair[0] == name);
     let properties = position.map_or(0, |position| pairs.remove(position)[1]);
+    check_offer(device, properties)?;
     if with_profiling(properties) == properties {
         return Ok(remember(try_create(|code| create(list, code))?, None));
     }
     pairs.push([name, with_profiling(properties)]);
     let queue = try_create(|code| create(ended(&pairs).as_ptr(), code))?;
     Ok(remember(queue, Some(given)))
+}
+
+fn check_offer(device: cl_device_id, properties: u64) -> Status {
+    let is_refused =
+        properties & CL_QUEUE_ON_DEVICE != 0 && devices::refuses(device, DEVICE_ENQUEUE);
+    require(!is_refused, CL_INVALID_QUEUE_PROPERTIES)
 }
 
 fn with_profiling(properties: u64) -> u64 {

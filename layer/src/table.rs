@@ -50,4 +50,10 @@ impl<T: Clone> Table<T> {
         let is_due = table.get(&handle.addr()).is_some_and(is_due);
         is_due.then(|| table.remove(&handle.addr())).flatten()
     }
+
+    pub fn remove_all(&self, is_due: impl Fn(&T) -> bool) -> Vec<T> {
+        let mut table = self.write();
+        let removed = table.extract_if(|_, record| is_due(record));
+        removed.map(|(_, record)| record).collect()
+    }
 }

@@ -22,6 +22,7 @@ pub(crate) struct Abilities {
     extensions: String,
     /// Such as 300, for OpenCL 3.0.
     pub version: u32,
+    pub has_non_uniform_groups: bool,
     /// The extensions and features of OpenCL C that both the device and Kiln have.
     language: Vec<&'static str>,
 }
@@ -47,9 +48,15 @@ impl Abilities {
         };
         let extensions = raw.extensions().unwrap_or_default();
         let version = opencl_version(&raw.version().unwrap_or_default()).unwrap_or(120);
+        // Kiln lacks some of what later versions require.
+        let version = version.min(300);
         Abilities {
             language: shared_language(raw, version, &extensions),
             version,
+            has_non_uniform_groups: match version {
+                ..300 => version >= 200,
+                _ => raw.non_uniform_work_group_support().unwrap_or(false),
+            },
             native: require(kind == DeviceKind::Cpu, "the device is not a CPU")
                 .and(is_wide)
                 .and(require(runs_native, "the driver runs no native kernels"))

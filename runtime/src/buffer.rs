@@ -2,14 +2,17 @@
 #![allow(unsafe_code)]
 
 use std::ffi::c_void;
+use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::NoUninit;
-use opencl3::memory::{Buffer as ClBuffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
+use opencl3::memory::{
+    Buffer as ClBuffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, CL_MEM_USE_HOST_PTR, ClMem,
+};
 
 use crate::error::During;
-use crate::{Context, Error, Result, native};
+use crate::{Context, Error, HostMemory, Result, native};
 
 /// Cheap to clone: clones share the memory.
 #[derive(Clone, Debug)]
@@ -36,18 +39,15 @@ impl Extent {
     /// Asks the driver, about an image, or a buffer that neither is a sub-buffer nor has one yet: pocl 3.1
     /// gives a wrong address for the first, and pocl 7.1 crashes on the second.
     pub fn of_new(context: &Context, raw: &impl ClMem) -> Result<Extent> {
-        let queue = context.private_queue();
-        let address = queue.map(|queue| native::buffer_address(queue, raw));
+        const ACTION: &str = "describe a buffer";
+        let address = || match raw.flags().during(ACTION)? & CL_MEM_USE_HOST_PTR {
+            0 => native::buffer_address(&context.private_queue()?, raw),
+            _ => Ok(raw.host_ptr().during(ACTION)? as usize),
+        };
         Ok(Extent {
-            address: address.transpose()?,
-            size: raw.size().during("describe a buffer")?,
+            address: context.has_native_route().then(address).transpose()?,
+            size: raw.size().during(ACTION)?,
         })
-    }
-
-    /// For a buffer that uses the host's memory at `address`.
-    pub fn in_host_memory(address: usize, size: usize) -> Extent {
-        let address = Some(address);
-        Extent { address, size }
     }
 
     /// For a buffer that no native kernel will get.
@@ -67,17 +67,33 @@ impl Buffer {
     /// A buffer that starts as a copy of `data`.
     pub fn from_slice<T: NoUninit>(context: &Context, data: &[T]) -> Result<Buffer> {
         let bytes: &[u8] = bytemuck::cast_slice(data);
-        let (size, limit) = (bytes.len(), context.device().limits().buffer_bytes);
-        if size == 0 || size as u64 > limit {
-            return Err(Error::Argument(format!(
-                "a buffer on this device has 1 to {limit} bytes, not {size}"
-            )));
+        let size = bytes.len();
+        if context.has_native_route() {
+            let mut memory = Buffer::allocate(context, size)?;
+            memory.fill(bytes);
+            return Buffer::over(context, memory, size);
         }
+        check_size(context, size)?;
         let flags = CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR;
         let source: *mut c_void = bytes.as_ptr().cast_mut().cast();
         // SAFETY: the driver only reads `size` bytes at `source`, and does so during the call.
         let raw = unsafe { ClBuffer::create(context.raw(), flags, size, source) };
         Buffer::wrap(context, raw.during("create a buffer")?)
+    }
+
+    /// Memory for [`Buffer::over`].
+    pub(crate) fn allocate(context: &Context, size: usize) -> Result<HostMemory> {
+        check_size(context, size)?;
+        HostMemory::new(size)
+            .ok_or_else(|| Error::system("allocate a buffer", io::ErrorKind::OutOfMemory.into()))
+    }
+
+    /// `size` is what `memory` was allocated with.
+    pub(crate) fn over(context: &Context, memory: HostMemory, size: usize) -> Result<Buffer> {
+        let flags = CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR;
+        // SAFETY: the memory has `size` bytes, and lasts as long as the buffer.
+        let raw = unsafe { ClBuffer::create(context.raw(), flags, size, memory.start()) };
+        Buffer::wrap(context, memory.give_to(raw.during("create a buffer")?)?)
     }
 
     /// Takes over a buffer of `context`, which must be as new as [`Extent::of_new`] asks.
@@ -140,4 +156,14 @@ impl Buffer {
     pub(crate) fn address(&self) -> Option<usize> {
         self.0.extent.address
     }
+}
+
+fn check_size(context: &Context, size: usize) -> Result<()> {
+    let limit = context.device().limits().buffer_bytes;
+    if size == 0 || size as u64 > limit {
+        return Err(Error::Argument(format!(
+            "a buffer on this device has 1 to {limit} bytes, not {size}"
+        )));
+    }
+    Ok(())
 }

@@ -14,9 +14,6 @@ pub struct Context(Arc<Shared>);
 
 #[derive(Debug)]
 struct Shared {
-    /// Where buffers' addresses are asked for, so that this never waits behind the user's
-    /// commands. Only devices with the native route have one.
-    private_queue: Option<CommandQueue>,
     raw: ClContext,
     device: Device,
 }
@@ -30,14 +27,7 @@ impl Context {
     /// Takes over a context, to work on its first device.
     pub fn wrap(raw: ClContext) -> Result<Context> {
         let device = Device::wrap(raw.default_device().into())?;
-        let private_queue = (device.routes().contains(&Route::Native))
-            .then(|| create_queue(&raw, 0))
-            .transpose()?;
-        Ok(Context(Arc::new(Shared {
-            private_queue,
-            raw,
-            device,
-        })))
+        Ok(Context(Arc::new(Shared { raw, device })))
     }
 
     pub fn raw(&self) -> &ClContext {
@@ -48,8 +38,14 @@ impl Context {
         &self.0.device
     }
 
-    pub(crate) fn private_queue(&self) -> Option<&CommandQueue> {
-        self.0.private_queue.as_ref()
+    /// Whether host code may run on its buffers, and so needs their addresses.
+    pub(crate) fn has_native_route(&self) -> bool {
+        self.device().routes().contains(&Route::Native)
+    }
+
+    /// A queue in which nothing waits behind the user's commands.
+    pub(crate) fn private_queue(&self) -> Result<CommandQueue> {
+        create_queue(self.raw(), 0)
     }
 }
 

@@ -167,6 +167,11 @@ impl Device {
         self.abilities.version
     }
 
+    /// What the driver reports. The `native` route runs such launches on any device.
+    pub fn has_non_uniform_groups(&self) -> bool {
+        self.abilities.has_non_uniform_groups
+    }
+
     /// What the `ptx` route makes code for.
     pub fn arch(&self) -> Option<GpuArch> {
         self.abilities.ptx.ok().map(GpuArch::Nvidia)

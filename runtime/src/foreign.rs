@@ -48,7 +48,8 @@ impl Buffer {
                 "the buffer and the queue belong to different contexts".into(),
             ));
         }
-        let address = context.private_queue().map(|queue| address(queue, &raw));
+        let address =
+            (context.has_native_route()).then(|| address(&context.private_queue()?, &raw));
         let extent = Extent {
             address: address.transpose()?,
             size: raw.size().during(SHARE)?,

@@ -13,7 +13,7 @@ use opencl3::memory::{self as cl, ClMem, Image as ClImage};
 use opencl3::types::{CL_BLOCKING, cl_image_desc, cl_image_format, cl_mem, cl_mem_object_type};
 
 use crate::error::During;
-use crate::{Buffer, Context, Error, Event, Extent, Queue, Result};
+use crate::{Buffer, Context, Error, Event, Extent, HostMemory, Queue, Result};
 
 const OBJECT_TYPES: [(ImageKind, cl_mem_object_type); 6] = [
     (ImageKind::Line, cl::CL_MEM_OBJECT_IMAGE1D),
@@ -102,13 +102,17 @@ impl Image {
         check_size(kind, format, size, texels.len())?;
         let buffer = (kind == ImageKind::LineBuffer).then(|| Buffer::from_slice(context, texels));
         let buffer = buffer.transpose()?;
-        let (flags, source) = match buffer {
-            Some(_) => (cl::CL_MEM_READ_WRITE, ptr::null()),
-            None => (
-                cl::CL_MEM_READ_WRITE | cl::CL_MEM_COPY_HOST_PTR,
-                texels.as_ptr(),
-            ),
+        let is_own = buffer.is_none() && context.has_native_route();
+        let mut own = is_own.then(|| HostMemory::new(texels.len())).flatten();
+        let (placement, source) = match (&buffer, &mut own) {
+            (Some(_), _) => (0, ptr::null_mut()),
+            (None, Some(own)) => {
+                own.fill(texels);
+                (cl::CL_MEM_USE_HOST_PTR, own.start())
+            }
+            (None, None) => (cl::CL_MEM_COPY_HOST_PTR, texels.as_ptr().cast_mut().cast()),
         };
+        let flags = cl::CL_MEM_READ_WRITE | placement;
         let codes = cl_image_format {
             image_channel_order: format.order as u32,
             image_channel_data_type: format.channel_type as u32,
@@ -117,10 +121,12 @@ impl Image {
             .as_ref()
             .map_or(ptr::null_mut(), |buffer| buffer.raw().get());
         let description = description(kind, size, memory);
-        let source = source.cast_mut().cast();
-        // SAFETY: the driver only reads the texels, whose size is checked, during the call.
+        // SAFETY: the size is checked. The driver only copies `texels`, and `own` outlives the image.
         let raw = unsafe { ClImage::create(context.raw(), flags, &codes, &description, source) };
-        let raw = raw.during("create an image")?;
+        let mut raw = raw.during("create an image")?;
+        if let Some(own) = own {
+            raw = own.give_to(raw)?;
+        }
         let memory = match &buffer {
             Some(buffer) => buffer.extent(),
             None => Extent::of_new(context, &raw)?,

@@ -2,11 +2,13 @@
 #![allow(unsafe_code)]
 
 use std::ptr;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytemuck::{NoUninit, Pod};
-use opencl3::command_queue::{self as cl, CL_QUEUE_PROFILING_ENABLE, CommandQueue};
+use opencl3::command_queue::{
+    self as cl, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE, CommandQueue,
+};
 use opencl3::event::{CL_COMPLETE, Event as ClEvent};
 use opencl3::memory::ClMem;
 use opencl3::types::{CL_BLOCKING, cl_event};
@@ -14,11 +16,12 @@ use opencl3::types::{CL_BLOCKING, cl_event};
 use crate::context::create_queue;
 use crate::error::During;
 use crate::native::InFlight;
-use crate::{Arg, Buffer, Context, Error, Kernel, NdRange, Result, Turn, lock};
+use crate::{Arg, Buffer, Context, Error, Kernel, NdRange, Result, Turn};
 
 /// Dropping a queue waits for its native launches.
 pub struct Queue {
-    pub(crate) in_flight: Mutex<InFlight>,
+    in_flight: InFlight,
+    is_in_order: bool,
     raw: CommandQueue,
     context: Context,
 }
@@ -32,8 +35,10 @@ impl Queue {
 
     /// Takes over a queue of `context`, which may run commands out of order.
     pub fn wrap(context: &Context, raw: CommandQueue) -> Queue {
+        let properties = raw.properties().unwrap_or_default();
         Queue {
-            in_flight: Mutex::default(),
+            in_flight: InFlight::default(),
+            is_in_order: properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
             raw,
             context: context.clone(),
         }
@@ -80,11 +85,13 @@ impl Queue {
         kernel.enqueue(self, args, range, turn)
     }
 
-    /// Lets go of what the oldest launches hold if they are over, and tells whether none is left.
-    /// It never waits, so a driver's callback may call it.
-    pub fn release_finished(&self) -> bool {
-        let in_flight = self.in_flight.try_lock();
-        in_flight.is_ok_and(|mut in_flight| in_flight.release_oldest())
+    pub fn is_in_order(&self) -> bool {
+        self.is_in_order
+    }
+
+    /// What its native launches hold. Nothing there waits, so a driver's callback may use it.
+    pub fn in_flight(&self) -> &InFlight {
+        &self.in_flight
     }
 
     /// Waits for earlier commands, and copies the buffer out.
@@ -97,7 +104,7 @@ impl Queue {
                 .enqueue_read_buffer(buffer.raw(), CL_BLOCKING, 0, bytes, &[])
         }
         .during("read a buffer")?;
-        lock(&self.in_flight).release_finished();
+        self.in_flight.release_finished(None);
         Ok(data)
     }
 
@@ -124,7 +131,7 @@ impl Queue {
     /// Waits for every command so far.
     pub fn finish(&self) -> Result<()> {
         self.raw.finish().during("finish its queue")?;
-        lock(&self.in_flight).release_finished();
+        self.in_flight.release_finished(None);
         Ok(())
     }
 }
@@ -158,6 +165,12 @@ impl Event {
     pub(crate) fn is_over(&self) -> bool {
         let status = self.0.command_execution_status();
         status.is_ok_and(|status| status.0 <= CL_COMPLETE)
+    }
+}
+
+impl PartialEq for Event {
+    fn eq(&self, other: &Event) -> bool {
+        self.0.get() == other.0.get()
     }
 }
 

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::c_void;
+use std::ptr;
 
 use kiln_dialects::image::ImageKind;
 use kiln_dialects::signature::KernelArg;
@@ -12,6 +13,7 @@ use smallvec::SmallVec;
 use super::Kernel;
 use crate::boundary::{Status, checked, optional_slice, require};
 use crate::buffers::{BufferArg, ImageArg};
+use crate::handle::Handle;
 use crate::loader::driver;
 use crate::{samplers, svm};
 
@@ -99,7 +101,9 @@ impl Kernel {
                 Setting::Value(SmallVec::from_slice(bytes.unwrap_or_default()))
             }
             ArgKind::Handle => {
-                let handle = handle()?.ok_or(CL_INVALID_ARG_VALUE)?;
+                let is_sampler = parameter.base_type_name == "sampler_t";
+                let handle = handle()?.or(is_sampler.then(ptr::null_mut));
+                let handle = handle.ok_or(CL_INVALID_ARG_VALUE)?;
                 // SAFETY: the caller gives a live object.
                 unsafe { self.object(parameter, handle) }?
             }
@@ -120,6 +124,10 @@ impl Kernel {
         match ImageKind::from_name(ty) {
             // SAFETY: the caller says so.
             Some(_) => unsafe { ImageArg::new(handle, context, parameter) }.map(Setting::Image),
+            // SAFETY: as above.
+            None if unsafe { Handle::<Kernel>::find(handle) }.is_some() => {
+                Err(CL_INVALID_MEM_OBJECT)
+            }
             None => Ok(Setting::Object(handle.expose_provenance())),
         }
     }
@@ -142,8 +150,13 @@ impl Kernel {
     }
 
     /// Host code reaches all memory anyway, so this is for kernels that a driver runs.
-    pub fn set_exec_info(&self, name: u32, value: Option<&[u8]>) -> Status {
+    pub fn set_exec_info(&self, name: u32, size: usize, value: Option<&[u8]>) -> Status {
         require(self.svm_capabilities() != 0, CL_INVALID_OPERATION)?;
+        if name == CL_KERNEL_EXEC_INFO_SVM_PTRS && size == 0 {
+            // Not every driver takes an empty list, and a pointer too many does no harm.
+            let _ = self.pass_on_exec_info(name, &[]);
+            return Ok(());
+        }
         let value = value.ok_or(CL_INVALID_VALUE)?;
         match name {
             CL_KERNEL_EXEC_INFO_SVM_PTRS => {
@@ -159,6 +172,10 @@ impl Kernel {
             }
             _ => return Err(CL_INVALID_VALUE),
         }
+        self.pass_on_exec_info(name, value)
+    }
+
+    fn pass_on_exec_info(&self, name: u32, value: &[u8]) -> Status {
         self.codes.iter().try_for_each(|code| {
             let (size, value) = (value.len(), value.as_ptr().cast());
             // SAFETY: the driver reads only those bytes.

@@ -11,6 +11,7 @@ use opencl_sys::*;
 
 use super::Kernel;
 use crate::boundary::{Status, checked, require};
+use crate::devices;
 use crate::handle::Handle;
 use crate::info::Info;
 use crate::loader::driver;
@@ -24,10 +25,7 @@ pub fn general(kernel: &Handle<Kernel>, name: u32) -> Status<Info> {
         CL_KERNEL_REFERENCE_COUNT => Info::of(kernel.other_references()),
         CL_KERNEL_CONTEXT => Info::of(kernel.program().context.raw()),
         CL_KERNEL_PROGRAM => Info::of(kernel.program().raw()),
-        CL_KERNEL_ATTRIBUTES => Info::text(match signature.required_local_size {
-            Some([x, y, z]) => format!("reqd_work_group_size({x},{y},{z})"),
-            None => String::new(),
-        }),
+        CL_KERNEL_ATTRIBUTES => Info::text(signature.attributes()),
         _ => return Err(CL_INVALID_VALUE),
     })
 }
@@ -72,7 +70,7 @@ fn type_qualifiers(arg: &KernelArg) -> u64 {
 fn code_for(kernel: &Kernel, device: cl_device_id) -> Status<&Code> {
     match &kernel.codes[..] {
         [only] if device.is_null() => Ok(only),
-        _ => (kernel.code(kernel.program().context.index_of(device)?)).ok_or(CL_INVALID_DEVICE),
+        _ => (kernel.code(kernel.program().context.lineage(device))).ok_or(CL_INVALID_DEVICE),
     }
 }
 
@@ -104,6 +102,8 @@ pub fn of_sub_group(
     size: usize,
 ) -> Status<Info> {
     let code = code_for(kernel, device)?;
+    let has_sub_groups = devices::has_sub_groups(kernel.program().context.device_id(code.device));
+    require(has_sub_groups, CL_INVALID_OPERATION)?;
     if code.kernel()?.route() == Route::Driver {
         return sub_group_info_of_driver(code, device, name, input.unwrap_or_default(), size);
     }

@@ -63,19 +63,22 @@ pub unsafe fn enqueue(
     };
     let is_same_context = record.context.raw() == kernel.program().context.raw();
     require(is_same_context, CL_INVALID_CONTEXT)?;
-    let code = (kernel.code(record.device)).ok_or(CL_INVALID_PROGRAM_EXECUTABLE)?;
+    let code =
+        (kernel.code(record.devices.iter().copied())).ok_or(CL_INVALID_PROGRAM_EXECUTABLE)?;
     let snapshot = kernel.snapshot(record.queue.context())?;
     let Some(range) = range else {
         let allows_empty = record.queue.context().device().version() >= 210;
         require(allows_empty, CL_INVALID_GLOBAL_WORK_SIZE)?;
         // SAFETY: the caller says so.
         return checked(unsafe {
-            driver!(clEnqueueMarkerWithWaitList(
+            let code = driver!(clEnqueueMarkerWithWaitList(
                 queue, wait_count, wait_list, event_ret
-            ))
+            ));
+            events::note_marker(code, event_ret, true)
         });
     };
     let args: SmallVec<[Arg; 12]> = snapshot.iter().map(|setting| setting.as_arg()).collect();
+    check_offer(record.queue.context().device(), code, &args, &range)?;
     // SAFETY: the caller gives live events.
     let event = unsafe { launch(&record, code, &args, &range, after, !event_ret.is_null()) }?;
     if !event_ret.is_null() {
@@ -88,6 +91,30 @@ pub unsafe fn enqueue(
         }
     }
     Ok(())
+}
+
+/// Host code can do more than the device says, but a program may rely on the errors.
+fn check_offer(device: &Device, code: &Code, args: &[Arg], range: &NdRange) -> Status {
+    if !device.has_non_uniform_groups() {
+        let required = code.signature.required_local_size;
+        let local = |d: usize| match &range.local {
+            Some(local) => local[d],
+            None => required.map_or(1, |required| required[d] as usize),
+        };
+        if (range.global.iter().enumerate()).any(|(d, size)| !size.is_multiple_of(local(d))) {
+            return Err(range_code(range, device));
+        }
+    }
+    let local_bytes = args
+        .iter()
+        .fold(code.native_local_bytes(), |all, arg| match *arg {
+            Arg::Local(bytes) => all.saturating_add(bytes as u64),
+            _ => all,
+        });
+    require(
+        local_bytes <= device.limits().local_memory_bytes,
+        CL_OUT_OF_RESOURCES,
+    )
 }
 
 /// Every launch under the layer goes through here.
@@ -116,8 +143,9 @@ unsafe fn launch(
         }
         None => (code.kernel()?, range),
     };
+    // Launches that share a command run one after another.
+    let may_share = after.is_empty() && !shows_event && queue.is_in_order();
     // A thread that finds the tail taken must not wait, as it may be in a callback of the taker's.
-    let may_share = after.is_empty() && !shows_event;
     let mut tail = may_share.then(|| record.tail.try_lock().ok()).flatten();
     let turn = (tail.as_mut()).map_or(Turn::After(after), |tail| Turn::In(tail.batch()));
     // SAFETY: the caller says so.

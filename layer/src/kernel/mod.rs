@@ -78,9 +78,9 @@ impl Kernel {
         &self.codes[0].signature
     }
 
-    /// `device` is an index into the context's devices.
-    fn code(&self, device: usize) -> Option<&Code> {
-        let mut codes = self.codes.iter();
-        codes.find(|code| code.device == device).map(Arc::as_ref)
+    /// The code for the first of `devices` that has any. They are indices into the context's.
+    fn code(&self, devices: impl IntoIterator<Item = usize>) -> Option<&Code> {
+        let for_device = |device| self.codes.iter().find(|code| code.device == device);
+        devices.into_iter().find_map(for_device).map(Arc::as_ref)
     }
 }

@@ -82,11 +82,13 @@ impl Program {
         require(!inputs.is_empty(), CL_INVALID_VALUE)?;
         let is_ours = |input: &Handle<Program>| input.context.raw() == context.raw();
         require(inputs.iter().all(is_ours), CL_INVALID_PROGRAM)?;
-        let devices = match devices {
+        let mut devices = match devices {
             [] => (0..context.devices.len()).collect(),
             _ => (devices.iter().map(|&device| context.index_of(device)))
                 .collect::<Status<Vec<_>>>()?,
         };
+        // On pocl, sub-devices share their parent's slot.
+        devices.dedup();
         let is_library =
             options::makes_library(line.unwrap_or_default()).ok_or(CL_INVALID_LINKER_OPTIONS)?;
         let slots = devices.into_iter().map(|device| Slot::new(device, None));
@@ -135,10 +137,11 @@ impl Program {
 
     /// No devices means all.
     fn slots_to_change(&self, devices: &[cl_device_id]) -> Status<Vec<&Slot>> {
-        let slots: Vec<&Slot> = match devices {
+        let mut slots: Vec<&Slot> = match devices {
             [] => self.slots.iter().collect(),
             _ => (devices.iter().map(|&device| self.slot(device))).collect::<Status<_>>()?,
         };
+        slots.dedup_by(|a, b| std::ptr::eq(*a, *b));
         let is_busy = |slot: &&Slot| lock(&slot.state).status == CL_BUILD_IN_PROGRESS;
         let is_free = self.kernels.load(Ordering::Relaxed) == 0 && !slots.iter().any(is_busy);
         require(is_free, CL_INVALID_OPERATION).map(|()| slots)

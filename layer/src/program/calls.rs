@@ -1,5 +1,5 @@
 //! The raw arguments of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`, and their
-//! callbacks. A callback is the program's code, so it runs outside the layer.
+//! callbacks.
 #![allow(unsafe_code)]
 
 use std::borrow::Cow;

@@ -107,18 +107,19 @@ pub fn with_il(
     module: Option<&[u8]>,
     in_driver: impl FnOnce(*mut cl_int) -> cl_program,
 ) -> Status<cl_program> {
-    let module = (module.filter(|module| !module.is_empty())).ok_or(CL_INVALID_VALUE)?;
     let mut devices = context.devices.iter();
     let is_offered = devices.any(|context| context.device().routes().contains(&Route::Spirv));
     require(is_offered, CL_INVALID_OPERATION)?;
+    // Under `--strict` devices list no intermediate language.
+    let refusal = match allows_foreign_programs() {
+        true => CL_INVALID_VALUE,
+        false => CL_INVALID_OPERATION,
+    };
+    let module = (module.filter(|module| !module.is_empty())).ok_or(refusal)?;
     if SpirvSummary::read(module).is_ok_and(|summary| !summary.kernels.is_empty()) {
         return Ok(for_all_devices(context, Origin::Spirv(module.to_vec())));
     }
-    leave_to_driver(
-        "SPIR-V that Kiln did not write",
-        CL_INVALID_VALUE,
-        in_driver,
-    )
+    leave_to_driver("SPIR-V that Kiln did not write", refusal, in_driver)
 }
 
 /// `what` is what the program is made of, and `refusal` the error under `--strict`.

@@ -69,6 +69,7 @@ pub struct Code {
     arrivals: [OnceLock<Option<&'static Counter>>; Route::ALL.len()],
     failure_note: Once,
     limits: OnceLock<Status<KernelLimits>>,
+    native_local_bytes: OnceLock<u64>,
 }
 
 impl Code {
@@ -87,6 +88,7 @@ impl Code {
             arrivals: Default::default(),
             failure_note: Once::new(),
             limits: OnceLock::new(),
+            native_local_bytes: OnceLock::new(),
         }
     }
 
@@ -112,6 +114,16 @@ impl Code {
         *self
             .limits
             .get_or_init(|| kernel.limits().map_err(driver_code))
+    }
+
+    /// The size of its `local` variables, or zero on a route where the driver checks that.
+    pub fn native_local_bytes(&self) -> u64 {
+        *(self.native_local_bytes).get_or_init(|| match self.program.best_route() {
+            Route::Native => {
+                ready_to_compile(|| self.program.memory_use(&self.signature.name).local)
+            }
+            _ => 0,
+        })
     }
 
     /// The kernel has no code on any route. It is too late for the build log, so the user is told.

@@ -101,6 +101,7 @@ pub fn of_build(program: &Program, device: cl_device_id, name: u32) -> Status<In
 pub fn set_specialization_constant(program: &Program) -> Status {
     match program.origin {
         Origin::Spirv(_) => Err(CL_INVALID_SPEC_ID),
-        _ => Err(CL_INVALID_PROGRAM),
+        _ if program.context.takes_il() => Err(CL_INVALID_PROGRAM),
+        _ => Err(CL_INVALID_OPERATION),
     }
 }

@@ -82,9 +82,8 @@ impl Program {
     }
 
     fn slot(&self, device: cl_device_id) -> Status<&Slot> {
-        let index = self.context.index_of(device)?;
-        let mut slots = self.slots.iter();
-        (slots.find(|slot| slot.device == index)).ok_or(CL_INVALID_DEVICE)
+        let slot_of = |index| self.slots.iter().find(|slot| slot.device == index);
+        (self.context.lineage(device).find_map(slot_of)).ok_or(CL_INVALID_DEVICE)
     }
 
     /// Whether kernels tell of their arguments. Libraries check arguments more strictly if they do,

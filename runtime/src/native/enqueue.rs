@@ -2,11 +2,10 @@
 //!
 //! That call can translate buffers to pointers, through its `mem_list`, but pocl gets it wrong:
 //! 3.1 swaps buffers that are out of creation order and loses a sub-buffer's offset, 7.1 crashes
-//! on a buffer that has a sub-buffer, and both mishandle one buffer given twice. So each buffer's
-//! address is asked for once, alone and while it is new, and launches pass no `mem_list`.
+//! on a buffer that has a sub-buffer, and both mishandle one buffer given twice. So launches pass
+//! no `mem_list`. If the driver has allocated a buffer, its address is asked for once, while it is new.
 #![allow(unsafe_code)]
 
-use std::collections::VecDeque;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::ptr;
@@ -18,7 +17,6 @@ use opencl3::command_queue::{CommandQueue, enqueue_native_kernel};
 use opencl3::event::Event as ClEvent;
 use opencl3::memory::ClMem;
 use opencl3::types::cl_event;
-use smallvec::SmallVec;
 
 use super::batch::Turn;
 use super::job::Job;
@@ -26,7 +24,7 @@ use super::pool;
 use crate::error::During;
 use crate::exec::Counter;
 use crate::queue::as_list;
-use crate::{Arg, Buffer, Event, Image, Queue, Result, lock};
+use crate::{Arg, Event, Queue, Result};
 
 #[repr(C)]
 struct Probe {
@@ -74,25 +72,14 @@ pub fn buffer_address(queue: &CommandQueue, buffer: &impl ClMem) -> Result<usize
     Ok(address.load(Ordering::Acquire))
 }
 
+/// Jobs that are chained to `job` must have the same `args`, and `turn` must then be no batch.
 pub fn submit(queue: &Queue, mut job: Job, args: &[Arg], turn: &mut Turn) -> Result<Event> {
-    pool::prepare(&job)?;
+    std::iter::successors(Some(&job), |job| job.chained().map(Arc::as_ref))
+        .try_for_each(pool::prepare)?;
     job.lingers = turn.is_in_streak();
     let job = Arc::new(job);
     let event = turn.take(&job, |after| enqueue_command(queue, &job, after))?;
-    let buffers = args.iter().filter_map(|arg| match arg {
-        Arg::Buffer(buffer) => Some(Buffer::clone(buffer)),
-        _ => None,
-    });
-    let images = args.iter().filter_map(|arg| match arg {
-        Arg::Image(image) => Some(Image::clone(image)),
-        _ => None,
-    });
-    lock(&queue.in_flight).add(Launch {
-        event: event.clone(),
-        job,
-        _buffers: buffers.collect(),
-        _images: images.collect(),
-    });
+    queue.in_flight().add(event.clone(), job, args);
     Ok(event)
 }
 
@@ -132,58 +119,4 @@ fn enqueue_command(queue: &Queue, job: &Arc<Job>, after: &[cl_event]) -> Result<
     Ok(Event::wrap(ClEvent::new(
         event.during("launch the kernel")?,
     )))
-}
-
-struct Launch {
-    event: Event,
-    job: Arc<Job>,
-    /// The driver does not know that the command uses these.
-    _buffers: SmallVec<[Buffer; 6]>,
-    _images: Vec<Image>,
-}
-
-/// Keeps what a queue's launches use until they are over.
-///
-/// A launch cannot clean up after itself: if an event that it waits for fails, it never runs, and
-/// pocl 3.1 then calls no event callback either. So their events are polled.
-#[derive(Default)]
-pub struct InFlight {
-    launches: VecDeque<Launch>,
-    /// The length at which all are polled, in case the oldest is stuck while later ones finish.
-    sweep_at: usize,
-}
-
-impl InFlight {
-    fn add(&mut self, launch: Launch) {
-        // The job is asked first, as asking the driver takes a lock that its threads want.
-        let is_over = |old: &mut Launch| old.job.is_done() && old.event.is_over();
-        while self.launches.pop_front_if(is_over).is_some() {}
-        if self.launches.len() >= self.sweep_at {
-            self.release_finished();
-        }
-        self.launches.push_back(launch);
-    }
-
-    /// Tells whether none is left.
-    pub fn release_oldest(&mut self) -> bool {
-        let launches = &mut self.launches;
-        while launches.pop_front_if(|old| old.event.is_over()).is_some() {}
-        launches.is_empty()
-    }
-
-    pub fn release_finished(&mut self) {
-        self.launches.retain(|launch| !launch.event.is_over());
-        self.sweep_at = 2 * self.launches.len() + 16;
-    }
-}
-
-impl Drop for InFlight {
-    fn drop(&mut self) {
-        for launch in self.launches.drain(..) {
-            if !launch.event.is_over() && launch.event.wait().is_err() && !launch.event.is_over() {
-                // The driver may yet run it.
-                std::mem::forget(launch);
-            }
-        }
-    }
 }

@@ -104,6 +104,11 @@ impl Job {
         self.next.set(Some(Arc::clone(next))).is_ok()
     }
 
+    /// The job that has been chained to this one so far.
+    pub fn chained(&self) -> Option<&Arc<Job>> {
+        self.next.get()?.as_ref()
+    }
+
     pub fn next(&self) -> Option<&Arc<Job>> {
         if self.lingers && self.next.get().is_none() {
             let start = Instant::now();
@@ -118,7 +123,7 @@ impl Job {
         self.arena_size
     }
 
-    /// Threads with a lower number than this may work on the job.
+    /// How many threads may work on the job, each from a share with a lower number than this.
     pub fn threads(&self) -> usize {
         self.schedule.threads()
     }

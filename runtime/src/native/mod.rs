@@ -12,6 +12,7 @@ mod edition;
 mod enqueue;
 mod facts;
 mod float_mode;
+mod in_flight;
 mod job;
 mod loader;
 mod mapping;
@@ -39,9 +40,10 @@ use opencl3::types::cl_event;
 pub use batch::{Batch, Turn};
 use checked::CheckedVariants;
 use edition::Edition;
-pub(crate) use enqueue::{InFlight, buffer_address};
+pub(crate) use enqueue::buffer_address;
 use facts::Grouping;
 pub use float_mode::FloatMode;
+pub use in_flight::InFlight;
 use job::Job;
 pub(crate) use scalars::integer;
 use scalars::{Scalars, Stability};
@@ -66,17 +68,15 @@ pub(crate) struct NativeKernel {
 }
 
 pub(crate) fn allocate_variables(context: &Context, contents: &Variables) -> Result<Buffer> {
-    let buffer = Buffer::from_slice(context, &contents.bytes)?;
-    if !contents.pointers.is_empty() {
-        let start = buffer.address().expect("the device has the native route");
-        let mut bytes = contents.bytes.clone();
-        for &(place, target) in &contents.pointers {
-            let address = start.wrapping_add(target).to_ne_bytes();
-            bytes[place..][..address.len()].copy_from_slice(&address);
-        }
-        Queue::new(context)?.write(&buffer, &bytes)?;
+    let mut bytes = Cow::from(&contents.bytes);
+    let mut memory = Buffer::allocate(context, bytes.len())?;
+    let start = memory.start().expose_provenance();
+    for &(place, target) in &contents.pointers {
+        let address = start.wrapping_add(target).to_ne_bytes();
+        bytes.to_mut()[place..][..address.len()].copy_from_slice(&address);
     }
-    Ok(buffer)
+    memory.fill(&bytes);
+    Buffer::over(context, memory, bytes.len())
 }
 
 impl NativeKernel {
@@ -136,7 +136,7 @@ impl NativeKernel {
         enqueue::submit(queue, job, &args, turn)
     }
 
-    /// The parts run one after another. The event is the last one's, which is that of the full groups.
+    /// The parts run one after another in one command, so that its event times them all.
     fn enqueue_parts(
         &self,
         queue: &Queue,
@@ -161,14 +161,16 @@ impl NativeKernel {
             let words = whole.words();
             kernel.job(queue, &[args, &[Arg::value(&words)]].concat(), &part)
         });
-        let mut last: Option<Event> = None;
+        let mut first: Option<Job> = None;
         for mut job in jobs.collect::<Result<Vec<_>>>()?.into_iter().rev() {
             job.counter = self.counter.get().copied();
-            let previous = last.as_ref().map(|event| [event.raw().get()]);
-            let turn = &mut Turn::After(previous.as_ref().map_or(after, |event| event));
-            last = Some(enqueue::submit(queue, job, args, turn)?);
+            if let Some(next) = first {
+                job.chain(&Arc::new(next));
+            }
+            first = Some(job);
         }
-        Ok(last.expect("a launch has a part"))
+        let first = first.expect("a launch has a part");
+        enqueue::submit(queue, first, args, &mut Turn::After(after))
     }
 
     /// What the compiler would make of this launch, or of its full groups if it is not uniform.

@@ -1,0 +1,143 @@
+//! The calls of buffers, images, pipes and shared virtual memory.
+
+use std::ffi::c_void;
+
+use opencl_sys::*;
+
+use super::{Code, Value};
+use crate::backing::{self, Size};
+use crate::boundary::{created, optional_slice, require, status, try_create};
+use crate::contexts::ContextRecord;
+use crate::devices::{self, PIPES};
+use crate::loader::driver;
+use crate::{buffers, lifetimes, references, svm};
+
+entry_points! {
+    fn clCreateBuffer(
+        context: cl_context, flags: u64, size: usize, host: Value, code: Code,
+    ) -> cl_mem
+    => created(code, || {
+        backing::create(context, (flags, host), Size::of_buffer(size), |flags, host, code| {
+            driver!(clCreateBuffer(context, flags, size, host, code))
+        })
+    });
+
+    fn clCreateBufferWithProperties(
+        context: cl_context, list: *const u64, flags: u64, size: usize, host: Value, code: Code,
+    ) -> cl_mem
+    => created(code, || {
+        let bytes = Size::of_buffer(size).filter(|_| backing::is_plain(list));
+        backing::create(context, (flags, host), bytes, |flags, host, code| {
+            driver!(clCreateBufferWithProperties(context, list, flags, size, host, code))
+        })
+    });
+
+    fn clCreateSubBuffer(
+        parent: cl_mem, flags: u64, kind: u32, region: *const c_void, code: Code,
+    ) -> cl_mem
+    => created(code, || buffers::create(|code| {
+        driver!(clCreateSubBuffer(parent, flags, kind, region, code))
+    }));
+
+    fn clCreateImage(
+        context: cl_context, flags: u64, format: *const cl_image_format,
+        shape: *const cl_image_desc, host: Value, code: Code,
+    ) -> cl_mem
+    => created(code, || {
+        let bytes = Size::of_image(format, shape.as_ref(), host);
+        backing::create(context, (flags, host), bytes, |flags, host, code| {
+            driver!(clCreateImage(context, flags, format, shape, host, code))
+        })
+    });
+
+    fn clCreateImageWithProperties(
+        context: cl_context, list: *const u64, flags: u64, format: *const cl_image_format,
+        shape: *const cl_image_desc, host: Value, code: Code,
+    ) -> cl_mem
+    => created(code, || {
+        let bytes = Size::of_image(format, shape.as_ref(), host).filter(|_| backing::is_plain(list));
+        backing::create(context, (flags, host), bytes, |flags, host, code| {
+            driver!(clCreateImageWithProperties(context, list, flags, format, shape, host, code))
+        })
+    });
+
+    fn clCreateImage2D(
+        context: cl_context, flags: u64, format: *const cl_image_format, width: usize,
+        height: usize, row: usize, host: Value, code: Code,
+    ) -> cl_mem
+    => created(code, || {
+        let shape = backing::shape(CL_MEM_OBJECT_IMAGE2D, [width, height, 1], [row, 0]);
+        let bytes = Size::of_image(format, Some(&shape), host);
+        backing::create(context, (flags, host), bytes, |flags, host, code| {
+            driver!(clCreateImage2D(context, flags, format, width, height, row, host, code))
+        })
+    });
+
+    fn clCreateImage3D(
+        context: cl_context, flags: u64, format: *const cl_image_format, width: usize,
+        height: usize, depth: usize, row: usize, slice: usize, host: Value, code: Code,
+    ) -> cl_mem
+    => created(code, || {
+        let shape = backing::shape(CL_MEM_OBJECT_IMAGE3D, [width, height, depth], [row, slice]);
+        let bytes = Size::of_image(format, Some(&shape), host);
+        backing::create(context, (flags, host), bytes, |flags, host, code| driver!(
+            clCreateImage3D(context, flags, format, width, height, depth, row, slice, host, code)
+        ))
+    });
+
+    fn clCreatePipe(
+        context: cl_context, flags: u64, packet_size: u32, packets: u32,
+        list: *const cl_pipe_properties, code: Code,
+    ) -> cl_mem
+    => created(code, || {
+        let record = ContextRecord::of(context)?;
+        let mut ids = (0..record.devices.len()).map(|index| record.device_id(index));
+        require(!ids.all(|device| devices::refuses(device, PIPES)), CL_INVALID_OPERATION)?;
+        try_create(|code| driver!(clCreatePipe(context, flags, packet_size, packets, list, code)))
+    });
+
+    fn clGetMemObjectInfo(
+        memory: cl_mem, name: u32, size: usize, value: Value, size_ret: *mut usize,
+    ) -> cl_int
+    => {
+        if name == CL_MEM_REFERENCE_COUNT {
+            lifetimes::settle();
+        }
+        match buffers::backing_to_hide(memory, name) {
+            Some(backing) => status(|| {
+                buffers::info_without(&backing, memory, name)?.write(size, value, size_ret)
+            }),
+            None => driver!(clGetMemObjectInfo(memory, name, size, value, size_ret)),
+        }
+    };
+
+    fn clRetainMemObject(memory: cl_mem) -> cl_int
+    => references::note_retain(memory, driver!(clRetainMemObject(memory)));
+
+    fn clReleaseMemObject(memory: cl_mem) -> cl_int
+    => {
+        if references::note_release(memory) {
+            lifetimes::before_last_release();
+        }
+        driver!(clReleaseMemObject(memory))
+    };
+
+    fn clSVMAlloc(context: cl_context, flags: u64, size: usize, align: u32) -> Value
+    => svm::add(driver!(clSVMAlloc(context, flags, size, align)), size);
+
+    fn clSVMFree(context: cl_context, pointer: Value) -> ()
+    => {
+        svm::remove(&[pointer]);
+        driver!(clSVMFree(context, pointer))
+    };
+
+    fn clEnqueueSVMFree(
+        queue: cl_command_queue, length: u32, pointers: *mut Value,
+        free: Option<unsafe extern "C" fn(cl_command_queue, u32, *mut Value, Value)>, data: Value,
+        count: u32, after: *const cl_event, event: *mut cl_event,
+    ) -> cl_int
+    => {
+        svm::remove(optional_slice(pointers, length as usize).unwrap_or_default());
+        driver!(clEnqueueSVMFree(queue, length, pointers, free, data, count, after, event))
+    };
+}

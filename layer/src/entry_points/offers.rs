@@ -1,0 +1,34 @@
+//! The calls that tell what platforms and devices offer.
+
+use std::ffi::c_char;
+
+use opencl_sys::*;
+
+use super::Value;
+use crate::boundary::{optional_text, status};
+use crate::devices;
+use crate::loader::driver;
+
+entry_points! {
+    fn clGetPlatformInfo(
+        platform: cl_platform_id, name: u32, size: usize, value: Value, size_ret: *mut usize,
+    ) -> cl_int
+    => status(|| {
+        devices::platform_info(platform, name)?.write(size, value, size_ret)
+    });
+
+    fn clGetDeviceInfo(
+        device: cl_device_id, name: u32, size: usize, value: Value, size_ret: *mut usize,
+    ) -> cl_int
+    => status(|| {
+        devices::device_info(device, name)?.write(size, value, size_ret)
+    });
+
+    fn clGetExtensionFunctionAddress(name: *const c_char) -> Value,
+    if address = optional_text(name).and_then(devices::function_address) => address;
+
+    fn clGetExtensionFunctionAddressForPlatform(
+        platform: cl_platform_id, name: *const c_char,
+    ) -> Value,
+    if address = optional_text(name).and_then(devices::function_address) => address;
+}

@@ -1,0 +1,54 @@
+//! Ends what launches hold when the program expects it to end.
+//!
+//! A callback for every launch would slow each down. So what a launch holds is given back at a later
+//! launch or wait, and callbacks are set only once the program lets go of something while launches
+//! are in flight.
+
+use std::ffi::c_void;
+
+use opencl_sys::*;
+
+use crate::boundary::aside;
+use crate::{commands, queues};
+
+/// Passes on the code of a call that has waited for commands.
+pub fn after_wait(code: cl_int) -> cl_int {
+    // A wait ends a run of launches as a command does.
+    commands::count();
+    aside(|| queues::visit_all(|record| record.queue.in_flight().release_oldest()));
+    code
+}
+
+/// For when a command has failed, as pocl 3.1 then calls no callback.
+pub fn release_all_finished() {
+    aside(|| queues::visit_all(|record| record.queue.in_flight().release_finished(None)));
+}
+
+/// Leaves the layer with no reference that a driver would not hold, for a query of their number.
+pub fn settle() {
+    release_all_finished();
+    aside(queues::forget_idle);
+}
+
+/// The program gives up its last reference to a buffer or queue, which a launch may still hold.
+pub fn before_last_release() {
+    aside(|| {
+        queues::visit_all(|record| {
+            let in_flight = record.queue.in_flight();
+            in_flight.release_oldest();
+            for event in in_flight.unwatched() {
+                // With no callback, the next wait gives the references back.
+                let _ = (event.raw()).set_callback(CL_COMPLETE, on_end, record.queue.raw().get());
+            }
+        })
+    });
+}
+
+extern "C" fn on_end(command: cl_event, _: cl_int, queue: *mut c_void) {
+    aside(|| {
+        queues::visit(queue, |record| match record.queue.is_in_order() {
+            true => record.queue.in_flight().release_oldest(),
+            false => record.queue.in_flight().release_finished(Some(command)),
+        })
+    });
+}
