@@ -10,8 +10,7 @@ use std::process::Command;
 
 use kiln_runtime::Route;
 
-use crate::spell::prelude;
-use crate::trial::{self, BATCH, Case};
+use crate::trial::{self, BATCH, Family};
 
 /// What is wrong with each seed that has a fault.
 pub type Faults = BTreeMap<u64, String>;
@@ -24,14 +23,17 @@ pub struct Contestant {
     pub name: &'static str,
     pub driver: PathBuf,
     pub route: Route,
+    pub family: Family,
     pub option: &'static str,
-    /// For `KILN_VECTOR_ISA`.
-    pub vectors: &'static str,
+    /// For `KILN_VECTOR_ISA`. Batches take them in turn.
+    pub vectors: &'static [&'static str],
+    /// Each launch also runs under every variant.
+    pub compares_variants: bool,
 }
 
 impl Display for Contestant {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        write!(f, "{} on {}", self.route, self.name)
+        write!(f, "{:?} by {} on {}", self.family, self.route, self.name)
     }
 }
 
@@ -40,22 +42,24 @@ pub fn serve() -> bool {
     let Ok(order) = env::var(ORDER) else {
         return false;
     };
-    let (route, option, seeds, removed): (String, String, Range<u64>, Vec<usize>) =
+    let (family, route, option, seeds, removed): (Family, String, String, Range<u64>, Vec<usize>) =
         serde_json::from_str(&order).unwrap();
     let routes = [Route::Native, Route::Spirv, Route::Driver];
     let route = routes.into_iter().find(|known| known.to_string() == route);
-    trial::run(route.unwrap(), &[option], seeds, &removed);
+    trial::run(family, route.unwrap(), &option, seeds, &removed);
     true
 }
 
 impl Contestant {
-    pub fn new(name: &'static str, driver: PathBuf, route: Route) -> Contestant {
+    pub fn new(family: Family, name: &'static str, driver: PathBuf, route: Route) -> Contestant {
         Contestant {
             name,
             driver,
             route,
+            family,
             option: "-w",
-            vectors: "",
+            vectors: &[""],
+            compares_variants: false,
         }
     }
 
@@ -69,7 +73,9 @@ impl Contestant {
 
     /// A process that dies has the seeds that it did not finish tried one by one.
     fn try_batch(&self, seeds: Range<u64>, removed: &[usize]) -> Faults {
-        let order = serde_json::json!([self.route.to_string(), self.option, seeds, removed]);
+        let route = self.route.to_string();
+        let vectors = self.vectors[(seeds.start / BATCH) as usize % self.vectors.len()];
+        let order = serde_json::json!([self.family, route, self.option, seeds, removed]);
         let output = Command::new("timeout")
             .arg("300")
             .arg(env::current_exe().unwrap())
@@ -80,7 +86,11 @@ impl Contestant {
             ])
             .env(ORDER, order.to_string())
             .env("OCL_ICD_VENDORS", &self.driver)
-            .env("KILN_VECTOR_ISA", self.vectors)
+            .env("KILN_VECTOR_ISA", vectors)
+            .env(
+                "KILN_COMPARE_VARIANTS",
+                u8::from(self.compares_variants).to_string(),
+            )
             .envs([("KILN_CACHE", "0"), ("POCL_KERNEL_CACHE", "0")])
             .env("POCL_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"))
             .output()
@@ -91,6 +101,11 @@ impl Contestant {
                 faults.extend((!fault.is_empty()).then(|| (next, fault.to_owned())));
                 next += 1;
             }
+        }
+        if self.compares_variants {
+            let said = String::from_utf8_lossy(&output.stderr);
+            let compared = said.matches(" agree\n").count() as u64;
+            assert!(compared >= next - seeds.start, "not compared: {said}");
         }
         for seed in next..seeds.end {
             if seeds.end - seeds.start > 1 {
@@ -106,21 +121,17 @@ impl Contestant {
 
     /// The kernel of `seed`, less each statement that it goes wrong without.
     pub fn reduced(&self, seed: u64) -> String {
-        let Case {
-            mut kernel, launch, ..
-        } = Case::new(seed);
-        let (mut removed, mut left) = (Vec::new(), kernel.to_string());
-        for number in 0..kernel.remove(&[]) {
+        let case = |removed: &[usize]| self.family.case(seed, removed, self.route, self.option);
+        let (mut removed, mut left) = (Vec::new(), case(&[]).source());
+        for number in 0..case(&[]).statements() {
             removed.push(number);
-            kernel = Case::new(seed).kernel;
-            kernel.remove(&removed);
-            let text = kernel.to_string();
+            let text = case(&removed).source();
             if text == left || !self.try_batch(seed..seed + 1, &removed).is_empty() {
                 left = text;
             } else {
                 removed.pop();
             }
         }
-        format!("// {launch:?}\n{}{left}", prelude())
+        self.family.prelude(self.route) + &left
     }
 }

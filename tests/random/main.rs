@@ -3,24 +3,25 @@
 //! That interpreter, the model, says who is at fault. The drivers' own compilers keep it honest:
 //! they may be wrong now and then, but not often. A kernel that Kiln gets wrong is printed, reduced.
 //!
+//! There are two families of kernels, `control` and `grids`, each with a model of its own.
+//!
 //! `KILN_TEST_SEEDS=FIRST..END` runs other seeds than the usual ones. If that is just one, a
 //! driver's fault is reduced too.
 
+mod control;
 #[allow(dead_code)]
 #[path = "../../runtime/tests/it/drivers.rs"]
 mod drivers;
-mod generate;
+mod grids;
 mod judge;
-mod model;
-mod spell;
-mod syntax;
+mod random;
 mod trial;
-mod types;
 
 use std::ops::Range;
 
 use judge::{Contestant, Faults};
 use kiln_runtime::Route;
+use trial::Family::{self, Control, Grids};
 
 /// The drivers' optimisers are slow, so they get one seed in so many.
 const OPTIMISED_SHARE: u64 = 20;
@@ -60,16 +61,69 @@ fn require_none(contestant: &Contestant, faults: &Faults) {
 }
 
 /// pocl 7.1, unless the tests do without it.
-fn pocl(route: Route) -> Option<Contestant> {
+fn pocl(family: Family, route: Route) -> Option<Contestant> {
     let driver = drivers::all().into_iter().nth(2)?;
-    Some(Contestant::new("pocl 7.1", driver, route))
+    Some(Contestant::new(family, "pocl 7.1", driver, route))
+}
+
+fn native(family: Family) -> Contestant {
+    Contestant::new(family, "pocl", drivers::system_pocl(), Route::Native)
+}
+
+/// One in so many of the seeds.
+fn share(one_in: u64) -> Range<u64> {
+    let Range { start, end } = seeds();
+    start..start + (end - start).div_ceil(one_in)
+}
+
+fn require_right(contestant: Contestant, seeds: Range<u64>) {
+    if !judge::serve() {
+        require_none(&contestant, &run(&contestant, seeds));
+    }
 }
 
 #[test]
 fn native_code_agrees_with_the_model() {
-    if !judge::serve() {
-        let native = Contestant::new("pocl", drivers::system_pocl(), Route::Native);
-        require_none(&native, &run(&native, seeds()));
+    require_right(native(Control), seeds());
+}
+
+#[test]
+fn native_code_agrees_with_the_model_on_grids() {
+    let contestant = Contestant {
+        vectors: &["", "avx2", "avx512", "sse2"],
+        ..native(Grids)
+    };
+    require_right(contestant, seeds());
+}
+
+/// On `native`, work-items may also skip a barrier that they do not rely on.
+#[test]
+fn other_processors_vectors_and_stray_barriers_change_nothing() {
+    let contestant = Contestant {
+        option: "-DSTRAY=barrier(CLK_LOCAL_MEM_FENCE)",
+        vectors: &["sse2", "avx2", "avx512", "avx2"],
+        ..native(Control)
+    };
+    require_right(contestant, share(4));
+}
+
+#[test]
+fn all_variants_give_the_same_bits() {
+    let trials = [
+        (Control, "-w", 50),
+        (Grids, "-w", 10),
+        (Grids, grids::FAST_MATH, 20),
+    ];
+    if judge::serve() {
+        return;
+    }
+    for (family, option, one_in) in trials {
+        let contestant = Contestant {
+            option,
+            compares_variants: true,
+            ..native(family)
+        };
+        require_right(contestant, share(one_in));
     }
 }
 
@@ -77,11 +131,14 @@ fn native_code_agrees_with_the_model() {
 /// or if one does so often that Kiln must work around it.
 #[test]
 fn spirv_agrees_with_the_model() {
-    if !judge::serve() {
-        let intel = Contestant::new("Intel", drivers::intel(), Route::Spirv);
-        let mut faults = run(&intel, seeds());
+    if judge::serve() {
+        return;
+    }
+    for (family, seeds) in [(Control, seeds()), (Grids, share(4))] {
+        let intel = Contestant::new(family, "Intel", drivers::intel(), Route::Spirv);
+        let mut faults = run(&intel, seeds);
         let is_common = is_common(&faults);
-        if let Some(pocl) = pocl(Route::Spirv).filter(|_| !is_common) {
+        if let Some(pocl) = pocl(family, Route::Spirv).filter(|_| !is_common) {
             faults.retain(|&seed, _| !run(&pocl, seed..seed + 1).is_empty());
         }
         require_none(&intel, &faults);
@@ -93,37 +150,16 @@ fn the_drivers_compilers_nearly_always_agree_with_the_model() {
     if judge::serve() {
         return;
     }
-    let Range { start, end } = seeds();
-    let intel = || Contestant::new("Intel", drivers::intel(), Route::Driver);
-    let plain = Contestant {
-        name: "Intel with no optimisation",
-        option: "-cl-opt-disable",
-        ..intel()
-    };
-    assert!(
-        !is_common(&run(&plain, start..end)),
-        "the model is in doubt"
-    );
-    for contestant in [intel()].into_iter().chain(pocl(Route::Driver)) {
-        run(&contestant, start..start + (end - start) / OPTIMISED_SHARE);
-    }
-}
-
-/// On `native`, work-items may also skip a barrier that they do not rely on.
-#[test]
-fn other_processors_vectors_and_stray_barriers_change_nothing() {
-    if judge::serve() {
-        return;
-    }
-    let Range { start, end } = seeds();
-    let share = (end - start) / 10;
-    for (vectors, number) in ["sse2", "avx2", "avx512"].into_iter().zip(0..) {
-        let native = Contestant {
-            option: "-DSTRAY=barrier(CLK_LOCAL_MEM_FENCE)",
-            vectors,
-            ..Contestant::new(vectors, drivers::system_pocl(), Route::Native)
+    for family in [Control, Grids] {
+        let intel = || Contestant::new(family, "Intel", drivers::intel(), Route::Driver);
+        let plain = Contestant {
+            name: "Intel with no optimisation",
+            option: "-cl-opt-disable",
+            ..intel()
         };
-        let first = end + number * share;
-        require_none(&native, &run(&native, first..first + share));
+        assert!(!is_common(&run(&plain, seeds())), "the model is in doubt");
+        for contestant in [intel()].into_iter().chain(pocl(family, Route::Driver)) {
+            run(&contestant, share(OPTIMISED_SHARE));
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Expressions of type `uint`, with many that are the same across a group or linear in an id.
 
 use super::Generator;
-use crate::syntax::{Expr, Operator, Read, VARIABLES};
+use crate::control::syntax::{Expr, Operator, Read, VARIABLES};
 
 pub fn binary(operator: Operator, a: Expr, b: Expr) -> Expr {
     Expr::Binary(operator, a.into(), b.into())

@@ -1,7 +1,7 @@
 //! A small language of well-defined kernels. An [`Expr`] is a `uint`, and steers the control flow
 //! and the indices; a [`Term`] is of any integer or vector type. Neither has an effect.
 
-use crate::types::{Shapes, Type};
+use crate::control::types::{Shapes, Type};
 
 pub const INPUT_LEN: u32 = 256;
 pub const VARIABLES: usize = 5;

@@ -4,10 +4,10 @@ mod values;
 
 use values::{Cell, arithmetic};
 
-use crate::syntax::{
+use crate::control::syntax::{
     ARRAY_LEN, Arm, Call, Expr, FUEL, Kernel, Returned, SLOTS, Step, Stmt, VARIABLES,
 };
-use crate::types::{Shapes, Type};
+use crate::control::types::{Shapes, Type};
 
 pub type Lanes = Vec<i128>;
 

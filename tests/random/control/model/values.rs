@@ -1,10 +1,10 @@
 //! What expressions come to. A lane is held as the number that it stands for.
 
 use super::{Group, Lanes, OUTPUT_RECORD};
-use crate::syntax::{
+use crate::control::syntax::{
     ARRAY_LEN, Arithmetic, Expr, Form, INPUT_LEN, Operator, Place, Read, Record, Term, Unary,
 };
-use crate::types::Type;
+use crate::control::types::Type;
 
 fn apply(operator: Operator, a: u32, b: u32) -> u32 {
     let (signed_a, signed_b) = (a as i32, b as i32);

@@ -2,10 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::syntax::{
+use crate::control::syntax::{
     ARRAY_LEN, Arithmetic, Expr, Form, INPUT_LEN, Operator, Place, Read, Record, Term, Unary,
 };
-use crate::types::Type;
+use crate::control::types::Type;
 
 impl Display for Expr {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {

@@ -1,8 +1,9 @@
 //! Expressions of any integer or vector type, and the statements that keep them.
 
-use super::{Generator, Random};
-use crate::syntax::{Arithmetic, Expr, Form, Operator, Place, Record, Stmt, Term, Unary};
-use crate::types::{Field, Shapes, Type};
+use super::Generator;
+use crate::control::syntax::{Arithmetic, Expr, Form, Operator, Place, Record, Stmt, Term, Unary};
+use crate::control::types::{Field, Shapes, Type};
+use crate::random::Random;
 
 fn random_type(random: &mut Random, lanes: &[usize]) -> Type {
     Type {

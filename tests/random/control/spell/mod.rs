@@ -6,8 +6,10 @@ use std::fmt::{self, Display, Formatter};
 
 use values::{swizzle, symbol};
 
-use crate::syntax::{ARRAY_LEN, Arm, Call, FUEL, INPUT_LEN, Kernel, Returned, SLOTS, Step, Stmt};
-use crate::types::Field;
+use crate::control::syntax::{
+    ARRAY_LEN, Arm, Call, FUEL, INPUT_LEN, Kernel, Returned, SLOTS, Step, Stmt,
+};
+use crate::control::types::Field;
 
 /// What stands once before the kernels of a program.
 pub fn prelude() -> String {
