@@ -57,7 +57,9 @@ set -x
 "$peers/linters/bin/ruff" format --check
 "$peers/linters/bin/ruff" check
 "$peers/linters/bin/mypy"
-cargo test --locked --workspace --no-fail-fast
+# The launch files run at their full size, so only the release build takes them.
+cargo test --locked --workspace --no-fail-fast -- --skip launch-file::
+scripts/test-release.sh
 # Samples of the outside suites. `make conformance` runs them whole.
 KILN="$target/debug/kiln" scripts/conformance/sources.sh 400
 share='f32-inline|mad-mix|image|sampler\.|build/printf|/calls\.|/loop|atomic_int64_add-global\.|float-(pow|fract|sin)-|uchar-(rotate|mad_sat)-|vload-short-global|vstore_half-float-global'

@@ -1,7 +1,7 @@
 //! End-to-end tests, through the `kiln` command. `make test` installs the drivers and tools they use.
 //!
 //! To tell a fault of Kiln's from a fault in a test, set `KILN_TEST_DRIVER_ROUTE=1`: kernels are then
-//! compiled by each driver's own compiler.
+//! compiled by each driver's own compiler. `KILN_TEST_BINARY` names another `kiln` to test.
 
 mod builtins;
 mod cases;

@@ -37,9 +37,8 @@ pub fn files_in(folder: &str, extension: &str) -> Vec<(String, PathBuf)> {
 }
 
 pub fn kiln(subcommand: &str, file: &Path) -> Command {
-    let kiln = bundle().map_or(env!("CARGO_BIN_EXE_kiln").into(), |bundle| {
-        bundle.join("bin/kiln")
-    });
+    let built = std::env::var_os("KILN_TEST_BINARY").unwrap_or(env!("CARGO_BIN_EXE_kiln").into());
+    let kiln = bundle().map_or(built.into(), |bundle| bundle.join("bin/kiln"));
     let mut command = Command::new("timeout");
     command
         .arg(SECONDS_ALLOWED)

@@ -2,6 +2,7 @@
 
 mod buffers;
 mod drivers;
+mod facts;
 mod harness;
 mod images;
 mod launches;

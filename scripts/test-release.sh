@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Tests the release build, which is what ships: kernels/ and the cases against their references, and
+# then under every variant.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/setup.sh
+
+need_kiln
+export KILN_TEST_BINARY=$KILN KILN_CACHE=0
+
+kernel_tests() {
+    cargo test --locked --workspace --test kernels -- "$@"
+}
+
+for group in launch-file:: case:: check::; do
+    kernel_tests "$group"
+done
+KILN_COMPARE_VARIANTS=1 kernel_tests --skip builtins:: --skip launch-file:: --skip native@pocl-7.1 native@pocl
+kernel_tests --ignored variants::
