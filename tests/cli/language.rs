@@ -9,7 +9,7 @@ fn only_the_kernel_that_kiln_cannot_take_goes_to_the_driver() {
     let shell = Shell::new();
     shell.write(
         "k.cl",
-        "int helper(int x) { __asm__ volatile(\"\" : \"+r\"(x)); return x; }
+        "int helper(int x) { __asm__ volatile(\"nop\" : \"+r\"(x)); return x; }
         kernel void foreign(global int *out) { out[get_global_id(0)] = helper(7); }
         kernel void plain(global int *out) { out[get_global_id(0)] = 8; }",
     );

@@ -139,7 +139,7 @@ fn a_fallback_is_reported_or_forbidden() {
     let shell = Shell::new();
     shell.write(
         "k.cl",
-        r#"kernel void k(global int *p, int a) { __asm__(""); *p = a; }"#,
+        r#"kernel void k(global int *p, int a) { __asm__("nop"); *p = a; }"#,
     );
     let run = "run k.cl --global 1 --arg p=zeros:1 --arg a=7 --out p=p.npy";
     assert_eq!(shell.kiln(&format!("{run} --strict")).status, Some(1));

@@ -52,7 +52,7 @@ fn a_cpu_takes_the_native_route() {
 
 #[test]
 fn a_source_that_kiln_refuses_goes_to_the_driver_unless_that_is_forbidden() {
-    let source = r#"kernel void k(global int *out, int x) { __asm__(""); *out = x; }"#;
+    let source = r#"kernel void k(global int *out, int x) { __asm__("nop"); *out = x; }"#;
     on_each_driver(|rig| {
         let program = rig.build(source, &[], Routing::default()).unwrap();
         let (kernel, out) = (program.kernel("k").unwrap(), rig.buffer(&[0]));
