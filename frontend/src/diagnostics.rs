@@ -35,6 +35,21 @@ impl Diagnostics {
         self.push(Diagnostic::warning(span, message));
     }
 
+    /// A warning that `-Werror` leaves alone, as other compilers may have no cause for it.
+    pub fn remark(&mut self, span: Span, message: impl Into<String>) {
+        let policy = self.policy;
+        self.allow_warnings();
+        self.warning(span, message);
+        self.policy = policy;
+    }
+
+    /// Undoes `-Werror`.
+    pub fn allow_warnings(&mut self) {
+        if self.policy == Warnings::AsErrors {
+            self.policy = Warnings::Report;
+        }
+    }
+
     /// An error after which further ones would only mislead.
     pub fn fatal(&mut self, span: Span, message: impl Into<String>) {
         self.error(span, message);

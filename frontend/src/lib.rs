@@ -128,7 +128,8 @@ impl Unit {
                 options,
                 &mut self.diagnostics,
             )
-            .ok()?;
+            .ok()?
+            .refusals;
         }
         Some(self.finish().map(|warnings| Compiled {
             module,

@@ -1,9 +1,11 @@
 //! Separate compilation. Each source is written into one shared module, where names with external
 //! linkage meet. Then the declarations go, and so does whatever no kernel reaches.
 
+use std::collections::hash_map::Entry;
+
 use kiln_dialects::cir::{AddressOf, Call, Func, Global};
 use kiln_ir::{Diagnostic, Module, Op, Report, SourceMap, Span, Symbol, Type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Compiled, Options, Unit, emit};
 
@@ -37,7 +39,7 @@ pub fn link(parts: &[Part]) -> Result<Compiled, Report> {
 }
 
 fn link_as_told(parts: &[Part]) -> Result<Compiled, Report> {
-    let mut module = Module::default();
+    let (mut module, mut weak) = (Module::default(), FxHashSet::default());
     for (number, part) in parts.iter().enumerate() {
         let options = Options {
             part: Some(number),
@@ -55,11 +57,11 @@ fn link_as_told(parts: &[Part]) -> Result<Compiled, Report> {
                 &options,
                 &mut unit.diagnostics,
             );
-            assert!(emitted.is_ok(), "every tree was kept");
+            weak.extend(emitted.ok().expect("every tree was kept").weak_functions);
         }
         unit.finish()?;
     }
-    match resolve(&mut module) {
+    match resolve(&mut module, &weak) {
         Ok(()) => Ok(Compiled {
             warnings: Report::new(&module.sources, []),
             module,
@@ -71,9 +73,9 @@ fn link_as_told(parts: &[Part]) -> Result<Compiled, Report> {
 
 type Outcome<T> = Result<T, Box<Diagnostic>>;
 
-fn resolve(module: &mut Module) -> Outcome<()> {
+fn resolve(module: &mut Module, weak: &FxHashSet<Op>) -> Outcome<()> {
     let all = module.op_list(module.body());
-    let definitions = definitions(module, &all)?;
+    let definitions = definitions(module, &all, weak)?;
     let mut walk = Walk {
         module,
         definitions,
@@ -106,14 +108,20 @@ fn clash(
 }
 
 /// What each name stands for, if every declaration of a function agrees with that.
-fn definitions(module: &Module, all: &[Op]) -> Outcome<FxHashMap<Symbol, Op>> {
+fn definitions(
+    module: &Module,
+    all: &[Op],
+    weak: &FxHashSet<Op>,
+) -> Outcome<FxHashMap<Symbol, Op>> {
     let declaration = |op| {
         module
             .cast::<Func>(op)
             .filter(|f| f.block(module).is_none())
     };
     let mut definitions = FxHashMap::default();
-    for &op in all.iter().filter(|&&op| declaration(op).is_none()) {
+    let defined = all.iter().filter(|&&op| declaration(op).is_none());
+    let (giving_way, firm): (Vec<Op>, Vec<Op>) = defined.partition(|op| weak.contains(op));
+    for op in firm {
         let name = module
             .symbol_name(op)
             .expect("it is a function or a global");
@@ -127,7 +135,14 @@ fn definitions(module: &Module, all: &[Op]) -> Outcome<FxHashMap<Symbol, Op>> {
             ));
         }
     }
-    for declared in all.iter().filter_map(|&op| declaration(op)) {
+    let mut declarations: Vec<Func> = all.iter().filter_map(|&op| declaration(op)).collect();
+    for function in giving_way.into_iter().map(Func) {
+        match definitions.entry(function.sym_name(module)) {
+            Entry::Vacant(entry) => _ = entry.insert(function.0),
+            Entry::Occupied(_) => declarations.push(function),
+        }
+    }
+    for declared in declarations {
         let (name, ty) = (declared.sym_name(module), declared.function_type(module));
         if let Some(&op) = definitions.get(&name)
             && module

@@ -1,10 +1,12 @@
 //! The values of number, character and string tokens.
 
+use std::cmp::Ordering;
+
 use crate::types::Scalar;
 
 pub enum Number {
     Integer(Integer),
-    /// Already rounded, if the suffix makes it a `float`.
+    /// Rounding it to the suffix's type gives the number nearest to what was written.
     Float {
         value: f64,
         suffix: Option<Scalar>,
@@ -12,26 +14,30 @@ pub enum Number {
 }
 
 pub struct Integer {
-    pub value: u64,
+    pub value: u128,
     unsigned: bool,
-    long: bool,
+    /// The fewest bits that the suffix allows.
+    width: u32,
     decimal: bool,
 }
 
 impl Integer {
     /// The first type of C's list that holds the value.
     pub fn scalar(&self) -> Scalar {
-        let may_be_unsigned = self.unsigned || !self.decimal;
-        match self.value {
-            0..=0x7fff_ffff if !self.long && !self.unsigned => Scalar::Int,
-            0..=0xffff_ffff if !self.long && may_be_unsigned => Scalar::UInt,
-            _ if self.is_unsigned_at_64_bits() => Scalar::ULong,
-            _ => Scalar::Long,
-        }
+        use Scalar::*;
+        let needed = 128 - self.value.leading_zeros();
+        let holds = |scalar: &Scalar| match scalar.is_signed() {
+            true => !self.unsigned && needed < scalar.fixed_bits(),
+            false => (self.unsigned || !self.decimal) && needed <= scalar.fixed_bits(),
+        };
+        let all = [Int, UInt, Long, ULong, LongLong].into_iter();
+        let mut allowed = all.filter(|scalar| scalar.fixed_bits() >= self.width);
+        allowed.find(holds).unwrap_or(ULongLong)
     }
 
-    pub fn is_unsigned_at_64_bits(&self) -> bool {
-        self.unsigned || i64::try_from(self.value).is_err()
+    /// Its type in `#if`, where every integer is as wide as the widest.
+    pub fn widest_scalar(&self) -> Scalar {
+        Scalar::integer(128, !self.unsigned && i128::try_from(self.value).is_ok())
     }
 }
 
@@ -52,10 +58,10 @@ pub fn number(text: &str) -> Result<Number, String> {
             } else {
                 radix
             };
-            match u64::from_str_radix(&digits[..length], radix) {
+            match u128::from_str_radix(&digits[..length], radix) {
                 Ok(value) => integer(value, &digits[length..], radix),
                 Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow => {
-                    return Err(format!("the integer `{text}` does not fit in 64 bits"));
+                    return Err(format!("the integer `{text}` does not fit in 128 bits"));
                 }
                 Err(_) => None,
             }
@@ -64,19 +70,20 @@ pub fn number(text: &str) -> Result<Number, String> {
     parsed.ok_or_else(|| format!("`{text}` is not a valid number"))
 }
 
-fn integer(value: u64, suffix: &str, radix: u32) -> Option<Number> {
+fn integer(value: u128, suffix: &str, radix: u32) -> Option<Number> {
     let without_u = suffix
         .strip_prefix(['u', 'U'])
         .or(suffix.strip_suffix(['u', 'U']));
-    let long = match without_u.unwrap_or(suffix) {
-        "" => false,
-        "l" | "L" | "ll" | "LL" => true,
+    let width = match without_u.unwrap_or(suffix) {
+        "" => 32,
+        "l" | "L" => 64,
+        "ll" | "LL" => 128,
         _ => return None,
     };
     Some(Number::Integer(Integer {
         value,
         unsigned: without_u.is_some(),
-        long,
+        width,
         decimal: radix == 10,
     }))
 }
@@ -94,12 +101,31 @@ fn float(text: &str, radix: u32) -> Option<Number> {
     let digits = &text[..text.len() - usize::from(suffix.is_some())];
     let value = match (radix, suffix) {
         (16, Some(Scalar::Float)) => hexadecimal_float(digits, 24, -149)?,
+        (16, Some(Scalar::Half)) => hexadecimal_float(digits, 11, -24)?,
         (16, _) => hexadecimal_float(digits, 53, -1074)?,
         // Going through `f64` would round twice.
         (_, Some(Scalar::Float)) => digits.parse::<f32>().ok()?.into(),
+        (_, Some(Scalar::Half)) => rounded_to_odd(digits)?,
         _ => digits.parse().ok()?,
     };
     Some(Number::Float { value, suffix })
+}
+
+/// A decimal number as a `double` that lies midway between two `half`s only if the number does.
+fn rounded_to_odd(text: &str) -> Option<f64> {
+    let significant = |text: &str| {
+        let digits = text.split(['e', 'E']).next().unwrap_or_default();
+        digits.replace('.', "").trim_matches('0').to_owned()
+    };
+    let nearest: f64 = text.parse().ok()?;
+    // Every such midpoint has fewer digits than this.
+    let exact = significant(&format!("{nearest:.40e}"));
+    Some(match significant(text).cmp(&exact) {
+        _ if nearest.to_bits() & 1 == 1 => nearest,
+        Ordering::Less => nearest.next_down(),
+        Ordering::Equal => nearest,
+        Ordering::Greater => nearest.next_up(),
+    })
 }
 
 /// Rounds to nearest even, to `precision` bits of which none is worth less than `2^lowest`.

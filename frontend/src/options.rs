@@ -45,6 +45,8 @@ pub struct Options {
     pub include_dirs: Vec<PathBuf>,
     /// The name and text of each file that is included from memory. These hide files on disk.
     pub headers: Vec<(PathBuf, Arc<str>)>,
+    /// Whether `headers` has every file that `__has_include` is to find.
+    pub has_settled_headers: bool,
     /// Which source this is, of several that are linked. `link` sets it.
     pub part: Option<usize>,
     pub version: LanguageVersion,
@@ -80,6 +82,7 @@ impl Default for Options {
             macros: Vec::new(),
             include_dirs: Vec::new(),
             headers: Vec::new(),
+            has_settled_headers: false,
             part: None,
             version: LanguageVersion::default(),
             address_bits: AddressBits::default(),

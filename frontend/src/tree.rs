@@ -74,18 +74,10 @@ impl Tree {
     }
 
     pub fn constant(&self, expr: ExprId) -> Option<Constant> {
-        let Expr {
-            kind: ExprKind::Constant(bits),
-            ty,
-            ..
-        } = self.exprs[expr]
-        else {
-            return None;
-        };
-        Some(Constant {
-            scalar: self.types.fixed(ty.scalar()?),
-            bits,
-        })
+        match self.exprs[expr].kind {
+            ExprKind::Constant(constant) => Some(constant),
+            _ => None,
+        }
     }
 
     /// Whether the expression stands for memory.
@@ -112,8 +104,7 @@ pub struct Expr {
 #[derive(Clone, Copy)]
 pub enum ExprKind {
     Invalid,
-    /// A scalar, with bits as in [`Constant`].
-    Constant(u64),
+    Constant(Constant),
     Variable(VariableId),
     /// A compound literal, and the statement that fills it.
     Literal(VariableId, StmtId),
@@ -163,12 +154,22 @@ pub enum ExprKind {
     Call(FunctionId, EntityList<ExprId>),
     Builtin(OverloadId, EntityList<ExprId>),
     Atomic(AtomicCall, EntityList<ExprId>),
+    /// Takes the target, the source or the byte to fill with, and the size. Gives the target.
+    Bytes(ByteOperation, [ExprId; 3]),
     /// Orders this work-item's accesses to local and global memory.
     Fence(FenceKind),
     /// A generic pointer as one of this expression's type, or null if it points elsewhere.
     Narrow(ExprId),
     /// `({ … })`, and the variable in which the block leaves its value.
     Block(StmtId, Option<VariableId>),
+}
+
+/// `memcpy`, `memmove` and `memset`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ByteOperation {
+    Copy,
+    Move,
+    Fill,
 }
 
 /// One of C11's atomic functions. Its operands are the object's address and the values.
@@ -184,6 +185,8 @@ pub struct AtomicCall {
 pub enum AtomicOperation {
     /// Gives the old value. For a float, a minimum or maximum counts as signed.
     Update(AtomicKind),
+    /// Stores `~(old & value)`, and gives the old value.
+    Nand,
     /// `(object, expected, desired)`; gives whether it wrote.
     CompareExchange,
 }
@@ -331,6 +334,25 @@ pub struct StaticData {
     pub pointers: std::collections::BTreeMap<u64, (VariableId, i64)>,
 }
 
+/// Who can call a function's body. Of all its declarations, the greatest holds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Linkage {
+    /// Only this source, while others may have their own.
+    Inline,
+    /// Every source of the program.
+    External,
+    /// Every source, unless one has an external body.
+    Weak,
+    /// Only this source.
+    Static,
+}
+
+impl Linkage {
+    pub fn is_shared(self) -> bool {
+        matches!(self, Linkage::External | Linkage::Weak)
+    }
+}
+
 /// `work_group_size_hint` and `vec_type_hint`, which only the host can ask about.
 #[derive(Clone, Copy, Default)]
 pub struct KernelHints {
@@ -345,8 +367,7 @@ pub struct Function {
     pub parameters: Vec<VariableId>,
     pub body: Option<StmtId>,
     pub is_kernel: bool,
-    /// `static` or `inline`, and so of no use unless something calls it.
-    pub is_internal: bool,
+    pub linkage: Linkage,
     pub is_overloadable: bool,
     /// The function of the same name that was declared before this one.
     pub overloads: Option<FunctionId>,

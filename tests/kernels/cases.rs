@@ -21,7 +21,11 @@ const POCL_SPIRV_FAULTS: [&str; 2] = ["barrier-in-loop-with-varying-trips", "unt
 macro_rules! for_elements_of {
     ($argument:expr, $function:ident($($value:expr),*)) => {
         match $argument.type_name.as_str() {
+            "char" => $function::<i8>($($value),*),
+            "uchar" => $function::<u8>($($value),*),
+            "ushort" => $function::<u16>($($value),*),
             "int" => $function::<i32>($($value),*),
+            "uint" => $function::<u32>($($value),*),
             "long" => $function::<i64>($($value),*),
             "ulong" => $function::<u64>($($value),*),
             "float" => $function::<f32>($($value),*),
@@ -55,8 +59,11 @@ fn devices_for(case: &str) -> impl Iterator<Item = Device> {
 }
 
 fn run(source: &Path, test: &Test, device: Device) -> Outcome {
-    let parameters = parameters(source, &test.kernel)?;
+    let parameters = parameters(source, test)?;
     let mut launch = Launch::new(source, device).flag("--kernel", &test.kernel);
+    for option in &test.options {
+        launch = launch.option(option);
+    }
     for (flag, sizes) in test.size_flags() {
         launch = launch.flag(flag, sizes);
     }
@@ -84,18 +91,18 @@ fn run(source: &Path, test: &Test, device: Device) -> Outcome {
 }
 
 /// piglit numbers a kernel's arguments, where the command line names them.
-fn parameters(source: &Path, kernel: &str) -> Result<Vec<KernelArg>, Failed> {
+fn parameters(source: &Path, test: &Test) -> Result<Vec<KernelArg>, Failed> {
     let text = fs::read_to_string(source)?;
     let program = Program::compile(
         &source.to_string_lossy(),
         &text,
-        &Options::default(),
+        &Options::parse(&test.options)?,
         AddressBits::Bits64,
     )?;
     let signature = program
         .kernels()
         .iter()
-        .find(|signature| signature.name == kernel);
+        .find(|signature| signature.name == test.kernel);
     Ok(signature.ok_or("the case has no such kernel")?.args.clone())
 }
 

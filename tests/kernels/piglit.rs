@@ -5,6 +5,7 @@
 pub struct Test {
     pub name: String,
     pub kernel: String,
+    pub options: Vec<String>,
     dimensions: usize,
     /// The flags of `kiln run` that take sizes, with all three numbers.
     sizes: Vec<(&'static str, Vec<String>)>,
@@ -67,6 +68,7 @@ impl Test {
         match key {
             "name" => self.name = words.join("-"),
             "kernel_name" => self.kernel = words.concat(),
+            "build_options" => self.options = words,
             "clc_version_min" if words == ["12"] => {}
             "dimensions" => self.dimensions = value.trim().parse().ok()?,
             "global_size" => self.sizes.push(("--global", words)),

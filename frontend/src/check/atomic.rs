@@ -12,17 +12,17 @@ use crate::tree::{AtomicCall, AtomicOperation, ExprId, ExprKind};
 use crate::types::{Kind, Scalar, Type};
 
 // The numbers are clang's.
-const RELAXED: u64 = 0;
-const ACQUIRE: u64 = 2;
-const RELEASE: u64 = 3;
-const ACQUIRE_RELEASE: u64 = 4;
-const SEQUENTIAL: u64 = 5;
+const RELAXED: u128 = 0;
+const ACQUIRE: u128 = 2;
+const RELEASE: u128 = 3;
+const ACQUIRE_RELEASE: u128 = 4;
+const SEQUENTIAL: u128 = 5;
 
-const WORK_ITEM: u64 = 0;
-const WORK_GROUP: u64 = 1;
-const DEVICE: u64 = 2;
-const ALL_DEVICES: u64 = 3;
-const SUB_GROUP: u64 = 4;
+const WORK_ITEM: u128 = 0;
+const WORK_GROUP: u128 = 1;
+const DEVICE: u128 = 2;
+const ALL_DEVICES: u128 = 3;
+const SUB_GROUP: u128 = 4;
 
 pub fn predefined_type(name: &str) -> Option<Scalar> {
     Some(match name {
@@ -56,11 +56,12 @@ pub fn predefined_constant(name: &str) -> Option<Constant> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Action {
+pub(super) enum Action {
     Init,
     Load,
     Store,
     Fetch(AtomicKind),
+    Nand,
     CompareExchange,
     TestAndSet,
     Clear,
@@ -106,7 +107,7 @@ impl AtomicFunction {
     fn counts(self) -> (usize, usize) {
         let (operands, orders) = match self.action {
             Action::Load | Action::TestAndSet | Action::Clear | Action::Fence => (1, 1),
-            Action::Init | Action::Store | Action::Fetch(_) => (2, 1),
+            Action::Init | Action::Store | Action::Fetch(_) | Action::Nand => (2, 1),
             Action::CompareExchange => (3, 2),
         };
         (operands, orders * usize::from(self.is_explicit))
@@ -115,7 +116,7 @@ impl AtomicFunction {
 
 /// What a call asks for. An order or scope that is not constant counts as the strongest.
 #[derive(Clone, Copy)]
-struct Ordering {
+pub(super) struct Ordering {
     releases: bool,
     acquires: bool,
     is_sequential: bool,
@@ -149,16 +150,12 @@ impl Checker<'_> {
 
     pub(super) fn is_within_group(&self, scope: ExprId) -> bool {
         let scope = self.tree.constant(scope);
-        scope.is_some_and(|scope| matches!(scope.bits, WORK_ITEM | SUB_GROUP | WORK_GROUP))
+        scope.is_some_and(|scope| matches!(scope.bits(), WORK_ITEM | SUB_GROUP | WORK_GROUP))
     }
 
-    fn ordering(&self, orders: &[ExprId], scope: Option<ExprId>) -> Ordering {
-        let number = |&order: &ExprId| {
-            self.tree
-                .constant(order)
-                .map_or(SEQUENTIAL, |order| order.bits)
-        };
-        let exceeds = |weak: &[u64]| {
+    pub(super) fn ordering(&self, orders: &[ExprId], scope: Option<ExprId>) -> Ordering {
+        let number = |&order: &ExprId| self.tree.constant(order).map_or(SEQUENTIAL, Constant::bits);
+        let exceeds = |weak: &[u128]| {
             orders.is_empty()
                 || orders
                     .iter()
@@ -173,7 +170,12 @@ impl Checker<'_> {
         }
     }
 
-    fn work_item_fence(&mut self, flags: ExprId, ordering: Ordering, span: Span) -> ExprId {
+    pub(super) fn work_item_fence(
+        &mut self,
+        flags: ExprId,
+        ordering: Ordering,
+        span: Span,
+    ) -> ExprId {
         let flags = self.assigned(flags, Scalar::UInt.into());
         let kind = match ordering {
             Ordering {
@@ -195,7 +197,7 @@ impl Checker<'_> {
         self.after_effects(&[flags], fence)
     }
 
-    fn atomic_access(
+    pub(super) fn atomic_access(
         &mut self,
         action: Action,
         operands: &[ExprId],
@@ -215,7 +217,7 @@ impl Checker<'_> {
         };
         let value = self.assigned(value, ty);
         let is_unsigned = !scalar.is_signed() && !scalar.is_float();
-        let operation = AtomicOperation::Update(match action {
+        let kind = match action {
             Action::Init => {
                 let place = self.deref(object, span);
                 let store = self.assign(place, value);
@@ -226,7 +228,11 @@ impl Checker<'_> {
             Action::Fetch(kind) => kind,
             Action::Load => AtomicKind::Or,
             _ => AtomicKind::Exchange,
-        });
+        };
+        let operation = match action {
+            Action::Nand => AtomicOperation::Nand,
+            _ => AtomicOperation::Update(kind),
+        };
         let fence = match ordering.is_within_group || space == AddressSpace::Local {
             true => FenceKind::ReadWrite,
             false => FenceKind::Device,
@@ -264,9 +270,12 @@ impl Checker<'_> {
         let (scalar, space) = (object.scalar()?, object.address_space());
         let needs_integer = matches!(
             action,
-            Action::Fetch(And | Or | Xor) | Action::TestAndSet | Action::Clear
+            Action::Fetch(And | Or | Xor) | Action::Nand | Action::TestAndSet | Action::Clear
         );
-        let fits = scalar.fixed_bits() >= 32 && !(needs_integer && scalar.is_float());
+        let fits = match scalar.is_float() {
+            true => scalar != Scalar::Half && !needs_integer,
+            false => !scalar.is_wide(),
+        };
         (fits && space != AddressSpace::Constant).then_some((scalar, space))
     }
 

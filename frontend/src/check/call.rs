@@ -13,9 +13,12 @@ use super::conversion::Fit;
 use super::groups::GroupFunction;
 use super::intrinsic::{Intrinsic, intrinsic};
 use super::spaces::SpaceFunction;
+use super::sync::SyncFunction;
 use super::{Checker, Entity, Name};
+use crate::constant::Constant;
 use crate::diagnostics::wrong_count;
 use crate::extensions;
+use crate::names::Symbol;
 use crate::tree::{ExprId, ExprKind, FunctionId, OverloadId};
 use crate::types::{Handle, Kind, Qualifiers, Scalar, Type};
 
@@ -26,6 +29,7 @@ pub type Resolved = FxHashMap<(builtin::Name, SmallVec<[CType; 4]>), OverloadId>
 enum Special {
     Intrinsic(Intrinsic),
     Atomic(AtomicFunction),
+    Sync(SyncFunction),
     Group(GroupFunction),
     Space(SpaceFunction),
 }
@@ -34,6 +38,7 @@ impl Special {
     fn named(name: &str) -> Option<Special> {
         (intrinsic(name).map(Special::Intrinsic))
             .or_else(|| AtomicFunction::named(name).map(Special::Atomic))
+            .or_else(|| SyncFunction::named(name).map(Special::Sync))
             .or_else(|| GroupFunction::named(name).map(Special::Group))
             .or_else(|| SpaceFunction::named(name).map(Special::Space))
     }
@@ -69,31 +74,49 @@ impl Checker<'_> {
         match entity {
             Some(Entity::Unknown) => self.invalid(span),
             Some(_) if has_invalid => self.invalid(span),
-            Some(Entity::Function(id)) if self.tree.functions[id].is_overloadable => {
-                self.call_overloaded(id, arguments, span)
-            }
-            Some(Entity::Function(id)) => self.call_function(id, arguments, span),
-            Some(Entity::Builtin(name)) if name.builtin == Builtin::WorkGroupBroadcast => {
-                self.broadcast(arguments, span)
-            }
-            Some(Entity::Builtin(name)) => self.call_builtin(name, arguments, span),
-            Some(_) => self.error(callee.span, format!("`{name}` is not a function")),
-            None => match Special::named(name) {
-                Some(_) if has_invalid => self.invalid(span),
-                Some(Special::Intrinsic(intrinsic)) => {
-                    self.call_intrinsic(intrinsic, arguments, span)
+            Some(Entity::Function(id)) => match &self.tree.functions[id] {
+                only if only.overloads.is_none() && !only.is_overloadable => {
+                    self.call_function(id, arguments, span)
                 }
-                Some(Special::Atomic(function)) => {
-                    self.call_atomic(function, callee, arguments, span)
-                }
-                Some(Special::Group(function)) => {
-                    self.call_group(function, callee, arguments, span)
-                }
-                Some(Special::Space(function)) => {
-                    self.call_space(function, callee, arguments, span)
-                }
-                None => self.unknown(callee, format!("there is no function `{name}`")),
+                _ => self.call_overloaded(id, arguments, span),
             },
+            Some(Entity::Builtin(name)) => self.call_in_table(name, arguments, span),
+            Some(_) => self.error(callee.span, format!("`{name}` is not a function")),
+            None if has_invalid && Special::named(name).is_some() => self.invalid(span),
+            None => self.call_predefined(callee, arguments, span),
+        }
+    }
+
+    pub(super) fn is_builtin(&self, name: Symbol) -> bool {
+        let name = self.names.get(name);
+        builtin::Name::parse(name).is_some() || Special::named(name).is_some()
+    }
+
+    /// Calls what the name means if the program does not declare it.
+    pub(super) fn call_predefined(
+        &mut self,
+        callee: Name,
+        arguments: &mut [ExprId],
+        span: Span,
+    ) -> ExprId {
+        let name = self.names.get(callee.symbol);
+        if let Some(name) = builtin::Name::parse(name) {
+            return self.call_in_table(name, arguments, span);
+        }
+        match Special::named(name) {
+            Some(Special::Intrinsic(intrinsic)) => self.call_intrinsic(intrinsic, arguments, span),
+            Some(Special::Atomic(function)) => self.call_atomic(function, callee, arguments, span),
+            Some(Special::Sync(function)) => self.call_sync(function, callee, arguments, span),
+            Some(Special::Group(function)) => self.call_group(function, callee, arguments, span),
+            Some(Special::Space(function)) => self.call_space(function, callee, arguments, span),
+            None => self.unknown(callee, format!("there is no function `{name}`")),
+        }
+    }
+
+    fn call_in_table(&mut self, name: builtin::Name, arguments: &[ExprId], span: Span) -> ExprId {
+        match name.builtin {
+            Builtin::WorkGroupBroadcast => self.broadcast(arguments, span),
+            _ => self.call_builtin(name, arguments, span),
         }
     }
 
@@ -128,7 +151,12 @@ impl Checker<'_> {
         (all_fit && parameters.len() == arguments.len()).then_some(fits)
     }
 
-    fn call_overloaded(&mut self, last: FunctionId, arguments: &[ExprId], span: Span) -> ExprId {
+    fn call_overloaded(
+        &mut self,
+        last: FunctionId,
+        arguments: &mut [ExprId],
+        span: Span,
+    ) -> ExprId {
         let functions = &self.tree.functions;
         let overloads = std::iter::successors(Some(last), |&id| functions[id].overloads);
         let mut candidates: Vec<_> = overloads
@@ -151,18 +179,39 @@ impl Checker<'_> {
                     .iter()
                     .all(|(other, theirs)| other == best || beats(fits, theirs))
             });
-        // A program may add overloads to a built-in.
-        let name = self.names.get(functions[last].name).to_owned();
-        let builtin = builtin::Name::parse(&name);
-        match (best, builtin) {
-            (Some((id, fits)), _)
-                if builtin.is_none() || fits.iter().all(|&fit| fit <= Fit::Promotion) =>
-            {
-                self.call_function(*id, arguments, span)
+        // A program may add overloads to a built-in. Its own wins unless the built-in fits better.
+        let symbol = functions[last].name;
+        let best = best.map(|(id, fits)| (*id, fits.iter().copied().max().unwrap_or(Fit::Exact)));
+        let is_builtin = self.is_builtin(symbol);
+        match best {
+            Some((id, fit)) if !is_builtin || fit == Fit::Exact => {
+                self.call_function(id, arguments, span)
             }
-            (_, Some(builtin)) => self.call_builtin(builtin, arguments, span),
-            _ => self.no_overload(&name, arguments, !candidates.is_empty(), span),
+            Some((id, fit)) if !self.suits_builtin(symbol, arguments, fit) => {
+                self.call_function(id, arguments, span)
+            }
+            _ if is_builtin => self.call_predefined(Name { symbol, span }, arguments, span),
+            _ => {
+                let name = self.names.get(symbol).to_owned();
+                self.no_overload(&name, arguments, !candidates.is_empty(), span)
+            }
         }
+    }
+
+    /// Whether the table has a form whose worst argument fits better than `rival`.
+    fn suits_builtin(&mut self, name: Symbol, arguments: &[ExprId], rival: Fit) -> bool {
+        let name = builtin::Name::parse(self.names.get(name));
+        let Some(id) = name.and_then(|name| self.resolve(name, arguments).ok()) else {
+            return false;
+        };
+        let parameters = self.tree.overloads[id].params.clone();
+        arguments
+            .iter()
+            .zip(parameters)
+            .all(|(&argument, parameter)| {
+                let parameter = self.type_from_table(parameter);
+                self.fit(argument, parameter) < rival
+            })
     }
 
     fn no_overload(
@@ -242,13 +291,14 @@ impl Checker<'_> {
         name: builtin::Name,
         arguments: &[ExprId],
     ) -> Result<OverloadId, ResolveError> {
-        let key = (
-            name,
-            arguments
-                .iter()
-                .map(|&argument| self.type_for_table(self.ty(argument)))
-                .collect(),
-        );
+        let types = arguments.iter().map(|&argument| {
+            let ty = match self.ty(argument) {
+                ty if ty.is_wide() => self.instead_of_wide(name, argument, arguments)?,
+                ty => ty,
+            };
+            Ok(self.type_for_table(ty))
+        });
+        let key = (name, types.collect::<Result<_, ResolveError>>()?);
         if let Some(&id) = self.resolved.get(&key) {
             return Ok(id);
         }
@@ -265,11 +315,33 @@ impl Checker<'_> {
         Ok(id)
     }
 
+    /// No built-in takes `long long`, so the other arguments choose the overload.
+    fn instead_of_wide(
+        &self,
+        name: builtin::Name,
+        wide: ExprId,
+        arguments: &[ExprId],
+    ) -> Result<Type, ResolveError> {
+        let types = arguments.iter().map(|&argument| self.ty(argument));
+        let mut others = types.filter(|ty| !ty.is_wide());
+        let is_integral = |ty: &Type| ty.element().is_some() && !ty.has_floats();
+        let fits_long = |value: Constant| value.convert(Scalar::Long).bits() == value.bits();
+        match others.clone().find(is_integral).and_then(Type::element) {
+            _ if name.builtin == Builtin::As => Ok(Type::with_lanes(Scalar::ULong, 2)),
+            Some(element) => Ok(element.into()),
+            None if others.next().is_some() || self.tree.constant(wide).is_some_and(fits_long) => {
+                Ok(Scalar::Long.into())
+            }
+            None => Err(ResolveError::NoMatch),
+        }
+    }
+
     fn type_for_table(&self, ty: Type) -> CType {
         let pointee = self.tree.types.pointee(ty);
         let inner = pointee.unwrap_or(ty);
         let base = match inner.kind {
             Kind::Void => Base::Void,
+            _ if inner.is_wide() => Base::Other,
             Kind::Handle(handle) => handle.base(),
             _ => inner.element().map_or(Base::Other, Scalar::base),
         };

@@ -34,7 +34,7 @@ impl Checker<'_> {
         }
         let kind = match self.kind(expr) {
             ExprKind::Variable(id) => match self.tree.variables[id].constant {
-                Some(value) => ExprKind::Constant(value.bits),
+                Some(value) => ExprKind::Constant(value),
                 None => ExprKind::Load(expr),
             },
             ExprKind::Deref(pointer) if ty.is_void() => ExprKind::Convert(pointer),
@@ -86,16 +86,28 @@ impl Checker<'_> {
                 scalar,
                 span,
             ),
-            (Kind::Scalar(scalar), Kind::Vector(element, _), _) => {
-                let mut lane = self.convert(value, element.into());
-                // In a vector of integers, true has every bit set.
-                if scalar == Scalar::Bool && !element.is_float() {
-                    lane = self.negated(lane, span);
-                }
+            (Kind::Scalar(_), Kind::Vector(element, _), _) => {
+                let lane = self.convert(value, element.into());
                 self.add(ExprKind::Splat(lane), to.unqualified(), span)
+            }
+            _ if from.is_wide() && to.element().is_none() && !to.is_void()
+                || from.is_pointer() && to.is_wide() =>
+            {
+                let word = self.convert(value, Scalar::ULong.into());
+                self.convert(word, to)
             }
             _ => self.add(ExprKind::Convert(value), to.unqualified(), span),
         }
+    }
+
+    /// Converts for a cast or an assignment. Only these make a vector of -1 from `true`: an operand
+    /// and a component of a vector literal stay 1.
+    fn convert_as_told(&mut self, mut value: ExprId, to: Type) -> ExprId {
+        if self.ty(value).scalar() == Some(Scalar::Bool) && to.is_vector() {
+            let one = self.convert(value, Scalar::Int.into());
+            value = self.negated(one, self.span(value));
+        }
+        self.convert(value, to)
     }
 
     /// `0` or `(void *)0`.
@@ -111,7 +123,7 @@ impl Checker<'_> {
             && self
                 .tree
                 .constant(value)
-                .is_some_and(|value| value.bits == 0)
+                .is_some_and(|value| !value.is_true())
     }
 
     pub(super) fn fit(&self, value: ExprId, to: Type) -> Fit {
@@ -178,7 +190,7 @@ impl Checker<'_> {
             };
             self.diagnostics.warning(span, warning);
         }
-        self.convert(value, to)
+        self.convert_as_told(value, to)
     }
 
     fn advice(&self, from: Type, to: Type) -> String {
@@ -212,7 +224,7 @@ impl Checker<'_> {
                 format!("cannot cast {from_name} to {to_name}{advice}"),
             );
         }
-        let result = self.convert(value, to);
+        let result = self.convert_as_told(value, to);
         self.tree.exprs[result].span = span;
         result
     }
@@ -234,7 +246,8 @@ impl Checker<'_> {
         }
         match self.tree.constant(value).zip(to.scalar()) {
             Some((constant, scalar)) => {
-                let bits = crate::constant::Constant::from_bits(types.fixed(scalar), constant.bits);
+                let bits =
+                    crate::constant::Constant::from_bits(types.fixed(scalar), constant.bits());
                 self.add_constant(bits, scalar, span)
             }
             None => self.add(ExprKind::Reinterpret(value), to.unqualified(), span),

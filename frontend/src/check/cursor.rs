@@ -4,7 +4,7 @@ use kiln_ir::Span;
 
 use super::{Checker, Name};
 use crate::limits;
-use crate::types::{Kind, Type};
+use crate::types::{Kind, RecordId, Type};
 
 /// The element that the next value in a pair of braces is for.
 pub struct Cursor {
@@ -38,6 +38,11 @@ impl Cursor {
         self.levels.truncate(1);
     }
 
+    /// What the current element is a part of.
+    pub fn whole(&self) -> Type {
+        self.levels[self.levels.len() - 1].ty
+    }
+
     fn innermost(&mut self) -> &mut Level {
         let last = self.levels.len() - 1;
         &mut self.levels[last]
@@ -56,12 +61,7 @@ impl Checker<'_> {
             let field = self.tree.types.records[id]
                 .fields
                 .get(usize::try_from(position).ok()?)?;
-            // An array without a length takes no room, so nothing can be put in it.
-            return self
-                .tree
-                .types
-                .layout(field.ty)
-                .map(|_| (field.ty, offset + field.offset));
+            return Some((field.ty, offset + field.offset));
         }
         let (element, length) = self.tree.types.array(ty)?;
         let is_inside = position < length.unwrap_or(limits::TYPE_BYTES);
@@ -85,6 +85,16 @@ impl Checker<'_> {
         }
     }
 
+    /// Each union that the current element lies in, as its offset and type, with the member.
+    pub fn unions_around(&self, cursor: &Cursor) -> Vec<((u64, RecordId), u64)> {
+        let records = &self.tree.types.records;
+        let union = |level: &Level| match level.ty.kind {
+            Kind::Record(id) if records[id].is_union => Some(((level.offset, id), level.position)),
+            _ => None,
+        };
+        cursor.levels.iter().filter_map(union).collect()
+    }
+
     /// Moves into the current element. False if there is none.
     pub fn descend(&self, cursor: &mut Cursor) -> bool {
         let current = self.current(cursor);
@@ -98,7 +108,7 @@ impl Checker<'_> {
 
     /// `.name`. False after an error.
     pub fn designate_member(&mut self, cursor: &mut Cursor, name: Name) -> bool {
-        let whole = cursor.innermost().ty;
+        let whole = cursor.whole();
         let Some(path) = self.tree.types.member_path(whole, name.symbol) else {
             self.type_error(
                 name.span,

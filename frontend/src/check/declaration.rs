@@ -37,6 +37,8 @@ pub struct Attributes {
     pub space: Option<AddressSpace>,
     pub overloadable: bool,
     pub inline: bool,
+    pub gnu_inline: bool,
+    pub weak: bool,
     pub kernel: bool,
     /// `__auto_type`
     pub infers_type: bool,
@@ -126,7 +128,9 @@ impl Checker<'_> {
         let by_size = || Some(attributes.vector_bytes? / self.tree.types.size(element).max(1));
         match (attributes.lanes.or_else(by_size), element.scalar()) {
             (None, _) => element,
-            (Some(lanes @ (2 | 3 | 4 | 8 | 16)), Some(scalar)) if scalar != Scalar::Bool => {
+            (Some(lanes @ (2 | 3 | 4 | 8 | 16)), Some(scalar))
+                if scalar != Scalar::Bool && !scalar.is_wide() =>
+            {
                 Type::with_lanes(self.tree.types.fixed(scalar), lanes as u8).within(element)
             }
             (Some(lanes), _) => self.bad_type(

@@ -3,7 +3,8 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::Checker;
-use crate::constant::Constant;
+use crate::constant::{Constant, call};
+use crate::operator::Comparison;
 use crate::tree::{
     Expr, ExprId, ExprKind, Initialiser, Part, StaticData, Storage, Tree, VariableId,
 };
@@ -33,13 +34,25 @@ impl Checker<'_> {
         Some(numbers?[0].integer())
     }
 
+    /// `value` as a constant expression, if it is a scalar that can be computed now.
+    pub(super) fn folded(&mut self, value: ExprId) -> ExprId {
+        match self
+            .ty(value)
+            .scalar()
+            .and_then(|scalar| Some((scalar, self.tree.numbers(value)?)))
+        {
+            Some((scalar, numbers)) => self.add_constant(numbers[0], scalar, self.span(value)),
+            None => value,
+        }
+    }
+
     pub fn is_constant(&self, value: ExprId) -> bool {
         self.tree.numbers(value).is_some() || self.tree.pointer(value).is_some()
     }
 
     /// The contents of a static variable, or the first part that is not constant.
-    pub(super) fn static_data(&self, ty: Type, parts: &Initialiser) -> Result<StaticData, ExprId> {
-        let bytes = vec![0; self.tree.types.size(ty) as usize];
+    pub(super) fn static_data(&self, size: u64, parts: &Initialiser) -> Result<StaticData, ExprId> {
+        let bytes = vec![0; size as usize];
         let mut data = StaticData {
             bytes,
             ..StaticData::default()
@@ -64,7 +77,7 @@ fn clear(data: &mut StaticData, offset: u64, size: u64) {
 fn encode(numbers: &[Constant]) -> impl Iterator<Item = u8> {
     let bytes = |number: &Constant| {
         number
-            .bits
+            .bits()
             .to_le_bytes()
             .into_iter()
             .take(number.scalar.fixed_bits() as usize / 8)
@@ -97,7 +110,7 @@ impl Tree {
                 }
                 (None, address) => smallvec![Constant::from_bits(
                     self.types.fixed(Scalar::Size),
-                    address as u64
+                    address as u128
                 )],
             },
             (Kind::Handle(Handle::Sampler), ExprKind::Convert(flags)) => self.numbers(flags)?,
@@ -141,18 +154,40 @@ impl Tree {
         kiln_ir::with_stack(|| match self.exprs[value].kind {
             ExprKind::AddressOf(place) => self.address(place),
             ExprKind::Convert(inner) if self.ty(inner).is_pointer() => self.pointer(inner),
-            ExprKind::Convert(inner) => Some((None, self.numbers(inner)?[0].bits as i64)),
+            ExprKind::Convert(inner) => Some((None, self.numbers(inner)?[0].bits() as i64)),
             ExprKind::Offset(pointer, count) => {
                 let (base, start) = self.pointer(pointer)?;
                 let size = self.types.size(self.types.pointee(self.ty(pointer))?) as i64;
                 let count = self.numbers(count)?[0].convert(self.types.fixed(Scalar::PtrDiff));
                 Some((
                     base,
-                    start.wrapping_add(size.wrapping_mul(count.bits as i64)),
+                    start.wrapping_add(size.wrapping_mul(count.bits() as i64)),
                 ))
             }
+            ExprKind::Conditional {
+                test,
+                then,
+                otherwise,
+            } => self.pointer(if self.truth(test)? { then } else { otherwise }),
             _ => None,
         })
+    }
+
+    fn truth(&self, value: ExprId) -> Option<bool> {
+        match self.ty(value).is_pointer() {
+            true => self.pointer(value).map(|address| address != (None, 0)),
+            false => Some(self.numbers(value)?[0].is_true()),
+        }
+    }
+
+    fn compare_pointers(&self, comparison: Comparison, pointers: [ExprId; 2]) -> Option<bool> {
+        let (left, right) = (self.pointer(pointers[0])?, self.pointer(pointers[1])?);
+        let [a, b] = [left.1, right.1].map(|at| Constant::from_bits(Scalar::Long, at as u128));
+        match comparison {
+            _ if left.0 == right.0 => Some(a.compare(comparison, b)),
+            Comparison::Equal | Comparison::NotEqual => Some(comparison == Comparison::NotEqual),
+            _ => None,
+        }
     }
 
     /// Reads numbers of type `ty` from the start of `bytes`.
@@ -163,7 +198,7 @@ impl Tree {
             bytes
                 .iter()
                 .rev()
-                .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+                .fold(0, |bits, &byte| bits << 8 | u128::from(byte))
         };
         let lanes = bytes.get(..size * usize::from(ty.lanes()))?.chunks(size);
         Some(
@@ -177,8 +212,9 @@ impl Tree {
         let Expr { kind, ty, .. } = self.exprs[value];
         let scalar = self.types.fixed(ty.element()?);
         let pairs = |left, right| Some(self.numbers(left)?.into_iter().zip(self.numbers(right)?));
+        let boolean = |truth: bool| Some(smallvec![Constant::from_bits(scalar, truth.into())]);
         kiln_ir::with_stack(|| match kind {
-            ExprKind::Constant(bits) => Some(smallvec![Constant { scalar, bits }]),
+            ExprKind::Constant(constant) => Some(smallvec![constant]),
             ExprKind::Splat(lane) => Some(smallvec![self.numbers(lane)?[0]; ty.lanes().into()]),
             ExprKind::Vector(parts) => {
                 self.list(parts)
@@ -204,16 +240,17 @@ impl Tree {
                     to.1.wrapping_sub(from.1)
                         .checked_div(size)
                         .filter(|_| to.0 == from.0)?;
-                Some(smallvec![Constant::from_bits(scalar, count as u64)])
+                Some(smallvec![Constant::from_bits(scalar, count as u128)])
             }
             ExprKind::Variable(_) | ExprKind::Deref(_) | ExprKind::Member(..) => {
                 let (data, offset) = self.contents(value)?;
                 self.decode(ty, data.bytes.get(offset as usize..)?)
             }
+            ExprKind::Convert(inner) if scalar == Scalar::Bool => boolean(self.truth(inner)?),
             ExprKind::Convert(pointer) if self.ty(pointer).is_pointer() => {
                 match self.pointer(pointer)? {
                     (None, address) => Some(smallvec![
-                        Constant::from_bits(Scalar::Long, address as u64).convert(scalar)
+                        Constant::from_bits(Scalar::Long, address as u128).convert(scalar)
                     ]),
                     _ => None,
                 }
@@ -243,10 +280,17 @@ impl Tree {
             } => pairs(left, right)?
                 .map(|(a, b)| a.apply(operator, b))
                 .collect(),
+            ExprKind::Logical(logical, left, right) => match self.truth(left)? {
+                left if left == logical.decided_by() => boolean(left),
+                _ => boolean(self.truth(right)?),
+            },
+            ExprKind::Compare(comparison, left, right) if self.ty(left).is_pointer() => {
+                boolean(self.compare_pointers(comparison, [left, right])?)
+            }
             ExprKind::Compare(comparison, left, right) => {
-                let truth = if ty.is_vector() { u64::MAX } else { 1 };
+                let truth = if ty.is_vector() { u128::MAX } else { 1 };
                 let lane = |(a, b): (Constant, _)| {
-                    Constant::from_bits(scalar, truth * u64::from(a.compare(comparison, b)))
+                    Constant::from_bits(scalar, truth * u128::from(a.compare(comparison, b)))
                 };
                 Some(pairs(left, right)?.map(lane).collect())
             }
@@ -254,11 +298,21 @@ impl Tree {
                 test,
                 then,
                 otherwise,
-            } if !self.ty(test).is_vector() => self.numbers(if self.numbers(test)?[0].is_true() {
-                then
-            } else {
-                otherwise
-            }),
+            } if !self.ty(test).is_vector() => {
+                self.numbers(if self.truth(test)? { then } else { otherwise })
+            }
+            ExprKind::Builtin(id, arguments) if !ty.is_vector() => {
+                let arguments = self.list(arguments).iter().map(|&argument| {
+                    let lanes = self.numbers(argument).filter(|lanes| lanes.len() == 1)?;
+                    Some(lanes[0])
+                });
+                let arguments = arguments.collect::<Option<Numbers>>()?;
+                Some(smallvec![call(
+                    self.overloads[id].builtin(),
+                    &arguments,
+                    scalar
+                )?])
+            }
             _ => None,
         })
     }

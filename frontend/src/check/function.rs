@@ -5,7 +5,7 @@ use kiln_ir::{AddressSpace, Span};
 use super::{Checker, Declaration, Entity, Name, StorageClass};
 use crate::LanguageVersion;
 use crate::names::Symbol;
-use crate::tree::{ExprId, Function, FunctionId, StmtId, Storage, VariableId};
+use crate::tree::{ExprId, Function, FunctionId, Linkage, StmtId, Storage, VariableId};
 use crate::types::{Handle, Kind, Scalar};
 
 impl Checker<'_> {
@@ -46,7 +46,7 @@ impl Checker<'_> {
             parameters,
             body: None,
             is_kernel: attributes.kernel,
-            is_internal: attributes.inline || class == Some(StorageClass::Static),
+            linkage: self.linkage(&declaration, has_body),
             is_overloadable: attributes.overloadable,
             overloads: None,
             required_local_size: attributes.required_local_size,
@@ -80,6 +80,25 @@ impl Checker<'_> {
         id
     }
 
+    /// In C99 a body is external unless every declaration outside a function is `inline` and none
+    /// is `extern`. GNU C had `extern` the other way round.
+    fn linkage(&self, declaration: &Declaration, has_body: bool) -> Linkage {
+        let Declaration {
+            class, attributes, ..
+        } = declaration;
+        let is_extern = *class == Some(StorageClass::Extern);
+        match class {
+            Some(StorageClass::Static) => Linkage::Static,
+            _ if attributes.weak => Linkage::Weak,
+            _ if attributes.inline && attributes.gnu_inline && is_extern && has_body => {
+                Linkage::Static
+            }
+            _ if attributes.inline && is_extern == attributes.gnu_inline => Linkage::Inline,
+            _ if self.function.is_some() => Linkage::Inline,
+            _ => Linkage::External,
+        }
+    }
+
     /// The function that `new` declares again, if it does so rightly.
     fn earlier_declaration(&mut self, new: &Function, has_body: bool) -> Option<FunctionId> {
         let (functions, types) = (&self.tree.functions, &self.tree.types);
@@ -96,10 +115,13 @@ impl Checker<'_> {
                     .zip(theirs)
                     .all(|(&a, &b)| types.compatible(variables[a].ty, variables[b].ty))
         };
-        let same = std::iter::successors(new.overloads, |&id| functions[id].overloads)
-            .find(same_parameters);
+        let earlier = || std::iter::successors(new.overloads, |&id| functions[id].overloads);
+        let same = earlier().find(same_parameters);
         let (previous, problem) = match same.map(|id| &functions[id]) {
-            None if new.is_overloadable && last.is_overloadable => return None,
+            // One function of a set of overloads may lack the attribute.
+            None if new.is_overloadable || earlier().all(|id| functions[id].is_overloadable) => {
+                return None;
+            }
             Some(old) if has_body && old.body.is_some() => (old.span, "defined twice"),
             Some(old) if types.compatible(old.result, new.result) => return same,
             old => (old.unwrap_or(last).span, "declared again with other types"),
@@ -121,7 +143,7 @@ impl Checker<'_> {
         }
         let function = &mut self.tree.functions[id];
         function.is_kernel |= new.is_kernel;
-        function.is_internal |= new.is_internal;
+        function.linkage = function.linkage.max(new.linkage);
         function.required_local_size = new.required_local_size.or(function.required_local_size);
         function.hints.local_size = new.hints.local_size.or(function.hints.local_size);
         function.hints.vector_type = new.hints.vector_type.or(function.hints.vector_type);

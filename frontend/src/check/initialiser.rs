@@ -102,8 +102,8 @@ impl Checker<'_> {
     }
 
     /// Counts the bytes of a static variable against the limit. False if they pass it.
-    pub(super) fn reserve_static(&mut self, ty: Type, span: Span) -> bool {
-        self.static_bytes += self.tree.types.size(ty);
+    pub(super) fn reserve_static(&mut self, size: u64, span: Span) -> bool {
+        self.static_bytes += size;
         let fits = self.static_bytes <= limits::INITIALISED_BYTES;
         if !fits {
             let limit = limits::INITIALISED_BYTES >> 20;
@@ -163,6 +163,7 @@ impl Checker<'_> {
             && ty.scalar().is_some()
             && let [(_, Part::Value(value))] = parts[..]
         {
+            let value = self.folded(value);
             self.tree.variables[id].constant = self.tree.constant(value);
         }
         match self.tree.variables[id].storage {
@@ -183,7 +184,7 @@ impl Checker<'_> {
         let is_dense = !ty.is_invalid() && self.tree.types.size(ty) <= 128 * parts.len() as u64;
         if parts.len() > MOST_STORES
             && is_dense
-            && let Ok(data) = self.static_data(ty, &parts)
+            && let Ok(data) = self.static_data(self.tree.types.size(ty), &parts)
         {
             let table = Type::from(ty.kind).in_space(AddressSpace::Constant);
             return StmtKind::Copy {
@@ -194,20 +195,45 @@ impl Checker<'_> {
         StmtKind::Initialise(id, parts)
     }
 
+    /// The size of `ty`, with room for the elements that `parts` give a flexible member.
+    fn static_size(&self, ty: Type, parts: &Initialiser) -> u64 {
+        let types = &self.tree.types;
+        let Kind::Record(id) = ty.kind else {
+            return types.size(ty);
+        };
+        let last = types.records[id].fields.last();
+        let Some((start, (element, None))) =
+            last.and_then(|last| Some((last.offset, types.array(last.ty)?)))
+        else {
+            return types.size(ty);
+        };
+        let ends = parts.iter().map(|&(offset, part)| match part {
+            Part::Value(value) => offset + types.size(self.ty(value)),
+            Part::Zeros(size) => offset + size,
+        });
+        let filled = ends.fold(start, u64::max) - start;
+        types
+            .size(ty)
+            .max(start + filled.next_multiple_of(types.size(element).max(1)))
+    }
+
     fn define_static(&mut self, id: VariableId, parts: &Initialiser) {
         let (ty, span) = (self.tree.variables[id].ty, self.tree.variables[id].span);
-        if !self.reserve_static(ty, span) || self.tree.types.layout(ty).is_none() || ty.is_invalid()
+        let size = self.static_size(ty, parts);
+        if !self.reserve_static(size, span)
+            || self.tree.types.layout(ty).is_none()
+            || ty.is_invalid()
         {
             return;
         }
-        let data = self.static_data(ty, parts).unwrap_or_else(|value| {
+        let data = self.static_data(size, parts).unwrap_or_else(|value| {
             self.type_error(
                 self.span(value),
                 self.ty(value),
                 "this initialiser is not a constant",
             );
             StaticData {
-                bytes: vec![0; self.tree.types.size(ty) as usize],
+                bytes: vec![0; size as usize],
                 ..StaticData::default()
             }
         });

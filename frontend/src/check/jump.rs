@@ -196,7 +196,7 @@ impl Checker<'_> {
             None => (LabelKind::Default, switch.default.replace(span)),
             Some((low, high)) => {
                 let [low, high] =
-                    [low, high].map(|value| Constant::from_bits(scalar, value as u64));
+                    [low, high].map(|value| Constant::from_bits(scalar, value as u128));
                 let overlap = switch.add_range(low.integer(), high.integer(), span);
                 (LabelKind::Case(low, high), overlap)
             }

@@ -3,7 +3,10 @@
 //! C cannot be parsed without knowing its declarations, so the parser calls the checker as it
 //! goes. What is wrong is reported once, and then has the type `Invalid`, which fits anywhere.
 
+mod assembly;
 mod atomic;
+mod bits;
+mod bytes;
 mod call;
 mod conversion;
 mod cursor;
@@ -18,12 +21,15 @@ mod operators;
 mod place;
 mod primary;
 mod printf;
+mod prototype;
 mod scope;
 mod spaces;
+mod sync;
 mod tag;
 
 use kiln_ir::{AddressSpace, Diagnostic, Span};
 
+pub use self::assembly::Operand;
 pub use self::cursor::Cursor;
 pub use self::declaration::{Attributes, Declaration, Name, StorageClass};
 pub use self::intrinsic::is_compiler_builtin;
@@ -113,11 +119,11 @@ impl<'a> Checker<'a> {
 
     /// `value` has the fixed form of `scalar`.
     fn add_constant(&mut self, value: Constant, scalar: Scalar, span: Span) -> ExprId {
-        self.add(ExprKind::Constant(value.bits), scalar, span)
+        self.add(ExprKind::Constant(value), scalar, span)
     }
 
     pub fn integer(&mut self, value: i64, scalar: Scalar, span: Span) -> ExprId {
-        let value = Constant::from_bits(Scalar::Long, value as u64);
+        let value = Constant::from_bits(Scalar::Long, value as u128);
         self.add_constant(value.convert(self.tree.types.fixed(scalar)), scalar, span)
     }
 

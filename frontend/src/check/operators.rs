@@ -4,6 +4,7 @@ use kiln_ir::Span;
 
 use super::Checker;
 use super::conversion::encloses;
+use crate::constant::Constant;
 use crate::operator::{Arithmetic, Comparison, Logical, Operator};
 use crate::token::Punct;
 use crate::tree::{ExprId, ExprKind};
@@ -17,6 +18,10 @@ fn truth_type(operands: Type) -> Type {
         }
         _ => Scalar::Int.into(),
     }
+}
+
+fn truth(value: bool) -> ExprKind {
+    ExprKind::Constant(Constant::from_bits(Scalar::Int, value.into()))
 }
 
 fn promoted(ty: Type) -> Type {
@@ -55,7 +60,7 @@ impl Checker<'_> {
 
     pub(super) fn negated(&mut self, value: ExprId, span: Span) -> ExprId {
         let kind = match self.tree.constant(value) {
-            Some(constant) => ExprKind::Constant(constant.negate().bits),
+            Some(constant) => ExprKind::Constant(constant.negate()),
             None => ExprKind::Negate(value),
         };
         self.add(kind, self.ty(value), span)
@@ -200,7 +205,7 @@ impl Checker<'_> {
     ) -> ExprId {
         let constants = self.tree.constant(left).zip(self.tree.constant(right));
         let kind = match constants.and_then(|(a, b)| a.apply(operator, b)) {
-            Some(result) => ExprKind::Constant(result.bits),
+            Some(result) => ExprKind::Constant(result),
             None => ExprKind::Arithmetic {
                 operator,
                 left,
@@ -294,7 +299,7 @@ impl Checker<'_> {
         span: Span,
     ) -> ExprId {
         let kind = match self.tree.constant(left).zip(self.tree.constant(right)) {
-            Some((a, b)) => ExprKind::Constant(a.compare(comparison, b).into()),
+            Some((a, b)) => truth(a.compare(comparison, b)),
             None => ExprKind::Compare(comparison, left, right),
         };
         self.add(kind, truth_type(self.ty(left)), span)
@@ -319,10 +324,8 @@ impl Checker<'_> {
         }
         let (left, right) = (self.test(left), self.test(right));
         let kind = match (self.tree.constant(left), self.tree.constant(right)) {
-            (Some(a), _) if a.is_true() == logical.decided_by() => {
-                ExprKind::Constant(a.is_true().into())
-            }
-            (Some(_), Some(b)) => ExprKind::Constant(b.is_true().into()),
+            (Some(a), _) if a.is_true() == logical.decided_by() => truth(a.is_true()),
+            (Some(_), Some(b)) => truth(b.is_true()),
             _ => ExprKind::Logical(logical, left, right),
         };
         self.add(kind, Scalar::Int, span)
@@ -346,7 +349,8 @@ impl Checker<'_> {
                     .tree
                     .types
                     .fixed(a.common(b, self.options.address_bits));
-                (element != Scalar::Bool).then(|| Type::with_lanes(element, self.ty(test).lanes()))
+                (element != Scalar::Bool && !element.is_wide())
+                    .then(|| Type::with_lanes(element, self.ty(test).lanes()))
             }
             (Kind::Void, _) | (_, Kind::Void) => Some(Kind::Void.into()),
             (Kind::Record(_) | Kind::Handle(_), _) => (a.kind == b.kind).then_some(a),
@@ -382,9 +386,10 @@ impl Checker<'_> {
         }
     }
 
-    /// The first two operands of `value ?: otherwise`, which computes `value` once.
-    pub fn test_and_value(&mut self, value: ExprId) -> (ExprId, ExprId) {
+    /// For a value that is computed once and used again: its first use, and any later one.
+    pub fn first_and_later(&mut self, value: ExprId) -> (ExprId, ExprId) {
         let value = self.value(value);
+        let value = self.folded(value);
         match self.tree.constant(value) {
             Some(_) => (value, value),
             None => self.remember(value),

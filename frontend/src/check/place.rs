@@ -80,8 +80,8 @@ impl Checker<'_> {
                 let element = self.offset(base, index, Arithmetic::Add, span);
                 self.deref(element, span)
             }
-            (Kind::Vector(_, lanes), Some(lane)) if lane.bits < lanes.into() => {
-                self.swizzle(base, &[lane.bits as u8], span)
+            (Kind::Vector(_, lanes), Some(lane)) if lane.bits() < lanes.into() => {
+                self.swizzle(base, &[lane.bits() as u8], span)
             }
             (Kind::Vector(..), Some(lane)) => self.type_error(
                 span,

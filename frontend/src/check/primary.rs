@@ -45,7 +45,8 @@ impl Checker<'_> {
     pub fn number(&mut self, Token { symbol, span, .. }: Token) -> ExprId {
         let (value, suffix) = match literal::number(self.names.get(symbol)) {
             Ok(Number::Integer(integer)) => {
-                return self.add(ExprKind::Constant(integer.value), integer.scalar(), span);
+                let value = Constant::from_bits(integer.scalar(), integer.value);
+                return self.add_constant(value, value.scalar, span);
             }
             Ok(Number::Float { value, suffix }) => (value, suffix),
             Err(message) => return self.error(span, message),
@@ -90,7 +91,7 @@ impl Checker<'_> {
     pub fn string(&mut self, bytes: Vec<u8>, span: Span) -> ExprId {
         let element = Type::from(Scalar::Char).in_space(AddressSpace::Constant);
         let ty = self.array_type(element, Some(bytes.len() as u64), span);
-        self.reserve_static(ty, span);
+        self.reserve_static(bytes.len() as u64, span);
         let data = StaticData {
             bytes,
             ..StaticData::default()
@@ -121,6 +122,15 @@ impl Checker<'_> {
             (_, Some(layout)) => self.integer(layout.align as i64, Scalar::Size, span),
             (_, None) => self.type_error(span, ty, "{} is incomplete, so it has no size"),
         }
+    }
+
+    /// `(float4)(a)`
+    pub fn repeated_literal(&mut self, ty: Type, only: ExprId, span: Span) -> ExprId {
+        let mut value = self.value(only);
+        if let Some(element) = ty.element().filter(|_| self.ty(value).scalar().is_some()) {
+            value = self.convert(value, element.into());
+        }
+        self.cast(value, ty, span)
     }
 
     /// `(float4)(a, b)`, or the same with braces.

@@ -11,6 +11,8 @@ impl Checker<'_> {
     pub(super) fn printed(&mut self, argument: ExprId) -> ExprId {
         let ty = self.ty(argument);
         let promoted = match ty.kind {
+            // No conversion prints more than 64 bits.
+            Kind::Scalar(scalar) if scalar.is_wide() => Scalar::integer(64, scalar.is_signed()),
             Kind::Scalar(scalar) if !scalar.is_float() => scalar.promoted(),
             Kind::Scalar(_) if self.has_double => Scalar::Double,
             Kind::Scalar(_) => Scalar::Float,

@@ -7,7 +7,7 @@ use super::{Checker, TagKind, atomic};
 use crate::constant::Constant;
 use crate::names::Symbol;
 use crate::tree::{FunctionId, VariableId};
-use crate::types::{Kind, Type};
+use crate::types::{AliasId, Kind, Type};
 
 #[derive(Clone, Copy)]
 pub enum Entity {
@@ -83,6 +83,8 @@ pub struct Scopes {
     pub tags: Table<(TagKind, Type)>,
     /// Functions and program-scope variables, which a declaration in any scope refers to.
     pub linked: rustc_hash::FxHashMap<Symbol, Entity>,
+    /// The result and the parameters of each typedef of a function type.
+    pub function_types: rustc_hash::FxHashMap<AliasId, (Type, Vec<VariableId>)>,
     /// What OpenCL C predefines, for the names that have been asked about.
     predefined: rustc_hash::FxHashMap<Symbol, Option<Entity>>,
 }
@@ -93,6 +95,7 @@ impl Scopes {
             ordinary: Table::new(symbols),
             tags: Table::new(symbols),
             linked: Default::default(),
+            function_types: Default::default(),
             predefined: Default::default(),
         }
     }

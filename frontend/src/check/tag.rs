@@ -27,7 +27,7 @@ pub struct Members {
 
 /// The narrowest of `candidates` that holds every value from `lowest` to `highest`.
 fn holder(candidates: &[Scalar], lowest: i128, highest: i128) -> Option<Scalar> {
-    let holds = |scalar, value: i128| Constant::from_bits(scalar, value as u64).integer() == value;
+    let holds = |scalar, value: i128| Constant::from_bits(scalar, value as u128).integer() == value;
     candidates
         .iter()
         .copied()
@@ -155,35 +155,40 @@ impl Checker<'_> {
         }
     }
 
+    /// Declares an enumerator, with the type that it has until the closing brace.
     pub fn enumerator(&mut self, name: Name, value: i128) {
         let scalars = [Scalar::Int, Scalar::UInt, Scalar::Long, Scalar::ULong];
-        let scalar = holder(&scalars, value, value).unwrap_or_else(|| {
-            self.diagnostics
-                .error(name.span, "this enumerator does not fit in 64 bits");
-            Scalar::Int
-        });
-        self.bind(
-            name,
-            Entity::Enumerator(Constant::from_bits(scalar, value as u64)),
-        );
+        let scalar = holder(&scalars, value, value).unwrap_or(Scalar::LongLong);
+        let value = Constant::from_bits(scalar, value as u128);
+        self.bind(name, Entity::Enumerator(value));
     }
 
-    /// Gives an enum the integer type that clang gives it.
+    /// Gives an enum and its enumerators the integer types that clang gives them.
     pub fn complete_enum(
         &mut self,
         ty: Type,
         name: Name,
-        (lowest, highest): (i128, i128),
+        enumerators: &[(Name, i128)],
         packed: bool,
         base: Option<Type>,
     ) -> Type {
         use Scalar::*;
+        let (lowest, highest) = (enumerators.iter()).fold((0, 0), |(lowest, highest), entry| {
+            (entry.1.min(lowest), entry.1.max(highest))
+        });
         let scalars = [UChar, Char, UShort, Short, UInt, Int, ULong, Long];
-        let scalar =
-            holder(&scalars[if packed { 0 } else { 4 }..], lowest, highest).unwrap_or(Long);
         let base = base.filter(|base| base.is_integer()).and_then(Type::scalar);
+        let scalar = base
+            .or_else(|| holder(&scalars[if packed { 0 } else { 4 }..], lowest, highest))
+            .unwrap_or(Scalar::integer(128, lowest < 0));
+        if base.is_some() || holder(&[Int], lowest, highest).is_none() {
+            for &(Name { symbol, span }, value) in enumerators {
+                let value = Constant::from_bits(self.tree.types.fixed(scalar), value as u128);
+                (self.scopes.ordinary).insert(symbol, Entity::Enumerator(value), span);
+            }
+        }
         let ty = Type {
-            kind: Kind::Scalar(base.unwrap_or(scalar)),
+            kind: Kind::Scalar(scalar),
             ..ty
         };
         if name.symbol != Symbol::EMPTY {

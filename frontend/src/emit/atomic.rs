@@ -2,7 +2,7 @@
 
 use kiln_dialects::cir::{
     self, Atomic, AtomicKind, BinaryKind, Break, Build, CastKind, CompareExchange, Continue, Fence,
-    FenceKind, Predicate,
+    FenceKind, Offset, Predicate,
 };
 use kiln_ir::{Type as IrType, Value};
 
@@ -29,8 +29,15 @@ impl Emitter<'_> {
         call.before.into_iter().for_each(|kind| self.fence(kind));
         let result = match call.operation {
             AtomicOperation::CompareExchange => self.exchange_if_expected(object, values[1], value),
-            AtomicOperation::Update(kind @ (Add | Sub | SMin | SMax)) if ty.is_float() => {
-                self.update_float(kind, object, value)
+            AtomicOperation::Nand => self.retry(object, ty, &|this, old| {
+                let both = this.b.binary(BinaryKind::And, old, value);
+                this.b.not(both)
+            }),
+            AtomicOperation::Update(kind)
+                if self.is_part_of_word(ty)
+                    || ty.is_float() && matches!(kind, Add | Sub | SMin | SMax) =>
+            {
+                self.retry(object, ty, &|this, old| this.combine(kind, old, value))
             }
             AtomicOperation::Update(kind) => {
                 let bits = self.bits_of(value);
@@ -40,6 +47,11 @@ impl Emitter<'_> {
         };
         call.after.into_iter().for_each(|kind| self.fence(kind));
         result
+    }
+
+    /// Devices have no atomics of fewer than 32 bits.
+    fn is_part_of_word(&self, ty: IrType) -> bool {
+        cir::element_bits(&self.b, ty) < 32
     }
 
     fn bits_of(&mut self, value: Value) -> Value {
@@ -59,7 +71,13 @@ impl Emitter<'_> {
         let align = cir::store_size(&self.b, ty);
         let wanted = self.b.load(expected, ty, align);
         let [wanted, desired] = [wanted, desired].map(|value| self.bits_of(value));
-        let old = CompareExchange::build(&mut self.b, object, wanted, desired);
+        let old = match self.is_part_of_word(ty) {
+            true => self.retry(object, ty, &|this, old| {
+                let is_wanted = this.b.compare(Predicate::Eq, old, wanted);
+                this.b.select(is_wanted, desired, old)
+            }),
+            false => CompareExchange::build(&mut self.b, object, wanted, desired),
+        };
         let wrote = self.b.compare(Predicate::Eq, old, wanted);
         self.when(wrote, false, |this| {
             let old = this.same_bits(old, ty);
@@ -68,16 +86,24 @@ impl Emitter<'_> {
         self.b.resize(wrote, IrType::I8, false)
     }
 
-    /// Tries until no other work-item has written in between.
-    fn update_float(&mut self, kind: AtomicKind, object: Value, value: Value) -> Value {
-        let ty = self.b.ty(value);
+    /// Replaces the object's value with what `update` makes of it, and gives the old one. Tries
+    /// until no other work-item has written in between.
+    fn retry(
+        &mut self,
+        object: Value,
+        ty: IrType,
+        update: &dyn Fn(&mut Self, Value) -> Value,
+    ) -> Value {
+        if self.is_part_of_word(ty) {
+            return self.retry_in_word(object, ty, update);
+        }
         let zero = self.b.zero(IrType::int(cir::element_bits(&self.b, ty)));
         let first = Atomic::build(&mut self.b, object, zero, AtomicKind::Or);
         let retry = cir::Loop::create(&mut self.b, &[first], &[ty]);
         let (label, seen) = (retry.label(&self.b), retry.carried(&self.b)[0]);
         self.enter(retry.block(&self.b));
         let old = self.same_bits(seen, ty);
-        let new = self.combine_floats(kind, old, value);
+        let new = update(self, old);
         let new = self.bits_of(new);
         let found = CompareExchange::build(&mut self.b, object, seen, new);
         let wrote = self.b.compare(Predicate::Eq, found, seen);
@@ -88,13 +114,55 @@ impl Emitter<'_> {
         retry.results(&self.b)[0]
     }
 
-    fn combine_floats(&mut self, kind: AtomicKind, old: Value, value: Value) -> Value {
-        let replaces = match kind {
-            AtomicKind::Add => return self.b.binary(BinaryKind::FAdd, old, value),
-            AtomicKind::Sub => return self.b.binary(BinaryKind::FSub, old, value),
-            AtomicKind::SMin => self.b.compare(Predicate::Olt, value, old),
-            _ => self.b.compare(Predicate::Ogt, value, old),
+    /// The same for a `char` or a `short`, by way of the aligned word that holds it.
+    fn retry_in_word(
+        &mut self,
+        object: Value,
+        ty: IrType,
+        update: &dyn Fn(&mut Self, Value) -> Value,
+    ) -> Value {
+        let address = self
+            .b
+            .convert(CastKind::PointerToIndex, object, IrType::INDEX);
+        let skipped = self.b.binary_int(BinaryKind::And, address, 3);
+        let back = self.b.binary_int(BinaryKind::Mul, skipped, -1);
+        let word = Offset::build(&mut self.b, object, back, 1);
+        let skipped = self.b.resize(skipped, IrType::I32, false);
+        let shift = self.b.binary_int(BinaryKind::Mul, skipped, 8);
+        let part = |this: &mut Self, word| {
+            let lowered = this.b.binary(BinaryKind::LShr, word, shift);
+            this.b.resize(lowered, ty, false)
         };
+        let old = self.retry(word, IrType::I32, &|this, word| {
+            let old = part(this, word);
+            let new = update(this, old);
+            let change = this.b.binary(BinaryKind::Xor, old, new);
+            let change = this.b.resize(change, IrType::I32, false);
+            let change = this.b.binary(BinaryKind::Shl, change, shift);
+            this.b.binary(BinaryKind::Xor, word, change)
+        });
+        part(self, old)
+    }
+
+    fn combine(&mut self, kind: AtomicKind, old: Value, value: Value) -> Value {
+        let is_float = self.b.ty(old).is_float();
+        let replaces = match kind {
+            AtomicKind::Exchange => return value,
+            AtomicKind::Add if is_float => return self.b.binary(BinaryKind::FAdd, old, value),
+            AtomicKind::Sub if is_float => return self.b.binary(BinaryKind::FSub, old, value),
+            AtomicKind::Add => return self.b.binary(BinaryKind::Add, old, value),
+            AtomicKind::Sub => return self.b.binary(BinaryKind::Sub, old, value),
+            AtomicKind::And => return self.b.binary(BinaryKind::And, old, value),
+            AtomicKind::Or => return self.b.binary(BinaryKind::Or, old, value),
+            AtomicKind::Xor => return self.b.binary(BinaryKind::Xor, old, value),
+            AtomicKind::SMin if is_float => Predicate::Olt,
+            AtomicKind::SMax if is_float => Predicate::Ogt,
+            AtomicKind::SMin => Predicate::Slt,
+            AtomicKind::SMax => Predicate::Sgt,
+            AtomicKind::UMin => Predicate::Ult,
+            AtomicKind::UMax => Predicate::Ugt,
+        };
+        let replaces = self.b.compare(replaces, value, old);
         self.b.select(replaces, value, old)
     }
 }

@@ -56,7 +56,7 @@ impl Emitter<'_> {
         let Expr { kind, ty, .. } = tree.exprs[expr];
         match kind {
             ExprKind::Invalid => unreachable!("a program with errors is not emitted"),
-            ExprKind::Constant(bits) => self.constant(bits, ty),
+            ExprKind::Constant(constant) => self.constant(constant.bits(), ty),
             ExprKind::Load(place) => self.compute(place),
             ExprKind::Variable(id) if let Some(sampler) = self.static_sampler(id) => sampler,
             ExprKind::Variable(_)
@@ -127,6 +127,7 @@ impl Emitter<'_> {
             } => self.update(target, value, yields_previous),
             ExprKind::Previous => self.previous(),
             ExprKind::Atomic(call, operands) => self.atomic_call(call, tree.list(operands)),
+            ExprKind::Bytes(operation, operands) => self.byte_loop(operation, operands),
             ExprKind::Fence(_) => unreachable!("it is void"),
             ExprKind::Narrow(pointer) => {
                 let (pointer, ty) = (self.value(pointer), self.ir_type(ty));
@@ -166,7 +167,10 @@ impl Emitter<'_> {
                 })
             }
             _ => {
-                let value = this.value(expr);
+                let mut value = this.value(expr);
+                if tree.ty(expr).is_wide() {
+                    value = this.either_word(value);
+                }
                 let ty = this.b.ty(value);
                 let zero = this.b.zero(ty);
                 this.b.compare(

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::memory::{Place, Target};
 use super::{Dropped, Emitter, signature};
-use crate::tree::{ExprId, FunctionId, StmtId};
+use crate::tree::{ExprId, FunctionId, Linkage, StmtId};
 use crate::types::Type;
 
 /// What lasts while one function is written.
@@ -40,7 +40,7 @@ impl Emitter<'_> {
         // Large programs include whole libraries, of which their kernels call little.
         let is_library = self.is_part() || !defined().any(|(_, function)| function.is_kernel);
         for (id, function) in defined() {
-            if function.is_kernel || (is_library && !function.is_internal) {
+            if function.is_kernel || (is_library && function.linkage.is_shared()) {
                 self.function(id);
             }
         }
@@ -56,6 +56,13 @@ impl Emitter<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The bodies that give way to another source's.
+    pub(super) fn weak_functions(&self) -> Vec<Op> {
+        let is_weak = |id: &&FunctionId| self.tree.functions[**id].linkage == Linkage::Weak;
+        let weak = self.declared.iter().filter(is_weak);
+        weak.filter_map(|&id| Some(self.functions[id]?.0)).collect()
     }
 
     /// The op for a function, which is declared if need be.
@@ -95,18 +102,18 @@ impl Emitter<'_> {
     /// Every source of a program gives an external function the same name.
     fn function_name(&mut self, id: FunctionId) -> String {
         let (tree, function) = (self.tree, &self.tree.functions[id]);
-        let is_own = function.is_internal && function.body.is_some() && !function.is_kernel;
+        let is_own =
+            !function.linkage.is_shared() && function.body.is_some() && !function.is_kernel;
         if is_own || !self.is_part() {
             return self.unique_name(function.name);
         }
         let mut name = self.names.get(function.name).to_owned();
-        for &parameter in function
-            .parameters
-            .iter()
-            .filter(|_| function.is_overloadable)
-        {
-            let ty = signature::resolved(tree, tree.variables[parameter].ty, self.names);
-            name += &format!(".{}", ty.replace(|c: char| !c.is_alphanumeric(), "_"));
+        if function.is_overloadable {
+            name += ".overload";
+            for &parameter in &function.parameters {
+                let ty = signature::resolved(tree, tree.variables[parameter].ty, self.names);
+                name += &format!(".{}", ty.replace(|c: char| !c.is_alphanumeric(), "_"));
+            }
         }
         name
     }

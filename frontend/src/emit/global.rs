@@ -49,8 +49,11 @@ impl Emitter<'_> {
     fn define_global(&mut self, id: VariableId) {
         let variable = &self.tree.variables[id];
         let (mut bytes, mut relocations) = (None, Vec::new());
+        let mut size = self.tree.types.size(variable.ty);
         match &variable.storage {
             Storage::Static(data) => {
+                // The values of a flexible member lie beyond its type.
+                size = data.bytes.len() as u64;
                 let length = data
                     .bytes
                     .iter()
@@ -79,7 +82,7 @@ impl Emitter<'_> {
             self.global_name(id),
             kiln_ir::Type::ptr(variable.ty.address_space()),
         );
-        let (size, align) = (self.tree.types.size(variable.ty), self.variable_align(id));
+        let align = self.variable_align(id);
         self.b.location = variable.span;
         let global = Global::build(&mut self.b, name, ty, size, align, bytes);
         global.set_relocation_list(&mut self.b, &relocations);

@@ -13,7 +13,7 @@ impl Emitter<'_> {
     /// For an event, `number` is zero, and cir has only poison for that.
     pub(super) fn handle_constant(&mut self, handle: Handle, number: ExprId, ty: IrType) -> Value {
         match (handle, self.tree.constant(number)) {
-            (Handle::Sampler, Some(flags)) => self.sampler(flags.bits as u32, ty),
+            (Handle::Sampler, Some(flags)) => self.sampler(flags.bits() as u32, ty),
             _ => Poison::build(&mut self.b, ty),
         }
     }

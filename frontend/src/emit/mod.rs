@@ -5,6 +5,7 @@
 
 mod atomic;
 mod builtin;
+mod bytes;
 mod expression;
 mod function;
 mod global;
@@ -17,10 +18,11 @@ mod refusal;
 mod signature;
 mod statement;
 mod switch;
+mod wide;
 
 use cranelift_entity::SecondaryMap;
 use kiln_dialects::cir::{self, Break, Flags, If, Scope, Yield};
-use kiln_ir::{Block, Builder, InsertPoint, Module, Span, Value};
+use kiln_ir::{Block, Builder, InsertPoint, Module, Op, Span, Value};
 use rustc_hash::FxHashSet;
 
 use self::function::Frame;
@@ -59,6 +61,12 @@ struct Emitter<'a> {
     block: Block,
 }
 
+/// What the module itself does not tell.
+pub struct Emitted {
+    pub weak_functions: Vec<Op>,
+    pub refusals: Vec<Refusal>,
+}
+
 /// A function is needed whose tree was not kept.
 pub struct Dropped;
 
@@ -68,7 +76,7 @@ pub fn emit(
     names: &Names,
     options: &Options,
     diagnostics: &mut Diagnostics,
-) -> Result<Vec<Refusal>, Dropped> {
+) -> Result<Emitted, Dropped> {
     cir::set_address_bits(module, options.address_bits);
     let block = module.body();
     let mut emitter = Emitter {
@@ -93,7 +101,10 @@ pub fn emit(
     emitter.define_functions()?;
     emitter.define_globals();
     recursion::report_cycles(tree, &emitter.calls, names, emitter.diagnostics);
-    Ok(emitter.remove_refused())
+    Ok(Emitted {
+        weak_functions: emitter.weak_functions(),
+        refusals: emitter.remove_refused(),
+    })
 }
 
 impl Emitter<'_> {
@@ -230,13 +241,14 @@ impl Emitter<'_> {
     }
 }
 
-/// A `bool` is a byte that holds zero or one.
+/// A `bool` is a byte that holds zero or one, and a `long long` a vector of its two words.
 fn scalar_type(scalar: Scalar) -> kiln_ir::Type {
     match scalar {
         Scalar::Size | Scalar::PtrDiff => kiln_ir::Type::INDEX,
         Scalar::Half => kiln_ir::Type::F16,
         Scalar::Float => kiln_ir::Type::F32,
         Scalar::Double => kiln_ir::Type::F64,
+        Scalar::LongLong | Scalar::ULongLong => kiln_ir::Type::I64.vector(2),
         _ => kiln_ir::Type::int(scalar.fixed_bits()),
     }
 }

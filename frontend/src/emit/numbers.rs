@@ -21,10 +21,13 @@ fn by_type<T>(ty: Type, [float, signed, unsigned]: [T; 3]) -> T {
 }
 
 impl Emitter<'_> {
-    pub(super) fn constant(&mut self, bits: u64, ty: Type) -> Value {
+    pub(super) fn constant(&mut self, bits: u128, ty: Type) -> Value {
+        if ty.is_wide() {
+            return self.wide_constant(bits);
+        }
         let ty = self.ir_type(ty);
         if ty.is_float() {
-            self.b.number(Attr::Float(bits, ty), ty)
+            self.b.number(Attr::Float(bits as u64, ty), ty)
         } else {
             self.b.int(bits as i64, ty)
         }
@@ -45,6 +48,9 @@ impl Emitter<'_> {
         if ty.has_floats() {
             return Negate::build(&mut self.b, value);
         }
+        if ty.is_wide() {
+            return self.wide_negation(value);
+        }
         let (zero, flags) = (self.constant(0, ty), self.overflow_flags(ty));
         Binary::build(&mut self.b, zero, value, BinaryKind::Sub, flags)
     }
@@ -57,6 +63,9 @@ impl Emitter<'_> {
     ) -> Value {
         use BinaryKind::*;
         let ty = self.tree.ty(left);
+        if ty.is_wide() {
+            return self.wide_arithmetic(operator, left, right);
+        }
         let (left, right) = self.operands(left, |this| {
             if operator.is_shift() {
                 this.shift_count(right)
@@ -90,7 +99,7 @@ impl Emitter<'_> {
         let ty = self.ir_type(self.tree.ty(count));
         let mask = i64::from(cir::element_bits(&self.b, ty)) - 1;
         if let Some(constant) = self.tree.constant(count) {
-            return self.b.int(constant.bits as i64 & mask, ty);
+            return self.b.int(constant.bits() as i64 & mask, ty);
         }
         let count = self.value(count);
         self.b.binary_int(BinaryKind::And, count, mask)
@@ -150,8 +159,15 @@ impl Emitter<'_> {
             Comparison::GreaterEqual => [Oge, Sge, Uge],
         };
         let predicate = by_type(self.tree.ty(left), predicates);
-        let (left, right) = (self.value(left), self.value(right));
-        self.b.compare(predicate, left, right)
+        let (ty, left, right) = (self.tree.ty(left), self.value(left), self.value(right));
+        self.compare(ty, predicate, left, right)
+    }
+
+    pub(super) fn compare(&mut self, ty: Type, predicate: Predicate, a: Value, b: Value) -> Value {
+        match ty.is_wide() {
+            true => self.wide_comparison(predicate, a, b),
+            false => self.b.compare(predicate, a, b),
+        }
     }
 
     pub(super) fn conversion(&mut self, operand: ExprId, to: Type) -> Value {
@@ -163,6 +179,7 @@ impl Emitter<'_> {
         let value = self.value(operand);
         let is_signed = from.element().is_some_and(Scalar::is_signed);
         match (from.is_pointer(), to.is_pointer()) {
+            _ if from.is_wide() || to.is_wide() => self.wide_conversion(value, from, to),
             (true, true) => self.b.convert(AddressSpace, value, target),
             (true, false) => {
                 let address = self.b.convert(PointerToIndex, value, IrType::INDEX);

@@ -29,12 +29,13 @@ pub fn of_kernel(tree: &Tree, kernel: &Function, names: &Names) -> KernelSignatu
     }
 }
 
-/// A type's name with no typedefs, and with the address space of whatever it points to.
+/// A type's name with no typedefs, and with the qualifiers and address space of whatever it points to.
 pub fn resolved(tree: &Tree, ty: Type, names: &Names) -> String {
     let types = &tree.types;
     match types.pointee(ty) {
         Some(pointee) => format!(
-            "{} {}*",
+            "{}{} {}*",
+            pointee.qualifiers.keywords().collect::<String>(),
             pointee.address_space().keyword(),
             resolved(tree, pointee, names)
         ),

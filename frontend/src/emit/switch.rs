@@ -6,6 +6,7 @@ use kiln_dialects::cir::{BinaryKind, Build, Predicate};
 use kiln_ir::{Type as IrType, Value};
 
 use super::Emitter;
+use crate::constant::Constant;
 use crate::tree::{LabelKind, StmtId, StmtKind, Switch};
 
 impl Emitter<'_> {
@@ -36,28 +37,28 @@ impl Emitter<'_> {
 
     /// For each case in order, whether it is the one chosen.
     fn matches(&mut self, switch: &Switch) -> Vec<Value> {
-        let value = self.value(switch.value);
+        let tree = self.tree;
+        let (ty, value) = (tree.ty(switch.value), self.value(switch.value));
+        let compare = |this: &mut Self, predicate, bound: Constant| {
+            let bound = this.constant(bound.bits(), ty);
+            this.compare(ty, predicate, value, bound)
+        };
         let mut test = |kind| match kind {
-            LabelKind::Case(low, high) if low == high => {
-                Some(self.b.compare_int(Predicate::Eq, value, low.bits as i64))
-            }
-            LabelKind::Case(low, high) if low.integer() > high.integer() => {
-                Some(self.b.zero(IrType::I1))
-            }
+            LabelKind::Case(low, high) if low == high => Some(compare(self, Predicate::Eq, low)),
             LabelKind::Case(low, high) => {
-                let above = self.b.binary_int(BinaryKind::Sub, value, low.bits as i64);
-                Some(self.b.compare_int(
-                    Predicate::Ule,
-                    above,
-                    high.bits.wrapping_sub(low.bits) as i64,
-                ))
+                let bounds = [(Predicate::Sge, low), (Predicate::Sle, high)];
+                let [above, below] = bounds.map(|(signed, bound)| match bound.scalar.is_signed() {
+                    true => compare(self, signed, bound),
+                    false => compare(self, signed.unsigned(), bound),
+                });
+                Some(self.b.binary(BinaryKind::And, above, below))
             }
             LabelKind::Default | LabelKind::Named => None,
         };
         let tests: Vec<_> = switch
             .cases
             .iter()
-            .map(|&case| test(self.tree.labels[case].kind))
+            .map(|&case| test(tree.labels[case].kind))
             .collect();
         let mut default = || {
             let any = self.any_of(tests.iter().flatten().copied());

@@ -3,12 +3,19 @@
 use kiln_dialects::llvm::Unroll;
 use kiln_ir::AddressSpace;
 
-use super::{Parse, Parser};
+use super::{Parse, Parser, Stop};
 use crate::check::Attributes;
 use crate::token::{Keyword, Punct, TokenKind};
 
 /// The alignment of the largest type, which `aligned` alone asks for.
 const LARGEST_ALIGNMENT: u64 = 128;
+
+/// The attributes that change nothing that a program can observe.
+const HINTS: &str = "align_value alloc_align alloc_size always_inline annotate artificial \
+    assume_aligned cold const convergent deprecated endian fallthrough flatten format hot \
+    internal_linkage leaf malloc may_alias minsize no_sanitize nodebug noduplicate noescape \
+    noinline nomerge nonnull noreturn nosvm nothrow optnone pure retain returns_nonnull section \
+    unused used visibility warn_unused_result";
 
 #[derive(Clone, Copy)]
 enum Attribute {
@@ -24,8 +31,11 @@ enum Attribute {
     Space(AddressSpace),
     SubGroupSize,
     Mode,
-    /// One that changes nothing that a program can observe.
+    GnuInline,
+    Weak,
     Hint,
+    /// One that it would be wrong to ignore.
+    Unsupported,
 }
 
 impl Attribute {
@@ -42,10 +52,10 @@ impl Attribute {
             "mode" => Attribute::Mode,
             "work_group_size_hint" => Attribute::LocalSizeHint,
             "vec_type_hint" => Attribute::VectorTypeHint,
-            "endian" | "nosvm" | "always_inline" | "noinline" | "const" | "pure" | "unused"
-            | "used" | "noreturn" | "convergent" | "noduplicate" | "nothrow" | "deprecated"
-            | "fallthrough" | "may_alias" | "nonnull" | "visibility" | "flatten" | "hot"
-            | "cold" | "warn_unused_result" => Attribute::Hint,
+            "gnu_inline" => Attribute::GnuInline,
+            "weak" => Attribute::Weak,
+            "alias" | "cleanup" | "enable_if" | "transparent_union" => Attribute::Unsupported,
+            other if HINTS.split_whitespace().any(|hint| hint == other) => Attribute::Hint,
             other => {
                 let keyword = other.strip_prefix("opencl_")?;
                 let mut spaces = AddressSpace::ALL.into_iter();
@@ -56,7 +66,10 @@ impl Attribute {
 }
 
 pub fn is_known_attribute(name: &str) -> bool {
-    Attribute::from_name(name).is_some()
+    !matches!(
+        Attribute::from_name(name),
+        None | Some(Attribute::Unsupported)
+    )
 }
 
 impl Parser<'_> {
@@ -123,6 +136,13 @@ impl Parser<'_> {
                 self.skip_arguments();
             }
             Some(Attribute::Mode) => attributes.bits = Some(self.parenthesised(Self::mode)?),
+            Some(Attribute::GnuInline) => attributes.gnu_inline = true,
+            Some(Attribute::Weak) => attributes.weak = true,
+            Some(Attribute::Unsupported) => {
+                let what = format!("the attribute `{spelling}`");
+                self.check.unsupported(name.span, &what);
+                return Err(Stop);
+            }
             Some(Attribute::Hint) => self.skip_arguments(),
             None => {
                 self.check
@@ -140,6 +160,7 @@ impl Parser<'_> {
             "HI" => 16,
             "SI" => 32,
             "DI" => 64,
+            "TI" => 128,
             _ => return self.unsupported("this mode"),
         };
         self.next();

@@ -4,10 +4,10 @@ use kiln_ir::Span;
 use smallvec::SmallVec;
 
 use super::{Parse, Parser};
-use crate::check::{Attributes, Declaration, StorageClass};
+use crate::check::{Attributes, Declaration, Name, StorageClass};
 use crate::names::Symbol;
 use crate::token::{Keyword, Punct, TokenKind};
-use crate::tree::{FunctionId, StmtId, VariableId};
+use crate::tree::{FunctionId, StmtId, Storage, VariableId};
 use crate::types::{Kind, Type};
 
 /// One step from the type of the specifiers toward the declared one.
@@ -26,7 +26,10 @@ impl Parser<'_> {
         if self.eat(Punct::Semicolon) || self.eat_keyword(Keyword::Extension) || self.pragma()? {
             return Ok(());
         }
-        self.refuse_assembly()?;
+        if self.at_assembly() {
+            self.assembly()?;
+            return self.expect_semicolon();
+        }
         self.declaration(&mut Vec::new())
     }
 
@@ -45,12 +48,14 @@ impl Parser<'_> {
                 return self.expected("a name");
             }
             match (parameters, shared.class == Some(StorageClass::Typedef)) {
-                (Some(_), true) => {
-                    return self.fail(declaration.name.span, "OpenCL C has no function types");
+                (Some(parameters), true) => {
+                    self.check.declare_function_type(declaration, parameters)
                 }
                 (Some(parameters), false) if self.at(Punct::LeftBrace) => {
                     return self.definition(declaration, parameters);
                 }
+                // No prototype can say what the built-in takes.
+                (Some(_), false) if self.is_printf(declaration.name) => {}
                 (Some(parameters), false) => {
                     _ = self.check.declare_function(declaration, parameters, false)
                 }
@@ -61,6 +66,10 @@ impl Parser<'_> {
                 return self.expect_semicolon();
             }
         }
+    }
+
+    fn is_printf(&self, name: Name) -> bool {
+        self.check.names.get(name.symbol) == "printf"
     }
 
     fn definition(&mut self, declaration: Declaration, parameters: Vec<VariableId>) -> Parse<()> {
@@ -128,7 +137,9 @@ impl Parser<'_> {
                 .leave_uninitialised(id, declaration.class, name.span);
             return Ok(());
         }
-        let (ty, parts) = self.initialiser(self.check.tree.variables[id].ty)?;
+        let variable = &self.check.tree.variables[id];
+        let is_static = matches!(variable.storage, Storage::External | Storage::Static(_));
+        let (ty, parts) = self.initialiser(variable.ty, is_static)?;
         let fill = self.check.initialise(id, ty, parts, name);
         statements.extend(fill.map(|kind| self.check.statement(kind, name.span, first_mark)));
         Ok(())
@@ -181,14 +192,16 @@ impl Parser<'_> {
     ) -> Parse<(Declaration, Option<Vec<VariableId>>)> {
         let mut derivations = Derivations::new();
         self.derivations(&mut declaration, &mut derivations)?;
-        self.refuse_assembly()?;
+        if self.at_assembly() {
+            return self.unsupported("a name for the assembler");
+        }
         self.attributes(&mut declaration.attributes)?;
         let span = declaration.name.span;
         let element = declaration.attributes.resized(declaration.ty);
         let mut ty = self
             .check
             .vector_type(element, declaration.attributes, span);
-        let mut parameters = None;
+        let mut parameters = self.check.take_parameters(&mut ty);
         for derivation in derivations.into_iter().rev() {
             match derivation {
                 _ if parameters.is_some() => {
@@ -233,7 +246,8 @@ impl Parser<'_> {
             if self.at(Punct::LeftBracket) {
                 derivations.push(self.nested(Self::array_suffix)?);
             } else if self.at(Punct::LeftParen) {
-                derivations.push(Derivation::Function(self.parenthesised(Self::parameters)?));
+                let parameters = self.parenthesised(|this| this.parameters(declaration.name))?;
+                derivations.push(Derivation::Function(parameters));
             } else {
                 return Ok(());
             }
@@ -263,7 +277,7 @@ impl Parser<'_> {
         Ok(Derivation::Array(length, self.since(start)))
     }
 
-    fn parameters(&mut self) -> Parse<Vec<VariableId>> {
+    fn parameters(&mut self, function: Name) -> Parse<Vec<VariableId>> {
         let mut parameters = Vec::new();
         if self.peek().kind == TokenKind::Keyword(Keyword::Void)
             && self.peek_at(1).is(Punct::RightParen)
@@ -274,6 +288,9 @@ impl Parser<'_> {
             return Ok(parameters);
         }
         loop {
+            if self.is_printf(function) && self.eat(Punct::Ellipsis) {
+                return Ok(parameters);
+            }
             if self.at(Punct::Ellipsis) {
                 return self.fail(self.peek().span, "OpenCL C has no variadic functions");
             }

@@ -46,7 +46,7 @@ impl Parser<'_> {
         while self.at(Punct::Question) {
             let at = self.next().span;
             let (test, then) = match self.at(Punct::Colon) {
-                true => self.check.test_and_value(last),
+                true => self.check.first_and_later(last),
                 false => (last, self.nested(Self::expression)?),
             };
             arms.push((test, then, at));
@@ -137,12 +137,12 @@ impl Parser<'_> {
         let has_list = self.at(Punct::LeftParen) && !self.peek_at(1).is(Punct::LeftBrace);
         let literal = if self.at(Punct::LeftBrace) {
             let first_mark = self.check.next_mark();
-            let (ty, parts) = self.initialiser(ty)?;
+            let (ty, parts) = self.initialiser(ty, false)?;
             self.check
                 .compound_literal(ty, parts, self.since(start), first_mark)
         } else if ty.is_vector() && has_list && !self.at_parenthesised_type() {
             match self.parenthesised(|this| this.arguments(Punct::RightParen))?[..] {
-                [only] => self.check.cast(only, ty, self.since(start)),
+                [only] => self.check.repeated_literal(ty, only, self.since(start)),
                 ref parts => self.check.vector_literal(ty, parts, self.since(start)),
             }
         } else {

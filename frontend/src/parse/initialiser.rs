@@ -1,22 +1,33 @@
 //! The syntax of initialisers: braces and designators.
 
+use kiln_ir::Span;
+use rustc_hash::FxHashMap;
+
 use super::{Parse, Parser, Stop};
 use crate::check::Cursor;
 use crate::token::{Punct, TokenKind};
 use crate::tree::{Initialiser, Part};
-use crate::types::{Kind, Type};
+use crate::types::{Kind, RecordId, Type};
 
 #[derive(Default)]
 struct Parts {
     list: Initialiser,
     /// Whether a designator has been seen, after which an element may be given twice.
     may_repeat: bool,
+    /// The member of each union that was given a value last, if not the first.
+    members: FxHashMap<(u64, RecordId), u64>,
+    /// The struct whose flexible member may have values: only a static variable can grow.
+    growing: Option<Kind>,
 }
 
 impl Parser<'_> {
     /// Gives the type too, which has a length now if it is an array that had none.
-    pub(super) fn initialiser(&mut self, ty: Type) -> Parse<(Type, Initialiser)> {
-        let (start, mut parts) = (self.peek().span, Parts::default());
+    pub(super) fn initialiser(&mut self, ty: Type, is_static: bool) -> Parse<(Type, Initialiser)> {
+        let start = self.peek().span;
+        let mut parts = Parts {
+            growing: is_static.then_some(ty.kind),
+            ..Parts::default()
+        };
         let length = if self.at(Punct::LeftBrace) {
             self.braces(&mut parts, ty, 0)?
         } else {
@@ -47,8 +58,27 @@ impl Parser<'_> {
                 .assignment()
                 .map(|value| this.check.add_part(&mut parts.list, ty, offset, value)),
         })?;
-        self.eat(Punct::Comma);
+        if self.eat(Punct::Comma) && !self.at(Punct::RightBrace) {
+            self.skip_excess()?;
+        }
         self.expect(Punct::RightBrace).map(|()| length)
+    }
+
+    /// As in clang, a value too many ends the list, even if designators follow.
+    fn skip_excess(&mut self) -> Parse<()> {
+        self.ignore_excess(self.peek().span);
+        while !self.at(Punct::RightBrace) && !self.at(Punct::Semicolon) && !self.is_finished() {
+            match self.at(Punct::LeftBrace) {
+                true => self.skip_braces()?,
+                false => _ = self.next(),
+            }
+        }
+        Ok(())
+    }
+
+    fn ignore_excess(&mut self, span: Span) {
+        let message = "this initialiser has no element to go to, and is ignored";
+        self.check.diagnostics.warning(span, message);
     }
 
     fn vector_elements(&mut self, parts: &mut Parts, ty: Type, offset: u64) -> Parse<()> {
@@ -58,7 +88,7 @@ impl Parser<'_> {
             self.check
                 .tree
                 .constant(value)
-                .is_some_and(|value| value.bits == 0)
+                .is_some_and(|value| value.bits() == 0)
         };
         let value = match values[..] {
             [only] if is_zero(only) => only,
@@ -75,6 +105,8 @@ impl Parser<'_> {
             if self.at(Punct::Dot) || self.at(Punct::LeftBracket) {
                 parts.may_repeat = true;
                 repeats = self.designation(&mut cursor)?;
+            } else if self.check.current(&cursor).is_none() {
+                return self.skip_excess().map(|()| cursor.reached);
             }
             let (first, element) = (parts.list.len(), self.check.current(&cursor));
             self.element(parts, &mut cursor)?;
@@ -96,14 +128,20 @@ impl Parser<'_> {
             Some(self.assignment()?)
         };
         while let Some((ty, offset)) = self.check.current(cursor) {
+            let size = self.check.tree.types.layout(ty).map(|layout| layout.size);
+            if size.is_none() && (value.is_some() || !self.peek_at(1).is(Punct::RightBrace)) {
+                self.require_room(parts, cursor, start)?;
+            }
             if value.is_some_and(|value| !self.check.initialises_whole(ty, value)) {
                 self.check.descend(cursor);
                 continue;
             }
-            if parts.may_repeat && (ty.is_aggregate() || value.is_none()) {
+            if parts.may_repeat {
+                self.forget_other_members(parts, cursor);
+                let cleared = size.filter(|_| ty.is_aggregate() || value.is_none());
                 parts
                     .list
-                    .push((offset, Part::Zeros(self.check.tree.types.size(ty))));
+                    .extend(cleared.map(|size| (offset, Part::Zeros(size))));
             }
             match value {
                 Some(value) => self.check.add_part(&mut parts.list, ty, offset, value),
@@ -111,11 +149,30 @@ impl Parser<'_> {
             };
             return Ok(());
         }
-        self.check.diagnostics.warning(
-            start,
-            "this initialiser has no element to go to, and is ignored",
-        );
+        self.ignore_excess(start);
         value.map_or_else(|| self.skip_braces(), |_| Ok(()))
+    }
+
+    /// Before a value goes into the flexible member at the cursor.
+    fn require_room(&mut self, parts: &mut Parts, cursor: &Cursor, span: Span) -> Parse<()> {
+        if parts.growing != Some(cursor.whole().kind) {
+            let message = "a member without a length can have values only in a `constant` or \
+                           `global` variable that is just its struct";
+            return self.fail(span, message);
+        }
+        // So that an element with empty braces leaves a part, and is counted.
+        parts.may_repeat = true;
+        Ok(())
+    }
+
+    /// A value for another member of a union replaces all that the union held.
+    fn forget_other_members(&mut self, parts: &mut Parts, cursor: &Cursor) {
+        for (union @ (offset, id), member) in self.check.unions_around(cursor) {
+            if parts.members.insert(union, member).unwrap_or(0) != member {
+                let size = self.check.tree.types.size(Kind::Record(id).into());
+                parts.list.push((offset, Part::Zeros(size)));
+            }
+        }
     }
 
     /// Gives the parts from `first` on to as many earlier elements too.
@@ -179,12 +236,12 @@ impl Parser<'_> {
             if repeats > 0 || !self.at(Punct::Dot) && !self.at(Punct::LeftBracket) {
                 return self.expect(Punct::Equal).map(|()| repeats);
             }
-            if !self.check.descend(cursor) {
-                return self.fail(
-                    self.peek().span,
-                    "an array without a length cannot be initialised here",
-                );
+            let part = self.check.current(cursor);
+            if part.is_none_or(|(ty, _)| self.check.tree.types.layout(ty).is_none()) {
+                let message = "a designator cannot name a part of a member without a length";
+                return self.fail(self.peek().span, message);
             }
+            self.check.descend(cursor);
         }
     }
 }

@@ -3,10 +3,12 @@
 //! A syntax error unwinds, as `Err(Stop)`, to the nearest statement or declaration, which skips
 //! to a safe token and goes on.
 
+mod assembly;
 mod attribute;
 mod declaration;
 mod expression;
 mod initialiser;
+mod pack;
 mod pragma;
 mod specifier;
 mod statement;
@@ -18,6 +20,7 @@ use kiln_ir::Span;
 use rustc_hash::FxHashSet;
 
 pub use self::attribute::is_known_attribute;
+use self::pack::Packing;
 pub use self::usage::unused_functions;
 use crate::check::{Checker, Name};
 use crate::limits;
@@ -36,9 +39,7 @@ struct Parser<'a> {
     position: usize,
     nesting: usize,
     check: Checker<'a>,
-    /// `#pragma pack`, and the values that it has pushed.
-    pack: Option<u64>,
-    saved_packs: Vec<Option<u64>>,
+    packing: Packing,
     /// What a pragma or an attribute asks of the loop that comes next.
     hints: LoopHints,
     /// The functions whose trees are not kept, and where those are built.
@@ -52,8 +53,7 @@ pub fn parse<'a>(tokens: &'a [Token], check: Checker<'a>, unused: FxHashSet<Symb
         position: 0,
         nesting: 0,
         check,
-        pack: None,
-        saved_packs: Vec::new(),
+        packing: Packing::default(),
         hints: LoopHints::default(),
         unused,
         scratch: Code::default(),
@@ -61,6 +61,7 @@ pub fn parse<'a>(tokens: &'a [Token], check: Checker<'a>, unused: FxHashSet<Symb
     while !parser.is_finished() {
         parser.recovering(Parser::external_declaration);
     }
+    parser.check.define_declared_builtins();
     parser.check.tree
 }
 
@@ -162,19 +163,6 @@ impl Parser<'_> {
     fn unsupported<T>(&mut self, what: &str) -> Parse<T> {
         self.check.unsupported(self.peek().span, what);
         Err(Stop)
-    }
-
-    /// A program may use plain `asm` as a name of its own.
-    fn refuse_assembly(&mut self) -> Parse<()> {
-        let token = self.peek();
-        let is_assembly = token.kind == TokenKind::Keyword(Keyword::Asm)
-            || token.kind == TokenKind::Identifier
-                && self.check.names.get(token.symbol) == "asm"
-                && self.check.lookup(token.symbol).is_none();
-        match is_assembly {
-            true => self.unsupported("inline assembly"),
-            false => Ok(()),
-        }
     }
 
     fn refuse_block(&mut self) -> Parse<()> {

@@ -20,7 +20,7 @@ impl Parser<'_> {
             }
             Pragma::Unroll => self.hints.unroll = Some(self.unroll_count()?),
             Pragma::ClangLoop => self.loop_options()?,
-            Pragma::Pack => self.parenthesised(Self::pack_arguments)?,
+            Pragma::Pack => self.pack(span),
             Pragma::Contract => self.contract_state(span),
         }
         while !self.is_finished() && self.next().kind != TokenKind::End {}
@@ -74,26 +74,6 @@ impl Parser<'_> {
             }
             Ok(count)
         })
-    }
-
-    fn pack_arguments(&mut self) -> Parse<()> {
-        let action = self
-            .optional_name()
-            .map(|name| self.check.names.get(name.symbol));
-        match action {
-            Some("push") => self.saved_packs.push(self.pack),
-            Some("pop") => self.pack = self.saved_packs.pop().flatten(),
-            Some(_) => {}
-            None => self.pack = None,
-        }
-        self.eat(Punct::Comma);
-        if self.peek().spelling(self.check.names) == "0" {
-            self.next();
-            self.pack = None;
-        } else if !self.at(Punct::RightParen) {
-            self.pack = Some(self.alignment()?);
-        }
-        Ok(())
     }
 
     fn contract_state(&mut self, span: Span) {

@@ -44,8 +44,9 @@ impl Words {
             Keyword::Double => self.set_whole(Scalar::Double),
             Keyword::Char => self.conflict |= self.bits.replace(8).is_some(),
             Keyword::Short => self.conflict |= self.bits.replace(16).is_some(),
-            // OpenCL reserves `long long`; kernels ported from C mean 64 bits by it.
-            Keyword::Long => self.conflict |= self.bits.replace(64).is_some_and(|bits| bits != 64),
+            Keyword::Long if self.bits == Some(64) => self.bits = Some(128),
+            Keyword::Long => self.conflict |= self.bits.replace(64).is_some(),
+            Keyword::Int128 => self.conflict |= self.bits.replace(128).is_some(),
             Keyword::Int => self.conflict |= std::mem::replace(&mut self.has_int, true),
             Keyword::Signed | Keyword::Unsigned => {
                 self.conflict |= self.signed.replace(keyword == Keyword::Signed).is_some();

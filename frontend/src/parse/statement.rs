@@ -141,7 +141,6 @@ impl Parser<'_> {
             TokenKind::Keyword(Keyword::If) => self.if_statement()?,
             TokenKind::Keyword(Keyword::Switch) => self.switch_statement()?,
             _ => {
-                self.refuse_assembly()?;
                 let kind = self.simple_statement()?;
                 self.expect_semicolon()?;
                 kind
@@ -160,6 +159,8 @@ impl Parser<'_> {
         } else if self.eat_keyword(Keyword::Goto) {
             let name = self.name()?;
             self.check.goto(name)
+        } else if self.at_assembly() {
+            StmtKind::Expression(self.assembly()?)
         } else if self.eat_keyword(Keyword::Return) {
             let value = self.value_before(Punct::Semicolon)?;
             StmtKind::Return(self.check.returned(value, span))

@@ -32,17 +32,17 @@ impl Parser<'_> {
             return Ok(ty);
         }
         if kind == TagKind::Enum {
-            let range = self.nested(Self::enumerators)?;
+            let enumerators = self.nested(Self::enumerators)?;
             self.attributes(&mut attributes)?;
             return Ok(self.check.complete_enum(
                 ty,
                 name,
-                range,
+                &enumerators,
                 attributes.packed,
                 base.map(|base| base.ty),
             ));
         }
-        let (mut members, pack) = (Members::default(), self.pack);
+        let (mut members, pack) = (Members::default(), self.packing.limit);
         while !self.at(Punct::RightBrace) && !self.is_finished() {
             self.recovering(|this| this.nested(|this| this.member_declaration(&mut members)));
         }
@@ -81,9 +81,9 @@ impl Parser<'_> {
         }
     }
 
-    /// Reads through the closing brace, and gives the range of the values and zero.
-    fn enumerators(&mut self) -> Parse<(i128, i128)> {
-        let (mut value, mut range) = (0, (0, 0));
+    /// Reads through the closing brace.
+    fn enumerators(&mut self) -> Parse<Vec<(Name, i128)>> {
+        let (mut value, mut all) = (0, Vec::new());
         loop {
             let name = self.name()?;
             self.attributes(&mut Attributes::default())?;
@@ -91,10 +91,10 @@ impl Parser<'_> {
                 value = self.constant_expression("an enumerator")?;
             }
             self.check.enumerator(name, value);
-            range = (value.min(range.0), value.max(range.1));
-            value += 1;
+            all.push((name, value));
+            value = value.wrapping_add(1);
             if !self.eat(Punct::Comma) || self.at(Punct::RightBrace) {
-                return self.expect(Punct::RightBrace).map(|()| range);
+                return self.expect(Punct::RightBrace).map(|()| all);
             }
         }
     }

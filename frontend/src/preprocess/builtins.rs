@@ -16,14 +16,6 @@ pub fn builtin_macro(name: &str) -> Option<String> {
         "bswap" => format!("(x) {bytes_reversed}"),
         "rotateleft" => format!("(x, n) rotate(({ty})(x), ({ty})(n))"),
         "rotateright" => format!("(x, n) rotate(({ty})(x), ({ty})-({ty})(n))"),
-        "bitreverse" => {
-            let swap = |bits, mask| {
-                let mask = format!("({ty})0x{}", String::from(mask).repeat(8));
-                format!("__x = (__x & {mask}) << {bits} | (__x >> {bits} & {mask});")
-            };
-            let swaps = [swap(4, "0f"), swap(2, "33"), swap(1, "55")].concat();
-            format!("(x) ({{ {ty} __x = {bytes_reversed}; {swaps} __x; }})")
-        }
         _ => return None,
     })
 }
@@ -40,12 +32,7 @@ fn without_width(name: &str) -> Option<String> {
         return exists.then(|| format!(" {function}"));
     }
     let definition = match name {
-        "abs" => "(x) ((int)abs((int)(x)))",
-        "labs" | "llabs" => "(x) ((long)abs((long)(x)))",
-        "ffs" => "(x) ({ uint __x = (x); __x ? (int)ctz(__x) + 1 : 0; })",
-        "ffsl" | "ffsll" => "(x) ({ ulong __x = (x); __x ? (int)ctz(__x) + 1 : 0; })",
-        "parity" => "(x) (__builtin_popcount(x) & 1)",
-        "parityl" | "parityll" => "(x) (__builtin_popcountl(x) & 1)",
+        "bzero" => "(p, n) ((void)__builtin_memset(p, 0, n))",
         "isnan" | "isinf" | "isfinite" | "isnormal" | "signbit" => return Some(format!(" {name}")),
         "choose_expr" => {
             "(test, a, b) _Generic((char (*)[1 + !(test)])0, char (*)[1]: a, default: b)"
@@ -61,7 +48,7 @@ fn without_width(name: &str) -> Option<String> {
     Some(definition.into())
 }
 
-/// `add_overflow`, `umull_overflow` and the like. The exact result is computed in two words.
+/// `add_overflow`, `umull_overflow` and the like.
 fn checked(operation: &str) -> Option<String> {
     let mut stems = [("add", "+"), ("sub", "-"), ("mul", "*")].into_iter();
     let (stem, operator) = stems.find(|(stem, _)| operation.contains(stem))?;
@@ -69,19 +56,28 @@ fn checked(operation: &str) -> Option<String> {
         ("", "") => "",
         ("s", "") => "(int)",
         ("u", "") => "(uint)",
-        ("s", "l" | "ll") => "(long)",
-        ("u", "l" | "ll") => "(ulong)",
+        ("s", "l") => "(long)",
+        ("u", "l") => "(ulong)",
+        ("s", "ll") => "(__int128_t)",
+        ("u", "ll") => "(__uint128_t)",
         _ => return None,
     };
+    // The exact result is `__low + __high * 2^128`, unless `__high` is neither 0 nor -1.
     let high = match stem {
-        "add" => "__ah + __bh + (__low < (ulong)__a)",
-        "sub" => "__ah - __bh - ((ulong)__a < (ulong)__b)",
-        _ => "mul_hi((ulong)__a, (ulong)__b) + __ah * __b + __bh * __a",
+        "add" => "int __high = (__low < __x) - (__a < 0) - (__b < 0);",
+        "sub" => "int __high = (__b < 0) - (__a < 0) - (__x < __y);",
+        _ => {
+            "if (__a < 0) __x = -__x; if (__b < 0) __y = -__y; \
+             __uint128_t __cross = (__x >> 64) * (ulong)__y + (__y >> 64) * (ulong)__x \
+                 + ((__uint128_t)(ulong)__x * (ulong)__y >> 64); \
+             int __high = (!!(__x >> 64) & !!(__y >> 64)) | !!(__cross >> 64) \
+                 ? 1 : -(((__a < 0) != (__b < 0)) & (__low != 0));"
+        }
     };
     Some(format!(
-        "(a, b, p) ({{ __auto_type __a = {cast}(a); __auto_type __b = {cast}(b); __auto_type __p = (p); \
-         ulong __ah = -(__a < 0), __bh = -(__b < 0), __low = (ulong)__a {operator} (ulong)__b; \
-         __auto_type __r = *__p = __low; \
-         (bool)((ulong)__r != __low || (ulong)-(__r < 0) != {high}); }})"
+        "(a, b, p) ({{ __auto_type __a = {cast}(a); __auto_type __b = {cast}(b); \
+         __auto_type __p = (p); __uint128_t __x = __a, __y = __b, __low = __x {operator} __y; \
+         {high} __auto_type __r = *__p = __low; \
+         (bool)(((__uint128_t)__r != __low) | (-(__r < 0) != __high)); }})"
     ))
 }

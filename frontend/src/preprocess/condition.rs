@@ -1,4 +1,4 @@
-//! The expression of an `#if`, computed in 64 bits.
+//! The expression of an `#if`, computed in the 128 bits of `long long`.
 
 use kiln_ir::Span;
 
@@ -12,7 +12,7 @@ use crate::token::{Keyword, Punct, Token, TokenKind};
 use crate::types::Scalar;
 
 fn truth(value: bool) -> Constant {
-    Constant::from_bits(Scalar::Long, value.into())
+    Constant::from_bits(Scalar::LongLong, value.into())
 }
 
 /// Both values in the type that they share.
@@ -20,7 +20,7 @@ fn unify(a: Constant, b: Constant) -> (Constant, Constant) {
     let scalar = if a.scalar == b.scalar {
         a.scalar
     } else {
-        Scalar::ULong
+        Scalar::ULongLong
     };
     (a.convert(scalar), b.convert(scalar))
 }
@@ -136,19 +136,13 @@ impl Preprocessor<'_> {
             }
             TokenKind::Number => match literal::number(spelling) {
                 Ok(Number::Integer(integer)) => {
-                    let unsigned = integer.is_unsigned_at_64_bits();
-                    let scalar = if unsigned {
-                        Scalar::ULong
-                    } else {
-                        Scalar::Long
-                    };
-                    Some(Constant::from_bits(scalar, integer.value))
+                    Some(Constant::from_bits(integer.widest_scalar(), integer.value))
                 }
                 Ok(Number::Float { .. }) => self.fault(token, "`#if` takes only integers".into()),
                 Err(message) => self.fault(token, message),
             },
             TokenKind::Character => match literal::character(spelling) {
-                Ok(value) => Some(Constant::from_bits(Scalar::Long, value as u64)),
+                Ok(value) => Some(Constant::from_bits(Scalar::LongLong, value as u128)),
                 Err(message) => self.fault(token, message),
             },
             TokenKind::Identifier if spelling == "defined" => self.defined().map(truth),
@@ -208,7 +202,7 @@ impl Preprocessor<'_> {
             }
             Binding::HasInclude => {
                 let header = self.header_name(&argument, name.span)?;
-                self.find_header(&header).is_some()
+                self.has_header(&header)
             }
             _ => false,
         })

@@ -181,7 +181,26 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    pub(super) fn find_header(&self, header: &HeaderName) -> Option<PathBuf> {
+    /// `__has_include`. A file that is found joins the sources, so that a program's binary has it.
+    pub(super) fn has_header(&mut self, header: &HeaderName) -> bool {
+        let path = self.find_header(header);
+        let counts =
+            |path: &PathBuf| !self.options.has_settled_headers || self.embedded(path).is_some();
+        let Some(path) = path.filter(counts) else {
+            return false;
+        };
+        let text = self
+            .load_header(&path)
+            .map(|header| header.file.text.clone());
+        let name = path.display().to_string();
+        // It may have been read under another name, or be unreadable.
+        if self.sources.files().all(|file| file.name != name) {
+            self.sources.add(name, text.unwrap_or_default());
+        }
+        true
+    }
+
+    fn find_header(&self, header: &HeaderName) -> Option<PathBuf> {
         let beside = Path::new(&self.file.lexer.file.name)
             .parent()
             .filter(|_| header.quoted);

@@ -27,8 +27,12 @@ impl Preprocessor<'_> {
                 text = unquote(token.spelling(self.names));
             }
         }
-        let line = Lexer::tokenize(text, operator.span, self.names);
-        self.pragma(&line, operator.span);
+        self.pragma_text(text, operator.span);
+    }
+
+    fn pragma_text(&mut self, text: String, span: Span) {
+        let line = Lexer::tokenize(text, span, self.names);
+        self.pragma(&line, span);
     }
 
     pub(super) fn pragma(&mut self, line: &[Token], span: Span) {
@@ -54,7 +58,7 @@ impl Preprocessor<'_> {
             ] => {
                 if state == "enable" && name != "all" && !self.options.accepts(name) {
                     let message = format!("the extension `{name}` is not supported");
-                    self.diagnostics.warning(line[2].span, message);
+                    self.diagnostics.remark(line[2].span, message);
                 }
                 return;
             }
@@ -65,12 +69,31 @@ impl Preprocessor<'_> {
                 let name = self.names.intern(&name);
                 return self.save_or_restore_macro(name, push);
             }
-            [] | ["clang" | "GCC", "diagnostic", ..] => return,
-            _ => {
-                return self
-                    .diagnostics
-                    .warning(span.to(line[0].span), "unknown pragma ignored");
+            ["clang", "fp", "contract", "(", state, ")"] => {
+                let state = if state == "off" { "OFF" } else { "ON" };
+                return self.pragma_text(format!("OPENCL FP_CONTRACT {state}"), span);
             }
+            ["options", "align", "=", kind] | ["align", "=", kind] => {
+                let request = match kind {
+                    "packed" => "push, 1",
+                    "reset" => "pop",
+                    _ => "push, 0",
+                };
+                return self.pragma_text(format!("pack({request})"), span);
+            }
+            // Kiln's warnings have no names by which to tell which one is meant.
+            ["clang" | "GCC", "diagnostic", "ignored" | "warning", ..]
+            | ["clang" | "GCC", "system_header"] => return self.diagnostics.allow_warnings(),
+            ["GCC", "error", ..] => {
+                let message = format!("#pragma {}", words.join(" "));
+                return self.diagnostics.error(span, message);
+            }
+            ["message", ..] | ["GCC", "warning", ..] => {
+                let message = format!("#pragma {}", words.join(" "));
+                return self.diagnostics.remark(span, message);
+            }
+            // It is for another compiler, and C says to ignore it.
+            _ => return,
         };
         let name = self.names.intern(&words[..length].join(" "));
         let arguments = self.expand_line(&line[length..], span);

@@ -193,6 +193,10 @@ impl Type {
         self.scalar().is_some_and(|scalar| !scalar.is_float())
     }
 
+    pub fn is_wide(self) -> bool {
+        self.scalar().is_some_and(Scalar::is_wide)
+    }
+
     pub fn has_floats(self) -> bool {
         self.element().is_some_and(Scalar::is_float)
     }

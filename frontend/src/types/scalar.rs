@@ -14,6 +14,9 @@ pub enum Scalar {
     UInt,
     Long,
     ULong,
+    /// OpenCL only reserves `long long`. clang gives it 128 bits.
+    LongLong,
+    ULongLong,
     /// To C, this and `Size` are other names of a type above. They are kept apart to become `index`.
     PtrDiff,
     Size,
@@ -23,7 +26,7 @@ pub enum Scalar {
 }
 
 impl Scalar {
-    const ALL: [Scalar; 14] = {
+    const IN_TABLE: [Scalar; 14] = {
         use Scalar::*;
         [
             Bool, Char, UChar, Short, UShort, Int, UInt, Long, ULong, PtrDiff, Size, Half, Float,
@@ -31,21 +34,27 @@ impl Scalar {
         ]
     };
 
-    /// The same type, as the table of built-ins names it.
+    /// The same type, as the table of built-ins names it. That has nothing wider than `long`.
     pub fn base(self) -> Base {
         use Base::*;
         [
-            Bool, Char, UChar, Short, UShort, Int, UInt, Long, ULong, PtrDiff, Size, Half, Float,
-            Double,
+            Bool, Char, UChar, Short, UShort, Int, UInt, Long, ULong, Long, ULong, PtrDiff, Size,
+            Half, Float, Double,
         ][self as usize]
     }
 
     pub fn from_base(base: Base) -> Option<Scalar> {
-        Scalar::ALL.into_iter().find(|scalar| scalar.base() == base)
+        Scalar::IN_TABLE
+            .into_iter()
+            .find(|scalar| scalar.base() == base)
     }
 
     pub fn name(self) -> &'static str {
-        self.base().name()
+        match self {
+            Scalar::LongLong => "long long",
+            Scalar::ULongLong => "unsigned long long",
+            _ => self.base().name(),
+        }
     }
 
     pub fn is_float(self) -> bool {
@@ -54,7 +63,12 @@ impl Scalar {
 
     pub fn is_signed(self) -> bool {
         use Scalar::*;
-        matches!(self, Char | Short | Int | Long | PtrDiff)
+        matches!(self, Char | Short | Int | Long | LongLong | PtrDiff)
+    }
+
+    /// Whether it has 128 bits, so that no vector and no built-in has it.
+    pub fn is_wide(self) -> bool {
+        matches!(self, Scalar::LongLong | Scalar::ULongLong)
     }
 
     pub fn is_index(self) -> bool {
@@ -69,6 +83,7 @@ impl Scalar {
             Short | UShort | Half => 16,
             Int | UInt | Float => 32,
             Long | ULong | Double | PtrDiff | Size => 64,
+            LongLong | ULongLong => 128,
         }
     }
 
@@ -78,7 +93,8 @@ impl Scalar {
             8 => (Char, UChar),
             16 => (Short, UShort),
             32 => (Int, UInt),
-            _ => (Long, ULong),
+            64 => (Long, ULong),
+            _ => (LongLong, ULongLong),
         };
         if signed { with_sign } else { without }
     }

@@ -25,6 +25,8 @@ impl Kind {
             (_, lanes @ ("2" | "3" | "4" | "8" | "16")) => {
                 Kind::Vector(element()?, lanes.parse().ok()?)
             }
+            ("__int128_t", "") => Kind::Scalar(Scalar::LongLong),
+            ("__uint128_t", "") => Kind::Scalar(Scalar::ULongLong),
             ("event_t", "") => Kind::Handle(Handle::Event),
             ("sampler_t", "") => Kind::Handle(Handle::Sampler),
             _ => Kind::Handle(Handle::Image(ImageKind::from_name(name)?, Access::ReadOnly)),

@@ -54,3 +54,14 @@ void sparse(void) {
 // OPTIONS: -cl-std=CL2.0
 extern constant int moved[];
 global int moved[2] = { 1, 2 }; // expected-error {{`moved` is declared again with another type}}
+// -----
+typedef struct { int count; int values[]; } List;
+constant List lists[] = {{1, {2}}}; // expected-error {{a member without a length can have values only in}}
+constant List part = {.values[1] = 2}; // expected-error {{cannot name a part of a member without a length}}
+void own(void) { List list = {1, {2}}; } // expected-error {{a member without a length can have values only in}}
+typedef int Unary(int);
+Unary *pointer; // expected-error {{no function pointers}}
+typedef long long Pair __attribute__((ext_vector_type(2))); // expected-error {{no vector of 2 `long long`}}
+int unmarked(int);
+int unmarked(float); // expected-error {{declared again with other types}}
+#pragma pack(push, 3) // expected-warning {{this pragma is ignored}}

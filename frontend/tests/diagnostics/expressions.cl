@@ -67,5 +67,15 @@ int caller(void) { return absent() + elsewhere; } // expected-error {{`absent` i
 void bytes(global int *to, global int *from, constant int *table) {
     __builtin_memcpy(table, from, 4); // expected-error {{cannot write to `constant` memory}}
     __builtin_memcpy(to, 1, 4); // expected-error {{`int` is not a pointer}}
-    __builtin_memset(to, from, 4); // expected-error {{cannot convert `global int *` to `int`}}
+    __builtin_memset(to, from, 4); // expected-error {{cannot convert `global int *` to `uchar`}}
+}
+// -----
+void f(global float *p, constant int *c, long long wide, int x) {
+    __sync_fetch_and_or(p, 1); // expected-error {{this atomic function cannot take}}
+    __sync_fetch_and_add(p); // expected-error {{takes 2 arguments, not 1}}
+    __builtin_memmove(c, p, x); // expected-error {{cannot write to `constant` memory}}
+    __builtin_memset(x, 0, x); // expected-error {{`int` is not a pointer}}
+    __builtin_clz(p); // expected-error {{this built-in cannot take}}
+    convert_float(wide); // expected-error {{no form of `convert_float` takes (`long long`)}}
+    __asm__("" : "=r"(x) : "1"(x)); // expected-error {{the constraint `1` names no output}}
 }

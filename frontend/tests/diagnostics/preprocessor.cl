@@ -13,7 +13,7 @@
 #define CAT(a, b) a ## b
 CAT(1) // expected-error {{the macro `CAT` takes 2 arguments, not 1}}
 CAT(;, ;) // expected-error {{`##` makes `;;`}}
-#pragma mystery // expected-warning {{unknown pragma}}
+#pragma mystery
 #pragma OPENCL EXTENSION cl_none : enable // expected-warning {{`cl_none` is not supported}}
 #endif // expected-error {{has no `#if`}}
 #if 1 / 0 // expected-error {{division by zero}}
@@ -33,13 +33,21 @@ nothing more is said
 constant int a = 1; // expected-error {{non-breaking space}}
 constant int b = “2; // expected-error {{curly quote}}
 constant int c = 09; // expected-error {{`09` is not a valid number}}
-constant int d = 99999999999999999999; // expected-error {{does not fit in 64 bits}}
+constant int d = 999999999999999999999999999999999999999; // expected-error {{does not fit in 128 bits}}
 constant int e = ''; // expected-error {{cannot be empty}}
 constant char f[] = "\x100"; // expected-error {{invalid escape}}
 constant float g = 1e99f; // expected-warning {{too large for `float`}}
 // -----
 // OPTIONS: -Werror
-#pragma mystery // expected-error {{unknown pragma}}
+#warning now // expected-error {{#warning now}}
 // -----
 // OPTIONS: -w
-#pragma mystery
+#warning never
+// -----
+// OPTIONS: -Werror
+#pragma omp parallel for
+#pragma message("hello") // expected-warning {{hello}}
+#pragma clang diagnostic ignored "-Wliteral-range"
+constant float large = 1e99f; // expected-warning {{too large}}
+// -----
+#pragma GCC error "stop" // expected-error {{stop}}
