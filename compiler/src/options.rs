@@ -11,16 +11,24 @@ use kiln_llvm_client::GpuJob;
 
 use crate::{Schedule, SpirvVersion};
 
-const VERSIONS: [(&str, LanguageVersion); 5] = [
+const VERSIONS: [(&str, LanguageVersion); 6] = [
     ("CL1.0", LanguageVersion::Cl10),
     ("CL1.1", LanguageVersion::Cl11),
     ("CL1.2", LanguageVersion::Cl12),
     ("CL2.0", LanguageVersion::Cl20),
     ("CL3.0", LanguageVersion::Cl30),
+    // A source for 3.1 builds if it uses only what 3.0 has, and its macros tell it so.
+    ("CL3.1", LanguageVersion::Cl30),
 ];
 
 /// Options that allow what Kiln does not do, or ask for what it does anyway. A driver gets them.
-const WITHOUT_EFFECT: [&str; 3] = ["-cl-no-subgroup-ifp", "-cl-strict-aliasing", "-g"];
+const WITHOUT_EFFECT: [&str; 5] = [
+    "-Wall",
+    "-Wextra",
+    "-cl-no-subgroup-ifp",
+    "-cl-strict-aliasing",
+    "-g",
+];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
@@ -28,11 +36,15 @@ pub struct Options {
     opt_disable: bool,
     kernel_arg_info: bool,
     exact_division: bool,
+    spares_warnings: bool,
     pub(crate) flushes_denormals: bool,
     /// The version that SPIR-V must have. No build option spells it.
     pub spirv_version: Option<SpirvVersion>,
     /// What replaces the default schedule. No build option spells it.
     pub schedule: Option<Schedule>,
+    /// The string that a program gave `clBuildProgram`, of which these are the words. Drivers
+    /// differ in how they split it, so a driver's compiler gets it as it is.
+    pub line: Option<String>,
     /// One word for each option.
     args: Vec<String>,
     /// Why Kiln cannot compile under these options, though a driver may.
@@ -105,6 +117,12 @@ impl Options {
         self.frontend.headers.extend(headers);
     }
 
+    /// Makes `__has_include` find only embedded headers, so that a source which was compiled once
+    /// means the same again, whatever is on the disk now.
+    pub fn settle_headers(&mut self) {
+        self.frontend.has_settled_headers = true;
+    }
+
     fn apply(&mut self, word: &str) -> Result<(), OptionError> {
         let frontend = &mut self.frontend;
         match word.split_at_checked(2).unwrap_or_default() {
@@ -135,6 +153,8 @@ impl Options {
             "-cl-denorms-are-zero" => self.flushes_denormals = true,
             "-cl-opt-disable" => self.opt_disable = true,
             "-cl-kernel-arg-info" => self.kernel_arg_info = true,
+            // Kiln's warnings have no names by which to tell which one is meant.
+            _ if word.starts_with("-Wno-") => self.spares_warnings = true,
             _ if WITHOUT_EFFECT.contains(&word) => {}
             _ => match word.strip_prefix("-cl-std=") {
                 Some(name) => frontend.version = version(name)?,
@@ -154,6 +174,7 @@ impl Options {
             macros.push(MacroOption::Define(define.clone()));
             args.retain(|arg| !arg.strip_prefix("-D").is_some_and(is_same));
             args.push(format!("-D{define}"));
+            options.line = None;
         }
         options
     }
@@ -215,6 +236,10 @@ impl Options {
     pub(crate) fn for_frontend(&self, address_bits: AddressBits) -> kiln_frontend::Options {
         kiln_frontend::Options {
             address_bits,
+            warnings: match self.frontend.warnings {
+                Warnings::AsErrors if self.spares_warnings => Warnings::Report,
+                warnings => warnings,
+            },
             ..self.frontend.clone()
         }
     }
@@ -301,6 +326,15 @@ mod tests {
         for line in ["-w -Werror", "-Werror -w"] {
             assert_eq!(parse(line).unwrap().frontend.warnings, Warnings::Ignore);
         }
+    }
+
+    #[test]
+    fn a_warning_that_is_turned_off_is_no_error() {
+        let options = parse("-Wall -Wno-unused -Werror").unwrap();
+        assert_eq!(
+            options.for_frontend(AddressBits::Bits64).warnings,
+            Warnings::Report
+        );
     }
 
     #[test]

@@ -45,10 +45,17 @@ impl DriverProgram {
         // The other options were for the source, and are spent.
         // A later version of the language also allows non-uniform work-groups.
         options.retain(|option| option.starts_with("-cl-") && !option.starts_with("-cl-std=CL1"));
+        // The module has nothing of 3.1, which few drivers know.
+        for version in options
+            .iter_mut()
+            .filter(|option| *option == "-cl-std=CL3.1")
+        {
+            *version = "-cl-std=CL3.0".into();
+        }
         let what = "Kiln's SPIR-V";
         let program = ClProgram::create_from_il(context.raw(), spirv);
         let program = program.map_err(|error| not_accepted(what, error))?;
-        DriverProgram::build(context, program, what, &options)
+        DriverProgram::build(context, program, what, &option_line(&options)?)
     }
 
     /// The build options are spent, as the PTX says how each instruction rounds.
@@ -59,17 +66,17 @@ impl DriverProgram {
         // SAFETY: the device is the context's, and there is one binary for it.
         let program = unsafe { ClProgram::create_from_binary(context.raw(), &[device], &[&ptx]) };
         let program = program.map_err(|error| not_accepted(what, error))?;
-        DriverProgram::build(context, program, what, &[])
+        DriverProgram::build(context, program, what, "")
     }
 
     pub fn build(
         context: &Context,
         mut program: ClProgram,
         what: &'static str,
-        options: &[String],
+        line: &str,
     ) -> Result<DriverProgram> {
         let device = context.device().raw().id();
-        match program.build(&[device], &option_line(options)?) {
+        match program.build(&[device], line) {
             Ok(()) => Ok(DriverProgram(ManuallyDrop::new(program).get())),
             Err(error) => Err(refusal(context, &program, what, error)),
         }
@@ -150,16 +157,25 @@ fn not_accepted(what: &'static str, error: ClError) -> Error {
     }
 }
 
-/// Drivers take their options as one string, in which a value with spaces needs quotes.
+/// Drivers take their options as one string, in which a value with spaces needs quotes. pocl takes
+/// those only around the value, and keeps a backslash that Intel's runtime would drop.
 fn quote(option: &str) -> String {
-    if !option.contains(' ') {
-        option.to_owned()
-    } else if let Some(folder) = option.strip_prefix("-I") {
+    let mut escaped = String::new();
+    for (at, character) in option.char_indices() {
+        let ends_or_escapes = |rest: &str| rest.is_empty() || rest.starts_with(['"', ' ', '\\']);
+        if character == '"' || character == '\\' && ends_or_escapes(&option[at + 1..]) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    if !escaped.contains(char::is_whitespace) {
+        escaped
+    } else if let Some(folder) = escaped.strip_prefix("-I") {
         format!("-I \"{folder}\"")
-    } else if let Some((name, value)) = option.split_once('=') {
-        format!("{name}=\"{value}\"")
+    } else if let Some(definition) = escaped.strip_prefix("-D") {
+        format!("-D \"{definition}\"")
     } else {
-        format!("\"{option}\"")
+        format!("\"{escaped}\"")
     }
 }
 

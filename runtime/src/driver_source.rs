@@ -26,7 +26,7 @@ impl DriverProgram {
             && unit.options.headers_by_include_name().is_empty()
         {
             let program = create(context, &unit.text)?;
-            return DriverProgram::build(context, program, WHAT, &options_of(unit, options));
+            return DriverProgram::build(context, program, WHAT, &line_for(unit, options)?);
         }
         let objects = units.iter().map(|unit| compile(context, unit, options));
         let objects = objects.collect::<Result<Vec<_>>>()?;
@@ -60,10 +60,7 @@ pub fn compile(context: &Context, unit: &Unit, options: &[&str]) -> Result<ClPro
     }
     let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
     let handles: Vec<_> = headers.iter().map(ClProgram::get).collect();
-    let (device, line) = (
-        context.device().raw().id(),
-        option_line(&options_of(unit, options))?,
-    );
+    let (device, line) = (context.device().raw().id(), line_for(unit, options)?);
     let (program, line) = (
         create(context, &unit.text)?,
         CString::new(line).unwrap_or_default(),
@@ -89,14 +86,17 @@ fn create(context: &Context, text: &str) -> Result<ClProgram> {
     ClProgram::create_from_source(context.raw(), text).during("create a program")
 }
 
-fn options_of(unit: &Unit, more: &[&str]) -> Vec<String> {
-    let mut options = unit.options.to_args();
+/// `more` comes first, where no stray quote in the program's own string can take it in.
+fn line_for(unit: &Unit, more: &[&str]) -> Result<String> {
+    let mut options: Vec<String> = more.iter().map(|&option| option.into()).collect();
     // The driver sees no file, so it cannot look beside it for `#include "…"`.
     let folder = Path::new(&unit.name).parent().and_then(Path::to_str);
     if let Some(folder) = folder.filter(|_| unit.text.contains("include")) {
         let folder = if folder.is_empty() { "." } else { folder };
-        options.insert(0, format!("-I{folder}"));
+        options.push(format!("-I{folder}"));
     }
-    options.extend(more.iter().map(|&option| option.into()));
-    options
+    match &unit.options.line {
+        Some(line) => Ok(format!("{} {line}", option_line(&options)?)),
+        None => option_line(&[options, unit.options.to_args()].concat()),
+    }
 }

@@ -31,14 +31,34 @@ pub enum Binary {
 pub struct Unit {
     pub source: String,
     pub options: Vec<String>,
+    /// The string that `options` are the words of.
+    #[serde(default)]
+    line: Option<String>,
     /// The name and text of each file that is not sought on disk.
-    pub headers: Vec<(String, String)>,
+    headers: Vec<(String, String)>,
+    /// Whether it has been compiled, so that `headers` has all that `__has_include` found.
+    #[serde(default)]
+    is_settled: bool,
 }
 
 impl Unit {
+    pub fn new(source: String, line: Option<&str>, headers: Vec<(String, String)>) -> Unit {
+        Unit {
+            source,
+            options: super::options::words(line.unwrap_or_default()),
+            line: line.map(String::from),
+            headers,
+            is_settled: false,
+        }
+    }
+
     pub fn for_compiler(&self) -> kiln_compiler::Unit {
         let mut options = Options::parse_for_driver(&self.options);
         options.embed_headers(self.headers.iter().cloned());
+        if self.is_settled {
+            options.settle_headers();
+        }
+        options.line = self.line.clone();
         options.schedule = crate::tuning::plain_schedule();
         kiln_compiler::Unit {
             name: SOURCE_NAME.into(),
@@ -49,6 +69,7 @@ impl Unit {
 
     /// Adds the files that were read from disk.
     pub fn embed(&mut self, files: Vec<(String, String)>) {
+        self.is_settled = true;
         let known = self.headers.len();
         for file in files {
             if !self.headers[..known]

@@ -40,7 +40,7 @@ impl Program {
         let (words, failure) = parse(line, CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS);
         let inputs = slots.iter().map(|slot| match &self.origin {
             Origin::Binary => lock(&slot.state).binary.clone().ok_or(CL_INVALID_BINARY),
-            _ => self.as_input(&words, Vec::new()).map(Arc::new),
+            _ => self.as_input(line, Vec::new()).map(Arc::new),
         });
         let mut inputs = inputs.collect::<Status<Vec<_>>>()?.into_iter();
         let has_built = self.run_step(&slots, line, |target| {
@@ -62,12 +62,12 @@ impl Program {
         headers: Vec<(String, String)>,
     ) -> Status {
         let slots = self.slots_to_change(devices)?;
-        let (words, failure) = parse(
+        let (_, failure) = parse(
             line,
             CL_COMPILE_PROGRAM_FAILURE,
             CL_INVALID_COMPILER_OPTIONS,
         );
-        let input = self.as_input(&words, headers)?;
+        let input = self.as_input(line, headers)?;
         let has_compiled = self.run_step(&slots, line, |target| target.object(input.clone()));
         require(has_compiled, failure)
     }
@@ -120,13 +120,13 @@ impl Program {
         }
     }
 
-    fn as_input(&self, words: &[String], headers: Vec<(String, String)>) -> Status<Binary> {
+    fn as_input(&self, line: Option<&str>, headers: Vec<(String, String)>) -> Status<Binary> {
         match &self.origin {
-            Origin::Source(source) => Ok(Binary::Object(Unit {
-                source: decode_source(source.clone()),
-                options: words.to_vec(),
+            Origin::Source(source) => Ok(Binary::Object(Unit::new(
+                decode_source(source.clone()),
+                line,
                 headers,
-            })),
+            ))),
             Origin::Spirv(module) => Ok(Binary::Spirv {
                 module: module.clone(),
                 stage: CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,

@@ -75,7 +75,7 @@ SCENARIO(building) {
     EQUAL(status, CL_BUILD_SUCCESS);
     SAME_TEXT(LOG(program), "");
     EQUAL(result_of(program), 3);
-    OK(clBuildProgram(program, 0, NULL, "-DN=sizeof(\"four\")+'a'", NULL, NULL));
+    OK(clBuildProgram(program, 0, NULL, "-DN=sizeof(\\\"four\\\")+'a'", NULL, NULL));
     EQUAL(result_of(program), 5 + 'a');
 
     EQUAL(clBuildProgram(program, 0, NULL, "-DN -nonsense", NULL, NULL), CL_INVALID_BUILD_OPTIONS);
