@@ -9,6 +9,9 @@ use crate::helper::Helper;
 use crate::locate::find_helper;
 use crate::{Output, relay};
 
+/// If this many fresh helpers die of a request too, it is what kills them.
+const MOST_RETRIES: usize = 3;
+
 /// Its helpers end when it is dropped. The default one looks for the program by itself.
 #[derive(Default)]
 pub struct Client {
@@ -54,17 +57,27 @@ impl Client {
         {
             return response.map_err(Report::message);
         }
-        let outcome = self
-            .take_place()
-            .map_or_else(|| self.start_helper(), Ok)
-            .and_then(|mut helper| {
-                let response = helper.request(text, output).map_err(Report::message)?;
-                self.pool().idle.push(helper);
-                response.map_err(Report::message)
-            });
+        let outcome = self.ask(self.take_place(), text, output);
         self.pool().busy -= 1;
         self.place_freed.notify_one();
         outcome
+    }
+
+    /// Callers take an error for the module's fault and keep it, so a helper that is killed is
+    /// replaced here.
+    fn ask(&self, mut idle: Option<Helper>, text: &str, output: Output) -> Result<Vec<u8>, Report> {
+        let mut retries = 0;
+        loop {
+            let mut helper = idle.take().map_or_else(|| self.start_helper(), Ok)?;
+            match helper.request(text, output) {
+                Ok(response) => {
+                    self.pool().idle.push(helper);
+                    return response.map_err(Report::message);
+                }
+                Err(failure) if failure.was_killed && retries < MOST_RETRIES => retries += 1,
+                Err(failure) => return Err(Report::message(failure.message)),
+            }
+        }
     }
 
     fn pool(&self) -> MutexGuard<'_, Pool> {
@@ -82,7 +95,6 @@ impl Client {
             .wait_while(self.pool(), is_full)
             .unwrap_or_else(PoisonError::into_inner);
         pool.busy += 1;
-        // An interrupt at the terminal ends idle helpers, even if the program lives on.
         pool.idle.retain_mut(Helper::is_usable);
         pool.idle.pop()
     }

@@ -4,6 +4,7 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::{self, Child, Command};
 use std::thread::{self, JoinHandle};
@@ -29,6 +30,13 @@ pub struct Helper {
     has_greeted: bool,
 }
 
+/// How a helper failed. It cannot be used again.
+pub struct Failure {
+    pub message: String,
+    /// A signal ended it, and it had no complaint, so the request is unlikely to be the cause.
+    pub was_killed: bool,
+}
+
 impl Helper {
     /// Does not wait for the program to be ready.
     pub fn start(program: PathBuf) -> io::Result<Helper> {
@@ -41,6 +49,8 @@ impl Helper {
             .stdin(OwnedFd::from(theirs.try_clone()?))
             .stdout(OwnedFd::from(theirs))
             .stderr(log_writer)
+            // Ctrl-C goes to the whole process group, and the program may mean to survive it.
+            .process_group(0)
             .spawn()?;
         Ok(Helper {
             program,
@@ -56,8 +66,7 @@ impl Helper {
         self.owner == process::id() && matches!(self.child.try_wait(), Ok(None))
     }
 
-    /// An error says how the helper failed, and means that it cannot be used again.
-    pub fn request(&mut self, module: &str, output: Output) -> Result<Response, String> {
+    pub fn request(&mut self, module: &str, output: Output) -> Result<Response, Failure> {
         self.exchange(module, output)
             .map_err(|error| self.obituary(&error))
     }
@@ -95,12 +104,16 @@ impl Helper {
         self.channel.get_ref().set_read_timeout(None)
     }
 
-    fn obituary(&mut self, error: &io::Error) -> String {
+    fn obituary(&mut self, error: &io::Error) -> Failure {
+        let mut was_signalled = false;
         let fate = match (error.kind(), self.stop()) {
             (
                 ErrorKind::UnexpectedEof | ErrorKind::BrokenPipe | ErrorKind::ConnectionReset,
                 Ok(status),
-            ) => format!("stopped ({status})"),
+            ) => {
+                was_signalled = status.signal().is_some();
+                format!("stopped ({status})")
+            }
             (ErrorKind::WouldBlock | ErrorKind::TimedOut, _) => "does not answer".into(),
             _ => format!("cannot be used: {error}"),
         };
@@ -114,7 +127,10 @@ impl Helper {
             self.program.display(),
             String::from_utf8_lossy(&log)
         );
-        message.trim_end().into()
+        Failure {
+            message: message.trim_end().into(),
+            was_killed: was_signalled && log.is_empty(),
+        }
     }
 
     /// A helper that is already on its way out keeps its own exit status.

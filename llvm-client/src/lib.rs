@@ -2,7 +2,8 @@
 //!
 //! LLVM runs in a process of its own, so that it cannot clash with a driver's copy or end the
 //! user's program. A helper is started on first need and kept; it ends when its standard input
-//! closes. If it crashes, that request fails and the next one starts another.
+//! closes or its parent ends. If it is killed, another takes over its request. If LLVM fails, that
+//! request fails and the next one starts another helper.
 //!
 //! The helper is the program that `KILN_LLVM` names. Without that variable it is looked for beside
 //! the running program, in `../libexec` from there, and on `PATH`.

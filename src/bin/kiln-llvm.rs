@@ -1,11 +1,14 @@
 //! The helper program that runs LLVM for Kiln. It serves requests on its standard input and
-//! output, and ends when its input closes or nobody is left to read its output.
+//! output, and ends when its input closes, nobody is left to read its output, or its parent ends.
 
 use std::io::{self, IsTerminal};
+use std::os::fd::OwnedFd;
 use std::process::{self, ExitCode};
 use std::{env, thread};
 
 use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::retry_on_intr;
+use rustix::process::{PidfdFlags, getppid, pidfd_open};
 
 /// Some of LLVM's analyses recurse as deep as a chain of instructions is long.
 const STACK_BYTES: usize = 256 << 20;
@@ -18,7 +21,8 @@ fn main() -> ExitCode {
         );
         return ExitCode::from(2);
     }
-    let _ = thread::Builder::new().spawn(end_with_the_client);
+    let parent = getppid().and_then(|parent| pidfd_open(parent, PidfdFlags::empty()).ok());
+    let _ = thread::Builder::new().spawn(move || end_with_the_client(parent));
     let serve = || kiln_llvm_backend::serve(io::stdin().lock(), io::stdout().lock());
     let server = thread::Builder::new().stack_size(STACK_BYTES).spawn(serve);
     match server.and_then(|server| {
@@ -34,11 +38,18 @@ fn main() -> ExitCode {
     }
 }
 
-/// A request may take many seconds, and its client may end meanwhile.
-fn end_with_the_client() {
+/// A request may take many seconds, and its client may end meanwhile. The output alone does not
+/// tell, as a fork of the client keeps that open.
+fn end_with_the_client(parent: Option<OwnedFd>) {
     let output = io::stdout();
-    // With no events asked for, this returns only for a hang-up or an error.
-    if poll(&mut [PollFd::new(&output, PollFlags::empty())], None).is_ok() {
+    // With no events asked for, only a hang-up or an error counts.
+    let mut ends = vec![PollFd::new(&output, PollFlags::empty())];
+    ends.extend(
+        parent
+            .iter()
+            .map(|parent| PollFd::new(parent, PollFlags::IN)),
+    );
+    if retry_on_intr(|| poll(&mut ends, None)).is_ok() {
         process::exit(0);
     }
 }

@@ -1,7 +1,11 @@
 //! The life of the helper process.
 
 use std::fs;
-use std::process::Command;
+use std::io::{BufRead, BufReader, Read};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use kiln_dialects::target::VectorIsa;
 use kiln_llvm_client::protocol::{self, GREETING};
@@ -13,6 +17,25 @@ use crate::{HELPER, parse, pipe};
 #[test]
 fn the_helper_ends_when_its_input_closes() {
     assert_eq!(pipe(&mut Command::new(HELPER), ""), GREETING);
+}
+
+#[test]
+fn the_helper_ends_with_its_parent_though_its_channel_stays_open() {
+    let (ours, theirs) = UnixStream::pair().unwrap();
+    let mut parent = Command::new("sh")
+        .args(["-c", "\"$0\" <&1 & read _", HELPER])
+        .stdin(Stdio::piped())
+        .stdout(OwnedFd::from(theirs))
+        .spawn()
+        .unwrap();
+    let patience = Some(Duration::from_secs(120));
+    ours.set_read_timeout(patience).unwrap();
+    let (mut channel, mut said) = (BufReader::new(ours), String::new());
+    channel.read_line(&mut said).unwrap();
+    // That closes the parent's input.
+    parent.wait().unwrap();
+    channel.read_to_string(&mut said).unwrap();
+    assert_eq!(said, GREETING);
 }
 
 #[test]

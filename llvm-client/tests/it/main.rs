@@ -65,6 +65,32 @@ fn a_crash_is_an_error_and_the_next_request_starts_afresh() {
 }
 
 #[test]
+fn another_helper_takes_over_from_one_that_is_killed() {
+    for death in ["kill -KILL $$", "greet; take; kill -TERM $$"] {
+        let (client, folder) = stand_in(&format!("if is_first; then {death}; fi; greet; serve"));
+        assert_eq!(ask(&client).unwrap(), b"ok");
+        assert_eq!(starts(&folder).len(), 2);
+    }
+}
+
+#[test]
+fn a_request_that_kills_every_helper_fails() {
+    let (client, folder) = stand_in("greet; take; kill -KILL $$");
+    assert!(ask(&client).unwrap_err().contains("SIGKILL"));
+    assert_eq!(starts(&folder).len(), 4);
+}
+
+#[test]
+fn a_helper_is_outside_the_process_group_that_gets_ctrl_c() {
+    let (client, folder) = stand_in("greet; serve");
+    ask(&client).unwrap();
+    let helper = &starts(&folder)[0];
+    let status = fs::read_to_string(format!("/proc/{helper}/stat")).unwrap();
+    let group = status.rsplit_once(") ").unwrap().1.split(' ').nth(2);
+    assert_eq!(group, Some(helper.as_str()));
+}
+
+#[test]
 fn a_helper_that_ended_while_idle_is_replaced_quietly() {
     let (client, folder) = stand_in("greet; take; answer");
     assert_eq!(ask(&client).unwrap(), b"ok");
