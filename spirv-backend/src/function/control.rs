@@ -20,6 +20,9 @@ pub struct Blocks {
     incoming: FxHashMap<Value, Vec<Id>>,
     /// By header.
     hints: FxHashMap<Block, LoopHint>,
+    /// The block that holds the only `OpReturn`, if the function has several ways out. Without
+    /// optimisation, Intel's CPU runtime skips work-items of a kernel that has more.
+    exit: Option<Id>,
 }
 
 #[derive(Clone, Copy)]
@@ -38,6 +41,11 @@ impl Function<'_, '_> {
             self.blocks.labels.insert(block, self.code.writer.new_id());
         }
         self.find_hints(&dominators);
+        let ends = order.iter().filter_map(|&block| module.terminator(block));
+        let returns = ends.filter_map(|op| module.cast::<Return>(op));
+        if returns.filter(|op| op.value(module).is_none()).count() > 1 {
+            self.blocks.exit = Some(self.code.writer.new_id());
+        }
         let mut bodies = Vec::with_capacity(order.len());
         for &block in order {
             self.code.enter(self.blocks.labels[&block]);
@@ -51,6 +59,11 @@ impl Function<'_, '_> {
         }
         for (&block, body) in order.iter().zip(bodies) {
             self.write_block(block, body);
+        }
+        if let Some(exit) = self.blocks.exit {
+            let functions = &mut self.code.writer.functions;
+            functions.push(Op::Label, &[&[exit]]);
+            functions.push(Op::Return, &[]);
         }
         Ok(())
     }
@@ -181,7 +194,10 @@ impl Function<'_, '_> {
                 let value = self.val_as(value, ty)?;
                 self.code.effect(Op::ReturnValue, &[value.id]);
             }
-            None => self.code.effect(Op::Return, &[]),
+            None => match self.blocks.exit {
+                Some(exit) => self.code.effect(Op::Branch, &[exit]),
+                None => self.code.effect(Op::Return, &[]),
+            },
         }
         Ok(())
     }
