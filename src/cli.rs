@@ -75,12 +75,15 @@ pub struct LaunchFlags {
     /// Compare a buffer with FILE.npy, FILE.png, a list or a number
     #[arg(long, value_name = "NAME=VALUE")]
     pub expect: Vec<String>,
-    /// How far floating-point results may differ [default: 1e-4]
+    /// How far floating-point results may differ, relative to the data [default: 1e-4]
     #[arg(long, value_name = "NUMBER")]
     pub tolerance: Option<f64>,
     /// The share of a buffer's numbers that may differ by more [default: 0]
     #[arg(long, value_name = "SHARE")]
     pub outliers: Option<f64>,
+    /// An absolute difference that any number may have, even an integer [default: 0]
+    #[arg(long, value_name = "NUMBER")]
+    pub within: Option<f64>,
     /// The version of SPIR-V on the `spirv` route [default: up to the device's highest]
     #[arg(long, value_name = "VERSION")]
     pub spirv_version: Option<SpirvVersion>,
@@ -104,7 +107,7 @@ pub struct DeviceFlags {
     /// Fail rather than fall back to the driver's compiler
     #[arg(long)]
     pub strict: bool,
-    /// Stop a launch that takes longer than this
+    /// Stop a build or a launch that takes longer than this
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
 }

@@ -9,71 +9,10 @@ use super::array::{Array, Element};
 use super::buffer::{Origin, has_ending, is_file, scalar_prefix};
 use super::npy::{self, Contents};
 use super::scalar::{Number, Scalar};
+use super::tolerance::{Leeway, Tolerance, scales};
 
 /// How many mismatches a message lists.
 const SHOWN: usize = 5;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Tolerance {
-    /// Absolute below 1, and relative above.
-    error: f64,
-    /// The share of numbers that may be further off.
-    outliers: f64,
-    /// A difference that any number may have, even an integer.
-    within: f64,
-}
-
-/// What replaces parts of a [`Tolerance`].
-#[derive(Clone, Copy, Default)]
-pub struct Leeway {
-    pub tolerance: Option<f64>,
-    pub outliers: Option<f64>,
-    pub within: Option<f64>,
-}
-
-impl Default for Tolerance {
-    fn default() -> Tolerance {
-        Tolerance {
-            error: 1e-4,
-            outliers: 0.0,
-            within: 0.0,
-        }
-    }
-}
-
-impl Tolerance {
-    pub fn with(self, leeway: Leeway) -> Result<Tolerance> {
-        let changed = self.changed_by(leeway);
-        for (name, value) in [("tolerance", changed.error), ("within", changed.within)] {
-            ensure!(value >= 0.0, "`{name}` must be 0 or more, not {value}");
-        }
-        ensure!(
-            (0.0..=1.0).contains(&changed.outliers),
-            "`outliers` must be from 0 to 1, not {}",
-            changed.outliers
-        );
-        Ok(changed)
-    }
-
-    fn changed_by(self, leeway: Leeway) -> Tolerance {
-        Tolerance {
-            error: leeway.tolerance.unwrap_or(self.error),
-            outliers: leeway.outliers.unwrap_or(self.outliers),
-            within: leeway.within.unwrap_or(self.within),
-        }
-    }
-
-    fn allows(self, actual: Number, expected: Number) -> bool {
-        if let (Number::Integer(actual), Number::Integer(expected)) = (actual, expected) {
-            return actual.abs_diff(expected) as f64 <= self.within;
-        }
-        let (actual, expected) = (actual.to_f64(), expected.to_f64());
-        if !(actual.is_finite() && expected.is_finite()) {
-            return actual == expected || (actual.is_nan() && expected.is_nan());
-        }
-        (actual - expected).abs() <= (self.error * expected.abs().max(1.0)).max(self.within)
-    }
-}
 
 pub struct Expectation {
     /// The buffer's name.
@@ -123,7 +62,9 @@ impl Expectation {
         };
         let element = match buffer.element {
             element if element.scalar == scalar => element,
-            _ if !buffer.typed => Element::row(scalar, 0)?,
+            element if !buffer.typed => {
+                Element::row(scalar, element.size).or_else(|_| Element::row(scalar, 0))?
+            }
             element => bail!(
                 "{holder} holds {scalar} numbers ({}), but the buffer holds {} ({})",
                 npy::numpy_name(scalar),
@@ -162,8 +103,17 @@ impl Expectation {
             .chunks(scalar.size)
             .zip(self.packed.chunks(scalar.size));
         let total = pairs.len();
-        let mut wrong = pairs.enumerate().filter(|(_, (actual, expected))| {
-            !tolerance.allows(scalar.decode(actual), scalar.decode(expected))
+        let floats =
+            self.packed
+                .chunks(scalar.size)
+                .map_while(|bytes| match scalar.decode(bytes) {
+                    Number::Float(number) => Some(number),
+                    Number::Integer(_) => None,
+                });
+        let scales = scales(floats, self.element.components);
+        let mut wrong = pairs.enumerate().filter(|(index, (actual, expected))| {
+            let scale = scales[index % scales.len()];
+            !tolerance.allows(scalar.decode(actual), scalar.decode(expected), scale)
         });
         let first: Vec<_> = wrong.by_ref().take(SHOWN).collect();
         let count = first.len() + wrong.count();
@@ -222,18 +172,4 @@ fn from_spelling(
     };
     let expected = Array::of_type(element, text, &origin)?;
     Ok((element.scalar, element.pack(&expected.bytes).into_owned()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn special_values_match_only_themselves() {
-        let allows = |a, b| Tolerance::default().allows(Number::Float(a), Number::Float(b));
-        let (nan, inf) = (f64::NAN, f64::INFINITY);
-        assert!(allows(nan, nan) && allows(inf, inf) && allows(0.0, -0.0));
-        assert!(!allows(nan, 1.0) && !allows(1.0, nan) && !allows(1.0, inf) && !allows(-inf, inf));
-        assert!(allows(1e-5, 0.0) && allows(1e6 + 50.0, 1e6) && !allows(1.001, 1.0));
-    }
 }

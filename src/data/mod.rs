@@ -11,13 +11,15 @@ mod parameter;
 mod picture;
 mod recorded;
 mod scalar;
+mod tolerance;
 mod value;
 
 pub use array::Array;
 pub use buffer::{Origin, is_file};
-pub use compare::{Expectation, Leeway, Tolerance};
+pub use compare::Expectation;
 pub use image::{ImageLayout, image, sampler};
 pub use output::Output;
 pub use parameter::Parameter;
 pub use recorded::{buffer_file, value_text};
+pub use tolerance::{Leeway, Tolerance};
 pub use value::{by_value, local_bytes};

@@ -87,7 +87,7 @@ impl Launch {
         launch.tolerance = launch.tolerance.with(Leeway {
             tolerance: flags.tolerance,
             outliers: flags.outliers,
-            within: None,
+            within: flags.within,
         })?;
         launch.add_options(join_options(build_options));
         override_entries(&mut launch.args, "--arg", &flags.args)?;

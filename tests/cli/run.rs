@@ -147,3 +147,25 @@ fn a_fallback_is_reported_or_forbidden() {
     assert!(warning.starts_with("warning: kernel `k` fell back to the `driver` route: "));
     assert_eq!(shell.read_npy::<i32>("p.npy").1, [7]);
 }
+
+#[test]
+fn the_tolerance_follows_the_scale_of_the_data() {
+    let shell = Shell::new();
+    let run = "run saxpy.cl --global 2 --arg y=zeros:2 --arg a=1";
+    for (expectation, status) in [
+        ("y=[1.00001e-6,1e30] --arg x=[1e-6,1e30]", 0),
+        ("y=[-1e-6,1e30] --arg x=[1e-6,1e30]", 1),
+        ("y=[-1e-6,1e30] --arg x=[1e-6,1e30] --within 1e-5", 0),
+        ("y=0 --arg x=fill:2:1e-6", 1),
+        ("y=0 --arg x=fill:2:1e-6 --tolerance 1e-5", 0),
+    ] {
+        let outcome = shell.kiln(&format!("{run} --expect {expectation}"));
+        assert_eq!(outcome.stderr.contains("`y` differs"), status == 1);
+        assert_eq!(
+            outcome.status,
+            Some(status),
+            "{expectation}\n{}",
+            outcome.stderr
+        );
+    }
+}

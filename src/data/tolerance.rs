@@ -1,0 +1,158 @@
+//! How far a number may be from the expected one.
+
+use std::fmt;
+
+use anyhow::{Result, ensure};
+
+use super::scalar::Number;
+
+const DEFAULT_ERROR: f64 = 1e-4;
+
+#[derive(Clone, Copy, Default)]
+pub struct Tolerance {
+    /// Relative to the expected number, or to the scale of the data if that is larger.
+    error: Option<f64>,
+    /// The share of numbers that may be further off.
+    pub(super) outliers: f64,
+    /// A difference that any number may have, even an integer.
+    within: f64,
+}
+
+/// What replaces parts of a [`Tolerance`].
+#[derive(Clone, Copy, Default)]
+pub struct Leeway {
+    pub tolerance: Option<f64>,
+    pub outliers: Option<f64>,
+    pub within: Option<f64>,
+}
+
+/// A tuning journal's subject is a hash of this text, so it must not change.
+impl fmt::Debug for Tolerance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tolerance")
+            .field("error", &self.error())
+            .field("outliers", &self.outliers)
+            .field("within", &self.within)
+            .finish()
+    }
+}
+
+impl Tolerance {
+    pub fn with(self, leeway: Leeway) -> Result<Tolerance> {
+        let changed = self.changed_by(leeway);
+        for (name, value) in [("tolerance", changed.error()), ("within", changed.within)] {
+            ensure!(value >= 0.0, "`{name}` must be 0 or more, not {value}");
+        }
+        ensure!(
+            (0.0..=1.0).contains(&changed.outliers),
+            "`outliers` must be from 0 to 1, not {}",
+            changed.outliers
+        );
+        Ok(changed)
+    }
+
+    fn error(self) -> f64 {
+        self.error.unwrap_or(DEFAULT_ERROR)
+    }
+
+    pub(super) fn changed_by(self, leeway: Leeway) -> Tolerance {
+        Tolerance {
+            error: leeway.tolerance.or(self.error),
+            outliers: leeway.outliers.unwrap_or(self.outliers),
+            within: leeway.within.unwrap_or(self.within),
+        }
+    }
+
+    /// `scale` is one of [`scales`].
+    pub(super) fn allows(self, actual: Number, expected: Number, scale: Option<f64>) -> bool {
+        if let (Number::Integer(actual), Number::Integer(expected)) = (actual, expected) {
+            return actual.abs_diff(expected) as f64 <= self.within;
+        }
+        let (actual, expected) = (actual.to_f64(), expected.to_f64());
+        if !(actual.is_finite() && expected.is_finite()) {
+            return actual == expected || (actual.is_nan() && expected.is_nan());
+        }
+        let allowed = match scale {
+            Some(scale) => self.error() * expected.abs().max(scale),
+            // Where all is zero, a tolerance that the user gives can only be meant as absolute.
+            None => self.error.unwrap_or(0.0),
+        };
+        (actual - expected).abs() <= allowed.max(self.within)
+    }
+}
+
+/// The magnitude of each of the `members` of an element, among the `expected` numbers: the lower
+/// quartile of those that are finite and not zero. A few huge ones do not raise that, and a few
+/// that have cancelled do not lower it.
+pub(super) fn scales(expected: impl Iterator<Item = f64>, members: usize) -> Vec<Option<f64>> {
+    let mut columns = vec![Vec::new(); members];
+    for (index, number) in expected.enumerate() {
+        if number.is_finite() && number != 0.0 {
+            columns[index % members].push(number.abs());
+        }
+    }
+    let quartile = |mut column: Vec<f64>| {
+        let rank = (!column.is_empty()).then_some(column.len() / 4)?;
+        Some(*column.select_nth_unstable_by(rank, f64::total_cmp).1)
+    };
+    let scales: Vec<_> = columns.into_iter().map(quartile).collect();
+    // For a member that is always zero, such as the imaginary part of a real signal.
+    let least = scales.iter().flatten().copied().reduce(f64::min);
+    scales.into_iter().map(|scale| scale.or(least)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn agree(actual: &[f64], expected: &[f64], members: usize) -> bool {
+        let scales = scales(expected.iter().copied(), members);
+        let mut pairs = actual.iter().zip(expected).zip(scales.iter().cycle());
+        pairs.all(|((&actual, &expected), &scale)| {
+            Tolerance::default().allows(Number::Float(actual), Number::Float(expected), scale)
+        })
+    }
+
+    #[test]
+    fn special_values_match_only_themselves() {
+        let allows = |a, b| agree(&[a], &[b], 1);
+        let (nan, inf) = (f64::NAN, f64::INFINITY);
+        assert!(allows(nan, nan) && allows(inf, inf) && allows(0.0, -0.0));
+        assert!(!allows(nan, 1.0) && !allows(1.0, nan) && !allows(1.0, inf) && !allows(-inf, inf));
+    }
+
+    #[test]
+    fn the_verdict_does_not_depend_on_the_unit() {
+        for unit in [1e-30, 1e-8, 1.0, 1e8] {
+            let allows = |actual: [f64; 5]| {
+                let expected = [1.0, -2.0, 3.0, 1e-9, 0.0];
+                agree(&actual.map(|n| n * unit), &expected.map(|n| n * unit), 1)
+            };
+            assert!(allows([1.00005, -2.0, 3.0, -1e-6, 1e-6]));
+            assert!(!allows([1.0, 2.0, 3.0, 1e-9, 0.0]));
+            assert!(!allows([1.001, -2.0, 3.0, 1e-9, 0.0]));
+            assert!(!allows([1.0, -2.0, 3.0, 1e-9, 0.001]));
+        }
+    }
+
+    #[test]
+    fn large_numbers_do_not_excuse_small_ones() {
+        for large in [1e30, f64::INFINITY] {
+            assert!(!agree(&[large, -1e-6], &[large, 1e-6], 1));
+            let row = |last| [[large; 7].as_slice(), &[last]].concat().repeat(8);
+            assert!(!agree(&row(-1e-6), &row(1e-6), 8));
+        }
+    }
+
+    #[test]
+    fn zeros_take_their_scale_from_other_members_or_have_none() {
+        assert!(agree(&[1.0, 1e-7], &[1.0, 0.0], 2));
+        assert!(!agree(&[1e-7, 0.0], &[0.0, 0.0], 2));
+    }
+
+    #[test]
+    fn journals_keep_their_subject() {
+        let text = "Tolerance { error: 0.0001, outliers: 0.0, within: 0.0 }";
+        assert_eq!(format!("{:?}", Tolerance::default()), text);
+    }
+}
