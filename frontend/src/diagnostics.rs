@@ -9,6 +9,10 @@ pub struct Diagnostics {
     policy: Warnings,
     errors: usize,
     stopped: bool,
+    /// The size that the source has grown to, if that has passed a limit.
+    grown_to: usize,
+    /// The source is refused, and is read on only to see whether it runs away.
+    is_probing: bool,
     /// While the rest of a refused function is passed over.
     pub muted: bool,
     /// Each use of a macro in a file, with the name in the macro's definition.
@@ -22,6 +26,8 @@ impl Diagnostics {
             policy,
             errors: 0,
             stopped: false,
+            grown_to: 0,
+            is_probing: false,
             muted: false,
             expansions: Vec::new(),
         }
@@ -62,6 +68,25 @@ impl Diagnostics {
         self.fatal(span, format!("too many {what}: the limit is {limit}"));
     }
 
+    /// Stops at a limit on how much the source expands to.
+    #[cold]
+    pub fn refuse_growth(&mut self, span: Span, what: &str, limit: usize) {
+        self.grown_to = self.grown_to.max(limit);
+        self.refuse(span, what, limit);
+    }
+
+    /// Reports a limit that a driver may not have, and nothing after it.
+    #[cold]
+    pub fn refuse_and_probe(&mut self, span: Span, what: &str, limit: usize) {
+        self.error(span, format!("too many {what}: the limit is {limit}"));
+        self.is_probing |= !self.muted;
+    }
+
+    /// Stops reading a source that has gone beyond what any compiler takes.
+    pub fn end_probe(&mut self) {
+        (self.grown_to, self.stopped) = (usize::MAX, true);
+    }
+
     pub fn push(&mut self, mut diagnostic: Diagnostic) {
         if diagnostic.severity == Severity::Warning {
             match self.policy {
@@ -70,7 +95,7 @@ impl Diagnostics {
                 _ => return,
             }
         }
-        if self.stopped() || self.list.last() == Some(&diagnostic) {
+        if self.stopped() || self.is_probing || self.list.last() == Some(&diagnostic) {
             return;
         }
         self.errors += usize::from(diagnostic.severity == Severity::Error);
@@ -101,7 +126,12 @@ impl Diagnostics {
                 None => diagnostic,
             }
         });
-        Report::new(sources, explained)
+        // What is written out in full is merely large.
+        let written: usize = sources.files().map(|file| file.text.len()).sum();
+        Report {
+            is_runaway: self.grown_to > written,
+            ..Report::new(sources, explained)
+        }
     }
 }
 

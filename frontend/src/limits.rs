@@ -2,6 +2,8 @@
 
 /// Brackets, blocks, declarators and prefix operators within one another.
 pub const NESTING: usize = 256;
+/// So deep a source overflows the stack of a driver's compiler.
+pub const RUNAWAY_NESTING: usize = 2048;
 /// Regions within one another, once jumps have become scopes and loops.
 pub const REGION_NESTING: usize = 4096;
 pub const INCLUDE_DEPTH: usize = 200;

@@ -147,6 +147,8 @@ impl Diagnostic {
 pub struct Report {
     pub sources: SourceMap,
     pub diagnostics: Vec<Diagnostic>,
+    /// A short source has grown past a limit, as a macro bomb does. It would stall any compiler.
+    pub is_runaway: bool,
 }
 
 impl Report {
@@ -154,6 +156,7 @@ impl Report {
         Report {
             sources: sources.clone(),
             diagnostics: diagnostics.into_iter().collect(),
+            is_runaway: false,
         }
     }
 

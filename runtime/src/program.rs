@@ -91,7 +91,7 @@ impl Program {
         let (routes, _) = routing.plan(device)?;
         device.restrict(&mut unit.options, routes[0]);
         unit.check(device.address_bits()).or_else(|refusal| {
-            let is_driver_able = routes.contains(&Route::Driver)
+            let is_driver_able = may_try_driver(&routes, refusal.is_runaway)
                 && driver_source::compile(context, &unit, &[]).is_ok();
             is_driver_able.then(Report::default).ok_or(refusal.into())
         })
@@ -110,6 +110,10 @@ impl Program {
         ));
         if routing.route.is_some_and(|route| route != Route::Spirv) {
             return Err(no_source);
+        }
+        if kiln_checker::Log::of_process().is_some() {
+            let message = format!("`{name}` is SPIR-V, and `--check` needs the source");
+            return Err(Error::Spirv(message));
         }
         let (routes, _) = Routing::only(Route::Spirv).plan(context.device())?;
         let summary = check_spirv(context, &format!("`{name}`"), bytes)?;
@@ -262,6 +266,12 @@ impl Program {
     }
 }
 
+/// Whether the driver gets a source that Kiln has refused. One that runs away would stall it, so
+/// that is done only if the user asked for the driver.
+fn may_try_driver(routes: &[Route], is_runaway: bool) -> bool {
+    routes == [Route::Driver] || (routes.contains(&Route::Driver) && !is_runaway)
+}
+
 /// `title` names the module in a message.
 fn check_spirv(context: &Context, title: &str, bytes: &[u8]) -> Result<SpirvSummary> {
     let abilities = context.device().abilities();
@@ -324,7 +334,8 @@ impl Shared {
 
     /// Gives the driver a source that Kiln refused, if the routing allows.
     fn leave_to_driver(&mut self, refusal: Error) -> Result<()> {
-        if !self.routes.contains(&Route::Driver) {
+        let is_runaway = matches!(&refusal, Error::Compile(report) if report.is_runaway);
+        if !may_try_driver(&self.routes, is_runaway) {
             return Err(refusal);
         }
         let is_fallback = self.routes != [Route::Driver];

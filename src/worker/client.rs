@@ -98,7 +98,7 @@ pub struct Worker {
 }
 
 impl Worker {
-    /// Starts a worker on a device. `timeout` limits each run of a job.
+    /// Starts a worker on a device. `timeout` limits each build and each run of a job.
     pub fn open(
         purpose: Purpose,
         device: Option<&str>,
@@ -198,7 +198,7 @@ impl Worker {
             strict,
             colour: terminal::colour(),
         };
-        self.ask(&build, COMPILER, None)
+        self.ask(&build, COMPILER, self.timeout)
     }
 
     /// Makes the job's buffers and kernels.
@@ -208,7 +208,7 @@ impl Worker {
             buffers: contents.map(serde_bytes::Bytes::new).collect(),
             plan: job.plan.clone(),
         };
-        for note in self.ask::<Vec<String>>(&start, COMPILER, None)? {
+        for note in self.ask::<Vec<String>>(&start, COMPILER, self.timeout)? {
             terminal::note(format_args!("note: {note}"));
         }
         Ok(())
@@ -217,7 +217,7 @@ impl Worker {
     /// The remarks on each of the job's calls. Nothing runs.
     pub fn explain(&mut self, job: &Job) -> Result<(Vec<Explained>, Sources)> {
         self.bind(job)?;
-        self.ask(&protocol::Launch::Explain, COMPILER, None)
+        self.ask(&protocol::Launch::Explain, COMPILER, self.timeout)
     }
 
     /// Runs the job once, and reports a fallback if there was one.
@@ -299,12 +299,12 @@ impl Worker {
             Err(error) if error.kind() == ErrorKind::TimedOut => {
                 self.process.kill()?;
                 ensure!(
-                    suspect == KERNEL,
+                    [KERNEL, COMPILER].contains(&suspect),
                     "{suspect} did not answer within {:?}",
                     limit.unwrap_or_default()
                 );
                 let seconds = self.timeout.unwrap_or_default().as_millis() as f64 / 1000.0;
-                bail!("the kernel did not finish within the `--timeout` of {seconds} seconds")
+                bail!("{suspect} did not finish within the `--timeout` of {seconds} seconds")
             }
             Err(_) => Err(self.death(suspect)),
         }

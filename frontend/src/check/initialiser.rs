@@ -119,9 +119,12 @@ impl Checker<'_> {
     pub fn reserve_parts(&mut self, count: u64, span: Span) -> bool {
         self.repeated_parts = self.repeated_parts.saturating_add(count);
         let limit = limits::REPEATED_VALUES;
-        if self.repeated_parts > limit {
-            self.diagnostics
-                .refuse(span, "values in ranges of elements", limit as usize);
+        let what = "values in ranges of elements";
+        // A driver takes such a value as lightly as a token.
+        if self.repeated_parts > limits::TOKENS as u64 {
+            self.diagnostics.refuse_growth(span, what, limit as usize);
+        } else if self.repeated_parts > limit {
+            self.diagnostics.refuse(span, what, limit as usize);
         }
         self.repeated_parts <= limit
     }

@@ -108,7 +108,7 @@ impl<'a> Checker<'a> {
     fn add(&mut self, kind: ExprKind, ty: impl Into<Type>, span: Span) -> ExprId {
         if self.tree.exprs.len() == limits::EXPRESSIONS {
             self.diagnostics
-                .refuse(span, "expressions", limits::EXPRESSIONS);
+                .refuse_growth(span, "expressions", limits::EXPRESSIONS);
         }
         self.tree.exprs.push(Expr {
             kind,

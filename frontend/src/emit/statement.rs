@@ -24,7 +24,7 @@ impl Emitter<'_> {
         if self.b.op_count() > limits::OPS {
             return self
                 .diagnostics
-                .refuse(statement.span, "operations", limits::OPS);
+                .refuse_growth(statement.span, "operations", limits::OPS);
         }
         if self.has_ended() {
             return;

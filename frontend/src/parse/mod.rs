@@ -183,9 +183,13 @@ impl Parser<'_> {
     #[inline]
     fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
         if self.nesting == limits::NESTING {
-            self.check
-                .diagnostics
-                .refuse(self.peek().span, "levels of nesting", limits::NESTING);
+            self.check.diagnostics.refuse_and_probe(
+                self.peek().span,
+                "levels of nesting",
+                limits::NESTING,
+            );
+        } else if self.nesting == limits::RUNAWAY_NESTING {
+            self.check.diagnostics.end_probe();
             return Err(Stop);
         }
         self.nesting += 1;

@@ -216,8 +216,12 @@ impl Preprocessor<'_> {
             return written;
         }
         if self.nesting == limits::NESTING {
-            self.refuse(span, "macro calls within one another", limits::NESTING);
-            return 0..0;
+            self.diagnostics.refuse_and_probe(
+                span,
+                "macro calls within one another",
+                limits::NESTING,
+            );
+            return written;
         }
         self.pending
             .push(Token::new(TokenKind::End, Symbol::EMPTY, span));
@@ -356,7 +360,8 @@ impl Preprocessor<'_> {
     /// Counts a made token by its length, since `#` and `##` can double that at each step.
     fn spend_on_text(&mut self, text: &str, span: Span) -> bool {
         if text.len() > limits::TOKEN_BYTES {
-            self.refuse(span, "characters in one token", limits::TOKEN_BYTES);
+            self.diagnostics
+                .refuse_growth(span, "characters in one token", limits::TOKEN_BYTES);
         }
         self.spend(text.len() / 4, span)
     }

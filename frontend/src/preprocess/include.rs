@@ -130,7 +130,9 @@ impl<'a> Preprocessor<'a> {
             return self.refuse(span, "includes within one another", limits::INCLUDE_DEPTH);
         }
         if self.includes > limits::INCLUDES {
-            return self.refuse(span, "includes", limits::INCLUDES);
+            return self
+                .diagnostics
+                .refuse_growth(span, "includes", limits::INCLUDES);
         }
         let name = &header.name;
         let Some(path) = self.find_header(&header) else {

@@ -181,7 +181,8 @@ impl<'a> Preprocessor<'a> {
     fn spend(&mut self, tokens: usize, span: Span) -> bool {
         self.tokens_used += tokens;
         if self.tokens_used > limits::TOKENS {
-            self.refuse(span, "tokens after macro expansion", limits::TOKENS);
+            self.diagnostics
+                .refuse_growth(span, "tokens after macro expansion", limits::TOKENS);
         }
         !self.diagnostics.stopped()
     }
