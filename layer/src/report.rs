@@ -27,6 +27,14 @@ pub fn counter(kernel: &str, route: Route) -> Option<&'static Counter> {
     tally.counter(kernel, route).ok()
 }
 
+/// Tells `kiln exec --check` of kernels that the checker does not see.
+pub fn bypass(reason: impl Display) {
+    if let Some(tally) = TALLY.as_ref() {
+        let reason = reason.to_string();
+        let _ = tally.add_bypass(reason.lines().next().unwrap_or_default());
+    }
+}
+
 /// Writes the first line of `message`, in one piece so that threads' lines do not mix.
 pub fn note(message: impl Display) {
     let message = message.to_string();

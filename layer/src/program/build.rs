@@ -184,6 +184,11 @@ impl Program {
                 state.executable = product.executable.map(Arc::new);
             }
             Err(log) => {
+                let first_error = log.lines().find_map(|line| line.strip_prefix("error: "));
+                crate::report::bypass(format_args!(
+                    "a build failed: {}",
+                    first_error.unwrap_or(&log)
+                ));
                 (state.status, state.log, state.executable) = (CL_BUILD_ERROR, log, None);
                 state
                     .binary

@@ -133,6 +133,7 @@ pub fn leave_to_driver(
         return Err(refusal);
     }
     let program = try_create(in_driver)?;
+    report::bypass(format_args!("the driver got a program made of {what}"));
     if SETTINGS.routing.route != Some(Route::Driver) {
         report::note(format_args!(
             "a program fell back to the driver: it is made of {what}"

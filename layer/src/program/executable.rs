@@ -129,8 +129,11 @@ impl Code {
     /// The kernel has no code on any route. It is too late for the build log, so the user is told.
     pub fn fail(&self, error: &kiln_runtime::Error) -> opencl_sys::cl_int {
         let name = &self.signature.name;
-        (self.failure_note)
-            .call_once(|| report::note(format_args!("cannot compile kernel `{name}`: {error}")));
+        self.failure_note.call_once(|| {
+            let line = format!("cannot compile kernel `{name}`: {error}");
+            report::bypass(&line);
+            report::note(line);
+        });
         CL_INVALID_PROGRAM_EXECUTABLE
     }
 

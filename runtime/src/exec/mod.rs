@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 pub use record::{RecordedArg, RecordedValue, Recorder, Recording};
 use serde::{Deserialize, Serialize};
-pub use tally::{Counter, Row, Tally};
+pub use tally::{Counter, Row, Tally, Totals};
 
 use crate::Routing;
 

@@ -3,12 +3,13 @@
 //! All processes append records to one file, and count in a shared mapping of it. So nothing is
 //! left to do at exit, and a process that crashes or calls `_exit` is counted too.
 //!
-//! A record is three words (launches, nanoseconds and the length of the rest), and then the route
-//! and the kernel's name, padded with spaces to whole words. The first of each process is blank.
+//! A record is a [`Counter`], the length of a label, and the label, padded with spaces to whole words.
+//! A label is a route and a kernel's name, or [`BYPASS`] and a reason. The first of each process is
+//! blank.
 #![allow(unsafe_code)]
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::io::{self, Seek, Write};
 use std::os::fd::AsRawFd;
@@ -21,6 +22,7 @@ use std::time::{Duration, Instant};
 use crate::{Route, lock};
 
 const WORD: usize = 8;
+const BYPASS: &str = "bypass";
 /// Room for about a million records. It takes only addresses until the file grows into it.
 const MAPPED_BYTES: usize = 64 << 20;
 
@@ -37,6 +39,8 @@ pub struct Tally {
 pub struct Counter {
     launches: AtomicU64,
     nanoseconds: AtomicU64,
+    /// The launches whose time has been added.
+    finished: AtomicU64,
 }
 
 /// One kernel on one route, summed over all processes.
@@ -44,7 +48,16 @@ pub struct Row {
     pub kernel: String,
     pub route: String,
     pub launches: u64,
+    pub finished: u64,
     pub time: Duration,
+}
+
+/// What all processes have done.
+pub struct Totals {
+    /// The longest time first.
+    pub rows: Vec<Row>,
+    /// Why there may be kernels that have no row.
+    pub bypasses: Vec<String>,
 }
 
 impl Tally {
@@ -74,7 +87,16 @@ impl Tally {
     }
 
     pub fn counter(&self, kernel: &str, route: Route) -> io::Result<&'static Counter> {
-        match lock(&self.counters).entry(format!("{route} {kernel}")) {
+        self.record(format!("{route} {kernel}"))
+    }
+
+    /// Notes that some kernels are not run by Kiln, or not at all.
+    pub fn add_bypass(&self, reason: &str) -> io::Result<()> {
+        self.record(format!("{BYPASS} {reason}")).map(drop)
+    }
+
+    fn record(&self, label: String) -> io::Result<&'static Counter> {
+        match lock(&self.counters).entry(label) {
             Entry::Occupied(known) => Ok(known.get()),
             Entry::Vacant(new) => self.append(new.key()).map(|counter| *new.insert(counter)),
         }
@@ -82,7 +104,7 @@ impl Tally {
 
     fn append(&self, label: &str) -> io::Result<&'static Counter> {
         let length = label.len().next_multiple_of(WORD);
-        let words = [0, 0, length as u64].map(u64::to_ne_bytes);
+        let words = [0, 0, 0, length as u64].map(u64::to_ne_bytes);
         let mut record = [words.as_flattened(), label.as_bytes()].concat();
         record.resize(size_of_val(&words) + length, b' ');
         let mut file = File::options().append(true).open(&self.path)?;
@@ -95,37 +117,40 @@ impl Tally {
         Ok(unsafe { &*ptr::with_exposed_provenance(self.mapping + end - record.len()) })
     }
 
-    /// The rows, longest time first, or `None` if no process has opened the tally.
-    pub fn read(path: &Path) -> io::Result<Option<Vec<Row>>> {
+    /// `None` if no process has opened the tally.
+    pub fn read(path: &Path) -> io::Result<Option<Totals>> {
         let bytes = fs::read(path)?;
-        let mut sums: HashMap<(&str, &str), [u64; 2]> = HashMap::new();
+        let mut sums: BTreeMap<(&str, &str), [u64; 3]> = BTreeMap::new();
         let mut rest = &bytes[..];
         while let Some((counts, label, after)) = split_record(rest) {
             if let Some(key) = label.trim_end().split_once(' ') {
                 let sum = sums.entry(key).or_default();
-                *sum = [0, 1].map(|index| sum[index].saturating_add(counts[index]));
+                *sum = [0, 1, 2].map(|index| sum[index].saturating_add(counts[index]));
             }
             rest = after;
         }
-        let rows = sums.into_iter().filter(|(_, [launches, _])| *launches > 0);
-        let rows = rows.map(|((route, kernel), [launches, nanoseconds])| Row {
+        let bypasses = sums.keys().filter(|(kind, _)| *kind == BYPASS);
+        let bypasses = bypasses.map(|&(_, reason)| reason.into()).collect();
+        let rows = sums.into_iter().filter(|(_, [launches, ..])| *launches > 0);
+        let rows = rows.map(|((route, kernel), [launches, nanoseconds, finished])| Row {
             kernel: kernel.into(),
             route: route.into(),
             launches,
+            finished,
             time: Duration::from_nanos(nanoseconds),
         });
         let mut rows: Vec<Row> = rows.collect();
         rows.sort_by(|a, b| (b.time, &a.kernel).cmp(&(a.time, &b.kernel)));
-        Ok((!bytes.is_empty()).then_some(rows))
+        Ok((!bytes.is_empty()).then_some(Totals { rows, bypasses }))
     }
 }
 
 /// The counts and the label of the first record, and what follows it.
-fn split_record(bytes: &[u8]) -> Option<([u64; 2], &str, &[u8])> {
-    let (words, rest) = bytes.split_at_checked(3 * WORD)?;
-    let [launches, nanoseconds, length]: [u64; 3] = bytemuck::pod_read_unaligned(words);
+fn split_record(bytes: &[u8]) -> Option<([u64; 3], &str, &[u8])> {
+    let (words, rest) = bytes.split_at_checked(4 * WORD)?;
+    let [counts @ .., length]: [u64; 4] = bytemuck::pod_read_unaligned(words);
     let (label, rest) = rest.split_at_checked(length as usize)?;
-    Some(([launches, nanoseconds], str::from_utf8(label).ok()?, rest))
+    Some((counts, str::from_utf8(label).ok()?, rest))
 }
 
 impl Counter {
@@ -135,6 +160,7 @@ impl Counter {
 
     pub fn add_time(&self, time: Duration) {
         (self.nanoseconds).fetch_add(time.as_nanos() as u64, Ordering::Relaxed);
+        self.finished.fetch_add(1, Ordering::Relaxed);
     }
 
     pub(crate) fn start_timer(&self) -> Timer<'_> {

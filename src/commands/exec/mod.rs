@@ -4,6 +4,7 @@ mod child;
 mod layer;
 mod record;
 mod report;
+mod unchecked;
 
 use std::ffi::OsString;
 use std::os::unix::net::UnixListener;
@@ -70,7 +71,8 @@ pub fn exec(flags: &ExecFlags) -> Result<ExitCode> {
             route: flags.route.route(),
             strict: flags.strict,
         },
-        quiet: flags.quiet,
+        // The counts tell whether every launch was checked.
+        quiet: flags.quiet && !flags.check,
         schedule: flags.schedule.as_deref().map(schedule).transpose()?,
         record: records
             .as_ref()
@@ -83,24 +85,27 @@ pub fn exec(flags: &ExecFlags) -> Result<ExitCode> {
     let status = child::run(command)?;
     let faults = checker.map(|checker| checker.faults()).transpose()?;
 
-    let rows = Tally::read(&tally).context("cannot read the tally of launches")?;
+    let totals = Tally::read(&tally).context("cannot read the tally of launches")?;
     drop(folder);
-    match &rows {
+    match &totals {
         None if strict => terminal::note(format_args!("error: {NOT_LOADED}")),
         _ if flags.quiet => {}
         None => terminal::note(format_args!("warning: {NOT_LOADED}")),
-        Some(rows) => terminal::note(report::table(rows)),
+        Some(totals) => terminal::note(report::table(&totals.rows)),
     }
     records
         .map(|records| records.finish(flags.quiet))
         .transpose()?;
-    if let Some(faults) = faults.filter(|_| rows.is_some()) {
+    let mut has_failed = strict && totals.is_none();
+    if let Some((faults, totals)) = faults.zip(totals) {
+        let gaps = unchecked::message(&totals);
+        has_failed = gaps.inspect(|message| terminal::note(message)).is_some();
         verdict(&faults)?;
-        if !flags.quiet {
+        if !has_failed && !flags.quiet {
             terminal::note(NO_FAULTS);
         }
     }
-    Ok(match status.success() && rows.is_none() && strict {
+    Ok(match status.success() && has_failed {
         true => ExitCode::FAILURE,
         false => child::pass_on(status),
     })

@@ -1,5 +1,7 @@
 //! `--check`, on planted faults and on sound kernels.
 
+mod unchecked;
+
 use std::fmt::Write;
 use std::fs;
 
