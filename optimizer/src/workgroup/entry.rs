@@ -16,7 +16,7 @@ use super::storage::Storage;
 use super::structure::{counted_loop, local_id};
 
 /// The most local and private memory that one work-group may need.
-const MAX_ARENA_SIZE: u64 = 1 << 30;
+const MAX_ARENA_SIZE: u64 = 1 << 36;
 
 pub struct Entry {
     pub function: Func,

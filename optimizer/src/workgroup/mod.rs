@@ -144,12 +144,17 @@ fn build(
 
     let builder = &mut Builder::before(module, entry.function.0);
     let mut widest = 1;
-    for segment in barriers::split(builder, entry.body, &entry.items, &mut entry.storage) {
+    let segments = barriers::split(builder, entry.body, &entry.items, &mut entry.storage);
+    let crowded = barriers::Crowded::find(builder, &segments);
+    for segment in segments {
         let plan = goal.and_then(|goal| {
             if !goal.is_large {
                 steering::hoist_above_writes(builder, segment.0, goal.small);
             }
-            let plan = plan::choose(builder, segment, &entry.items, goal);
+            let plan = match private::allows_vectors(builder, segment, &entry.storage) {
+                true => plan::choose(builder, segment, &entry.items, goal),
+                false => Err(plan::Obstacle::LargeArrays),
+            };
             if let Some(remarks) = &mut remarks {
                 remarks::describe_segment(remarks, builder, segment, &entry.items, goal, &plan);
             }
@@ -168,6 +173,7 @@ fn build(
         atomics::spare(module, entry.function, &mut entry.storage);
     }
     simplify(module, entry.function);
+    crowded.outline(module, entry.function);
     entry.layout(module, widest)
 }
 

@@ -117,6 +117,8 @@ pub enum Obstacle {
     OneLane,
     /// The source's vectors have been kept.
     OwnVectors,
+    /// Each lane would need a copy of them.
+    LargeArrays,
     /// Vectors would cost more.
     Loses,
 }

@@ -3,10 +3,27 @@
 //! Copies are interleaved element by element where that can be done, so that `a[i]` with a
 //! uniform `i` is one contiguous access.
 
-use kiln_dialects::cir::{Alloca, AnyOp, Offset};
-use kiln_ir::{Builder, Module, Type, Value};
+use kiln_dialects::cir::{Alloca, AnyOp, Offset, Scope};
+use kiln_ir::{Builder, Module, Op, Type, Value};
 
+use super::plan::MAX_WIDTH;
 use super::storage::Storage;
+
+/// Copies of arrays are avoided where they would take more than this.
+const COPIES_BUDGET: u64 = 64 << 20;
+
+/// Whether so many `copies` of the arrays among `ops` would be a burden.
+pub fn are_too_large(m: &Module, ops: &[Op], copies: u64) -> bool {
+    let allocas = ops.iter().filter_map(|&op| m.cast::<Alloca>(op));
+    let sizes = allocas.map(|alloca| padded_size(m, alloca).saturating_mul(copies));
+    sizes.fold(0, u64::saturating_add) > COPIES_BUDGET
+}
+
+/// Whether each lane of `segment` can have its own arrays. Vector code may index memory by 32 bits,
+/// so the arena must stay small too.
+pub fn allows_vectors(m: &Module, segment: Scope, storage: &Storage) -> bool {
+    storage.arena_size < 1 << 29 && !are_too_large(m, &m.nested_ops(segment.0), MAX_WIDTH.into())
+}
 
 /// The bytes from one work-item's copy to the next one's.
 pub fn lane_stride(m: &Module, alloca: Alloca) -> u64 {

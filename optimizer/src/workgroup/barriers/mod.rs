@@ -4,20 +4,23 @@
 //! constructs and barriers goes into *segments*: scopes that every work-item is to run, one
 //! segment after the other. What is uniform moves out of them.
 
+mod arrays;
 mod control;
 mod induction;
+mod outline;
 mod values;
 
-use kiln_dialects::cir::{self, Alloca, Barrier, BinaryKind, Break, Build, Loop, Scope};
+use kiln_dialects::cir::{self, Barrier, BinaryKind, Break, Build, Loop, Scope};
 use kiln_ir::{
     Block, Builder, Effect, InsertPoint, Module, Op, Trait, Type, Value, ValueMap, with_stack,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::outline::Crowded;
+use super::Items;
 use super::shape::{Shapes, Together};
 use super::storage::Storage;
 use super::structure::local_id;
-use super::{Items, private};
 
 /// Replaces `body`, and gives the segments.
 pub fn split(b: &mut Builder, body: Scope, items: &Items, storage: &mut Storage) -> Vec<Scope> {
@@ -25,7 +28,7 @@ pub fn split(b: &mut Builder, body: Scope, items: &Items, storage: &mut Storage)
     if shared.is_empty() {
         return vec![body];
     }
-    replicate_private_arrays(b, &shared, items, storage);
+    arrays::replicate(b, &shared, items, storage);
     let analyse = |m: &Module| Shapes::of(m, body.0, Together::Group, &FxHashSet::default());
     let mut shapes = analyse(b);
     let mut rewritten = false;
@@ -87,28 +90,6 @@ fn shared_constructs(m: &Module, body: Scope) -> FxHashSet<Op> {
         }
     }
     shared
-}
-
-/// An array that is declared between barriers may live across them.
-fn replicate_private_arrays(
-    b: &mut Builder,
-    shared: &FxHashSet<Op>,
-    items: &Items,
-    storage: &mut Storage,
-) {
-    let blocks = shared
-        .iter()
-        .flat_map(|&construct| b.inner_blocks(construct));
-    let mut allocas: Vec<Op> = blocks
-        .flat_map(|block| b.ops(block))
-        .filter(|&op| b.is::<Alloca>(op))
-        .collect();
-    allocas.sort();
-    for alloca in allocas {
-        b.point = InsertPoint::Before(alloca);
-        let which = item_number(b, items);
-        private::replicate(b, Alloca(alloca), items.count(), which, storage);
-    }
 }
 
 /// The work-item's position in its group.

@@ -138,6 +138,11 @@ impl Describer<'_> {
                 "a work-group has one work-item",
                 "use a local size of 16 or more",
             ),
+            Obstacle::LargeArrays => (
+                place,
+                "the private arrays are too large to copy for each lane",
+                "keep that data in a buffer",
+            ),
             Obstacle::OwnVectors => {
                 let message = "work-items run one at a time, as their own vectors fill a register";
                 self.remarks.add(place, RemarkKind::Fact, message);

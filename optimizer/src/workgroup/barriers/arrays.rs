@@ -1,0 +1,64 @@
+//! Private arrays that are declared between barriers, and so may live across them.
+
+use kiln_dialects::cir::{Alloca, AnyOp, Barrier};
+use kiln_ir::{Builder, InsertPoint, Module, Op};
+use rustc_hash::FxHashSet;
+
+use super::item_number;
+use crate::workgroup::storage::Storage;
+use crate::workgroup::{Items, private};
+
+/// Gives each work-item of the group its own copy. If that is a burden, an array that only one
+/// segment uses moves into it instead.
+pub fn replicate(b: &mut Builder, shared: &FxHashSet<Op>, items: &Items, storage: &mut Storage) {
+    let blocks = shared
+        .iter()
+        .flat_map(|&construct| b.inner_blocks(construct));
+    let mut allocas: Vec<Op> = blocks
+        .flat_map(|block| b.ops(block))
+        .filter(|&op| b.is::<Alloca>(op))
+        .collect();
+    allocas.sort();
+    let is_burden = private::are_too_large(b, &allocas, items.count());
+    for alloca in allocas {
+        if is_burden && let Some(first) = start_of_only_segment(b, Alloca(alloca), shared) {
+            b.move_op(alloca, InsertPoint::Before(first));
+            continue;
+        }
+        b.point = InsertPoint::Before(alloca);
+        let which = item_number(b, items);
+        private::replicate(b, Alloca(alloca), items.count(), which, storage);
+    }
+}
+
+/// The first op in the block of `alloca` to use it, if no segment ends between that and the last.
+fn start_of_only_segment(m: &Module, alloca: Alloca, shared: &FxHashSet<Op>) -> Option<Op> {
+    let block = m.parent_block(alloca.0)?;
+    let in_block = |&op: &Op| m.parent_block(op) == Some(block);
+    let mut users = FxHashSet::default();
+    for user in all_users(m, alloca)? {
+        users.insert([user].into_iter().chain(m.ancestors(user)).find(in_block)?);
+    }
+    let first = m.ops(block).find(|op| users.contains(op))?;
+    let onwards = std::iter::successors(Some(first), |&op| m.next_op(op));
+    let segment = onwards.take_while(|op| !m.is::<Barrier>(*op) && !shared.contains(op));
+    (segment.filter(|op| users.contains(op)).count() == users.len()).then_some(first)
+}
+
+/// `None` if the address goes where it cannot be followed.
+fn all_users(m: &Module, alloca: Alloca) -> Option<Vec<Op>> {
+    let (mut users, mut pending) = (Vec::new(), vec![alloca.result(m)]);
+    while let Some(address) = pending.pop() {
+        for user in m.users(address) {
+            match AnyOp::of(m, user) {
+                AnyOp::Offset(offset) => pending.push(offset.result(m)),
+                AnyOp::Cast(_) if m.ty(m.result(user)).is_pointer() => pending.push(m.result(user)),
+                AnyOp::Store(store) if store.value(m) != address => {}
+                AnyOp::Load(_) | AnyOp::Fill(_) | AnyOp::CopyBytes(_) => {}
+                _ => return None,
+            }
+            users.push(user);
+        }
+    }
+    Some(users)
+}
