@@ -6,6 +6,7 @@
 //! Internal to Kiln: this interface may change in any release.
 
 mod cache;
+mod data_flow;
 mod host;
 mod import;
 mod installation;
@@ -29,5 +30,5 @@ pub use opt::PassList;
 pub use options::{OptionError, Options};
 pub use program::{EmitKind, MemoryUse, Program};
 pub use schedule::Schedule;
-pub use tuning::{Sizes, Tuning, fingerprint, preprocess};
+pub use tuning::{Checked, Sizes, Tuning, fingerprint, preprocess};
 pub use unit::{Unit, included_files};

@@ -292,6 +292,14 @@ impl Program {
         Some(host.ok()?.hints().clone())
     }
 
+    /// Whether the contents of its buffers may decide which way `kernel` goes or what it accesses.
+    pub fn is_steered_by_data(&self, kernel: &str) -> Result<bool, Report> {
+        let (mut module, kernel) = stages::isolate(self.require_stage(Stage::Cir, "cir")?, kernel)?;
+        stages::optimize(&mut module, Schedule::standard())?;
+        stages::prepare_for_host(&mut module, kernel)?;
+        Ok(crate::data_flow::is_steered_by_data(&module, kernel))
+    }
+
     /// The text of one kernel as `schedule` leaves it.
     pub fn scheduled(&self, kernel: &str, schedule: &Schedule) -> Result<String, Report> {
         let (mut module, _) = stages::isolate(self.require_stage(Stage::Cir, "cir")?, kernel)?;

@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use kiln_dialects::target::AddressBits;
 use kiln_ir::{Attr, Module, Name, Report};
+use serde::{Deserialize, Serialize};
 
 use crate::Options;
 
@@ -33,6 +34,18 @@ pub struct Tuning {
     /// What replaces the launch's own.
     pub global: Option<Vec<usize>>,
     pub local: Option<Vec<usize>>,
+    /// `None` in a schedule that does not say.
+    pub checked: Option<Checked>,
+}
+
+/// The inputs on which the tuner compared the kernel's results with the default's.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Checked {
+    /// A hash of the job's steps and all its data.
+    pub job: String,
+    /// The global offset and then each argument, if the job was a single launch. Of several, only
+    /// the end was compared, and a later one may have hidden a difference.
+    pub launch: Vec<String>,
 }
 
 /// The source with its directives obeyed and its macros expanded.
@@ -77,7 +90,14 @@ impl Tuning {
             ("defines", strings(&self.defines)),
             ("sizes", sizes(self.global.as_ref(), self.local.as_ref())),
         ];
-        let entries = entries.map(|(key, value)| format!("  {key} = {value}"));
+        let checked = self.checked.as_ref().map(|Checked { job, launch }| {
+            let (job, launch) = (quote(job), strings(launch));
+            ("checked", format!("{{job = {job}, launch = {launch}}}"))
+        });
+        let entries = entries.into_iter().chain(checked);
+        let entries: Vec<_> = entries
+            .map(|(key, value)| format!("  {key} = {value}"))
+            .collect();
         let opening = "module attributes {";
         let attribute = format!("{opening}{ATTRIBUTE} = {{\n{}\n}}, ", entries.join(",\n"));
         script.replacen(opening, &attribute, 1)
@@ -106,6 +126,11 @@ impl Tuning {
         };
         let attr = entries.get("sizes", "a dictionary", Some)?;
         let chosen = Entries { m: script, attr };
+        let checked = script.attr_entry(entries.attr, "checked").map(|attr| {
+            let entries = Entries { m: script, attr };
+            let (job, launch) = (entries.string("job")?, entries.strings("launch")?);
+            Ok::<_, String>(Checked { job, launch })
+        });
         Ok(Some(Tuning {
             kernel: entries.string("kernel")?,
             device: entries.string("device")?,
@@ -116,6 +141,7 @@ impl Tuning {
             defines: entries.strings("defines")?,
             global: chosen.sizes("global")?,
             local: chosen.sizes("local")?,
+            checked: checked.transpose()?,
         }))
     }
 }
@@ -186,6 +212,11 @@ mod tests {
         assert_eq!(tuning.launches[0].local, Some(vec![8]));
         assert_eq!((&tuning.global, &tuning.local), (&None, &Some(vec![16])));
         tuning.defines.push("TEXT=\"\\é\n\"".into());
+        assert_eq!(tuning.checked, None);
+        tuning.checked = Some(Checked {
+            job: "5eed".into(),
+            launch: vec!["offset 0,0,0".into(), "buffer 256".into()],
+        });
         let written = Schedule::parse("s.mlir", &tuning.attach(Schedule::STANDARD_TEXT));
         assert_eq!(written.unwrap().tuning(), Some(&tuning));
     }

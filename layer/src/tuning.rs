@@ -47,11 +47,11 @@ impl Tuning {
     }
 
     /// What to launch instead of the program's own kernel, if anything.
-    pub fn for_launch(&self, kernel: &str, range: &NdRange) -> Option<TunedLaunch<'_>> {
+    pub fn for_launch(&self, kernel: &str, launch: (&[Arg], &NdRange)) -> Option<TunedLaunch<'_>> {
         let tell = &mut |line| report::note(line);
         let find = || SCHEDULES.for_kernel(self.source.as_ref()?, kernel, tell);
         let tuned = self.tuned.get_or_init(find).as_ref()?;
-        tuned.for_launch(range, Caller::Program, tell)
+        tuned.for_launch(launch, Caller::Program, tell)
     }
 
     /// Gives the events that the launch must wait for instead, if any.

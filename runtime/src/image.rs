@@ -170,6 +170,17 @@ impl Image {
     pub(crate) fn native(&self) -> Option<(Format, ImageDescriptor)> {
         self.0.layout.native
     }
+
+    /// Its size and format.
+    pub(crate) fn describe(&self) -> String {
+        let formats = self.raw().format().unwrap_or_default().into_iter();
+        let codes = formats.map(|codes| [codes.image_channel_order, codes.image_channel_data_type]);
+        format!(
+            "{:?} {:x?}",
+            self.0.layout.region,
+            Vec::from_iter(codes.flatten())
+        )
+    }
 }
 
 impl Queue {

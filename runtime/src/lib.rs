@@ -49,7 +49,7 @@ pub use queue::{Event, Queue};
 pub use route::{Fallback, Route, Routing};
 pub use sampler::Sampler;
 pub use source::Source;
-pub use tuned::{Caller, Schedules, TunedKernel, TunedLaunch};
+pub use tuned::{Caller, Schedules, TunedKernel, TunedLaunch, describe_launch};
 
 /// Locks without panicking, as code that a driver calls must. What this crate keeps behind
 /// mutexes is whole after every statement, so poisoning tells nothing.

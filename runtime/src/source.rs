@@ -30,8 +30,8 @@ impl Source {
     }
 
     /// For a look at its IR.
-    pub fn compile(&self) -> Result<kiln_compiler::Program> {
-        let (mut options, bits) = self.for_device(&[]);
+    pub fn compile(&self, defines: &[String]) -> Result<kiln_compiler::Program> {
+        let (mut options, bits) = self.for_device(defines);
         options.allow_refusals();
         Ok(kiln_compiler::Program::compile(
             &self.name, &self.text, &options, bits,

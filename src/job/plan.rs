@@ -54,3 +54,15 @@ pub enum Action {
     Swap(usize, usize),
     Repeat(u64, Vec<Action>),
 }
+
+impl Action {
+    /// How many launches `actions` make in all.
+    pub fn launches(actions: &[Action]) -> u64 {
+        let counts = actions.iter().map(|action| match action {
+            Action::Launch(_) => 1,
+            Action::Swap(..) => 0,
+            Action::Repeat(count, round) => count.saturating_mul(Action::launches(round)),
+        });
+        counts.fold(0, u64::saturating_add)
+    }
+}

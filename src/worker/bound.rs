@@ -1,12 +1,14 @@
 //! A job in the worker: its kernels and buffers on the device, ready to run again and again.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
+use kiln_compiler::Checked;
 use kiln_dialects::image::SamplerMode;
-use kiln_runtime::{Arg, Context, Event, Kernel, NdRange, Queue, Sampler};
+use kiln_runtime::{Arg, Context, Event, Kernel, NdRange, Queue, Sampler, describe_launch};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::explain::{Explained, Sources, locate};
@@ -41,13 +43,14 @@ pub struct BoundJob<'a> {
     /// When the making of kernels began.
     compiling_since: Instant,
     last_run: Duration,
+    hash: OnceCell<String>,
 }
 
 impl<'a> BoundJob<'a> {
     pub fn new(
         queue: &'a Queue,
         start: Start<'a>,
-        make_code: impl FnOnce(&[Call]) -> Result<Code>,
+        make_code: impl FnOnce(&BoundJob) -> Result<Code>,
     ) -> Result<BoundJob<'a>> {
         let first_contents: Vec<&[u8]> = start.buffers.into_iter().map(|b| &**b).collect();
         let buffers = first_contents.iter().enumerate().map(|(place, bytes)| {
@@ -58,9 +61,9 @@ impl<'a> BoundJob<'a> {
         // Making a kernel starts work in the background. It comes after the data, so that none of
         // that work is done while the clock is stopped.
         let compiling_since = Instant::now();
-        Ok(BoundJob {
+        let mut job = BoundJob {
             queue,
-            code: make_code(&start.plan.calls)?,
+            code: Code::new(),
             plan: start.plan,
             places: (0..buffers.len()).collect(),
             buffers,
@@ -71,7 +74,37 @@ impl<'a> BoundJob<'a> {
             device_time: None,
             compiling_since,
             last_run: Duration::ZERO,
-        })
+            hash: OnceCell::new(),
+        };
+        job.code = make_code(&job)?;
+        Ok(job)
+    }
+
+    pub fn calls(&self) -> &[Call] {
+        &self.plan.calls
+    }
+
+    /// Of the steps and all their inputs.
+    pub fn hash(&self) -> String {
+        let hash = self.hash.get_or_init(|| {
+            let mut hasher = blake3::Hasher::new();
+            hasher.update(&postcard::to_stdvec(&self.plan).expect("it came in this form"));
+            for bytes in &self.first_contents {
+                hasher.update(&bytes.len().to_le_bytes()).update(bytes);
+            }
+            hasher.finalize().to_hex()[..16].to_owned()
+        });
+        hash.clone()
+    }
+
+    /// What a comparison of this job's results vouches for.
+    pub fn checked(&self) -> Checked {
+        let launch = match Action::launches(&self.plan.actions) {
+            1 => describe_launch(&self.args(0), &self.plan.calls[0].range()),
+            _ => Vec::new(),
+        };
+        let job = self.hash();
+        Checked { job, launch }
     }
 
     /// Times a run as an application sees it, from the first call to the end of the wait.
@@ -97,7 +130,7 @@ impl<'a> BoundJob<'a> {
         Ok(())
     }
 
-    fn args(&self, call: usize) -> Vec<Arg<'_>> {
+    pub fn args(&self, call: usize) -> Vec<Arg<'_>> {
         let args = self.plan.calls[call].args.iter().map(|value| match value {
             Value::Buffer(place) => self.buffers[self.places[*place]].arg(),
             Value::Null => Arg::Null,

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use kiln_runtime::{Caller, Kernel, Schedules, Source};
 
-use super::bound::Code;
-use crate::job::Call;
+use super::bound::{BoundJob, Code};
 
 #[derive(Default)]
 pub struct Choice {
@@ -18,18 +17,19 @@ pub struct Choice {
 }
 
 impl Choice {
-    pub fn code(&mut self, source: &Source, schedules: &Schedules, calls: &[Call]) -> Result<Code> {
+    pub fn code(&mut self, source: &Source, schedules: &Schedules, job: &BoundJob) -> Result<Code> {
         let tell = &mut |line| self.notes.push(line);
         let mut defaults: HashMap<&str, Arc<Kernel>> = HashMap::new();
         let (mut tuned, mut code) = (HashMap::new(), Code::new());
-        for call in calls {
+        let hash = || job.hash();
+        for (index, call) in job.calls().iter().enumerate() {
             let (name, range) = (call.kernel.as_str(), call.range());
             let offers =
                 (tuned.entry(name)).or_insert_with(|| schedules.for_kernel(source, name, tell));
             let offers = offers.as_ref();
-            if let Some(launch) =
-                offers.and_then(|o| o.for_launch(&range, Caller::LaunchFile, tell))
-            {
+            if let Some(launch) = offers.and_then(|o| {
+                o.for_launch((&job.args(index), &range), Caller::LaunchFile(&hash), tell)
+            }) {
                 code.push((Arc::clone(launch.kernel), launch.range));
                 if !self.schedules.iter().any(|known| known == launch.schedule) {
                     self.schedules.push(launch.schedule.to_owned());

@@ -82,7 +82,7 @@ pub fn measure(
 /// Runs the job with kernels that count their floating-point and their integer operations.
 fn count(queue: &Queue, source: &Source, mut start: Start) -> Result<[u64; 2]> {
     let (context, place) = (queue.context(), start.buffers.len());
-    let (options, program) = (&source.options, source.compile()?);
+    let (options, program) = (&source.options, source.compile(&[])?);
     start.buffers.push(serde_bytes::Bytes::new(&[0; 16]));
     for call in &mut start.plan.calls {
         call.args.push(Value::Buffer(place));
@@ -96,7 +96,7 @@ fn count(queue: &Queue, source: &Source, mut start: Start) -> Result<[u64; 2]> {
         let built = Program::build(context, "counting.mlir", &text, options, routing)?;
         Ok((Arc::new(built.kernel(&call.kernel)?), call.range()))
     };
-    let code = |calls: &[Call]| calls.iter().map(counting).collect::<Result<Code>>();
+    let code = |job: &BoundJob| job.calls().iter().map(counting).collect::<Result<Code>>();
     let mut job = BoundJob::new(queue, start, code)?;
     job.run_first(Duration::ZERO)?;
     let bytes = job.read(place)?;

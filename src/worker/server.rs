@@ -19,7 +19,7 @@ use super::choice::Choice;
 use super::protocol::{Build, Built, Channel, DeviceInfo, Failure, Launch, Open, Request};
 use super::trials::Trials;
 use super::{roofline, seat};
-use crate::job::{Call, KernelInfo, ProgramInfo};
+use crate::job::{KernelInfo, ProgramInfo};
 
 pub fn serve() -> Result<()> {
     // A kernel that never ends must not outlive a command that is killed.
@@ -69,7 +69,7 @@ fn converse(channel: &Channel, colour: &mut bool) -> Result<()> {
     answer(channel, &built)?;
 
     let (start, mut choice) = (channel.receive_bytes()?, Choice::default());
-    let code = |calls: &[Call]| choice.code(&source, &schedules, calls);
+    let code = |job: &BoundJob| choice.code(&source, &schedules, job);
     let mut bound = BoundJob::new(&queue, postcard::from_bytes(&start)?, code)?;
     answer(channel, choice.notes)?;
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
-use kiln_compiler::Schedule;
+use kiln_compiler::{Checked, Schedule};
 use kiln_runtime::{Error, Kernel, Route, Source};
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,7 @@ pub struct Variant {
 pub struct Survey {
     /// The source's fingerprint.
     pub source: String,
+    pub checked: Checked,
     pub route: String,
     pub is_native: bool,
     pub observes_groups: bool,
@@ -99,7 +100,7 @@ impl Trials {
             "a program with variables in `global` memory cannot be tuned, as they are not restored"
         );
         // A source that only the driver can read is taken to tell its groups apart.
-        let program = source.compile().ok();
+        let program = source.compile(&[]).ok();
         let text = |schedule: &Schedule| program.as_ref()?.scheduled(kernel, schedule).ok();
         let standard = (self.route != Route::Driver).then(|| text(Schedule::standard()));
         let changes = |probe: &String| {
@@ -117,6 +118,7 @@ impl Trials {
         };
         Ok(Survey {
             source: source.fingerprint(&[]),
+            checked: job.checked(),
             route: self.route.to_string(),
             is_native: self.route == Route::Native,
             changed_by_probe: probes.iter().map(|p| changes(p) == Some(true)).collect(),

@@ -135,7 +135,8 @@ unsafe fn launch(
     let copied: SmallVec<[cl_event; 8]> = copies.iter().map(|copy| copy.raw().get()).collect();
     // The copies have waited for the program's events.
     let after = if copied.is_empty() { after } else { &copied };
-    let tuned = boundary::ready_to_compile(|| code.tuning.for_launch(&signature.name, range));
+    let tuned =
+        boundary::ready_to_compile(|| code.tuning.for_launch(&signature.name, (args, range)));
     let (kernel, range) = match &tuned {
         Some(tuned) => {
             code.watch(tuned.kernel);

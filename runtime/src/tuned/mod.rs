@@ -1,8 +1,10 @@
 //! Finds the tuned schedule for a launch, and builds the kernel under it.
 //!
 //! A schedule's passes keep any kernel's results, but its macros and sizes were checked only for
-//! one source and its launches. So it is used in whole for that kernel, source, device and route.
+//! one source and its launches. So it is used in whole only for a launch that is a `fit`.
 //! Whenever one is used, or passed over although it is for a kernel of that name, the user is told.
+
+mod fit;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -11,16 +13,9 @@ use std::{fs, io};
 use kiln_compiler::{Schedule, Sizes, Tuning};
 use kiln_ir::Report;
 
-use crate::{Kernel, NdRange, Result, Route, Source, lock};
-
-/// Who chose a launch's sizes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Caller {
-    /// It holds the whole job, whose results the tuner has checked.
-    LaunchFile,
-    /// It may rely on its sizes in ways that the tuner has never seen.
-    Program,
-}
+pub use self::fit::{Caller, describe_launch};
+use self::fit::{check_inputs, is_launch, tuned_range};
+use crate::{Arg, Kernel, NdRange, Result, Route, Source, lock};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Origin {
@@ -148,6 +143,18 @@ impl Schedules {
             offers.retain(|_| is_forced);
             offers.iter_mut().for_each(|offer| offer.only_passes = true);
         }
+        for offer in offers.iter_mut().filter(|offer| !offer.only_passes) {
+            let tuning = offer.tuning();
+            let changes_work = !tuning.defines.is_empty() || tuning.global.is_some();
+            if changes_work && tuning.checked.is_none() {
+                tell(format!(
+                    "`{}` does not say for which arguments its macros and sizes were checked, so \
+                     only its passes are used; `kiln tune` replaces it",
+                    offer.name
+                ));
+                offer.only_passes = true;
+            }
+        }
         Some(TunedKernel {
             source: source.clone(),
             route,
@@ -168,6 +175,7 @@ impl Schedules {
                         name: name.clone(),
                         schedule,
                         only_passes: false,
+                        is_steered_by_data: OnceLock::new(),
                         kernel: OnceLock::new(),
                     });
                 }
@@ -202,6 +210,8 @@ struct Offer {
     name: String,
     schedule: Schedule,
     only_passes: bool,
+    /// With its macros or without.
+    is_steered_by_data: OnceLock<bool>,
     kernel: OnceLock<Result<Arc<Kernel>>>,
 }
 
@@ -239,27 +249,57 @@ pub struct TunedLaunch<'a> {
 }
 
 impl TunedKernel {
+    /// The macros that `offer` adds.
+    fn defines<'a>(&self, offer: &'a Offer) -> &'a [String] {
+        let tuning = offer.tuning();
+        match offer.only_passes || tuning.sources.last() == Some(&self.fingerprint) {
+            true => &[],
+            false => &tuning.defines,
+        }
+    }
+
+    /// The sizes to launch with under `offer`, or why it does not hold for this launch.
+    fn fit(
+        &self,
+        offer: &Offer,
+        (args, asked): (&[Arg], &NdRange),
+        caller: Caller,
+    ) -> std::result::Result<NdRange, String> {
+        if offer.only_passes {
+            return Ok(asked.clone());
+        }
+        let (tuning, defines) = (offer.tuning(), self.defines(offer));
+        let range = tuned_range(tuning, !defines.is_empty(), asked, caller)?;
+        let regroups = tuning.observes_groups && range.local != asked.local;
+        if !defines.is_empty() || regroups || range.global != asked.global {
+            let is_steered = |defines: &[String]| {
+                let program = self.source.compile(defines).ok();
+                let found = program.and_then(|p| p.is_steered_by_data(&tuning.kernel).ok());
+                found.unwrap_or(true)
+            };
+            let either = || is_steered(&[]) || is_steered(defines);
+            let is_steered = || *offer.is_steered_by_data.get_or_init(either);
+            let signature = self.source.program.signature(&tuning.kernel);
+            let parameters = signature.iter().flat_map(|signature| &signature.args);
+            let names = parameters.map(|parameter| parameter.name.as_str());
+            check_inputs(tuning, (args, asked), names, caller, is_steered)?;
+        }
+        Ok(range)
+    }
+
     /// What to launch instead, if anything.
     pub fn for_launch(
         &self,
-        range: &NdRange,
+        (args, asked): (&[Arg], &NdRange),
         caller: Caller,
         tell: &mut dyn FnMut(String),
     ) -> Option<TunedLaunch<'_>> {
-        let offer = self
-            .offers
-            .iter()
-            .min_by_key(|offer| offer.distance(range))?;
-        let (tuning, schedule) = (offer.tuning(), offer.name.as_str());
-        let has_defines = tuning.sources.last() == Some(&self.fingerprint);
-        let (defines, range) = match offer.only_passes {
-            true => (&[][..], Ok(range.clone())),
-            false if has_defines => (&[][..], tuned_range(tuning, false, range, caller)),
-            false => (
-                &tuning.defines[..],
-                tuned_range(tuning, true, range, caller),
-            ),
-        };
+        let offers = self.offers.iter();
+        let (offer, range) = offers
+            .map(|offer| (offer, self.fit(offer, (args, asked), caller)))
+            .min_by_key(|(offer, range)| (offer.distance(asked), range.is_err()))?;
+        let (tuning, schedule, defines) =
+            (offer.tuning(), offer.name.as_str(), self.defines(offer));
         let launch = range.and_then(|range| {
             let script = || Some(offer.schedule.clone());
             let build = || {
@@ -287,75 +327,5 @@ impl TunedKernel {
             tell(line);
         }
         launch.ok()
-    }
-}
-
-fn is_launch(launch: &Sizes, range: &NdRange) -> bool {
-    launch.global == range.global && launch.local == range.local
-}
-
-/// The sizes to launch with, or why the tuning does not hold for this launch.
-fn tuned_range(
-    tuning: &Tuning,
-    adds_defines: bool,
-    asked: &NdRange,
-    caller: Caller,
-) -> std::result::Result<NdRange, String> {
-    let tuned = NdRange {
-        global: tuning.global.clone().unwrap_or(asked.global.clone()),
-        local: tuning.local.clone().or(asked.local.clone()),
-        offset: asked.offset.clone(),
-    };
-    let regroups = tuning.observes_groups && tuned.local != asked.local;
-    let resizes = tuned.global != asked.global;
-    let was_checked = tuning.launches.iter().any(|sizes| is_launch(sizes, asked));
-    if (adds_defines || regroups || resizes) && !was_checked {
-        return Err("its macros or sizes were checked only for launches of other sizes".into());
-    }
-    if caller == Caller::Program && (resizes || (regroups && asked.local.is_some())) {
-        return Err("the program's results could depend on the sizes that it changes".into());
-    }
-    let divides = |local: &Vec<usize>| {
-        let mut pairs = tuned.global.iter().zip(local);
-        local.len() == tuned.global.len() && pairs.all(|(whole, &part)| whole.is_multiple_of(part))
-    };
-    // A launch that is wrong must fail as it would have.
-    let both_fit = [&tuned.local, &asked.local]
-        .into_iter()
-        .flatten()
-        .all(divides);
-    Ok(if was_checked || both_fit {
-        tuned
-    } else {
-        asked.clone()
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// The sample was tuned for 64 work-items in groups of 8, and chose groups of 16.
-    fn local(observes_groups: bool, global: usize, caller: Caller) -> Option<usize> {
-        let sample = Schedule::parse("s.mlir", include_str!("../../tests/samples/tuned-1.mlir"));
-        let tuning = Tuning {
-            observes_groups,
-            ..sample.unwrap().tuning().unwrap().clone()
-        };
-        let asked = NdRange::new(&[global]).with_local(&[8]);
-        Some(tuned_range(&tuning, false, &asked, caller).ok()?.local?[0])
-    }
-
-    #[test]
-    fn a_local_size_that_a_kernel_cannot_tell_is_replaced_where_it_fits() {
-        let locals = [64, 128, 72].map(|global| local(false, global, Caller::Program));
-        assert_eq!(locals, [Some(16), Some(16), Some(8)]);
-    }
-
-    #[test]
-    fn one_that_it_can_tell_is_replaced_only_in_the_job_that_was_checked() {
-        assert_eq!(local(true, 64, Caller::LaunchFile), Some(16));
-        assert_eq!(local(true, 128, Caller::LaunchFile), None);
-        assert_eq!(local(true, 64, Caller::Program), None);
     }
 }

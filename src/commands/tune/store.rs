@@ -101,6 +101,7 @@ fn schedule(subject: &Subject, finals: &Finals) -> String {
         defines: variant.defines.clone(),
         global: variant.global.clone(),
         local: variant.local.clone().or(required),
+        checked: Some(survey.checked.clone()),
     };
     let script = variant.script.clone().unwrap_or_else(|| knobs::script(&[]));
     let found = match finals.winner() {

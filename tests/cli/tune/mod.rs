@@ -1,6 +1,7 @@
 //! `kiln tune`. No test depends on how fast the machine is: a search either tries every candidate,
 //! or is interrupted once its journal shows enough.
 
+mod arguments;
 mod record;
 mod remote;
 mod report;
