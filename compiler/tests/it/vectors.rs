@@ -20,8 +20,8 @@ fn prepared(body: &str, isa: VectorIsa) -> Result<(Module, cir::Func), kiln_ir::
             {body}
         }}"
     );
-    let program =
-        stages::frontend("a.cl", &source, &Options::default(), AddressBits::Bits64)?.module;
+    let options = Options::parse(&["-cl-std=CL2.0".into()]).unwrap();
+    let program = stages::frontend("a.cl", &source, &options, AddressBits::Bits64)?.module;
     let (mut module, kernel) = stages::isolate(&program, "k")?;
     stages::link(&mut module, Target::Host(isa))?;
     stages::prepare_for_host(&mut module, kernel)?;
@@ -256,5 +256,25 @@ fn every_kernel_compiles_for_every_processor() {
             let compiled = compiled.unwrap_or_else(|report| panic!("{name} for {isa:?}: {report}"));
             assert!(compiled.object.starts_with(b"\x7fELF"));
         }
+    }
+}
+
+/// A sum that is held back goes to an address that was kept as a number.
+#[test]
+fn only_relaxed_sums_within_the_device_are_held_back() {
+    let is_held_back = |order: &str, scope: &str| {
+        let body = format!(
+            "atomic_fetch_add_explicit((global atomic_int *)ints + (int)in[x], 1,
+                memory_order_{order}, memory_scope_{scope});"
+        );
+        let m = &group_function(&body, VectorIsa::Avx2, &facts([64, 1, 1])).unwrap();
+        let ops = m.nested_ops(m.root()).into_iter();
+        let mut casts = ops.filter_map(|op| m.cast::<cir::Cast>(op));
+        casts.any(|cast| cast.kind(m) == cir::CastKind::IndexToPointer)
+    };
+    assert!(is_held_back("relaxed", "device"));
+    assert!(!is_held_back("relaxed", "all_svm_devices"));
+    for order in ["acquire", "release", "seq_cst"] {
+        assert!(!is_held_back(order, "device"), "{order}");
     }
 }

@@ -162,9 +162,13 @@ impl Checker<'_> {
                     .map(number)
                     .any(|order| !weak.contains(&order))
         };
+        // The host may be watching, and a fence keeps the optimiser from holding an atomic back.
+        let reaches_host = scope.is_some_and(|scope| {
+            (self.tree.constant(scope)).is_none_or(|scope| scope.bits() == ALL_DEVICES)
+        });
         Ordering {
             releases: exceeds(&[RELAXED, ACQUIRE]),
-            acquires: exceeds(&[RELAXED, RELEASE]),
+            acquires: exceeds(&[RELAXED, RELEASE]) || reaches_host,
             is_sequential: exceeds(&[RELAXED, ACQUIRE, RELEASE, ACQUIRE_RELEASE]),
             is_within_group: scope.is_some_and(|scope| self.is_within_group(scope)),
         }
