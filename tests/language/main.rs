@@ -1,12 +1,34 @@
-//! The meaning of OpenCL C: each kernel must give what the driver's own compiler makes it give.
+//! The meaning of OpenCL C: each kernel must give what clang, or the driver's own compiler, makes
+//! it give. `KILN_TEST_SEEDS=FIRST..END` generates other programs than the usual ones.
 
+mod builds;
+mod constants;
+#[allow(dead_code)]
+#[path = "../../runtime/tests/it/drivers.rs"]
+mod drivers;
+mod initialisers;
+mod judge;
 mod jumps;
 mod loops;
+mod numbers;
+mod operators;
 
 use std::path::Path;
 use std::process::Command;
 
 const ITEMS: usize = 64;
+
+/// A generator of random numbers for each seed, and the seed.
+fn seeds(usual: u64) -> impl Iterator<Item = (u64, fastrand::Rng)> {
+    let text = std::env::var("KILN_TEST_SEEDS").unwrap_or(format!("0..{usual}"));
+    let (first, end) = text.split_once("..").expect("seeds are FIRST..END");
+    (first.parse().unwrap()..end.parse().unwrap())
+        .map(|seed| (seed, fastrand::Rng::with_seed(seed)))
+}
+
+fn pick<T: Copy>(random: &mut fastrand::Rng, choices: &[T]) -> T {
+    choices[random.usize(..choices.len())]
+}
 
 /// A kernel that writes its argument `out`, and what `kiln run` needs to know of it.
 struct Launch<'a> {
@@ -65,6 +87,21 @@ fn expressions() {
 #[test]
 fn clangs_extensions() {
     agrees_with_driver("clang", include_str!("clang.cl"), 100);
+}
+
+#[test]
+fn long_long() {
+    judge::compare_file("wide", include_str!("wide.cl"));
+}
+
+#[test]
+fn gnu_extensions() {
+    judge::compare_file("gnu", include_str!("gnu.cl"));
+}
+
+#[test]
+fn declarations() {
+    judge::compare_file("declarations", include_str!("declarations.cl"));
 }
 
 #[test]
