@@ -17,18 +17,23 @@ use crate::{Outcome, tool};
 /// pocl 7.1 gets these wrong from source too, while Intel's runtime runs Kiln's SPIR-V for them rightly.
 const POCL_SPIRV_FAULTS: [&str; 2] = ["barrier-in-loop-with-varying-trips", "untaken-endless-loop"];
 
+/// pocl 7.1 has no `half`, and on `spirv` Kiln offers only what the device has.
+const NEEDS_HALF: [&str; 1] = ["half-constant-rounding"];
+
 /// Calls a generic function for the Rust type of a buffer's elements.
 macro_rules! for_elements_of {
     ($argument:expr, $function:ident($($value:expr),*)) => {
         match $argument.type_name.as_str() {
             "char" => $function::<i8>($($value),*),
             "uchar" => $function::<u8>($($value),*),
+            "short" => $function::<i16>($($value),*),
             "ushort" => $function::<u16>($($value),*),
             "int" => $function::<i32>($($value),*),
             "uint" => $function::<u32>($($value),*),
             "long" => $function::<i64>($($value),*),
             "ulong" => $function::<u64>($($value),*),
             "float" => $function::<f32>($($value),*),
+            "double" => $function::<f64>($($value),*),
             other => Err(format!("cases cannot have buffers of `{other}`").into()),
         }
     };
@@ -50,8 +55,7 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn devices_for(case: &str) -> impl Iterator<Item = Device> {
-    let faulty = POCL_SPIRV_FAULTS
-        .contains(&case)
+    let faulty = (POCL_SPIRV_FAULTS.contains(&case) || NEEDS_HALF.contains(&case))
         .then_some(Device::new(Driver::Pocl7, Route::Spirv));
     Device::all()
         .into_iter()

@@ -35,13 +35,21 @@ macro_rules! integer_scalars {
         }
     )*};
 }
-integer_scalars!(i8 u8 u16 i32 u32 i64 u64);
+integer_scalars!(i8 u8 i16 u16 i32 u32 i64 u64);
 
 impl Scalar for f32 {
     const UNWRITTEN: Self = -12345.0;
 
     fn is_near(self, expected: Self, tolerance: f64) -> bool {
         f64::from((self - expected).abs() / expected.abs().max(1.0)) <= tolerance
+    }
+}
+
+impl Scalar for f64 {
+    const UNWRITTEN: Self = -12345.0;
+
+    fn is_near(self, expected: Self, tolerance: f64) -> bool {
+        (self - expected).abs() / expected.abs().max(1.0) <= tolerance
     }
 }
 
