@@ -301,17 +301,19 @@ impl Tree {
             } if !self.ty(test).is_vector() => {
                 self.numbers(if self.truth(test)? { then } else { otherwise })
             }
-            ExprKind::Builtin(id, arguments) if !ty.is_vector() => {
+            ExprKind::Builtin(id, arguments) => {
+                let builtin = Some(self.overloads[id].builtin())
+                    .filter(|builtin| builtin.is_elementwise() || !ty.is_vector())?;
                 let arguments = self.list(arguments).iter().map(|&argument| {
-                    let lanes = self.numbers(argument).filter(|lanes| lanes.len() == 1)?;
-                    Some(lanes[0])
+                    self.numbers(argument)
+                        .filter(|lanes| lanes.len() == ty.lanes().into())
                 });
-                let arguments = arguments.collect::<Option<Numbers>>()?;
-                Some(smallvec![call(
-                    self.overloads[id].builtin(),
-                    &arguments,
-                    scalar
-                )?])
+                let arguments = arguments.collect::<Option<Vec<_>>>()?;
+                let lane = |at: usize| {
+                    let arguments: Numbers = arguments.iter().map(|lanes| lanes[at]).collect();
+                    call(builtin, &arguments, scalar)
+                };
+                (0..ty.lanes().into()).map(lane).collect()
             }
             _ => None,
         })

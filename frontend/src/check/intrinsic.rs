@@ -43,7 +43,8 @@ pub fn intrinsic(name: &str) -> Option<Intrinsic> {
         "fabs" | "sqrt" | "fma" | "fmin" | "fmax" | "floor" | "ceil" | "trunc" | "rint"
         | "copysign" | "round" | "fmod" | "pow" | "cbrt" | "hypot" | "exp" | "exp2" | "log"
         | "log2" | "log10" | "sin" | "cos" | "tan" | "asin" | "acos" | "atan" | "atan2"
-        | "sinh" | "cosh" | "tanh" => {
+        | "sinh" | "cosh" | "tanh" | "asinh" | "acosh" | "atanh" | "expm1" | "exp10" | "log1p"
+        | "logb" | "fdim" | "remainder" | "nextafter" | "erfc" | "tgamma" | "lgamma" => {
             Intrinsic::Builtin(builtin::Name::parse(name)?, Scalar::Double)
         }
         _ => match intrinsic(&format!(

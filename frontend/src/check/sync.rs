@@ -109,10 +109,11 @@ impl Checker<'_> {
         span: Span,
     ) -> ExprId {
         let (operands, all) = function.counts();
-        if arguments.len() != all {
+        // `__sync_*` may name the variables that it protects, which are all anyway.
+        if arguments.len() < all || arguments.len() > all && function.has_orders {
             return self.miscounted(callee, all, arguments.len(), span);
         }
-        let (operands, options) = arguments.split_at_mut(operands);
+        let (operands, options) = arguments[..all].split_at_mut(operands);
         for option in options.iter_mut() {
             *option = self.assigned(*option, Scalar::UInt.into());
         }
