@@ -170,7 +170,12 @@ unsafe fn record_of(handle: cl_mem) -> Status<Arc<Record>> {
 unsafe fn new_record(handle: cl_mem, backing: Option<Arc<Backing>>) -> Status<Arc<Record>> {
     // SAFETY: the driver checks the handle, and a live buffer keeps its parent and context alive.
     unsafe {
-        let is_buffer = field::<u32>(handle, CL_MEM_TYPE)? == CL_MEM_OBJECT_BUFFER;
+        let kind = field(handle, CL_MEM_TYPE)?;
+        require(
+            (CL_MEM_OBJECT_BUFFER..CL_MEM_OBJECT_PIPE).contains(&kind),
+            CL_INVALID_MEM_OBJECT,
+        )?;
+        let is_buffer = kind == CL_MEM_OBJECT_BUFFER;
         let (context, size) = (field(handle, CL_MEM_CONTEXT)?, field(handle, CL_MEM_SIZE)?);
         let parent: cl_mem = field(handle, CL_MEM_ASSOCIATED_MEMOBJECT)?;
         // For a buffer over shared virtual memory, Intel's runtime names a parent that it then
@@ -198,6 +203,11 @@ unsafe fn new_record(handle: cl_mem, backing: Option<Arc<Backing>>) -> Status<Ar
         };
         record.keep(handle)
     }
+}
+
+/// Intel's runtime would describe a buffer or an image as a pipe.
+pub fn is_buffer_or_image(handle: cl_mem) -> bool {
+    BUFFERS.get(handle).is_some()
 }
 
 /// The layer's memory behind an object, if that would show in the answer to the query `name`.

@@ -107,7 +107,7 @@ pub unsafe fn platform_info(platform: cl_platform_id, name: u32) -> Status<Info>
     Ok(match name {
         CL_PLATFORM_EXTENSIONS => keep_words(&info, is_safe_extension),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => keep_entries(&info, is_safe_extension),
-        CL_PLATFORM_VERSION => limit_version(&info),
+        CL_PLATFORM_VERSION => limit_version(&info, VERSION_TEXT),
         CL_PLATFORM_NUMERIC_VERSION => Info::of(info.first::<u32>()?.min(VERSION)),
         _ => info,
     })
@@ -136,7 +136,11 @@ pub unsafe fn device_info(device: cl_device_id, name: u32) -> Status<Info> {
         // Programs file their binaries under it, and the driver could not read Kiln's.
         CL_DRIVER_VERSION => Info::text(format!("{} (Kiln)", until_nul(&info.0))),
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text(NO_CONFORMANCE),
-        CL_DEVICE_VERSION | CL_DEVICE_OPENCL_C_VERSION => limit_version(&info),
+        // Since OpenCL 3.0, a later answer than 1.2 promises every feature of OpenCL C 2.0.
+        CL_DEVICE_OPENCL_C_VERSION if offer()?.version >= 300 && refuses(device, PIPES) => {
+            limit_version(&info, "1.2")
+        }
+        CL_DEVICE_VERSION | CL_DEVICE_OPENCL_C_VERSION => limit_version(&info, VERSION_TEXT),
         CL_DEVICE_NUMERIC_VERSION => Info::of(info.first::<u32>()?.min(VERSION)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
             let is_served =
@@ -168,16 +172,16 @@ pub fn has_sub_groups(device: cl_device_id) -> bool {
 }
 
 /// For a text such as `OpenCL 3.1 (Build 0)` or `OpenCL C 1.2`.
-fn limit_version(text: &Info) -> Info {
+fn limit_version(text: &Info, limit: &str) -> Info {
     let mut words: Vec<&str> = until_nul(&text.0).split(' ').collect();
     let is_number = |word: &&mut &str| word.starts_with(|first: char| first.is_ascii_digit());
     if let Some(version) = words.iter_mut().find(is_number) {
-        *version = (*version).min(VERSION_TEXT);
+        *version = (*version).min(limit);
     }
     Info::text(words.join(" "))
 }
 
-/// The feature of OpenCL C without which a query's answer is zero.
+/// The extension or feature of OpenCL C without which a query's answer is zero.
 fn feature_behind(query: u32) -> Option<&'static str> {
     match query {
         CL_DEVICE_IMAGE_SUPPORT => Some("__opencl_c_images"),
@@ -191,6 +195,14 @@ fn feature_behind(query: u32) -> Option<&'static str> {
         | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
         | CL_DEVICE_MAX_ON_DEVICE_EVENTS => Some(DEVICE_ENQUEUE),
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => Some("cl_khr_command_buffer"),
+        CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR => Some("cl_khr_integer_dot_product"),
+        CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => Some("cl_khr_kernel_clock"),
+        // Of `float`, `double` and `half`. The bindings have no names for them.
+        0x4231..=0x4233 => Some("cl_ext_float_atomics"),
+        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => {
+            Some("cl_intel_unified_shared_memory")
+        }
         _ => None,
     }
 }
@@ -199,6 +211,7 @@ fn feature_behind(query: u32) -> Option<&'static str> {
 struct Offer {
     /// The extensions and features of OpenCL C, or `None` if the driver compiles it.
     language: Option<Vec<&'static str>>,
+    version: u32,
 }
 
 impl Offer {
@@ -208,6 +221,7 @@ impl Offer {
         let route = route.filter(|&route| route != Route::Driver);
         Ok(Offer {
             language: route.map(|route| device.language(route)),
+            version: device.version(),
         })
     }
 

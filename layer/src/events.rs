@@ -15,12 +15,11 @@ use crate::loader::driver;
 use crate::queues;
 use crate::table::Table;
 
-/// To the driver, a launch on the `native` route is a native kernel, and one with no work-items is a
-/// marker. Nearly all of the first are NDRanges, so only the other commands are listed. An entry stays
-/// until its handle is used again.
+/// To the driver, a launch on the `native` route is a native kernel. Nearly all of those are
+/// NDRanges, so only the other commands are listed. An entry stays until its handle is used again.
 static OTHER_COMMANDS: Table<cl_command_type> = Table::new();
 static HAS_OTHER_COMMANDS: AtomicBool = AtomicBool::new(false);
-/// The same for the markers that stand for launches.
+/// The same for markers that stand for launches with no work-items.
 static EMPTY_LAUNCHES: Table<()> = Table::new();
 
 /// Notes the command that the program asked for.

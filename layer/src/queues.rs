@@ -101,11 +101,9 @@ pub fn let_go(handle: cl_command_queue) {
 
 /// `clCreateCommandQueue`, which `create` calls with the properties.
 pub fn create(
-    device: cl_device_id,
     properties: u64,
     create: impl FnOnce(u64, *mut cl_int) -> cl_command_queue,
 ) -> Status<cl_command_queue> {
-    check_offer(device, properties)?;
     let wanted = with_profiling(properties);
     let queue = try_create(|code| create(wanted, code))?;
     Ok(remember(queue, (wanted != properties).then(Vec::new)))
@@ -136,19 +134,19 @@ pub unsafe fn create_with_list(
     let name = u64::from(CL_QUEUE_PROPERTIES);
     let position = pairs.iter().position(|pair| pair[0] == name);
     let properties = position.map_or(0, |position| pairs.remove(position)[1]);
-    check_offer(device, properties)?;
+    // A bit that names nothing is another error, which the driver gives.
+    let is_on_device =
+        properties & CL_QUEUE_ON_DEVICE != 0 && properties < 2 * CL_QUEUE_ON_DEVICE_DEFAULT;
+    require(
+        !(is_on_device && devices::refuses(device, DEVICE_ENQUEUE)),
+        CL_INVALID_QUEUE_PROPERTIES,
+    )?;
     if with_profiling(properties) == properties {
         return Ok(remember(try_create(|code| create(list, code))?, None));
     }
     pairs.push([name, with_profiling(properties)]);
     let queue = try_create(|code| create(ended(&pairs).as_ptr(), code))?;
     Ok(remember(queue, Some(given)))
-}
-
-fn check_offer(device: cl_device_id, properties: u64) -> Status {
-    let is_refused =
-        properties & CL_QUEUE_ON_DEVICE != 0 && devices::refuses(device, DEVICE_ENQUEUE);
-    require(!is_refused, CL_INVALID_QUEUE_PROPERTIES)
 }
 
 fn with_profiling(properties: u64) -> u64 {
@@ -174,7 +172,11 @@ pub fn is_profiled_in_secret(queue: cl_command_queue) -> bool {
 /// `queue` is null or a live OpenCL object.
 pub unsafe fn info(queue: cl_command_queue, name: u32) -> Status<Info> {
     // SAFETY: the driver checks the handle.
-    let info = unsafe { ask!(clGetCommandQueueInfo(queue, name)) }?;
+    let info = match unsafe { ask!(clGetCommandQueueInfo(queue, name)) } {
+        // Intel's runtime answers so if there is none.
+        Err(CL_INVALID_VALUE) if name == CL_QUEUE_DEVICE_DEFAULT => Info::of(0usize),
+        answer => answer?,
+    };
     Ok(match (name, PROFILED_IN_SECRET.get(queue)) {
         (CL_QUEUE_PROPERTIES, Some(_)) => {
             Info::of(info.first::<u64>()? & !CL_QUEUE_PROFILING_ENABLE)

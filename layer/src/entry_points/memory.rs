@@ -96,6 +96,11 @@ entry_points! {
         try_create(|code| driver!(clCreatePipe(context, flags, packet_size, packets, list, code)))
     });
 
+    fn clGetPipeInfo(
+        pipe: cl_mem, name: u32, size: usize, value: Value, size_ret: *mut usize,
+    ) -> cl_int,
+    if () = buffers::is_buffer_or_image(pipe).then_some(()) => CL_INVALID_MEM_OBJECT;
+
     fn clGetMemObjectInfo(
         memory: cl_mem, name: u32, size: usize, value: Value, size_ret: *mut usize,
     ) -> cl_int

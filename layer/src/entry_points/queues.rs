@@ -12,7 +12,7 @@ entry_points! {
     fn clCreateCommandQueue(
         context: cl_context, device: cl_device_id, properties: u64, code: Code,
     ) -> cl_command_queue
-    => created(code, || queues::create(device, properties, |properties, code| {
+    => created(code, || queues::create(properties, |properties, code| {
         driver!(clCreateCommandQueue(context, device, properties, code))
     }));
 

@@ -1,6 +1,9 @@
 //! `clEnqueueNDRangeKernel` and `clEnqueueTask`.
 #![allow(unsafe_code)]
 
+use std::ffi::c_void;
+use std::ptr;
+
 use kiln_runtime::{Arg, Device, Error, Event, NdRange, Route, Turn};
 use opencl_sys::*;
 use smallvec::SmallVec;
@@ -10,7 +13,7 @@ use crate::boundary::{Status, checked, driver_code, list, optional_slice, requir
 use crate::loader::driver;
 use crate::program::executable::Code;
 use crate::queues::QueueRecord;
-use crate::{boundary, commands, events};
+use crate::{SETTINGS, boundary, commands, events};
 
 /// The sizes of a launch, as the program gave them.
 pub struct Sizes {
@@ -23,7 +26,7 @@ pub struct Sizes {
 impl Sizes {
     pub const TASK: Sizes = Sizes {
         dimensions: 1,
-        offset: std::ptr::null(),
+        offset: ptr::null(),
         global: &1,
         local: &1,
     };
@@ -70,15 +73,12 @@ pub unsafe fn enqueue(
         let allows_empty = record.queue.context().device().version() >= 210;
         require(allows_empty, CL_INVALID_GLOBAL_WORK_SIZE)?;
         // SAFETY: the caller says so.
-        return checked(unsafe {
-            let code = driver!(clEnqueueMarkerWithWaitList(
-                queue, wait_count, wait_list, event_ret
-            ));
-            events::note_marker(code, event_ret, true)
-        });
+        return unsafe { launch_nothing(&record, wait_count, wait_list, event_ret) };
     };
     let args: SmallVec<[Arg; 12]> = snapshot.iter().map(|setting| setting.as_arg()).collect();
-    check_offer(record.queue.context().device(), code, &args, &range)?;
+    if SETTINGS.routing.strict {
+        check_offer(record.queue.context().device(), code, &args, &range)?;
+    }
     // SAFETY: the caller gives live events.
     let event = unsafe { launch(&record, code, &args, &range, after, !event_ret.is_null()) }?;
     if !event_ret.is_null() {
@@ -93,7 +93,47 @@ pub unsafe fn enqueue(
     Ok(())
 }
 
-/// Host code can do more than the device says, but a program may rely on the errors.
+/// A launch with no work-items still has its place in the queue, and its event.
+///
+/// # Safety
+/// As for `clEnqueueNDRangeKernel`.
+unsafe fn launch_nothing(
+    record: &QueueRecord,
+    count: u32,
+    after: *const cl_event,
+    event: *mut cl_event,
+) -> Status {
+    extern "C" fn nothing(_: *mut c_void) {}
+    let (queue, device) = (record.queue.raw().get(), record.queue.context().device());
+    // SAFETY: the caller says so.
+    unsafe {
+        // A native kernel is the better stand-in: Intel's runtime does not time all of a marker.
+        if !device.routes().contains(&Route::Native) {
+            let code = driver!(clEnqueueMarkerWithWaitList(queue, count, after, event));
+            return checked(events::note_marker(code, event, true));
+        }
+        let (args, buffers, places) = (ptr::null_mut(), ptr::null(), ptr::null_mut());
+        checked(driver!(clEnqueueNativeKernel(
+            queue,
+            Some(nothing),
+            args,
+            0,
+            0,
+            buffers,
+            places,
+            count,
+            after,
+            event
+        )))?;
+        commands::count();
+        if let Some(&event) = event.as_ref() {
+            events::note(event, CL_COMMAND_NDRANGE_KERNEL);
+        }
+    }
+    Ok(())
+}
+
+/// Host code can do more than the device reports. This refuses the launch as the driver would.
 fn check_offer(device: &Device, code: &Code, args: &[Arg], range: &NdRange) -> Status {
     if !device.has_non_uniform_groups() {
         let required = code.signature.required_local_size;

@@ -213,7 +213,7 @@ fn merge(
     device: cl_device_id,
 ) -> Status<Option<Result<Binary, String>>> {
     let binaries = inputs.iter().filter_map(|input| {
-        let binary = lock(&input.slot(device).ok()?.state).binary.clone()?;
+        let binary = lock(&input.built_slot(device).ok()?.state).binary.clone()?;
         (binary.binary_type() != CL_PROGRAM_BINARY_TYPE_EXECUTABLE).then_some(binary)
     });
     let binaries: Vec<Arc<Binary>> = binaries.collect();

@@ -33,7 +33,7 @@ pub unsafe fn write(
         for (index, slot) in slots.enumerate() {
             let place = value.cast::<*mut u8>().add(index).read_unaligned();
             if !place.is_null() {
-                let bytes = binary(slot);
+                let bytes = binary(program, slot);
                 ptr::copy_nonoverlapping(bytes.as_ptr(), place, bytes.len());
             }
         }
@@ -42,8 +42,9 @@ pub unsafe fn write(
     Ok(())
 }
 
-fn binary(slot: &Slot) -> Vec<u8> {
-    let binary = lock(&slot.state).binary.clone();
+fn binary(program: &Program, slot: &Slot) -> Vec<u8> {
+    let built = program.built_slot(program.context.device_id(slot.device));
+    let binary = lock(&built.unwrap_or(slot).state).binary.clone();
     binary.map(|binary| binary.to_bytes()).unwrap_or_default()
 }
 
@@ -65,9 +66,9 @@ fn general(program: &Handle<Program>, name: u32) -> Status<Info> {
         (CL_PROGRAM_SOURCE, _) => Info::text(""),
         (CL_PROGRAM_IL, Origin::Spirv(module)) => Info::list(module),
         (CL_PROGRAM_IL, _) => Info(Vec::new()),
-        (CL_PROGRAM_BINARY_SIZES, _) => {
-            Info::list(&Vec::from_iter(slots.map(|slot| binary(slot).len())))
-        }
+        (CL_PROGRAM_BINARY_SIZES, _) => Info::list(&Vec::from_iter(
+            slots.map(|slot| binary(program, slot).len()),
+        )),
         (CL_PROGRAM_NUM_KERNELS, _) => Info::of(names()?.len()),
         (CL_PROGRAM_KERNEL_NAMES, _) => Info::text(names()?.join(";")),
         (CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT, _) => {
@@ -78,7 +79,7 @@ fn general(program: &Handle<Program>, name: u32) -> Status<Info> {
 }
 
 pub fn of_build(program: &Program, device: cl_device_id, name: u32) -> Status<Info> {
-    let state = lock(&program.slot(device)?.state);
+    let state = lock(&program.built_slot(device)?.state);
     Ok(match name {
         CL_PROGRAM_BUILD_STATUS => Info::of(state.status),
         CL_PROGRAM_BUILD_OPTIONS => Info::text(state.options.as_deref().unwrap_or_default()),

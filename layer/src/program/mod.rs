@@ -82,8 +82,23 @@ impl Program {
     }
 
     fn slot(&self, device: cl_device_id) -> Status<&Slot> {
+        self.slots_of(device).next().ok_or(CL_INVALID_DEVICE)
+    }
+
+    /// A sub-device that has no build of its own has that of its parent.
+    fn built_slot(&self, device: cl_device_id) -> Status<&Slot> {
+        let mut slots = self.slots_of(device);
+        let built = slots.find(|slot| {
+            let state = lock(&slot.state);
+            state.status != CL_BUILD_NONE || state.binary.is_some()
+        });
+        built.map_or_else(|| self.slot(device), Ok)
+    }
+
+    /// Those of the device's [`ContextRecord::lineage`].
+    fn slots_of(&self, device: cl_device_id) -> impl Iterator<Item = &Slot> {
         let slot_of = |index| self.slots.iter().find(|slot| slot.device == index);
-        (self.context.lineage(device).find_map(slot_of)).ok_or(CL_INVALID_DEVICE)
+        self.context.lineage(device).filter_map(slot_of)
     }
 
     /// Whether kernels tell of their arguments. Libraries check arguments more strictly if they do,
