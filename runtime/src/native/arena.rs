@@ -68,3 +68,18 @@ pub fn with(size: usize, work: impl FnOnce(*mut u8)) {
     let spare = lock(&spare);
     work(spare.memory.start());
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thread_that_is_refused_an_arena_takes_the_spare_one() {
+        let too_much = usize::MAX / 2;
+        assert!(reserve(too_much).is_err() && own(too_much).is_none());
+        reserve(PAGE).unwrap();
+        let mut spare = std::ptr::null_mut();
+        with(too_much, |start| spare = start);
+        assert!(!spare.is_null());
+    }
+}

@@ -40,6 +40,68 @@ fn launches_that_share_a_command_keep_their_places() {
     }
 }
 
+/// Runs the scenarios on each driver, where they must launch just these kernels.
+#[track_caller]
+fn on_every_driver(scenarios: &str, kernels: &[&str]) {
+    for driver in drivers::all() {
+        let rows = rows(&Shell::on(&driver).client("--strict", scenarios));
+        let names = rows.iter().map(|row| row.split_once(" native ").unwrap().0);
+        assert_eq!(Vec::from_iter(names), kernels, "on {driver:?}");
+    }
+}
+
+#[test]
+fn nothing_waits_for_a_kernel_on_another_queue() {
+    on_every_driver(
+        "two_queues out_of_order_launches_overlap every_thread_of_the_driver_is_busy",
+        &["add", "k", "mirror", "spin"],
+    );
+}
+
+#[test]
+fn callbacks_may_create_build_and_launch() {
+    on_every_driver(
+        "objects_made_in_event_callbacks launch_from_a_destructor",
+        &["add", "late"],
+    );
+}
+
+#[test]
+fn objects_end_with_their_last_launch() {
+    on_every_driver(
+        "buffers_end_with_their_last_launch a_context_ends_with_its_last_launch reference_counts",
+        &["add"],
+    );
+}
+
+#[test]
+fn sub_devices_and_buffers_over_shared_memory_work() {
+    on_every_driver("sub_devices buffer_over_shared_memory", &["add"]);
+}
+
+#[test]
+fn queries_and_errors_agree_with_what_is_offered() {
+    for driver in drivers::all() {
+        Shell::on(&driver).client(
+            "--strict",
+            "hidden_features_are_refused versions optional_features_agree memory_of_a_kernel \
+             wrong_kinds_of_handle",
+        );
+    }
+}
+
+#[test]
+fn without_strict_native_takes_more_than_the_device_reports() {
+    let stderr = Shell::new().client("", "non_uniform_launch");
+    assert_eq!(rows(&stderr), ["add native 1"]);
+}
+
+/// No pocl offers non-uniform work-groups.
+#[test]
+fn a_non_uniform_launch_is_timed_whole() {
+    Shell::on(&drivers::intel()).client("--strict", "a_non_uniform_launch_is_timed_whole");
+}
+
 #[test]
 fn the_driver_route_is_the_baseline() {
     let stderr = Shell::new().client("--route driver", "buffers");
@@ -58,7 +120,10 @@ fn host_and_kernel_agree_on_sub_groups() {
 #[test]
 fn a_launch_that_never_runs_lets_go_of_its_buffers() {
     for driver in drivers::all().iter().filter(|&d| *d != drivers::intel()) {
-        Shell::on(driver).client("--strict", "failed_dependency");
+        Shell::on(driver).client(
+            "--strict",
+            "buffers_end_with_a_launch_that_fails failed_dependency",
+        );
     }
 }
 

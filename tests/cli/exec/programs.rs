@@ -27,6 +27,20 @@ fn both_pyopencls_load_the_layer_and_keep_its_binaries_from_the_driver() {
     }
 }
 
+/// An empty file stands for the system's loader, and nothing can load that.
+#[test]
+fn a_programs_own_loader_is_enough() {
+    let shell = Shell::new();
+    shell.write("lib/libOpenCL.so.1", "");
+    let mut command = shell.exec("--strict", drivers::installed_tool("pyopencl/bin/python"));
+    command.env("PYOPENCL_NO_CACHE", "1");
+    let stderr = shell.passed(&command.arg(here().join("client.py")).output().unwrap());
+    assert!(
+        rows(&stderr).contains(&"square native 1".into()),
+        "{stderr}"
+    );
+}
+
 #[test]
 fn clblasts_test_of_dot_passes() {
     let shell = Shell::new();

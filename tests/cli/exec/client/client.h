@@ -79,5 +79,9 @@ cl_kernel kernel_of(const char *source, const char *name);
 cl_mem counting(size_t count);
 int int_at(cl_mem buffer, size_t index);
 void launch(cl_kernel kernel, size_t global);
+// A callback for any object, which adds one to the int at `count`.
+void count_call(void *object, void *count);
+// Waits for another thread to bring the count up.
+void await(int *count, int wanted);
 // What the kernel `k` writes to its one argument.
 int result_of(cl_program program);

@@ -37,6 +37,11 @@ SCENARIO(kernel_info) {
     cl_kernel add = CREATE(clCreateKernel, built(ADD, "-w -cl-kernel-arg-info"), "add");
     SAME_TEXT(TEXT(clGetKernelArgInfo, add, 1, CL_KERNEL_ARG_NAME), "n");
 
+    cl_kernel hinted = kernel_of("__attribute__((work_group_size_hint(8, 2, 1), vec_type_hint(float4)))"
+                                 "kernel void k() {}", "k");
+    SAME_TEXT(TEXT(clGetKernelInfo, hinted, CL_KERNEL_ATTRIBUTES),
+              "work_group_size_hint(8,2,1) vec_type_hint(float4)");
+
     typedef struct { size_t x, y, z; } sizes;
     EQUAL(GROUP(sizes, COMPILE_WORK_GROUP_SIZE).x, 4);
     TRUE(GROUP(size_t, WORK_GROUP_SIZE) >= 4);
@@ -97,6 +102,26 @@ SCENARIO(arguments) {
     EQUAL(enqueue(kernel, 0, 4, 4), CL_OUT_OF_RESOURCES);
 }
 
+SCENARIO(wrong_kinds_of_handle) {
+    cl_kernel kernel = kernel_of("kernel void k(global int *a, sampler_t s, read_only image2d_t i) {}", "k");
+    void *own[] = {kernel, INFO(cl_program, clGetKernelInfo, kernel, CL_KERNEL_PROGRAM)};
+    for (void **wrong = own; wrong < own + 2; wrong++) {
+        EQUAL(clSetKernelArg(kernel, 0, sizeof *wrong, wrong), CL_INVALID_MEM_OBJECT);
+        EQUAL(clSetKernelArg(kernel, 1, sizeof *wrong, wrong), CL_INVALID_SAMPLER);
+        EQUAL(clSetKernelArg(kernel, 2, sizeof *wrong, wrong), CL_INVALID_MEM_OBJECT);
+        EQUAL(clReleaseMemObject(*wrong), CL_INVALID_MEM_OBJECT);
+        EQUAL(clFinish(*wrong), CL_INVALID_COMMAND_QUEUE);
+        EQUAL(clEnqueueTask(*wrong, kernel, 0, NULL, NULL), CL_INVALID_COMMAND_QUEUE);
+        EQUAL(clWaitForEvents(1, (cl_event *)wrong), CL_INVALID_EVENT);
+        EQUAL(clBuildProgram(program_of(ADD), 1, (cl_device_id *)wrong, "", NULL, NULL), CL_INVALID_DEVICE);
+        REFUSED(CL_INVALID_CONTEXT, clCreateBuffer, *wrong, 0, 4, NULL);
+        REFUSED(CL_INVALID_CONTEXT, clCreateUserEvent, *wrong);
+    }
+    EQUAL(clRetainProgram(own[0]), CL_INVALID_PROGRAM);
+    EQUAL(clSetKernelArg(kernel, 0, sizeof queue, &queue), CL_INVALID_MEM_OBJECT);
+    EQUAL(clSetKernelArg(kernel, 1, sizeof(cl_sampler), NULL), CL_INVALID_SAMPLER);
+}
+
 SCENARIO(ranges) {
     cl_kernel kernel = kernel_of(ADD, "add");
     cl_mem buffer = counting(8);
@@ -125,7 +150,7 @@ static void do_nothing(void *argument) {}
 SCENARIO(events) {
     cl_kernel kernel = kernel_of(ADD, "add");
     cl_mem buffer = counting(1);
-    cl_event range, task, native;
+    cl_event range, task, native, empty, marker;
     size_t one = 1;
     SET(kernel, 0, buffer);
     SET(kernel, 1, 1);
@@ -134,7 +159,15 @@ SCENARIO(events) {
         OK(clEnqueueTask(queue, kernel, 0, NULL, &task));
         OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, NULL, 1, &task, &range));
         OK(clEnqueueNativeKernel(queue, do_nothing, &one, 8, 0, NULL, NULL, 0, NULL, &native));
+        if (round == 0)
+            OK(clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker));
+        OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){0}, NULL, 0, NULL, &empty));
+        if (round == 1)
+            OK(clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker));
         OK(clFinish(queue));
+        EQUAL(COMMAND(empty), CL_COMMAND_NDRANGE_KERNEL);
+        EQUAL(COMMAND(marker), CL_COMMAND_MARKER);
+        OK(clReleaseEvent(empty) | clReleaseEvent(marker));
         EQUAL(COMMAND(task), CL_COMMAND_TASK);
         EQUAL(COMMAND(range), CL_COMMAND_NDRANGE_KERNEL);
         EQUAL(COMMAND(native), CL_COMMAND_NATIVE_KERNEL);
@@ -148,6 +181,7 @@ SCENARIO(events) {
     cl_command_queue timed = CREATE(clCreateCommandQueueWithProperties, context, device, list);
     cl_event gate = CREATE(clCreateUserEvent, context);
     OK(clEnqueueNDRangeKernel(timed, kernel, 1, NULL, &one, NULL, 1, &gate, &range));
+    OK(clEnqueueNDRangeKernel(timed, kernel, 1, NULL, &(size_t){0}, NULL, 0, NULL, &empty));
     // A launch has the arguments of its enqueue, and outlives its kernel.
     SET(kernel, 1, 1000);
     OK(clReleaseKernel(kernel));
@@ -156,6 +190,8 @@ SCENARIO(events) {
     OK(clWaitForEvents(1, &range));
     EQUAL(int_at(buffer, 0), 5);
     TRUE(TIME(range, QUEUED) <= TIME(range, START) && TIME(range, START) <= TIME(range, END));
+    OK(clWaitForEvents(1, &empty));
+    TRUE(TIME(range, QUEUED) <= TIME(empty, QUEUED) && TIME(range, END) <= TIME(empty, END));
     OK(clReleaseCommandQueue(timed));
 }
 

@@ -10,7 +10,7 @@ const char *const ADD = "kernel void add(global int *a, int n) { a[get_global_id
 static struct scenario {
     const char *name;
     void (*run)(void);
-} scenarios[64];
+} scenarios[128];
 static int scenario_count;
 
 void add_scenario(const char *name, void (*run)(void)) {
@@ -64,6 +64,14 @@ void launch(cl_kernel kernel, size_t global) {
     OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, NULL, 0, NULL, NULL));
 }
 
+void count_call(void *object, void *count) { __atomic_add_fetch((int *)count, 1, __ATOMIC_SEQ_CST); }
+
+void await(int *count, int wanted) {
+    for (int tries = 0; tries < 60000 && __atomic_load_n(count, __ATOMIC_SEQ_CST) < wanted; tries++)
+        usleep(1000);
+    EQUAL(*count, wanted);
+}
+
 int result_of(cl_program program) {
     cl_kernel kernel = CREATE(clCreateKernel, program, "k");
     cl_mem out = counting(1);
@@ -85,6 +93,8 @@ int main(int count, char **names) {
         while (found < scenario_count && strcmp(scenarios[found].name, names[i]) != 0)
             found++;
         TRUE(found < scenario_count);
+        // This ends a scenario that hangs.
+        alarm(600);
         scenarios[found].run();
     }
     OK(clReleaseCommandQueue(queue));

@@ -53,19 +53,6 @@ SCENARIO(buffers) {
     TRUE(host[0] == 0 && host[5] == 5);
 }
 
-static void count_end(cl_mem buffer, void *count) {
-    __atomic_add_fetch((int *)count, 1, __ATOMIC_SEQ_CST);
-}
-
-static void count_context_end(cl_context context, void *count) { count_end(NULL, count); }
-
-// A driver may destroy an object on another thread.
-static void await(int *count, int wanted) {
-    for (int tries = 0; tries < 30000 && __atomic_load_n(count, __ATOMIC_SEQ_CST) < wanted; tries++)
-        usleep(1000);
-    EQUAL(*count, wanted);
-}
-
 SCENARIO(lifetimes) {
     static int ended;
     cl_context outer = context;
@@ -75,7 +62,7 @@ SCENARIO(lifetimes) {
     cl_kernel kernel = kernel_of(SUM, "sum");
     cl_mem out = counting(4), in = counting(4);
     cl_event gate = CREATE(clCreateUserEvent, context);
-    OK(clSetMemObjectDestructorCallback(in, count_end, &ended));
+    OK(clSetMemObjectDestructorCallback(in, (void *)count_call, &ended));
     OK(clEnqueueBarrierWithWaitList(queue, 1, &gate, NULL));
     sum_into(kernel, out, in, in);
     OK(clReleaseMemObject(in));
@@ -86,7 +73,7 @@ SCENARIO(lifetimes) {
     await(&ended, 1);
     EQUAL(int_at(out, 3), 33);
 
-    OK(clSetContextDestructorCallback(context, count_context_end, &ended));
+    OK(clSetContextDestructorCallback(context, (void *)count_call, &ended));
     OK(clReleaseContext(context));
     sum_into(kernel, out, out, out);
     EQUAL(int_at(out, 3), 660);
@@ -112,9 +99,23 @@ SCENARIO(shared_memory) {
     OK(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof numbers, &numbers));
     EQUAL(clSetKernelExecInfo(kernel, 1, sizeof numbers, &numbers), CL_INVALID_VALUE);
     launch(kernel, 32);
+    OK(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, 0, NULL));
     OK(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, numbers, 1024, 0, NULL, NULL));
     EQUAL(numbers[63], 2 * 310);
     OK(clEnqueueSVMUnmap(queue, numbers, 0, NULL, NULL));
     OK(clFinish(queue));
     clSVMFree(context, numbers);
+}
+
+SCENARIO(buffer_over_shared_memory) {
+    int *numbers = clSVMAlloc(context, CL_MEM_READ_WRITE, 4096, 0), seven = 7;
+    cl_kernel kernel = kernel_of(ADD, "add");
+    SET(kernel, 1, 1);
+    cl_mem buffer = CREATE(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, 4096, numbers);
+    OK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, 4, &seven, 0, NULL, NULL));
+    SET(kernel, 0, buffer);
+    launch(kernel, 1);
+    OK(clSetKernelArgSVMPointer(kernel, 0, numbers));
+    launch(kernel, 1);
+    EQUAL(int_at(buffer, 0), 9);
 }

@@ -169,7 +169,7 @@ SCENARIO(load_il) {
     EQUAL(found, size);
     EQUAL(result_of(program), 42);
     EQUAL(result_of(rebuilt(out_and_in(program))), 42);
-    REFUSED(CL_INVALID_VALUE, clCreateProgramWithIL, context, NULL, size);
+    REFUSED(CL_INVALID_OPERATION, clCreateProgramWithIL, context, NULL, size);
 }
 
 static cl_program compiled(const char *source, const char *options) {
