@@ -70,13 +70,13 @@ pub fn magnitude(random: &mut Rng, bits: u32) -> u128 {
     } else {
         random.u32(1..=bits)
     };
-    let ones = u128::MAX >> (128 - length);
+    let (ones, top) = (u128::MAX >> (128 - length), 1 << (length - 1));
     match random.u8(..8) {
         0 => ones,
-        1 => ones / 2 + 1,
+        1 => top,
         2 => 0,
         // Just past the middle of two floating-point numbers.
-        3 => ones / 2 + 1 | (ones / 2 + 1) >> pick(random, &[11, 24, 53]) | 1,
+        3 => top | (top >> pick(random, &[11, 24, 53])) | 1,
         _ => random.u128(..) & ones,
     }
 }
