@@ -14,7 +14,7 @@ use kiln_dialects::target::VectorIsa;
 use kiln_ir::Module;
 use kiln_llvm_client::protocol::Response;
 
-use crate::{addresses, assembly, dump, load, masks, run_passes};
+use crate::{assembly, dump, fences, load, masks, run_passes};
 
 /// Kiln has already inlined, hoisted and vectorised, so this only tidies up and shapes loops.
 /// LLVM's own O2 list takes several times as long.
@@ -62,13 +62,15 @@ pub fn compile(context: &Context, source: &Module, isa: VectorIsa) -> Response {
         if source.attr(source.root(), HASTY).is_some() {
             spare_long_functions(context, &module);
         }
-        addresses::hide_origins(context, &module).map_err(|error| error.to_string())?;
+        fences::hide_origins(context, &module).map_err(|error| error.to_string())?;
         optimize(&module, &machine, splits_variables).map(|()| module)
     };
     // Where it joins short vectors that are stored out of order, LLVM 22's `sroa` uses a value
     // before its definition. Nothing after it notices, and the code is silently wrong.
     let module = optimized(true).or_else(|_| optimized(false))?;
-    if isa != VectorIsa::Avx512 {
+    if isa == VectorIsa::Avx512 {
+        fences::hide_masked_loads(context, &module).map_err(|error| error.to_string())?;
+    } else {
         masks::widen(context, &module).map_err(|error| error.to_string())?;
     }
     dump::save_if_asked(&module, &machine)?;

@@ -10,9 +10,9 @@
 //!
 //! Internal to Kiln: this interface may change in any release.
 
-mod addresses;
 mod assembly;
 mod dump;
+mod fences;
 mod gpu;
 mod host;
 mod import;

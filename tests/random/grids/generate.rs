@@ -184,11 +184,11 @@ impl Generator<'_> {
     fn lane(&mut self) -> Index {
         let (id, width) = (
             self.any_id(),
-            self.random.pick(&[2, 4, 16, 32, 64, 64, 64, 128]),
+            self.random.pick(&[2, 4, 16, 32, 32, 64, 64, 64, 64, 128]),
         );
         let (operator, operand) = match self.random.below(12) {
-            0..3 => (Rem, number(width)),
-            3..6 => (And, number(width - 1)),
+            0..4 => (Rem, number(width)),
+            4..6 => (And, number(width - 1)),
             6 => (And, number(-width)),
             7 => (ShiftRight, number(width.ilog2().into())),
             8 => (Div, number(width)),

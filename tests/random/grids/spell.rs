@@ -45,6 +45,10 @@ impl Display for Index {
                 ];
                 let symbol = symbols[*operator as usize];
                 match operator {
+                    // As in `int lane = get_local_id(0) % 64`, where the cast comes last.
+                    Operator::Rem | Operator::ShiftRight if matches!(a, Index::Query(..)) => {
+                        write!(f, "(T)({} {symbol} {b})", &a.to_string()["(T)".len()..])
+                    }
                     Operator::Min | Operator::Max => write!(f, "{symbol}({a}, {b})"),
                     Operator::Less | Operator::Equal => write!(f, "(T)({a} {symbol} {b})"),
                     _ => write!(f, "({a} {symbol} {b})"),
