@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use std::ptr;
 
 use kiln_runtime::opencl3::memory::{Buffer as ClBuffer, CL_MEM_USE_HOST_PTR};
-use kiln_runtime::{Buffer, Context, Extent};
+use kiln_runtime::{Buffer, Context};
 use libc::{MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_NONE, PROT_READ, PROT_WRITE};
 
 const PAGE: usize = 4096;
@@ -53,8 +53,7 @@ impl Guarded {
         // SAFETY: the words are mapped, and each case drops its buffers before its memory.
         let raw =
             unsafe { ClBuffer::create(context.raw(), CL_MEM_USE_HOST_PTR, size, start.cast()) };
-        let extent = Extent::in_host_memory(start.expose_provenance(), size);
-        Buffer::at(context, raw.unwrap(), extent)
+        Buffer::wrap(context, raw.unwrap()).unwrap()
     }
 
     /// No kernel may be running.
