@@ -61,8 +61,10 @@ fn each_foreign_feature_is_named() {
 
 #[test]
 fn macros_are_those_of_the_drivers_own_compiler() {
+    // pocl 3.1 defines this macro, though its device does not report the extension.
     let names = kiln_compiler::EXTENSIONS
         .iter()
+        .filter(|&&name| name != "cl_khr_depth_images")
         .chain(&["__IMAGE_SUPPORT__"]);
     let tests: String = (names.zip(0..))
         .map(|(name, bit)| format!("#ifdef {name}\nout[1] |= 1L << {bit};\n#endif\n"))
