@@ -50,6 +50,16 @@ impl Shape {
         }
     }
 
+    fn takes_string(&self) -> bool {
+        matches!(self, Shape::Array(element, _) if matches!(**element, Shape::Number("char" | "uchar")))
+    }
+
+    fn holds_union_or_string(&self) -> bool {
+        self.parts().into_iter().any(|(_, part)| {
+            matches!(part, Shape::Union(_)) || part.takes_string() || part.holds_union_or_string()
+        })
+    }
+
     /// Statements that mix each number of the object at `path` into `result`.
     fn digest(&self, path: &str) -> String {
         let count = match self {
@@ -102,16 +112,16 @@ impl Generator {
         match shape {
             Shape::Number("int2") => items.extend([self.number(), self.number()]),
             Shape::Number(_) => items.push(self.number()),
-            Shape::Array(element, _)
-                if matches!(**element, Shape::Number("char" | "uchar")) && self.random.bool() =>
-            {
+            _ if shape.takes_string() && self.random.bool() => {
                 items.push(format!(
                     "\"{}\"",
                     &"wxyz"[..self.random.usize(..=parts.len())]
                 ));
             }
             _ => {
-                for (_, part) in &parts[..self.random.usize(..=parts.len())] {
+                // clang crashes on a designator for a union that had empty braces.
+                let fewest = usize::from(matches!(shape, Shape::Union(_)));
+                for (_, part) in &parts[..self.random.usize(fewest..=parts.len())] {
                     items.push(self.braces(part));
                 }
                 for _ in 0..self.random.usize(..4) {
@@ -124,15 +134,21 @@ impl Generator {
 
     /// A number for whatever comes next, or a value with a designator.
     fn further_item(&mut self, mut shape: &Shape) -> String {
+        // C does not say what is left if a bare number enters one again, and clang may crash.
+        let needs_braces = shape.holds_union_or_string();
         let mut designator = String::new();
-        while !shape.parts().is_empty() && self.random.u8(..3) > 0 {
+        while !shape.parts().is_empty()
+            && (self.random.u8(..3) > 0 || needs_braces && designator.is_empty())
+        {
             let parts = shape.parts();
             let (step, part) = &parts[self.random.usize(..parts.len())];
             (designator, shape) = (designator + step, part);
         }
         match designator.is_empty() {
             true => self.number(),
-            false if self.random.bool() => format!("{designator} = {}", self.number()),
+            false if self.random.bool() && !needs_braces => {
+                format!("{designator} = {}", self.number())
+            }
             false => format!("{designator} = {}", self.braces(shape)),
         }
     }

@@ -84,11 +84,18 @@ impl Program {
     fn refused_lines(&self) -> Vec<usize> {
         let output = self
             .clang()
-            .args(["-c", "-emit-llvm", "-ferror-limit=0"])
+            .args([
+                "-c",
+                "-emit-llvm",
+                "-ferror-limit=0",
+                "-fno-crash-diagnostics",
+            ])
             .output()
             .unwrap();
         let errors = String::from_utf8_lossy(&output.stderr);
-        let lines = errors.lines().filter(|line| line.contains(" error: "));
+        let lines = errors
+            .lines()
+            .filter(|line| line.starts_with("k.cl:") && line.contains(" error: "));
         let numbers = lines.map(|line| line.split(':').nth(1).unwrap().parse::<usize>().unwrap());
         numbers
             .map(|number| number - 1 - PRELUDE.lines().count())
