@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use std::ptr;
 
 use kiln_dialects::image::{ChannelOrder, ChannelType, Format};
-use kiln_runtime::HostMemory;
+use kiln_runtime::{Extent, HostMemory};
 use opencl_sys::*;
 
 use crate::boundary::{Status, try_create};
@@ -17,12 +17,17 @@ use crate::contexts::ContextRecord;
 const REPLACED: cl_mem_flags = CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR;
 
 pub struct Backing {
-    _memory: HostMemory,
+    memory: HostMemory,
+    size: usize,
     /// What the program asked for.
     flags: cl_mem_flags,
 }
 
 impl Backing {
+    pub fn extent(&self) -> Extent {
+        Extent::in_host_memory(self.memory.start().expose_provenance(), self.size)
+    }
+
     /// What to show for the driver's flags of the object, or of one that is made from it.
     pub fn flags_to_show(&self, flags: cl_mem_flags) -> cl_mem_flags {
         match flags & !CL_MEM_USE_HOST_PTR | self.flags & REPLACED {
@@ -38,6 +43,7 @@ pub struct Size {
     whole: usize,
     /// Without the padding after an image's last row, which the program's copy may lack.
     used: usize,
+    is_image: bool,
 }
 
 impl Size {
@@ -45,6 +51,7 @@ impl Size {
         Some(Size {
             whole: bytes,
             used: bytes,
+            is_image: false,
         })
     }
 
@@ -81,7 +88,11 @@ impl Size {
         let used = whole
             .checked_sub(slice_pitch - slice)?
             .checked_sub(row_pitch - row)?;
-        Some(Size { whole, used })
+        Some(Size {
+            whole,
+            used,
+            is_image: true,
+        })
     }
 }
 
@@ -143,11 +154,12 @@ pub unsafe fn create(
         unsafe { ptr::copy_nonoverlapping(host.cast::<u8>(), start.cast(), size.used) };
     }
     let backing = Backing {
-        _memory: memory,
+        memory,
+        size: size.whole,
         flags,
     };
     // SAFETY: the object is new.
-    unsafe { buffers::adopt(handle, Some(backing)) }
+    unsafe { buffers::adopt(handle, context.raw(), backing, size.is_image) }
 }
 
 /// Whether a list of properties leaves an object's memory to the driver's choice.

@@ -135,25 +135,45 @@ impl ImageArg {
     }
 }
 
-/// Makes a buffer, sub-buffer or image with `create`.
+/// Makes a buffer, sub-buffer or image with `create`. If its address must be asked for, now is the
+/// time: later it may have a sub-buffer, which crashes pocl 7.1, or be in use by a command that waits.
 pub fn create(create: impl FnOnce(*mut cl_int) -> cl_mem) -> Status<cl_mem> {
-    // SAFETY: the object is new.
-    unsafe { adopt(try_create(create)?, None) }
+    let handle = try_create(create)?;
+    // SAFETY: the object is new, and on failure nobody else learns of it.
+    unsafe { new_record(handle).inspect_err(|_| _ = driver!(clReleaseMemObject(handle))) }?;
+    Ok(handle)
 }
 
-/// Gives an object its record, or releases it. If its address must be asked for, now is the time:
-/// later it may have a sub-buffer, which crashes pocl 7.1, or be in use by a command that waits.
+/// Gives its record to an object that lies in `backing`, or releases it.
 ///
 /// # Safety
-/// `handle` is a new memory object, whose one reference is the caller's.
-pub unsafe fn adopt(handle: cl_mem, backing: Option<Backing>) -> Status<cl_mem> {
-    let backing = backing.map(Arc::new);
-    // SAFETY: the caller says so, and on failure nobody else learns of the object.
-    unsafe {
-        let kept = new_record(handle, backing.clone());
-        kept.inspect_err(|_| _ = driver!(clReleaseMemObject(handle)))?;
-    }
+/// `handle` is a new object of `context`, whose one reference is the caller's.
+pub unsafe fn adopt(
+    handle: cl_mem,
+    context: cl_context,
+    backing: Backing,
+    is_image: bool,
+) -> Status<cl_mem> {
+    let (extent, backing) = (backing.extent(), Arc::new(backing));
+    let keep = |image| {
+        let record = Record {
+            handle: handle.expose_provenance(),
+            context: context.addr(),
+            extent,
+            image,
+            backing: Some(Arc::clone(&backing)),
+        };
+        // SAFETY: the caller says so.
+        unsafe { record.keep(handle) }
+    };
+    let kept = (is_image.then(|| layout_of(handle, extent)).transpose()).and_then(keep);
+    // SAFETY: the caller says so, and the backing is still there.
+    kept.inspect_err(|_| _ = unsafe { driver!(clReleaseMemObject(handle)) })?;
     Ok(handle)
+}
+
+fn layout_of(image: cl_mem, extent: Extent) -> Status<ImageLayout> {
+    ImageLayout::of(&ManuallyDrop::new(ClImage::new(image)), extent).map_err(driver_code)
 }
 
 /// A buffer that an extension made gets its record on first use.
@@ -162,12 +182,12 @@ pub unsafe fn adopt(handle: cl_mem, backing: Option<Backing>) -> Status<cl_mem> 
 /// `handle` is a live OpenCL object.
 unsafe fn record_of(handle: cl_mem) -> Status<Arc<Record>> {
     // SAFETY: the caller says so.
-    (BUFFERS.get(handle)).map_or_else(|| unsafe { new_record(handle, None) }, Ok)
+    (BUFFERS.get(handle)).map_or_else(|| unsafe { new_record(handle) }, Ok)
 }
 
 /// # Safety
 /// `handle` is a live OpenCL object.
-unsafe fn new_record(handle: cl_mem, backing: Option<Arc<Backing>>) -> Status<Arc<Record>> {
+unsafe fn new_record(handle: cl_mem) -> Status<Arc<Record>> {
     // SAFETY: the driver checks the handle, and a live buffer keeps its parent and context alive.
     unsafe {
         let kind = field(handle, CL_MEM_TYPE)?;
@@ -192,17 +212,21 @@ unsafe fn new_record(handle: cl_mem, backing: Option<Arc<Backing>>) -> Status<Ar
         } else {
             Extent::unknown(size)
         };
-        let image =
-            (!is_buffer).then(|| ImageLayout::of(&ManuallyDrop::new(ClImage::new(handle)), extent));
         let record = Record {
-            image: image.transpose().map_err(driver_code)?,
+            image: (!is_buffer)
+                .then(|| layout_of(handle, extent))
+                .transpose()?,
             handle: handle.expose_provenance(),
             context: context.addr(),
             extent,
-            backing: backing.or_else(|| parent?.backing.clone()),
+            backing: parent.and_then(|parent| parent.backing.clone()),
         };
         record.keep(handle)
     }
+}
+
+pub fn bytes_of(handle: cl_mem) -> Option<usize> {
+    Some(BUFFERS.get(handle)?.extent.size())
 }
 
 /// Intel's runtime would describe a buffer or an image as a pipe.

@@ -50,6 +50,16 @@ impl Extent {
         })
     }
 
+    /// For an object that uses the host's memory at `address`.
+    pub fn in_host_memory(address: usize, size: usize) -> Extent {
+        let address = Some(address);
+        Extent { address, size }
+    }
+
+    pub fn size(self) -> usize {
+        self.size
+    }
+
     /// For a buffer that no native kernel will get.
     pub fn unknown(size: usize) -> Extent {
         let address = None;

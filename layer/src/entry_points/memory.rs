@@ -116,13 +116,21 @@ entry_points! {
         }
     };
 
+    fn clSetMemObjectDestructorCallback(
+        memory: cl_mem, notify: Option<unsafe extern "C" fn(cl_mem, Value)>, data: Value,
+    ) -> cl_int
+    => {
+        lifetimes::note_destructor();
+        driver!(clSetMemObjectDestructorCallback(memory, notify, data))
+    };
+
     fn clRetainMemObject(memory: cl_mem) -> cl_int
     => references::note_retain(memory, driver!(clRetainMemObject(memory)));
 
     fn clReleaseMemObject(memory: cl_mem) -> cl_int
     => {
         if references::note_release(memory) {
-            lifetimes::before_last_release();
+            lifetimes::before_last_release(memory);
         }
         driver!(clReleaseMemObject(memory))
     };

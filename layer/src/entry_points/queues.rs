@@ -48,7 +48,7 @@ entry_points! {
     => {
         aside(|| queues::let_go(queue));
         if references::note_release(queue) {
-            lifetimes::before_last_release();
+            lifetimes::watch_launches();
         }
         driver!(clReleaseCommandQueue(queue))
     };
