@@ -24,8 +24,6 @@ struct Launch {
     _images: Vec<Image>,
 }
 
-type Finished = SmallVec<[Launch; 2]>;
-
 #[derive(Default)]
 pub struct InFlight(Mutex<Launches>);
 
@@ -37,12 +35,8 @@ struct Launches {
 }
 
 impl Launches {
-    fn take_oldest(&mut self, is_over: impl Fn(&Launch) -> bool) -> Finished {
-        std::iter::from_fn(|| self.list.pop_front_if(|launch| is_over(launch))).collect()
-    }
-
-    fn take_any(&mut self, is_over: impl Fn(&Launch) -> bool) -> Finished {
-        let mut finished = Finished::new();
+    fn take_any(&mut self, is_over: impl Fn(&Launch) -> bool) -> Vec<Launch> {
+        let mut finished = Vec::new();
         for _ in 0..self.list.len() {
             match self.list.pop_front() {
                 Some(launch) if is_over(&launch) => finished.push(launch),
@@ -64,15 +58,13 @@ impl InFlight {
             _ => None,
         });
         let (_buffers, _images) = (buffers.collect(), images.collect());
-        let mut launches = lock(&self.0);
-        let finished = if launches.list.len() < launches.poll_at {
-            // The job is asked first, as asking the driver takes a lock that its threads want.
-            launches.take_oldest(|old| old.job.is_done() && old.event.is_over())
-        } else {
-            let finished = launches.take_any(|old| old.event.is_over());
+        // The job is asked first, as asking the driver takes a lock that its threads want.
+        self.release_while(|old| old.job.is_done() && old.event.is_over());
+        let (mut finished, mut launches) = (Vec::new(), lock(&self.0));
+        if launches.list.len() >= launches.poll_at {
+            finished = launches.take_any(|old| old.event.is_over());
             launches.poll_at = 2 * launches.list.len() + 16;
-            finished
-        };
+        }
         let last = launches.list.back();
         let is_watched = last.is_some_and(|last| last.is_watched && last.event == event);
         launches.list.push_back(Launch {
@@ -92,8 +84,12 @@ impl InFlight {
 
     /// Lets go of the launches before the first that is not over.
     pub fn release_oldest(&self) {
-        let finished = lock(&self.0).take_oldest(|launch| launch.event.is_over());
-        drop(finished);
+        self.release_while(|launch| launch.event.is_over());
+    }
+
+    fn release_while(&self, is_over: impl Fn(&Launch) -> bool) {
+        let take_oldest = || lock(&self.0).list.pop_front_if(|launch| is_over(launch));
+        while take_oldest().is_some() {}
     }
 
     /// Lets go of all that are over, or only of those among them that `command` has run.
