@@ -52,7 +52,8 @@ impl Scalar {
     pub fn name(self) -> &'static str {
         match self {
             Scalar::LongLong => "long long",
-            Scalar::ULongLong => "unsigned long long",
+            // As clang and the drivers spell it in a kernel's argument information.
+            Scalar::ULongLong => "ulong long",
             _ => self.base().name(),
         }
     }

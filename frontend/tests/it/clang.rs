@@ -150,6 +150,13 @@ pub fn compare_signatures(path: &Path) {
                 size.as_deref(),
                 metadata(&llvm, definition, "reqd_work_group_size")
             );
+            let hint = metadata(&llvm, definition, "work_group_size_hint").map(|sizes| {
+                format!(
+                    "work_group_size_hint({})",
+                    sizes.replace("i32 ", "").replace(' ', "")
+                )
+            });
+            assert_eq!(kernel.hints, hint.unwrap_or_default());
         }
     }
 }

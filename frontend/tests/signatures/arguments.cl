@@ -27,3 +27,6 @@ kernel void images(image2d_t a, write_only image3d_t b, sampler_t c, Picture d, 
 kernel __attribute__((reqd_work_group_size(8, 2 * 2, 1))) void sized(global struct Incomplete *a) {}
 kernel void spaces(__attribute__((opencl_global_device)) int *a, const __attribute__((opencl_global_host)) float *b,
                    __attribute__((opencl_local)) int *c, __attribute__((opencl_constant)) int *d) { *a = *b + *c + *d; }
+
+__attribute__((work_group_size_hint(8, 2, 1)))
+kernel void wide(long long a, global unsigned long long *b) {}
