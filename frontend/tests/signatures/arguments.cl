@@ -29,4 +29,4 @@ kernel void spaces(__attribute__((opencl_global_device)) int *a, const __attribu
                    __attribute__((opencl_local)) int *c, __attribute__((opencl_constant)) int *d) { *a = *b + *c + *d; }
 
 __attribute__((work_group_size_hint(8, 2, 1)))
-kernel void wide(long long a, global unsigned long long *b) {}
+kernel void long_longs(long long a, global unsigned long long *b) {}
