@@ -17,20 +17,6 @@ pub struct Constant {
     bits: u128,
 }
 
-/// The nearest `half`. The `half` crate looks at only the high word of a `double`, so this first
-/// makes a `float` whose last bit tells whether anything was lost, which rounds as `value` does.
-fn nearest_half(value: f64) -> f16 {
-    let mut single = value as f32;
-    if single.to_bits() & 1 == 0 {
-        match value.partial_cmp(&single.into()) {
-            Some(Ordering::Greater) => single = single.next_up(),
-            Some(Ordering::Less) => single = single.next_down(),
-            _ => {}
-        }
-    }
-    f16::from_f32(single)
-}
-
 impl Constant {
     /// Keeps as many of the low bits as the type has.
     pub fn from_bits(scalar: Scalar, bits: u128) -> Constant {
@@ -45,7 +31,7 @@ impl Constant {
 
     pub fn from_float(scalar: Scalar, value: f64) -> Constant {
         let bits = match scalar {
-            Scalar::Half => nearest_half(value).to_bits().into(),
+            Scalar::Half => kiln_ir::nearest_half(value).to_bits().into(),
             Scalar::Float => (value as f32).to_bits().into(),
             _ => value.to_bits().into(),
         };

@@ -90,7 +90,7 @@ impl Attr {
     /// `value`, rounded to `ty`.
     pub fn float(value: f64, ty: Type) -> Attr {
         let bits = match ty.kind() {
-            TypeKind::Float(16) => half::f16::from_f64_const(value).to_bits().into(),
+            TypeKind::Float(16) => nearest_half(value).to_bits().into(),
             TypeKind::Float(32) => (value as f32).to_bits().into(),
             _ => value.to_bits(),
         };
@@ -236,4 +236,18 @@ impl AttrData {
             AttrData::DenseArray(..) | AttrData::Elements(..) | AttrData::Bytes(_) => Vec::new(),
         }
     }
+}
+
+/// The nearest `half`. The `half` crate looks at only the high word of a `double`, so this first
+/// makes a `float` whose last bit tells whether anything was lost, which rounds as `value` does.
+pub fn nearest_half(value: f64) -> half::f16 {
+    let mut single = value as f32;
+    if single.to_bits() & 1 == 0 {
+        match value.partial_cmp(&single.into()) {
+            Some(std::cmp::Ordering::Greater) => single = single.next_up(),
+            Some(std::cmp::Ordering::Less) => single = single.next_down(),
+            _ => {}
+        }
+    }
+    half::f16::from_f32(single)
 }

@@ -24,7 +24,7 @@ mod uses;
 mod verify;
 
 pub use address_space::AddressSpace;
-pub use attr::{Attr, AttrData, AttrId, Name, NamedAttr};
+pub use attr::{Attr, AttrData, AttrId, Name, NamedAttr, nearest_half};
 pub use builder::{Builder, InsertPoint, OpState};
 pub use clone::ValueMap;
 pub use def::{Dialect, Effect, OpDef, OpHandle, Trait};

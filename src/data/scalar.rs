@@ -99,7 +99,7 @@ impl Scalar {
     /// The nearest value of a floating-point type.
     pub fn round(self, value: f64) -> f64 {
         match self.size {
-            2 => f16::from_f64(value).to_f64(),
+            2 => kiln_ir::nearest_half(value).to_f64(),
             4 => f64::from(value as f32),
             _ => value,
         }
@@ -113,7 +113,7 @@ impl Scalar {
                 let fits = self.round(value).is_finite() || !value.is_finite();
                 ensure!(fits, "{number} is too large for {self}");
                 match self.size {
-                    2 => f16::from_f64(value).to_bits().into(),
+                    2 => kiln_ir::nearest_half(value).to_bits().into(),
                     4 => (value as f32).to_bits().into(),
                     _ => value.to_bits(),
                 }
