@@ -58,7 +58,11 @@ impl Preprocessor<'_> {
             ] => {
                 if state == "enable" && name != "all" && !self.options.accepts(name) {
                     let message = format!("the extension `{name}` is not supported");
-                    self.diagnostics.remark(line[2].span, message);
+                    // The driver may have it, unless it is not even named like an extension.
+                    match name.starts_with("cl_") {
+                        true => self.diagnostics.remark(line[2].span, message),
+                        false => self.diagnostics.warning(line[2].span, message),
+                    }
                 }
                 return;
             }
