@@ -140,6 +140,17 @@ need_ptxas() {
     [ -x "$peers/ptxas/bin/ptxas" ] || install_peer ptxas ptxas_from_pypi
 }
 
+nvrtc_from_pypi() {
+    local folder=$1
+    from_pypi "$folder" "NVIDIA's NVRTC" 'nvidia-cuda-nvrtc-cu12==12.9.*' || return
+    ln -s "$folder"/lib/python*/site-packages/nvidia/cuda_nvrtc/lib "$folder/libraries"
+}
+
+# NVIDIA's compiler, whose PTX keeps the emulator honest.
+need_nvrtc() {
+    [ -e "$peers/nvrtc/libraries" ] || install_peer nvrtc nvrtc_from_pypi
+}
+
 python_linters_from_pypi() {
     from_pypi "$1" "ruff and mypy" 'ruff==0.17.*' 'mypy==2.5.*'
 }

@@ -11,6 +11,13 @@ pub fn intel() -> PathBuf {
     installed("intel")
 }
 
+/// The PTX emulator, which `cargo build --workspace` leaves above the folder of the tests.
+#[allow(dead_code)]
+pub fn emulator() -> PathBuf {
+    let test = env::current_exe().unwrap();
+    test.parent().unwrap().with_file_name("libkiln_emulator.so")
+}
+
 pub fn all() -> Vec<PathBuf> {
     let mut drivers = vec![system_pocl(), intel()];
     // `make test` sets this, and says so, where it has no way to install pocl 7.1.

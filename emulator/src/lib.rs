@@ -1,0 +1,16 @@
+//! A GPU for tests. It reads PTX text and runs it as NVIDIA's *Parallel Thread Execution ISA* says,
+//! taking the least helpful choice wherever that leaves one. It is no card, and is not shipped.
+//!
+//! `ptx` reads a module, `semantics` gives each instruction its meaning, `machine` runs threads, and
+//! `driver` puts all that behind OpenCL.
+
+mod driver;
+mod machine;
+mod ptx;
+mod semantics;
+
+pub use machine::{Counts, Grid, Memory, Parameter, launch};
+pub use ptx::Module;
+
+/// What went wrong, in words.
+pub type Result<T> = std::result::Result<T, String>;

@@ -1,0 +1,192 @@
+//! Runs a grid: its blocks one after another, and their threads in turns.
+
+mod memory;
+mod printf;
+mod texture;
+mod thread;
+mod warp;
+
+use std::ops::Range;
+
+pub use self::memory::{GARBAGE, Memory, window};
+pub use self::texture::{Image, Sampler, Wrap};
+use self::thread::{State, Thread};
+use crate::Result;
+use crate::ptx::{Module, Role, Space};
+
+const WARP_SIZE: usize = 32;
+
+/// The unused bytes before each block of shared memory that a parameter asks for.
+const GAP: usize = 64;
+
+#[derive(Clone, Copy, Default)]
+pub struct Grid {
+    pub blocks: [u32; 3],
+    pub threads: [u32; 3],
+    /// `%envreg0` and those after it.
+    pub environment: [u32; 32],
+}
+
+/// What a kernel is given.
+#[derive(Clone)]
+pub enum Parameter {
+    Bytes(Vec<u8>),
+    /// A global address.
+    Address(u64),
+    /// So many bytes of shared memory.
+    Shared(usize),
+    Image(Image),
+    Sampler(Sampler),
+}
+
+/// What all threads did, added up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub instructions: u64,
+    /// Accesses to global and constant memory, and to images.
+    pub global: u64,
+    pub shared: u64,
+    pub local: u64,
+}
+
+/// All that the threads of a block share.
+struct Block<'a> {
+    module: &'a Module,
+    grid: &'a Grid,
+    position: [u32; 3],
+    memory: &'a mut Memory,
+    parameters: Vec<u8>,
+    images: Vec<(Role, Image)>,
+    shared: Vec<u8>,
+    /// Whether each byte of shared memory is in a variable.
+    is_declared: Vec<bool>,
+    counts: &'a mut Counts,
+}
+
+/// Runs the function of `module` that has the number `kernel`. The error names the thread and the line.
+pub fn launch(
+    module: &Module,
+    kernel: usize,
+    grid: &Grid,
+    parameters: &[Parameter],
+    memory: &mut Memory,
+    counts: &mut Counts,
+) -> Result<()> {
+    let mut block = Block {
+        module,
+        grid,
+        position: [0; 3],
+        memory,
+        parameters: Vec::new(),
+        images: Vec::new(),
+        shared: Vec::new(),
+        is_declared: Vec::new(),
+        counts,
+    };
+    module
+        .shared
+        .iter()
+        .for_each(|variable| block.declare(variable.clone()));
+    block.bind(kernel, parameters)?;
+    let mut threads: Vec<Thread> = positions(grid.threads)
+        .enumerate()
+        .map(Thread::new)
+        .collect();
+    // Nothing may rely on the order of blocks, so the last goes first.
+    for position in positions(grid.blocks).rev() {
+        block.position = position;
+        block.shared.fill(GARBAGE);
+        threads
+            .iter_mut()
+            .for_each(|thread| thread.start(module, kernel));
+        let name = &module.functions[kernel].name;
+        (block.run(&mut threads))
+            .map_err(|error| format!("`{name}`, block {position:?}, {error}"))?;
+    }
+    Ok(())
+}
+
+fn positions([x, y, z]: [u32; 3]) -> impl DoubleEndedIterator<Item = [u32; 3]> {
+    (0..z).flat_map(move |k| (0..y).flat_map(move |j| (0..x).map(move |i| [i, j, k])))
+}
+
+impl Block<'_> {
+    fn declare(&mut self, bytes: Range<usize>) {
+        self.shared.resize(bytes.end, GARBAGE);
+        self.is_declared.resize(bytes.start, false);
+        self.is_declared.resize(bytes.end, true);
+    }
+
+    fn bind(&mut self, kernel: usize, parameters: &[Parameter]) -> Result<()> {
+        let formals = &self.module.functions[kernel].parameters;
+        if formals.len() != parameters.len() {
+            return Err(format!("the kernel takes {} parameters", formals.len()));
+        }
+        for (position, (formal, parameter)) in formals.iter().zip(parameters).enumerate() {
+            let word = |number: u64| number.to_le_bytes().to_vec();
+            let bytes = match (formal.role, parameter) {
+                (Role::Bytes, Parameter::Bytes(bytes)) => bytes.clone(),
+                (Role::Pointer(..), Parameter::Address(0)) => word(0),
+                (Role::Pointer(Space::Const, _), &Parameter::Address(address)) => {
+                    word(address + window(Space::Const))
+                }
+                (Role::Pointer(Space::Global, _) | Role::Bytes, &Parameter::Address(address)) => {
+                    word(address)
+                }
+                (Role::Pointer(Space::Shared, align), &Parameter::Shared(size)) => {
+                    // It gets no more alignment than it asks for.
+                    let gap = if self.shared.is_empty() {
+                        0
+                    } else {
+                        GAP + align as usize
+                    };
+                    let start = self.shared.len().next_multiple_of(2 * align as usize) + gap;
+                    let start = start.next_multiple_of(align as usize);
+                    self.declare(start..start + size);
+                    word(start as u64)
+                }
+                (Role::Texture | Role::Surface, &Parameter::Image(image)) => {
+                    self.images.push((formal.role, image));
+                    word(self.images.len() as u64 - 1)
+                }
+                (Role::Sampler, Parameter::Sampler(sampler)) => word(sampler.bits()),
+                _ => Vec::new(),
+            };
+            if bytes.len() != formal.bytes.len() {
+                return Err(format!(
+                    "parameter {position} is given something of another kind or size"
+                ));
+            }
+            self.parameters.resize(formal.bytes.start, GARBAGE);
+            self.parameters.extend(bytes);
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, threads: &mut [Thread]) -> Result<()> {
+        loop {
+            let mut has_moved = false;
+            for thread in threads
+                .iter_mut()
+                .filter(|thread| thread.state == State::Running)
+            {
+                thread
+                    .take_turn(self)
+                    .map_err(|error| thread.locate(self.module, &error))?;
+                has_moved = true;
+            }
+            for warp in threads.chunks_mut(WARP_SIZE) {
+                has_moved |= warp::exchange(warp, self)?;
+            }
+            if has_moved {
+                continue;
+            }
+            if threads.iter().all(|thread| thread.state == State::Exited) {
+                return Ok(());
+            }
+            for warp in threads.chunks_mut(WARP_SIZE) {
+                warp::pass_barrier(warp, self.module)?;
+            }
+        }
+    }
+}
