@@ -116,7 +116,8 @@ static T reduce(T a, T b, uint *quotient) {
             shift = ilogb(rest) - ilogb(b) - step_bits;
             divisor = ldexp(b, shift);
         }
-        T digits = trunc(rest / divisor);
+        // A GPU's quotient of denormal numbers may fall just short of one.
+        T digits = fmax(trunc(quotient_of(rest, divisor)), (T)1);
         rest = fma(-digits, divisor, rest);
         T excess = rest < 0 ? 1 : 0;
         rest = mad(excess, divisor, rest);

@@ -11,12 +11,9 @@
 #define LN2_HIGH 0x1.62e42fefa4p-1
 #define LN2_LOW -0x1.8432a1b0e2634p-43
 
-//@ define EXP_SHIFTER scaled_exp
-#define EXP_SHIFTER (SHIFTER + 2046.0)
-
-// e^r * 2^n for |r| <= ln 2 / 2, where `shifted` is n + EXP_SHIFTER. It scales in two steps, so
-// that it overflows and underflows as one product would.
-static double scaled_exp(double r, double shifted) {
+//@ define double_exp_tail
+// (e^r - 1 - r) / r^2, for |r| <= ln 2 / 2.
+static double double_exp_tail(double r) {
     // 1e-17.
     double p = mad(0x1.af390ba7e6f47p-26, r, 0x1.2891d4ffbb0f9p-22);
     p = mad(p, r, 0x1.71de0d85293b8p-19);
@@ -26,8 +23,16 @@ static double scaled_exp(double r, double shifted) {
     p = mad(p, r, 0x1.11111111109a6p-7);
     p = mad(p, r, 0x1.5555555553d37p-5);
     p = mad(p, r, 0x1.5555555555556p-3);
-    p = mad(p, r, 0x1.0000000000001p-1);
-    p = mad(mad(p, r, 1.0), r, 1.0);
+    return mad(p, r, 0x1.0000000000001p-1);
+}
+
+//@ define EXP_SHIFTER scaled_exp
+#define EXP_SHIFTER (SHIFTER + 2046.0)
+
+// e^r * 2^n for |r| <= ln 2 / 2, where `shifted` is n + EXP_SHIFTER. It scales in two steps, so
+// that it overflows and underflows as one product would.
+static double scaled_exp(double r, double shifted) {
+    double p = mad(mad(double_exp_tail(r), r, 1.0), r, 1.0);
     ulong both = as_ulong(shifted), first = both >> 1;
     return p * as_double(first << 52) * as_double((both - first) << 52);
 }

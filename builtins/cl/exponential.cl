@@ -197,7 +197,7 @@ float body(float x) { return native_log2(x) * 0x1.344136p-2f; }
 float body(float x) {
     int e;
     float sum = 1.0f + x, lost = x - (sum - 1.0f);
-    float rest = log1p_near_zero(split_normal(sum, &e)) + lost / sum;
+    float rest = log1p_near_zero(split_normal(sum, &e)) + quotient_of(lost, sum);
     return fabs(x) < 0x1p-25f ? x : finish_logarithm(sum, mad((float)e, LN2, rest));
 }
 
@@ -288,7 +288,7 @@ T body(T x, int n) {
 
 //@ rootn : real
 T body(T x, int n) {
-    T a = fabs(x), exponent = 1 / (T)n, result = pow(a, exponent);
+    T a = fabs(x), exponent = quotient_of(1, n), result = pow(a, exponent);
     // A large logarithm magnifies the rounding error of the exponent.
     T error = fma(-exponent, (T)n, (T)1) * exponent;
     T corrected = mad(result, error * log(a), result);

@@ -54,3 +54,14 @@
 //@ define FLIP_SIGN
 // `x`, negated if the top bit of `bits` is set.
 #define FLIP_SIGN(x, bits) AS(T, AS(U, x) ^ ((bits) & SIGN_BIT))
+
+//@ define quotient_of
+// A GPU's division of `float` may be two ULP out, and this brings that back to a half.
+static T quotient_of(T a, T b) {
+    T near = a / b;
+#if BITS == 32 && !HOST
+    T better = near + fma(-near, b, a) / b;
+    near = (better == better) & (near != 0) ? better : near;
+#endif
+    return near;
+}

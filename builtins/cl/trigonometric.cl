@@ -84,16 +84,16 @@ T body(T x) {
 T body(T x) { return sinpi(x) / cospi(x); }
 
 //@ acospi : real
-T body(T x) { return acos(x) / PI; }
+T body(T x) { return quotient_of(acos(x), PI); }
 
 //@ asinpi : real
-T body(T x) { return asin(x) / PI; }
+T body(T x) { return quotient_of(asin(x), PI); }
 
 //@ atanpi : real
-T body(T x) { return atan(x) / PI; }
+T body(T x) { return quotient_of(atan(x), PI); }
 
 //@ atan2pi : real
-T body(T y, T x) { return atan2(y, x) / PI; }
+T body(T y, T x) { return quotient_of(atan2(y, x), PI); }
 
 //@ cosh : real
 // e^a overflows before e^a / 2 does.

@@ -25,9 +25,9 @@ pub fn link_bodies(module: &mut Module, target: Target) -> Result<(), Report> {
     link::link(module, target).map_err(|error| Report::new(&module.sources, [*error]))
 }
 
-/// Gives bodies to the built-ins of `half`, for a target that computes with it but has none.
-pub fn link_half_bodies(module: &mut Module, target: Target) -> Result<(), Report> {
-    link::link_half(module, target).map_err(|error| Report::new(&module.sources, [*error]))
+/// Gives a GPU Kiln's math functions, and those of `half` unless its library `has_half`.
+pub fn link_gpu_bodies(module: &mut Module, has_half: bool) -> Result<(), Report> {
+    link::link_gpu(module, has_half).map_err(|error| Report::new(&module.sources, [*error]))
 }
 
 /// Gives bodies to the built-ins of images and samplers in `kernel`, which has no calls left.

@@ -1,6 +1,6 @@
 //! Turns built-ins into calls of their bodies, and brings those into the module.
 
-use kiln_dialects::builtin::{Base, Builtin, CType, Overload};
+use kiln_dialects::builtin::{Base, Builtin, CType, HostForm, Overload};
 use kiln_dialects::cir::{self, AddressOf, Build, Call, CallBuiltin, Func, Global};
 use kiln_dialects::host::HandleFact;
 use kiln_dialects::image::Format;
@@ -11,22 +11,47 @@ use rustc_hash::FxHashMap;
 
 use crate::calls_in;
 use crate::images::{self, waits_for_launch};
-use crate::source::{BODY, source};
+use crate::source::{BODY, Machine, source};
 
 type Outcome<T> = Result<T, Box<Diagnostic>>;
 
 pub(crate) fn link(module: &mut Module, target: Target) -> Outcome<()> {
     let calls = calls_in(module, module.root());
-    Linker::new(module, target, calls).finish(|overload| has_instruction(overload, target))
+    Linker::new(module, target.into(), calls)
+        .finish(|overload, _| has_instruction(overload, target))
 }
 
-pub(crate) fn link_half(module: &mut Module, target: Target) -> Outcome<()> {
+pub(crate) fn link_gpu(module: &mut Module, has_half: bool) -> Outcome<()> {
     let calls = calls_in(module, module.root());
-    Linker::new(module, target, calls).finish(|overload| {
+    Linker::new(module, Machine::GPU, calls).finish(|overload, is_in_body| {
         let types = overload.params.iter().chain([&overload.result]);
         let mut values = types.filter(|ty| ty.pointer.is_none());
-        overload.gentype.base != Base::Half && values.all(|ty| ty.base != Base::Half)
+        let is_half = overload.gentype.base == Base::Half || values.any(|ty| ty.base == Base::Half);
+        if is_half {
+            has_half
+        } else {
+            !needs_body_on_gpu(overload, is_in_body)
+        }
     })
+}
+
+/// libclc misses OpenCL's bounds in much of this, or flushes denormal numbers.
+fn needs_body_on_gpu(overload: &Overload, is_in_body: bool) -> bool {
+    use Builtin::*;
+    let (builtin, element) = (overload.builtin(), overload.gentype.base);
+    let is_among =
+        |first: Builtin, last: Builtin| (first.index()..=last.index()).contains(&builtin.index());
+    match builtin {
+        _ if matches!(builtin.host_form(element), Some(HostForm::Intrinsic(_))) => false,
+        // PTX makes the least integer of a NaN where either side has 64 bits.
+        Convert => overload.name.saturate && element.is_float(),
+        VstoreHalf | VstoreaHalf => true,
+        // The GPU has an instruction for these.
+        Exp2 | Rsqrt if element == Base::Float => false,
+        // Bodies count on more accuracy than the GPU's instructions have.
+        _ if is_among(NativeCos, NativeTan) => is_in_body,
+        _ => is_among(Acos, SleefTgamma),
+    }
 }
 
 pub(crate) fn link_images(
@@ -42,12 +67,12 @@ pub(crate) fn link_images(
         .filter(|(_, overload)| waits_for_launch(overload))
         .collect();
     let formats = images::make_plain(module, kernel, facts);
-    let mut linker = Linker::new(module, target, Vec::new());
+    let mut linker = Linker::new(module, target.into(), Vec::new());
     for (call, overload) in calls {
         let format = formats.get(&call.args(linker.module)[0]).copied();
         linker.replace(call, &overload, format)?;
     }
-    linker.finish(|overload| has_instruction(overload, target))
+    linker.finish(|overload, _| has_instruction(overload, target))
 }
 
 fn has_instruction(overload: &Overload, target: Target) -> bool {
@@ -69,16 +94,16 @@ fn has_instruction(overload: &Overload, target: Target) -> bool {
 
 struct Linker<'m> {
     module: &'m mut Module,
-    target: Target,
+    machine: Machine,
     options: Options,
     bodies: FxHashMap<Symbol, Func>,
     pending: Vec<CallBuiltin>,
 }
 
 impl<'m> Linker<'m> {
-    fn new(module: &'m mut Module, target: Target, pending: Vec<CallBuiltin>) -> Self {
+    fn new(module: &'m mut Module, machine: Machine, pending: Vec<CallBuiltin>) -> Self {
         Linker {
-            target,
+            machine,
             options: Options {
                 address_bits: cir::address_bits(module),
                 // Bodies say `mad` where they want it: their error bounds depend on that.
@@ -95,9 +120,10 @@ impl<'m> Linker<'m> {
         }
     }
 
-    /// Replaces each pending call, unless it `stays`. Bodies add their own calls to the end.
-    fn finish(mut self, stays: impl Fn(&Overload) -> bool) -> Outcome<()> {
-        let mut done = 0;
+    /// Replaces each pending call, unless it `stays`. Bodies add their own calls to the end, and
+    /// `stays` is told whether a call is one of those.
+    fn finish(mut self, stays: impl Fn(&Overload, bool) -> bool) -> Outcome<()> {
+        let (mut done, from_source) = (0, self.pending.len());
         while let Some(&call) = self.pending.get(done) {
             let overload = if call
                 .builtin(self.module)
@@ -108,7 +134,7 @@ impl<'m> Linker<'m> {
                 call.overload(self.module)
             };
             let overload = overload.ok_or_else(|| mismatch(self.module, call))?;
-            if !stays(&overload) {
+            if !stays(&overload, done >= from_source) {
                 self.replace(call, &overload, None)?;
             }
             done += 1;
@@ -193,7 +219,7 @@ impl<'m> Linker<'m> {
                 format!("`{overload}` is not supported on this target"),
             )
         };
-        let text = source(overload, self.target, format).ok_or_else(unsupported)?;
+        let text = source(overload, self.machine, format).ok_or_else(unsupported)?;
         let mut pointers = overload.params.iter().filter_map(|param| param.pointer);
         let has_generic = pointers.any(|pointer| pointer.space == AddressSpace::Generic);
         // `get_enqueued_local_size`, which `get_max_sub_group_size` calls, differs from

@@ -23,6 +23,7 @@ const FILES: &[&str] = &[
     include_str!("../cl/inverse.cl"),
     include_str!("../cl/memory.cl"),
     include_str!("../cl/shared.cl"),
+    include_str!("../cl/sleef.cl"),
     include_str!("../cl/trigonometric.cl"),
 ];
 

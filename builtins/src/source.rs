@@ -15,15 +15,38 @@ use crate::sections;
 /// The function that a source defines for its overload.
 pub(crate) const BODY: &str = "body";
 
+/// What bodies may ask about where they run.
+#[derive(Clone, Copy)]
+pub(crate) struct Machine {
+    is_host: bool,
+    is_fused: bool,
+}
+
+impl Machine {
+    pub const GPU: Machine = Machine {
+        is_host: false,
+        is_fused: true,
+    };
+}
+
+impl From<Target> for Machine {
+    fn from(target: Target) -> Machine {
+        Machine {
+            is_host: matches!(target, Target::Host(_)),
+            is_fused: matches!(target, Target::Host(isa) if isa.has_fma()),
+        }
+    }
+}
+
 /// `format` is that of the overload's image, if it is known.
 pub(crate) fn source(
     overload: &Overload,
-    target: Target,
+    machine: Machine,
     format: Option<Format>,
 ) -> Option<String> {
     let mut writer = Writer {
         overload,
-        target,
+        machine,
         format,
         seen: FxHashSet::default(),
         text: String::new(),
@@ -34,7 +57,7 @@ pub(crate) fn source(
 
 struct Writer<'a> {
     overload: &'a Overload,
-    target: Target,
+    machine: Machine,
     format: Option<Format>,
     /// The words and sections that have been dealt with.
     seen: FxHashSet<&'static str>,
@@ -60,7 +83,7 @@ impl Writer<'_> {
             }
             if let Some(definition) = sections::definition(word) {
                 self.add(definition);
-            } else if let Some(rest) = describe(word, self.overload, self.target)
+            } else if let Some(rest) = describe(word, self.overload, self.machine)
                 .or_else(|| describe_image(word, self.overload, self.format))
             {
                 self.text.extend(["#define ", word, &rest, "\n"]);
@@ -71,7 +94,7 @@ impl Writer<'_> {
 }
 
 /// What follows the name in the `#define` of a macro that describes the overload.
-fn describe(name: &str, overload: &Overload, target: Target) -> Option<String> {
+fn describe(name: &str, overload: &Overload, machine: Machine) -> Option<String> {
     let CType { base, lanes, .. } = overload.gentype;
     let result = overload.result;
     let text = |value: &dyn std::fmt::Display| Some(format!(" {value}"));
@@ -118,8 +141,8 @@ fn describe(name: &str, overload: &Overload, target: Target) -> Option<String> {
         "UP" => rounds(Rounding::Up),
         "DOWN" => rounds(Rounding::Down),
         // Whether `mad` rounds once.
-        "FUSED" => flag(matches!(target, Target::Host(isa) if isa.has_fma())),
-        "HOST" => flag(matches!(target, Target::Host(_))),
+        "FUSED" => flag(machine.is_fused),
+        "HOST" => flag(machine.is_host),
         "EACH" => Some(each_lane(lanes)),
         "EACH_OF_RESULT" => Some(each_lane(result.lanes)),
         _ => None,

@@ -85,7 +85,7 @@ fn a_body_is_linked_once_and_clashes_with_no_name() {
 fn each_body_for_images_compiles() {
     let names = Builtin::ALL.iter().map(|&builtin| Name::plain(builtin));
     for overload in names.flat_map(Overload::all).filter(waits_for_launch) {
-        let text = source::source(&overload, Target::Host(VectorIsa::Avx2), None).unwrap();
+        let text = source::source(&overload, Target::Host(VectorIsa::Avx2).into(), None).unwrap();
         if let Err(report) = kiln_frontend::compile("body.cl", &text, &Options::default()) {
             panic!("{overload}: {}", report.render(false));
         }

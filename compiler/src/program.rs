@@ -217,11 +217,9 @@ impl Program {
                 let libclc = kiln_llvm_client::find_libclc(arch).ok();
                 let libclc = libclc.and_then(|path| FileIdentity::of(&path));
                 let output = Output::Gpu(self.options.for_gpu(arch));
-                self.cached(("gpu", output, libclc), || {
-                    match arch.is_nvidia() && self.stage == Stage::Cir {
-                        true => self.ptx(output),
-                        false => self.through_llvm(output),
-                    }
+                self.cached(("gpu", output, libclc), || match self.stage == Stage::Cir {
+                    true => self.for_gpu(arch, output),
+                    false => self.through_llvm(output),
                 })
             }
         }
@@ -263,11 +261,11 @@ impl Program {
         kiln_llvm_client::translate(self.lowered()?, output)
     }
 
-    /// libclc has no built-ins of `half` for NVIDIA, so those get Kiln's bodies.
-    fn ptx(&self, output: Output) -> Result<Vec<u8>, Report> {
+    /// libclc has no built-ins of `half` for NVIDIA.
+    fn for_gpu(&self, arch: GpuArch, output: Output) -> Result<Vec<u8>, Report> {
         stages::start_llvm();
         let mut module = self.module.clone();
-        kiln_builtins::link_half_bodies(&mut module, Target::Spir(self.address_bits))?;
+        kiln_builtins::link_gpu_bodies(&mut module, !arch.is_nvidia())?;
         kiln_llvm_client::translate(&self.lower(module)?, output)
     }
 
