@@ -31,6 +31,7 @@ build_without_llvm() (
 need_the_rest() {
     need_peers_for_tests
     need_ptxas
+    need_nvrtc
     need_clients
     need_tuning_tools
     need_python_linters
@@ -62,8 +63,9 @@ cargo test --locked --workspace --no-fail-fast -- --skip launch-file::
 scripts/test-release.sh
 # Samples of the outside suites. `make conformance` runs them whole.
 KILN="$target/debug/kiln" scripts/conformance/sources.sh 400
-share='f32-inline|mad-mix|image|sampler\.|build/printf|/calls\.|/loop|atomic_int64_add-global\.|float-(pow|fract|sin)-|uchar-(rotate|mad_sat)-|vload-short-global|vstore_half-float-global'
+share='warnings-as-errors|f32-inline|mad-mix|image|sampler\.|build/printf|/calls\.|/loop|atomic_int64_add-global\.|float-(pow|fract|sin)-|uchar-(rotate|mad_sat)-|vload-short-global|vstore_half-float-global'
 KILN="$target/debug/kiln" scripts/conformance/piglit.sh native "$share"
+KILN="$target/debug/kiln" scripts/conformance/piglit.sh ptx "$share"
 if has_peer pocl-7.1; then
     KILN="$target/debug/kiln" scripts/conformance/piglit.sh spirv 'image|sampler\.|build/printf'
 fi

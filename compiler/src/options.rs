@@ -155,7 +155,8 @@ impl Options {
             "-cl-kernel-arg-info" => self.kernel_arg_info = true,
             // Kiln's warnings have no names by which to tell which one is meant.
             _ if word.starts_with("-Wno-") => self.spares_warnings = true,
-            _ if WITHOUT_EFFECT.contains(&word) => {}
+            // NVIDIA's options steer its assembler, and change no result.
+            _ if WITHOUT_EFFECT.contains(&word) || word.starts_with("-cl-nv-") => {}
             _ => match word.strip_prefix("-cl-std=") {
                 Some(name) => frontend.version = version(name)?,
                 None => return Err(OptionError::Unknown(word.into())),

@@ -91,7 +91,10 @@ impl Abilities {
 
     pub fn language(&self, route: Route) -> Vec<&'static str> {
         let mut names = self.language.clone();
-        names.retain(|name| route != Route::Ptx || !name.contains("image"));
+        // A surface cannot be read with its format, and PTX has no depth textures.
+        let is_beyond_ptx =
+            |name: &str| name.ends_with("read_write_images") || name.ends_with("depth_images");
+        names.retain(|name| route != Route::Ptx || !is_beyond_ptx(name));
         names
     }
 

@@ -91,13 +91,9 @@ impl DriverProgram {
         let raw = self
             .create_kernel(&signature.name)
             .during("create a kernel")?;
-        let is_ptx = route == Route::Ptx;
-        let takes_work_dim =
-            is_ptx && raw.num_args().during("describe a kernel")? as usize > signature.args.len();
         Ok(DriverKernel {
             raw: Mutex::new(raw),
-            is_ptx,
-            takes_work_dim,
+            is_ptx: route == Route::Ptx,
         })
     }
 
@@ -226,8 +222,6 @@ pub(crate) struct DriverKernel {
     /// An OpenCL kernel holds its arguments, so one thread at a time sets them and enqueues it.
     raw: Mutex<ClKernel>,
     is_ptx: bool,
-    /// PTX that calls `get_work_dim` gets the answer as a last argument.
-    takes_work_dim: bool,
 }
 
 impl DriverKernel {
@@ -260,9 +254,8 @@ impl DriverKernel {
             })?;
         }
         let dimensions = shape.dimensions as u32;
-        let work_dim = self.takes_work_dim.then(|| Arg::value(&dimensions));
         let kernel = lock(&self.raw);
-        for (index, arg) in args.iter().chain(&work_dim).enumerate() {
+        for (index, arg) in args.iter().enumerate() {
             set_arg(&kernel, index as u32, arg)?;
         }
         let local = (shape.local.as_ref()).map_or(ptr::null(), |local| local.as_ptr());

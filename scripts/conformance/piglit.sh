@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs piglit's OpenCL programs under `kiln exec --strict`: `native` on the system's pocl, and
-# `spirv` on pocl 7.1. Every file must pass, but for those that piglit-exceptions.txt lists.
+# Runs piglit's OpenCL programs under `kiln exec --strict`: `native` on the system's pocl, `spirv` on
+# pocl 7.1, and `ptx` on the emulator. Every file must pass, but for those that piglit-exceptions.txt lists.
 # Usage: scripts/conformance/piglit.sh [ROUTE [PATTERN]]
 # ROUTE may also be `driver`, for pocl 7.1's own compiler. PATTERN picks files by their paths.
 # KILN names the program to test, in place of a fresh release build.
@@ -15,20 +15,22 @@ list_files() {
         LC_ALL=C sort | grep -E -e "$1"
 }
 
-# verdict_of ROUTE FILE LOG prints pass, skip or fail.
+# verdict_of ROUTE FILE LOG [FLAG...] prints pass, skip or fail. A fallback is a failure.
 verdict_of() {
     local verdict
-    (cd "$piglit" && timeout 900 "$KILN" exec --strict --quiet --route "$1" -- \
+    (cd "$piglit" && timeout 900 "$KILN" exec "${@:4}" --quiet --route "$1" -- \
         bin/cl-program-tester "$2") >"$3" 2>&1 </dev/null || true
     verdict=$(sed -n 's/^PIGLIT: {"result": "\(.*\)" *}$/\1/p' "$3")
+    if grep -q '^kiln: .* fell back' "$3"; then verdict=fail; fi
     echo "${verdict:-fail}"
 }
 
 # Prints the route, the file, the verdict, and "intel" if the file ran there.
 run_file() {
     local route=$1 file=$2 verdict
-    verdict=$(verdict_of "$route" "$file" "$logs/$route/${file//\//-}.txt")
+    verdict=$(verdict_of "$route" "$file" "$logs/$route/${file//\//-}.txt" --strict)
     # pocl offers neither `half` nor OpenCL C 2.0, so piglit skips those files on it.
+    # Intel's runtime offers both, but under --strict it too reports OpenCL C 1.2.
     if [ "$route $verdict" = "native skip" ]; then
         verdict=$(OCL_ICD_VENDORS=$intel verdict_of "$route" "$file" "$logs/$route/${file//\//-}.intel.txt")
         verdict+=" intel"
@@ -54,6 +56,7 @@ judge() {
 run_route() {
     local route=$1 vendors=/etc/OpenCL/vendors/pocl.icd
     [ "$route" = native ] || vendors=$(vendors_of pocl-7.1)
+    [ "$route" != ptx ] || vendors=$(dirname "$KILN")/libkiln_emulator.so
     mkdir -p "$logs/$route"
     # shellcheck disable=SC2016 # The inner shell expands its own arguments.
     list_files "${2:-}" |
@@ -75,5 +78,6 @@ else
     status=0
     run_route native || status=1
     run_route spirv || status=1
+    run_route ptx || status=1
     exit "$status"
 fi

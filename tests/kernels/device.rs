@@ -12,6 +12,8 @@ pub enum Driver {
     SystemPocl,
     Pocl7,
     Intel,
+    /// The PTX emulator.
+    Emulator,
     /// Whichever Kiln takes on this machine.
     Default,
 }
@@ -21,6 +23,7 @@ pub enum Route {
     Auto,
     Native,
     Spirv,
+    Ptx,
     Driver,
 }
 
@@ -36,6 +39,7 @@ impl Driver {
             Self::SystemPocl => "pocl",
             Self::Pocl7 => "pocl-7.1",
             Self::Intel => "intel",
+            Self::Emulator => "emulator",
             Self::Default => "default",
         }
     }
@@ -44,6 +48,7 @@ impl Driver {
     fn vendors(self) -> PathBuf {
         match self {
             Self::SystemPocl => drivers::system_pocl(),
+            Self::Emulator => drivers::emulator(),
             _ => drivers::installed_tool(&format!("{}/etc/OpenCL/vendors", self.name())),
         }
     }
@@ -55,6 +60,7 @@ impl Route {
             Self::Auto => "auto",
             Self::Native => "native",
             Self::Spirv => "spirv",
+            Self::Ptx => "ptx",
             Self::Driver => "driver",
         }
     }
@@ -62,6 +68,7 @@ impl Route {
 
 impl Device {
     pub const DEFAULT: Self = Self::new(Driver::SystemPocl, Route::Native);
+    pub const EMULATOR: Self = Self::new(Driver::Emulator, Route::Ptx);
 
     pub const fn new(driver: Driver, route: Route) -> Self {
         Self { driver, route }
@@ -81,6 +88,7 @@ impl Device {
                 Self::new(Driver::Pocl7, Route::Native),
                 Self::new(Driver::Pocl7, Route::Spirv),
                 Self::new(Driver::Intel, Route::Spirv),
+                Self::EMULATOR,
             ]
         };
         // `make test` sets this, and says so, where it has no way to install pocl 7.1.

@@ -44,8 +44,9 @@ pub fn serve() -> bool {
     };
     let (family, route, option, seeds, removed): (Family, String, String, Range<u64>, Vec<usize>) =
         serde_json::from_str(&order).unwrap();
-    let routes = [Route::Native, Route::Spirv, Route::Driver];
-    let route = routes.into_iter().find(|known| known.to_string() == route);
+    let route = Route::ALL
+        .into_iter()
+        .find(|known| known.to_string() == route);
     trial::run(family, route.unwrap(), &option, seeds, &removed);
     true
 }

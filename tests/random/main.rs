@@ -127,6 +127,20 @@ fn all_variants_give_the_same_bits() {
     }
 }
 
+#[test]
+fn ptx_agrees_with_the_model() {
+    if judge::serve() {
+        return;
+    }
+    for family in [Control, Grids] {
+        let contestant = Contestant {
+            option: "-cl-fp32-correctly-rounded-divide-sqrt",
+            ..Contestant::new(family, "the emulator", drivers::emulator(), Route::Ptx)
+        };
+        require_right(contestant, share(5));
+    }
+}
+
 /// A driver finishes SPIR-V with its own compiler, so a module is wrong only if two drivers say so,
 /// or if one does so often that Kiln must work around it.
 #[test]

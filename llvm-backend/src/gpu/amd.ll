@@ -30,8 +30,8 @@ define ptr addrspace(4) @kiln.hidden_argument(i32 %first, i32 %size, i32 %d) alw
   ret ptr addrspace(4) %address
 }
 
-; hidden_block_count_x, _y and _z
-define i64 @_Z14get_num_groupsj(i32 %d) alwaysinline {
+; hidden_block_count_x, _y and _z. They leave out a short last group.
+define i64 @kiln.full_groups(i32 %d) alwaysinline {
   %address = call ptr addrspace(4) @kiln.hidden_argument(i32 0, i32 4, i32 %d)
   %value = load i32, ptr addrspace(4) %address, !invariant.load !{}
   %wide = zext i32 %value to i64
@@ -41,13 +41,53 @@ define i64 @_Z14get_num_groupsj(i32 %d) alwaysinline {
 }
 
 ; hidden_group_size_x, _y and _z
-define i64 @_Z14get_local_sizej(i32 %d) alwaysinline {
+define i64 @_Z23get_enqueued_local_sizej(i32 %d) alwaysinline {
   %address = call ptr addrspace(4) @kiln.hidden_argument(i32 12, i32 2, i32 %d)
   %value = load i16, ptr addrspace(4) %address, !invariant.load !{}
   %wide = zext i16 %value to i64
   %exists = icmp ult i32 %d, 3
   %answer = select i1 %exists, i64 %wide, i64 1
   ret i64 %answer
+}
+
+; hidden_remainder_x, _y and _z: the size of that group. LLVM takes them for zero in a kernel whose
+; groups are uniform.
+define i64 @kiln.remainder(i32 %d) alwaysinline {
+  %address = call ptr addrspace(4) @kiln.hidden_argument(i32 18, i32 2, i32 %d)
+  %value = load i16, ptr addrspace(4) %address, !invariant.load !{}
+  %wide = zext i16 %value to i64
+  %exists = icmp ult i32 %d, 3
+  %answer = select i1 %exists, i64 %wide, i64 0
+  ret i64 %answer
+}
+
+define i64 @_Z14get_num_groupsj(i32 %d) alwaysinline {
+  %full = call i64 @kiln.full_groups(i32 %d)
+  %rest = call i64 @kiln.remainder(i32 %d)
+  %short = call i64 @llvm.umin.i64(i64 %rest, i64 1)
+  %count = add nuw i64 %full, %short
+  ret i64 %count
+}
+
+define i64 @_Z14get_local_sizej(i32 %d) alwaysinline {
+  %group = call i64 @_Z12get_group_idj(i32 %d)
+  %full = call i64 @kiln.full_groups(i32 %d)
+  %size = call i64 @_Z23get_enqueued_local_sizej(i32 %d)
+  %rest = call i64 @kiln.remainder(i32 %d)
+  %has_rest = icmp ne i64 %rest, 0
+  %is_last = icmp uge i64 %group, %full
+  %is_short = and i1 %has_rest, %is_last
+  %answer = select i1 %is_short, i64 %rest, i64 %size
+  ret i64 %answer
+}
+
+define i64 @_Z15get_global_sizej(i32 %d) alwaysinline {
+  %full = call i64 @kiln.full_groups(i32 %d)
+  %size = call i64 @_Z23get_enqueued_local_sizej(i32 %d)
+  %rest = call i64 @kiln.remainder(i32 %d)
+  %most = mul nuw i64 %full, %size
+  %items = add nuw i64 %most, %rest
+  ret i64 %items
 }
 
 ; hidden_global_offset_x, _y and _z
@@ -70,7 +110,7 @@ define i32 @_Z12get_work_dimv() alwaysinline {
 define i64 @_Z13get_global_idj(i32 %d) alwaysinline {
   %first = call i64 @_Z17get_global_offsetj(i32 %d)
   %group = call i64 @_Z12get_group_idj(i32 %d)
-  %size = call i64 @_Z14get_local_sizej(i32 %d)
+  %size = call i64 @_Z23get_enqueued_local_sizej(i32 %d)
   %local = call i64 @_Z12get_local_idj(i32 %d)
   %before = mul i64 %group, %size
   %start = add i64 %first, %before

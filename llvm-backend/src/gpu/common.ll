@@ -11,13 +11,6 @@ define i64 @kiln.pick(i32 %d, i32 %x, i32 %y, i32 %z, i32 %beyond) alwaysinline 
   ret i64 %answer
 }
 
-define i64 @_Z15get_global_sizej(i32 %d) alwaysinline {
-  %groups = call i64 @_Z14get_num_groupsj(i32 %d)
-  %size = call i64 @_Z14get_local_sizej(i32 %d)
-  %items = mul nuw i64 %groups, %size
-  ret i64 %items
-}
-
 ; OpenCL 1.2 promises order only within a group, but programs count on more for global memory.
 define void @_Z9mem_fencej(i32 %flags) alwaysinline {
   %global = and i32 %flags, 2 ; CLK_GLOBAL_MEM_FENCE
@@ -47,9 +40,15 @@ define float @_Z3madfff(float %a, float %b, float %c) alwaysinline {
   ret float %sum
 }
 
-define i64 @_Z23get_enqueued_local_sizej(i32 %d) alwaysinline {
-  %size = call i64 @_Z14get_local_sizej(i32 %d)
-  ret i64 %size
+define double @_Z3madddd(double %a, double %b, double %c) alwaysinline {
+  %sum = call double @llvm.fmuladd.f64(double %a, double %b, double %c)
+  ret double %sum
+}
+
+; libclc's is in software.
+define float @_Z3fmafff(float %a, float %b, float %c) alwaysinline {
+  %sum = call float @llvm.fma.f32(float %a, float %b, float %c)
+  ret float %sum
 }
 
 ; `to_global` and its kin.

@@ -171,7 +171,7 @@ fn export_only<'c>(
             let (least, most) = (kernel.required_size.map(items))
                 .map_or((1, AMD_DEFAULT_GROUP_LIMIT), |items| (items, items));
             add("amdgpu-flat-work-group-size", &format!("{least},{most}"));
-            add("uniform-work-group-size", "true");
+            add("uniform-work-group-size", &kernel.is_uniform.to_string());
         }
     }
 }

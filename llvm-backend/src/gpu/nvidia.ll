@@ -80,18 +80,42 @@ define i64 @_Z17get_global_offsetj(i32 %d) alwaysinline {
   ret i64 %offset
 }
 
-; No register is known to hold the number of dimensions, so it comes as a last argument.
-; Every work-item stores the same number here, where any function can read it.
-@kiln.work_dim = internal addrspace(3) global i32 undef
-
-define void @kiln.set_work_dim(i32 %count) alwaysinline {
-  store i32 %count, ptr addrspace(3) @kiln.work_dim
-  ret void
+define i32 @_Z12get_work_dimv() alwaysinline {
+  %count = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  ret i32 %count
 }
 
-define i32 @_Z12get_work_dimv() alwaysinline {
-  %count = load i32, ptr addrspace(3) @kiln.work_dim
-  ret i32 %count
+; NVIDIA's driver has no short groups.
+define i64 @_Z23get_enqueued_local_sizej(i32 %d) alwaysinline {
+  %size = call i64 @_Z14get_local_sizej(i32 %d)
+  ret i64 %size
+}
+
+define i64 @_Z15get_global_sizej(i32 %d) alwaysinline {
+  %groups = call i64 @_Z14get_num_groupsj(i32 %d)
+  %size = call i64 @_Z14get_local_sizej(i32 %d)
+  %items = mul nuw i64 %groups, %size
+  ret i64 %items
+}
+
+; `vprintf` takes generic addresses, and a module with `constant` parameters may not make one of a
+; constant's. So a string is copied, up to `%last`.
+define void @kiln.copy_string(ptr %to, ptr addrspace(4) %from, i64 %last) {
+start:
+  br label %next
+next:
+  %at = phi i64 [ 0, %start ], [ %after, %next ]
+  %source = getelementptr i8, ptr addrspace(4) %from, i64 %at
+  %letter = load i8, ptr addrspace(4) %source
+  %is_last = icmp eq i64 %at, %last
+  %kept = select i1 %is_last, i8 0, i8 %letter
+  %target = getelementptr i8, ptr %to, i64 %at
+  store i8 %kept, ptr %target
+  %after = add i64 %at, 1
+  %ends = icmp eq i8 %kept, 0
+  br i1 %ends, label %done, label %next
+done:
+  ret void
 }
 
 ; `bar.sync` also orders the group's accesses to memory of every kind.
@@ -120,14 +144,23 @@ define void @kiln.fence_for_device() alwaysinline {
   ret void
 }
 
-; These two instructions are within OpenCL's bounds for the full-precision functions.
+; The instruction is within OpenCL's bound for the full-precision function.
 define float @_Z4exp2f(float %x) alwaysinline {
   %y = call float @llvm.nvvm.ex2.approx.f32(float %x)
   ret float %y
 }
 
+; The instruction may be 2.1 ULP out, where OpenCL allows 2, so a step of Newton's method follows.
+; That makes a NaN of zero and of infinity, for which the instruction is exact.
 define float @_Z5rsqrtf(float %x) alwaysinline {
-  %y = call float @llvm.nvvm.rsqrt.approx.f(float %x)
+  %near = call float @llvm.nvvm.rsqrt.approx.f(float %x)
+  %root = fmul float %x, %near
+  %half = fmul float %near, 0.5
+  %negated = fneg float %root
+  %miss = call float @llvm.fma.f32(float %negated, float %near, float 1.0)
+  %better = call float @llvm.fma.f32(float %half, float %miss, float %near)
+  %is_edge = fcmp uno float %better, 0.0
+  %y = select i1 %is_edge, float %near, float %better
   ret float %y
 }
 

@@ -8,7 +8,19 @@ use kiln_ir::{AddressSpace, Builder, InsertPoint, Module, Span, Type, Value};
 pub const VPRINTF: &str = "vprintf";
 /// `vprintf` prints no more than this.
 const MOST_VALUES: usize = 32;
+/// Defined in nvidia.ll.
+const COPY_STRING: &str = "kiln.copy_string";
+/// A string may lie in an argument too, and then no literal tells how long it is.
+const LEAST_ROOM: usize = 256;
 const FLAT: Type = Type::llvm_ptr(0);
+const CONSTANT: Type = Type::llvm_ptr(AddressSpace::Constant as u32);
+
+/// How strings get from constant memory to where `vprintf` can read them.
+#[derive(Clone, Copy)]
+struct Strings {
+    copy: Func,
+    room: i64,
+}
 
 /// One call of `vprintf`.
 #[derive(Default)]
@@ -27,6 +39,14 @@ pub fn rewrite_calls(module: &mut Module) -> Result<(), String> {
     let b = &mut Builder::new(module, InsertPoint::Before(declared.0), Span::UNKNOWN);
     let vprintf = Func::declare(b, VPRINTF, &[FLAT, FLAT], Some(Type::I32), CallConv::C);
     let (symbols, mut count) = (b.symbol_table(), 0);
+    let literals = symbols.values().filter_map(|&op| text_of(b, b.cast(op)?));
+    let room = literals.map(<[u8]>::len).fold(LEAST_ROOM, usize::max);
+    let types = [FLAT, CONSTANT, Type::I64];
+    let copy = Func::declare(b, COPY_STRING, &types, None, CallConv::C);
+    let strings = Strings {
+        copy,
+        room: room as i64,
+    };
     for op in b.nested_ops(b.root()) {
         let call = b.cast::<llvm::Call>(op);
         let Some(call) = call.filter(|call| call.callee(b) == declared.sym_name(b)) else {
@@ -43,7 +63,7 @@ pub fn rewrite_calls(module: &mut Module) -> Result<(), String> {
             .to_vec();
         b.point = InsertPoint::Before(op);
         let lanes = printf::widened_lanes(b, &args[1..]);
-        let parts = split(b, &format, &lanes);
+        let parts = split(b, &format, &lanes, strings);
         let mut outcome = b.int(if parts.is_some() { 0 } else { -1 }, Type::I32);
         for part in parts.unwrap_or_default() {
             count += 1;
@@ -76,7 +96,12 @@ fn text_of(module: &Module, global: llvm::Global) -> Option<&[u8]> {
 }
 
 /// Gives each lane a conversion of its own. `None` if the format is wrong, or needs more values.
-fn split(b: &mut Builder, format: &[u8], mut lanes: &[Value]) -> Option<Vec<Part>> {
+fn split(
+    b: &mut Builder,
+    format: &[u8],
+    mut lanes: &[Value],
+    strings: Strings,
+) -> Option<Vec<Part>> {
     let (mut parts, mut part) = (Vec::new(), Part::default());
     for piece in printf::parse(format).ok()? {
         let conversion = match piece {
@@ -100,7 +125,7 @@ fn split(b: &mut Builder, format: &[u8], mut lanes: &[Value]) -> Option<Vec<Part
             for &star in stars {
                 part.values.push(narrowed(b, star, 32)?);
             }
-            part.values.push(as_printed(b, lane, &conversion)?);
+            part.values.push(as_printed(b, lane, &conversion, strings)?);
         }
     }
     parts.push(part);
@@ -112,13 +137,27 @@ fn narrowed(b: &mut Builder, lane: Value, bits: u32) -> Option<Value> {
 }
 
 /// The value that [`Conversion::for_one_lane`] takes.
-fn as_printed(b: &mut Builder, lane: Value, conversion: &Conversion) -> Option<Value> {
+fn as_printed(
+    b: &mut Builder,
+    lane: Value,
+    conversion: &Conversion,
+    strings: Strings,
+) -> Option<Value> {
     Some(match conversion.class() {
         class @ (Class::Signed | Class::Unsigned) => {
             let value = narrowed(b, lane, conversion.bits)?;
             b.resize(value, Type::I64, class == Class::Signed)
         }
         Class::Character => narrowed(b, lane, 32)?,
+        Class::String if b.ty(lane) == CONSTANT => {
+            let (copy, last) = (
+                variable(b, strings.room, Type::I8),
+                b.int(strings.room - 1, Type::I64),
+            );
+            b.call(strings.copy, &[copy, lane, last]);
+            copy
+        }
+        _ if b.ty(lane) == CONSTANT => b.convert(CastKind::PtrToInt, lane, Type::I64),
         _ if b.ty(lane).is_pointer() => b.convert(CastKind::AddrSpaceCast, lane, FLAT),
         _ => lane,
     })
@@ -147,16 +186,21 @@ fn literal(b: &mut Builder, number: usize, mut bytes: Vec<u8>) -> Value {
     b.convert(CastKind::AddrSpaceCast, address, FLAT)
 }
 
-/// The address of the values, each aligned to its size.
-fn pack(b: &mut Builder, values: &[Value]) -> Value {
+/// Private memory for so many values of `ty`.
+fn variable(b: &mut Builder, count: i64, ty: Type) -> Value {
     let InsertPoint::Before(call) = b.point else {
         unreachable!("the builder stands before the call")
     };
     let function = b.parent_op(call).and_then(|op| b.cast::<Func>(op));
     let entry = function.and_then(|function| function.entry_block(b));
     let start = b.start_of(entry.expect("a call is in a function"));
-    let count = b.at(start).int(values.len().max(1) as i64, Type::I32);
-    let room = llvm::Alloca::build(&mut b.at(start), count, Type::I64, Some(8), FLAT);
+    let count = b.at(start).int(count, Type::I32);
+    llvm::Alloca::build(&mut b.at(start), count, ty, Some(8), FLAT)
+}
+
+/// The address of the values, each aligned to its size.
+fn pack(b: &mut Builder, values: &[Value]) -> Value {
+    let room = variable(b, values.len().max(1) as i64, Type::I64);
     let mut end = 0u64;
     for &value in values {
         let size = if b.ty(value) == Type::I32 { 4 } else { 8 };

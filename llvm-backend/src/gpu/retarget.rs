@@ -10,7 +10,9 @@ use kiln_dialects::llvm::{
 };
 use kiln_dialects::signature::KernelArg;
 use kiln_dialects::target::AddressBits;
-use kiln_ir::{AddressSpace, Builder, InsertPoint, Module, Op, Span, Symbol, Type, Value};
+use kiln_ir::{
+    AddressSpace, Builder, InsertPoint, Module, Op, Span, Symbol, Type, Value, ValueMap,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{printf, textures};
@@ -20,16 +22,14 @@ const LOCAL: u32 = AddressSpace::Local as u32;
 const GENERIC: u32 = AddressSpace::Generic as u32;
 const AMD_STACK: u32 = 5;
 
-/// Zero is a good address in local memory. So a local pointer's number is its address plus this,
-/// and the null pointer lies this far below zero.
+/// Zero is a good address in local memory. So a local pointer's number, and its bits in memory, are
+/// its address plus this, and the null pointer lies this far below zero.
 const LOCAL_BIAS: i64 = 1 << 24;
-
-const GET_WORK_DIM: &str = "_Z12get_work_dimv";
-/// Defined in nvidia.ll.
-const SET_WORK_DIM: &str = "kiln.set_work_dim";
 
 pub struct Kernel {
     pub name: String,
+    /// No launch of it has a short group.
+    pub is_uniform: bool,
     pub required_size: Option<[u32; 3]>,
     /// The position of each image and sampler, with its word in `nvvm.annotations`.
     pub handles: Vec<(u64, &'static str)>,
@@ -40,15 +40,6 @@ pub fn retarget(module: &mut Module, arch: GpuArch) -> Result<Vec<Kernel>, Strin
         printf::rewrite_calls(module)?;
         name_samplers(module)?;
     }
-    let set_work_dim = (arch.is_nvidia() && module.lookup(GET_WORK_DIM).is_some()).then(|| {
-        Func::declare(
-            &mut at_end(module),
-            SET_WORK_DIM,
-            &[Type::I32],
-            None,
-            CallConv::C,
-        )
-    });
     let synchronises = llvm::functions(module).any(|f| orders_memory(f.name(module)))
         || (module.nested_ops(module.root()).into_iter()).any(|op| module.is::<llvm::Fence>(op));
     let mut renamed = name_builtins_for_libclc(module);
@@ -67,7 +58,7 @@ pub fn retarget(module: &mut Module, arch: GpuArch) -> Result<Vec<Kernel>, Strin
             if synchronises {
                 forget_restrict(module, function);
             }
-            kernels.push(add_entry_point(module, function, arch, set_work_dim));
+            kernels.push(add_entry_point(module, function, arch));
             renamed.insert(name, function.sym_name(module));
         }
         function.set_cconv(module, CallConv::C);
@@ -189,12 +180,7 @@ pub fn libclc_name(symbol: &str) -> Option<String> {
 }
 
 /// Makes `body` a plain function, and adds one that takes arguments as the driver passes them.
-fn add_entry_point(
-    module: &mut Module,
-    body: Func,
-    arch: GpuArch,
-    set_work_dim: Option<Func>,
-) -> Kernel {
+fn add_entry_point(module: &mut Module, body: Func, arch: GpuArch) -> Kernel {
     let (name, signature) = (body.name(module).to_owned(), body.signature(module));
     let mut types = body.param_types(module).to_vec();
     let declared = (0..types.len()).map(|index| ParamAttrs::of(module, body.0, index));
@@ -213,10 +199,6 @@ fn add_entry_point(
         if let Some(structure) = as_value(attrs) {
             (*ty, *attrs) = (structure, ParamAttrs::default());
         }
-    }
-    if set_work_dim.is_some() {
-        types.push(Type::I32);
-        attrs.push(ParamAttrs::default());
     }
     let b = &mut at_end(module);
     let entry = Func::declare(b, &name, &types, None, CallConv::C);
@@ -238,13 +220,11 @@ fn add_entry_point(
             *arg = copy;
         }
     }
-    if let Some(set_work_dim) = set_work_dim {
-        b.call(set_work_dim, &args.split_off(declared.len()));
-    }
     b.call(body, &args);
     llvm::Return::build(b, None);
     Kernel {
         name,
+        is_uniform: b.attr(b.root(), llvm::NON_UNIFORM_GROUPS).is_none(),
         handles: handles(b, entry),
         required_size: signature.and_then(|signature| signature.required_local_size),
     }
@@ -275,6 +255,21 @@ fn retarget_op(module: &mut Module, op: Op, arch: GpuArch, renamed: &FxHashMap<S
             let null = b.convert(CastKind::IntToPtr, address, Type::llvm_ptr(LOCAL));
             module.replace_op(op, &[null]);
         }
+        Instruction::Store(store) if space_of(module, store.value(module)) == Some(LOCAL) => {
+            let b = &mut Builder::before(module, op);
+            let biased = moved(b, store.value(b), LOCAL_BIAS);
+            let position = b
+                .operands(op)
+                .iter()
+                .position(|&operand| operand == store.value(b));
+            b.set_operand(op, position.expect("it is an operand"), biased);
+        }
+        Instruction::Load(_) if space_of(module, module.result(op)) == Some(LOCAL) => {
+            let b = &mut Builder::before(module, op);
+            let load = b.clone_op(op, &mut ValueMap::default());
+            let pointer = moved(b, b.result(load), -LOCAL_BIAS);
+            module.replace_op(op, &[pointer]);
+        }
         Instruction::Cast(cast) => retarget_cast(module, cast),
         _ => {}
     }
@@ -284,6 +279,11 @@ fn space_of(module: &Module, value: Value) -> Option<u32> {
     pointer_space(module.ty(value))
 }
 
+fn moved(b: &mut Builder, pointer: Value, bytes: i64) -> Value {
+    let bytes = b.int(bytes, Type::I64);
+    b.offset(pointer, bytes, Type::I8, NoWrap::NONE)
+}
+
 fn retarget_cast(module: &mut Module, cast: llvm::Cast) {
     let (input, result) = (cast.input(module), cast.result(module));
     let (spaces, ty) = (
@@ -291,10 +291,6 @@ fn retarget_cast(module: &mut Module, cast: llvm::Cast) {
         module.ty(result),
     );
     let b = &mut Builder::before(module, cast.op);
-    let moved = |b: &mut Builder, pointer, bytes| {
-        let bytes = b.int(bytes, Type::I64);
-        b.offset(pointer, bytes, Type::I8, NoWrap::NONE)
-    };
     let replacement = match spaces {
         (Some(PRIVATE | GENERIC), Some(PRIVATE | GENERIC)) => input,
         (Some(LOCAL), None) => {

@@ -1,6 +1,7 @@
 //! Images and samplers on NVIDIA's GPUs: textures that are read, and surfaces that are written.
 //!
-//! Each is an `i64` that LLVM must trace back to a kernel's parameter or to a sampler's variable.
+//! Each is an `i64` that LLVM must trace back to a kernel's parameter or to a sampler's variable. So no
+//! two instructions may be merged into one that chooses between handles.
 
 use std::collections::BTreeSet;
 
@@ -206,7 +207,7 @@ impl Body<'_> {
         let (geometry, at) = (self.geometry(), self.coordinates(last));
         let four = format!("{{{0}, {0}, {0}, {0}}}", spelled(CType::scalar(texel)));
         let all = self.value(&format!(
-            "call {four} @llvm.nvvm.tex.{geometry}.v4{to}.{from}(i64 %a0, i64 {sampler}, {at})"
+            "call {four} @llvm.nvvm.tex.{geometry}.v4{to}.{from}(i64 %a0, i64 {sampler}, {at}) nomerge"
         ));
         let lanes = (0..4).map(|lane| self.value(&format!("extractvalue {four} {all}, {lane}")));
         let lanes = lanes.collect();
@@ -222,8 +223,9 @@ impl Body<'_> {
             let bits = self.value(&format!("bitcast {element} {lane} to i32"));
             operands += &format!(", i32 {bits}");
         }
-        self.text +=
-            &format!("call void @llvm.nvvm.sust.p.{geometry}.v4i32.trap(i64 %a0, {operands})\n");
+        self.text += &format!(
+            "call void @llvm.nvvm.sust.p.{geometry}.v4i32.trap(i64 %a0, {operands}) nomerge\n"
+        );
         String::new()
     }
 
@@ -233,7 +235,7 @@ impl Body<'_> {
             _ => "suq",
         };
         self.value(&format!(
-            "call i32 @llvm.nvvm.{instruction}.{what}(i64 %a0)"
+            "call i32 @llvm.nvvm.{instruction}.{what}(i64 %a0) nomerge"
         ))
     }
 }

@@ -63,20 +63,6 @@ fn an_nvidia_gpu_gets_ptx_for_its_generation() {
 }
 
 #[test]
-fn ptx_gets_the_number_of_dimensions_as_an_argument() {
-    let shell = beside_pocl(&[NVIDIA]);
-    shell.write(
-        "k.cl",
-        "kernel void k(global uint *n) { *n = get_work_dim(); }",
-    );
-    shell.succeeds("run k.cl --global 4,1,1 --arg n=zeros:1 --strict");
-    assert_eq!(
-        shell.read("launches"),
-        "binary with 2 arguments, the last 3\n"
-    );
-}
-
-#[test]
 fn ptx_takes_no_id_beyond_32_bits() {
     let told = refusal(&beside_pocl(&[NVIDIA]), "--offset 4294967296");
     assert!(

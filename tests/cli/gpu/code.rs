@@ -43,15 +43,12 @@ fn shell_with_kernels() -> (Shell, Vec<String>) {
     (shell, names)
 }
 
-/// The name and the parameters of each kernel, without the one that Kiln may add.
-fn ptx_interface(ptx: &str, takes_work_dim: bool) -> Vec<&str> {
+/// The name and the parameters of each kernel.
+fn ptx_interface(ptx: &str) -> Vec<&str> {
     let mut lines = Vec::new();
     for entry in ptx.split("\n.entry ").skip(1) {
         let header = entry.lines().take_while(|line| *line != ")");
         lines.extend(header.map(|line| line.trim_end_matches(',')));
-        if takes_work_dim {
-            assert!(lines.pop().unwrap().starts_with("\t.param .u32 "));
-        }
     }
     assert!(!lines.is_empty(), "{ptx}");
     lines
@@ -64,14 +61,12 @@ fn ptxas_takes_every_kernel_and_its_parameters_are_clangs() {
         shell.succeeds(&format!("compile {name} --emit ptx --arch {arch} -o k.ptx"));
         shell.assemble("k.ptx", arch);
         let clangs = shell.tool(&format!(
-            "clang-22 -target nvptx64-nvidia-nvcl -march=sm_35 -nogpulib -cl-std=CL1.2 -w -S -o - {name}"
+            "clang-22 -target nvptx64-nvidia-nvcl -march=sm_35 -nogpulib -cl-std=CL1.2 \
+             -Xclang -cl-ext=+cl_khr_fp16 -w -S -o - {name}"
         ));
         assert_eq!(
-            ptx_interface(
-                &shell.read("k.ptx"),
-                shell.read(name).contains("get_work_dim(")
-            ),
-            ptx_interface(&clangs, false),
+            ptx_interface(&shell.read("k.ptx")),
+            ptx_interface(&clangs),
             "{name}"
         );
     }

@@ -50,7 +50,7 @@ typedef struct {
 static cl_icd_dispatch dispatch;
 static Object platform = {&dispatch}, device = {&dispatch}, other = {&dispatch};
 static Object source = {&dispatch}, binary = {&dispatch, ON_BUILD};
-static cl_uint arguments, last_number;
+static cl_uint arguments;
 
 static cl_int answer(const void *value, size_t size, void *to, size_t *size_to) {
     if (to) memcpy(to, value, size);
@@ -165,15 +165,14 @@ static void *create_kernel(Object *program, char *name, cl_int *status) {
 
 static cl_int set_argument(void *kernel, cl_uint index, size_t size, cl_uint *value) {
     arguments = index + 1;
-    last_number = size == sizeof *value && value ? *value : 0;
     return CL_SUCCESS;
 }
 
 static cl_int launch(void *queue, Object *kernel, cl_uint dimensions, size_t *offset, size_t *global,
                      size_t *local, cl_uint waits, void *wait_list, void **event) {
     char line[100];
-    int size = sprintf(line, "%s with %u arguments, the last %u\n",
-                       kernel == &source ? "source" : "binary", arguments, last_number);
+    int size = sprintf(line, "%s with %u arguments\n",
+                       kernel == &source ? "source" : "binary", arguments);
     save("launches", "a", line, size);
     *event = &other;
     return CL_SUCCESS;

@@ -1,9 +1,10 @@
-//! All that can be checked of GPUs without one: other tools judge the code, and a mock driver
-//! stands in for the device.
+//! All that can be checked of GPUs without one: other tools judge the code, and a mock driver or the
+//! emulator stands in for the device.
 
 mod builtins;
 mod choice;
 mod code;
+mod emulated;
 mod metadata;
 mod spirv;
 

@@ -84,7 +84,7 @@ fn is_testable(overload: &Overload) -> bool {
     overload.params.iter().all(is_in_place) && !(is_repeat || is_unpacked)
 }
 
-/// Only host code has bodies of Kiln's for these, and pocl has no `cl_khr_fp16`.
+/// Only host code and PTX have bodies of Kiln's for these, and pocl has no `cl_khr_fp16`.
 fn computes_in_half(overload: &Overload) -> bool {
     [overload.gentype.base, overload.result.base].contains(&Base::Half)
 }
@@ -95,8 +95,14 @@ impl Family {
         let builtins = &Builtin::ALL[self.first.index()..=self.last.index()];
         let names = builtins.iter().flat_map(|&builtin| Name::all(builtin));
         let all = names.flat_map(Overload::all).filter(is_testable);
-        let all =
-            all.filter(|overload| !computes_in_half(overload) || device.route == Route::Native);
+        let all = all.filter(|overload| {
+            !computes_in_half(overload) || matches!(device.route, Route::Native | Route::Ptx)
+        });
+        // OpenCL sets no bound for these, and PTX sets one of its own.
+        let circular = [Builtin::NativeCos, Builtin::NativeSin, Builtin::NativeTan];
+        let all = all.filter(|overload| {
+            device.route != Route::Ptx || !circular.contains(&overload.builtin())
+        });
         let (mut scalars, mut vectors): (Vec<_>, Vec<_>) =
             all.partition(|overload| overload.gentype.lanes == 1);
         let mut rng = fastrand::Rng::with_seed(0);

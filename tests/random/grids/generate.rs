@@ -5,7 +5,7 @@ use super::syntax::*;
 use crate::random::Random;
 
 /// Enough for a sub-buffer to start there on any driver.
-const OVERLAP_SHIFT: i64 = 32;
+const OVERLAP_SHIFT: i64 = 128;
 
 pub fn launch(random: &mut Random) -> Launch {
     let dimensions = random.pick(&[1, 1, 1, 2, 2, 3]);
@@ -66,13 +66,14 @@ pub fn launch(random: &mut Random) -> Launch {
     }
 }
 
-pub fn kernel(seed: u64, random: &mut Random, launch: &Launch) -> Kernel {
+/// Only a device that `sees_host` can follow a pointer into the host's memory.
+pub fn kernel(seed: u64, random: &mut Random, launch: &Launch, sees_host: bool) -> Kernel {
     use Integer::*;
     let mut generator = Generator {
         ty: random.pick(&[Int, Int, Int, Uint, Uint, Long, Ulong]),
         dimensions: launch.dimensions,
         uses_groups: launch.local.is_some() && random.below(3) > 0,
-        follows_pointers: random.below(10) == 0,
+        follows_pointers: random.below(6) == 0 && sees_host,
         layouts: [(); 2].map(|()| {
             random.pick(&[
                 Layout::Columns,

@@ -44,7 +44,7 @@ impl Case {
         let contracts = is_native && VectorIsa::detect().is_some_and(VectorIsa::has_fma);
         let (mut kernel, launch, mut expected) = loop {
             let launch = generate::launch(random);
-            let kernel = generate::kernel(seed, random, &launch);
+            let kernel = generate::kernel(seed, random, &launch, route != Route::Ptx);
             if let expected @ Some(_) = model::run(&kernel, &launch, contracts) {
                 break (kernel, launch, expected);
             }

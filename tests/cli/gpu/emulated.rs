@@ -1,0 +1,88 @@
+//! PTX that the emulator runs and NVIDIA's assembler takes, where the cases cannot say what to expect.
+
+use crate::drivers;
+use crate::shell::Shell;
+
+fn on_emulator(source: &str) -> Shell {
+    let mut shell = Shell::new();
+    shell.drivers = drivers::emulator().into();
+    shell.write("k.cl", source);
+    for flags in ["", "-cl-opt-disable"] {
+        shell.succeeds(&format!(
+            "compile k.cl --emit ptx --arch sm_90 -o k.ptx {flags}"
+        ));
+        // `vprintf` is the driver's to define.
+        let mut ptxas = shell.command(drivers::installed_tool("ptxas/bin/ptxas"));
+        crate::shell::output(ptxas.args(["-arch", "sm_90", "-o", "/dev/null", "k.ptx"]));
+    }
+    shell
+}
+
+#[test]
+fn a_branch_may_choose_between_images_and_samplers() {
+    let shell = on_emulator(
+        "constant sampler_t border = CLK_ADDRESS_CLAMP, edge = CLK_ADDRESS_CLAMP_TO_EDGE;
+        kernel void k(read_only image2d_t a, read_only image2d_t b, write_only image2d_t c,
+                      write_only image2d_t d, global int *out) {
+            int i = get_global_id(0), width;
+            float4 colour, outside;
+            if (i) colour = read_imagef(a, edge, (int2)0); else colour = read_imagef(b, edge, (int2)0);
+            if (i) outside = read_imagef(a, border, (int2)-1); else outside = read_imagef(a, edge, (int2)-1);
+            if (i) width = get_image_width(a); else width = get_image_width(b);
+            if (i) write_imagef(c, (int2)0, colour); else write_imagef(d, (int2)0, colour);
+            out[i] = colour.x * 100 + outside.x * 10 + width;
+        }",
+    );
+    shell.write(
+        "images.py",
+        "import numpy as np, pyopencl as cl
+context = cl.create_some_context(False)
+assert context.devices[0].image_support
+queue, flags = cl.CommandQueue(context), cl.mem_flags
+form = cl.ImageFormat(cl.channel_order.R, cl.channel_type.FLOAT)
+images = [cl.Image(context, flags.COPY_HOST_PTR, form, (n, 1), hostbuf=np.full(n, n, np.float32)) for n in (3, 5, 1, 1)]
+out, texel = np.zeros(2, np.int32), np.zeros(1, np.float32)
+buffer = cl.Buffer(context, 0, 8)
+cl.Program(context, open('k.cl').read()).build('-cl-nv-verbose -cl-nv-maxrregcount=64').k(queue, (2,), None, *images, buffer)
+cl.enqueue_copy(queue, out, buffer)
+cl.enqueue_copy(queue, texel, images[3], origin=(0, 0), region=(1, 1))
+print(out, texel)",
+    );
+    let printed =
+        shell.succeeds("exec --strict -- env PYOPENCL_NO_CACHE=1 /usr/bin/python3 images.py");
+    assert_eq!(printed.stdout, "[535 303] [5.]\n");
+}
+
+#[test]
+fn strings_are_printed_beside_a_constant_argument() {
+    let shell = on_emulator(
+        r#"kernel void k(constant int *in) {
+            printf("%s %5.3s|%v2d %u\n", "here", in[1] ? "there" : "nowhere", vload2(0, in), get_work_dim());
+        }"#,
+    );
+    let printed = shell.succeeds("run k.cl --strict --global 1,1 --arg in=range:2");
+    assert_eq!(printed.stdout, "here   the|0,1 2\n");
+}
+
+#[test]
+fn amd_code_reads_the_size_of_a_short_group() {
+    let shell = Shell::new();
+    shell.write(
+        "k.cl",
+        "kernel void k(global ulong *out) { *out = get_global_size(0); }",
+    );
+    // Only the remainder is added to the product of the full groups and their size.
+    let reads_remainder = |flags: &str| {
+        shell.succeeds(&format!(
+            "compile k.cl --emit amdgcn --arch gfx90a -o k.o {flags}"
+        ));
+        let code = shell.tool("llvm-objdump-22 -d k.o");
+        let notes = shell.read_object("k.o");
+        assert_eq!(
+            notes.contains("uniform_work_group_size: 1"),
+            flags.is_empty()
+        );
+        code.contains("s_addc_u32")
+    };
+    assert!(reads_remainder("-cl-std=CL2.0") && !reads_remainder(""));
+}
