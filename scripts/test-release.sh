@@ -17,3 +17,5 @@ for group in launch-file:: case:: check::; do
 done
 KILN_COMPARE_VARIANTS=1 kernel_tests --skip builtins:: --skip launch-file:: --skip native@pocl-7.1 native@pocl
 kernel_tests --ignored variants::
+# The layer is linked apart from the command, so a few programs of piglit's go through it.
+KILN=$KILN scripts/conformance/piglit.sh native 'sampler\.|build/printf|/calls\.'
