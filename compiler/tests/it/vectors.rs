@@ -232,12 +232,12 @@ fn nothing_of_a_kernel_is_left() {
 #[test]
 fn too_much_private_memory_is_refused() {
     let body =
-        "int big[100000000]; big[ints[x]] = n; barrier(CLK_LOCAL_MEM_FENCE); ints[x] = big[n];";
-    let report = group_function(body, VectorIsa::Avx2, &facts([1024, 1, 1])).unwrap_err();
+        "int big[16000000]; big[ints[x]] = n; barrier(CLK_LOCAL_MEM_FENCE); ints[x] = big[n];";
+    let report = group_function(body, VectorIsa::Avx2, &facts([2048, 1, 1])).unwrap_err();
     assert!(
         report
             .to_string()
-            .contains("of 1024 items of this kernel needs 409600000"),
+            .contains("of 2048 items of this kernel needs 131072"),
         "{report}"
     );
 }
