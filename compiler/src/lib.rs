@@ -18,7 +18,7 @@ pub mod stages;
 mod tuning;
 mod unit;
 
-pub use cache::cache_directory;
+pub use cache::{cache_directory, remembered};
 pub use host::{Alternative, Explanation, HostKernel, HostObject};
 pub use import::source_text;
 pub use installation::{missing_for_gpu, missing_for_host};

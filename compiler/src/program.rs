@@ -1,6 +1,7 @@
 //! One source, and the code that is made from it.
 
 mod second_build;
+mod subset;
 
 use std::hash::Hash;
 use std::sync::{Arc, OnceLock};

@@ -6,7 +6,7 @@
 use kiln_dialects::signature::{KernelArg, KernelSignature};
 use kiln_dialects::target::AddressBits;
 use kiln_ir::AddressSpace;
-use rspirv::spirv::{AddressingModel, Capability, MAGIC_NUMBER, Op};
+use rspirv::spirv::{AddressingModel, Capability, MAGIC_NUMBER, Op, OpenclStd100Op};
 
 use crate::Version;
 
@@ -27,6 +27,8 @@ pub struct Summary {
     pub address_bits: AddressBits,
     /// The OpenCL extensions that its capabilities need.
     pub extensions: Vec<&'static str>,
+    /// Whether it calls `printf`.
+    pub prints: bool,
     /// Empty if Kiln did not write the module.
     pub kernels: Vec<KernelSignature>,
 }
@@ -90,6 +92,9 @@ impl Summary {
             }
             (Some(Op::MemoryModel), &[model, _]) if model == AddressingModel::Physical32 as u32 => {
                 self.address_bits = AddressBits::Bits32;
+            }
+            (Some(Op::ExtInst), &[_, _, _, number, ..]) => {
+                self.prints |= number == OpenclStd100Op::printf as u32;
             }
             (Some(Op::String), [_, text @ ..]) => {
                 let bytes = text.iter().flat_map(|word| word.to_le_bytes());

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::{any, env};
 
-use kiln_ir::{Module, Report};
+use kiln_ir::Module;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -28,12 +28,6 @@ const DUMP_VARIABLES: [&str; 2] = ["KILN_DUMP_IR", "KILN_LLVM_DUMP"];
 
 /// The store, and the start of every key. `None` if the cache is off.
 static CACHE: LazyLock<Option<(Store, Digest)>> = LazyLock::new(|| {
-    if DUMP_VARIABLES
-        .into_iter()
-        .any(|name| path_in(name).is_some())
-    {
-        return None;
-    }
     let store = Store::new(cache_directory()?.join("code"), CAPACITY_BYTES);
     let mut digest = Digest::default();
     identity::of_compiler()?.hash(&mut digest);
@@ -50,6 +44,14 @@ pub fn cache_directory() -> Option<PathBuf> {
         let caches = caches.or_else(|| Some(env::home_dir()?.join(".cache")))?;
         Some(caches.join("kiln"))
     })
+}
+
+/// The answer that this build of Kiln has stored for `question`, or else what `find` gives.
+pub fn remembered<T: Serialize + DeserializeOwned, E>(
+    question: impl Hash,
+    find: impl FnOnce() -> Result<T, E>,
+) -> Result<T, E> {
+    Key::start().and(question).get_or_make(find)
 }
 
 fn path_in(variable: &str) -> Option<PathBuf> {
@@ -78,12 +80,16 @@ impl Hasher for Digest {
 pub(crate) struct Key(Option<Digest>);
 
 impl Key {
+    fn start() -> Key {
+        Key(CACHE.as_ref().map(|(_, digest)| digest.clone()))
+    }
+
     /// The places of the module's ops in the source are not part of it.
     pub fn of(module: &Module) -> Key {
-        let start = Key(CACHE.as_ref().map(|(_, digest)| digest.clone()));
-        match start.0 {
-            Some(_) => start.and(module.to_string()),
-            None => start,
+        let is_dumped = DUMP_VARIABLES.iter().any(|name| path_in(name).is_some());
+        match CACHE.is_some() && !is_dumped {
+            true => Key::start().and(module.to_string()),
+            false => Key(None),
         }
     }
 
@@ -101,10 +107,10 @@ impl Key {
     }
 
     /// The stored result, or else what `make` gives, which is then stored. Errors are not.
-    pub fn get_or_make<T: Serialize + DeserializeOwned>(
+    pub fn get_or_make<T: Serialize + DeserializeOwned, E>(
         &self,
-        make: impl FnOnce() -> Result<T, Report>,
-    ) -> Result<T, Report> {
+        make: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
         if let Some(value) = self.get() {
             return Ok(value);
         }

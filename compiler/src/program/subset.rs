@@ -1,0 +1,45 @@
+//! Some of a program's kernels as a program of their own, for a driver that cannot take the others.
+
+use std::sync::OnceLock;
+
+use kiln_dialects::builtin::Builtin;
+use kiln_dialects::cir::{CallBuiltin, Func};
+use kiln_ir::Report;
+
+use super::Program;
+use crate::stages::Stage;
+
+impl Program {
+    pub fn calls_printf(&self) -> bool {
+        let module = &self.module;
+        let ops = module.nested_ops(module.root()).into_iter();
+        let mut calls = ops.filter_map(|op| module.cast::<CallBuiltin>(op));
+        // In the llvm dialect it is a function that is declared.
+        calls.any(|call| call.builtin(module) == Some(Builtin::Printf))
+            || module.lookup(Builtin::Printf.name()).is_some()
+    }
+
+    /// These kernels, and what they reach. `None` if the program cannot be divided: each part
+    /// would have variables of its own.
+    pub fn subset(&self, kernels: &[&str]) -> Option<Program> {
+        let mut module = self.require_stage(Stage::Index, "a subset").ok()?.clone();
+        if !matches!(self.variables(), Ok(None)) {
+            return None;
+        }
+        let function = |name: &&str| module.cast::<Func>(module.lookup(name)?);
+        let roots: Vec<Func> = kernels.iter().filter_map(function).collect();
+        kiln_optimizer::remove_unused_symbols(&mut module, &roots);
+        let signatures = roots.iter().filter_map(|root| root.signature(&module));
+        Some(Program {
+            kernels: signatures.collect(),
+            module,
+            stage: self.stage,
+            options: self.options.clone(),
+            address_bits: self.address_bits,
+            warnings: Report::default(),
+            refusals: Vec::new(),
+            variables: OnceLock::new(),
+            lowered: OnceLock::new(),
+        })
+    }
+}
