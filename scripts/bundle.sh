@@ -33,11 +33,10 @@ done
 
 # The helper loads no driver, so it brings every library that it needs.
 ldd "$root/libexec/kiln-llvm" | grep -o '/[^ ]*' | xargs cp -t "$root/libexec"
-cp "${KILN_LIBCLC:-/usr/lib/clc}/nvptx64--.bc" "$root/libexec"
 cat >"$root/bin/kiln-llvm" <<'END'
 #!/bin/sh
-export KILN_LIBCLC="${0%/*}/../libexec"
-exec "$KILN_LIBCLC"/ld-linux-*.so.* --library-path "$KILN_LIBCLC" "$KILN_LIBCLC/kiln-llvm" "$@"
+libexec="${0%/*}/../libexec"
+exec "$libexec"/ld-linux-*.so.* --library-path "$libexec" "$libexec/kiln-llvm" "$@"
 END
 chmod +x "$root/bin/kiln-llvm"
 

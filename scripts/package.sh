@@ -81,7 +81,6 @@ Priority: optional
 Installed-Size: $(du -sk "$stage/deb/usr" | cut -f1)
 Depends: ${libraries#*=}, ocl-icd-libopencl1, libsleef3
 Recommends: pocl-opencl-icd | opencl-icd
-Suggests: libclc-22
 Description: OpenCL kernel compiler and runtime
  Kiln compiles OpenCL C to vectorised CPU code, SPIR-V or PTX, runs it on an
  OpenCL device, and measures it against that device's own compiler.

@@ -1,10 +1,12 @@
 //! Bodies of built-in functions, in OpenCL C, compiled on demand.
 //!
 //! The bodies are in `cl/`. Host code gets one for each built-in that is not a primitive of the
-//! table, so the optimizer can inline it and vectorise it with the rest of the kernel.
+//! table, so the optimizer can inline it and vectorise it with the rest of the kernel. GPU
+//! code gets them later, as a [library](gpu_library) of the symbols that its module declares.
 //!
 //! Internal to Kiln: this interface may change in any release.
 
+mod gpu;
 mod images;
 mod link;
 mod sections;
@@ -17,17 +19,13 @@ use kiln_dialects::host::HandleFact;
 use kiln_dialects::target::{Target, VectorIsa};
 use kiln_ir::{Module, Op, Report};
 
+pub use gpu::{Gpu, gpu_library};
 pub use images::uses_images;
 
 /// Leaves only the `cir.builtin` ops that `target` has a right instruction for, and in host code
 /// those that wait for [`link_images`].
 pub fn link_bodies(module: &mut Module, target: Target) -> Result<(), Report> {
     link::link(module, target).map_err(|error| Report::new(&module.sources, [*error]))
-}
-
-/// Gives a GPU Kiln's math functions, and those of `half` unless its library `has_half`.
-pub fn link_gpu_bodies(module: &mut Module, has_half: bool) -> Result<(), Report> {
-    link::link_gpu(module, has_half).map_err(|error| Report::new(&module.sources, [*error]))
 }
 
 /// Gives bodies to the built-ins of images and samplers in `kernel`, which has no calls left.

@@ -1,6 +1,6 @@
 //! Turns built-ins into calls of their bodies, and brings those into the module.
 
-use kiln_dialects::builtin::{Base, Builtin, CType, HostForm, Overload};
+use kiln_dialects::builtin::{Base, Builtin, CType, Emit, HostForm, Overload};
 use kiln_dialects::cir::{self, AddressOf, Build, Call, CallBuiltin, Func, Global};
 use kiln_dialects::host::HandleFact;
 use kiln_dialects::image::Format;
@@ -9,9 +9,9 @@ use kiln_frontend::{LanguageVersion, Options};
 use kiln_ir::{AddressSpace, Builder, Diagnostic, InsertPoint, Module, Span, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 
-use crate::calls_in;
 use crate::images::{self, waits_for_launch};
 use crate::source::{BODY, Machine, source};
+use crate::{Gpu, calls_in};
 
 type Outcome<T> = Result<T, Box<Diagnostic>>;
 
@@ -21,37 +21,36 @@ pub(crate) fn link(module: &mut Module, target: Target) -> Outcome<()> {
         .finish(|overload, _| has_instruction(overload, target))
 }
 
-pub(crate) fn link_gpu(module: &mut Module, has_half: bool) -> Outcome<()> {
+pub(crate) fn link_gpu(module: &mut Module, gpu: Gpu) -> Outcome<()> {
     let calls = calls_in(module, module.root());
-    Linker::new(module, Machine::GPU, calls).finish(|overload, is_in_body| {
-        let types = overload.params.iter().chain([&overload.result]);
-        let mut values = types.filter(|ty| ty.pointer.is_none());
-        let is_half = overload.gentype.base == Base::Half || values.any(|ty| ty.base == Base::Half);
-        if is_half {
-            has_half
-        } else {
-            !needs_body_on_gpu(overload, is_in_body)
-        }
+    Linker::new(module, Machine::Gpu(gpu), calls).finish(|overload, is_in_body| {
+        // Bodies count on more accuracy than the GPU's instructions have.
+        is_gpu_primitive(overload, gpu) && !(is_in_body && is_approximate(overload))
     })
 }
 
-/// libclc misses OpenCL's bounds in much of this, or flushes denormal numbers.
-fn needs_body_on_gpu(overload: &Overload, is_in_body: bool) -> bool {
+/// Whether the back end defines it, or leaves it to the driver.
+pub(crate) fn is_gpu_primitive(overload: &Overload, gpu: Gpu) -> bool {
     use Builtin::*;
     let (builtin, element) = (overload.builtin(), overload.gentype.base);
-    let is_among =
-        |first: Builtin, last: Builtin| (first.index()..=last.index()).contains(&builtin.index());
     match builtin {
-        _ if matches!(builtin.host_form(element), Some(HostForm::Intrinsic(_))) => false,
-        // PTX makes the least integer of a NaN where either side has 64 bits.
-        Convert => overload.name.saturate && element.is_float(),
-        VstoreHalf | VstoreaHalf => true,
-        // The GPU has an instruction for these.
-        Exp2 | Rsqrt if element == Base::Float => false,
-        // Bodies count on more accuracy than the GPU's instructions have.
-        _ if is_among(NativeCos, NativeTan) => is_in_body,
-        _ => is_among(Acos, SleefTgamma),
+        Printf | SamplerLiteral => true,
+        ReadImageH | WriteImageH => !gpu.arch.is_nvidia(),
+        Exp2 | Rsqrt => element == Base::Float,
+        _ => {
+            matches!(
+                overload.emit(),
+                Emit::WorkItem | Emit::Barrier | Emit::Fence
+            ) || matches!(builtin.host_form(element), Some(HostForm::Intrinsic(_)))
+                || element.image().is_some()
+                || is_approximate(overload)
+        }
     }
+}
+
+fn is_approximate(overload: &Overload) -> bool {
+    let builtin = overload.builtin();
+    builtin.name().starts_with("native_") && builtin != Builtin::NativeSqrt
 }
 
 pub(crate) fn link_images(
@@ -108,7 +107,7 @@ impl<'m> Linker<'m> {
                 address_bits: cir::address_bits(module),
                 // Bodies say `mad` where they want it: their error bounds depend on that.
                 contract: false,
-                allows_local_anywhere: true,
+                is_builtin: true,
                 ..Options::default()
             },
             bodies: cir::functions(module)

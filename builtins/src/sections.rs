@@ -2,12 +2,15 @@
 //!
 //! - `//@ NAME… [: TAG…]` opens the body of those built-ins, for overloads with all those tags.
 //!   The first that fits is taken, and the name `*` stands for any built-in that has none.
+//!   The tags `host`, `gpu`, `nvidia`, `amd` and `relaxed` ask about the machine.
 //! - `//@ define NAME…` opens macros and functions that other sections use by those names.
 
 use std::sync::LazyLock;
 
 use kiln_dialects::builtin::{Base, Overload};
 use rustc_hash::FxHashMap;
+
+use crate::source::Machine;
 
 const FILES: &[&str] = &[
     include_str!("../cl/arithmetic.cl"),
@@ -61,13 +64,15 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
 });
 
 /// The section with the function `body` for an overload.
-pub(crate) fn body(overload: &Overload) -> Option<&'static str> {
+pub(crate) fn body(overload: &Overload, machine: Machine) -> Option<&'static str> {
     let names = [overload.builtin().name(), "*"].into_iter();
     let mut bodies = names.filter_map(|name| INDEX.bodies.get(name)).flatten();
     let body = bodies.find(|body| {
-        body.tags
-            .split_whitespace()
-            .all(|tag| has_tag(overload, tag))
+        body.tags.split_whitespace().all(|tag| {
+            machine
+                .has_tag(tag)
+                .unwrap_or_else(|| has_tag(overload, tag))
+        })
     })?;
     Some(body.text)
 }

@@ -3,6 +3,9 @@
 //! A section (see [`crate::sections`]) defines the function `body`. It is generic through macros:
 //! see [`describe`]. The source holds only the macros and definitions that it mentions, so
 //! compiling it costs no more than compiling a few lines.
+//!
+//! A body for a GPU reaches the hardware through LLVM's intrinsics. It declares one as a function,
+//! with `$` for each dot: `float llvm$amdgcn$rcp(float);`.
 
 use kiln_dialects::builtin::{Base, CType, Overload, Rounding};
 use kiln_dialects::image::{Access, Format};
@@ -10,31 +13,46 @@ use kiln_dialects::target::Target;
 use kiln_ir::AddressSpace;
 use rustc_hash::FxHashSet;
 
-use crate::sections;
+use crate::{Gpu, sections};
 
 /// The function that a source defines for its overload.
 pub(crate) const BODY: &str = "body";
 
 /// What bodies may ask about where they run.
 #[derive(Clone, Copy)]
-pub(crate) struct Machine {
-    is_host: bool,
-    is_fused: bool,
+pub(crate) enum Machine {
+    Other(Target),
+    Gpu(Gpu),
 }
 
 impl Machine {
-    pub const GPU: Machine = Machine {
-        is_host: false,
-        is_fused: true,
-    };
+    fn is_fused(self) -> bool {
+        match self {
+            Machine::Other(target) => matches!(target, Target::Host(isa) if isa.has_fma()),
+            Machine::Gpu(_) => true,
+        }
+    }
+
+    /// Whether a tag of a section's heading holds, if it is one about the machine.
+    pub fn has_tag(self, tag: &str) -> Option<bool> {
+        let gpu = match self {
+            Machine::Gpu(gpu) => Some(gpu),
+            Machine::Other(_) => None,
+        };
+        Some(match tag {
+            "host" => matches!(self, Machine::Other(Target::Host(_))),
+            "gpu" => gpu.is_some(),
+            "nvidia" => gpu.is_some_and(|gpu| gpu.arch.is_nvidia()),
+            "amd" => gpu.is_some_and(|gpu| !gpu.arch.is_nvidia()),
+            "relaxed" => gpu.is_some_and(|gpu| gpu.is_relaxed),
+            _ => return None,
+        })
+    }
 }
 
 impl From<Target> for Machine {
     fn from(target: Target) -> Machine {
-        Machine {
-            is_host: matches!(target, Target::Host(_)),
-            is_fused: matches!(target, Target::Host(isa) if isa.has_fma()),
-        }
+        Machine::Other(target)
     }
 }
 
@@ -51,7 +69,7 @@ pub(crate) fn source(
         seen: FxHashSet::default(),
         text: String::new(),
     };
-    writer.add(sections::body(overload)?);
+    writer.add(sections::body(overload, machine)?);
     Some(writer.text)
 }
 
@@ -141,8 +159,10 @@ fn describe(name: &str, overload: &Overload, machine: Machine) -> Option<String>
         "UP" => rounds(Rounding::Up),
         "DOWN" => rounds(Rounding::Down),
         // Whether `mad` rounds once.
-        "FUSED" => flag(machine.is_fused),
-        "HOST" => flag(machine.is_host),
+        "FUSED" => flag(machine.is_fused()),
+        "HOST" | "GPU" | "NVIDIA" | "AMD" | "RELAXED" => {
+            flag(machine.has_tag(&name.to_lowercase())?)
+        }
         "EACH" => Some(each_lane(lanes)),
         "EACH_OF_RESULT" => Some(each_lane(result.lanes)),
         _ => None,

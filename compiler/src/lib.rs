@@ -21,7 +21,7 @@ mod unit;
 pub use cache::{cache_directory, remembered};
 pub use host::{Alternative, Explanation, HostKernel, HostObject};
 pub use import::source_text;
-pub use installation::{missing_for_gpu, missing_for_host};
+pub use installation::missing_for_machine_code;
 pub use kiln_frontend::{EXTENSIONS, decode_source};
 pub use kiln_optimizer::workgroup::RemarkKind;
 pub use kiln_spirv_backend::{Summary as SpirvSummary, Version as SpirvVersion};

@@ -1,5 +1,6 @@
 //! One source, and the code that is made from it.
 
+mod gpu;
 mod second_build;
 mod subset;
 
@@ -17,7 +18,7 @@ use kiln_llvm_client::Output;
 use kiln_optimizer::VariableBlock;
 use serde_bytes::ByteBuf;
 
-use crate::cache::{FileIdentity, Key};
+use crate::cache::Key;
 use crate::import::{import, is_llvm_ir};
 use crate::stages::{self, Stage};
 use crate::{HostKernel, Options, Schedule, SpirvVersion, Unit};
@@ -203,8 +204,8 @@ impl Program {
         match kind {
             EmitKind::Cir => self.require_stage(Stage::Cir, "cir").map(text),
             EmitKind::Index => {
-                let module = self.require_stage(Stage::Index, "cir with index")?;
-                Ok(text(&self.with_index(module.clone())?))
+                self.require_stage(Stage::Index, "cir with index")?;
+                Ok(text(&self.with_index(self.linked_for_spir()?)?))
             }
             EmitKind::Mlir => self.lowered().map(text),
             EmitKind::Spirv => self.spirv_bytes(SpirvVersion::default()),
@@ -214,15 +215,7 @@ impl Program {
             }
             EmitKind::Llvm => self.through_llvm(Output::Text),
             EmitKind::Bitcode => self.through_llvm(Output::Bitcode),
-            EmitKind::Gpu(arch) => {
-                let libclc = kiln_llvm_client::find_libclc(arch).ok();
-                let libclc = libclc.and_then(|path| FileIdentity::of(&path));
-                let output = Output::Gpu(self.options.for_gpu(arch));
-                self.cached(("gpu", output, libclc), || match self.stage == Stage::Cir {
-                    true => self.for_gpu(arch, output),
-                    false => self.through_llvm(output),
-                })
-            }
+            EmitKind::Gpu(arch) => self.cached(("gpu", arch), || self.for_gpu(arch)),
         }
     }
 
@@ -260,14 +253,6 @@ impl Program {
     fn through_llvm(&self, output: Output) -> Result<Vec<u8>, Report> {
         stages::start_llvm();
         kiln_llvm_client::translate(self.lowered()?, output)
-    }
-
-    /// libclc has no built-ins of `half` for NVIDIA.
-    fn for_gpu(&self, arch: GpuArch, output: Output) -> Result<Vec<u8>, Report> {
-        stages::start_llvm();
-        let mut module = self.module.clone();
-        kiln_builtins::link_gpu_bodies(&mut module, !arch.is_nvidia())?;
-        kiln_llvm_client::translate(&self.lower(module)?, output)
     }
 
     /// Does the work on host code that no launch can change.
@@ -324,13 +309,18 @@ impl Program {
         )))
     }
 
-    /// Takes a copy of the module, which is not yet of the llvm dialect.
-    fn with_index(&self, mut module: Module) -> Result<Module, Report> {
+    fn linked_for_spir(&self) -> Result<Module, Report> {
+        let mut module = self.module.clone();
         if self.stage == Stage::Cir {
             stages::link(&mut module, Target::Spir(self.address_bits))?;
-            if let Some(schedule) = self.options.schedule_to_run() {
-                stages::optimize(&mut module, schedule)?;
-            }
+        }
+        Ok(module)
+    }
+
+    /// Takes a copy of the module, which is not yet of the llvm dialect.
+    fn with_index(&self, mut module: Module) -> Result<Module, Report> {
+        if let (Stage::Cir, Some(schedule)) = (self.stage, self.options.schedule_to_run()) {
+            stages::optimize(&mut module, schedule)?;
         }
         stages::to_index(&mut module, &self.options)?;
         Ok(module)
@@ -346,7 +336,7 @@ impl Program {
             return Ok(&self.module);
         }
         self.lowered
-            .get_or_init(|| self.lower(self.module.clone()))
+            .get_or_init(|| self.lower(self.linked_for_spir()?))
             .as_ref()
             .map_err(Report::clone)
     }

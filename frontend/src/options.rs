@@ -61,8 +61,9 @@ pub struct Options {
     pub device_version: Option<u32>,
     /// Whether a kernel that uses what Kiln does not support is left out. Else that is an error.
     pub allows_refusals: bool,
-    /// Whether any function may declare `local` variables, as the bodies of built-ins do.
-    pub allows_local_anywhere: bool,
+    /// Whether this is a built-in's body, where any function may declare `local` variables and
+    /// call LLVM's intrinsics.
+    pub is_builtin: bool,
     /// Whether a launch may end in smaller work-groups.
     pub non_uniform_groups: bool,
     pub warnings: Warnings,
@@ -91,7 +92,7 @@ impl Default for Options {
             forces_generic_space: false,
             device_version: None,
             allows_refusals: false,
-            allows_local_anywhere: false,
+            is_builtin: false,
             non_uniform_groups: true,
             warnings: Warnings::default(),
             single_precision_constants: false,

@@ -13,7 +13,6 @@
 mod client;
 mod helper;
 pub mod import;
-mod libclc;
 mod locate;
 pub mod protocol;
 mod relay;
@@ -24,7 +23,6 @@ use std::sync::LazyLock;
 
 pub use client::Client;
 use kiln_ir::{Module, Report};
-pub use libclc::find_libclc;
 pub use locate::find_helper;
 pub use protocol::{GpuJob, Output};
 

@@ -181,8 +181,7 @@ impl Device {
     pub fn why_not(&self, route: Route) -> Option<String> {
         match (self.abilities.obstacle(route), route) {
             (Some(obstacle), _) => Some(obstacle.into()),
-            (None, Route::Native) => kiln_compiler::missing_for_host(),
-            (None, Route::Ptx) => kiln_compiler::missing_for_gpu(self.arch()?),
+            (None, Route::Native | Route::Ptx) => kiln_compiler::missing_for_machine_code(),
             (None, Route::Spirv | Route::Driver) => None,
         }
     }

@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 #[derive(Hash)]
-pub(crate) struct FileIdentity(PathBuf, u64, SystemTime);
+struct FileIdentity(PathBuf, u64, SystemTime);
 
 impl FileIdentity {
-    pub fn of(path: &Path) -> Option<FileIdentity> {
+    fn of(path: &Path) -> Option<FileIdentity> {
         let metadata = path.metadata().ok()?;
         let changed = metadata.modified().ok()?;
         Some(FileIdentity(path.into(), metadata.len(), changed))

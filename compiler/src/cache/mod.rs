@@ -18,7 +18,6 @@ use kiln_ir::Module;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(crate) use identity::FileIdentity;
 use store::Store;
 
 const CAPACITY_BYTES: u64 = 256 << 20;

@@ -52,6 +52,36 @@ pub enum Intrinsic {
     USubSat,
 }
 
+impl Intrinsic {
+    pub fn name(self) -> &'static str {
+        match self {
+            Intrinsic::FMulAdd => "llvm.fmuladd",
+            Intrinsic::MinNum => "llvm.minimumnum",
+            Intrinsic::MaxNum => "llvm.maximumnum",
+            Intrinsic::Sqrt => "llvm.sqrt",
+            Intrinsic::Fma => "llvm.fma",
+            Intrinsic::FAbs => "llvm.fabs",
+            Intrinsic::Floor => "llvm.floor",
+            Intrinsic::Ceil => "llvm.ceil",
+            Intrinsic::Trunc => "llvm.trunc",
+            Intrinsic::Rint => "llvm.rint",
+            Intrinsic::CopySign => "llvm.copysign",
+            Intrinsic::SMin => "llvm.smin",
+            Intrinsic::UMin => "llvm.umin",
+            Intrinsic::SMax => "llvm.smax",
+            Intrinsic::UMax => "llvm.umax",
+            Intrinsic::Abs => "llvm.abs",
+            Intrinsic::Ctlz => "llvm.ctlz",
+            Intrinsic::Ctpop => "llvm.ctpop",
+            Intrinsic::RotateLeft => "llvm.fshl",
+            Intrinsic::SAddSat => "llvm.sadd.sat",
+            Intrinsic::UAddSat => "llvm.uadd.sat",
+            Intrinsic::SSubSat => "llvm.ssub.sat",
+            Intrinsic::USubSat => "llvm.usub.sat",
+        }
+    }
+}
+
 /// One of SLEEF's functions, at one accuracy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SleefFunction {

@@ -70,10 +70,18 @@ impl Overload {
         if symbol == Builtin::SamplerLiteral.name() {
             return Overload::all(Name::plain(Builtin::SamplerLiteral)).pop();
         }
+        let (overload, _) = Overload::demangle_with_params(symbol, address_bits)?;
+        (!overload.builtin().is_derived()).then_some(overload)
+    }
+
+    /// Takes derived built-ins too, and also gives the parameters as the symbol has them.
+    pub fn demangle_with_params(
+        symbol: &str,
+        address_bits: AddressBits,
+    ) -> Option<(Overload, Vec<CType>)> {
         let mut rest = symbol.strip_prefix("_Z")?;
-        let name =
-            Name::parse(read_identifier(&mut rest)?).filter(|name| !name.builtin.is_derived())?;
-        let (mut params, mut seen) = (Seen::new(), Seen::new());
+        let name = Name::parse(read_identifier(&mut rest)?)?;
+        let (mut params, mut seen) = (Vec::new(), Seen::new());
         while !matches!(rest, "" | "v") {
             params.push(read_type(&mut rest, &mut seen)?);
         }
@@ -81,12 +89,8 @@ impl Overload {
         // A user's overloadable function may share the name, and differ by a conversion.
         let same =
             |(ours, theirs): (&CType, &CType)| ours.base.canonical(address_bits) == theirs.base;
-        overload
-            .params
-            .iter()
-            .zip(&params)
-            .all(same)
-            .then_some(overload)
+        let is_same = overload.params.iter().zip(&params).all(same);
+        is_same.then_some((overload, params))
     }
 }
 

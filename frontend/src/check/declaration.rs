@@ -321,7 +321,7 @@ impl Checker<'_> {
             (_, None | Some(AddressSpace::Private)) => {
                 Ok((AddressSpace::Private, Storage::Automatic))
             }
-            (_, Some(AddressSpace::Local)) if in_kernel || self.options.allows_local_anywhere => {
+            (_, Some(AddressSpace::Local)) if in_kernel || self.options.is_builtin => {
                 Ok((AddressSpace::Local, Storage::Group))
             }
             (_, Some(AddressSpace::Local)) => Err("only a kernel can declare `local` variables"),

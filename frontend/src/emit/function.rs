@@ -170,7 +170,8 @@ impl Emitter<'_> {
         result: Type,
     ) -> Option<Value> {
         let (span, callee) = (self.b.location, &self.tree.functions[id]);
-        if callee.body.is_none() && self.functions[id].is_none() && !self.is_part() {
+        let may_be_elsewhere = self.is_part() || self.options.is_builtin;
+        if callee.body.is_none() && self.functions[id].is_none() && !may_be_elsewhere {
             let message = format!(
                 "`{}` is declared, but never defined",
                 self.names.get(callee.name)

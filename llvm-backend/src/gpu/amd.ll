@@ -1,5 +1,4 @@
-; Work-item functions for version 5 of AMD's code objects. libclc's read the global offset and the
-; number of dimensions from where Mesa puts them, which is not where the HSA runtime does.
+; The primitives for version 5 of AMD's code objects.
 
 !llvm.module.flags = !{!0}
 !0 = !{i32 1, !"amdhsa_code_object_version", i32 500}
@@ -143,4 +142,62 @@ define void @kiln.fence_for_group() alwaysinline {
 define void @kiln.fence_for_device() alwaysinline {
   fence syncscope("agent") acq_rel
   ret void
+}
+
+; The instructions for these two are within 1 ULP, but flush denormal numbers. LLVM scales for `exp2`.
+define float @_Z4exp2f(float %x) alwaysinline {
+  %y = call float @llvm.exp2.f32(float %x)
+  ret float %y
+}
+
+define float @_Z5rsqrtf(float %x) alwaysinline {
+  %is_tiny = fcmp olt float %x, 0x3810000000000000 ; 2^-126
+  %before = select i1 %is_tiny, float 16777216.0, float 1.0
+  %after = select i1 %is_tiny, float 4096.0, float 1.0
+  %scaled = fmul float %x, %before
+  %near = call float @llvm.amdgcn.rsq(float %scaled)
+  %y = fmul float %near, %after
+  ret float %y
+}
+
+define float @_Z11native_exp2f(float %x) alwaysinline {
+  %y = call float @llvm.amdgcn.exp2(float %x)
+  ret float %y
+}
+
+define float @_Z11native_log2f(float %x) alwaysinline {
+  %y = call float @llvm.amdgcn.log(float %x)
+  ret float %y
+}
+
+define float @_Z11native_sqrtf(float %x) alwaysinline {
+  %y = call float @llvm.amdgcn.sqrt(float %x)
+  ret float %y
+}
+
+define float @_Z12native_rsqrtf(float %x) alwaysinline {
+  %y = call float @llvm.amdgcn.rsq(float %x)
+  ret float %y
+}
+
+define float @_Z12native_recipf(float %x) alwaysinline {
+  %y = call float @llvm.amdgcn.rcp(float %x)
+  ret float %y
+}
+
+; LLVM turns radians into the turns that the instructions take, in each processor's range.
+define float @_Z10native_sinf(float %x) alwaysinline {
+  %y = call afn float @llvm.sin.f32(float %x)
+  ret float %y
+}
+
+define float @_Z10native_cosf(float %x) alwaysinline {
+  %y = call afn float @llvm.cos.f32(float %x)
+  ret float %y
+}
+
+define float @_Z13native_divideff(float %x, float %y) alwaysinline {
+  %inverse = call float @llvm.amdgcn.rcp(float %y)
+  %quotient = fmul float %x, %inverse
+  ret float %quotient
 }

@@ -34,23 +34,6 @@ define void @_Z15write_mem_fencej(i32 %flags) alwaysinline {
   ret void
 }
 
-; Every `a * b + c` becomes this, and most kernels need nothing else of libclc's.
-define float @_Z3madfff(float %a, float %b, float %c) alwaysinline {
-  %sum = call float @llvm.fmuladd.f32(float %a, float %b, float %c)
-  ret float %sum
-}
-
-define double @_Z3madddd(double %a, double %b, double %c) alwaysinline {
-  %sum = call double @llvm.fmuladd.f64(double %a, double %b, double %c)
-  ret double %sum
-}
-
-; libclc's is in software.
-define float @_Z3fmafff(float %a, float %b, float %c) alwaysinline {
-  %sum = call float @llvm.fma.f32(float %a, float %b, float %c)
-  ret float %sum
-}
-
 ; `to_global` and its kin.
 define ptr addrspace(1) @__to_global(ptr %p) alwaysinline {
   %is_local = call i1 @kiln.is_local(ptr %p)
@@ -74,4 +57,42 @@ define ptr @__to_private(ptr %p) alwaysinline {
   %is_there = call i1 @kiln.is_private(ptr %p)
   %answer = select i1 %is_there, ptr %p, ptr null
   ret ptr %answer
+}
+
+define float @_Z10native_tanf(float %x) alwaysinline {
+  %sin = call float @_Z10native_sinf(float %x)
+  %cos = call float @_Z10native_cosf(float %x)
+  %y = call float @_Z13native_divideff(float %sin, float %cos)
+  ret float %y
+}
+
+define float @_Z10native_expf(float %x) alwaysinline {
+  %scaled = fmul float %x, 0x3FF7154760000000 ; log2(e)
+  %y = call float @_Z11native_exp2f(float %scaled)
+  ret float %y
+}
+
+define float @_Z12native_exp10f(float %x) alwaysinline {
+  %scaled = fmul float %x, 0x400A934F00000000 ; log2(10)
+  %y = call float @_Z11native_exp2f(float %scaled)
+  ret float %y
+}
+
+define float @_Z10native_logf(float %x) alwaysinline {
+  %log = call float @_Z11native_log2f(float %x)
+  %y = fmul float %log, 0x3FE62E4300000000 ; ln(2)
+  ret float %y
+}
+
+define float @_Z12native_log10f(float %x) alwaysinline {
+  %log = call float @_Z11native_log2f(float %x)
+  %y = fmul float %log, 0x3FD3441360000000 ; log10(2)
+  ret float %y
+}
+
+define float @_Z11native_powrff(float %x, float %y) alwaysinline {
+  %log = call float @_Z11native_log2f(float %x)
+  %scaled = fmul float %log, %y
+  %power = call float @_Z11native_exp2f(float %scaled)
+  ret float %power
 }

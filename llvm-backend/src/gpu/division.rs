@@ -1,6 +1,6 @@
 //! Division and square roots of `float`, which OpenCL lets be a few ULP out.
 //!
-//! As in clang and libclc, such an instruction carries `!fpmath`. LLVM's AMD back end acts on that
+//! As in clang, such an instruction carries `!fpmath`. LLVM's AMD back end acts on that
 //! by itself. Its NVPTX back end does not, and would round correctly at several times the cost.
 #![allow(unsafe_code)]
 

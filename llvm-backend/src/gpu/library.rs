@@ -1,47 +1,31 @@
-//! Gives bodies to built-ins: Kiln's own from the `.ll` files here, and libclc's for the rest.
+//! Defines a GPU's primitives: the built-ins that have no body in OpenCL C.
 #![allow(unsafe_code)]
 
-use std::path::Path;
-use std::ptr;
-
 use inkwell::context::Context;
-use inkwell::llvm_sys::bit_reader::LLVMGetBitcodeModuleInContext2;
 use inkwell::llvm_sys::linker::LLVMLinkModules2;
-use inkwell::memory_buffer::MemoryBuffer;
-use inkwell::module::{Linkage, Module};
+use inkwell::module::Module;
 use inkwell::values::FunctionValue;
-use kiln_dialects::builtin::{Builtin, CType, Overload};
+use kiln_dialects::builtin::{Base, Builtin, CType, HostForm, Intrinsic, Overload};
 use kiln_dialects::gpu::GpuArch;
 use kiln_dialects::target::AddressBits;
 
 use super::{printf, textures};
 use crate::load;
 
-const BITCODE_MAGIC: &[u8] = b"BC\xC0\xDE";
-
 pub fn link<'c>(context: &'c Context, module: &Module<'c>, arch: GpuArch) -> Result<(), String> {
     let mut own = own_bodies(arch);
     let wanted: Vec<String> = undefined(module).map(name).collect();
-    let vectors = wanted
-        .iter()
-        .filter_map(|symbol| lane_by_lane(symbol, &own));
-    own += &vectors.collect::<String>();
+    let others = (wanted.iter())
+        .filter(|symbol| !own.contains(&format!(" @{symbol}(")))
+        .filter_map(|symbol| lane_by_lane(symbol, &own).or_else(|| as_intrinsic(symbol)));
+    own += &others.collect::<String>();
     if arch.is_nvidia() {
         own += &textures::definitions(&wanted);
     }
     link_in(module, load(context, own)?)?;
 
-    // Many kernels need nothing more, and then libclc need not even be installed.
-    let missing = || {
-        undefined(module)
-            .map(name)
-            .find(|symbol| !is_the_drivers(symbol, arch))
-    };
-    if missing().is_some() {
-        let path = kiln_llvm_client::find_libclc(arch)?;
-        link_in(module, read_lazily(context, &path)?)?;
-    }
-    match missing() {
+    let mut missing = undefined(module).map(name);
+    match missing.find(|symbol| !is_the_drivers(symbol, arch)) {
         Some(symbol) => Err(match Overload::demangle(&symbol, AddressBits::Bits64) {
             Some(overload) => format!("`{overload}` is not supported on {arch}"),
             None => format!("`{symbol}` is called, but never defined"),
@@ -110,31 +94,37 @@ fn lane_by_lane(symbol: &str, own: &str) -> Option<String> {
     Some(format!("{text}ret {vector} {result}\n}}\n"))
 }
 
-/// Reads only the list of what `path` holds. The linker then reads the functions that it needs.
-fn read_lazily<'c>(context: &'c Context, path: &Path) -> Result<Module<'c>, String> {
-    let unreadable = |why: &str| format!("cannot read libclc at {}: {why}", path.display());
-    let buffer = MemoryBuffer::create_from_file(path);
-    let buffer = buffer.map_err(|error| unreadable(&error.to_string()))?;
-    if !buffer.as_slice().starts_with(BITCODE_MAGIC) {
-        return Err(unreadable("it is not LLVM bitcode"));
+/// A definition of `symbol`, if LLVM has an intrinsic for it.
+fn as_intrinsic(symbol: &str) -> Option<String> {
+    let overload = Overload::demangle(symbol, AddressBits::Bits64)?;
+    let CType { base, lanes, .. } = overload.gentype;
+    let Some(HostForm::Intrinsic(intrinsic)) = overload.builtin().host_form(base) else {
+        return None;
+    };
+    let mut ty = match base.is_float() {
+        true => base.name().to_owned(),
+        false => format!("i{}", base.bits()?),
+    };
+    if lanes > 1 {
+        ty = format!("<{lanes} x {ty}>");
     }
-    let (bytes, mut raw) = (buffer.as_mut_ptr(), ptr::null_mut());
-    // The module takes the buffer over.
-    std::mem::forget(buffer);
-    // SAFETY: the context and the buffer are alive, and nothing else owns the buffer.
-    if unsafe { LLVMGetBitcodeModuleInContext2(context.raw(), bytes, &mut raw) } != 0 {
-        return Err(unreadable("LLVM 22 does not take it"));
-    }
-    // SAFETY: LLVM has just made this module, in `context`.
-    let library = unsafe { Module::new(raw) };
-    // The linker brings in such a definition only if it is used and there is no other.
-    let functions = library.get_functions().map(FunctionValue::as_global_value);
-    for global in functions.chain(library.get_globals()) {
-        if !global.is_declaration() && global.get_linkage() == Linkage::External {
-            global.set_linkage(Linkage::LinkOnceODR);
-        }
-    }
-    Ok(library)
+    let params = (0..overload.params.len()).map(|at| format!("{ty} %x{at}"));
+    let params = params.collect::<Vec<_>>().join(", ");
+    let args = match intrinsic {
+        Intrinsic::Abs | Intrinsic::Ctlz => format!("{params}, i1 false"),
+        Intrinsic::RotateLeft => format!("{ty} %x0, {params}"),
+        _ => params.clone(),
+    };
+    // See `division`.
+    let bound = match (intrinsic, base) {
+        (Intrinsic::Sqrt, Base::Float) => ", !fpmath !{float 3.0}",
+        _ => "",
+    };
+    Some(format!(
+        "define {ty} @{symbol}({params}) alwaysinline {{\n\
+         %y = call {ty} @{}({args}){bound}\nret {ty} %y\n}}\n",
+        intrinsic.name()
+    ))
 }
 
 fn link_in<'c>(module: &Module<'c>, library: Module<'c>) -> Result<(), String> {
@@ -157,36 +147,5 @@ fn link_in<'c>(module: &Module<'c>, library: Module<'c>) -> Result<(), String> {
     match unsafe { LLVMLinkModules2(module.as_mut_ptr(), raw) } {
         0 => Ok(()),
         _ => Err("LLVM cannot link the built-in functions".into()),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use kiln_dialects::builtin::{Base, Emit, Name};
-
-    use super::*;
-    use crate::gpu::retarget::libclc_name;
-
-    #[test]
-    fn libclc_has_every_overload_that_kiln_has_no_body_for() {
-        let context = Context::create();
-        for arch in ["sm_90", "gfx90a"].map(|name| name.parse::<GpuArch>().unwrap()) {
-            let path = kiln_llvm_client::find_libclc(arch).unwrap();
-            let library = read_lazily(&context, &path).unwrap();
-            let names = Builtin::ALL.iter().flat_map(|&builtin| Name::all(builtin));
-            let missing = names.flat_map(Overload::all).filter(|overload| {
-                let is_half = [overload.gentype.base, overload.result.base].contains(&Base::Half);
-                let symbol = overload.mangle(AddressBits::Bits64);
-                let symbol = libclc_name(&symbol).unwrap_or(symbol);
-                let is_elsewhere = overload.builtin().is_derived()
-                    || is_half && arch.is_nvidia()
-                    || is_the_drivers(&symbol, "gfx90a".parse().unwrap());
-                overload.emit() == Emit::Builtin
-                    && !is_elsewhere
-                    && library.get_function(&symbol).is_none()
-            });
-            let missing: Vec<String> = missing.map(|overload| overload.to_string()).collect();
-            assert!(missing.is_empty(), "{arch}: {missing:#?}");
-        }
     }
 }

@@ -1,7 +1,7 @@
 //! PTX for NVIDIA's OpenCL driver, and code objects for AMD's.
 //!
 //! The input is the module that is made for 64-bit SPIR. `retarget` fits it to a GPU, `library`
-//! gives its built-ins bodies, and LLVM optimises the whole. docs/gpus.md says what the output
+//! defines its primitives, and LLVM optimises the whole. docs/gpus.md says what the output
 //! assumes of each driver.
 
 mod division;

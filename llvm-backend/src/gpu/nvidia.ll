@@ -1,4 +1,4 @@
-; The built-ins that libclc lacks, gets wrong or makes slow on NVIDIA's OpenCL driver.
+; The primitives for NVIDIA's OpenCL driver.
 ; docs/gpus.md says what the driver is taken to put in each %envreg.
 
 define i64 @_Z12get_local_idj(i32 %d) alwaysinline {
@@ -202,42 +202,4 @@ define float @_Z12native_recipf(float %x) alwaysinline {
 define float @_Z13native_divideff(float %x, float %y) alwaysinline {
   %quotient = call float @llvm.nvvm.div.approx.ftz.f(float %x, float %y)
   ret float %quotient
-}
-
-define float @_Z10native_tanf(float %x) alwaysinline {
-  %sin = call float @_Z10native_sinf(float %x)
-  %cos = call float @_Z10native_cosf(float %x)
-  %y = call float @_Z13native_divideff(float %sin, float %cos)
-  ret float %y
-}
-
-define float @_Z10native_expf(float %x) alwaysinline {
-  %scaled = fmul float %x, 0x3FF7154760000000 ; log2(e)
-  %y = call float @_Z11native_exp2f(float %scaled)
-  ret float %y
-}
-
-define float @_Z12native_exp10f(float %x) alwaysinline {
-  %scaled = fmul float %x, 0x400A934F00000000 ; log2(10)
-  %y = call float @_Z11native_exp2f(float %scaled)
-  ret float %y
-}
-
-define float @_Z10native_logf(float %x) alwaysinline {
-  %log = call float @_Z11native_log2f(float %x)
-  %y = fmul float %log, 0x3FE62E4300000000 ; ln(2)
-  ret float %y
-}
-
-define float @_Z12native_log10f(float %x) alwaysinline {
-  %log = call float @_Z11native_log2f(float %x)
-  %y = fmul float %log, 0x3FD3441360000000 ; log10(2)
-  ret float %y
-}
-
-define float @_Z11native_powrff(float %x, float %y) alwaysinline {
-  %log = call float @_Z11native_log2f(float %x)
-  %scaled = fmul float %log, %y
-  %power = call float @_Z11native_exp2f(float %scaled)
-  ret float %power
 }

@@ -3,7 +3,7 @@
 //! Types keep SPIR's address spaces until they are written out, when private and generic pointers
 //! both become flat ones. The result is therefore fit only for `assembly::write`.
 
-use kiln_dialects::builtin::{Builtin, Emit, Name, Overload};
+use kiln_dialects::builtin::{Builtin, Emit, Overload};
 use kiln_dialects::gpu::GpuArch;
 use kiln_dialects::llvm::{
     self, Build, CallConv, CastKind, Func, Instruction, Linkage, NoWrap, ParamAttrs, pointer_space,
@@ -13,7 +13,7 @@ use kiln_dialects::target::AddressBits;
 use kiln_ir::{
     AddressSpace, Builder, InsertPoint, Module, Op, Span, Symbol, Type, Value, ValueMap,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{printf, textures};
 
@@ -42,7 +42,7 @@ pub fn retarget(module: &mut Module, arch: GpuArch) -> Result<Vec<Kernel>, Strin
     }
     let synchronises = llvm::functions(module).any(|f| orders_memory(f.name(module)))
         || (module.nested_ops(module.root()).into_iter()).any(|op| module.is::<llvm::Fence>(op));
-    let mut renamed = name_builtins_for_libclc(module);
+    let mut renamed = FxHashMap::default();
     let mut kernels = Vec::new();
     for function in Vec::from_iter(llvm::functions(module)) {
         // PTX can name an image or a sampler only in the kernel itself.
@@ -140,43 +140,6 @@ fn forget_restrict(module: &mut Module, kernel: Func) {
     });
     let attrs: Vec<ParamAttrs> = attrs.collect();
     ParamAttrs::attach_all(module, kernel.0, &attrs);
-}
-
-/// Renames the declarations, and gives the new name for each old one.
-fn name_builtins_for_libclc(module: &mut Module) -> FxHashMap<Symbol, Symbol> {
-    let (mut renamed, mut declared) = (FxHashMap::default(), FxHashSet::default());
-    for function in Vec::from_iter(llvm::functions(module)) {
-        if function.entry_block(module).is_some() {
-            continue;
-        }
-        let old = function.sym_name(module);
-        let new = libclc_name(function.name(module)).map_or(old, |name| module.symbol(&name));
-        renamed.insert(old, new);
-        if declared.insert(new) {
-            function.set_sym_name(module, new);
-        } else {
-            module.erase(function.0);
-        }
-    }
-    renamed
-}
-
-/// `None` if it is the name that SPIR has.
-pub fn libclc_name(symbol: &str) -> Option<String> {
-    let original = Overload::demangle(symbol, AddressBits::Bits64)?;
-    let mut overload = original.clone();
-    if let Some(plain) = overload.builtin().name().strip_prefix("__sleef_") {
-        overload.name = Name::parse(plain)?;
-    }
-    // A symbol holds the number of a space, and on a GPU constant is 4 and generic is 0.
-    for pointer in overload.params.iter_mut().flat_map(|ty| &mut ty.pointer) {
-        pointer.space = match pointer.space {
-            AddressSpace::Constant => AddressSpace::Generic,
-            AddressSpace::Generic => AddressSpace::Private,
-            other => other,
-        };
-    }
-    (overload != original).then(|| overload.mangle(AddressBits::Bits64))
 }
 
 /// Makes `body` a plain function, and adds one that takes arguments as the driver passes them.

@@ -130,6 +130,13 @@ impl Lowering<'_> {
         let name = op.callee(self.src);
         match self.callees.get(&name) {
             Some(&callee) => Ok(self.b.call(callee, args)),
+            // A body declares `llvm.a.b` as `llvm$a$b`, and linking puts a prefix before that.
+            None if let Some((_, rest)) = self.src.str(name).split_once(".llvm$") => {
+                let name = self.b.symbol(&format!("llvm.{}", rest.replace('$', ".")));
+                let results = self.types(&self.src.types_of(op.results(self.src)))?;
+                let call = llvm::CallIntrinsic::build(&mut self.b, args, name, &results);
+                Ok(call.results(&self.b).first().copied())
+            }
             // No C identifier has a dot, so this is a function of the runtime's.
             None if self.is_host() && self.src.str(name).starts_with("kiln.") => {
                 let result = self.types(&self.src.types_of(op.results(self.src)))?.pop();

@@ -82,32 +82,12 @@ impl Lowering<'_> {
             _ => {}
         }
         let b = &mut self.b;
-        let name = match intrinsic {
-            Intrinsic::FMulAdd => return multiply_add(b, [args[0], args[1], args[2]], isa),
-            Intrinsic::MinNum => return extreme(b, FloatPredicate::Olt, args[0], args[1]),
-            Intrinsic::MaxNum => return extreme(b, FloatPredicate::Ogt, args[0], args[1]),
-            Intrinsic::Sqrt => "llvm.sqrt",
-            Intrinsic::Fma => "llvm.fma",
-            Intrinsic::FAbs => "llvm.fabs",
-            Intrinsic::Floor => "llvm.floor",
-            Intrinsic::Ceil => "llvm.ceil",
-            Intrinsic::Trunc => "llvm.trunc",
-            Intrinsic::Rint => "llvm.rint",
-            Intrinsic::CopySign => "llvm.copysign",
-            Intrinsic::SMin => "llvm.smin",
-            Intrinsic::UMin => "llvm.umin",
-            Intrinsic::SMax => "llvm.smax",
-            Intrinsic::UMax => "llvm.umax",
-            Intrinsic::Abs => "llvm.abs",
-            Intrinsic::Ctlz => "llvm.ctlz",
-            Intrinsic::Ctpop => "llvm.ctpop",
-            Intrinsic::RotateLeft => "llvm.fshl",
-            Intrinsic::SAddSat => "llvm.sadd.sat",
-            Intrinsic::UAddSat => "llvm.uadd.sat",
-            Intrinsic::SSubSat => "llvm.ssub.sat",
-            Intrinsic::USubSat => "llvm.usub.sat",
-        };
-        b.intrinsic(name, &args, ty)
+        match intrinsic {
+            Intrinsic::FMulAdd => multiply_add(b, [args[0], args[1], args[2]], isa),
+            Intrinsic::MinNum => extreme(b, FloatPredicate::Olt, args[0], args[1]),
+            Intrinsic::MaxNum => extreme(b, FloatPredicate::Ogt, args[0], args[1]),
+            _ => b.intrinsic(intrinsic.name(), &args, ty),
+        }
     }
 
     /// Calls for one register at a time, and fills the last with copies of the last lane.

@@ -171,20 +171,11 @@ fn each_missing_route_has_a_reason() {
    no spirv: NVIDIA's driver takes no SPIR-V
 "
     );
-    for (variable, advice) in [
-        ("KILN_LIBCLC", "`libclc-22`"),
-        ("KILN_LLVM", "`llvm` feature"),
-    ] {
-        shell.variables.push((variable, "nowhere"));
-        let mock = listed_mock(&shell);
-        assert_eq!(mock["routes"], json!(["driver"]));
-        assert!(
-            mock["missing_routes"]["ptx"]
-                .as_str()
-                .unwrap()
-                .contains(advice)
-        );
-    }
+    shell.variables.push(("KILN_LLVM", "nowhere"));
+    let mock = listed_mock(&shell);
+    assert_eq!(mock["routes"], json!(["driver"]));
+    let advice = mock["missing_routes"]["ptx"].as_str().unwrap();
+    assert!(advice.contains("`llvm` feature"));
     assert_eq!(run(&shell, "").0["route"], "driver");
 }
 

@@ -266,21 +266,3 @@ fn flags_that_do_not_fit_are_wrong_usage() {
         assert!(outcome.stderr.contains(part), "{}", outcome.stderr);
     }
 }
-
-#[test]
-fn libclc_is_needed_only_for_its_functions() {
-    let mut shell = Shell::new();
-    shell.write("k.cl", "kernel void k(global float *x) { *x = sin(*x); }");
-    shell.variables.push(("KILN_LIBCLC", "clc"));
-    shell.succeeds("compile saxpy.cl --emit ptx");
-    shell.fails(
-        "compile k.cl --emit ptx",
-        "error: cannot find libclc's `nvptx64--.bc` in clc: install libclc 22 \
-         (on Debian, `libclc-22`), or set KILN_LIBCLC to its folder",
-    );
-    shell.write("clc/nvptx64--.bc", "text");
-    shell.fails(
-        "compile k.cl --emit ptx",
-        "error: cannot read libclc at clc/nvptx64--.bc: it is not LLVM bitcode",
-    );
-}
