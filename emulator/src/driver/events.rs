@@ -18,6 +18,7 @@ pub fn install(table: &mut [usize; ENTRIES]) {
         clGetEventProfilingInfo => time,
         clSetEventCallback => call_back,
         clEnqueueMarkerWithWaitList | clEnqueueBarrierWithWaitList => marker,
+        clEnqueueBarrier | clEnqueueWaitForEvents => succeed,
     }
 }
 

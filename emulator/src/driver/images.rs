@@ -1,11 +1,9 @@
 //! Images and samplers.
 
-use super::events::command;
-use super::memory::{Mem, copy};
+use super::memory::Mem;
+use super::regions::texels;
 use super::*;
 use crate::machine::{Image, Sampler, Wrap};
-
-type Triple<'a> = &'a [usize; 3];
 
 pub struct SamplerObject {
     pub sampler: Sampler,
@@ -20,8 +18,6 @@ pub fn install(table: &mut [usize; ENTRIES]) {
         clCreateImage => image,
         clCreateImage2D => plane,
         clGetImageInfo => info,
-        clEnqueueReadImage => read,
-        clEnqueueWriteImage => write,
         clCreateSampler => sampler,
         clCreateSamplerWithProperties => sampler_with_properties,
         clGetSamplerInfo => sampler_info,
@@ -48,36 +44,8 @@ extern "C" fn formats(
     CL_SUCCESS
 }
 
-fn texel_size(image: &Image) -> Outcome<usize> {
+pub fn texel_size(image: &Image) -> Outcome<usize> {
     Image::texel_size(image.order, image.channel_type).ok_or(CL_IMAGE_FORMAT_NOT_SUPPORTED)
-}
-
-/// Has `transfer` move each row of a region, given its start on the device and its offset in the
-/// host's memory, and its length.
-fn each_row(
-    mem: &Mem,
-    origin: Triple,
-    region: Triple,
-    pitches: [usize; 2],
-    transfer: impl Fn(*mut u8, usize, usize) -> Outcome,
-) -> Outcome {
-    let (image, _) = mem.image.ok_or(CL_INVALID_MEM_OBJECT)?;
-    let ([width, height, _], texel) = (image.size, texel_size(&image)?);
-    if (0..3).any(|axis| origin[axis] + region[axis] > image.size[axis]) {
-        return Err(CL_INVALID_VALUE);
-    }
-    let len = region[0] * texel;
-    let row_pitch = pitches[usize::from(image.is_array && image.dimensions == 1)].max(len);
-    let slice_pitch = pitches[1].max(row_pitch * region[1]);
-    for (y, z) in (0..region[2]).flat_map(|z| (0..region[1]).map(move |y| (y, z))) {
-        let first = origin[0] + width * (origin[1] + y + height * (origin[2] + z));
-        transfer(
-            mem.pointer(first * texel, len)?,
-            y * row_pitch + z * slice_pitch,
-            len,
-        )?;
-    }
-    Ok(())
 }
 
 fn new_image(
@@ -117,11 +85,8 @@ fn new_image(
         },
         kind,
     ));
-    if !host.is_null() {
-        each_row(&mem, &[0; 3], &size, pitches, |row, offset, len| {
-            copy(row, host.wrapping_add(offset), len)
-        })?;
-    }
+    let whole = texels(&mem, &[0; 3], &size)?;
+    mem.start_from(whole.on_host(&mem, host, pitches), whole)?;
     Ok(create(mem))
 }
 
@@ -209,56 +174,6 @@ extern "C" fn info(object: Given, name: u32, room: usize, to: Out<u8>, size: Out
             CL_IMAGE_SLICE_PITCH | CL_IMAGE_ARRAY_SIZE | CL_IMAGE_BUFFER => 0,
             _ => return Err(CL_INVALID_VALUE),
         }]))
-    })
-}
-
-extern "C" fn read(
-    queue: Given,
-    image: Given,
-    _: u32,
-    origin: Triple,
-    region: Triple,
-    row_pitch: usize,
-    slice_pitch: usize,
-    host: *mut u8,
-    _: u32,
-    _: Handle,
-    event: Out<Handle>,
-) -> cl_int {
-    let to_host = |row: *mut u8, offset, len| copy(host.wrapping_add(offset), row, len);
-    command(queue, event, || {
-        each_row(
-            image.get()?,
-            origin,
-            region,
-            [row_pitch, slice_pitch],
-            to_host,
-        )
-    })
-}
-
-extern "C" fn write(
-    queue: Given,
-    image: Given,
-    _: u32,
-    origin: Triple,
-    region: Triple,
-    row_pitch: usize,
-    slice_pitch: usize,
-    host: *const u8,
-    _: u32,
-    _: Handle,
-    event: Out<Handle>,
-) -> cl_int {
-    let from_host = |row, offset, len| copy(row, host.wrapping_add(offset), len);
-    command(queue, event, || {
-        each_row(
-            image.get()?,
-            origin,
-            region,
-            [row_pitch, slice_pitch],
-            from_host,
-        )
     })
 }
 

@@ -1,6 +1,7 @@
 //! Buffers, and the commands that move their bytes.
 
 use super::events::command;
+use super::regions::Region;
 use super::*;
 use crate::machine::{GARBAGE, Image};
 
@@ -16,6 +17,10 @@ pub struct Mem {
     pub parent: Option<(Held, usize)>,
     /// With its `cl_mem_object_type`.
     pub image: Option<(Image, u32)>,
+    /// The program's copy, under `CL_MEM_USE_HOST_PTR`.
+    host: Option<Region>,
+    /// The parts of that which are mapped for writing, each with its place on the device.
+    written: Mutex<Vec<[Region; 2]>>,
     /// Each with the handle and its own data.
     destructors: Mutex<Vec<(Destructor, usize, usize)>>,
 }
@@ -23,15 +28,47 @@ pub struct Mem {
 impl Mem {
     /// The device has memory of its own, so even `CL_MEM_USE_HOST_PTR` makes a copy.
     pub fn new(context: Given, flags: u64, size: usize) -> Mem {
+        let fresh = std::env::var_os("KILN_EMULATOR_ZEROS").map_or(GARBAGE, |_| 0);
         Mem {
             context: context.hold(),
             flags,
-            address: device_memory().allocate(vec![GARBAGE; size]),
+            address: device_memory().allocate(vec![fresh; size]),
             size,
             parent: None,
             image: None,
+            host: None,
+            written: Mutex::default(),
             destructors: Mutex::default(),
         }
+    }
+
+    /// Takes its first contents from the program, if that gave a pointer.
+    pub fn start_from(&mut self, host: Region, whole: Region) -> Outcome {
+        if host.start().is_null() {
+            return Ok(());
+        }
+        self.host = (self.flags & CL_MEM_USE_HOST_PTR != 0).then_some(host);
+        host.copy_to(whole)
+    }
+
+    /// Where the program sees `part`, which starts at `origin`.
+    pub fn map(&self, part: Region, origin: [usize; 3], flags: u64) -> Outcome<Region> {
+        let Some(host) = self.host.map(|host| host.at(origin, part.extent)) else {
+            return Ok(part);
+        };
+        part.copy_to(host)?;
+        if flags != CL_MAP_READ {
+            self.written().push([host, part]);
+        }
+        Ok(host)
+    }
+
+    fn written(&self) -> MutexGuard<'_, Vec<[Region; 2]>> {
+        self.written.lock().expect("nothing panics")
+    }
+
+    fn line(&self, offset: usize, len: usize) -> Outcome<Region> {
+        Ok(Region::new(self.pointer(offset, len)?, [0; 2], [len, 1, 1]))
     }
 
     /// It is good for as long as the object lives.
@@ -95,16 +132,15 @@ extern "C" fn buffer(
     code: Out<cl_int>,
 ) -> Handle {
     made(code, || {
-        let buffer = Mem::new(
+        let mut buffer = Mem::new(
             context,
             flags,
             Some(size)
                 .filter(|&size| size > 0)
                 .ok_or(CL_INVALID_BUFFER_SIZE)?,
         );
-        if !host.is_null() {
-            copy(buffer.pointer(0, size)?, host, size)?;
-        }
+        let whole = buffer.line(0, size)?;
+        buffer.start_from(Region::new(host, [0; 2], whole.extent), whole)?;
         Ok(create(buffer))
     })
 }
@@ -126,6 +162,8 @@ extern "C" fn sub_buffer(
             size,
             parent: Some((parent.hold(), offset)),
             image: None,
+            host: whole.host.map(|host| host.at([offset, 0, 0], [size, 1, 1])),
+            written: Mutex::default(),
             destructors: Mutex::default(),
         }))
     })
@@ -147,7 +185,7 @@ extern "C" fn info(object: Given, name: u32, room: usize, to: Out<u8>, size: Out
             CL_MEM_CONTEXT => values(&[mem.context.handle()]),
             CL_MEM_ASSOCIATED_MEMOBJECT => values(&[parent]),
             CL_MEM_OFFSET => values(&[offset]),
-            CL_MEM_HOST_PTR => values(&[0usize]),
+            CL_MEM_HOST_PTR => values(&[mem.host.map_or(ptr::null_mut(), Region::start)]),
             _ => return Err(CL_INVALID_VALUE),
         })
     })
@@ -238,7 +276,7 @@ extern "C" fn map(
     queue: Given,
     buffer: Given,
     _: u32,
-    _: u64,
+    flags: u64,
     offset: usize,
     len: usize,
     _: u32,
@@ -247,19 +285,25 @@ extern "C" fn map(
     code: Out<cl_int>,
 ) -> Handle {
     made(code, || {
-        let pointer = buffer.get::<Mem>()?.pointer(offset, len)?;
+        let mem = buffer.get::<Mem>()?;
+        let mapped = mem.map(mem.line(offset, len)?, [offset, 0, 0], flags)?;
         command(queue, event, || Ok(()));
-        Ok(pointer.cast())
+        Ok(mapped.start().cast())
     })
 }
 
 extern "C" fn unmap(
     queue: Given,
-    _: Given,
-    _: Handle,
+    object: Given,
+    pointer: *mut u8,
     _: u32,
     _: Handle,
     event: Out<Handle>,
 ) -> cl_int {
-    command(queue, event, || Ok(()))
+    command(queue, event, || {
+        let mut written = object.get::<Mem>()?.written();
+        let found = written.iter().position(|[host, _]| host.start() == pointer);
+        let found = found.map(|position| written.remove(position));
+        found.map_or(Ok(()), |[host, device]| host.copy_to(device))
+    })
 }

@@ -4,6 +4,7 @@
 //! | Variable | Effect |
 //! |---|---|
 //! | `KILN_EMULATOR_COUNTS=FILE` | Adds a line to the file for each launch, with what it did |
+//! | `KILN_EMULATOR_ZEROS=1` | New buffers hold zeros, for programs that wrongly count on that |
 #![allow(unsafe_code)]
 
 mod device;
@@ -11,6 +12,7 @@ mod events;
 mod images;
 mod memory;
 mod programs;
+mod regions;
 
 use std::any::Any;
 use std::ffi::{CStr, c_char, c_void};
@@ -59,6 +61,7 @@ static TABLE: LazyLock<[usize; ENTRIES]> = LazyLock::new(|| {
         images::install,
         memory::install,
         programs::install,
+        regions::install,
     ];
     installers.iter().for_each(|install| install(&mut table));
     table

@@ -164,7 +164,7 @@ impl Image {
         colour
     }
 
-    fn encode(&self, colour: &[u64], texel: &mut [u8]) {
+    pub fn encode(&self, colour: &[u64], texel: &mut [u8]) {
         let (channels, ty, is_normalized) = self.format();
         for (components, bytes) in channels.iter().zip(texel.chunks_mut(ty.size())) {
             let given = colour[components[0]];
