@@ -231,6 +231,7 @@ impl Options {
             arch,
             optimize: self.optimizes(),
             exact_division: self.exact_division,
+            flushes_denormals: self.flushes_denormals,
         }
     }
 

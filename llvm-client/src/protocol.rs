@@ -9,7 +9,7 @@ use kiln_dialects::gpu::GpuArch;
 use kiln_dialects::target::VectorIsa;
 
 /// Both ends must have the same one. The last number counts changes to the protocol.
-pub const GREETING: &str = concat!("kiln-llvm ", env!("CARGO_PKG_VERSION"), " protocol 1\n");
+pub const GREETING: &str = concat!("kiln-llvm ", env!("CARGO_PKG_VERSION"), " protocol 2\n");
 
 /// What to make of a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,11 +34,16 @@ pub struct GpuJob {
     pub optimize: bool,
     /// Division and square roots of `float` are rounded correctly.
     pub exact_division: bool,
+    /// Arithmetic on `float` takes denormal numbers for zero.
+    pub flushes_denormals: bool,
 }
 
 impl GpuJob {
     fn line(self) -> String {
-        format!("{} {} {}", self.arch, self.optimize, self.exact_division)
+        format!(
+            "{} {} {} {}",
+            self.arch, self.optimize, self.exact_division, self.flushes_denormals
+        )
     }
 
     fn from_line(line: &str) -> Option<GpuJob> {
@@ -47,6 +52,7 @@ impl GpuJob {
             arch: words.next()?.parse().ok()?,
             optimize: words.next()?.parse().ok()?,
             exact_division: words.next()?.parse().ok()?,
+            flushes_denormals: words.next()?.parse().ok()?,
         })
     }
 }

@@ -59,6 +59,13 @@ pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Response {
     division::allow_opencl_error(context, &module);
     library::link(context, &module, job.arch)?;
     export_only(context, &module, &kernels, job.arch);
+    if job.flushes_denormals {
+        let mode = context.create_string_attribute("denormal-fp-math-f32", "preserve-sign");
+        (module
+            .get_functions()
+            .filter(|function| function.count_basic_blocks() > 0))
+        .for_each(|function| function.add_attribute(AttributeLoc::Function, mode));
+    }
 
     let run = |passes| run_passes(&module, passes, &machine);
     run("globaldce,always-inline")?;
