@@ -115,6 +115,10 @@ impl Function<'_, '_> {
         else {
             return Err(mismatch.into());
         };
+        // Intel's compiler for GPUs crashes on this cast of a constant.
+        if pointer.id == self.code.writer.zero(pointer.ty).id {
+            return Ok(self.code.writer.zero(ty));
+        }
         let pointer = self.code.point_to(pointer, pointee);
         Ok(self.code.value(
             Op::GenericCastToPtrExplicit,

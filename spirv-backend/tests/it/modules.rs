@@ -41,6 +41,23 @@ fn a_pointer_to_half_needs_no_half_arithmetic() {
 }
 
 #[test]
+fn a_null_pointer_is_narrowed_with_no_cast() {
+    let narrow = |name: &str| {
+        format!("llvm.call spir_funccc @__to_local(%{name}) : (!llvm.ptr<4>) -> !llvm.ptr<3>")
+    };
+    let body = format!(
+        "%null = llvm.mlir.zero : !llvm.ptr<4>
+         %any = llvm.addrspacecast %p : !llvm.ptr<1> to !llvm.ptr<4>
+         %a = {}\n%b = {}",
+        narrow("null"),
+        narrow("any")
+    );
+    let declaration = "llvm.func spir_funccc @__to_local(!llvm.ptr<4>) -> !llvm.ptr<3>\n";
+    let spirv = newest(&(kernel("%p: !llvm.ptr<1>", &body) + declaration));
+    assert_eq!(count(&spirv, "OpGenericCastToPtrExplicit"), 1);
+}
+
+#[test]
 fn contraction_follows_the_flags() {
     let with = |flags: &str| {
         let flags = format!("{{fastmathFlags = #llvm.fastmath<{flags}>}} : f32");
