@@ -37,6 +37,7 @@ need_the_rest() {
     need_python_linters
     need_kernel_sources
     need_piglit
+    need_ffmpeg
 }
 
 lint_and_build() (
@@ -68,6 +69,7 @@ KILN="$target/debug/kiln" scripts/conformance/piglit.sh native "$share"
 KILN="$target/debug/kiln" scripts/conformance/piglit.sh ptx "$share"
 if has_peer pocl-7.1; then
     KILN="$target/debug/kiln" scripts/conformance/piglit.sh spirv 'image|sampler\.|build/printf'
+    KILN="$target/debug/kiln" scripts/conformance/ffmpeg.sh '^(sobel|unsharp|tonemap-hable|program)$'
 fi
 # Runs each benchmark once, untimed.
 cargo test --locked --workspace --bench compile_time --bench run_time

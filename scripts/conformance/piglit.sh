@@ -56,7 +56,7 @@ judge() {
 run_route() {
     local route=$1 vendors=/etc/OpenCL/vendors/pocl.icd
     [ "$route" = native ] || vendors=$(vendors_of pocl-7.1)
-    [ "$route" != ptx ] || vendors=$(dirname "$KILN")/libkiln_emulator.so
+    [ "$route" != ptx ] || vendors=$(emulator)
     mkdir -p "$logs/$route"
     # shellcheck disable=SC2016 # The inner shell expands its own arguments.
     list_files "${2:-}" |

@@ -12,6 +12,8 @@ pub enum Driver {
     SystemPocl,
     Pocl7,
     Intel,
+    /// Mesa's, over llvmpipe.
+    Rusticl,
     /// The PTX emulator.
     Emulator,
     /// Whichever Kiln takes on this machine.
@@ -39,6 +41,7 @@ impl Driver {
             Self::SystemPocl => "pocl",
             Self::Pocl7 => "pocl-7.1",
             Self::Intel => "intel",
+            Self::Rusticl => "rusticl",
             Self::Emulator => "emulator",
             Self::Default => "default",
         }
@@ -49,6 +52,7 @@ impl Driver {
         match self {
             Self::SystemPocl => drivers::system_pocl(),
             Self::Emulator => drivers::emulator(),
+            Self::Rusticl => drivers::installed_tool("mesa/etc/OpenCL/vendors"),
             _ => drivers::installed_tool(&format!("{}/etc/OpenCL/vendors", self.name())),
         }
     }
@@ -69,6 +73,7 @@ impl Route {
 impl Device {
     pub const DEFAULT: Self = Self::new(Driver::SystemPocl, Route::Native);
     pub const EMULATOR: Self = Self::new(Driver::Emulator, Route::Ptx);
+    pub const RUSTICL: Self = Self::new(Driver::Rusticl, Route::Spirv);
 
     pub const fn new(driver: Driver, route: Route) -> Self {
         Self { driver, route }
@@ -77,6 +82,12 @@ impl Device {
     pub fn all() -> Vec<Self> {
         if tool::bundle().is_some() {
             return vec![Self::new(Driver::Default, Route::Auto)];
+        }
+        if let Ok(name) = env::var("KILN_TEST_DEVICE") {
+            let known = [Self::EMULATOR, Self::RUSTICL]
+                .into_iter()
+                .find(|device| device.name() == name);
+            return vec![known.expect("KILN_TEST_DEVICE is ptx@emulator or spirv@rusticl")];
         }
         let mut devices = if env::var_os("KILN_TEST_DRIVER_ROUTE").is_some() {
             [Driver::SystemPocl, Driver::Pocl7, Driver::Intel]

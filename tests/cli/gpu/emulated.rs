@@ -1,7 +1,7 @@
 //! PTX that the emulator runs and NVIDIA's assembler takes, where the cases cannot say what to expect.
 
 use crate::drivers;
-use crate::shell::Shell;
+use crate::shell::{Shell, in_repository};
 
 fn on_emulator(source: &str) -> Shell {
     let mut shell = Shell::new();
@@ -62,6 +62,33 @@ fn strings_are_printed_beside_a_constant_argument() {
     );
     let printed = shell.succeeds("run k.cl --strict --global 1,1 --arg in=range:2");
     assert_eq!(printed.stdout, "here   the|0,1 2\n");
+}
+
+#[test]
+fn denormal_numbers_are_flushed_only_on_request() {
+    let shell = on_emulator(r#"kernel void k(float x) { printf("%d\n", as_int(x * 0x1p-10f)); }"#);
+    let run = |flags| {
+        shell.succeeds(&format!(
+            "run k.cl --strict --global 1 --arg x=2e-38 {flags}"
+        ))
+    };
+    let exact = (2e-38f32 / 1024.0).to_bits();
+    assert_eq!(run("").stdout, format!("{exact}\n"));
+    assert_eq!(run("-cl-denorms-are-zero").stdout, "0\n");
+}
+
+/// The same program must print the same on pocl, with no Kiln.
+#[test]
+fn the_driver_moves_images_and_rectangles_as_pocl_does() {
+    let mut shell = Shell::new();
+    let run = |shell: &Shell| {
+        let program = in_repository("tests/cli/gpu/transfers.py");
+        crate::shell::output(shell.command("/usr/bin/python3").arg(program))
+    };
+    let expected = run(&shell);
+    assert_eq!(expected.lines().count(), 7);
+    shell.drivers = drivers::emulator().into();
+    assert_eq!(run(&shell), expected);
 }
 
 #[test]
