@@ -1,5 +1,11 @@
 // Common, relational and shuffle functions.
 
+//@ max min : gpu real
+T body(T x, T y) { return JOIN(f, NAME)(x, y); }
+
+//@ clamp : gpu real
+T body(T x, T low, T high) { return fmin(fmax(x, low), high); }
+
 //@ max : real
 // Unlike `fmax`, this is undefined for NaN, which lets it be one instruction.
 T body(T x, T y) { return x < y ? y : x; }
@@ -98,8 +104,19 @@ T body(T a, T b, P2 c) { return c ? b : a; }
 //@ define STORE_X
 #define STORE_X(lane, i) lanes[i] = x lane;
 
+//@ define LANE_AT
+#if NVIDIA && BITS < 64
+// The GPU cannot index its registers, and a few selections cost it less than a trip through memory.
+#define ONE_OF_2(first, at) select(lanes[first], lanes[first + 1], (UE)((at) & 1))
+#define ONE_OF_4(first, at) select(ONE_OF_2(first, at), ONE_OF_2(first + 2, at), (UE)((at) & 2))
+#define LANE_AT(at, count) \
+    (count == 2 ? ONE_OF_2(0, at) : count == 4 ? ONE_OF_4(0, at) : lanes[(at) & (count - 1)])
+#else
+#define LANE_AT(at, count) lanes[(at) & (count - 1)]
+#endif
+
 //@ shuffle
-#define PICK(lane, i) result lane = lanes[mask lane & (N - 1)];
+#define PICK(lane, i) result lane = LANE_AT(mask lane, N);
 R body(T x, P1 mask) {
     E lanes[N];
     R result = 0;
@@ -110,7 +127,7 @@ R body(T x, P1 mask) {
 
 //@ shuffle2
 #define STORE_Y(lane, i) lanes[N + i] = y lane;
-#define PICK(lane, i) result lane = lanes[mask lane & (2 * N - 1)];
+#define PICK(lane, i) result lane = LANE_AT(mask lane, 2 * N);
 R body(T x, T y, P2 mask) {
     E lanes[2 * N];
     R result = 0;

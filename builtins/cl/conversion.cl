@@ -16,6 +16,53 @@ R body(T x) {
     return (R)x;
 }
 
+//@ define PTX_CONVERSION
+// The intrinsic for a `cvt`, such as `llvm.nvvm.f2i.rn`, from LLVM's letters for the two types.
+#if NEAREST_EVEN
+#define PTX_MODE $rn
+#elif UP
+#define PTX_MODE $rp
+#elif DOWN
+#define PTX_MODE $rm
+#else
+#define PTX_MODE $rz
+#endif
+#define PTX_float f
+#define PTX_double d
+#define PTX_int i
+#define PTX_uint ui
+#define PTX_long ll
+#define PTX_ulong ull
+#define PTX_CONVERSION(from, to) \
+    JOIN(JOIN(JOIN(llvm$nvvm$, JOIN(PTX_, from)), 2), JOIN(JOIN(PTX_, to), PTX_MODE))
+
+//@ convert : nvidia real to-integer
+// `cvt` saturates. It makes 0 of a NaN only where neither side has 64 bits.
+#if RESULT_BITS < 32
+#define WORD int
+#else
+#define WORD R
+#endif
+WORD PTX_CONVERSION(T, WORD)(T);
+R body(T x) {
+    WORD whole = PTX_CONVERSION(T, WORD)(x);
+#if SATURATE && (BITS == 64 || RESULT_BITS == 64)
+    whole = x == x ? whole : 0;
+#endif
+#if SATURATE && RESULT_BITS < 32
+    whole = clamp(whole, (int)RESULT_MIN, (int)RESULT_MAX);
+#endif
+    return whole;
+}
+
+//@ convert : nvidia to-real
+#if BITS < 32
+R body(T x) { return x; }
+#else
+R PTX_CONVERSION(T, R)(T);
+R body(T x) { return PTX_CONVERSION(T, R)(x); }
+#endif
+
 //@ convert : real to-integer
 R body(T x) {
 #if NEAREST_EVEN

@@ -24,6 +24,15 @@ static int rescue_exponent(E sum) {
     return sum < 1 ? BIAS / 2 + 2 * FRACTION_BITS - 8 : -(BIAS / 2 + 4);
 }
 
+//@ length fast_length : gpu scalar
+T body(T x) { return fabs(x); }
+
+//@ distance : gpu scalar
+T body(T x, T y) { return fabs(x - y); }
+
+//@ normalize fast_normalize : gpu scalar
+T body(T x) { return (x < 0) | (x > 0) ? copysign((T)1, x) : x; }
+
 //@ length : real
 E body(T x) {
     E sum = dot(x, x), scale = 1;
@@ -52,11 +61,27 @@ T body(T x) {
     return x * rsqrt(sum);
 }
 
+//@ fast_length : gpu
+float body(T x) { return native_sqrt(dot(x, x)); }
+
 //@ fast_length
 float body(T x) { return sqrt(dot(x, x)); }
 
 //@ fast_distance
 float body(T x, T y) { return fast_length(x - y); }
+
+//@ fast_normalize : gpu
+// The instruction takes a denormal number for zero. OpenCL lets so short a vector stay as it is.
+#if NVIDIA
+#define INVERSE_ROOT llvm$nvvm$rsqrt$approx$ftz$f
+#else
+#define INVERSE_ROOT llvm$amdgcn$rsq
+#endif
+float INVERSE_ROOT(float);
+T body(T x) {
+    float sum = dot(x, x);
+    return x * INVERSE_ROOT(sum < LEAST_NORMAL ? 1.0f : sum);
+}
 
 //@ fast_normalize
 T body(T x) {

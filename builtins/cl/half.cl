@@ -1,8 +1,42 @@
-// Functions of `half`, for targets that have none. Most round what `float` gives, which has more
-// than twice the digits.
+// Functions of `half`. Most round what `float` gives, which has more than twice the digits.
 
 //@ * : half
 R body(PARAMETERS) { return CONVERT(R, NAME(WIDENED_ARGUMENTS)); }
+
+//@ ceil floor rint trunc : gpu half
+half JOIN(llvm$, NAME)(half);
+half body(half x) { return JOIN(llvm$, NAME)(x); }
+
+//@ fmax max : gpu half
+half llvm$maximumnum(half, half);
+half body(half x, half y) { return llvm$maximumnum(x, y); }
+
+//@ fmin min : gpu half
+half llvm$minimumnum(half, half);
+half body(half x, half y) { return llvm$minimumnum(x, y); }
+
+//@ clamp : gpu half
+half body(half x, half low, half high) { return fmin(fmax(x, low), high); }
+
+//@ mad : gpu half
+half llvm$fmuladd(half, half, half);
+half body(half a, half b, half c) { return llvm$fmuladd(a, b, c); }
+
+//@ mix : gpu half
+half body(half x, half y, half a) { return mad(y - x, a, x); }
+
+//@ sqrt : amd half
+half llvm$sqrt(half);
+half body(half x) { return llvm$sqrt(x); }
+
+//@ rsqrt : amd half
+half llvm$amdgcn$rsq(half);
+half body(half x) { return llvm$amdgcn$rsq(x); }
+
+//@ fma : amd half
+// NVIDIA's oldest cards lack the instruction, and there LLVM would round twice.
+half llvm$fma(half, half, half);
+half body(half a, half b, half c) { return llvm$fma(a, b, c); }
 
 //@ fabs : half
 half body(half x) { return as_half((ushort)(as_ushort(x) & 0x7fff)); }

@@ -10,11 +10,22 @@ U body(T x, T y) { return (U)max(x, y) - (U)min(x, y); }
 //@ clamp : integer
 T body(T x, T low, T high) { return min(max(x, low), high); }
 
+//@ rhadd : amd int
+// The GPU adds three numbers at once.
+T body(T x, T y) { return (x >> 1) + (y >> 1) + ((x | y) & 1); }
+
 //@ hadd
 T body(T x, T y) { return (x & y) + ((x ^ y) >> 1); }
 
 //@ rhadd
 T body(T x, T y) { return (x | y) - ((x ^ y) >> 1); }
+
+//@ mul24 : amd
+// LLVM takes the faster instruction once it sees that the factors are short. NVIDIA's is slower.
+T body(T x, T y) { return (U)((T)((U)x << 8) >> 8) * (U)((T)((U)y << 8) >> 8); }
+
+//@ mad24 : amd
+T body(T x, T y, T z) { return (U)mul24(x, y) + (U)z; }
 
 //@ mul24
 T body(T x, T y) { return (U)x * (U)y; }
@@ -24,6 +35,14 @@ T body(T x, T y, T z) { return (U)x * (U)y + (U)z; }
 
 //@ upsample
 R body(T high, U low) { return (R)high * ((R)1 << BITS) | low; }
+
+//@ mul_hi : nvidia long
+long llvm$nvvm$mulhi$ll(long, long);
+T body(T x, T y) { return llvm$nvvm$mulhi$ll(x, y); }
+
+//@ mul_hi : nvidia ulong
+ulong llvm$nvvm$mulhi$ull(ulong, ulong);
+T body(T x, T y) { return llvm$nvvm$mulhi$ull(x, y); }
 
 //@ mul_hi
 T body(T x, T y) {
@@ -42,6 +61,9 @@ T body(T x, T y) {
 
 //@ mad_hi
 T body(T x, T y, T z) { return (U)mul_hi(x, y) + (U)z; }
+
+//@ mad_sat : gpu uchar
+T body(T x, T y, T z) { return min((uint)x * y + z, 255u); }
 
 //@ mad_sat
 T body(T x, T y, T z) {

@@ -17,6 +17,18 @@ static float widen_half(uint bits) {
 static ushort narrow_to_half(E x) {
 #if FUSED && BITS == 32 && !(UP || DOWN || TOWARD_ZERO)
     return as_ushort((half)x);
+#elif NVIDIA || AMD && BITS == 32
+    // The instruction finds the nearest, which is at most one step from the answer.
+    half nearest = x;
+    int bits = as_ushort(nearest), upward = bits < 0x8000 ? 1 : -1;
+#if UP
+    bits += (E)nearest < x ? upward : 0;
+#elif DOWN
+    bits -= (E)nearest > x ? upward : 0;
+#elif TOWARD_ZERO
+    bits -= fabs((E)nearest) > fabs(x);
+#endif
+    return bits;
 #endif
     UE all = AS(UE, x), magnitude = all & ~SIGN_BIT, unit = (UE)1 << FRACTION_BITS;
     UE sign = all >> (BITS - 1);
@@ -59,6 +71,24 @@ void body(T x, size_t offset, P2 p) { EACH(ONE) }
 #else
 #define ROOM N
 #endif
+
+//@ vloada_half : gpu vector
+// The address is aligned for the whole vector, so one access takes it.
+T body(size_t offset, P1 p) { return CONVERT(T, ((const SPACE JOIN(half, N) *)p)[offset]); }
+
+//@ vstorea_half : gpu vector
+#define ONE(lane, i) all lane = narrow_to_half(x lane);
+void body(T x, size_t offset, P2 p) {
+    JOIN(ushort, N) all = 0;
+    EACH(ONE)
+#if N == 3
+    // The padding is left as it is.
+    ((SPACE ushort2 *)p)[offset * 2] = all.xy;
+    ((SPACE ushort *)p)[offset * 4 + 2] = all.z;
+#else
+    ((SPACE JOIN(ushort, N) *)p)[offset] = all;
+#endif
+}
 
 //@ vloada_half
 #define ONE(lane, i) result lane = vload_half(offset * ROOM + i, p);
