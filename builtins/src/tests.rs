@@ -7,7 +7,9 @@ use kiln_frontend::Options;
 use kiln_ir::{Module, Report};
 
 use crate::images::waits_for_launch;
-use crate::{calls_in, link_bodies, source};
+use crate::link::is_gpu_primitive;
+use crate::source::Machine;
+use crate::{Gpu, calls_in, link_bodies, sections, source};
 
 fn linked(source: &str, target: Target) -> Result<Module, Report> {
     let mut module = kiln_frontend::compile("test.cl", source, &Options::default())?.module;
@@ -63,6 +65,27 @@ fn host_code_is_left_with_primitives_only() {
                     .host_form(overload.gentype.base)
                     .is_some(),
                 "{overload}"
+            );
+        }
+    }
+}
+
+#[test]
+fn each_gpu_has_a_body_or_a_primitive_for_every_overload() {
+    let names = Builtin::ALL.iter().flat_map(|&builtin| Name::all(builtin));
+    let overloads = names.flat_map(Overload::all);
+    for overload in overloads.filter(|overload| overload.emit() == Emit::Builtin) {
+        // A call on vectors becomes a call for each lane.
+        if overload.builtin().is_elementwise() && overload.gentype.lanes > 1 {
+            continue;
+        }
+        for (arch, is_relaxed) in [("sm_90", false), ("sm_90", true), ("gfx90a", false)] {
+            let arch = arch.parse().unwrap();
+            let gpu = Gpu { arch, is_relaxed };
+            let has_body = sections::body(&overload, Machine::Gpu(gpu)).is_some();
+            assert!(
+                has_body || is_gpu_primitive(&overload, gpu),
+                "{arch}: {overload}"
             );
         }
     }

@@ -2,9 +2,9 @@
 
 use kiln_builtins::Gpu;
 use kiln_dialects::gpu::GpuArch;
-use kiln_dialects::llvm::{self, Func};
+use kiln_dialects::llvm::{self, Build, CastKind, Func};
 use kiln_dialects::target::{AddressBits, Target};
-use kiln_ir::{Builder, InsertPoint, Module, Report, Span};
+use kiln_ir::{Builder, InsertPoint, Module, Report, Span, Type};
 use kiln_llvm_client::Output;
 
 use super::Program;
@@ -39,21 +39,43 @@ fn link(module: &mut Module, library: &Module) -> Result<(), Report> {
         let theirs = library.cast::<Func>(op);
         let ours = theirs.and_then(|theirs| module.lookup(theirs.name(library)));
         let end = InsertPoint::End(module.body());
-        let copy = Func(Builder::new(module, end, Span::UNKNOWN).import_op(library, op));
+        let b = &mut Builder::new(module, end, Span::UNKNOWN);
+        let copy = Func(b.import_op(library, op));
         let Some(ours) = ours else {
             continue;
         };
-        let is_same = |ours: &Func| ours.function_type(module) == copy.function_type(module);
-        let Some(ours) = module.cast(ours).filter(is_same) else {
-            let message = format!("`{}` is declared with the wrong types", copy.name(module));
+        let Some(ours) = b.cast(ours).filter(|&ours| fits(b, ours, copy)) else {
+            let message = format!("`{}` is declared with the wrong types", copy.name(b));
             return Err(Report::message(message));
         };
-        if copy.entry_block(module).is_some() {
-            copy.set_always_inline(module, true);
-            module.erase(ours.0);
-        } else {
-            module.erase(copy.0);
+        match copy.entry_block(b) {
+            Some(_) => forward(b, ours, copy),
+            None => b.erase(copy.0),
         }
     }
     Ok(())
+}
+
+/// clang returns a `bool` as one bit, and Kiln as a byte.
+fn fits(module: &Module, ours: Func, theirs: Func) -> bool {
+    let results = (ours.result_type(module), theirs.result_type(module));
+    ours.param_types(module) == theirs.param_types(module)
+        && (results.0 == results.1 || results == (Some(Type::I1), Some(Type::I8)))
+}
+
+/// Gives `declaration` a body that calls `definition`, which has its name.
+fn forward(b: &mut Builder, declaration: Func, definition: Func) {
+    let name = format!("{}.call", definition.name(b));
+    let name = b.symbol(&name);
+    definition.set_sym_name(b, name);
+    for function in [declaration, definition] {
+        function.set_no_inline(b, false);
+        function.set_always_inline(b, true);
+    }
+    let block = declaration.add_entry_block(b);
+    b.point = InsertPoint::End(block);
+    let args = b.args(block).to_vec();
+    let result = b.call(definition, &args).zip(declaration.result_type(b));
+    let result = result.map(|(value, ty)| b.convert(CastKind::Trunc, value, ty));
+    llvm::Return::build(b, result);
 }

@@ -70,28 +70,37 @@ impl Overload {
         if symbol == Builtin::SamplerLiteral.name() {
             return Overload::all(Name::plain(Builtin::SamplerLiteral)).pop();
         }
-        let (overload, _) = Overload::demangle_with_params(symbol, address_bits)?;
-        (!overload.builtin().is_derived()).then_some(overload)
+        let (name, params) = read_symbol(symbol)?;
+        Overload::with_params(name, &params, address_bits)
+            .filter(|overload| !overload.builtin().is_derived())
     }
 
-    /// Takes derived built-ins too, and also gives the parameters as the symbol has them.
-    pub fn demangle_with_params(
-        symbol: &str,
+    /// The overload that takes `params` with no conversion, but that of a scalar to a vector.
+    pub fn with_params(
+        name: &str,
+        params: &[CType],
         address_bits: AddressBits,
-    ) -> Option<(Overload, Vec<CType>)> {
-        let mut rest = symbol.strip_prefix("_Z")?;
-        let name = Name::parse(read_identifier(&mut rest)?)?;
-        let (mut params, mut seen) = (Vec::new(), Seen::new());
-        while !matches!(rest, "" | "v") {
-            params.push(read_type(&mut rest, &mut seen)?);
-        }
-        let overload = Overload::resolve(name, &params, Features::all(address_bits)).ok()?;
+    ) -> Option<Overload> {
+        let features = Features::all(address_bits);
+        let overload = Overload::resolve(Name::parse(name)?, params, features).ok()?;
         // A user's overloadable function may share the name, and differ by a conversion.
         let same =
             |(ours, theirs): (&CType, &CType)| ours.base.canonical(address_bits) == theirs.base;
-        let is_same = overload.params.iter().zip(&params).all(same);
-        is_same.then_some((overload, params))
+        let is_same = overload.params.iter().zip(params).all(same);
+        is_same.then_some(overload)
     }
+}
+
+/// The name and the parameters of a function. As in the frontend, an atomic type is its plain
+/// type, and an order or a scope is a `uint`.
+pub fn read_symbol(symbol: &str) -> Option<(&str, Vec<CType>)> {
+    let mut rest = symbol.strip_prefix("_Z")?;
+    let name = read_identifier(&mut rest)?;
+    let (mut params, mut seen) = (Vec::new(), Seen::new());
+    while !matches!(rest, "" | "v") {
+        params.push(read_type(&mut rest, &mut seen)?);
+    }
+    Some((name, params))
 }
 
 fn write_type(symbol: &mut String, ty: CType, seen: &mut Seen) {
@@ -156,6 +165,14 @@ fn read_type(rest: &mut &str, seen: &mut Seen) -> Option<CType> {
         let vector = CType::vector(read_code(rest, &CODES)?, lanes);
         seen.push(vector);
         vector
+    } else if eat(rest, "U7_Atomic") {
+        let plain = CType::scalar(read_code(rest, &CODES)?);
+        seen.push(plain);
+        plain
+    } else if eat(rest, "12memory_order") || eat(rest, "12memory_scope") {
+        let number = CType::scalar(Base::UInt);
+        seen.push(number);
+        number
     } else if let Some(base) = read_code(rest, &CODES) {
         CType::scalar(base)
     } else {

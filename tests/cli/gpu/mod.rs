@@ -5,6 +5,7 @@ mod builtins;
 mod choice;
 mod code;
 mod emulated;
+mod late_inputs;
 mod metadata;
 mod spirv;
 
