@@ -72,7 +72,9 @@ fn host_code_is_left_with_primitives_only() {
 
 #[test]
 fn each_gpu_has_a_body_or_a_primitive_for_every_overload() {
-    let names = Builtin::ALL.iter().flat_map(|&builtin| Name::all(builtin));
+    // Only bodies call those with underscores, and not for every type.
+    let public = (Builtin::ALL.iter()).filter(|builtin| !builtin.name().starts_with("__"));
+    let names = public.flat_map(|&builtin| Name::all(builtin));
     let overloads = names.flat_map(Overload::all);
     for overload in overloads.filter(|overload| overload.emit() == Emit::Builtin) {
         // A call on vectors becomes a call for each lane.

@@ -1,10 +1,11 @@
 //! Code for a GPU. Its built-ins get their bodies in the llvm dialect, where every input arrives.
 
 use kiln_builtins::Gpu;
+use kiln_dialects::builtin::{Base, Builtin, CType, Overload};
 use kiln_dialects::gpu::GpuArch;
-use kiln_dialects::llvm::{self, Build, CastKind, Func};
+use kiln_dialects::llvm::{self, Build, CallConv, CastKind, Func};
 use kiln_dialects::target::{AddressBits, Target};
-use kiln_ir::{Builder, InsertPoint, Module, Report, Span, Type};
+use kiln_ir::{Builder, InsertPoint, Module, Op, Report, Span, Type, TypeKind};
 use kiln_llvm_client::Output;
 
 use super::Program;
@@ -21,6 +22,7 @@ impl Program {
         if self.stage < Stage::Llvm {
             module = self.lower(module)?;
         }
+        call_builtins_for_math(&mut module);
         let declared = llvm::functions(&module).filter(|f| f.entry_block(&module).is_none());
         let symbols = declared.map(|function| function.name(&module));
         let is_relaxed = self.options.approximates_functions();
@@ -32,6 +34,44 @@ impl Program {
         }
         kiln_llvm_client::translate(&module, Output::Gpu(self.options.for_gpu(arch)))
     }
+}
+
+/// LLVM has no `llvm.sin` or `frem` for a GPU that is within OpenCL's bounds.
+fn call_builtins_for_math(module: &mut Module) {
+    for op in module.nested_ops(module.root()) {
+        let Some(symbol) = math_symbol(module, op) else {
+            continue;
+        };
+        let (args, ty) = (module.operands(op).to_vec(), module.ty(module.result(op)));
+        let known = module.lookup(&symbol).and_then(|op| module.cast(op));
+        let callee = known.unwrap_or_else(|| {
+            let (params, end) = (module.types_of(&args), InsertPoint::End(module.body()));
+            let b = &mut Builder::new(module, end, Span::UNKNOWN);
+            Func::declare(b, &symbol, &params, Some(ty), CallConv::SpirFunc)
+        });
+        let result = Builder::before(module, op).call(callee, &args);
+        module.replace_op(op, result.as_slice());
+    }
+}
+
+fn math_symbol(module: &Module, op: Op) -> Option<String> {
+    let name = match module.cast::<llvm::CallIntrinsic>(op) {
+        Some(call) => module.str(call.intrin(module)).split('.').nth(1)?,
+        None => module.is::<llvm::FRem>(op).then_some("fmod")?,
+    };
+    let ty = module.ty(*module.results(op).first()?);
+    let base = match ty.kind() {
+        TypeKind::Float(16) => Base::Half,
+        TypeKind::Float(32) => Base::Float,
+        TypeKind::Float(64) => Base::Double,
+        _ => return None,
+    };
+    let param = CType::vector(base, ty.lanes().try_into().ok()?);
+    let params = (module.operands(op).iter()).map(|&arg| (module.ty(arg) == ty).then_some(param));
+    let params: Vec<_> = params.collect::<Option<_>>()?;
+    let overload = Overload::with_params(name, &params, AddressBits::Bits64)?;
+    // LLVM rounds a root correctly, which the built-in need not.
+    (overload.builtin() != Builtin::Sqrt).then(|| overload.mangle(AddressBits::Bits64))
 }
 
 fn link(module: &mut Module, library: &Module) -> Result<(), Report> {

@@ -15,6 +15,11 @@ kernel void k(global uint *failed, global float4 *numbers, constant short *steps
     CHECK(isnan(ldexp((double)NAN * one, -2 * one)));
     CHECK(fabs(tgamma(34.0f * one) / 8.6833176e36f - 1) < 2e-6f);
     CHECK(fmod((float)one, 0x7p-149f) == 0x4p-149f);
+#ifdef FROM_CLANG
+    // These become `frem` and `llvm.sin`.
+    CHECK(__builtin_fmodf(1e30f * one, 7) == fmod(1e30f * one, 7) && __builtin_fmod(1e22 * one, 7) == 4);
+    CHECK(fabs(__builtin_sinf(1e6f * one) + 0.3499935f) < 1e-6f);
+#endif
 
     CHECK(all(fmax((float3)(-1, 2, NAN) * one, (float)one) == (float3)(1, 2, 1)));
     CHECK(all(clamp((char2)(-9, 9) * (char)one, (char)-2, (char)3) == (char2)(-2, 3)));
@@ -69,7 +74,7 @@ fn clangs_ir_gets_kilns_built_ins() {
     let shell = shell_with_checks();
     for flags in ["-cl-std=CL1.2 -O2", "-cl-std=CL2.0 -O0"] {
         shell.tool(&format!(
-            "clang-22 -target spir64 -emit-llvm -cl-kernel-arg-info {flags} -c k.cl"
+            "clang-22 -target spir64 -emit-llvm -cl-kernel-arg-info {flags} -DFROM_CLANG -c k.cl"
         ));
         check(&shell, "k.bc");
     }
