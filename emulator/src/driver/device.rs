@@ -1,5 +1,8 @@
 //! The platform, the device, and its contexts and queues.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::settings::{number, setting};
 use super::*;
 
 pub const MOST_THREADS: usize = 1024;
@@ -41,6 +44,32 @@ pub struct Queue {
     pub context: Held,
 }
 
+#[derive(Default)]
+struct Context {
+    is_spoilt: AtomicBool,
+}
+
+fn context_of(queue: Given<'_>) -> Outcome<&Context> {
+    queue.get::<Queue>()?.context.get()
+}
+
+/// After a kernel's fault. As on a card, the context then runs no more kernels.
+pub fn spoil(queue: Given) -> Outcome {
+    context_of(queue)?.is_spoilt.store(true, Ordering::Relaxed);
+    Err(CL_OUT_OF_RESOURCES)
+}
+
+pub fn require_sound(queue: Given) -> Outcome {
+    match context_of(queue)?.is_spoilt.load(Ordering::Relaxed) {
+        true => Err(CL_OUT_OF_RESOURCES),
+        false => Ok(()),
+    }
+}
+
+fn kind() -> u64 {
+    number("TYPE", CL_DEVICE_TYPE_GPU as u32).into()
+}
+
 pub fn install(table: &mut [usize; ENTRIES]) {
     entries! { table:
         clGetPlatformInfo => platform_info,
@@ -60,6 +89,10 @@ extern "C" fn no_function() -> Handle {
 }
 
 pub extern "C" fn platforms(_: u32, list: Out<Handle>, count: Out<u32>) -> cl_int {
+    if number("PLATFORMS", 1) == 0 {
+        count.put(0);
+        return CL_PLATFORM_NOT_FOUND_KHR;
+    }
     list.put(platform());
     count.put(1);
     CL_SUCCESS
@@ -73,8 +106,9 @@ pub extern "C" fn platform_info(
     size: Out<usize>,
 ) -> cl_int {
     answer(room, to, size, || {
+        let own_name = setting("PLATFORM");
         Ok(text(match name {
-            CL_PLATFORM_NAME => "NVIDIA CUDA",
+            CL_PLATFORM_NAME => own_name.as_deref().unwrap_or("NVIDIA CUDA"),
             CL_PLATFORM_VENDOR => "Kiln's tests",
             CL_PLATFORM_PROFILE => "FULL_PROFILE",
             CL_PLATFORM_VERSION => "OpenCL 3.0 CUDA",
@@ -86,7 +120,7 @@ pub extern "C" fn platform_info(
 }
 
 extern "C" fn devices(_: Handle, kinds: u64, _: u32, list: Out<Handle>, count: Out<u32>) -> cl_int {
-    if kinds & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_DEFAULT) == 0 {
+    if kind() == 0 || kinds & (kind() | CL_DEVICE_TYPE_DEFAULT) == 0 {
         count.put(0);
         return CL_DEVICE_NOT_FOUND;
     }
@@ -118,6 +152,8 @@ extern "C" fn device_info(
     );
     let rounding = CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
     let floats = rounding | CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_FMA;
+    let extensions = setting("EXTENSIONS").unwrap_or(EXTENSIONS.into());
+    let capability = number("CAPABILITY", 90);
     answer(room, to, size, || {
         Ok(match name {
             CL_DEVICE_NAME => text("PTX emulator"),
@@ -125,13 +161,17 @@ extern "C" fn device_info(
             CL_DEVICE_PROFILE => text("FULL_PROFILE"),
             CL_DEVICE_VERSION => text("OpenCL 3.0 CUDA"),
             CL_DEVICE_OPENCL_C_VERSION => text("OpenCL C 1.2 "),
-            CL_DRIVER_VERSION => text("1.0"),
-            CL_DEVICE_EXTENSIONS => text(EXTENSIONS),
-            CL_DEVICE_IL_VERSION | CL_DEVICE_BUILT_IN_KERNELS => text(""),
+            CL_DRIVER_VERSION => text(&setting("VERSION").unwrap_or("1.0".into())),
+            CL_DEVICE_EXTENSIONS => text(&extensions),
+            CL_DEVICE_IL_VERSION => text(&setting("IL").unwrap_or_default()),
+            CL_DEVICE_BUILT_IN_KERNELS => text(""),
             CL_DEVICE_EXTENSIONS_WITH_VERSION => {
-                versioned(EXTENSIONS.split(' ').map(|name| (name, 1, 0)))
+                versioned(extensions.split_whitespace().map(|name| (name, 1, 0)))
             }
-            CL_DEVICE_OPENCL_C_FEATURES => versioned(FEATURES.map(|name| (name, 3, 0)).into_iter()),
+            CL_DEVICE_OPENCL_C_FEATURES => {
+                let has = |name: &&str| !name.ends_with("fp64") || extensions.contains("fp64");
+                versioned(FEATURES.into_iter().filter(has).map(|name| (name, 3, 0)))
+            }
             CL_DEVICE_OPENCL_C_ALL_VERSIONS => versioned(
                 [(1, 0), (1, 1), (1, 2), (3, 0)]
                     .map(|(major, minor)| ("OpenCL C", major, minor))
@@ -139,9 +179,10 @@ extern "C" fn device_info(
             ),
             CL_DEVICE_NUMERIC_VERSION => word(3 << 22),
             CL_DEVICE_PLATFORM => values(&[platform()]),
-            CL_DEVICE_TYPE => long(CL_DEVICE_TYPE_GPU),
+            CL_DEVICE_TYPE => long(kind()),
             CL_DEVICE_VENDOR_ID => word(0x10de),
-            CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV => word(9),
+            CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV => word(capability / 10),
+            CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV => word(capability % 10),
             CL_DEVICE_WARP_SIZE_NV => word(32),
             CL_DEVICE_EXECUTION_CAPABILITIES => long(CL_EXEC_KERNEL),
             CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => long(CL_QUEUE_PROFILING_ENABLE),
@@ -178,8 +219,7 @@ extern "C" fn device_info(
             | CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE => {
                 word(1)
             }
-            CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV
-            | CL_DEVICE_HOST_UNIFIED_MEMORY
+            CL_DEVICE_HOST_UNIFIED_MEMORY
             | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
             | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => word(0),
             CL_DEVICE_PARENT_DEVICE | CL_DEVICE_SVM_CAPABILITIES => long(0),
@@ -196,7 +236,7 @@ extern "C" fn context(
     _: Handle,
     code: Out<cl_int>,
 ) -> Handle {
-    made(code, || Ok(create(())))
+    made(code, || Ok(create(Context::default())))
 }
 
 extern "C" fn context_from_type(
@@ -206,7 +246,7 @@ extern "C" fn context_from_type(
     _: Handle,
     code: Out<cl_int>,
 ) -> Handle {
-    made(code, || Ok(create(())))
+    made(code, || Ok(create(Context::default())))
 }
 
 extern "C" fn context_info(

@@ -1,5 +1,6 @@
 //! An OpenCL driver with one device, the emulator. It describes itself as NVIDIA's does, takes PTX as
-//! a program's binary, and has no compiler. Each command runs as it is enqueued.
+//! a program's binary, and has no compiler of its own. Each command runs as it is enqueued. `settings.rs`
+//! has more variables.
 //!
 //! | Variable | Effect |
 //! |---|---|
@@ -9,15 +10,19 @@
 
 mod device;
 mod events;
+mod faults;
+mod hosted;
 mod images;
 mod memory;
 mod programs;
 mod regions;
+mod settings;
 
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, Weak};
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
@@ -62,6 +67,7 @@ static TABLE: LazyLock<[usize; ENTRIES]> = LazyLock::new(|| {
         memory::install,
         programs::install,
         regions::install,
+        hosted::install,
     ];
     installers.iter().for_each(|install| install(&mut table));
     table
@@ -76,9 +82,21 @@ struct Object {
 
 fn create(contents: impl Any + Send + Sync) -> Handle {
     let (table, contents) = (&*TABLE, Box::new(contents));
-    Arc::into_raw(Arc::new(Object { table, contents }))
-        .cast_mut()
-        .cast()
+    let object = Arc::new(Object { table, contents });
+    living().insert(object.handle().addr(), Arc::downgrade(&object));
+    Arc::into_raw(object).cast_mut().cast()
+}
+
+/// The objects, by their handles.
+fn living() -> MutexGuard<'static, BTreeMap<usize, Weak<Object>>> {
+    static OBJECTS: Mutex<BTreeMap<usize, Weak<Object>>> = Mutex::new(BTreeMap::new());
+    OBJECTS.lock().expect("a panic ends the process")
+}
+
+impl Drop for Object {
+    fn drop(&mut self) {
+        living().remove(&self.handle().addr());
+    }
 }
 
 impl Object {

@@ -39,28 +39,17 @@ impl Kernel {
     }
 }
 
+/// `hosted.rs` leads to the other functions.
 pub fn install(table: &mut [usize; ENTRIES]) {
     entries! { table:
-        clCreateProgramWithSource => from_source,
         clCreateProgramWithBinary => from_binary,
-        clBuildProgram => build,
-        clGetProgramInfo => program_info,
-        clGetProgramBuildInfo => build_info,
-        clCreateKernel => kernel,
-        clGetKernelInfo => kernel_info,
-        clGetKernelWorkGroupInfo => group_info,
-        clSetKernelArg => set_argument,
-        clEnqueueNDRangeKernel => launch,
         clEnqueueTask => task,
     }
 }
 
-extern "C" fn from_source(_: Given, _: u32, _: Handle, _: Handle, code: Out<cl_int>) -> Handle {
-    made(code, || {
-        Ok(create(Program(Err(
-            "the emulator has no compiler for OpenCL C".into(),
-        ))))
-    })
+/// A program whose build fails with this log.
+pub fn unbuildable(log: &str) -> Handle {
+    create(Program(Err(log.into())))
 }
 
 extern "C" fn from_binary(
@@ -74,12 +63,17 @@ extern "C" fn from_binary(
 ) -> Handle {
     // SAFETY: there is one device, so these are its binary and the length of that.
     let text = String::from_utf8_lossy(unsafe { slice::from_raw_parts(bytes, len) });
-    let module = Module::load(text.trim_end_matches('\0'), &mut device_memory());
-    each.put(CL_SUCCESS);
-    made(code, || Ok(create(Program(module))))
+    let text = text.trim_end_matches('\0');
+    settings::keep("given.ptx", text.as_bytes());
+    let load = |()| Module::load(&faults::misread(text), &mut device_memory());
+    each.put(status(faults::on_creation));
+    made(code, || {
+        faults::on_creation()?;
+        Ok(create(Program(faults::on_build(text).and_then(load))))
+    })
 }
 
-extern "C" fn build(program: Given) -> cl_int {
+pub extern "C" fn build(program: Given) -> cl_int {
     status(|| {
         program
             .get::<Program>()?
@@ -90,7 +84,7 @@ extern "C" fn build(program: Given) -> cl_int {
     })
 }
 
-extern "C" fn program_info(
+pub extern "C" fn program_info(
     program: Given,
     name: u32,
     room: usize,
@@ -113,7 +107,7 @@ extern "C" fn program_info(
     })
 }
 
-extern "C" fn build_info(
+pub extern "C" fn build_info(
     program: Given,
     _: Handle,
     name: u32,
@@ -133,7 +127,7 @@ extern "C" fn build_info(
     })
 }
 
-extern "C" fn kernel(program: Given, name: *const c_char, code: Out<cl_int>) -> Handle {
+pub extern "C" fn kernel(program: Given, name: *const c_char, code: Out<cl_int>) -> Handle {
     // SAFETY: the name is a C string.
     let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
     made(code, || {
@@ -152,7 +146,7 @@ extern "C" fn kernel(program: Given, name: *const c_char, code: Out<cl_int>) -> 
     })
 }
 
-extern "C" fn kernel_info(
+pub extern "C" fn kernel_info(
     kernel: Given,
     name: u32,
     room: usize,
@@ -168,7 +162,7 @@ extern "C" fn kernel_info(
     })
 }
 
-extern "C" fn group_info(
+pub extern "C" fn group_info(
     kernel: Given,
     _: Handle,
     name: u32,
@@ -189,7 +183,7 @@ extern "C" fn group_info(
 }
 
 /// What the bytes mean, the driver learns from how the parameter is declared.
-extern "C" fn set_argument(kernel: Given, index: u32, len: usize, value: *const u8) -> cl_int {
+pub extern "C" fn set_argument(kernel: Given, index: u32, len: usize, value: *const u8) -> cl_int {
     status(|| {
         let kernel = kernel.get::<Kernel>()?;
         let formal = kernel
@@ -203,7 +197,7 @@ extern "C" fn set_argument(kernel: Given, index: u32, len: usize, value: *const 
         }
         // SAFETY: it is called only where the value is null or the address of a handle, which may be null.
         let object = || unsafe { value.cast::<Option<Given>>().as_ref().copied().flatten() };
-        let parameter = match formal.role {
+        let mut parameter = match formal.role {
             _ if is_shared && value.is_null() => Parameter::Shared(len),
             Role::Pointer(Space::Global | Space::Const, _) => match object() {
                 Some(buffer) => Parameter::Address(buffer.get::<Mem>()?.address),
@@ -229,6 +223,7 @@ extern "C" fn set_argument(kernel: Given, index: u32, len: usize, value: *const 
             ),
             _ => return Err(CL_INVALID_ARG_VALUE),
         };
+        faults::misbind(formal, &mut parameter);
         kernel.parameters()[index as usize] = Some(parameter);
         Ok(())
     })
@@ -244,7 +239,7 @@ extern "C" fn task(
     launch(queue, kernel, 1, ptr::null(), &1, &1, waits, list, event)
 }
 
-extern "C" fn launch(
+pub extern "C" fn launch(
     queue: Given,
     kernel: Given,
     dimensions: u32,
@@ -268,6 +263,8 @@ extern "C" fn launch(
         })
     };
     command(queue, event, || {
+        device::require_sound(queue)?;
+        let offset = faults::on_launch(offset)?;
         let (kernel, global) = (
             kernel.get::<Kernel>()?,
             read(global, 1).ok_or(CL_INVALID_GLOBAL_WORK_SIZE)?,
@@ -292,6 +289,7 @@ extern "C" fn launch(
             return Err(CL_INVALID_WORK_GROUP_SIZE);
         }
         run(
+            queue,
             kernel,
             &parts(dimensions, read(offset, 0).unwrap_or([0; 3]), global, local),
         )
@@ -311,6 +309,7 @@ fn parts(dimensions: u32, offset: [usize; 3], global: [usize; 3], local: [usize;
             grid.environment[6 + d] = groups as u32;
         }
         grid.environment[9] = dimensions;
+        faults::mislead(&mut grid);
         grid
     };
     (0..8)
@@ -319,7 +318,7 @@ fn parts(dimensions: u32, offset: [usize; 3], global: [usize; 3], local: [usize;
         .collect()
 }
 
-fn run(kernel: &Kernel, parts: &[Grid]) -> Outcome {
+fn run(queue: Given, kernel: &Kernel, parts: &[Grid]) -> Outcome {
     let parameters: Option<Vec<Parameter>> = kernel.parameters().iter().cloned().collect();
     let parameters = parameters.ok_or(CL_INVALID_KERNEL_ARGS)?;
     let shared = |parameter: &Parameter| {
@@ -342,9 +341,10 @@ fn run(kernel: &Kernel, parts: &[Grid]) -> Outcome {
             &mut device_memory(),
             &mut counts,
         );
-        outcome
-            .inspect_err(|fault| println!("PTX emulator: {fault}"))
-            .or(Err(CL_OUT_OF_RESOURCES))?;
+        if let Err(fault) = outcome {
+            println!("PTX emulator: {fault}");
+            return device::spoil(queue);
+        }
     }
     if let Some(path) = std::env::var_os("KILN_EMULATOR_COUNTS") {
         let Counts {

@@ -35,6 +35,8 @@ pub enum Parameter {
     Address(u64),
     /// So many bytes of shared memory.
     Shared(usize),
+    /// Likewise, but at the start of shared memory, whatever else lies there.
+    SharedAtZero(usize),
     Image(Image),
     Sampler(Sampler),
 }
@@ -144,6 +146,10 @@ impl Block<'_> {
                     let start = start.next_multiple_of(align as usize);
                     self.declare(start..start + size);
                     word(start as u64)
+                }
+                (Role::Pointer(Space::Shared, _), &Parameter::SharedAtZero(size)) => {
+                    self.declare(0..size.max(self.shared.len()));
+                    word(0)
                 }
                 (Role::Texture | Role::Surface, &Parameter::Image(image)) => {
                     self.images.push((formal.role, image));
