@@ -224,6 +224,18 @@ impl Device {
         format!("{} {}", name.unwrap_or_default(), version.join("."))
     }
 
+    /// What tells it and its driver from others, in any process. Cards of one model have the same.
+    pub(crate) fn identity(&self) -> Vec<String> {
+        vec![
+            self.platform.clone(),
+            self.name.clone(),
+            self.driver_version.clone(),
+            self.raw.version().unwrap_or_default(),
+            format!("{:?} {:?}", self.arch(), self.spirv_version()),
+            self.server().unwrap_or_default(),
+        ]
+    }
+
     pub fn kind(&self) -> DeviceKind {
         self.kind
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use kiln_ir::Report;
 use opencl3::error_codes::{ClError, error_text};
 
-use crate::Route;
+use crate::{Route, SelfTestFailure};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -52,6 +52,11 @@ pub enum Error {
         code: i32,
         log: String,
     },
+    #[error("the self-test of the `{route}` route {failure}")]
+    SelfTest {
+        route: Route,
+        failure: SelfTestFailure,
+    },
     #[error("cannot load the kernel's code: {0}")]
     Load(String),
     #[error("a race in the kernel, or a fault in Kiln, gives other bits for {0}")]
@@ -87,7 +92,11 @@ impl Error {
     pub fn is_build_failure(&self) -> bool {
         matches!(
             self,
-            Error::Compile(_) | Error::Spirv(_) | Error::DriverBuild { .. } | Error::Load(_)
+            Error::Compile(_)
+                | Error::Spirv(_)
+                | Error::DriverBuild { .. }
+                | Error::SelfTest { .. }
+                | Error::Load(_)
         )
     }
 }

@@ -28,6 +28,7 @@ pub mod remote;
 mod route;
 mod sampler;
 mod second_build;
+mod self_test;
 mod source;
 mod tuned;
 
@@ -48,6 +49,7 @@ pub use program::Program;
 pub use queue::{Event, Queue};
 pub use route::{Fallback, Route, Routing};
 pub use sampler::Sampler;
+pub use self_test::{Breach, SelfTest, SelfTestFailure};
 pub use source::Source;
 pub use tuned::{Caller, Schedules, TunedKernel, TunedLaunch, describe_launch};
 

@@ -12,6 +12,7 @@ use crate::driver::{DriverKernel, DriverProgram};
 use crate::kernel::Code;
 use crate::native::{NativeKernel, allocate_variables};
 use crate::second_build::Rebuilt;
+use crate::self_test::{Admission, Candidate};
 use crate::{Buffer, Context, Error, Kernel, Result, Route, Routing, driver_source};
 
 /// Cheap to clone: clones share what has been built.
@@ -28,6 +29,10 @@ struct Shared {
     routes: Vec<Route>,
     /// Why `routes` starts with a fallback, if it does.
     fallback_cause: Option<Error>,
+    /// Whether it came as SPIR-V that calls `printf`.
+    spirv_prints: bool,
+    /// What the self-test says, for each route.
+    admissions: [OnceLock<Result<Admission>>; Route::ALL.len()],
     from_spirv: OnceLock<Result<DriverProgram>>,
     from_ptx: OnceLock<Result<DriverProgram>>,
     from_source: OnceLock<Result<DriverProgram>>,
@@ -72,6 +77,8 @@ impl Program {
             signatures: Vec::new(),
             routes,
             fallback_cause,
+            spirv_prints: false,
+            admissions: Default::default(),
             from_spirv: OnceLock::new(),
             from_ptx: OnceLock::new(),
             from_source: OnceLock::new(),
@@ -83,6 +90,19 @@ impl Program {
             Err(refusal) => program.leave_to_driver(refusal.clone())?,
         }
         Ok(Program(Arc::new(program)))
+    }
+
+    /// The self-test's own program, which takes `route` without waiting for a verdict.
+    pub(crate) fn untested(
+        context: &Context,
+        name: &str,
+        text: &str,
+        options: &Options,
+        route: Route,
+    ) -> Result<Program> {
+        let program = Program::build(context, name, text, options, Routing::only(route))?;
+        program.0.admissions[route as usize].get_or_init(|| Ok(Admission::default()));
+        Ok(program)
     }
 
     /// Checks a source that is to be linked, and gives its warnings.
@@ -134,6 +154,8 @@ impl Program {
             signatures: summary.kernels,
             routes,
             fallback_cause: None,
+            spirv_prints: summary.prints,
+            admissions: Default::default(),
             from_spirv: OnceLock::from(Ok(built)),
             from_ptx: OnceLock::new(),
             from_source: OnceLock::new(),
@@ -164,6 +186,11 @@ impl Program {
 
     pub fn best_route(&self) -> Route {
         self.0.routes[0]
+    }
+
+    /// Has the best route tested now, for a caller that times its first kernel.
+    pub fn await_self_test(&self) {
+        let _ = self.0.admission(self.best_route());
     }
 
     /// The size of the program's variables in `global` memory.
@@ -237,6 +264,7 @@ impl Program {
         if let Some(refusal) = refusal.filter(|_| route != Route::Driver) {
             return Err(refusal.into());
         }
+        self.0.admission(route)?.allows(&kernel.name)?;
         let built = match route {
             Route::Native => {
                 let kernel = NativeKernel::new(self.0.compiled()?, kernel, self.0.variables()?)?;
@@ -285,6 +313,23 @@ impl Shared {
         self.compiled.as_ref().map_err(Error::clone)
     }
 
+    fn admission(&self, route: Route) -> Result<&Admission> {
+        let candidate = Candidate {
+            kernels: &self.signatures,
+            compiled: self.compiled.as_ref().ok(),
+            spirv_prints: self.spirv_prints,
+        };
+        let admit = || candidate.admit(self.context.device(), route);
+        let admission = self.admissions[route as usize].get_or_init(admit);
+        admission.as_ref().map_err(Error::clone)
+    }
+
+    /// The kernels that may take `route`.
+    fn admitted(&self, route: Route) -> Result<&kiln_compiler::Program> {
+        let rest = self.admission(route)?.rest.as_ref();
+        rest.map_or_else(|| self.compiled(), Ok)
+    }
+
     fn variables(&self) -> Result<Option<Buffer>> {
         let allocate = |contents| allocate_variables(&self.context, contents);
         let buffer = self
@@ -296,7 +341,7 @@ impl Shared {
     fn spirv_program(&self) -> Result<&DriverProgram> {
         let built = self
             .from_spirv
-            .get_or_init(|| self.build_spirv(self.compiled()?));
+            .get_or_init(|| self.build_spirv(self.admitted(Route::Spirv)?));
         built.as_ref().map_err(Error::clone)
     }
 
@@ -310,7 +355,7 @@ impl Shared {
     fn ptx_program(&self) -> Result<&DriverProgram> {
         let built = self
             .from_ptx
-            .get_or_init(|| self.build_ptx(self.compiled()?));
+            .get_or_init(|| self.build_ptx(self.admitted(Route::Ptx)?));
         built.as_ref().map_err(Error::clone)
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use clap::Args;
-use kiln_runtime::{Device, Route, driver_problems, remote};
+use kiln_runtime::{Device, Route, SelfTest, SelfTestFailure, driver_problems, remote};
 use serde::Serialize;
 
 use crate::terminal;
@@ -30,9 +30,59 @@ struct Listed<'a> {
     routes: Vec<&'static str>,
     /// The reason for each other route.
     missing_routes: BTreeMap<&'static str, String>,
+    /// For each route that has one.
+    self_test: BTreeMap<&'static str, Vec<Tested>>,
     arch: Option<String>,
     spirv_version: Option<String>,
     default: bool,
+}
+
+/// One part of a route's self-test.
+#[derive(Serialize)]
+struct Tested {
+    part: &'static str,
+    verdict: &'static str,
+    /// The one that failed.
+    convention: Option<String>,
+    reason: Option<String>,
+    #[serde(skip)]
+    text: String,
+}
+
+impl Tested {
+    /// The other parts would tell nothing if the first has not passed.
+    fn all(device: &Device, route: Route) -> Vec<Tested> {
+        let mut tested = Vec::new();
+        for &part in SelfTest::parts(device, route) {
+            let failure = part.verdict(device, route).err();
+            let is_last = part == SelfTest::Core && failure.is_some();
+            tested.push(Tested::new(part, failure));
+            if is_last {
+                break;
+            }
+        }
+        tested
+    }
+
+    fn new(part: SelfTest, failure: Option<SelfTestFailure>) -> Tested {
+        let text = failure
+            .as_ref()
+            .map_or("passed".into(), ToString::to_string);
+        let (verdict, convention, reason) = match failure {
+            None => ("passed", None, None),
+            Some(SelfTestFailure::Broken(breach)) => {
+                ("failed", Some(breach.convention), Some(breach.evidence))
+            }
+            Some(SelfTestFailure::NotRun(obstacle)) => ("not run", None, Some(obstacle)),
+        };
+        Tested {
+            part: part.name(),
+            verdict,
+            convention,
+            reason,
+            text,
+        }
+    }
 }
 
 pub fn devices(flags: &DevicesFlags) -> Result<()> {
@@ -54,12 +104,17 @@ pub fn devices(flags: &DevicesFlags) -> Result<()> {
 impl<'a> Listed<'a> {
     fn new(index: usize, device: &'a Device, default: &Device) -> Listed<'a> {
         let (mut routes, mut missing_routes) = (Vec::new(), BTreeMap::new());
+        let mut self_test = BTreeMap::new();
         for route in Route::ALL {
             match device.why_not(route) {
                 Some(reason) => drop(missing_routes.insert(route.name(), reason)),
-                None => routes.push(route.name()),
+                None => {
+                    routes.push(route.name());
+                    self_test.insert(route.name(), Tested::all(device, route));
+                }
             }
         }
+        self_test.retain(|_, parts| !parts.is_empty());
         Listed {
             index,
             device: device.name(),
@@ -70,6 +125,7 @@ impl<'a> Listed<'a> {
             compute_units: device.limits().compute_units,
             routes,
             missing_routes,
+            self_test,
             arch: device.arch().map(|arch| arch.to_string()),
             spirv_version: device.spirv_version().map(|version| version.to_string()),
             default: device.raw().id() == default.raw().id(),
@@ -93,6 +149,11 @@ impl<'a> Listed<'a> {
             arch.chain(spirv).collect::<String>(),
             self.routes.join(", ")
         ))?;
+        for (route, parts) in &self.self_test {
+            for Tested { part, text, .. } in parts {
+                terminal::print(format_args!("   {route} self-test, {part}: {text}"))?;
+            }
+        }
         let mut missing = self.missing_routes.iter();
         missing.try_for_each(|(route, why)| terminal::print(format_args!("   no {route}: {why}")))
     }

@@ -150,6 +150,7 @@ fn build(
         start += program.reading_time();
     }
     let time = start.elapsed();
+    program.await_self_test();
     let built = Built {
         program: ProgramInfo {
             name: build.name.clone(),

@@ -286,3 +286,31 @@ fn without_the_llvm_helper_a_kernel_takes_the_next_route_and_says_so_once() {
         assert_eq!(stderr.matches("warning").count(), 1);
     }
 }
+
+#[test]
+fn a_gpu_that_fails_its_self_test_still_gives_the_right_answer() {
+    let pocl = std::fs::read_to_string(drivers::system_pocl()).unwrap();
+    let variables = [
+        ("KILN_EMULATOR_COMPILER", pocl.trim()),
+        ("KILN_EMULATOR_FAULT", "envreg3"),
+    ];
+    let Some(stderr) = on_driver(&drivers::emulator(), &variables, || {
+        let queue = Queue::new().unwrap();
+        let y = queue.buffer(&[1f32; 512]).unwrap();
+        let saxpy = |options| queue.compile(SAXPY, &options)?.kernel("saxpy");
+        launch(
+            &queue,
+            &saxpy(Options::new()).unwrap(),
+            512,
+            &[&y, &y, &1f32],
+        )
+        .unwrap();
+        assert_eq!(queue.read(&y).unwrap(), [2.0; 512]);
+        let strict = saxpy(Options::new().strict(true));
+        assert!(matches!(strict, Err(Error::Unsupported(why)) if why.contains("ids and offsets")));
+    }) else {
+        return;
+    };
+    let why = "fell back to the `driver` route: the self-test of the `ptx` route failed on ids";
+    assert!(stderr.contains(why), "{stderr}");
+}

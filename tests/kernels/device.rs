@@ -120,6 +120,11 @@ impl Device {
         if self.driver == Driver::Default {
             return command;
         }
+        if self.driver == Driver::Emulator {
+            // So that not every process runs the route's self-test.
+            let cache = concat!(env!("CARGO_TARGET_TMPDIR"), "/emulator");
+            command.envs([("KILN_CACHE", "1"), ("KILN_CACHE_DIR", cache)]);
+        }
         command.env("OCL_ICD_VENDORS", self.driver.vendors()).env(
             "POCL_CACHE_DIR",
             concat!(env!("CARGO_TARGET_TMPDIR"), "/pocl"),

@@ -9,4 +9,5 @@ mod launches;
 mod queues;
 mod routes;
 mod second_builds;
+mod self_test;
 mod workers;

@@ -2,15 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::{NVIDIA, SAXPY_FLAGS};
+use super::SAXPY_FLAGS;
 use crate::shell::{SAXPY, Shell};
 
-const SPIRV_GPU: &str = "-DIL=\"SPIR-V_1.0 SPIR-V_1.2\"";
-
-fn beside_pocl(macros: &[&str]) -> Shell {
-    Shell::without_drivers()
-        .with_pocl()
-        .with_mock("mock", macros)
+fn beside_pocl(settings: &[(&str, &str)]) -> Shell {
+    let mut shell = Shell::on_gpu().with_pocl();
+    for (setting, value) in settings {
+        shell.set(setting, value);
+    }
+    shell
 }
 
 /// The summary of a launch, and what went to standard error.
@@ -27,11 +27,11 @@ fn refusal(shell: &Shell, flags: &str) -> String {
     outcome.stderr
 }
 
-fn listed_mock(shell: &Shell) -> Value {
+fn listed_gpu(shell: &Shell) -> Value {
     let devices = shell.succeeds("devices --json").json();
     let mut devices = devices.as_array().unwrap().iter();
     devices
-        .find(|device| device["device"] == "mock device")
+        .find(|device| device["device"] == "PTX emulator")
         .unwrap()
         .clone()
 }
@@ -43,28 +43,23 @@ fn an_nvidia_gpu_gets_ptx_for_its_generation() {
         (90, ".version 7.8\n.target sm_90,", "sm_90"),
         (135, ".version 8.7\n.target sm_120,", "sm_120"),
     ] {
-        let shell = beside_pocl(&[NVIDIA, &format!("-DCAPABILITY={capability}")]);
+        let shell = beside_pocl(&[("CAPABILITY", &capability.to_string())]);
         let told = shell
             .succeeds(&format!("run saxpy.cl {SAXPY_FLAGS} --strict"))
             .stderr;
         assert!(
-            told.ends_with(" on mock device (NVIDIA 1.0), by the ptx route\n"),
+            told.ends_with(" on PTX emulator (NVIDIA 1.0), by the ptx route\n"),
             "{told}"
         );
         assert!(shell.read("given.ptx").contains(header));
-        assert!(
-            shell
-                .read("launches")
-                .starts_with("binary with 3 arguments")
-        );
         shell.assemble("given.ptx", arch);
-        assert_eq!(listed_mock(&shell)["arch"], arch);
+        assert_eq!(listed_gpu(&shell)["arch"], arch);
     }
 }
 
 #[test]
 fn ptx_takes_no_id_beyond_32_bits() {
-    let told = refusal(&beside_pocl(&[NVIDIA]), "--offset 4294967296");
+    let told = refusal(&beside_pocl(&[]), "--offset 4294967296");
     assert!(
         told.contains("every global id must fit in 32 bits"),
         "{told}"
@@ -73,11 +68,11 @@ fn ptx_takes_no_id_beyond_32_bits() {
 
 #[test]
 fn a_gpu_that_takes_spirv_gets_it() {
-    let shell = beside_pocl(&[SPIRV_GPU]);
+    let shell = Shell::on_spirv_gpu("SPIR-V_1.0 SPIR-V_1.2");
     let (summary, told) = run(&shell, "--strict");
     assert_eq!(
         [&summary["device"], &summary["route"]],
-        ["mock device", "spirv"]
+        ["PTX emulator", "spirv"]
     );
     assert_eq!(told, "");
     shell.tool("spirv-val --target-env spv1.2 given.spv");
@@ -85,13 +80,13 @@ fn a_gpu_that_takes_spirv_gets_it() {
 
 #[test]
 fn a_gpu_with_only_a_compiler_is_a_reported_fallback() {
-    // pocl's CUDA devices give a compute capability too, as this mock does.
-    for macros in [&[][..], &[NVIDIA, "-DCAPABILITY=35"]] {
-        let shell = beside_pocl(macros);
+    // pocl's CUDA devices give a compute capability too, as the emulator does.
+    for setting in [("PLATFORM", "Other"), ("CAPABILITY", "35")] {
+        let shell = beside_pocl(&[setting]);
         let (summary, told) = run(&shell, "");
         assert_eq!(
             [&summary["device"], &summary["route"]],
-            ["mock device", "driver"]
+            ["PTX emulator", "driver"]
         );
         assert!(told.starts_with("warning: kernel `saxpy` fell back to the `driver` route"));
         assert!(refusal(&shell, "--strict").contains("takes no native kernels, SPIR-V or PTX"));
@@ -101,28 +96,23 @@ fn a_gpu_with_only_a_compiler_is_a_reported_fallback() {
 
 #[test]
 fn a_refused_binary_is_a_reported_fallback() {
-    for (device, what) in [(NVIDIA, "PTX"), (SPIRV_GPU, "SPIR-V")] {
-        for (refusal_at, reason) in [
-            (
-                "-DON_CREATE=CL_INVALID_BINARY",
-                "(CL_INVALID_BINARY):\nit did not accept",
-            ),
-            (
-                "-DON_BUILD=CL_BUILD_PROGRAM_FAILURE",
-                "FAILURE):\nthe mock does not like it",
-            ),
+    let gpus = [
+        (Shell::on_gpu(), "PTX"),
+        (Shell::on_spirv_gpu("SPIR-V_1.2"), "SPIR-V"),
+    ];
+    for (mut shell, what) in gpus {
+        // With the second, it passes the self-test and then refuses the user's program.
+        for (fault, reason) in [
+            ("refuses-binaries", "(CL_INVALID_BINARY): it did not accept"),
+            ("refuses-saxpy", "FAILURE):\nthe driver has the fault"),
         ] {
-            let shell = beside_pocl(&[device, refusal_at]);
+            shell.set("FAULT", fault).write("given.cl", "");
             let strict = refusal(&shell, "--strict");
-            assert!(!shell.path("launches").exists() && !shell.path("given.cl").exists());
-            let (summary, warning) = run(&shell, "");
+            assert_eq!(shell.read("given.cl"), "");
+            let (summary, warning) = run(&shell, "--out y=y.npy");
             assert_eq!(summary["route"], "driver");
             assert_eq!(shell.read("given.cl"), SAXPY);
-            assert!(
-                shell
-                    .read("launches")
-                    .starts_with("source with 3 arguments")
-            );
+            assert_eq!(shell.read_npy::<f32>("y.npy").1, [0.0, 2.0, 4.0, 6.0]);
             assert!(
                 warning.contains("fell back to the `driver` route"),
                 "{warning}"
@@ -140,13 +130,14 @@ fn a_refused_binary_is_a_reported_fallback() {
 
 #[test]
 fn without_a_gpu_pocl_is_taken() {
+    // A CPU, an accelerator, no device and no platform.
     for other in [
-        &[SPIRV_GPU, "-DTYPE=CL_DEVICE_TYPE_CPU"],
-        &[SPIRV_GPU, "-DTYPE=CL_DEVICE_TYPE_ACCELERATOR"],
-        &[NVIDIA, "-DDEVICES=0"],
-        &[NVIDIA, "-DPLATFORMS=0"],
+        ("TYPE", "2"),
+        ("TYPE", "8"),
+        ("TYPE", "0"),
+        ("PLATFORMS", "0"),
     ] {
-        let (summary, _) = run(&beside_pocl(other), "--strict");
+        let (summary, _) = run(&beside_pocl(&[other]), "--strict");
         assert!(summary["driver"].as_str().unwrap().starts_with("pocl "));
         assert_eq!(summary["route"], "native");
     }
@@ -154,36 +145,47 @@ fn without_a_gpu_pocl_is_taken() {
 
 #[test]
 fn a_named_device_wins_over_a_gpu() {
-    let (summary, _) = run(&beside_pocl(&[NVIDIA]), "--strict --device pocl");
+    let (summary, _) = run(&beside_pocl(&[]), "--strict --device pocl");
     assert_eq!(summary["route"], "native");
 }
 
 #[test]
 fn each_missing_route_has_a_reason() {
-    let mut shell = Shell::without_drivers().with_mock("mock", &[NVIDIA]);
+    let mut shell = Shell::on_gpu();
     assert_eq!(
         shell.succeeds("devices").stdout,
-        "0: mock device (default)
+        "0: PTX emulator (default)
    driver: NVIDIA 1.0 (NVIDIA CUDA)
-   kind:   gpu, 8 compute units, sm_90
+   kind:   gpu, 9 compute units, sm_90
    routes: ptx, driver
+   ptx self-test, core: passed
+   ptx self-test, images: passed
+   ptx self-test, printf: passed
    no native: the device is not a CPU
    no spirv: NVIDIA's driver takes no SPIR-V
 "
     );
     shell.variables.push(("KILN_LLVM", "nowhere"));
-    let mock = listed_mock(&shell);
-    assert_eq!(mock["routes"], json!(["driver"]));
-    let advice = mock["missing_routes"]["ptx"].as_str().unwrap();
+    let gpu = listed_gpu(&shell);
+    assert_eq!(gpu["routes"], json!(["driver"]));
+    let advice = gpu["missing_routes"]["ptx"].as_str().unwrap();
     assert!(advice.contains("`llvm` feature"));
     assert_eq!(run(&shell, "").0["route"], "driver");
 }
 
 #[test]
 fn each_broken_driver_has_a_reason() {
-    let shell = Shell::without_drivers()
-        .with_mock("no-platform", &["-DPLATFORMS=0"])
-        .with_mock("no-device", &[NVIDIA, "-DDEVICES=0"]);
+    is_told("TYPE", "the driver `NVIDIA CUDA` finds no device");
+    is_told(
+        "PLATFORMS",
+        "emulator.so`, which offers no platform; check that its hardware is present",
+    );
+}
+
+/// `reason` is that for the emulator's driver when `setting` is zero.
+fn is_told(setting: &str, reason: &str) {
+    let mut shell = Shell::on_gpu();
+    shell.set(setting, "0");
     shell.write("vendors/absent.icd", "libkiln-absent.so.1\n");
     shell.write("vendors/empty.icd", "");
     shell.write("vendors/other.icd", "libm.so.6\n");
@@ -196,13 +198,12 @@ fn each_broken_driver_has_a_reason() {
             .contains("no ptx: only NVIDIA's driver takes PTX")
     );
     for told in [alone.stderr, beside_pocl.stderr] {
-        assert_eq!(told.matches("warning: ").count(), 5, "{told}");
+        assert_eq!(told.matches("warning: ").count(), 4, "{told}");
         for part in [
             "absent.icd names `libkiln-absent.so.1`, which does not load (libkiln-absent.so.1: cannot open",
             "empty.icd names no library",
-            "no-platform.so`, which offers no platform; check that its hardware is present",
             "other.icd names `libm.so.6`, which is not an OpenCL driver",
-            "the driver `NVIDIA CUDA` finds no device",
+            reason,
         ] {
             assert!(told.contains(part), "{part}\n{told}");
         }

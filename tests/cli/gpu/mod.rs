@@ -1,5 +1,5 @@
-//! All that can be checked of GPUs without one: other tools judge the code, and a mock driver or the
-//! emulator stands in for the device.
+//! All that can be checked of GPUs without one: other tools judge the code, and the emulator stands
+//! in for the device.
 
 mod builtins;
 mod choice;
@@ -7,9 +7,11 @@ mod code;
 mod emulated;
 mod late_inputs;
 mod metadata;
+mod self_test;
 mod spirv;
 
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 use crate::drivers;
@@ -18,7 +20,13 @@ use crate::shell::{Shell, in_repository, output};
 /// A launch of the shell's `saxpy.cl` or of what is made from it, without the file.
 const SAXPY_FLAGS: &str = "--global 4 --arg y=zeros:4 --arg x=range:4 --arg a=2";
 
-const NVIDIA: &str = "-DPLATFORM=\"NVIDIA CUDA\"";
+/// The library that the `.icd` file at or in `vendors` names.
+fn library_of(vendors: PathBuf) -> String {
+    let inside = vendors.read_dir().into_iter().flatten();
+    let mut files = inside.map(|entry| entry.unwrap().path()).chain([vendors]);
+    let file = files.find(|file| file.extension().is_some_and(|ending| ending == "icd"));
+    fs::read_to_string(file.unwrap()).unwrap().trim().into()
+}
 
 impl Shell {
     /// NVIDIA's assembler must take the file without a word, which it does only if every symbol
@@ -48,29 +56,37 @@ impl Shell {
         self.tool(&format!("llvm-readelf-22 --notes {file}"))
     }
 
-    /// A shell whose only drivers are those that are added to it.
-    fn without_drivers() -> Shell {
+    /// The only driver is the emulator's, with pocl as its compiler. It keeps what it is given.
+    fn on_gpu() -> Shell {
         let mut shell = Shell::new();
-        fs::create_dir(shell.path("vendors")).unwrap();
+        shell.write(
+            "vendors/emulator.icd",
+            drivers::emulator().to_str().unwrap(),
+        );
         shell.drivers = shell.path("vendors").into();
+        shell.set("COMPILER", &library_of(drivers::system_pocl()));
+        shell.set("KEEP", ".");
         shell
+    }
+
+    /// Another maker's GPU, which lists these versions. Intel's CPU runtime does its work.
+    fn on_spirv_gpu(versions: &str) -> Shell {
+        let mut shell = Shell::on_gpu();
+        shell.set("COMPILER", &library_of(drivers::intel()));
+        shell.set("PLATFORM", "Other").set("IL", versions);
+        shell
+    }
+
+    /// emulator/src/driver/settings.rs lists the settings.
+    fn set(&mut self, setting: &str, value: &str) -> &mut Shell {
+        let name = format!("KILN_EMULATOR_{setting}");
+        self.variables.retain(|variable| variable.0 != name);
+        self.variables.push((name.leak(), value.to_owned().leak()));
+        self
     }
 
     fn with_pocl(self) -> Shell {
         fs::copy(drivers::system_pocl(), self.path("vendors/pocl.icd")).unwrap();
-        self
-    }
-
-    /// mock_driver.c lists the macros.
-    fn with_mock(self, name: &str, macros: &[&str]) -> Shell {
-        let library = self.path(&format!("{name}.so"));
-        let mut cc = Command::new("cc");
-        cc.args(["-shared", "-fPIC"])
-            .args(macros)
-            .arg("-o")
-            .arg(&library);
-        output(cc.arg(in_repository("tests/cli/gpu/mock_driver.c")));
-        self.write(&format!("vendors/{name}.icd"), library.to_str().unwrap());
         self
     }
 }

@@ -25,8 +25,8 @@ fn minor_version(shell: &Shell, file: &str) -> u8 {
     fs::read(shell.path(file)).unwrap()[5]
 }
 
-fn gpu(macros: &[&str]) -> Shell {
-    let shell = Shell::without_drivers().with_mock("mock", macros);
+fn gpu(versions: &str) -> Shell {
+    let shell = Shell::on_spirv_gpu(versions);
     shell.write("k.cl", SOURCE);
     shell
 }
@@ -50,7 +50,7 @@ fn a_module_of_each_version_runs_from_its_file() {
 #[test]
 fn the_version_follows_the_device() {
     for (list, minor) in [("SPIR-V_1.0 SPIR-V_1.2", 0), ("SPIR-V_1.6", 4)] {
-        let shell = gpu(&[&format!("-DIL=\"{list}\"")]);
+        let shell = gpu(list);
         shell.succeeds(&format!("run k.cl {FLAGS}"));
         assert_eq!(minor_version(&shell, "given.spv"), minor);
         shell.succeeds(&format!("run k.cl {FLAGS} --spirv-version 1.1"));
@@ -60,7 +60,8 @@ fn the_version_follows_the_device() {
 
 #[test]
 fn a_device_without_double_gets_none() {
-    let shell = gpu(&["-DIL=\"SPIR-V_1.0\"", "-DEXTENSIONS=\"\""]);
+    let mut shell = gpu("SPIR-V_1.0");
+    shell.set("EXTENSIONS", "");
     shell.write(
         "k.cl",
         "#ifdef cl_khr_fp64\n#define real double\n#else\n#define real float\n#endif
@@ -77,7 +78,7 @@ fn a_device_without_double_gets_none() {
 
 #[test]
 fn a_module_that_does_not_fit_never_reaches_the_driver() {
-    let shell = gpu(&["-DIL=\"SPIR-V_1.2\""]);
+    let shell = gpu("SPIR-V_1.2");
     let refuses = |flags: &str, problem: &str| {
         let line = format!("run saxpy.spv {SAXPY_FLAGS} {flags}");
         shell.fails(&line, &format!("error: `saxpy.spv` {problem}"));

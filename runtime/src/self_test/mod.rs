@@ -1,0 +1,140 @@
+//! The self-test of a GPU route: small kernels that show whether a driver keeps the conventions that
+//! Kiln's code for it relies on. No kernel of the user's takes the route until it has passed.
+
+mod admission;
+mod arguments;
+mod groups;
+mod ids;
+mod images;
+mod math;
+mod rig;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Device, DeviceKind, Error, Result, Route, lock};
+pub(crate) use admission::{Admission, Candidate};
+use rig::{Check, Rig};
+
+/// Each part is a program of its own, as a driver may refuse a whole module for one instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SelfTest {
+    /// What every kernel needs.
+    Core,
+    Images,
+    Printf,
+}
+
+/// How a part of the self-test did not pass.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SelfTestFailure {
+    Broken(Breach),
+    /// Something that may pass was in the way, such as a lack of memory. This is no verdict.
+    NotRun(String),
+}
+
+/// The first convention that a driver did not keep.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Breach {
+    pub convention: String,
+    /// One line.
+    pub evidence: String,
+}
+
+type Verdict = std::result::Result<(), SelfTestFailure>;
+
+/// It completes "the self-test …".
+impl fmt::Display for SelfTestFailure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            SelfTestFailure::Broken(breach) => {
+                write!(f, "failed on {}: {}", breach.convention, breach.evidence)
+            }
+            SelfTestFailure::NotRun(obstacle) => write!(f, "could not run: {obstacle}"),
+        }
+    }
+}
+
+const PRINTF: [Check; 1] = [("`printf`", |rig| {
+    let returned = rig.words("print_nothing", &[], 1)?[0] as i32;
+    rig::require(returned >= 0, || format!("it returned {returned}"))
+})];
+
+impl SelfTest {
+    pub const fn name(self) -> &'static str {
+        match self {
+            SelfTest::Core => "core",
+            SelfTest::Images => "images",
+            SelfTest::Printf => "printf",
+        }
+    }
+
+    /// The parts that guard `route` on `device`. Each of the others relies on the first.
+    pub fn parts(device: &Device, route: Route) -> &'static [SelfTest] {
+        if device.kind() == DeviceKind::Cpu || matches!(route, Route::Native | Route::Driver) {
+            &[]
+        } else if device.language(route).contains(&"__opencl_c_images") {
+            &[SelfTest::Core, SelfTest::Images, SelfTest::Printf]
+        } else {
+            &[SelfTest::Core, SelfTest::Printf]
+        }
+    }
+
+    /// What an earlier process found with this device, driver and build of Kiln, or else what the
+    /// test finds now. A process runs it at most once.
+    pub fn verdict(self, device: &Device, route: Route) -> Verdict {
+        type Subject = (Vec<String>, Route, SelfTest);
+        static VERDICTS: LazyLock<Mutex<HashMap<Subject, Arc<OnceLock<Verdict>>>>> =
+            LazyLock::new(Mutex::default);
+        let subject = (device.identity(), route, self);
+        let verdict = Arc::clone(lock(&VERDICTS).entry(subject.clone()).or_default());
+        let find = || match self.run(device, route) {
+            Ok(()) => Ok(None),
+            Err(SelfTestFailure::Broken(breach)) => Ok(Some(breach)),
+            Err(no_verdict) => Err(no_verdict),
+        };
+        let recall = || match kiln_compiler::remembered(subject, find)? {
+            Some(breach) => Err(SelfTestFailure::Broken(breach)),
+            None => Ok(()),
+        };
+        verdict.get_or_init(recall).clone()
+    }
+
+    /// Runs the test afresh, on any device and route.
+    pub fn run(self, device: &Device, route: Route) -> Verdict {
+        // A check may rely on those before it.
+        let (source, checks): (&[&str], &[&[Check]]) = match self {
+            SelfTest::Core => (
+                &[
+                    include_str!("arguments.cl"),
+                    include_str!("ids.cl"),
+                    include_str!("groups.cl"),
+                    include_str!("math.cl"),
+                ],
+                &[arguments::CHECKS, ids::CHECKS, groups::CHECKS, math::CHECKS],
+            ),
+            SelfTest::Images => (&[include_str!("images.cl")], &[images::CHECKS]),
+            SelfTest::Printf => (&[include_str!("printf.cl")], &[&PRINTF]),
+        };
+        let module = match self {
+            SelfTest::Core => "building code",
+            SelfTest::Images => "building code with images",
+            SelfTest::Printf => "building code with `printf`",
+        };
+        let rig = Rig::new(device, route, &source.concat());
+        let rig = rig.map_err(|problem| problem.blame(module))?;
+        let mut checks = checks.iter().copied().flatten();
+        checks.try_for_each(|(convention, check)| check(&rig).map_err(|p| p.blame(convention)))
+    }
+
+    /// An error unless kernels that need this part may take the route.
+    pub(crate) fn require(self, device: &Device, route: Route) -> Result<()> {
+        if !SelfTest::parts(device, route).contains(&self) {
+            return Ok(());
+        }
+        (self.verdict(device, route)).map_err(|failure| Error::SelfTest { route, failure })
+    }
+}
