@@ -66,7 +66,8 @@ scripts/test-release.sh
 KILN="$target/debug/kiln" scripts/conformance/sources.sh 400
 share='warnings-as-errors|f32-inline|mad-mix|image|sampler\.|build/printf|/calls\.|/loop|atomic_int64_add-global\.|float-(pow|fract|sin)-|uchar-(rotate|mad_sat)-|vload-short-global|vstore_half-float-global'
 KILN="$target/debug/kiln" scripts/conformance/piglit.sh native "$share"
-KILN="$target/debug/kiln" scripts/conformance/piglit.sh ptx "$share"
+# With a cache, so that not every program runs the route's self-test.
+KILN_CACHE=1 KILN="$target/debug/kiln" scripts/conformance/piglit.sh ptx "$share"
 if has_peer pocl-7.1; then
     KILN="$target/debug/kiln" scripts/conformance/piglit.sh spirv 'image|sampler\.|build/printf'
     KILN="$target/debug/kiln" scripts/conformance/ffmpeg.sh '^(sobel|unsharp|tonemap-hable|program)$'
