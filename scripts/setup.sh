@@ -217,17 +217,18 @@ emulator() {
     echo "$(dirname "$KILN")/libkiln_emulator.so"
 }
 
-# unpack_from_sid PACKAGE... FOLDER unpacks packages of Debian unstable, with all that they need, from
-# this machine's Debian mirror. apt keeps its state in the folder, and no package's scripts run.
-unpack_from_sid() {
-    local folder=${*: -1} packages=("${@:1:$#-1}") mirror archive
+# unpack_from_debian SUITE PACKAGE... FOLDER unpacks packages, with all that they need, from this
+# machine's Debian mirror. apt keeps its state in the folder, and no package's scripts run.
+unpack_from_debian() {
+    local suite=$1 packages=("${@:2:$#-2}") folder=${*: -1} mirror archive
     local state=$folder/apt keyring=/usr/share/keyrings/debian-archive-keyring.gpg
     # shellcheck disable=SC2016 # apt expands it.
     mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
     [ -n "$mirror" ] || { say "apt knows no mirror of Debian's"; return 1; }
-    say "unpacking ${packages[*]} from Debian unstable in $folder"
+    say "unpacking ${packages[*]} from Debian's $suite in $folder"
     mkdir -p "$state"/{lists,archives}/partial
-    echo "deb [signed-by=$keyring] $mirror sid main" >"$state/sources.list"
+    printf 'deb %s %s main\n' "[signed-by=$keyring] $mirror" "$suite" "[signed-by=$keyring] $mirror" "${suite%-backports}" |
+        uniq >"$state/sources.list"
     # The system's other settings hold, but its hooks must not run.
     cat >"$state/apt.conf" <<END
 #clear APT::Update;
@@ -238,23 +239,24 @@ Dir::Cache "$state";
 APT::Sandbox::User "$(id -un)";
 END
     apt-get -c "$state/apt.conf" -qq update || return
-    apt-get -c "$state/apt.conf" -qq install --download-only --no-install-recommends "${packages[@]}" || return
+    apt-get -c "$state/apt.conf" -qq install --download-only --no-install-recommends \
+        --target-release "$suite" "${packages[@]}" || return
     for archive in "$state"/archives/*.deb; do
         dpkg-deb --extract "$archive" "$folder" || return
     done
     rm -r "$state"
 }
 
-# need_from_sid NAME PACKAGE... is for what needs a newer glibc than the system's. It sets `inside` to
-# the start of a command line that sees those packages in place of /usr.
-need_from_sid() {
+# need_from_debian NAME SUITE PACKAGE... is for what needs a newer glibc than the system's. It sets
+# `inside` to the start of a command line that sees those packages in place of /usr.
+need_from_debian() {
     local name=$1
     shift
     # shellcheck disable=SC2034 # The suites use it.
     inside=(bwrap --dev-bind / / --ro-bind "$peers/$name/usr" /usr)
     if ! need_packages bubblewrap bubblewrap || ! bwrap --dev-bind / / true ||
-        ! { [ -d "$peers/$name/usr" ] || install_peer "$name" unpack_from_sid "$@"; }; then
-        say "nothing was tested: this suite needs bubblewrap, and $* from Debian unstable"
+        ! { [ -d "$peers/$name/usr" ] || install_peer "$name" unpack_from_debian "$@"; }; then
+        say "nothing was tested: this suite needs bubblewrap, and ${*:2} from Debian's $1"
         return 1
     fi
 }

@@ -8,7 +8,7 @@ cd "$(dirname "$0")/../.."
 source scripts/setup.sh
 
 device=${1:-bmg}
-need_from_sid ocloc intel-ocloc libigc2 libigdfcl2
+need_from_debian ocloc sid intel-ocloc libigc2 libigdfcl2
 need_suite ocloc
 # Its name ends in its version.
 ocloc=$(basename "$peers"/ocloc/usr/bin/ocloc-*)
