@@ -299,7 +299,7 @@ pub type Initialiser = Vec<(u64, Part)>;
 #[derive(Clone, Copy)]
 pub enum Part {
     Value(ExprId),
-    Zeros(u64),
+    Zeros(Type),
 }
 
 pub struct Variable {

@@ -6,6 +6,8 @@ cd "$(dirname "$0")/../.."
 source scripts/setup.sh
 
 kernel_tests() {
+    # The tests take the emulator of their own profile, which `cargo test` does not put in place.
+    cargo build --locked --workspace || return
     KILN_TEST_BINARY=$KILN cargo test --locked --workspace --test kernels -- --include-ignored "$@"
 }
 

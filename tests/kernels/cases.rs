@@ -20,6 +20,13 @@ const POCL_SPIRV_FAULTS: [&str; 2] = ["barrier-in-loop-with-varying-trips", "unt
 /// pocl 7.1 has no `half`, and on `spirv` Kiln offers only what the device has.
 const NEEDS_HALF: [&str; 1] = ["half-constant-rounding"];
 
+/// rusticl gives the same failures from source.
+const RUSTICL_FAULTS: [&str; 3] = [
+    "constant-initialisers",
+    "math-at-the-ends-of-its-range",
+    "null-local-pointer-in-zeros",
+];
+
 /// Calls a generic function for the Rust type of a buffer's elements.
 macro_rules! for_elements_of {
     ($argument:expr, $function:ident($($value:expr),*)) => {
@@ -57,9 +64,13 @@ pub fn trials() -> Vec<Trial> {
 fn devices_for(case: &str) -> impl Iterator<Item = Device> {
     let faulty = (POCL_SPIRV_FAULTS.contains(&case) || NEEDS_HALF.contains(&case))
         .then_some(Device::new(Driver::Pocl7, Route::Spirv));
+    let left_out = [
+        faulty,
+        RUSTICL_FAULTS.contains(&case).then_some(Device::RUSTICL),
+    ];
     Device::all()
         .into_iter()
-        .filter(move |&device| Some(device) != faulty)
+        .filter(move |&device| !left_out.contains(&Some(device)))
 }
 
 fn run(source: &Path, test: &Test, device: Device) -> Outcome {

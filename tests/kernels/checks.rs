@@ -79,9 +79,10 @@ pub fn trials() -> Vec<Trial> {
         let is_wanted = |device: &Device| {
             *device == Device::DEFAULT
                 || Some(*device) == on_spirv
-                || *device == Device::RUSTICL
                 // NVIDIA's driver has neither short groups nor sub-groups.
                 || *device == Device::EMULATOR && !["non-uniform", "edge-size"].contains(&check.file) && check.kernel != "sub_groups"
+                // Nor has rusticl, which also lacks generic pointers and a program's variables.
+                || *device == Device::RUSTICL && ["groups", "kinds"].contains(&check.file) && check.kernel != "sub_groups"
                 || *device == Device::new(Driver::Intel, Route::Driver)
         };
         for device in Device::all().into_iter().filter(is_wanted) {

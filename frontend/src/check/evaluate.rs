@@ -59,7 +59,7 @@ impl Checker<'_> {
         };
         for &(offset, part) in parts {
             match part {
-                Part::Zeros(size) => clear(&mut data, offset, size),
+                Part::Zeros(ty) => clear(&mut data, offset, self.tree.types.size(ty)),
                 Part::Value(value) => self.tree.write(&mut data, offset, value).ok_or(value)?,
             }
         }

@@ -212,7 +212,7 @@ impl Checker<'_> {
         };
         let ends = parts.iter().map(|&(offset, part)| match part {
             Part::Value(value) => offset + types.size(self.ty(value)),
-            Part::Zeros(size) => offset + size,
+            Part::Zeros(ty) => offset + types.size(ty),
         });
         let filled = ends.fold(start, u64::max) - start;
         types

@@ -13,30 +13,38 @@ impl Emitter<'_> {
             ByteOperation::Move => self.lies_after(to, source),
             _ => None,
         };
+        self.count_to(size, |this, done| {
+            let position = goes_backward.map_or(done, |goes_backward| {
+                let next = this.b.binary_int(BinaryKind::Add, done, 1);
+                let from_end = this.b.binary(BinaryKind::Sub, size, next);
+                this.b.select(goes_backward, from_end, done)
+            });
+            let byte = match operation {
+                ByteOperation::Fill => source,
+                _ => {
+                    let address = Offset::build(&mut this.b, source, position, 1);
+                    this.b.load(address, IrType::I8, 1)
+                }
+            };
+            let address = Offset::build(&mut this.b, to, position, 1);
+            this.b.store(address, byte, 1);
+        });
+        to
+    }
+
+    /// A loop whose body gets each index below `end`.
+    pub(super) fn count_to(&mut self, end: Value, body: impl FnOnce(&mut Self, Value)) {
         let zero = self.b.zero(IrType::INDEX);
         let rounds = Loop::create(&mut self.b, &[zero], &[]);
         let (label, done) = (rounds.label(&self.b), rounds.carried(&self.b)[0]);
         self.enter(rounds.block(&self.b));
-        let has_more = self.b.compare(Predicate::Ult, done, size);
+        let has_more = self.b.compare(Predicate::Ult, done, end);
         self.when(has_more, false, |this| {
             _ = Break::build(&mut this.b, label, &[])
         });
+        body(self, done);
         let next = self.b.binary_int(BinaryKind::Add, done, 1);
-        let position = goes_backward.map_or(done, |goes_backward| {
-            let from_end = self.b.binary(BinaryKind::Sub, size, next);
-            self.b.select(goes_backward, from_end, done)
-        });
-        let byte = match operation {
-            ByteOperation::Fill => source,
-            _ => {
-                let address = Offset::build(&mut self.b, source, position, 1);
-                self.b.load(address, IrType::I8, 1)
-            }
-        };
-        let address = Offset::build(&mut self.b, to, position, 1);
-        self.b.store(address, byte, 1);
         self.leave(|b| _ = Continue::build(b, label, &[next]));
-        to
     }
 
     /// Whether `a` is the higher address, or `None` if the two cannot be in one object.

@@ -1,11 +1,11 @@
 //! Places in memory, and reading and writing them whole or by lanes.
 
 use kiln_dialects::cir::{Alloca, Build, CopyBytes, Extract, Fill, Insert, Load, Offset, Store};
-use kiln_ir::{AddressSpace, Builder, Value};
+use kiln_ir::{AddressSpace, Builder, Type as IrType, Value};
 
 use super::Emitter;
 use crate::tree::{Expr, ExprId, ExprKind, Initialiser, Lanes, Part, Storage, VariableId};
-use crate::types::Type;
+use crate::types::{Kind, Type};
 
 #[derive(Clone, Copy)]
 pub struct Place {
@@ -239,7 +239,7 @@ impl Emitter<'_> {
             _ => end,
         });
         if covered < size {
-            Fill::build(&mut self.b, whole.address, size, whole.align);
+            self.clear(whole);
         }
         for &(offset, part) in parts {
             match part {
@@ -247,9 +247,51 @@ impl Emitter<'_> {
                     let place = self.part(whole, offset, self.tree.ty(value).within(whole.ty));
                     self.assign(place, value);
                 }
-                Part::Zeros(size) => {
-                    let address = self.b.offset_bytes(whole.address, offset as i64);
-                    Fill::build(&mut self.b, address, size, align_at(whole.align, offset));
+                Part::Zeros(ty) => {
+                    let place = self.part(whole, offset, ty);
+                    self.clear(place);
+                }
+            }
+        }
+    }
+
+    fn clear(&mut self, place: Place) {
+        let size = self.tree.types.size(place.ty);
+        Fill::build(&mut self.b, place.address, size, place.align);
+        self.store_nulls(place);
+    }
+
+    /// Some drivers, such as Mesa's, have null pointers whose bits are not zero.
+    fn store_nulls(&mut self, whole: Place) {
+        let types = &self.tree.types;
+        let mut pending = vec![(0, whole.ty)];
+        while let Some((offset, ty)) = pending.pop() {
+            match (ty.kind, types.array(ty)) {
+                _ if !types.holds_offsets(ty) => {}
+                (Kind::Record(id), _) => {
+                    let record = &types.records[id];
+                    let count = if record.is_union { 1 } else { usize::MAX };
+                    let fields = record.fields.iter().take(count);
+                    pending.extend(fields.map(|field| (offset + field.offset, field.ty)));
+                }
+                (_, Some((element, Some(1)))) => pending.push((offset, element)),
+                (_, Some((element, length))) => {
+                    let (first, stride) = (self.part(whole, offset, element), types.size(element));
+                    let length = self.b.int(length.unwrap_or(0) as i64, IrType::INDEX);
+                    self.count_to(length, |this, index| {
+                        let address = Offset::build(&mut this.b, first.address, index, stride);
+                        let align = align_at(first.align, stride);
+                        this.store_nulls(Place {
+                            address,
+                            align,
+                            ..first
+                        });
+                    });
+                }
+                _ => {
+                    let (place, pointer) = (self.part(whole, offset, ty), self.ir_type(ty));
+                    let null = self.b.zero(pointer);
+                    self.store(place, null);
                 }
             }
         }

@@ -141,7 +141,7 @@ impl Parser<'_> {
                 let cleared = size.filter(|_| ty.is_aggregate() || value.is_none());
                 parts
                     .list
-                    .extend(cleared.map(|size| (offset, Part::Zeros(size))));
+                    .extend(cleared.map(|_| (offset, Part::Zeros(ty))));
             }
             match value {
                 Some(value) => self.check.add_part(&mut parts.list, ty, offset, value),
@@ -169,8 +169,9 @@ impl Parser<'_> {
     fn forget_other_members(&mut self, parts: &mut Parts, cursor: &Cursor) {
         for (union @ (offset, id), member) in self.check.unions_around(cursor) {
             if parts.members.insert(union, member).unwrap_or(0) != member {
-                let size = self.check.tree.types.size(Kind::Record(id).into());
-                parts.list.push((offset, Part::Zeros(size)));
+                parts
+                    .list
+                    .push((offset, Part::Zeros(Kind::Record(id).into())));
             }
         }
     }

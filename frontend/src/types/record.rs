@@ -1,5 +1,6 @@
 //! Structs and unions, and where their members lie.
 
+use kiln_ir::AddressSpace;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -16,6 +17,7 @@ pub struct Record {
     pub positions: FxHashMap<Symbol, usize>,
     /// `None` until the closing brace.
     pub layout: Option<Layout>,
+    holds_offsets: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -42,7 +44,25 @@ impl Types {
             fields: Vec::new(),
             positions,
             layout: None,
+            holds_offsets: false,
         })
+    }
+
+    /// Whether it is, or holds, a pointer to `local` or `private` memory. On a GPU that is an offset,
+    /// for which zero may be a good value.
+    pub fn holds_offsets(&self, mut ty: Type) -> bool {
+        while let Some((element, Some(1..))) = self.array(ty) {
+            ty = element;
+        }
+        match ty.kind {
+            Kind::Record(id) => self.records[id].holds_offsets,
+            _ => self.pointee(ty).is_some_and(|pointee| {
+                matches!(
+                    pointee.address_space(),
+                    AddressSpace::Local | AddressSpace::Private
+                )
+            }),
+        }
     }
 
     /// Places the members, none aligned to more than `pack`, and gives the size.
@@ -70,6 +90,7 @@ impl Types {
             };
             end = end.max(offset + self.layout(member.ty).map_or(0, |layout| layout.size));
             align = align.max(wanted);
+            self.records[id].holds_offsets |= self.holds_offsets(member.ty);
             self.records[id].fields.push(Field {
                 name: member.name,
                 ty: member.ty,
