@@ -468,3 +468,19 @@ fn bench_and_tune_do_not_trust_a_route_that_has_failed() {
         );
     }
 }
+
+/// If they did not, the self-test would turn every real GPU away.
+#[test]
+fn other_tools_take_its_code() {
+    let shell = Shell::new();
+    shell.copy("runtime/src/self_test");
+    for file in ["arguments", "ids", "groups", "math", "images", "printf"] {
+        let compile = format!("compile runtime/src/self_test/{file}.cl");
+        shell.succeeds(&format!("{compile} -o out.spv"));
+        shell.tool("spirv-val --target-env opencl1.2 out.spv");
+        for arch in ["sm_50", "sm_90"] {
+            shell.succeeds(&format!("{compile} --emit ptx --arch {arch} -o out.ptx"));
+            shell.assemble("out.ptx", arch);
+        }
+    }
+}
