@@ -13,6 +13,7 @@ use crate::binary::{Val, Writer};
 use crate::program::Program;
 use crate::types::storage_class;
 use constants::bytes_constant;
+use initializer::Contents;
 
 pub fn define(writer: &mut Writer, program: &mut Program, global: Global) -> Located<Val> {
     let module = program.module;
@@ -37,8 +38,11 @@ pub fn define(writer: &mut Writer, program: &mut Program, global: Global) -> Loc
             None => attr_constant(writer, module, value, ty),
         }),
         (_, _, Some(block)) => {
-            let contents = initializer::evaluate(writer, program, block)?;
-            Some(contents.write(writer, module, ty).map_err(here)?.val)
+            Some(match initializer::evaluate(writer, program, block)? {
+                // It may be an empty string, which Mesa's `printf` takes only as an array.
+                Contents::Zero if ty == writer.int_type(8) => bytes_constant(writer, &[0], align),
+                contents => contents.write(writer, module, ty).map_err(here)?.val,
+            })
         }
     };
     let ty = initial.map_or(ty, |initial| initial.ty);

@@ -108,3 +108,15 @@ fn a_module_that_does_not_fit_never_reaches_the_driver() {
     );
     assert!(!shell.path("given.spv").exists());
 }
+
+/// Mesa refuses a module that prints any other.
+#[test]
+fn an_empty_string_is_an_array() {
+    let shell = Shell::new();
+    shell.write("k.cl", r#"kernel void k(void) { printf("%s", ""); }"#);
+    shell.succeeds("compile k.cl");
+    shell.tool("spirv-val k.spv");
+    let text = shell.tool("spirv-dis k.spv");
+    let arrays = text.matches("OpVariable %_ptr_UniformConstant__arr_uchar");
+    assert_eq!(arrays.count(), 2, "{text}");
+}
