@@ -31,15 +31,20 @@ kernel void literal_samplers(global uint2 *out, read_only image2d_t colours) {
     SAMPLE_ALL;
 }
 
-kernel void queries(global uint *out, read_only image3d_t volume, read_only image2d_array_t planes,
-                    write_only image2d_t colours) {
-#define DESCRIBE(at, image) \
-    out[at] = get_image_width(image); out[at + 1] = get_image_height(image); \
-    out[at + 2] = get_image_channel_order(image); out[at + 3] = get_image_channel_data_type(image)
-    DESCRIBE(0, volume);
-    DESCRIBE(4, colours);
-    out[8] = get_image_depth(volume);
-    out[9] = get_image_array_size(planes);
+#define DESCRIBE(image) \
+    out[0] = get_image_width(image); out[1] = get_image_height(image); \
+    out[2] = get_image_channel_order(image); out[3] = get_image_channel_data_type(image)
+
+kernel void read_queries(global uint *out, read_only image3d_t volume,
+                         read_only image2d_array_t planes) {
+    DESCRIBE(volume);
+    out[4] = get_image_depth(volume);
+    out[5] = get_image_array_size(planes);
+}
+
+// Beside an image that is read, Mesa 26.1 gives that one's format, even to its own compiler's code.
+kernel void write_queries(global uint *out, write_only image2d_t plane) {
+    DESCRIBE(plane);
 }
 
 kernel void writes(global uint *out, write_only image2d_t bytes, write_only image2d_t swapped,

@@ -93,28 +93,22 @@ fn samples(rig: &Rig, kernel: &str, samplers: &[Sampler]) -> Outcome {
 }
 
 fn queries(rig: &Rig) -> Outcome {
-    let images = [
-        numbered(rig, ImageKind::Volume)?,
-        numbered(rig, ImageKind::PlaneArray)?,
-        colours(rig)?,
-    ];
-    let order = ChannelOrder::Rgba as u32;
-    let right = [
+    use ImageKind::*;
+    let answers = [
         ("width", 3),
         ("height", 2),
-        ("channel_order", order),
+        ("channel_order", ChannelOrder::Rgba as u32),
         ("channel_data_type", ChannelType::UnsignedInt8 as u32),
-        ("width", 4),
-        ("height", 2),
-        ("channel_order", order),
-        ("channel_data_type", ChannelType::UnormInt8 as u32),
         ("depth", 5),
         ("array_size", 5),
     ];
-    let got = rig.words("queries", &images.each_ref().map(Arg::Image), right.len())?;
-    compare(&got, &right.map(|(_, answer)| answer), |at| {
-        format!("`get_image_{}`", right[at].0)
-    })
+    let (volume, planes) = (numbered(rig, Volume)?, numbered(rig, PlaneArray)?);
+    let read = rig.words("read_queries", &[&volume, &planes].map(Arg::Image), 6)?;
+    let written = rig.words("write_queries", &[Arg::Image(&numbered(rig, Plane)?)], 4)?;
+    let (right, name) = (answers.map(|row| row.1), |at: usize| {
+        format!("`get_image_{}`", answers[at].0)
+    });
+    compare(&read, &right, name).and_then(|()| compare(&written, &right, name))
 }
 
 fn writes(rig: &Rig) -> Outcome {

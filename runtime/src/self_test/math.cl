@@ -13,3 +13,12 @@ kernel void math(global float *out, global const float *in) {
     out[7] = native_sin(x);
     out[8] = native_cos(x);
 }
+
+#ifdef cl_khr_fp64
+// These two start from estimates of a reciprocal square root and of a reciprocal.
+kernel void double_math(global double *out, global const float *in) {
+    uint i = get_global_id(0) & 63;
+    out[2 * i] = rsqrt((double)in[i]);
+    out[2 * i + 1] = log((double)in[i]);
+}
+#endif
