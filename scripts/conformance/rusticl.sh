@@ -20,7 +20,9 @@ END
 chmod +x "$logs/kiln"
 
 export RUSTICL_ENABLE=llvmpipe RUSTICL_FEATURES=fp64 MESA_SHADER_CACHE_DIR=$logs/cache/mesa
-OCL_ICD_VENDORS=$(vendors_of mesa) "$logs/kiln" devices
+# Only a device that is not called a CPU gets the route's self-test.
+RUSTICL_DEVICE_TYPE=gpu OCL_ICD_VENDORS=$(vendors_of mesa) "$logs/kiln" devices | tee "$logs/devices.txt"
+[ "$(grep -c 'self-test, .*: passed$' "$logs/devices.txt")" = 3 ]
 [ $# -gt 0 ] || set -- --skip builtins:: spirv@rusticl
 KILN_TEST_BINARY=$logs/kiln KILN_TEST_DEVICE=spirv@rusticl \
     cargo test --locked --workspace --test kernels -- --include-ignored "$@"
