@@ -94,6 +94,10 @@ int body(T x) { return (0 EACH(ONE)) < 0; }
 #define ONE(lane, i) & x lane
 int body(T x) { return (-1 EACH(ONE)) < 0; }
 
+//@ bitselect : amd
+// LLVM keeps this form whole, and makes one instruction of it.
+T body(T a, T b, T c) { return AS(T, (U)(AS(U, a) ^ (AS(U, c) & (AS(U, a) ^ AS(U, b))))); }
+
 //@ bitselect
 T body(T a, T b, T c) { return AS(T, (U)((AS(U, a) & ~AS(U, c)) | (AS(U, b) & AS(U, c)))); }
 
