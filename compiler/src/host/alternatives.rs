@@ -49,8 +49,9 @@ impl HostKernel {
         }
         let isas = [VectorIsa::Sse2, VectorIsa::Avx2, VectorIsa::Avx512].into_iter();
         all.extend((isas.filter(|&isa| Some(isa) != self.vectors)).map(PlannedFor));
-        all.extend([1, 2, 4, 8, 16, 32, 64].map(Width));
-        let heights = [1, 2, 4, 8].into_iter();
+        let powers_up_to = |most: u32| (0..=most.ilog2()).map(|power| 1 << power);
+        all.extend(powers_up_to(workgroup::MAX_WIDTH).map(Width));
+        let heights = powers_up_to(workgroup::MAX_COARSENING);
         if facts.local_size[1].is_multiple_of(2) {
             all.extend(
                 (heights.filter(|&rows| facts.local_size[1].is_multiple_of(rows))).map(Rows),

@@ -221,11 +221,7 @@ fn retarget_op(module: &mut Module, op: Op, arch: GpuArch, renamed: &FxHashMap<S
         Instruction::Store(store) if space_of(module, store.value(module)) == Some(LOCAL) => {
             let b = &mut Builder::before(module, op);
             let biased = moved(b, store.value(b), LOCAL_BIAS);
-            let position = b
-                .operands(op)
-                .iter()
-                .position(|&operand| operand == store.value(b));
-            b.set_operand(op, position.expect("it is an operand"), biased);
+            b.set_operand(op, 0, biased);
         }
         Instruction::Load(_) if space_of(module, module.result(op)) == Some(LOCAL) => {
             let b = &mut Builder::before(module, op);

@@ -10,7 +10,7 @@ const VECTOR_WIDTH: Name = Name("kiln.vector_width");
 const COARSENING: Name = Name("kiln.coarsening");
 const NO_GUESSES: Name = Name("kiln.no_guesses");
 
-const MAX_COARSENING: u32 = 8;
+pub const MAX_COARSENING: u32 = 8;
 
 #[derive(Clone, Copy)]
 pub struct Choices {

@@ -43,10 +43,11 @@ use kiln_dialects::target::VectorIsa;
 use kiln_ir::{Builder, Module, Report, Value};
 
 use self::choices::Choices;
-pub use self::choices::{forbid_guesses, set_coarsening, set_vector_width};
+pub use self::choices::{MAX_COARSENING, forbid_guesses, set_coarsening, set_vector_width};
 pub use self::hints::launch_hints;
 pub use self::order::shows_order;
 pub(crate) use self::own_vectors::keeps_own_vectors;
+pub use self::plan::MAX_WIDTH;
 use self::plan::{Goal, Plan};
 pub use self::reach::follows_pointers;
 use self::remarks::Remarks;

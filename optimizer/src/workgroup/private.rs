@@ -8,6 +8,7 @@ use kiln_ir::{Builder, Module, Op, Type, Value};
 
 use super::plan::MAX_WIDTH;
 use super::storage::Storage;
+use super::structure::all_users;
 
 /// Copies of arrays are avoided where they would take more than this.
 const COPIES_BUDGET: u64 = 64 << 20;
@@ -43,25 +44,19 @@ struct Interleaving {
 /// Possible if the memory is only loaded and stored, as aligned scalars of one size.
 fn interleaving(m: &Module, alloca: Alloca) -> Option<Interleaving> {
     let (mut element_size, mut offsets) = (None, Vec::new());
-    let mut pending = vec![alloca.result(m)];
-    while let Some(address) = pending.pop() {
-        for user in m.users(address) {
-            let (ty, align): (Type, u64) = match AnyOp::of(m, user) {
-                AnyOp::Offset(offset) => {
-                    offsets.push(offset);
-                    pending.push(offset.result(m));
-                    continue;
-                }
-                AnyOp::Load(load) => (m.ty(load.result(m)), load.align(m)),
-                AnyOp::Store(store) if store.value(m) != address => {
-                    (m.ty(store.value(m)), store.align(m))
-                }
-                _ => return None,
-            };
-            let size = ty.store_size(64);
-            if ty.is_vector() || align < size || *element_size.get_or_insert(size) != size {
-                return None;
+    for user in all_users(m, alloca)? {
+        let (ty, align): (Type, u64) = match AnyOp::of(m, user) {
+            AnyOp::Offset(offset) => {
+                offsets.push(offset);
+                continue;
             }
+            AnyOp::Load(load) => (m.ty(load.result(m)), load.align(m)),
+            AnyOp::Store(store) => (m.ty(store.value(m)), store.align(m)),
+            _ => return None,
+        };
+        let size = ty.store_size(64);
+        if ty.is_vector() || align < size || *element_size.get_or_insert(size) != size {
+            return None;
         }
     }
     Some(Interleaving {

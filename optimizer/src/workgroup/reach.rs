@@ -4,7 +4,7 @@ use kiln_dialects::cir::{Alloca, AnyOp, CastKind, Func};
 use kiln_ir::{AddressSpace, Module, Op, Value};
 use rustc_hash::FxHashMap;
 
-use super::structure::base_op;
+use super::structure::{all_users, base_op};
 
 /// Whether `kernel` reads a pointer from memory, or makes one of a number, that may lead to any
 /// object. Its images must not have been linked yet, as their code does so too.
@@ -31,17 +31,10 @@ pub fn follows_pointers(m: &Module, kernel: Func) -> bool {
 
 /// Whether all that is put in a variable are the kernel's own pointers.
 fn holds_only_pointers(m: &Module, variable: Alloca) -> bool {
-    let mut addresses = vec![variable.result(m)];
-    while let Some(address) = addresses.pop() {
-        for user in m.users(address) {
-            match AnyOp::of(m, user) {
-                AnyOp::Offset(offset) => addresses.push(offset.result(m)),
-                AnyOp::Load(_) | AnyOp::Fill(_) => {}
-                AnyOp::Store(store)
-                    if store.value(m) != address && m.ty(store.value(m)).is_pointer() => {}
-                _ => return false,
-            }
-        }
-    }
-    true
+    let is_harmless = |user| match AnyOp::of(m, user) {
+        AnyOp::Offset(_) | AnyOp::Load(_) | AnyOp::Fill(_) => true,
+        AnyOp::Store(store) => m.ty(store.value(m)).is_pointer(),
+        _ => false,
+    };
+    all_users(m, variable).is_some_and(|users| users.into_iter().all(is_harmless))
 }

@@ -29,6 +29,24 @@ pub fn base_op(module: &Module, mut address: Value) -> Option<Op> {
     module.defining_op(address)
 }
 
+/// The ops that use `alloca` or an address made from it. `None` if one goes where it cannot be followed.
+pub fn all_users(m: &Module, alloca: Alloca) -> Option<Vec<Op>> {
+    let (mut users, mut pending) = (Vec::new(), vec![alloca.result(m)]);
+    while let Some(address) = pending.pop() {
+        for user in m.users(address) {
+            match AnyOp::of(m, user) {
+                AnyOp::Offset(offset) => pending.push(offset.result(m)),
+                AnyOp::Cast(_) if m.ty(m.result(user)).is_pointer() => pending.push(m.result(user)),
+                AnyOp::Store(store) if store.value(m) != address => {}
+                AnyOp::Load(_) | AnyOp::Fill(_) | AnyOp::CopyBytes(_) => {}
+                _ => return None,
+            }
+            users.push(user);
+        }
+    }
+    Some(users)
+}
+
 /// Memory for one value of `ty`, which promotion turns into SSA values afterwards.
 pub fn slot(b: &mut Builder, ty: Type) -> Value {
     let size = ty.store_size(64);

@@ -40,7 +40,7 @@ impl CheckedVariants {
         let variant = lock(&self.0).get_or_make(&facts, || {
             let (compiled, plan) = host.compile_checked(&facts)?;
             Ok(CheckedVariant {
-                code: Arc::new(Variant::load(&compiled.object, compiled.layout)?),
+                code: super::edition::load(compiled)?,
                 plan: Arc::new(plan),
                 locate: Box::new(host.locator()),
             })

@@ -3,19 +3,17 @@
 //!
 //! The variants are the usual one, and those that differ from it in one fact or one choice.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
-use kiln_compiler::{Alternative, HostObject};
+use kiln_compiler::Alternative;
 use kiln_dialects::builtin::Base;
 use kiln_dialects::host::LaunchFacts;
 use kiln_dialects::signature::KernelSignature;
 use opencl3::event::wait_for_events;
 
 use super::facts::{self, Grouping};
-use super::job::Job;
 use super::snapshot::Snapshot;
-use super::variant::Variant;
-use super::{NativeKernel, Turn, enqueue, scalars};
+use super::{NativeKernel, Turn, edition, enqueue, scalars};
 use crate::error::During;
 use crate::launch::Shape;
 use crate::{Arg, Error, Queue, Result};
@@ -84,14 +82,12 @@ impl NativeKernel {
     }
 
     fn run_in(&self, way: &Way, queue: &Queue, args: &[Arg]) -> Result<()> {
-        let HostObject { object, layout, .. } = match way.alternative {
+        let compiled = match way.alternative {
             Some(alternative) => self.host.compile_alternative(&way.facts, alternative)?,
             None => self.host.compile(&way.facts)?,
         };
-        let code = Arc::new(Variant::load(&object, layout)?);
-        let cores = queue.context().device().limits().compute_units;
-        let mut job = Job::new(code, args, &way.shape, way.facts.local_size, cores);
-        job.flushes_denormals = self.host.flushes_denormals();
+        let code = edition::load(compiled)?;
+        let job = self.job_for(code, queue, args, &way.shape, &way.facts);
         enqueue::submit(queue, job, args, &mut Turn::After(&[]))?.wait()
     }
 

@@ -22,7 +22,7 @@ pub struct Edition {
     successor: Arc<OnceLock<Arc<Variant>>>,
 }
 
-fn load(compiled: HostObject) -> Result<Arc<Variant>> {
+pub fn load(compiled: HostObject) -> Result<Arc<Variant>> {
     Variant::load(&compiled.object, compiled.layout).map(Arc::new)
 }
 

@@ -47,7 +47,7 @@ pub use in_flight::InFlight;
 use job::Job;
 pub(crate) use scalars::integer;
 use scalars::{Scalars, Stability};
-use variant::Variants;
+use variant::{Variant, Variants};
 
 use crate::exec::Counter;
 use crate::launch::Shape;
@@ -213,20 +213,33 @@ impl NativeKernel {
         if comparison::is_wanted() {
             self.compare_variants(queue, args, shape)?;
         }
-        let mut job = match kiln_checker::Log::of_process() {
-            Some(log) => self.checked.job(&self.host, args, shape, log)?,
-            None => self.unchecked_job(queue, args, shape)?,
+        let Some(log) = kiln_checker::Log::of_process() else {
+            return self.unchecked_job(queue, args, shape);
         };
+        let mut job = self.checked.job(&self.host, args, shape, log)?;
         job.flushes_denormals = self.host.flushes_denormals();
         Ok(job)
+    }
+
+    fn job_for(
+        &self,
+        code: Arc<Variant>,
+        queue: &Queue,
+        args: &[Arg],
+        shape: &Shape,
+        facts: &LaunchFacts,
+    ) -> Job {
+        let cores = queue.context().device().limits().compute_units;
+        let mut job = Job::new(code, args, shape, facts.local_size, cores);
+        job.flushes_denormals = self.host.flushes_denormals();
+        job
     }
 
     fn unchecked_job(&self, queue: &Queue, args: &[Arg], shape: &Shape) -> Result<Job> {
         let (shape, facts, offered) = self.facts(args, shape);
         let edition =
             lock(&self.variants).get_or_make(&facts, || Edition::new(&self.host, &facts))?;
-        let cores = queue.context().device().limits().compute_units;
-        let job = Job::new(edition.best(), args, &shape, facts.local_size, cores);
+        let job = self.job_for(edition.best(), queue, args, &shape, &facts);
         if let Some(seconds) = job.likely_seconds() {
             edition.charge(seconds, &self.host, &facts);
             if facts.scalars != offered {

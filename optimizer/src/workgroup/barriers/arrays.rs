@@ -1,11 +1,12 @@
 //! Private arrays that are declared between barriers, and so may live across them.
 
-use kiln_dialects::cir::{Alloca, AnyOp, Barrier};
+use kiln_dialects::cir::{Alloca, Barrier};
 use kiln_ir::{Builder, InsertPoint, Module, Op};
 use rustc_hash::FxHashSet;
 
 use super::item_number;
 use crate::workgroup::storage::Storage;
+use crate::workgroup::structure::all_users;
 use crate::workgroup::{Items, private};
 
 /// Gives each work-item of the group its own copy. If that is a burden, an array that only one
@@ -43,22 +44,4 @@ fn start_of_only_segment(m: &Module, alloca: Alloca, shared: &FxHashSet<Op>) -> 
     let onwards = std::iter::successors(Some(first), |&op| m.next_op(op));
     let segment = onwards.take_while(|op| !m.is::<Barrier>(*op) && !shared.contains(op));
     (segment.filter(|op| users.contains(op)).count() == users.len()).then_some(first)
-}
-
-/// `None` if the address goes where it cannot be followed.
-fn all_users(m: &Module, alloca: Alloca) -> Option<Vec<Op>> {
-    let (mut users, mut pending) = (Vec::new(), vec![alloca.result(m)]);
-    while let Some(address) = pending.pop() {
-        for user in m.users(address) {
-            match AnyOp::of(m, user) {
-                AnyOp::Offset(offset) => pending.push(offset.result(m)),
-                AnyOp::Cast(_) if m.ty(m.result(user)).is_pointer() => pending.push(m.result(user)),
-                AnyOp::Store(store) if store.value(m) != address => {}
-                AnyOp::Load(_) | AnyOp::Fill(_) | AnyOp::CopyBytes(_) => {}
-                _ => return None,
-            }
-            users.push(user);
-        }
-    }
-    Some(users)
 }
