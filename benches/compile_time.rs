@@ -108,6 +108,7 @@ fn to_host_code(criterion: &mut Criterion) {
         let required = signature.and_then(|signature| signature.required_local_size);
         let facts = LaunchFacts::usual(required.unwrap_or([64, 1, 1]));
         stages::build_group_function(&mut module, kernel, Some(isa), &facts)?;
+        stages::link_out_of_line(&mut module, isa)?;
         Ok(module)
     });
     let modules = lower(group, modules, target);

@@ -27,9 +27,7 @@ cp -r tests/cases "$root/tests"
 cp scripts/bundle-run.sh "$root/run"
 
 # Kiln shares its process with the driver, so it must use the machine's own C library.
-for library in libOpenCL.so.1 libsleef.so.3; do
-    cp "$(cc -print-file-name="$library")" "$root/lib"
-done
+cp "$(cc -print-file-name=libOpenCL.so.1)" "$root/lib"
 
 # The helper loads no driver, so it brings every library that it needs.
 ldd "$root/libexec/kiln-llvm" | grep -o '/[^ ]*' | xargs cp -t "$root/libexec"

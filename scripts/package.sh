@@ -79,7 +79,7 @@ Maintainer: The Kiln project
 Section: devel
 Priority: optional
 Installed-Size: $(du -sk "$stage/deb/usr" | cut -f1)
-Depends: ${libraries#*=}, ocl-icd-libopencl1, libsleef3
+Depends: ${libraries#*=}, ocl-icd-libopencl1
 Recommends: pocl-opencl-icd | opencl-icd
 Description: OpenCL kernel compiler and runtime
  Kiln compiles OpenCL C to vectorised CPU code, SPIR-V or PTX, runs it on an

@@ -51,9 +51,9 @@ need_build_tools() {
         say "cargo is not on the PATH: install Rust 1.95 or later"
         return 1
     fi
-    need_packages "a C++ compiler, LLVM 22 with its static libraries, pocl, an OpenCL loader and SLEEF" \
+    need_packages "a C++ compiler, LLVM 22 with its static libraries, pocl and an OpenCL loader" \
         g++ llvm-22-dev libpolly-22-dev libffi-dev libxml2-dev libz3-dev libzstd-dev zlib1g-dev \
-        pocl-opencl-icd ocl-icd-libopencl1 libsleef-dev
+        pocl-opencl-icd ocl-icd-libopencl1
 }
 
 need_checkers() {

@@ -1,4 +1,4 @@
-// The inverse circular functions, and `hypot`. The polynomials are made as those of `double.cl`.
+// The inverse circular functions.
 
 //@ define atan_to_one
 // For r in [0, 1].
@@ -41,17 +41,12 @@ static T atan_to_one(T r) {
 
 //@ define complement
 // Pi / 2 less the angle, with what the constant's rounding adds taken off too.
-static T complement(T angle) {
-#if BITS == 32
-    return PI / 2 - (angle + 0x1.777a5cp-25f);
-#else
-    return PI / 2 - (angle - 0x1.1a62633145c07p-54);
-#endif
-}
+static T complement(T angle) { return PI / 2 - (angle - PI_LOW / 2); }
 
 //@ atan : real
 T body(T x) {
-    T a = fabs(x), inverse = 1 / a, angle = atan_to_one(a > 1 ? inverse : a), steep = complement(angle);
+    T a = fabs(x), inverse = reciprocal(GPU && BITS == 64 ? fmin(a, (T)0x1p60f) : a);
+    T angle = atan_to_one(a > 1 ? inverse : a), steep = complement(angle);
     return copysign(a > 1 ? steep : angle, x);
 }
 
@@ -69,7 +64,7 @@ T body(T y, T x) {
 //@ define reduced_asin
 // asin(a) up to 1/2, and beyond that half of acos(a).
 static T reduced_asin(T a) {
-    T rest = mad(a, (T)-0.5f, (T)0.5f), root = sqrt(rest), square = a * a;
+    T rest = mad(a, (T)-0.5f, (T)0.5f), root = square_root(rest), square = a * a;
     T r = a > (T)0.5f ? root : a, z = a > (T)0.5f ? rest : square;
 #if BITS == 32
     // 2e-8.
@@ -108,13 +103,14 @@ T body(T x) {
     return a > (T)0.5f ? far : near;
 }
 
-//@ hypot : real
-T body(T x, T y) {
-    // Scaled by these, the larger operand has a square that neither overflows nor underflows.
-    const T large = POWER_OF_TWO(BIAS * 15 / 32), up = POWER_OF_TWO(BIAS * 11 / 16);
-    T size = fabs(x) + fabs(y), scale = size < 1 / large ? up : 1, back = size < 1 / large ? 1 / up : 1;
-    scale = size > large ? 1 / up : scale;
-    back = size > large ? up : back;
-    T a = x * scale, b = y * scale, result = sqrt(mad(a, a, b * b)) * back;
-    return (fabs(x) == INF) | (fabs(y) == INF) ? INF : result;
-}
+//@ acospi : real
+T body(T x) { return quotient_of(acos(x), PI); }
+
+//@ asinpi : real
+T body(T x) { return quotient_of(asin(x), PI); }
+
+//@ atanpi : real
+T body(T x) { return quotient_of(atan(x), PI); }
+
+//@ atan2pi : real
+T body(T y, T x) { return quotient_of(atan2(y, x), PI); }

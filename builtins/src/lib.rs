@@ -9,6 +9,7 @@
 mod gpu;
 mod images;
 mod link;
+mod out_of_line;
 mod sections;
 mod source;
 #[cfg(test)]
@@ -21,6 +22,7 @@ use kiln_ir::{Module, Op, Report};
 
 pub use gpu::{Gpu, gpu_library};
 pub use images::uses_images;
+pub use out_of_line::for_each_lane;
 
 /// Leaves only the `cir.builtin` ops that `target` has a right instruction for, and in host code
 /// those that wait for [`link_images`].

@@ -1,6 +1,6 @@
 //! Turns built-ins into calls of their bodies, and brings those into the module.
 
-use kiln_dialects::builtin::{Base, Builtin, CType, Emit, HostForm, Overload};
+use kiln_dialects::builtin::{Base, Builtin, CType, Emit, Overload};
 use kiln_dialects::cir::{self, AddressOf, Build, Call, CallBuiltin, Func, Global};
 use kiln_dialects::host::HandleFact;
 use kiln_dialects::image::Format;
@@ -17,16 +17,20 @@ type Outcome<T> = Result<T, Box<Diagnostic>>;
 
 pub(crate) fn link(module: &mut Module, target: Target) -> Outcome<()> {
     let calls = calls_in(module, module.root());
-    Linker::new(module, target.into(), calls)
-        .finish(|overload, _| has_instruction(overload, target))
+    Linker::new(module, target.into(), calls).finish(|overload| has_instruction(overload, target))
+}
+
+/// As [`link`], but leaves nothing out of line.
+pub(crate) fn link_whole(module: &mut Module, target: Target) -> Outcome<()> {
+    let calls = calls_in(module, module.root());
+    Linker::new(module, target.into(), calls).finish(|overload| {
+        !overload.builtin().is_out_of_line() && has_instruction(overload, target)
+    })
 }
 
 pub(crate) fn link_gpu(module: &mut Module, gpu: Gpu) -> Outcome<()> {
     let calls = calls_in(module, module.root());
-    Linker::new(module, Machine::Gpu(gpu), calls).finish(|overload, is_in_body| {
-        // Bodies count on more accuracy than the GPU's instructions have.
-        is_gpu_primitive(overload, gpu) && !(is_in_body && is_approximate(overload))
-    })
+    Linker::new(module, Machine::Gpu(gpu), calls).finish(|overload| is_gpu_primitive(overload, gpu))
 }
 
 /// Whether the back end defines it, or leaves it to the driver.
@@ -36,21 +40,15 @@ pub(crate) fn is_gpu_primitive(overload: &Overload, gpu: Gpu) -> bool {
     match builtin {
         Printf | SamplerLiteral => true,
         ReadImageH | WriteImageH => !gpu.arch.is_nvidia(),
-        Exp2 | Rsqrt => element == Base::Float,
+        NativeSqrt => false,
         _ => {
             matches!(
                 overload.emit(),
                 Emit::WorkItem | Emit::Barrier | Emit::Fence
-            ) || matches!(builtin.host_form(element), Some(HostForm::Intrinsic(_)))
+            ) || builtin.intrinsic(element).is_some()
                 || element.image().is_some()
-                || is_approximate(overload)
         }
     }
-}
-
-fn is_approximate(overload: &Overload) -> bool {
-    let builtin = overload.builtin();
-    builtin.name().starts_with("native_") && builtin != Builtin::NativeSqrt
 }
 
 pub(crate) fn link_images(
@@ -71,16 +69,17 @@ pub(crate) fn link_images(
         let format = formats.get(&call.args(linker.module)[0]).copied();
         linker.replace(call, &overload, format)?;
     }
-    linker.finish(|overload, _| has_instruction(overload, target))
+    linker.finish(|overload| has_instruction(overload, target))
 }
 
 fn has_instruction(overload: &Overload, target: Target) -> bool {
     let element = overload.gentype.base;
     match (target, overload.builtin()) {
+        (Target::Host(_), builtin) if builtin.is_out_of_line() => element != Base::Half,
         (_, builtin) if builtin.is_derived() => false,
         (Target::Host(_), Builtin::Printf) => true,
         (Target::Host(_), builtin) => {
-            builtin.host_form(element).is_some() || waits_for_launch(overload)
+            builtin.intrinsic(element).is_some() || waits_for_launch(overload)
         }
         // Intel's CPU runtime gets these wrong: a sum that overflows, a mask with high bits set,
         // and the direction of zero.
@@ -119,10 +118,9 @@ impl<'m> Linker<'m> {
         }
     }
 
-    /// Replaces each pending call, unless it `stays`. Bodies add their own calls to the end, and
-    /// `stays` is told whether a call is one of those.
-    fn finish(mut self, stays: impl Fn(&Overload, bool) -> bool) -> Outcome<()> {
-        let (mut done, from_source) = (0, self.pending.len());
+    /// Replaces each pending call, unless it `stays`. Bodies add their own calls to the end.
+    fn finish(mut self, stays: impl Fn(&Overload) -> bool) -> Outcome<()> {
+        let mut done = 0;
         while let Some(&call) = self.pending.get(done) {
             let overload = if call
                 .builtin(self.module)
@@ -133,7 +131,7 @@ impl<'m> Linker<'m> {
                 call.overload(self.module)
             };
             let overload = overload.ok_or_else(|| mismatch(self.module, call))?;
-            if !stays(&overload, done >= from_source) {
+            if !stays(&overload) {
                 self.replace(call, &overload, None)?;
             }
             done += 1;

@@ -12,21 +12,27 @@ use rustc_hash::FxHashMap;
 
 use crate::source::Machine;
 
+/// The first two come first, as their bodies take the place of more general ones.
 const FILES: &[&str] = &[
+    include_str!("../cl/relaxed.cl"),
+    include_str!("../cl/instructions.cl"),
     include_str!("../cl/arithmetic.cl"),
     include_str!("../cl/common.cl"),
     include_str!("../cl/conversion.cl"),
-    include_str!("../cl/double.cl"),
+    include_str!("../cl/erf.cl"),
     include_str!("../cl/exponential.cl"),
+    include_str!("../cl/gamma.cl"),
     include_str!("../cl/geometric.cl"),
     include_str!("../cl/groups.cl"),
     include_str!("../cl/half.cl"),
+    include_str!("../cl/hyperbolic.cl"),
     include_str!("../cl/image.cl"),
     include_str!("../cl/integer.cl"),
     include_str!("../cl/inverse.cl"),
+    include_str!("../cl/logarithm.cl"),
     include_str!("../cl/memory.cl"),
+    include_str!("../cl/power.cl"),
     include_str!("../cl/shared.cl"),
-    include_str!("../cl/sleef.cl"),
     include_str!("../cl/trigonometric.cl"),
 ];
 

@@ -160,6 +160,8 @@ fn describe(name: &str, overload: &Overload, machine: Machine) -> Option<String>
         "DOWN" => rounds(Rounding::Down),
         // Whether `mad` rounds once.
         "FUSED" => flag(machine.is_fused()),
+        // LLVM would split it where a GPU's fused instruction is the slower.
+        "mad" if matches!(machine, Machine::Gpu(_)) => text(&"fma"),
         "HOST" | "GPU" | "NVIDIA" | "AMD" | "RELAXED" => {
             flag(machine.has_tag(&name.to_lowercase())?)
         }

@@ -60,10 +60,11 @@ fn host_code_is_left_with_primitives_only() {
             }
             let overload = call.lane_overload(&module).unwrap();
             assert!(
-                overload
-                    .builtin()
-                    .host_form(overload.gentype.base)
-                    .is_some(),
+                overload.builtin().is_out_of_line()
+                    || overload
+                        .builtin()
+                        .intrinsic(overload.gentype.base)
+                        .is_some(),
                 "{overload}"
             );
         }

@@ -61,7 +61,11 @@ impl HostKernel {
         isa: VectorIsa,
     ) -> Result<HostKernel, Report> {
         let (source, kernel) = stages::isolate(program, name)?;
-        let vectors = options.optimizes().then_some(planned_isa(isa)?);
+        // The first lets tests run what an older processor would. With the second they try any
+        // processor's widths and masks, in this one's instructions.
+        let isa = named_isa("KILN_MAX_ISA")?.map_or(isa, |most| most.min(isa));
+        let planned = named_isa("KILN_VECTOR_ISA")?.unwrap_or(isa);
+        let vectors = options.optimizes().then_some(planned);
         let mut host = HostKernel {
             key: Key::of(&source).and((
                 name,
@@ -179,6 +183,7 @@ impl HostKernel {
         }
         let facts = &self.meet_launch(&mut module, facts)?;
         let layout = stages::build_group_function(&mut module, self.kernel, vectors, facts)?;
+        stages::link_out_of_line(&mut module, self.isa)?;
         stages::to_index(&mut module, &self.options)?;
         let mut module = stages::to_llvm(&module, Target::Host(self.isa), &self.options)?;
         if vectors.is_none() {
@@ -193,19 +198,14 @@ impl HostKernel {
     }
 }
 
-/// `KILN_VECTOR_ISA` lets tests try another processor's widths and masks. LLVM still makes only
-/// instructions that this one has.
-fn planned_isa(actual: VectorIsa) -> Result<VectorIsa, Report> {
-    match std::env::var("KILN_VECTOR_ISA")
-        .unwrap_or_default()
-        .as_str()
-    {
-        "" => Ok(actual),
-        "sse2" => Ok(VectorIsa::Sse2),
-        "avx2" => Ok(VectorIsa::Avx2),
-        "avx512" => Ok(VectorIsa::Avx512),
+fn named_isa(variable: &str) -> Result<Option<VectorIsa>, Report> {
+    match std::env::var(variable).unwrap_or_default().as_str() {
+        "" => Ok(None),
+        "sse2" => Ok(Some(VectorIsa::Sse2)),
+        "avx2" => Ok(Some(VectorIsa::Avx2)),
+        "avx512" => Ok(Some(VectorIsa::Avx512)),
         other => Err(Report::message(format!(
-            "KILN_VECTOR_ISA is `{other}`, but must be sse2, avx2 or avx512"
+            "{variable} is `{other}`, but must be sse2, avx2 or avx512"
         ))),
     }
 }

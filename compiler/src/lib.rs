@@ -12,6 +12,7 @@ mod import;
 mod installation;
 mod opt;
 mod options;
+mod out_of_line;
 mod program;
 mod schedule;
 pub mod stages;

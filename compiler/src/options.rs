@@ -231,7 +231,8 @@ impl Options {
             arch,
             optimize: self.optimizes(),
             exact_division: self.exact_division,
-            flushes_denormals: self.flushes_denormals,
+            // The specification makes it part of fast math.
+            flushes_denormals: self.flushes_denormals || self.approximates_functions(),
         }
     }
 

@@ -143,6 +143,12 @@ pub fn build_group_function(
     finish("group", module).map(|()| layout)
 }
 
+/// Turns the built-ins that host code does not inline into calls.
+pub fn link_out_of_line(module: &mut Module, isa: VectorIsa) -> Result<(), Report> {
+    crate::out_of_line::link(module, Target::Host(isa))?;
+    finish("calls", module)
+}
+
 /// Moves the arithmetic on `index` to its own dialect, and applies that dialect's rewrites.
 pub fn to_index(module: &mut Module, options: &Options) -> Result<(), Report> {
     kiln_lowering::to_index(module);

@@ -151,21 +151,6 @@ fn a_machine_with_no_opencl_loader() {
 }
 
 #[test]
-fn a_machine_with_no_sleef() {
-    let shell = Shell::new();
-    shell.write("lib/libsleef.so.3", "");
-    shell.write(
-        "k.cl",
-        "kernel void k(global float *x) { x[get_global_id(0)] = tgamma(x[64]); }",
-    );
-    shell.fails(
-        "run k.cl --route native --global 64 --arg x=random:65",
-        "error: cannot load the kernel's code: it needs the SLEEF math library (libsleef.so.3), \
-         which is not installed; on Debian, install `libsleef3`",
-    );
-}
-
-#[test]
 fn a_kernel_that_is_not_there_or_not_named() {
     let shell = Shell::new();
     shell.write("two.cl", "kernel void a() {}\nkernel void b() {}\n");

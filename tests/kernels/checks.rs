@@ -64,6 +64,8 @@ const CHECKS: &[Check] = &[
     check("spaces", "pointers", INTEL),
     check("spaces", "mixed", None),
     check("spaces", "variables", INTEL),
+    check("math", "properties", None),
+    check("math", "huge_angles", None),
     check("kinds", "barriers", INTEL),
     check("kinds", "inactive_lanes", None),
     check("kinds", "jumps", None),

@@ -94,6 +94,11 @@ impl Launch {
         self
     }
 
+    pub fn variable(mut self, name: &str, value: &str) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
     pub fn over(self, grid: &Grid) -> Self {
         let sizes = |size: fn(&Axis) -> usize| {
             let numbers: Vec<_> = grid

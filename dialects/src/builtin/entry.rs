@@ -1,6 +1,6 @@
 //! The columns of the table.
 
-use super::host::{Host, Intrinsic, SleefFunction};
+use super::host::{Host, Intrinsic};
 use super::signature::Signature;
 use super::spirv::Spirv;
 use super::{Builtin, Name};
@@ -111,6 +111,13 @@ impl Entry {
         }
     }
 
+    pub const fn out_of_line(self) -> Entry {
+        Entry {
+            host: Host::OutOfLine,
+            ..self
+        }
+    }
+
     pub const fn float(self, intrinsic: Intrinsic) -> Entry {
         Entry {
             host: Host::Float(intrinsic),
@@ -128,14 +135,6 @@ impl Entry {
     pub const fn signed(self, signed: Intrinsic) -> Entry {
         Entry {
             host: Host::Integer(Some(signed), None),
-            ..self
-        }
-    }
-
-    /// SLEEF's function of that name, with an error bound in tenths of an ULP.
-    pub const fn sleef(self, name: &'static str, tenths: u8) -> Entry {
-        Entry {
-            host: Host::Sleef(SleefFunction { name, tenths }),
             ..self
         }
     }

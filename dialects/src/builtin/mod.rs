@@ -23,7 +23,7 @@ mod tests;
 
 pub use ctype::{Base, CType, Pointer};
 pub use entry::{AtomicKind, Effects, Emit};
-pub use host::{HostForm, Intrinsic, SleefFunction};
+pub use host::Intrinsic;
 pub use mangle::read_symbol;
 pub use name::{Name, Rounding};
 pub use overload::Overload;

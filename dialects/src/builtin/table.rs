@@ -100,7 +100,7 @@ table! {
     Asinpi "asinpi" each(MATH_1, Ext(5));
     Atan "atan" each(MATH_1, Ext(6));
     Atan2 "atan2" each(MATH_2, Ext(7));
-    Atanh "atanh" each(MATH_1, Ext(8)).sleef("atanh", 10);
+    Atanh "atanh" each(MATH_1, Ext(8));
     Atanpi "atanpi" each(MATH_1, Ext(9));
     Atan2pi "atan2pi" each(MATH_2, Ext(10));
     Cbrt "cbrt" each(MATH_1, Ext(11));
@@ -154,7 +154,7 @@ table! {
     Sinh "sinh" each(MATH_1, Ext(59));
     Sinpi "sinpi" each(MATH_1, Ext(60));
     Sqrt "sqrt" each(MATH_1, Ext(61)).float(I::Sqrt);
-    Tan "tan" each(MATH_1, Ext(62)).sleef("tan", 35);
+    Tan "tan" each(MATH_1, Ext(62));
     Tanh "tanh" each(MATH_1, Ext(63));
     Tanpi "tanpi" each(MATH_1, Ext(64));
     Tgamma "tgamma" each(MATH_1, Ext(65));
@@ -188,19 +188,10 @@ table! {
     NativeSqrt "native_sqrt" each(SINGLE_1, Ext(93)).float(I::Sqrt);
     NativeTan "native_tan" each(SINGLE_1, Ext(94));
 
-    // SLEEF's own functions, for bodies that are faster or right over a wider range
-    SleefAcosh "__sleef_acosh" each(MATH_1, Ext(1)).sleef("acosh", 10);
-    SleefAsinh "__sleef_asinh" each(MATH_1, Ext(4)).sleef("asinh", 10);
-    SleefCos "__sleef_cos" each(MATH_1, Ext(14)).sleef("cos", 35);
-    SleefCospi "__sleef_cospi" each(MATH_1, Ext(16)).sleef("cospi", 5);
-    SleefLgamma "__sleef_lgamma" each(MATH_1, Ext(35)).sleef("lgamma", 10);
-    SleefCbrt "__sleef_cbrt" each(MATH_1, Ext(11)).sleef("cbrt", 10);
-    SleefExpm1 "__sleef_expm1" each(MATH_1, Ext(22)).sleef("expm1", 10);
-    SleefLog1p "__sleef_log1p" each(MATH_1, Ext(40)).sleef("log1p", 10);
-    SleefPow "__sleef_pow" each(MATH_2, Ext(48)).sleef("pow", 10);
-    SleefSin "__sleef_sin" each(MATH_1, Ext(57)).sleef("sin", 35);
-    SleefSinpi "__sleef_sinpi" each(MATH_1, Ext(60)).sleef("sinpi", 5);
-    SleefTgamma "__sleef_tgamma" each(MATH_1, Ext(65)).sleef("tgamma", 10);
+    // What the host's bodies call for huge angles
+    FarCos "__far_cos" each(MATH_1, Derived).out_of_line();
+    FarSin "__far_sin" each(MATH_1, Derived).out_of_line();
+    FarTan "__far_tan" each(MATH_1, Derived).out_of_line();
 
     // Integers
     Abs "abs" each(ABS, ExtBySign(141, 201)).signed(I::Abs);

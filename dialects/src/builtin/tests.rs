@@ -1,10 +1,10 @@
-//! The table against clang, SPIR-V's grammar and the installed SLEEF.
+//! The table against clang and SPIR-V's grammar.
 
 use std::io::Write;
 use std::process::{Command, Stdio};
 
 use super::*;
-use crate::target::{AddressBits, VectorIsa};
+use crate::target::AddressBits;
 
 const BITS: AddressBits = AddressBits::Bits64;
 
@@ -246,29 +246,4 @@ fn extended_instructions_have_their_functions_names() {
             "{overload} is {instruction}"
         );
     }
-}
-
-#[test]
-fn sleef_has_every_symbol() {
-    let (path, _) = run("clang-22", "-print-file-name=libsleef.so", "");
-    let (exports, errors) = run("nm", &format!("-D {}", path.trim()), "");
-    assert_eq!(errors, "");
-    let mut count = 0;
-    for (builtin, element) in Builtin::ALL
-        .iter()
-        .flat_map(|builtin| [(builtin, Base::Float), (builtin, Base::Double)])
-    {
-        let Some(HostForm::Sleef(function)) = builtin.host_form(element) else {
-            continue;
-        };
-        for isa in [VectorIsa::Sse2, VectorIsa::Avx2, VectorIsa::Avx512] {
-            let widest = isa.register_bits() / element.bits().unwrap();
-            assert!(function.symbol(element, widest, isa).is_some());
-            for symbol in (1..=32).filter_map(|lanes| function.symbol(element, lanes, isa)) {
-                assert!(exports.contains(&format!(" {symbol}\n")), "{symbol}");
-                count += 1;
-            }
-        }
-    }
-    assert!(count > 200);
 }

@@ -12,7 +12,8 @@ use inkwell::llvm_sys::core::LLVMSetMetadata;
 use inkwell::module::Module;
 use inkwell::types::AnyTypeEnum;
 use inkwell::values::{
-    AsValueRef, BasicMetadataValueEnum, BasicValue, CallSiteValue, InstructionOpcode,
+    AsValueRef, BasicMetadataValueEnum, BasicValue, CallSiteValue, FastMathFlags,
+    InstructionOpcode, InstructionValue,
 };
 
 use crate::instructions;
@@ -42,8 +43,13 @@ pub fn round_correctly(context: &Context, module: &Module) {
     }
 }
 
-/// `div.full` and `sqrt.approx` are within 2 ULP over the whole range. Vectors are left alone.
-pub fn use_ptx_approximations<'c>(context: &'c Context, module: &Module<'c>) -> Result<(), String> {
+/// `div.full` and `sqrt.approx` are within 2 ULP over the whole range. Fast math allows
+/// `div.approx`, which fails on a huge divisor. Vectors are left alone.
+pub fn use_ptx_approximations<'c>(
+    context: &'c Context,
+    module: &Module<'c>,
+    flushes_denormals: bool,
+) -> Result<(), String> {
     let (kind, builder) = (context.get_kind_id("fpmath"), context.create_builder());
     for old in instructions(module) {
         if old.get_type() != context.f32_type().into() || old.get_metadata(kind).is_none() {
@@ -52,8 +58,17 @@ pub fn use_ptx_approximations<'c>(context: &'c Context, module: &Module<'c>) -> 
         let callee = CallSiteValue::try_from(old).ok();
         let callee = callee.and_then(|call| call.get_called_fn_value());
         let (name, count) = match callee {
-            Some(callee) if callee.get_name() == c"llvm.sqrt.f32" => ("llvm.nvvm.sqrt.approx.f", 1),
-            _ if old.get_opcode() == InstructionOpcode::FDiv => ("llvm.nvvm.div.full", 2),
+            Some(callee) if callee.get_name() == c"llvm.sqrt.f32" => match flushes_denormals {
+                true => ("llvm.nvvm.sqrt.approx.ftz.f", 1),
+                false => ("llvm.nvvm.sqrt.approx.f", 1),
+            },
+            // The divisions in Kiln's own bodies have no flags.
+            _ if old.get_opcode() == InstructionOpcode::FDiv => {
+                match flushes_denormals && allows_reciprocal(old) {
+                    true => ("llvm.nvvm.div.approx.ftz.f", 2),
+                    false => ("llvm.nvvm.div.full", 2),
+                }
+            }
             _ => continue,
         };
         let intrinsic = Intrinsic::find(name).and_then(|found| found.get_declaration(module, &[]));
@@ -70,4 +85,9 @@ pub fn use_ptx_approximations<'c>(context: &'c Context, module: &Module<'c>) -> 
         old.erase_from_basic_block();
     }
     Ok(())
+}
+
+fn allows_reciprocal(division: InstructionValue) -> bool {
+    let flags = division.get_fast_math_flags();
+    flags.is_ok_and(|flags| flags.contains(FastMathFlags::AllowReciprocal))
 }

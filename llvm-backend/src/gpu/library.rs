@@ -5,7 +5,7 @@ use inkwell::context::Context;
 use inkwell::llvm_sys::linker::LLVMLinkModules2;
 use inkwell::module::Module;
 use inkwell::values::FunctionValue;
-use kiln_dialects::builtin::{Base, Builtin, CType, HostForm, Intrinsic, Overload};
+use kiln_dialects::builtin::{Base, Builtin, CType, Intrinsic, Overload};
 use kiln_dialects::gpu::GpuArch;
 use kiln_dialects::target::AddressBits;
 
@@ -15,9 +15,7 @@ use crate::load;
 pub fn link<'c>(context: &'c Context, module: &Module<'c>, arch: GpuArch) -> Result<(), String> {
     let mut own = own_bodies(arch);
     let wanted: Vec<String> = undefined(module).map(name).collect();
-    let others = (wanted.iter())
-        .filter(|symbol| !own.contains(&format!(" @{symbol}(")))
-        .filter_map(|symbol| lane_by_lane(symbol, &own).or_else(|| as_intrinsic(symbol)));
+    let others = wanted.iter().filter_map(|symbol| as_intrinsic(symbol));
     own += &others.collect::<String>();
     if arch.is_nvidia() {
         own += &textures::definitions(&wanted);
@@ -64,43 +62,11 @@ fn undefined<'c>(module: &Module<'c>) -> impl Iterator<Item = FunctionValue<'c>>
     })
 }
 
-/// A definition of `symbol`, if it is for vectors and `own` defines it for scalars, which are all
-/// of `float`.
-fn lane_by_lane(symbol: &str, own: &str) -> Option<String> {
-    let mut overload = Overload::demangle(symbol, AddressBits::Bits64)?;
-    let lanes = overload.gentype.lanes;
-    for param in &mut overload.params {
-        *param = CType::scalar(param.base);
-    }
-    let scalar = overload.mangle(AddressBits::Bits64);
-    if lanes == 1 || !own.contains(&format!("define float @{scalar}(")) {
-        return None;
-    }
-    let (vector, params) = (format!("<{lanes} x float>"), 0..overload.params.len());
-    let list = |item: &dyn Fn(usize) -> String| params.clone().map(item).collect::<Vec<_>>();
-    let header = list(&|param| format!("{vector} %x{param}")).join(", ");
-    let mut text = format!("define {vector} @{symbol}({header}) alwaysinline {{\n");
-    let mut result = "poison".to_owned();
-    for lane in 0..lanes {
-        let extract = |x| format!("%x{x}.{lane} = extractelement {vector} %x{x}, i32 {lane}\n");
-        let args = list(&|x| format!("float %x{x}.{lane}")).join(", ");
-        text += &list(&extract).concat();
-        text += &format!(
-            "%y{lane} = call float @{scalar}({args})\n\
-             %all{lane} = insertelement {vector} {result}, float %y{lane}, i32 {lane}\n"
-        );
-        result = format!("%all{lane}");
-    }
-    Some(format!("{text}ret {vector} {result}\n}}\n"))
-}
-
 /// A definition of `symbol`, if LLVM has an intrinsic for it.
 fn as_intrinsic(symbol: &str) -> Option<String> {
     let overload = Overload::demangle(symbol, AddressBits::Bits64)?;
     let CType { base, lanes, .. } = overload.gentype;
-    let Some(HostForm::Intrinsic(intrinsic)) = overload.builtin().host_form(base) else {
-        return None;
-    };
+    let intrinsic = overload.builtin().intrinsic(base)?;
     let mut ty = match base.is_float() {
         true => base.name().to_owned(),
         false => format!("i{}", base.bits()?),

@@ -88,7 +88,7 @@ pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Response {
         division::round_correctly(context, &module);
     } else if job.arch.is_nvidia() {
         run("function(scalarizer)")?;
-        division::use_ptx_approximations(context, &module)?;
+        division::use_ptx_approximations(context, &module, job.flushes_denormals)?;
     }
     dump::save_if_asked(&module, &machine)?;
 

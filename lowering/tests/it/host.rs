@@ -55,31 +55,6 @@ fn division_is_exact_and_never_traps() {
 }
 
 #[test]
-fn sleef_gives_each_lane_of_any_vector_what_it_gives_a_scalar() {
-    let op = r#"cir.builtin "__sleef_pow"(%x, %y)"#;
-    let (mut cir, mut checks) = (on_memory("scalar", "f32", op), String::new());
-    for lanes in [1, 2, 3, 4, 7, 24] {
-        cir += &on_memory(&format!("f{lanes}"), &format!("vector<{lanes}xf32>"), op);
-        checks += &format!("void f{lanes}(float *, float *, float *); check(f{lanes}, {lanes});");
-    }
-    let c = format!(
-        r#"void scalar(float *, float *, float *);
-           void check(void f(float *, float *, float *), int lanes) {{
-             float a[24], b[24], all[24], one;
-             for (int k = 0; k < lanes; k++) a[k] = k + 1.5f, b[k] = 5 - k;
-             f(all, a, b);
-             for (int k = 0; k < lanes; k++) scalar(&one, a + k, b + k), one != all[k] && puts("differs");
-             printf("%.3f ", all[0]);
-           }}
-           int main() {{ {checks} }}"#
-    );
-    assert_eq!(
-        run("sleef", &llvm_ir("sleef", &lower(&cir, HOST)), &c),
-        "7.594 ".repeat(6)
-    );
-}
-
-#[test]
 fn masked_lanes_touch_no_memory_and_read_zero() {
     let cir =
         "cir.func @f(%out: !cir.ptr<global>, %table: !cir.ptr<constant>, %at: !cir.ptr<global>) {

@@ -63,7 +63,7 @@ fn run(name: &str, ir: &str, c: &str) -> String {
     output_of(
         Command::new("clang-22")
             .args(sources)
-            .args(["-w", "-lsleef", "-lm", "-o"])
+            .args(["-w", "-lm", "-o"])
             .arg(&program),
     );
     output_of(&mut Command::new(program))

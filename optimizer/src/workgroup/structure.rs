@@ -1,9 +1,9 @@
 //! Small pieces of structured code that several steps build or look for.
 
-use kiln_dialects::builtin::{Base, HostForm};
+use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{
-    self, Alloca, AnyOp, BinaryKind, Break, Build, Continue, If, Loop, Offset, Predicate, Query,
-    Unlikely, WorkItem, Yield,
+    self, Alloca, AnyOp, BinaryKind, Break, Build, CallBuiltin, Continue, If, Loop, Offset,
+    Predicate, Query, Unlikely, WorkItem, Yield,
 };
 use kiln_dialects::llvm::{LoopHints, Unroll};
 use kiln_ir::{Block, Builder, InsertPoint, Module, Op, Trait, Type, Value, ValueMap};
@@ -137,14 +137,9 @@ pub fn accessed(m: &Module, op: Op) -> Option<(Value, Type)> {
     }
 }
 
-pub fn calls_library(m: &Module, op: Op) -> bool {
-    let AnyOp::CallBuiltin(call) = AnyOp::of(m, op) else {
-        return false;
-    };
-    let form = call
-        .builtin(m)
-        .and_then(|entry| entry.host_form(Base::Double));
-    matches!(form, Some(HostForm::Sleef(_)))
+pub fn is_out_of_line(m: &Module, op: Op) -> bool {
+    let builtin = m.cast::<CallBuiltin>(op).and_then(|call| call.builtin(m));
+    builtin.is_some_and(Builtin::is_out_of_line)
 }
 
 /// Copies `ops` of a loop's body for a round that starts with `values`, and gives the next round's.

@@ -9,7 +9,7 @@ use kiln_dialects::llvm::Unroll;
 use kiln_ir::{Builder, Effect, Module, Op, Type, Value};
 
 use super::shape::Shapes;
-use super::structure::{accessed, break_with_if, calls_library, copy_round};
+use super::structure::{accessed, break_with_if, copy_round};
 use super::sum::Sum;
 use super::vectorize::{Access, BLOCK_SIZE};
 use crate::constructs::{is_construct, is_outside};
@@ -86,7 +86,7 @@ impl Walk {
         };
         let is_plain = |&op: &Op| match accessed(m, op) {
             Some(access) => self.is_along_row(m, access) || self.pace(m, access.0) == Some(0),
-            None => m.effect(op) < Effect::Reads && !calls_library(m, op),
+            None => m.effect(op) < Effect::Reads,
         };
         let mut carried = self.lp.carried(m).iter().zip(self.latch.values(m));
         !self.counters.is_empty()

@@ -250,15 +250,15 @@ mod tests {
     use super::*;
 
     const EVERY_KIND_OF_SYMBOL: &str = r#"
-        float Sleef_sqrtf(float), floorf(float);
+        float cbrtf(float), floorf(float);
         int calls, step = 10;
-        static const float table[4] __attribute__((aligned(256))) = {1.5f, 2.5f, 16.5f, 4.5f};
+        static const float table[4] __attribute__((aligned(256))) = {1.5f, 2.5f, 64.5f, 4.5f};
         __attribute__((noinline)) float twice(float x) { return 2 * x; }
         float (*const functions[])(float) = {twice, floorf};
         float entry(int i) {
             calls += step;
             if ((unsigned long)*(const float *volatile[]){table} % 256) return -1;
-            return twice(Sleef_sqrtf(functions[i - 1](table[i]))) + calls;
+            return twice(cbrtf(functions[i - 1](table[i]))) + calls;
         }"#;
 
     #[test]

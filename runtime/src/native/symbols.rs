@@ -12,7 +12,6 @@ struct LazyLibrary {
     opened: OnceLock<Option<Library>>,
 }
 
-static SLEEF: LazyLibrary = LazyLibrary::new("libsleef.so.3");
 /// A search of libm goes on to the C library, which it depends on.
 static LIBM: LazyLibrary = LazyLibrary::new("libm.so.6");
 /// The helpers that LLVM expects of compiler-rt, such as conversions of `half`.
@@ -46,22 +45,8 @@ pub fn resolve(name: &str) -> Result<usize, String> {
     if name == PRINTF_SYMBOL {
         return Ok((super::printf::print as *const ()).expose_provenance());
     }
-    if name.starts_with("Sleef_") {
-        return resolve_in_sleef(&SLEEF, name);
-    }
     let address = LIBM.find(name).or_else(|| LIBGCC.find(name));
     address.ok_or_else(|| format!("it calls `{name}`, which is not defined"))
-}
-
-fn resolve_in_sleef(sleef: &LazyLibrary, name: &str) -> Result<usize, String> {
-    let file = sleef.file;
-    sleef.find(name).ok_or_else(|| match sleef.open() {
-        Some(_) => format!("it calls `{name}`, which the installed SLEEF ({file}) lacks"),
-        None => format!(
-            "it needs the SLEEF math library ({file}), which is not installed; \
-             on Debian, install `libsleef3`"
-        ),
-    })
 }
 
 #[cfg(test)]
@@ -70,22 +55,8 @@ mod tests {
 
     #[test]
     fn each_library_is_searched() {
-        for name in ["Sleef_sinf4_u10", "floorf", "memcpy", "__udivti3"] {
+        for name in ["floorf", "memcpy", "__udivti3"] {
             assert_eq!(resolve(name).err(), None);
         }
-    }
-
-    #[test]
-    fn a_missing_sleef_is_named() {
-        let absent = LazyLibrary::new("libsleef-absent.so.3");
-        assert_eq!(
-            resolve_in_sleef(&absent, "Sleef_sinf4_u10").unwrap_err(),
-            "it needs the SLEEF math library (libsleef-absent.so.3), which is not installed; \
-             on Debian, install `libsleef3`"
-        );
-        assert_eq!(
-            resolve("Sleef_nothing").unwrap_err(),
-            "it calls `Sleef_nothing`, which the installed SLEEF (libsleef.so.3) lacks"
-        );
     }
 }

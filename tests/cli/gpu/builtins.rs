@@ -85,9 +85,7 @@ fn shell_with_builtins(wanted: impl Fn(&Overload) -> bool) -> Shell {
     let mut all = Vec::new();
     // `as_*` is a cast, with no overloads to list, and no source calls for a sampler by name.
     let is_called = |found: &&Builtin| !matches!(found, Builtin::As | Builtin::SamplerLiteral);
-    // Only Kiln's own bodies call these.
-    let is_public = |found: &&Builtin| !found.name().starts_with("__sleef_");
-    for &builtin in Builtin::ALL.iter().filter(is_called).filter(is_public) {
+    for &builtin in Builtin::ALL.iter().filter(is_called) {
         let overloads = overloads(builtin);
         assert!(!overloads.is_empty(), "{}", builtin.name());
         all.extend(overloads);

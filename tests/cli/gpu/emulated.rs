@@ -113,3 +113,22 @@ fn amd_code_reads_the_size_of_a_short_group() {
     };
     assert!(reads_remainder("-cl-std=CL2.0") && !reads_remainder(""));
 }
+
+#[test]
+fn math_of_float_takes_the_instructions_that_its_options_allow() {
+    let shell = Shell::new();
+    shell.write(
+        "k.cl",
+        "kernel void k(global float *x) { *x = sin(x[1]) / log(x[2]) + pow(x[3], x[4]) * exp(x[5]); }",
+    );
+    let ptx = |options: &str| {
+        let command = format!("compile k.cl --emit ptx --arch sm_90 {options}");
+        shell.succeeds(&command).stdout
+    };
+    let (usual, fast) = (ptx(""), ptx("-cl-fast-relaxed-math"));
+    // Most cards run `double` at a small fraction of the rate.
+    assert!(usual.contains("ex2.approx") && !usual.contains(".f64"));
+    for instruction in ["sin.approx", "lg2.approx", "div.approx"] {
+        assert!(fast.contains(instruction) && !usual.contains(instruction));
+    }
+}

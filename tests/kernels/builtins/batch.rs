@@ -9,7 +9,7 @@ use std::fs;
 use kiln_dialects::builtin::{Base, Builtin, CType, Overload};
 
 use super::number::{self, Expected, Number, bytes};
-use super::{precise, reference};
+use super::{precise, reference, relaxed};
 use crate::Outcome;
 use crate::device::{Device, Route};
 use crate::launch::Launch;
@@ -118,7 +118,16 @@ fn flow(overload: &Overload) -> (Vec<CType>, Vec<CType>) {
     }
 }
 
+/// Each gives the math functions other bodies.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    Usual,
+    FastMath,
+    WithoutFma,
+}
+
 pub struct Batch<'a> {
+    mode: Mode,
     calls: Vec<Call<'a>>,
     /// The length of each array, in scalars: a multiple of 16, which keeps them all aligned.
     length: usize,
@@ -128,7 +137,7 @@ pub struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(overloads: &'a [Overload], length: usize) -> Self {
+    pub fn new(overloads: &'a [Overload], length: usize, mode: Mode) -> Self {
         let (mut input, mut output_size, mut widest) = (Vec::new(), 0, 1);
         let mut starts = HashMap::new();
         let mut calls = Vec::new();
@@ -160,6 +169,7 @@ impl<'a> Batch<'a> {
             });
         }
         Batch {
+            mode,
             calls,
             length,
             items: length / usize::from(widest),
@@ -181,7 +191,13 @@ impl<'a> Batch<'a> {
         let file = folder.path().join("calls.cl");
         fs::write(&file, self.source())?;
         let run = |device| {
-            Launch::new(&file, device)
+            let launch = Launch::new(&file, device);
+            let launch = match self.mode {
+                Mode::Usual => launch,
+                Mode::FastMath => launch.option("-cl-fast-relaxed-math"),
+                Mode::WithoutFma => launch.variable("KILN_MAX_ISA", "sse2"),
+            };
+            launch
                 .flag("--global", self.items)
                 .buffer("in", &self.input)
                 .output::<u8>("out", self.output_size)
@@ -230,11 +246,16 @@ impl<'a> Batch<'a> {
                 let args: Vec<_> = args
                     .filter_map(|(values, arg)| values.chunks(arg.ty.lanes.into()).nth(item))
                     .collect();
-                for (lane, (expected, found)) in expect(call.overload, &args)
+                for (lane, (mut expected, found)) in expect(call.overload, &args)
                     .into_iter()
                     .zip(found)
                     .enumerate()
                 {
+                    if self.mode == Mode::FastMath {
+                        let reals: Vec<_> = args.iter().map(|arg| arg[lane].real()).collect();
+                        let (builtin, base) = (call.overload.builtin(), call.overload.gentype.base);
+                        expected = relaxed::loosen(expected, builtin, base, &reals);
+                    }
                     if array.start == call.results[0].start {
                         inexact.extend(inexact_double(
                             call.overload,
@@ -245,7 +266,7 @@ impl<'a> Batch<'a> {
                         ));
                     }
                     // Drivers' own functions often give a zero the wrong sign.
-                    let expected = if route == Route::Native {
+                    let expected = if route == Route::Native && self.mode != Mode::FastMath {
                         expected
                     } else {
                         expected.with_either_zero(array.ty.base)

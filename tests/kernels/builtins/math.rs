@@ -9,7 +9,7 @@ use super::number::Expected::{self, Anything, Near, Ulps};
 use super::number::{Number, format, largest, ulp};
 
 /// The bound for `half_*`. Kiln holds `native_*` to it too, on ordinary arguments.
-const ROUGH: f64 = 8192.0;
+pub const ROUGH: f64 = 8192.0;
 
 fn is_odd(whole: f64) -> bool {
     (whole % 2.0).abs() == 1.0

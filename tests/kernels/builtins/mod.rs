@@ -9,6 +9,7 @@ mod math;
 mod number;
 mod precise;
 mod reference;
+mod relaxed;
 
 use std::env;
 
@@ -17,7 +18,7 @@ use kiln_ir::AddressSpace;
 use libtest_mimic::Trial;
 
 use crate::device::{Device, Driver, Route};
-use batch::Batch;
+use batch::{Batch, Mode};
 
 /// Larger kernels take the compilers disproportionately long.
 const CALLS_PER_KERNEL: usize = 128;
@@ -98,11 +99,6 @@ impl Family {
         let all = all.filter(|overload| {
             !computes_in_half(overload) || matches!(device.route, Route::Native | Route::Ptx)
         });
-        // OpenCL sets no bound for these, and PTX sets one of its own.
-        let circular = [Builtin::NativeCos, Builtin::NativeSin, Builtin::NativeTan];
-        let all = all.filter(|overload| {
-            device.route != Route::Ptx || !circular.contains(&overload.builtin())
-        });
         let (mut scalars, mut vectors): (Vec<_>, Vec<_>) =
             all.partition(|overload| overload.gentype.lanes == 1);
         let mut rng = fastrand::Rng::with_seed(0);
@@ -111,6 +107,26 @@ impl Family {
         vectors.sort_by_key(|overload| overload.gentype.lanes);
         [scalars, vectors]
     }
+}
+
+/// The scalar math functions, wherever the bodies are Kiln's.
+fn other_modes(device: Device, scale: usize) -> Vec<Trial> {
+    let modes: &[Mode] = match device.route {
+        Route::Native => &[Mode::FastMath, Mode::WithoutFma],
+        Route::Ptx | Route::Auto => &[Mode::FastMath],
+        Route::Spirv | Route::Driver => &[],
+    };
+    let [math, ..] = &FAMILIES;
+    let [mut overloads, _] = math.sample(device, 1, 1);
+    overloads.retain(|overload| !computes_in_half(overload));
+    let trial = |&mode: &Mode| {
+        let (overloads, values) = (overloads.clone(), math.values * scale);
+        let name = format!("builtins::math::{mode:?}::{}", device.name());
+        Trial::test(name, move || {
+            Batch::new(&overloads, values, mode).run(device)
+        })
+    };
+    modes.iter().map(trial).collect()
 }
 
 pub fn trials() -> Vec<Trial> {
@@ -124,6 +140,7 @@ pub fn trials() -> Vec<Trial> {
             (Route::Spirv, _) => (2, 2),
             _ => (1, 1),
         };
+        trials.extend(other_modes(device, if is_exhaustive { 16 } else { 1 }));
         for family in &FAMILIES {
             let (samples, values) = if is_exhaustive {
                 (family.sample(device, 1, 1), family.values * 16)
@@ -133,13 +150,19 @@ pub fn trials() -> Vec<Trial> {
                     family.values,
                 )
             };
-            for (shape, overloads) in ["scalar", "vector"].into_iter().zip(samples) {
+            for (shape, mut overloads) in ["scalar", "vector"].into_iter().zip(samples) {
+                // A GPU's instructions have only the absolute bound that `Mode::FastMath` checks.
+                let circular = [Builtin::NativeCos, Builtin::NativeSin, Builtin::NativeTan];
+                overloads.retain(|overload| {
+                    matches!(device.route, Route::Native | Route::Spirv)
+                        || !circular.contains(&overload.builtin())
+                });
                 for (at, overloads) in overloads.chunks(CALLS_PER_KERNEL).enumerate() {
                     let name =
                         format!("builtins::{}::{shape}-{at}::{}", family.name, device.name());
                     let overloads = overloads.to_vec();
                     trials.push(Trial::test(name, move || {
-                        Batch::new(&overloads, values).run(device)
+                        Batch::new(&overloads, values, Mode::Usual).run(device)
                     }));
                 }
             }

@@ -15,7 +15,7 @@ use super::Vectorizer;
 use super::values::Lanes;
 use crate::constructs::is_bare;
 use crate::workgroup::shape::Shape;
-use crate::workgroup::structure::{break_if, calls_library, slot, slot_align};
+use crate::workgroup::structure::{break_if, is_out_of_line, slot, slot_align};
 
 /// An arm with at most so many simple ops costs less than testing whether any lane takes it.
 const MAX_UNGUARDED_OPS: usize = 10;
@@ -187,7 +187,7 @@ impl Vectorizer<'_> {
         self.fill(region.block(&self.b), |v| {
             if may_be_empty {
                 // A call takes every vector register. Told that it is rare, LLVM spills only there.
-                let is_rare = v.b.ops(source).any(|op| calls_library(&v.b, op));
+                let is_rare = v.b.ops(source).any(|op| is_out_of_line(&v.b, op));
                 v.leave_region_if_empty(is_rare);
             }
             v.block(source);

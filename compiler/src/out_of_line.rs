@@ -1,0 +1,48 @@
+//! Turns the out-of-line built-ins of host code into calls. Until then they are pure ops, which the
+//! optimizer and the vectoriser take as they do any other.
+
+use kiln_dialects::builtin::Builtin;
+use kiln_dialects::cir::{self, Alloca, Build, Call, CallBuiltin};
+use kiln_dialects::target::Target;
+use kiln_ir::{Builder, InsertPoint, Module, Report, Span, Symbol, Type};
+use rustc_hash::FxHashMap;
+
+pub(crate) fn link(module: &mut Module, target: Target) -> Result<(), Report> {
+    let ops = module.nested_ops(module.root()).into_iter();
+    let calls = ops.filter_map(|op| module.cast::<CallBuiltin>(op));
+    let calls = calls.filter(|call| call.builtin(module).is_some_and(Builtin::is_out_of_line));
+    let mut callees = FxHashMap::default();
+    for call in Vec::from_iter(calls) {
+        let argument = call.args(module)[0];
+        let ty = module.ty(argument);
+        let key = (call.name(module), ty.element());
+        let callee = match callees.get(&key) {
+            Some(&callee) => callee,
+            None => define(module, call, target)?,
+        };
+        callees.insert(key, callee);
+
+        let b = &mut Builder::before(module, call.0);
+        let (size, align) = (cir::store_size(b, ty), cir::store_size(b, ty.element()));
+        let (lanes, count) = (
+            Alloca::build(b, size, align),
+            b.int(ty.lanes().into(), Type::I32),
+        );
+        b.store(lanes, argument, align);
+        Call::build(b, &[lanes, count], callee, &[]);
+        let result = b.load(lanes, ty, align);
+        module.replace_op(call.0, &[result]);
+    }
+    Ok(())
+}
+
+fn define(module: &mut Module, call: CallBuiltin, target: Target) -> Result<Symbol, Report> {
+    let overload = call.lane_overload(module).expect("linking has checked it");
+    let (mut library, function) = kiln_builtins::for_each_lane(&overload, target)?;
+    kiln_optimizer::prepare_for_host(&mut library, function)?;
+    let end = InsertPoint::End(module.body());
+    for op in library.ops(library.body()) {
+        Builder::new(module, end, Span::UNKNOWN).import_op(&library, op);
+    }
+    Ok(module.symbol(function.name(&library)))
+}
