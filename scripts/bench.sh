@@ -8,10 +8,12 @@ need_build_tools
 need_peers
 need_checkers
 need_clients
+need_ptxas
+need_nvrtc
 need_packages "Python 3, OpenBLAS, hashcat's kernels and Oclgrind" python3 libopenblas0-pthread hashcat-data oclgrind
 cargo build --release --locked --workspace
 
-flags=(--kiln "$target/release/kiln" --chart "$target/performance.svg")
+flags=(--kiln "$target/release/kiln" --tools "$peers" --chart "$target/performance.svg")
 for peer in pocl-7.1 intel; do
     if has_peer "$peer"; then
         flags+=(--peer "$(vendors_of "$peer")")

@@ -74,8 +74,9 @@ if has_peer pocl-7.1; then
 fi
 # Runs each benchmark once, untimed.
 cargo test --locked --workspace --bench compile_time --bench run_time
+python3 -B -m benches.peers gpu-math --only exp,pow --kiln "$target/debug/kiln" --tools "$peers"
 python3 -B -m benches.peers kernels --only reduce --budget 0.01 --peer "$(vendors_of intel)" \
-    --kiln "$target/debug/kiln" --chart "$target/tested.svg"
+    --kiln "$target/debug/kiln" --tools "$peers" --chart "$target/tested.svg"
 
 # The bundle must find pocl by itself, as it must find a GPU's driver that has no .icd file.
 # The slow checks of the built-ins, and every benchmark, have just run on the same code.

@@ -6,7 +6,17 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import checker, compile_cost, first_result, launch_cost, run_time, sgemm, tuning, under_exec
+from . import (
+    checker,
+    compile_cost,
+    first_result,
+    gpu_math,
+    launch_cost,
+    run_time,
+    sgemm,
+    tuning,
+    under_exec,
+)
 from .session import Failure, Session
 
 PARTS: dict[str, Callable[[Session], None]] = {
@@ -19,6 +29,7 @@ PARTS: dict[str, Callable[[Session], None]] = {
     "layer": under_exec.report_launch,
     "libraries": under_exec.report_libraries,
     "checker": checker.report,
+    "gpu-math": gpu_math.report,
     "tuning": tuning.report,
 }
 # Tuning takes more than a minute for each kernel.
@@ -29,15 +40,18 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench.sh", description=__doc__)
     add = parser.add_argument
     add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} [all but tuning]")
-    add("--only", metavar="A,B", help="the kernels to take from kernels/")
+    add("--only", metavar="A,B", help="the kernels to take from kernels/, or the math functions")
     add("--budget", type=float, default=1.5, metavar="SECONDS", help="for timing each launch")
     add("--search", type=float, default=30, metavar="SECONDS", help="for each run of the tuner")
     add("--chart", type=Path, metavar="FILE.svg", help="where the part `kernels` draws")
     add("--kiln", type=Path, required=True, metavar="FILE", help="the program to measure")
-    add("--peer", action="append", required=True, metavar="VENDORS", help="a driver's .icd folder")
+    add("--tools", type=Path, required=True, metavar="DIR", help="where NVIDIA's tools are")
+    add("--peer", action="append", default=[], metavar="VENDORS", help="a driver's .icd folder")
     arguments = parser.parse_intermixed_args()
     for part in set(arguments.parts) - set(PARTS):
         parser.error(f"there is no part `{part}`")
+    if not arguments.peer and arguments.parts != ["gpu-math"]:
+        parser.error("--peer is needed")
     return arguments
 
 
@@ -47,6 +61,7 @@ def main() -> None:
         session = Session(
             kiln=arguments.kiln,
             peers=arguments.peer,
+            tools=arguments.tools,
             only=arguments.only.split(",") if arguments.only else None,
             budget=arguments.budget,
             search_budget=arguments.search,

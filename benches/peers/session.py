@@ -27,6 +27,8 @@ class Session:
     kiln: Path
     peers: Sequence[str]
     """What `OCL_ICD_VENDORS` must be for each. Kiln's code runs in the first one's queue."""
+    tools: Path
+    """The folder in which scripts/setup.sh installs NVIDIA's tools."""
     only: Sequence[str] | None
     budget: float
     search_budget: float
