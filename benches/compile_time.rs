@@ -7,10 +7,10 @@ use std::path::Path;
 
 use criterion::measurement::WallTime;
 use criterion::{BatchSize, BenchmarkGroup, Criterion, criterion_group, criterion_main};
+use kiln_abi::host::LaunchFacts;
+use kiln_abi::signature::KernelSignature;
+use kiln_abi::target::{AddressBits, Target, VectorIsa};
 use kiln_compiler::{Options, Schedule, SpirvVersion, stages};
-use kiln_dialects::host::LaunchFacts;
-use kiln_dialects::signature::KernelSignature;
-use kiln_dialects::target::{AddressBits, Target, VectorIsa};
 use kiln_ir::{Module, Report};
 
 type Group<'a> = BenchmarkGroup<'a, WallTime>;

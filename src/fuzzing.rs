@@ -15,7 +15,7 @@ pub(crate) mod command {
     pub mod worker;
 }
 
-use kiln_dialects::signature::KernelSignature;
+use kiln_abi::signature::KernelSignature;
 use kiln_ir::Module;
 
 use crate::job::{Job, KernelInfo, ProgramInfo};

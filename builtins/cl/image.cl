@@ -1,7 +1,7 @@
 // Images and samplers in host code. `src/images.rs` explains how their types become plain ones.
 
 //@ define Image
-// `ImageDescriptor` in `dialects/src/host.rs`.
+// `ImageDescriptor` in `abi/src/host.rs`.
 typedef const struct {
     ulong data, row_pitch, slice_pitch;
     int width, height, slices;

@@ -2,9 +2,9 @@
 
 use std::fmt::Display;
 
+use kiln_abi::gpu::GpuArch;
+use kiln_abi::target::AddressBits;
 use kiln_dialects::builtin::{Builtin, CType, Overload, read_symbol};
-use kiln_dialects::gpu::GpuArch;
-use kiln_dialects::target::AddressBits;
 use kiln_frontend::{LanguageVersion, Options};
 use kiln_ir::{Module, Report};
 

@@ -4,10 +4,10 @@
 //! struct, and a sampler becomes its flags. Until then their built-ins stay calls, so that no pass
 //! works on the code for formats that the launch does not have.
 
+use kiln_abi::host::{HandleFact, ImageDescriptor};
+use kiln_abi::image::Format;
 use kiln_dialects::builtin::{Base, Overload};
 use kiln_dialects::cir::{self, Build, Func};
-use kiln_dialects::host::{HandleFact, ImageDescriptor};
-use kiln_dialects::image::Format;
 use kiln_ir::{AddressSpace, Builder, Module, Type, Value};
 use rustc_hash::FxHashMap;
 

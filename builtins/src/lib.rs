@@ -15,9 +15,9 @@ mod source;
 #[cfg(test)]
 mod tests;
 
+use kiln_abi::host::HandleFact;
+use kiln_abi::target::{Target, VectorIsa};
 use kiln_dialects::cir::{CallBuiltin, Func};
-use kiln_dialects::host::HandleFact;
-use kiln_dialects::target::{Target, VectorIsa};
 use kiln_ir::{Module, Op, Report};
 
 pub use gpu::{Gpu, gpu_library};

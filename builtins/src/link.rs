@@ -1,10 +1,10 @@
 //! Turns built-ins into calls of their bodies, and brings those into the module.
 
+use kiln_abi::host::HandleFact;
+use kiln_abi::image::Format;
+use kiln_abi::target::Target;
 use kiln_dialects::builtin::{Base, Builtin, CType, Emit, Overload};
 use kiln_dialects::cir::{self, AddressOf, Build, Call, CallBuiltin, Func, Global};
-use kiln_dialects::host::HandleFact;
-use kiln_dialects::image::Format;
-use kiln_dialects::target::Target;
 use kiln_frontend::{LanguageVersion, Options};
 use kiln_ir::{AddressSpace, Builder, Diagnostic, InsertPoint, Module, Span, Symbol, Type, Value};
 use rustc_hash::FxHashMap;

@@ -1,8 +1,8 @@
 //! The built-ins that host code calls, as inlining so seldom-used code would double compile time.
 
+use kiln_abi::target::{AddressBits, Target};
 use kiln_dialects::builtin::Overload;
 use kiln_dialects::cir::Func;
-use kiln_dialects::target::{AddressBits, Target};
 use kiln_frontend::Options;
 use kiln_ir::{Module, Report};
 

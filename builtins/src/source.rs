@@ -7,9 +7,9 @@
 //! A body for a GPU reaches the hardware through LLVM's intrinsics. It declares one as a function,
 //! with `$` for each dot: `float llvm$amdgcn$rcp(float);`.
 
+use kiln_abi::image::{Access, Format};
+use kiln_abi::target::Target;
 use kiln_dialects::builtin::{Base, CType, Overload, Rounding};
-use kiln_dialects::image::{Access, Format};
-use kiln_dialects::target::Target;
 use kiln_ir::AddressSpace;
 use rustc_hash::FxHashSet;
 

@@ -1,8 +1,8 @@
 //! That every overload links. `tests/kernels/builtins` at the root checks the results.
 
+use kiln_abi::target::{AddressBits, Target, VectorIsa};
 use kiln_dialects::builtin::{Builtin, Emit, Name, Overload};
 use kiln_dialects::cir;
-use kiln_dialects::target::{AddressBits, Target, VectorIsa};
 use kiln_frontend::Options;
 use kiln_ir::{Module, Report};
 

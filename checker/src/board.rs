@@ -1,38 +1,23 @@
-//! The words that instrumented code reads and writes by itself, to spare it calls.
+//! The memory of a launch's [board]: the words that instrumented code reads and writes by itself.
 
 use std::cell::Cell;
 
-use crate::Plan;
+use kiln_abi::check::{Plan, board};
+
 use crate::objects::Extent;
 
-/// Two words for each argument, and then one for each work-item of a group.
-pub struct Board {
+pub(crate) struct Board {
     words: Vec<Cell<usize>>,
     first_arrival: usize,
 }
 
 impl Board {
-    /// The word that has the size of an argument's object.
-    pub const fn size_word(argument: usize) -> usize {
-        2 * argument
-    }
-
-    /// The word that tells where in its object an argument points.
-    pub const fn offset_word(argument: usize) -> usize {
-        2 * argument + 1
-    }
-
-    /// The first work-item's word. A work-item sets its own to 1 when it reaches a barrier.
-    pub const fn first_arrival_word(arguments: usize) -> usize {
-        2 * arguments
-    }
-
     pub(crate) fn new(plan: &Plan, extents: &[Extent], group_size: usize) -> Board {
-        let first_arrival = Board::first_arrival_word(plan.arguments);
+        let first_arrival = board::first_arrival_word(plan.arguments);
         let words = vec![Cell::new(0); first_arrival + group_size];
         for (argument, extent) in (0..plan.arguments).zip(&extents[Plan::FIRST_ARGUMENT..]) {
-            words[Board::size_word(argument)].set(extent.size);
-            words[Board::offset_word(argument)].set(extent.given_offset);
+            words[board::size_word(argument)].set(extent.size);
+            words[board::offset_word(argument)].set(extent.given_offset);
         }
         Board {
             words,

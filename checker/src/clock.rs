@@ -3,7 +3,7 @@
 //! Time goes in *phases*: a new one starts with each group and after each barrier. Two accesses
 //! are ordered if one work-item made both, or a barrier of their group fenced them apart.
 
-use crate::{Memory, Plan};
+use kiln_abi::check::{Memory, Plan};
 
 const SITE_BITS: u32 = Plan::MAX_SITES.ilog2();
 

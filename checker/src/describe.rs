@@ -3,7 +3,8 @@
 use crate::clock::{Clock, Stamp};
 use crate::fault::counted;
 use crate::objects::{Extent, Pointer};
-use crate::{Access, Fault, FaultKind, Memory, Plan, Site, SourceLine};
+use crate::{Fault, FaultKind, SourceLine};
+use kiln_abi::check::{Access, Memory, Plan, Site};
 
 /// An address below this is taken for an offset from null.
 const NULL_PAGE: usize = 1 << 16;

@@ -4,75 +4,32 @@
 use std::cell::Cell;
 use std::{ptr, slice};
 
+use kiln_abi::check::Hook;
+
 use crate::Launch;
 use crate::launch::{Event, Overwrite};
 use crate::objects::Pointer;
 use crate::shortcuts::OwnWrites;
 
-/// Every parameter and result is a 64-bit integer. `item` is a work-item's position in its group,
-/// and `site` and `object` are positions in the [`Plan`](crate::Plan).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Hook {
-    /// `(object) -> size`
-    Size,
-    /// `() -> address`, of the launch's [`Board`](crate::Board).
-    Board,
-    /// `(site, item, object, offset) -> stop`, in place of an access that must not be made.
-    Refuse,
-    /// `(site, item, object, offset, address)`, before a read or atomic that others may race with.
-    Watch,
-    /// As `Watch`, with the `size` too, before a plain read of bytes that all matter.
-    WatchRead,
-    /// As `WatchRead`, before a plain write.
-    WatchWrite,
-    /// `()`, after such a write.
-    Written,
-    /// As `WatchRead`, before an atomic that reads and writes.
-    WatchAtomic,
-    /// `(address, object, offset)`, when a pointer is stored or becomes an integer.
-    Escape,
-    /// `(address) -> object`, when one comes back.
-    FindObject,
-    /// `(address) -> offset`
-    FindOffset,
-    /// `(item)`
-    Fence,
-    /// `(site, flags)`, after a barrier, by a work-item whose arrival is still on the board.
-    Depart,
-}
-
-/// In the order of [`Hook`], with the symbols.
-const HOOKS: [(&str, *const ()); 13] = [
-    ("kiln.check.size", size as _),
-    ("kiln.check.board", board as _),
-    ("kiln.check.refuse", refuse as _),
-    ("kiln.check.watch", watch as _),
-    ("kiln.check.watch_read", watch_read as _),
-    ("kiln.check.watch_write", watch_write as _),
-    ("kiln.check.written", written as _),
-    ("kiln.check.watch_atomic", watch_atomic as _),
-    ("kiln.check.escape", escape as _),
-    ("kiln.check.find_object", find_object as _),
-    ("kiln.check.find_offset", find_offset as _),
-    ("kiln.check.fence", fence as _),
-    ("kiln.check.depart", depart as _),
-];
-
-impl Hook {
-    pub const fn symbol(self) -> &'static str {
-        HOOKS[self as usize].0
-    }
-
-    pub const fn has_result(self) -> bool {
-        use Hook::*;
-        matches!(self, Size | Board | Refuse | FindObject | FindOffset)
-    }
-
-    /// Where the hook with that symbol is.
-    pub fn address(symbol: &str) -> Option<usize> {
-        let hook = HOOKS.into_iter().find(|hook| hook.0 == symbol)?;
-        Some(hook.1.expose_provenance())
-    }
+/// Where the hook with that symbol is.
+pub fn hook_address(symbol: &str) -> Option<usize> {
+    let hook = Hook::ALL.into_iter().find(|hook| hook.symbol() == symbol)?;
+    let function: *const () = match hook {
+        Hook::Size => size as _,
+        Hook::Board => board as _,
+        Hook::Refuse => refuse as _,
+        Hook::Watch => watch as _,
+        Hook::WatchRead => watch_read as _,
+        Hook::WatchWrite => watch_write as _,
+        Hook::Written => written as _,
+        Hook::WatchAtomic => watch_atomic as _,
+        Hook::Escape => escape as _,
+        Hook::FindObject => find_object as _,
+        Hook::FindOffset => find_offset as _,
+        Hook::Fence => fence as _,
+        Hook::Depart => depart as _,
+    };
+    Some(function.expose_provenance())
 }
 
 thread_local! {

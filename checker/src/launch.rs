@@ -9,7 +9,8 @@ use crate::handover::Handovers;
 use crate::objects::{Objects, Pointer};
 use crate::shadow::{Cell, MAX_CELL_SIZE, Plane, Witnesses};
 use crate::shortcuts::{OwnWrites, SettledReads};
-use crate::{Access, Argument, Board, FaultKind, Faults, Memory, Plan, Range, SourceLine};
+use crate::{Argument, FaultKind, Faults, Range, SourceLine, board::Board};
+use kiln_abi::check::{Access, Memory, Plan};
 
 /// A work-item with so many accesses refused in a row may be searching memory without end.
 const MAX_REFUSALS: u64 = 1 << 16;

@@ -1,6 +1,6 @@
 //! Shadow memory for checked launches, and the faults that it finds.
 //!
-//! Instrumented code compares each access with the bounds of its object, and calls a [`Hook`] for
+//! Instrumented code compares each access with the bounds of its object, and calls a hook for
 //! what it cannot judge alone. A [`Launch`] answers those calls while the work-groups run, one
 //! after the other on one thread, so that every run reports the same.
 //!
@@ -15,15 +15,12 @@ mod hooks;
 mod launch;
 mod log;
 mod objects;
-mod plan;
 mod shadow;
 mod shortcuts;
 
-pub use board::Board;
 pub use describe::Range;
 pub use fault::{Fault, FaultKind, Faults, SourceLine};
-pub use hooks::Hook;
+pub use hooks::hook_address;
 pub use launch::Launch;
 pub use log::Log;
 pub use objects::Argument;
-pub use plan::{Access, Memory, Object, Plan, Site};

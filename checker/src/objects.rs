@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use crate::shadow::{Shadow, WholeCell};
-use crate::{Memory, Plan};
+use kiln_abi::check::{Memory, Plan};
 
 /// What a launch gives for one kernel argument.
 #[derive(Clone, Copy, Debug)]

@@ -1,8 +1,8 @@
 //! Quick ways through the commonest accesses, none of which can be a fault.
 
-use crate::Memory;
 use crate::clock::Stamp;
 use crate::launch::{Event, Launch, record};
+use kiln_abi::check::Memory;
 
 const SLOTS: usize = 1 << 12;
 

@@ -95,7 +95,7 @@ fn destinations(m: &Module, user: Op, value: Value) -> Vec<Value> {
 
 #[cfg(test)]
 mod tests {
-    use kiln_dialects::target::AddressBits;
+    use kiln_abi::target::AddressBits;
 
     use crate::{Options, Program};
 

@@ -7,9 +7,9 @@ mod explain;
 
 use std::sync::{Arc, OnceLock};
 
+use kiln_abi::host::{EntryLayout, HASTY, LaunchFacts, LaunchHints};
+use kiln_abi::target::{Target, VectorIsa};
 use kiln_dialects::cir;
-use kiln_dialects::host::{EntryLayout, HASTY, LaunchFacts, LaunchHints};
-use kiln_dialects::target::{Target, VectorIsa};
 use kiln_ir::{Attr, Module, Report};
 use kiln_optimizer::{VariableBlock, workgroup};
 use serde::{Deserialize, Serialize};
@@ -147,7 +147,7 @@ impl HostKernel {
     }
 
     /// The kernel that runs one uniform part of a non-uniform launch. It takes a
-    /// [`WholeLaunch`](kiln_dialects::host::WholeLaunch) as a last argument.
+    /// [`WholeLaunch`](kiln_abi::host::WholeLaunch) as a last argument.
     pub fn for_parts(&self) -> HostKernel {
         HostKernel {
             key: self.key.and("part"),

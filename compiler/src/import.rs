@@ -1,6 +1,6 @@
 //! LLVM IR as a source. It enters the pipeline at the llvm dialect.
 
-use kiln_dialects::target::AddressBits;
+use kiln_abi::target::AddressBits;
 use kiln_ir::{Diagnostic, Module, Report, SourceMap, Span};
 use kiln_llvm_client::import::File;
 

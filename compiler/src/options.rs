@@ -3,9 +3,9 @@
 use std::fmt;
 use std::path::{Component, Path};
 
+use kiln_abi::gpu::GpuArch;
+use kiln_abi::target::AddressBits;
 use kiln_dialects::cir::Flags;
-use kiln_dialects::gpu::GpuArch;
-use kiln_dialects::target::AddressBits;
 use kiln_frontend::{LanguageVersion, MacroOption, Warnings};
 use kiln_llvm_client::GpuJob;
 

@@ -1,9 +1,9 @@
 //! Turns the out-of-line built-ins of host code into calls. Until then they are pure ops, which the
 //! optimizer and the vectoriser take as they do any other.
 
+use kiln_abi::target::Target;
 use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{self, Alloca, Build, Call, CallBuiltin};
-use kiln_dialects::target::Target;
 use kiln_ir::{Builder, InsertPoint, Module, Report, Span, Symbol, Type};
 use rustc_hash::FxHashMap;
 

@@ -7,11 +7,11 @@ mod subset;
 use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 
+use kiln_abi::gpu::GpuArch;
+use kiln_abi::host::{LaunchHints, Variables};
+use kiln_abi::signature::KernelSignature;
+use kiln_abi::target::{AddressBits, Target, VectorIsa};
 use kiln_dialects::cir::{Alloca, Global};
-use kiln_dialects::gpu::GpuArch;
-use kiln_dialects::host::{LaunchHints, Variables};
-use kiln_dialects::signature::KernelSignature;
-use kiln_dialects::target::{AddressBits, Target, VectorIsa};
 use kiln_frontend::{Compiled, Refusal};
 use kiln_ir::{AddressSpace, Module, Report};
 use kiln_llvm_client::Output;

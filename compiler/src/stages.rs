@@ -6,8 +6,8 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use kiln_dialects::host::{EntryLayout, LaunchFacts};
-use kiln_dialects::target::{AddressBits, Target, VectorIsa};
+use kiln_abi::host::{EntryLayout, LaunchFacts};
+use kiln_abi::target::{AddressBits, Target, VectorIsa};
 use kiln_dialects::{cir, llvm};
 use kiln_frontend::Compiled;
 use kiln_ir::builtin::ModuleOp;

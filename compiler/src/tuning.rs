@@ -3,7 +3,7 @@
 
 use std::fmt::Write;
 
-use kiln_dialects::target::AddressBits;
+use kiln_abi::target::AddressBits;
 use kiln_ir::{Attr, Module, Name, Report};
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! Sources that are compiled apart and then linked.
 
-use kiln_dialects::target::AddressBits;
+use kiln_abi::target::AddressBits;
 use kiln_frontend::{COMMAND_LINE, Part};
 use kiln_ir::{Report, SourceMap};
 

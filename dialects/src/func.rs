@@ -6,7 +6,7 @@ use kiln_ir::text::{ParseResult, Parser, Printer};
 use kiln_ir::{Attr, AttrData, Block, Module, Name, Op, OpState, Symbol, SymbolTable, Type};
 
 use crate::checks::{require, require_types};
-use crate::signature::{KERNEL_ARGS, ONLY_FOR_KERNELS};
+use kiln_abi::signature::{KERNEL_ARGS, ONLY_FOR_KERNELS};
 
 const FUNCTION_TYPE: Name = Name("function_type");
 const VISIBILITY: Name = Name("sym_visibility");

@@ -1,4 +1,4 @@
-//! The cir, index, llvm and func dialects, targets, kernel signatures and built-ins.
+//! The cir, index, llvm and func dialects, and the table of built-ins.
 //!
 //! Internal to Kiln: this interface may change in any release.
 
@@ -6,14 +6,8 @@ pub mod builtin;
 mod checks;
 pub mod cir;
 pub mod func;
-pub mod gpu;
-pub mod host;
-pub mod image;
 pub mod index;
 pub mod llvm;
-pub mod printf;
-pub mod signature;
-pub mod target;
 
 use kiln_ir::{Dialect, Module, Report};
 

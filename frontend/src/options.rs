@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use kiln_abi::target::AddressBits;
 use kiln_dialects::cir::Flags;
-use kiln_dialects::target::AddressBits;
 
 use crate::extensions::{EXTENSIONS, GENERIC_SPACE, PROGRAM_VARIABLES};
 

@@ -5,7 +5,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use kiln_dialects::image::{ChannelOrder, ChannelType, Format};
+use kiln_abi::image::{ChannelOrder, ChannelType, Format};
 use kiln_runtime::{Extent, HostMemory};
 use opencl_sys::*;
 

@@ -10,7 +10,7 @@ use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::{Arc, Weak};
 
-use kiln_dialects::signature::KernelArg;
+use kiln_abi::signature::KernelArg;
 use kiln_runtime::opencl3::memory::{Buffer as ClBuffer, Image as ClImage};
 use kiln_runtime::{Buffer, Context, Extent, Image, ImageLayout};
 use opencl_sys::*;

@@ -3,8 +3,8 @@
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use kiln_abi::signature::KernelSignature;
 use kiln_compiler::Schedule;
-use kiln_dialects::signature::KernelSignature;
 use kiln_runtime::exec::Recorder;
 use kiln_runtime::{
     Arg, Caller, Event, NdRange, Queue, Schedules, Source, TunedKernel, TunedLaunch,

@@ -8,9 +8,9 @@ use inkwell::context::Context;
 use inkwell::targets::{
     CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
-use kiln_dialects::host::HASTY;
+use kiln_abi::host::HASTY;
+use kiln_abi::target::VectorIsa;
 use kiln_dialects::llvm::{self, FastMath, HOST_TRIPLE};
-use kiln_dialects::target::VectorIsa;
 use kiln_ir::Module;
 use kiln_llvm_client::protocol::Response;
 

@@ -5,8 +5,8 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 
-use kiln_dialects::gpu::GpuArch;
-use kiln_dialects::target::VectorIsa;
+use kiln_abi::gpu::GpuArch;
+use kiln_abi::target::VectorIsa;
 
 /// Both ends must have the same one. The last number counts changes to the protocol.
 pub const GREETING: &str = concat!("kiln-llvm ", env!("CARGO_PKG_VERSION"), " protocol 2\n");

@@ -1,9 +1,9 @@
 //! The index dialect at one width: the rules, which [`to_llvm`](crate::to_llvm) follows too, and
 //! a pass that applies them in place.
 
+use kiln_abi::target::AddressBits;
 use kiln_dialects::index::{self, Arithmetic, CmpAdaptor, ConstantAdaptor, Predicate};
 use kiln_dialects::llvm::{self, BinaryKind, Build, IntPredicate};
-use kiln_dialects::target::AddressBits;
 use kiln_ir::builtin::ConversionCast;
 use kiln_ir::def::Parts;
 use kiln_ir::{Builder, Folded, Module, Op, OpState, Type, Value};

@@ -1,7 +1,7 @@
 //! Puts what is known about its launches into a kernel that a device's own compiler will finish.
 
+use kiln_abi::gpu::DeviceFacts;
 use kiln_dialects::cir::{Build, Func, Query, WorkItem};
-use kiln_dialects::gpu::DeviceFacts;
 use kiln_ir::{Builder, Module, Type};
 
 use crate::assume_disjoint;

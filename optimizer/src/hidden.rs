@@ -2,11 +2,11 @@
 
 use std::mem::offset_of;
 
+use kiln_abi::host::{BLOCK_ALIGN, Variables, WholeLaunch};
+use kiln_abi::signature::KernelArg;
 use kiln_dialects::cir::{
     AddressOf, BinaryKind, Build, CastKind, Func, Global, Offset, Predicate, Query, WorkItem,
 };
-use kiln_dialects::host::{BLOCK_ALIGN, Variables, WholeLaunch};
-use kiln_dialects::signature::KernelArg;
 use kiln_ir::{AddressSpace, Builder, Diagnostic, Module, Report, Symbol, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -2,8 +2,8 @@
 
 use std::str::FromStr;
 
+use kiln_abi::target::AddressBits;
 use kiln_dialects::cir::{self, Func};
-use kiln_dialects::target::AddressBits;
 use kiln_ir::{Module, Op};
 
 use crate::pipeline::hoist;

@@ -1,8 +1,8 @@
 //! Which routes a device's driver offers, and why it offers no others.
 
+use kiln_abi::gpu::Sm;
+use kiln_abi::target::{AddressBits, VectorIsa};
 use kiln_compiler::{EXTENSIONS, Options, SpirvSummary, SpirvVersion};
-use kiln_dialects::gpu::Sm;
-use kiln_dialects::target::{AddressBits, VectorIsa};
 use opencl3::device::{CL_EXEC_NATIVE_KERNEL, Device as ClDevice};
 
 use crate::{DeviceKind, Route};

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
+use kiln_abi::gpu::GpuArch;
+use kiln_abi::target::AddressBits;
 use kiln_compiler::SpirvVersion;
-use kiln_dialects::gpu::GpuArch;
-use kiln_dialects::target::AddressBits;
 use opencl3::device::{
     CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device as ClDevice,
 };

@@ -6,8 +6,8 @@ use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::Mutex;
 
-use kiln_dialects::signature::{KernelArg, KernelSignature};
-use kiln_dialects::target::AddressBits;
+use kiln_abi::signature::{KernelArg, KernelSignature};
+use kiln_abi::target::AddressBits;
 use kiln_ir::AddressSpace;
 use opencl3::error_codes::ClError;
 use opencl3::kernel::{self as cl, Kernel as ClKernel};

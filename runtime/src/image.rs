@@ -4,9 +4,9 @@
 use std::ptr;
 use std::sync::Arc;
 
-use kiln_dialects::host::ImageDescriptor;
-use kiln_dialects::image::{ChannelOrder, ChannelType, Format, ImageKind};
-use kiln_dialects::signature::KernelArg;
+use kiln_abi::host::ImageDescriptor;
+use kiln_abi::image::{ChannelOrder, ChannelType, Format, ImageKind};
+use kiln_abi::signature::KernelArg;
 use opencl3::command_queue::{enqueue_read_image, enqueue_write_image};
 use opencl3::event::Event as ClEvent;
 use opencl3::memory::{self as cl, ClMem, Image as ClImage};

@@ -5,9 +5,9 @@
 
 use std::sync::{Arc, Mutex};
 
+use kiln_abi::signature::KernelSignature;
+use kiln_abi::target::VectorIsa;
 use kiln_compiler::Explanation;
-use kiln_dialects::signature::KernelSignature;
-use kiln_dialects::target::VectorIsa;
 use opencl3::types::cl_kernel;
 
 use crate::error::During;

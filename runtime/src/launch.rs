@@ -1,8 +1,8 @@
 //! The arguments and sizes of a launch, and the checks that they pass on every route.
 
 use bytemuck::NoUninit;
-use kiln_dialects::signature::{KernelArg, KernelSignature};
-use kiln_dialects::target::AddressBits;
+use kiln_abi::signature::{KernelArg, KernelSignature};
+use kiln_abi::target::AddressBits;
 use kiln_ir::AddressSpace;
 
 use crate::{Buffer, Context, Device, Error, Image, Result, Sampler};

@@ -3,9 +3,9 @@
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use kiln_abi::gpu::DeviceFacts;
+use kiln_abi::signature::KernelSignature;
 use kiln_compiler::{EmitKind, Options, SpirvSummary, Unit};
-use kiln_dialects::gpu::DeviceFacts;
-use kiln_dialects::signature::KernelSignature;
 use kiln_ir::{Report, SourceMap};
 
 use crate::driver::{DriverKernel, DriverProgram};

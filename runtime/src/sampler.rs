@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use kiln_dialects::image::{Addressing, SamplerMode};
+use kiln_abi::image::{Addressing, SamplerMode};
 use opencl3::memory::{CL_ADDRESS_NONE, CL_FILTER_LINEAR, CL_FILTER_NEAREST, Sampler as ClSampler};
 
 use crate::error::During;

@@ -9,7 +9,7 @@ mod stopwatch;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use kiln_dialects::gpu::DeviceFacts;
+use kiln_abi::gpu::DeviceFacts;
 use opencl3::memory::ClMem;
 use opencl3::types::cl_event;
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use kiln_abi::target::AddressBits;
 use kiln_compiler::{Options, Schedule};
-use kiln_dialects::target::AddressBits;
 
 use crate::{Kernel, Program, Result, Route, Routing};
 

@@ -1,7 +1,7 @@
 //! The built-ins of images and samplers.
 
+use kiln_abi::image::{ChannelOrder, ChannelType, ImageKind, SamplerMode};
 use kiln_dialects::builtin::{Builtin, Overload};
-use kiln_dialects::image::{ChannelOrder, ChannelType, ImageKind, SamplerMode};
 use rspirv::spirv::{Capability, ImageOperands, Op};
 
 use crate::Outcome;

@@ -1,7 +1,7 @@
 //! Entry points, and what drivers read about a kernel's arguments.
 
+use kiln_abi::signature::KernelArg;
 use kiln_dialects::llvm::Func;
-use kiln_dialects::signature::KernelArg;
 use rspirv::spirv::{ExecutionMode, ExecutionModel, FunctionControl, Op, StorageClass};
 
 use crate::Version;

@@ -3,8 +3,8 @@
 //! SPIR-V keeps too little of a kernel's signature, so Kiln adds a string for each kernel and for
 //! each argument. Their fields have tabs between them.
 
-use kiln_dialects::signature::{KernelArg, KernelSignature};
-use kiln_dialects::target::AddressBits;
+use kiln_abi::signature::{KernelArg, KernelSignature};
+use kiln_abi::target::AddressBits;
 use kiln_ir::AddressSpace;
 use rspirv::spirv::{AddressingModel, Capability, MAGIC_NUMBER, Op, OpenclStd100Op};
 

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
+use kiln_abi::gpu::{GpuArch, Sm};
+use kiln_abi::target::AddressBits;
 use kiln_compiler::{EmitKind, Options, Program, SpirvVersion};
-use kiln_dialects::gpu::{GpuArch, Sm};
-use kiln_dialects::target::AddressBits;
 
 use crate::cli::{after_help, exit_with_usage_error};
 use crate::files;

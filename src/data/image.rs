@@ -1,7 +1,7 @@
 //! Reads the values of images and samplers.
 
 use anyhow::{Context, Result, bail, ensure};
-use kiln_dialects::image::{Addressing, ChannelOrder, ChannelType, Format, ImageKind, SamplerMode};
+use kiln_abi::image::{Addressing, ChannelOrder, ChannelType, Format, ImageKind, SamplerMode};
 use serde::{Deserialize, Serialize};
 
 use super::array::{Array, Element};

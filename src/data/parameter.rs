@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use kiln_dialects::image::ImageKind;
-use kiln_dialects::signature::KernelArg;
+use kiln_abi::image::ImageKind;
+use kiln_abi::signature::KernelArg;
 use kiln_runtime::ArgKind;
 use kiln_runtime::exec::RecordedArg;
 use serde::{Deserialize, Serialize};

@@ -1,7 +1,7 @@
 //! What is known of a source's kernels once it has been read.
 
 use anyhow::{Context, Result, bail};
-use kiln_dialects::signature::KernelSignature;
+use kiln_abi::signature::KernelSignature;
 use serde::{Deserialize, Serialize};
 
 use super::names::quoted;

@@ -3,8 +3,9 @@
 use std::any::{TypeId, type_name};
 
 use bytemuck::Pod;
+use kiln_abi::signature::{KernelArg, KernelSignature};
 use kiln_dialects::builtin::Base;
-use kiln_dialects::signature::{KernelArg, KernelSignature, pointee};
+use kiln_dialects::builtin::pointee;
 use kiln_runtime::{Arg, ArgKind};
 
 use crate::{Buffer, Error, Result};

@@ -13,8 +13,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use kiln_abi::target::AddressBits;
 use kiln_compiler::{EmitKind, Program};
-use kiln_dialects::target::AddressBits;
 
 use super::program::read_source;
 use crate::{Error, Options, Result};

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
+use kiln_abi::image::SamplerMode;
 use kiln_compiler::Checked;
-use kiln_dialects::image::SamplerMode;
 use kiln_runtime::{Arg, Context, Event, Kernel, NdRange, Queue, Sampler, describe_launch};
 use rustix::time::{ClockId, clock_gettime};
 

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::str::FromStr;
 
+use kiln_abi::signature::KernelArg;
+use kiln_abi::target::AddressBits;
 use kiln_compiler::{Options, Program};
-use kiln_dialects::signature::KernelArg;
-use kiln_dialects::target::AddressBits;
 use libtest_mimic::{Failed, Trial};
 
 use crate::device::{Device, Driver, Route};

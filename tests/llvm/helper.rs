@@ -7,7 +7,7 @@ use std::os::unix::net::UnixStream;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use kiln_dialects::target::VectorIsa;
+use kiln_abi::target::VectorIsa;
 use kiln_llvm_client::protocol::{self, GREETING};
 use kiln_llvm_client::{Client, Output};
 

@@ -2,8 +2,8 @@
 
 use std::process::{Command, Stdio};
 
+use kiln_abi::target::{AddressBits, Target};
 use kiln_dialects::llvm;
-use kiln_dialects::target::{AddressBits, Target};
 use kiln_ir::Attr;
 use kiln_llvm_client::{Output, translate};
 

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::process::Command;
 
+use kiln_abi::target::AddressBits;
 use kiln_compiler::{EmitKind, Options, Program};
 use kiln_dialects::llvm::loop_annotation::GROUPS;
-use kiln_dialects::target::AddressBits;
 use kiln_llvm_client::Output;
 use kiln_llvm_client::import::File;
 

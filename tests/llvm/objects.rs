@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use kiln_dialects::target::VectorIsa;
+use kiln_abi::target::VectorIsa;
 use kiln_llvm_client::{Output, translate};
 
 use crate::{make, parse, pipe};

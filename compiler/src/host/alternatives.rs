@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use kiln_dialects::host::LaunchFacts;
-use kiln_dialects::signature::KernelSignature;
-use kiln_dialects::target::VectorIsa;
+use kiln_abi::host::LaunchFacts;
+use kiln_abi::signature::KernelSignature;
+use kiln_abi::target::VectorIsa;
 use kiln_ir::Report;
 use kiln_optimizer::workgroup;
 

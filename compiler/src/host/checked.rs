@@ -1,8 +1,9 @@
 //! Host code that checks its own accesses.
 
-use kiln_checker::{Plan, SourceLine};
+use kiln_abi::check::Plan;
+use kiln_abi::host::LaunchFacts;
+use kiln_checker::SourceLine;
 use kiln_dialects::cir;
-use kiln_dialects::host::LaunchFacts;
 use kiln_ir::{Module, Report, SourceMap, Span};
 use kiln_optimizer::instrument;
 

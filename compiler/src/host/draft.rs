@@ -1,7 +1,7 @@
 //! Drafts: code for huge kernels that is made in a fraction of the time, and runs more slowly.
 
+use kiln_abi::host::LaunchFacts;
 use kiln_dialects::cir;
-use kiln_dialects::host::LaunchFacts;
 use kiln_ir::{Module, Report};
 use kiln_optimizer::{VariableBlock, draft};
 

@@ -1,6 +1,6 @@
 //! What the pipeline decides about a kernel, for `kiln explain`.
 
-use kiln_dialects::host::LaunchFacts;
+use kiln_abi::host::LaunchFacts;
 use kiln_ir::{Report, SourceMap};
 use kiln_optimizer::workgroup::{self, Remark};
 

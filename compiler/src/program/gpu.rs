@@ -1,10 +1,10 @@
 //! Code for a GPU. Its built-ins get their bodies in the llvm dialect, where every input arrives.
 
+use kiln_abi::gpu::GpuArch;
+use kiln_abi::target::{AddressBits, Target};
 use kiln_builtins::Gpu;
 use kiln_dialects::builtin::{Base, Builtin, CType, Overload};
-use kiln_dialects::gpu::GpuArch;
 use kiln_dialects::llvm::{self, Build, CallConv, CastKind, Func};
-use kiln_dialects::target::{AddressBits, Target};
 use kiln_ir::{Builder, InsertPoint, Module, Op, Report, Span, Type, TypeKind};
 use kiln_llvm_client::Output;
 

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use kiln_dialects::gpu::DeviceFacts;
+use kiln_abi::gpu::DeviceFacts;
 use kiln_ir::Report;
 use kiln_optimizer::draft;
 

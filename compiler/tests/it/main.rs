@@ -5,8 +5,8 @@ mod vectors;
 
 use std::path::Path;
 
+use kiln_abi::target::{AddressBits, VectorIsa};
 use kiln_compiler::{EmitKind, Options, Program};
-use kiln_dialects::target::{AddressBits, VectorIsa};
 
 const STAGES: [EmitKind; 3] = [EmitKind::Cir, EmitKind::Index, EmitKind::Mlir];
 

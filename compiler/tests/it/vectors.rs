@@ -3,10 +3,10 @@
 
 use std::collections::BTreeSet;
 
+use kiln_abi::host::{LaunchFacts, LaunchHints};
+use kiln_abi::target::{AddressBits, Target, VectorIsa};
 use kiln_compiler::{Options, stages};
 use kiln_dialects::cir::{self, AnyOp};
-use kiln_dialects::host::{LaunchFacts, LaunchHints};
-use kiln_dialects::target::{AddressBits, Target, VectorIsa};
 use kiln_ir::{AddressSpace, Module};
 
 fn facts(local_size: [u32; 3]) -> LaunchFacts {

@@ -4,8 +4,8 @@ use std::fmt;
 
 use kiln_ir::AddressSpace;
 
-use crate::image::ImageType;
-use crate::target::AddressBits;
+use kiln_abi::image::ImageType;
+use kiln_abi::target::AddressBits;
 
 /// What is left of a type without its lanes and its pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -216,4 +216,17 @@ impl fmt::Display for CType {
         }
         Ok(())
     }
+}
+
+/// What a pointer argument points to, if that is a number or a vector.
+pub fn pointee(base_type_name: &str) -> Option<CType> {
+    let name = base_type_name.strip_suffix('*')?;
+    let (element, lanes) = match name.split_once(" __attribute__((ext_vector_type(") {
+        Some((element, rest)) => (element, rest.strip_suffix(")))")?.parse().ok()?),
+        None => (name, 1),
+    };
+    let base = Base::ELEMENTS
+        .into_iter()
+        .find(|base| base.name() == element)?;
+    matches!(lanes, 1..=4 | 8 | 16).then_some(CType::vector(base, lanes))
 }

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 use super::name::read_lanes;
 use super::{Base, Builtin, CType, Features, Name, Overload, Pointer};
-use crate::image::ImageType;
-use crate::target::AddressBits;
+use kiln_abi::image::ImageType;
+use kiln_abi::target::AddressBits;
 
 const CODES: [(Base, &str); 15] = [
     (Base::Void, "v"),

@@ -21,7 +21,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub use ctype::{Base, CType, Pointer};
+pub use ctype::{Base, CType, Pointer, pointee};
 pub use entry::{AtomicKind, Effects, Emit};
 pub use host::Intrinsic;
 pub use mangle::read_symbol;

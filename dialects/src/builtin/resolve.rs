@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::overload::Choice;
 use super::signature::{Pattern, Signature};
 use super::{Base, Builtin, CType, Name, Overload};
-use crate::target::AddressBits;
+use kiln_abi::target::AddressBits;
 
 /// What decides which overloads exist.
 #[derive(Clone, Copy, Debug)]

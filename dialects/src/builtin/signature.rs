@@ -4,8 +4,8 @@
 use kiln_ir::AddressSpace;
 
 use super::Base::{self, *};
-use crate::image::{self, ImageKind, ImageType};
 use Pattern::*;
+use kiln_abi::image::{self, ImageKind, ImageType};
 
 /// A type, given the signature's element type and lane count.
 #[derive(Clone, Copy)]

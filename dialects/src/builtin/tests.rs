@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use super::*;
-use crate::target::AddressBits;
+use kiln_abi::target::AddressBits;
 
 const BITS: AddressBits = AddressBits::Bits64;
 

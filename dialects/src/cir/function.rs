@@ -10,7 +10,7 @@ use kiln_ir::{
 use super::{DIALECT, Data, OpIndex, Pointer, is_data, require, require_types};
 use crate::builtin::{Builtin, Effects};
 use crate::checks::verify_align;
-use crate::signature::{self, KernelSignature};
+use kiln_abi::signature::{self, KernelSignature};
 
 const FUNCTION_TYPE: Name = Name("function_type");
 

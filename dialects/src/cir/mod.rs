@@ -27,8 +27,8 @@ pub use work_item::*;
 
 use crate::builtin::Base;
 use crate::checks::{first_operand_type, require, require_types};
-use crate::image::ImageType;
-use crate::target::AddressBits;
+use kiln_abi::image::ImageType;
+use kiln_abi::target::AddressBits;
 
 kiln_ir::dialect! {
     /// OpenCL C in structured SSA form. Its ops take `index` wherever they take an integer.

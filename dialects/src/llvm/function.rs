@@ -11,7 +11,7 @@ use super::params::{
 };
 use super::{DIALECT, OpIndex, verify_type};
 use crate::checks::{require, require_types};
-use crate::signature::{self, KernelSignature};
+use kiln_abi::signature::{self, KernelSignature};
 
 kiln_ir::enum_attr! {
     #[derive(Default)]

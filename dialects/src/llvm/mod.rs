@@ -21,6 +21,7 @@ mod params;
 mod patterns;
 mod pointer;
 mod target;
+mod varargs;
 
 use kiln_ir::{Module, Op, OpDef, OpHandle, Type, TypeData, TypeKind};
 
@@ -41,6 +42,7 @@ pub use params::ParamAttrs;
 pub use patterns::canonicalize;
 pub use pointer::*;
 pub use target::*;
+pub use varargs::widened_lanes;
 
 /// Declares the dialect, and for each family of ops an enum of its members and a handle to any.
 macro_rules! instructions {

@@ -3,8 +3,8 @@
 use kiln_ir::{Module, Name, Type, TypeData};
 
 use crate::builtin::Base;
-use crate::image::ImageType;
-use crate::target::{AddressBits, Target};
+use kiln_abi::image::ImageType;
+use kiln_abi::target::{AddressBits, Target};
 
 const TRIPLE: Name = Name("llvm.target_triple");
 const DATA_LAYOUT: Name = Name("llvm.data_layout");

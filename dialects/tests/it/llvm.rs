@@ -1,9 +1,9 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
+use kiln_abi::target::{AddressBits, Target};
 use kiln_dialects::llvm::{self, Build};
 use kiln_dialects::parse;
-use kiln_dialects::target::{AddressBits, Target};
 use kiln_ir::{Builder, InsertPoint, Module, Span, Type};
 
 const EVERY_OP: &str = include_str!("every-llvm-op.mlir");

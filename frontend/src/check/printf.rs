@@ -1,6 +1,6 @@
 //! The arguments of `printf`, and whether they fit its format.
 
-use kiln_dialects::printf::{self, Class, Piece};
+use kiln_abi::printf::{self, Class, Piece};
 
 use super::Checker;
 use crate::tree::{ExprId, ExprKind, Storage};

@@ -1,8 +1,8 @@
 //! Events and samplers that the source makes of numbers.
 
+use kiln_abi::image::SamplerMode;
 use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{Build, CallBuiltin, Poison};
-use kiln_dialects::image::SamplerMode;
 use kiln_ir::{Type as IrType, Value};
 
 use super::Emitter;

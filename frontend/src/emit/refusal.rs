@@ -1,8 +1,8 @@
 //! Takes out the kernels that reach something which Kiln does not support.
 
 use cranelift_entity::SecondaryMap;
+use kiln_abi::signature::KernelSignature;
 use kiln_dialects::cir::Global;
-use kiln_dialects::signature::KernelSignature;
 use kiln_ir::{AddressSpace, Diagnostic};
 
 use super::Emitter;

@@ -1,6 +1,6 @@
 //! A kernel's arguments, spelled as in clang's `kernel_arg_*` metadata.
 
-use kiln_dialects::signature::{KernelArg, KernelSignature};
+use kiln_abi::signature::{KernelArg, KernelSignature};
 use kiln_ir::AddressSpace;
 
 use crate::names::Names;

@@ -8,10 +8,10 @@ use std::ops::BitOr;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
+pub use kiln_abi::image::Access;
+use kiln_abi::image::{ImageKind, ImageType};
+use kiln_abi::target::AddressBits;
 use kiln_dialects::builtin::Base;
-pub use kiln_dialects::image::Access;
-use kiln_dialects::image::{ImageKind, ImageType};
-use kiln_dialects::target::AddressBits;
 use kiln_ir::AddressSpace;
 use rustc_hash::FxHashMap;
 

@@ -1,7 +1,7 @@
 //! The arithmetic types, and the conversions that C applies to operands.
 
+use kiln_abi::target::AddressBits;
 use kiln_dialects::builtin::Base;
-use kiln_dialects::target::AddressBits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Scalar {

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::process::Command;
 
+use kiln_abi::signature::KernelArg;
+use kiln_abi::target::AddressBits;
 use kiln_dialects::cir;
-use kiln_dialects::signature::KernelArg;
-use kiln_dialects::target::AddressBits;
 use kiln_frontend::Options;
 
 const TARGETS: [(&str, AddressBits); 2] = [

@@ -8,7 +8,7 @@ mod marks;
 
 use std::path::{Path, PathBuf};
 
-use kiln_dialects::target::AddressBits;
+use kiln_abi::target::AddressBits;
 use kiln_frontend::{LanguageVersion, MacroOption, Options, Warnings};
 use kiln_ir::Module;
 use libtest_mimic::{Arguments, Trial};

@@ -4,8 +4,8 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use kiln_dialects::image::ImageKind;
-use kiln_dialects::signature::KernelArg;
+use kiln_abi::image::ImageKind;
+use kiln_abi::signature::KernelArg;
 use kiln_runtime::{Arg, ArgKind, Buffer, Context, Image, Sampler, SvmPointer, lock};
 use opencl_sys::*;
 use smallvec::SmallVec;

@@ -4,7 +4,7 @@
 
 use std::ptr;
 
-use kiln_dialects::signature::KernelArg;
+use kiln_abi::signature::KernelArg;
 use kiln_ir::AddressSpace;
 use kiln_runtime::Route;
 use opencl_sys::*;

@@ -6,7 +6,7 @@ pub mod launch;
 
 use std::sync::{Arc, Mutex};
 
-use kiln_dialects::signature::KernelSignature;
+use kiln_abi::signature::KernelSignature;
 use kiln_runtime::lock;
 use opencl_sys::*;
 

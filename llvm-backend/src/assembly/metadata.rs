@@ -1,7 +1,7 @@
 //! Metadata: what clang says about OpenCL kernels.
 
+use kiln_abi::signature::KernelArg;
 use kiln_dialects::llvm::{self, Func, KERNEL_ARG_INFO};
-use kiln_dialects::signature::KernelArg;
 use kiln_ir::Module;
 
 use super::loops::LoopNodes;

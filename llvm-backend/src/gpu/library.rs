@@ -5,9 +5,9 @@ use inkwell::context::Context;
 use inkwell::llvm_sys::linker::LLVMLinkModules2;
 use inkwell::module::Module;
 use inkwell::values::FunctionValue;
+use kiln_abi::gpu::GpuArch;
+use kiln_abi::target::AddressBits;
 use kiln_dialects::builtin::{Base, Builtin, CType, Intrinsic, Overload};
-use kiln_dialects::gpu::GpuArch;
-use kiln_dialects::target::AddressBits;
 
 use super::{printf, textures};
 use crate::load;

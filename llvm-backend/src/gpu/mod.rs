@@ -20,9 +20,9 @@ use inkwell::targets::{
     CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
 use inkwell::values::FunctionValue;
-use kiln_dialects::gpu::GpuArch;
+use kiln_abi::gpu::GpuArch;
+use kiln_abi::target::AddressBits;
 use kiln_dialects::llvm;
-use kiln_dialects::target::AddressBits;
 use kiln_ir::Module;
 use kiln_llvm_client::protocol::{GpuJob, Response};
 

@@ -1,8 +1,8 @@
 //! `printf` on NVIDIA's GPUs: calls of the driver's `vprintf`, which knows only C's formats.
 
+use kiln_abi::printf::{self, Class, Conversion, Piece};
 use kiln_dialects::builtin::Builtin;
 use kiln_dialects::llvm::{self, Build, CallConv, CastKind, Func, Linkage, NoWrap};
-use kiln_dialects::printf::{self, Class, Conversion, Piece};
 use kiln_ir::{AddressSpace, Builder, InsertPoint, Module, Span, Type, Value};
 
 pub const VPRINTF: &str = "vprintf";
@@ -62,7 +62,7 @@ pub fn rewrite_calls(module: &mut Module) -> Result<(), String> {
             .ok_or("in PTX, the format of `printf` must be a literal")?
             .to_vec();
         b.point = InsertPoint::Before(op);
-        let lanes = printf::widened_lanes(b, &args[1..]);
+        let lanes = kiln_dialects::llvm::widened_lanes(b, &args[1..]);
         let parts = split(b, &format, &lanes, strings);
         let mut outcome = b.int(if parts.is_some() { 0 } else { -1 }, Type::I32);
         for part in parts.unwrap_or_default() {

@@ -3,13 +3,13 @@
 //! Types keep SPIR's address spaces until they are written out, when private and generic pointers
 //! both become flat ones. The result is therefore fit only for `assembly::write`.
 
+use kiln_abi::gpu::GpuArch;
+use kiln_abi::signature::KernelArg;
+use kiln_abi::target::AddressBits;
 use kiln_dialects::builtin::{Builtin, Emit, Overload};
-use kiln_dialects::gpu::GpuArch;
 use kiln_dialects::llvm::{
     self, Build, CallConv, CastKind, Func, Instruction, Linkage, NoWrap, ParamAttrs, pointer_space,
 };
-use kiln_dialects::signature::KernelArg;
-use kiln_dialects::target::AddressBits;
 use kiln_ir::{
     AddressSpace, Builder, InsertPoint, Module, Op, Span, Symbol, Type, Value, ValueMap,
 };

@@ -5,9 +5,9 @@
 
 use std::collections::BTreeSet;
 
+use kiln_abi::image::{Access, Addressing, ImageType, SamplerMode};
+use kiln_abi::target::AddressBits;
 use kiln_dialects::builtin::{Base, Builtin, CType, Overload};
-use kiln_dialects::image::{Access, Addressing, ImageType, SamplerMode};
-use kiln_dialects::target::AddressBits;
 
 /// What `retarget` calls for a sampler, with the flags after it.
 pub const SAMPLER_PREFIX: &str = "kiln.sampler.";

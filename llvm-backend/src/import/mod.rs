@@ -17,8 +17,8 @@ mod types;
 use inkwell::llvm_sys::LLVMLinkage;
 use inkwell::module::Module;
 use inkwell::targets::TargetData;
+use kiln_abi::target::{AddressBits, Target};
 use kiln_dialects::llvm;
-use kiln_dialects::target::{AddressBits, Target};
 use kiln_llvm_client::import::WARNING;
 
 use self::body::Body;

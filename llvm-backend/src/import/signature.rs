@@ -1,6 +1,7 @@
 //! From a kernel's `kernel_arg_*` metadata to the attributes that hold its signature.
 
-use kiln_dialects::signature::{KERNEL_ARGS, REQUIRED_LOCAL_SIZE, pointee};
+use kiln_abi::signature::{KERNEL_ARGS, REQUIRED_LOCAL_SIZE};
+use kiln_dialects::builtin::pointee;
 
 use super::Outcome;
 use super::handles::{Attribute, Shape, Value};

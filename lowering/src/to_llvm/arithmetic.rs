@@ -1,10 +1,10 @@
 //! cir's arithmetic, comparisons and conversions.
 
+use kiln_abi::target::Target;
 use kiln_dialects::cir::{self, Flags, Predicate};
 use kiln_dialects::llvm::{
     self, BinaryKind, Build, CastKind, FastMath, FloatPredicate, IntPredicate, Overflow,
 };
-use kiln_dialects::target::Target;
 use kiln_ir::{Builder, Type, Value};
 
 use super::{Lowering, host_floats};

@@ -1,9 +1,9 @@
 //! Built-ins, barriers and fences. For SPIR they are calls of the names that clang mangles.
 
+use kiln_abi::target::Target;
 use kiln_dialects::builtin::{Builtin, Effects, Name, Overload};
 use kiln_dialects::cir::{CallBuiltin, FenceKind, Narrow, Query};
 use kiln_dialects::llvm::{self, AtomicOrdering, Build, MemoryAccess};
-use kiln_dialects::target::Target;
 use kiln_ir::{Type, Value};
 
 use super::functions::Behaviour;

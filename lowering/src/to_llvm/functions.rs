@@ -1,8 +1,8 @@
 //! Functions and calls.
 
+use kiln_abi::signature::KernelArg;
 use kiln_dialects::cir;
 use kiln_dialects::llvm::{self, Build, CallConv, Linkage, MemoryAccess, ParamAttrs};
-use kiln_dialects::signature::KernelArg;
 use kiln_ir::{AddressSpace, Block, InsertPoint, Module, Symbol, Type, Value};
 use rustc_hash::FxHashSet;
 

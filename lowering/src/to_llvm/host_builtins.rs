@@ -1,9 +1,9 @@
 //! The built-ins that stay in host code, which are LLVM's intrinsics.
 
+use kiln_abi::target::VectorIsa;
 use kiln_dialects::builtin::Intrinsic;
 use kiln_dialects::cir::CallBuiltin;
 use kiln_dialects::llvm::{Build, CallIntrinsic, FloatPredicate};
-use kiln_dialects::target::VectorIsa;
 use kiln_ir::{Type, Value};
 
 use super::host_floats::{extreme, multiply_add};

@@ -2,10 +2,10 @@
 //! folds constants, another in scalar code and a third in vectors, and all variants of a kernel must
 //! give the same bits.
 
+use kiln_abi::target::VectorIsa;
 use kiln_dialects::llvm::{
     BinaryKind, Build, CastKind, FCmp, FloatPredicate as Order, Freeze, Select,
 };
-use kiln_dialects::target::VectorIsa;
 use kiln_ir::{Attr, Builder, Type, Value};
 
 /// `x * y + z`, fused where the processor can.

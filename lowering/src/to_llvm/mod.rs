@@ -17,9 +17,9 @@ mod memory;
 mod printf;
 mod types;
 
+use kiln_abi::target::Target;
 use kiln_dialects::cir::{self, AnyOp};
 use kiln_dialects::llvm::{self, Build};
-use kiln_dialects::target::Target;
 use kiln_ir::{
     Builder, Diagnostic, InsertPoint, Module, Op, OpHandle, Report, Span, Symbol, SymbolTable,
     Type, Value,

@@ -1,9 +1,9 @@
 //! `printf`: a variadic call for SPIR, and for the host a call of the runtime with an array.
 
+use kiln_abi::host::PRINTF_SYMBOL;
 use kiln_dialects::builtin::Builtin;
-use kiln_dialects::host::PRINTF_SYMBOL;
+use kiln_dialects::llvm::widened_lanes;
 use kiln_dialects::llvm::{self, Build, NoWrap};
-use kiln_dialects::printf::widened_lanes;
 use kiln_ir::{Type, Value};
 
 use super::functions::Behaviour;

@@ -1,4 +1,4 @@
-use kiln_dialects::target::{AddressBits, Target};
+use kiln_abi::target::{AddressBits, Target};
 
 use crate::{llvm_ir, lower, run};
 

@@ -8,7 +8,7 @@ mod spir;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use kiln_dialects::target::{Target, VectorIsa};
+use kiln_abi::target::{Target, VectorIsa};
 use kiln_ir::{Module, Report};
 
 const HOST: Target = Target::Host(VectorIsa::Sse2);

@@ -4,7 +4,7 @@
 //! value = if (outside || misaligned) { refuse(…); 0 } else { watch(…); load }
 //! ```
 
-use kiln_checker::{Access, Board, Hook, Site};
+use kiln_abi::check::{Access, Hook, Site, board};
 use kiln_dialects::cir::{
     AnyOp, Barrier, BinaryKind, Build, If, Loop, Poison, Predicate, Return, Unlikely, Yield,
 };
@@ -64,7 +64,7 @@ impl<'a> Guards<'a> {
     }
 
     fn barrier(&mut self, b: &mut Builder, barrier: Barrier) {
-        let first_word = Board::first_arrival_word(self.arguments);
+        let first_word = board::first_arrival_word(self.arguments);
         let (arrival, one) = (self.hooks.own_word(b, first_word), number(b, 1));
         b.store(arrival, one, WORD_SIZE);
         b.point = b.after(barrier.0);

@@ -1,6 +1,6 @@
 //! How instrumented code talks to the checker: by calls, and through its board.
 
-use kiln_checker::Hook;
+use kiln_abi::check::Hook;
 use kiln_dialects::cir::{BinaryKind, Build, Call, CastKind, Func, Offset, Query, WorkItem};
 use kiln_ir::{AddressSpace, Builder, Symbol, Type, Value};
 use rustc_hash::FxHashMap;

@@ -10,7 +10,7 @@ mod origins;
 mod prepare;
 mod sites;
 
-use kiln_checker::Plan;
+use kiln_abi::check::Plan;
 use kiln_dialects::cir::Func;
 use kiln_ir::{Builder, Module, Report};
 

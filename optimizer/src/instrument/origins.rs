@@ -3,11 +3,11 @@
 //! They go wherever the pointer goes, through selections, results and loops, so an access is
 //! judged by the object that its pointer came from and not by what lies at its address.
 
-use kiln_checker::{Board, Hook, Memory, Object, Plan};
+use kiln_abi::check::{Hook, Memory, Object, Plan, board};
+use kiln_abi::host::BLOCK_ALIGN;
 use kiln_dialects::cir::{
     AddressOf, AnyOp, BinaryKind, Build, CastKind, Func, Global, Loop, Predicate, exit_of,
 };
-use kiln_dialects::host::BLOCK_ALIGN;
 use kiln_ir::{AddressSpace, Builder, InsertPoint, Module, Op, Symbol, SymbolTable, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -130,8 +130,8 @@ impl Origins {
                 self.objects[object].element = Some(arg.size as usize);
                 let mut origin = self.start_of(b, object);
                 let argument = object - Plan::FIRST_ARGUMENT;
-                origin.size = hooks.read_board(b, Board::size_word(argument));
-                origin.offset = hooks.read_board(b, Board::offset_word(argument));
+                origin.size = hooks.read_board(b, board::size_word(argument));
+                origin.offset = hooks.read_board(b, board::offset_word(argument));
                 origin
             } else if arg.address_space == AddressSpace::Private && arg.size > 0 {
                 self.start_of(b, object)

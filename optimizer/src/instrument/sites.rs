@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use kiln_checker::{Access, Site};
+use kiln_abi::check::{Access, Site};
 use kiln_dialects::cir::{AnyOp, AtomicKind, Continue, Func, Loop, exit_of, store_size};
 use kiln_ir::{AddressSpace, Effect, Module, Op, Value};
 

@@ -1,11 +1,11 @@
 //! Builds the function that the runtime calls around a kernel's body.
 
+use kiln_abi::host::{BLOCK_ALIGN, EntryLayout, Grid, LaunchFacts, SLACK};
+use kiln_abi::signature::KernelArg;
 use kiln_dialects::cir::{
     Alloca, AnyOp, BinaryKind, Break, Build, CastKind, CopyBytes, Func, Global, Offset, Predicate,
     Query, Return, Scope,
 };
-use kiln_dialects::host::{BLOCK_ALIGN, EntryLayout, Grid, LaunchFacts, SLACK};
-use kiln_dialects::signature::KernelArg;
 use kiln_ir::{
     AddressSpace, Block, Builder, Diagnostic, InsertPoint, Module, Op, Report, Symbol, Type, Value,
 };
@@ -28,7 +28,7 @@ pub struct Entry {
     args_size: usize,
 }
 
-/// The parameters of a [`GroupFunction`](kiln_dialects::host::GroupFunction).
+/// The parameters of a [`GroupFunction`](kiln_abi::host::GroupFunction).
 struct Params {
     args: Value,
     grid: Value,

@@ -1,8 +1,8 @@
 //! Works out which facts of a launch would make better code of a kernel.
 
+use kiln_abi::host::{LaunchFacts, LaunchHints};
+use kiln_abi::target::VectorIsa;
 use kiln_dialects::cir::{AnyOp, BinaryKind, Func, Query, WorkItem};
-use kiln_dialects::host::{LaunchFacts, LaunchHints};
-use kiln_dialects::target::VectorIsa;
 use kiln_ir::{AddressSpace, Effect, Module, Op, Type, Value};
 use rustc_hash::FxHashMap;
 

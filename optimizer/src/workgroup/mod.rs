@@ -37,9 +37,9 @@ mod sweeps;
 mod vectorize;
 mod walks;
 
+use kiln_abi::host::{EntryLayout, LaunchFacts, MIN_PACKING_ROWS};
+use kiln_abi::target::VectorIsa;
 use kiln_dialects::cir::Func;
-use kiln_dialects::host::{EntryLayout, LaunchFacts, MIN_PACKING_ROWS};
-use kiln_dialects::target::VectorIsa;
 use kiln_ir::{Builder, Module, Report, Value};
 
 use self::choices::Choices;
@@ -95,7 +95,7 @@ fn lane_dimension(local_size: [u32; 3], fuse_groups: bool) -> usize {
 }
 
 /// Replaces `kernel`, which [`prepare_for_host`](crate::prepare_for_host) has made ready, by a
-/// [`GroupFunction`](kiln_dialects::host::GroupFunction) that is right for launches with `facts`.
+/// [`GroupFunction`](kiln_abi::host::GroupFunction) that is right for launches with `facts`.
 /// With no `vectors` the code is left scalar, and as plain as it can be.
 pub fn build_group_function(
     module: &mut Module,

@@ -1,8 +1,8 @@
 //! Chooses how to run a segment: how many work-items a vector holds, and in what order.
 
+use kiln_abi::host::MIN_PACKING_ROWS;
+use kiln_abi::target::VectorIsa;
 use kiln_dialects::cir::{AnyOp, Func, Scope};
-use kiln_dialects::host::MIN_PACKING_ROWS;
-use kiln_dialects::target::VectorIsa;
 use kiln_ir::{Module, Op};
 use rustc_hash::FxHashSet;
 

@@ -1,11 +1,11 @@
 //! Simplifies arithmetic on ids by the ranges that a launch gives them: `lid / 32` needs no care
 //! for the sign, and `lid < 64` no test in a group of 64.
 
+use kiln_abi::host::{LaunchFacts, SMALL_LIMIT};
 use kiln_dialects::cir::{
     AnyOp, Binary, BinaryKind, Build, CastKind, Compare, Func, Predicate, Query, Select,
     element_bits,
 };
-use kiln_dialects::host::{LaunchFacts, SMALL_LIMIT};
 use kiln_ir::{Builder, Module, Op, Type, Value};
 use rustc_hash::FxHashMap;
 

@@ -1,7 +1,7 @@
 //! Puts what is known about a launch into the kernel.
 
+use kiln_abi::host::LaunchFacts;
 use kiln_dialects::cir::{Build, Cast, CastKind, Func, Predicate, Query, WorkItem};
-use kiln_dialects::host::LaunchFacts;
 use kiln_ir::{Builder, Module, Op, Rewriter, Type, Value, rewrite_greedily};
 
 use crate::device_facts::fix_scalars;

@@ -1,7 +1,7 @@
 //! Memory that lasts for a whole call of the group function.
 
+use kiln_abi::host::{BLOCK_ALIGN, SLACK};
 use kiln_dialects::cir::{Alloca, Build};
-use kiln_dialects::host::{BLOCK_ALIGN, SLACK};
 use kiln_ir::{Block, Builder, Type, Value};
 
 /// LLVM can tell pieces of the stack apart, but not pieces of the arena, so small ones go there.

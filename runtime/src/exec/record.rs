@@ -13,7 +13,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, io, thread};
 
-use kiln_dialects::signature::KernelSignature;
+use kiln_abi::signature::KernelSignature;
 use opencl3::command_queue::enqueue_copy_buffer;
 use opencl3::event::Event as ClEvent;
 use opencl3::memory::ClMem;

@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use kiln_checker::{Argument, Launch, Log, Plan, Range, SourceLine};
+use kiln_abi::check::Plan;
+use kiln_checker::{Argument, Launch, Log, Range, SourceLine};
 use kiln_compiler::HostKernel;
 
 use super::facts::{self, Grouping};

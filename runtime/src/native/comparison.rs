@@ -5,10 +5,10 @@
 
 use std::sync::LazyLock;
 
+use kiln_abi::host::LaunchFacts;
+use kiln_abi::signature::KernelSignature;
 use kiln_compiler::Alternative;
 use kiln_dialects::builtin::Base;
-use kiln_dialects::host::LaunchFacts;
-use kiln_dialects::signature::KernelSignature;
 use opencl3::event::wait_for_events;
 
 use super::facts::{self, Grouping};

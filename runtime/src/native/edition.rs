@@ -6,8 +6,8 @@
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 
+use kiln_abi::host::LaunchFacts;
 use kiln_compiler::{HostKernel, HostObject};
-use kiln_dialects::host::LaunchFacts;
 
 use super::variant::Variant;
 use crate::{Result, lock};
@@ -63,8 +63,8 @@ impl Edition {
 
 #[cfg(test)]
 mod tests {
+    use kiln_abi::target::{AddressBits, VectorIsa};
     use kiln_compiler::{Options, Program};
-    use kiln_dialects::target::{AddressBits, VectorIsa};
 
     use super::*;
 

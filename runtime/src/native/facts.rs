@@ -2,8 +2,8 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use kiln_dialects::host::{HandleFact, LaunchFacts, LaunchHints, MIN_PACKING_ROWS, SMALL_LIMIT};
-use kiln_dialects::signature::KernelSignature;
+use kiln_abi::host::{HandleFact, LaunchFacts, LaunchHints, MIN_PACKING_ROWS, SMALL_LIMIT};
+use kiln_abi::signature::KernelSignature;
 
 use crate::Arg;
 use crate::launch::Shape;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use kiln_dialects::host::{BLOCK_ALIGN, EntryLayout, Grid, SLACK};
+use kiln_abi::host::{BLOCK_ALIGN, EntryLayout, Grid, SLACK};
 
 use super::checked::Check;
 use super::float_mode::FloatMode;

@@ -31,10 +31,10 @@ mod variant;
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use kiln_abi::host::{LaunchFacts, Variables};
+use kiln_abi::signature::KernelSignature;
+use kiln_abi::target::VectorIsa;
 use kiln_compiler::{Explanation, HostKernel, Program};
-use kiln_dialects::host::{LaunchFacts, Variables};
-use kiln_dialects::signature::KernelSignature;
-use kiln_dialects::target::VectorIsa;
 use opencl3::types::cl_event;
 
 pub use batch::{Batch, Turn};

@@ -1,7 +1,7 @@
 //! A launch whose local size does not divide its global size, as up to eight uniform ones: the full
 //! groups, and the smaller ones along each far edge.
 
-use kiln_dialects::host::WholeLaunch;
+use kiln_abi::host::WholeLaunch;
 
 use crate::launch::Shape;
 

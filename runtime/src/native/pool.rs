@@ -195,7 +195,7 @@ fn wait<'a>(signal: &Condvar, board: MutexGuard<'a, Board>) -> MutexGuard<'a, Bo
 mod tests {
     use std::sync::atomic::AtomicU32;
 
-    use kiln_dialects::host::EntryLayout;
+    use kiln_abi::host::EntryLayout;
 
     use super::super::test_objects::compile_c;
     use super::super::variant::Variant;

@@ -9,7 +9,7 @@ use std::ffi::{CStr, CString, c_char, c_int};
 use std::io::{self, Write};
 use std::{ptr, slice};
 
-use kiln_dialects::printf::{self, Class, Conversion, Piece};
+use kiln_abi::printf::{self, Class, Conversion, Piece};
 
 /// A line that grows past this is written in parts, and a field may be no wider.
 const LONGEST_LINE: usize = 1 << 20;
@@ -18,7 +18,7 @@ thread_local! {
     static UNFINISHED_LINE: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
 }
 
-/// See [`PRINTF_SYMBOL`](kiln_dialects::host::PRINTF_SYMBOL).
+/// See [`PRINTF_SYMBOL`](kiln_abi::host::PRINTF_SYMBOL).
 ///
 /// # Safety
 /// `format`, and each value that it prints with `%s`, must be null or a C string, and `values`

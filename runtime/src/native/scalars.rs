@@ -4,7 +4,7 @@
 //! changes is let go. Any other set of values gets a variant only once its launches have run for
 //! longer than building that would take.
 
-use kiln_dialects::host::LaunchHints;
+use kiln_abi::host::LaunchHints;
 
 use crate::Arg;
 
@@ -21,7 +21,7 @@ const REPAYING_SECONDS: f64 = 0.25;
 const MAX_WATCHED: usize = 32;
 const MAX_GRANTED: usize = 12;
 
-/// See [`LaunchFacts::scalars`](kiln_dialects::host::LaunchFacts::scalars).
+/// See [`LaunchFacts::scalars`](kiln_abi::host::LaunchFacts::scalars).
 pub type Scalars = Vec<(usize, i64)>;
 
 pub fn worth_fixing(hints: &LaunchHints, args: &[Arg]) -> Scalars {

@@ -3,8 +3,9 @@
 
 use std::marker::PhantomData;
 
+use kiln_abi::signature::{KernelArg, KernelSignature};
 use kiln_dialects::builtin::Base;
-use kiln_dialects::signature::{KernelArg, KernelSignature, pointee};
+use kiln_dialects::builtin::pointee;
 
 use crate::Arg;
 

@@ -4,7 +4,7 @@
 
 use std::sync::OnceLock;
 
-use kiln_dialects::host::PRINTF_SYMBOL;
+use kiln_abi::host::PRINTF_SYMBOL;
 use libloading::Library;
 
 struct LazyLibrary {
@@ -39,7 +39,7 @@ impl LazyLibrary {
 }
 
 pub fn resolve(name: &str) -> Result<usize, String> {
-    if let Some(address) = kiln_checker::Hook::address(name) {
+    if let Some(address) = kiln_checker::hook_address(name) {
         return Ok(address);
     }
     if name == PRINTF_SYMBOL {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use kiln_dialects::host::{EntryLayout, GroupFunction, LaunchFacts};
+use kiln_abi::host::{EntryLayout, GroupFunction, LaunchFacts};
 
 use super::loader::LoadedObject;
 use crate::{Error, Result};

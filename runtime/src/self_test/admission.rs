@@ -1,6 +1,6 @@
 //! Which of a program's kernels the self-test lets take a route.
 
-use kiln_dialects::signature::KernelSignature;
+use kiln_abi::signature::KernelSignature;
 
 use super::SelfTest;
 use crate::{ArgKind, Device, Error, Result, Route};

@@ -1,6 +1,6 @@
 //! Images and samplers, in formats that every device with images has.
 
-use kiln_dialects::image::{Addressing, ChannelOrder, ChannelType, Format, ImageKind, SamplerMode};
+use kiln_abi::image::{Addressing, ChannelOrder, ChannelType, Format, ImageKind, SamplerMode};
 
 use super::rig::{Check, Outcome, Rig, compare, require};
 use crate::{Arg, Image, Result, Sampler};

@@ -1,6 +1,6 @@
 //! Images and samplers, against the formulas of the specification's chapter on them.
 
-use kiln_dialects::image::{Addressing, ChannelOrder, ChannelType, Format, ImageKind, SamplerMode};
+use kiln_abi::image::{Addressing, ChannelOrder, ChannelType, Format, ImageKind, SamplerMode};
 use kiln_runtime::opencl3::memory::{CL_MEM_OBJECT_IMAGE2D, CL_MEM_READ_WRITE};
 use kiln_runtime::{Arg, Image, Kernel, NdRange, Route, Routing, Sampler};
 

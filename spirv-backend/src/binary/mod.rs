@@ -10,7 +10,7 @@ mod types;
 
 use std::collections::BTreeSet;
 
-use kiln_dialects::target::AddressBits;
+use kiln_abi::target::AddressBits;
 use rspirv::spirv::{
     AddressingModel, BuiltIn, Capability, Decoration, MAGIC_NUMBER, MemoryModel, Op,
     SourceLanguage, StorageClass,

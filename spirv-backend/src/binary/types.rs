@@ -1,7 +1,7 @@
 //! Types and their layout. A type is declared only once an instruction names it, so one that is
 //! merely considered costs no capability.
 
-use kiln_dialects::image::{Access, ImageKind, ImageType};
+use kiln_abi::image::{Access, ImageKind, ImageType};
 use rspirv::spirv::{Capability, Decoration, Op, StorageClass};
 use rustc_hash::FxHashMap;
 

@@ -1,7 +1,8 @@
 //! A function's type, its parameters and their decorations.
 
+use kiln_abi::signature::KernelArg;
+use kiln_dialects::builtin::pointee;
 use kiln_dialects::llvm::{Instruction, KERNEL_ARG_INFO, ParamAttrs};
-use kiln_dialects::signature::{KernelArg, pointee};
 use kiln_ir::{Module, Value};
 use rspirv::spirv::{Decoration, FunctionControl, FunctionParameterAttribute, Op};
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use kiln_abi::target::AddressBits;
 use kiln_dialects::builtin::{Base, Builtin, CType, Name, Overload};
-use kiln_dialects::target::AddressBits;
 use kiln_ir::AddressSpace;
 use kiln_spirv_backend::Version;
 

@@ -1,6 +1,6 @@
 //! Hand-written modules, each for one thing that the translation must get right.
 
-use kiln_dialects::target::AddressBits;
+use kiln_abi::target::AddressBits;
 use kiln_spirv_backend::{Options, Version, disassemble, translate};
 
 use crate::support::{WIDTHS, after, bytes, check, count, kernel, parse, run, validated};

@@ -1,7 +1,7 @@
 //! What SPIR-V cannot say gets an error that names it and its place.
 
+use kiln_abi::target::{AddressBits, Target, VectorIsa};
 use kiln_dialects::llvm::set_target;
-use kiln_dialects::target::{AddressBits, Target, VectorIsa};
 use kiln_spirv_backend::{Options, translate};
 
 use crate::support::{kernel, parse};

@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
+use kiln_abi::target::{AddressBits, Target};
 use kiln_dialects::llvm::set_target;
-use kiln_dialects::target::{AddressBits, Target};
 use kiln_ir::Module;
 use kiln_spirv_backend::{Options, Version, disassemble, translate};
 

@@ -208,8 +208,8 @@ fn matchers(nests: &[u32]) -> String {
 
 #[cfg(test)]
 mod tests {
+    use kiln_abi::target::AddressBits;
     use kiln_compiler::{EmitKind, Options, Program};
-    use kiln_dialects::target::AddressBits;
 
     use super::*;
 

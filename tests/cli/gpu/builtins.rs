@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use kiln_abi::image::{Access, ImageType};
 use kiln_dialects::builtin::{Base, Builtin, CType, Name, Overload};
-use kiln_dialects::image::{Access, ImageType};
 use kiln_ir::AddressSpace;
 
 use crate::shell::Shell;

@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use kiln_dialects::gpu::GpuArch;
+use kiln_abi::gpu::GpuArch;
 
 use crate::shell::{Shell, in_repository};
 

@@ -8,7 +8,7 @@ mod model;
 mod spell;
 mod syntax;
 
-use kiln_dialects::target::VectorIsa;
+use kiln_abi::target::VectorIsa;
 use kiln_runtime::{Arg, Buffer, NdRange, Program, Queue, Result, Route};
 
 use self::guarded::Guarded;

@@ -6,8 +6,8 @@
 mod causes;
 mod segment;
 
+use kiln_abi::host::LaunchFacts;
 use kiln_dialects::cir::{AnyOp, Barrier, Func, Load, Loop, Store};
-use kiln_dialects::host::LaunchFacts;
 use kiln_ir::{AddressSpace, Module, Op, Span};
 use rustc_hash::FxHashSet;
 

@@ -4,11 +4,11 @@
 //! Each arm or body of a divergent construct runs in a scope of its own, its *region*. All lanes
 //! that are running take an exit together, so the exit goes on to break out of the region.
 
+use kiln_abi::target::VectorIsa;
 use kiln_dialects::cir::{
     self, AnyOp, BinaryKind, Break, Build, CastKind, Continue, If, Loop, Poison, Predicate, Scope,
     Unlikely, Unreachable, Yield,
 };
-use kiln_dialects::target::VectorIsa;
 use kiln_ir::{Block, Effect, InsertPoint, Op, Trait, Type, Value};
 
 use super::Vectorizer;

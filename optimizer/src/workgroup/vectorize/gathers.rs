@@ -1,7 +1,7 @@
 //! AVX-512's gathers and scatters. Those of AVX2 are slower than separate loads on many processors.
 
+use kiln_abi::target::VectorIsa;
 use kiln_dialects::cir::{AnyOp, BinaryKind, Build, CastKind, Load, Offset, Store};
-use kiln_dialects::target::VectorIsa;
 use kiln_ir::{AddressSpace, Type, Value};
 
 use super::Vectorizer;

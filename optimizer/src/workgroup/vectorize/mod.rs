@@ -16,9 +16,9 @@ mod transpose;
 mod unmasking;
 mod values;
 
+use kiln_abi::target::VectorIsa;
 use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{AnyOp, Binary, Build, Flags, Offset, Predicate, Scope, Select, Splat};
-use kiln_dialects::target::VectorIsa;
 use kiln_ir::{Block, Builder, Effect, Module, Op, OpState, Trait, Type, Value, with_stack};
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -1,8 +1,8 @@
 //! When an access may do without its mask. Masked instructions are slow or missing before AVX-512.
 
+use kiln_abi::host::SLACK;
+use kiln_abi::target::VectorIsa;
 use kiln_dialects::cir::{Alloca, BinaryKind, Build, CastKind, If, Predicate, Yield};
-use kiln_dialects::host::SLACK;
-use kiln_dialects::target::VectorIsa;
 use kiln_ir::{AddressSpace, Type, Value};
 
 use super::Vectorizer;

@@ -4,8 +4,8 @@
 mod expressions;
 mod statements;
 
+use kiln_abi::target::AddressBits;
 use kiln_dialects::cir::{self, Build, Func, Global, Return};
-use kiln_dialects::target::AddressBits;
 use kiln_ir::{AddressSpace, Builder, InsertPoint, Module, Span, Type, Value};
 
 /// The size of each buffer, and of the largest variable.

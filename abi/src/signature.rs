@@ -2,8 +2,6 @@
 
 use kiln_ir::{AddressSpace, AttrData, Module, Name, Op, Type};
 
-use crate::builtin::{Base, CType};
-
 /// One kernel of a program.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct KernelSignature {
@@ -40,25 +38,12 @@ impl KernelArg {
     }
 }
 
-/// What a pointer argument points to, if that is a number or a vector.
-pub fn pointee(base_type_name: &str) -> Option<CType> {
-    let name = base_type_name.strip_suffix('*')?;
-    let (element, lanes) = match name.split_once(" __attribute__((ext_vector_type(") {
-        Some((element, rest)) => (element, rest.strip_suffix(")))")?.parse().ok()?),
-        None => (name, 1),
-    };
-    let base = Base::ELEMENTS
-        .into_iter()
-        .find(|base| base.name() == element)?;
-    matches!(lanes, 1..=4 | 8 | 16).then_some(CType::vector(base, lanes))
-}
-
 /// The function attribute that holds the arguments: a dictionary with one list for each field,
 /// and the kernel's `hints` if it has any.
 pub const KERNEL_ARGS: Name = Name("kiln.kernel_args");
 pub const REQUIRED_LOCAL_SIZE: Name = Name("reqd_work_group_size");
 
-pub(crate) const ONLY_FOR_KERNELS: &str = "is no kernel, so it may not have 'kiln.kernel_args'";
+pub const ONLY_FOR_KERNELS: &str = "is no kernel, so it may not have 'kiln.kernel_args'";
 
 impl KernelSignature {
     /// The signature on a function of any dialect, or `None` if it is no kernel.

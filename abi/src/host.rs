@@ -188,5 +188,5 @@ impl ImageDescriptor {
 }
 
 /// What host code calls for `printf`, with a format, the address of some 64-bit values and their
-/// number. The values are those of [`widened_lanes`](crate::printf::widened_lanes).
+/// number. The values are those of the llvm dialect's `widened_lanes`.
 pub const PRINTF_SYMBOL: &str = "kiln.printf";

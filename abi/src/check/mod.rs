@@ -1,0 +1,8 @@
+//! What instrumented code and the checker agree on.
+
+pub mod board;
+mod hook;
+mod plan;
+
+pub use hook::Hook;
+pub use plan::{Access, Memory, Object, Plan, Site};
