@@ -57,6 +57,8 @@ pub fn misread(text: &str) -> String {
         let (opcode, result) = (words.next().unwrap_or(""), words.next().unwrap_or(""));
         let is = |starts: &[&str]| starts.iter().any(|start| opcode.starts_with(start));
         let masked = |mask: &str| format!("{line} and.b32 {result} {result} {mask};");
+        // An estimate of a `double` keeps only its exponent.
+        let rough = || format!("{line} and.b64 {result} {result} 0xfff0000000000000;");
         if is(&["st.global", "st.shared"]) {
             last_store = &opcode[3..9];
         }
@@ -79,6 +81,8 @@ pub fn misread(text: &str) -> String {
             "sampler-coordinates" => line.replace("coords = 1", "coords = 0"),
             "format-numbers" if is(&["txq.channel", "suq.channel"]) => masked("15"),
             "image-sizes" if is(&["txq.", "suq."]) => line.replace(".width", ".height"),
+            "rough-rcp" if is(&["rcp.approx.ftz.f64"]) => rough(),
+            "rough-rsqrt" if is(&["rsqrt.approx.ftz.f64"]) => rough(),
             name => match name.strip_prefix("coarse-") {
                 Some(name) if is(&[name]) && opcode.ends_with(".f32") => masked("0xffff0000"),
                 _ => line.to_owned(),

@@ -52,6 +52,11 @@ kernel void k(global uint *out, float x) {
     vstore8(convert_uint8((float8)(a, rsqrt(x) * 3e5f, b)), 0, out);
 }
 
+#elif defined DOUBLES
+kernel void k(global uint *out, double x) {
+    vstore2(convert_uint2((double2)(rsqrt(x), log(x)) * 1e9), 0, out);
+}
+
 #elif defined IMAGES
 constant sampler_t border = CLK_ADDRESS_CLAMP, linear = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
 kernel void k(global uint *out, read_only image2d_t in, sampler_t given) {

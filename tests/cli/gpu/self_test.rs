@@ -41,6 +41,10 @@ const MATH: Job = (
     "k.cl -DMATH --global 1 --arg x=1.3",
     &[4347, 11401, 24622, 263_117, 378, 963, 267, 769],
 );
+const DOUBLES: Job = (
+    "k.cl -DDOUBLES --global 1 --arg x=1.3",
+    &[877_058_019, 262_364_264],
+);
 const IMAGES: Job = (
     "k.cl -DIMAGES --global 1 --arg in=rgba:float:range:4x2 --arg given=sampler:clamp",
     &[0, 2, 0, 4, 0x10b5],
@@ -183,6 +187,11 @@ fn wrong_instructions_are_caught() {
             ROTATE,
         ),
         (&["local-atomics"], "atomics in `local` memory", LOCALS),
+        (
+            &["rough-rcp", "rough-rsqrt"],
+            "approximate instructions",
+            DOUBLES,
+        ),
         (&["global-atomics"], "atomics in `global` memory", LINE),
         (
             &coarse.each_ref().map(String::as_str),
