@@ -82,16 +82,16 @@ pub fn rewrite_calls(module: &mut Module) -> Result<(), String> {
 }
 
 fn text_of(module: &Module, global: llvm::Global) -> Option<&[u8]> {
-    match global.value(module) {
-        Some(value) => module.attr_bytes(value),
+    if let Some(value) = global.value(module) {
+        return module.attr_bytes(value);
+    }
+    let mut ops = module.nested_ops(global.0);
+    ops.retain(|&op| !module.results(op).is_empty());
+    match ops[..] {
         // An empty string is written as a zero.
-        None => module
-            .nested_ops(global.0)
-            .into_iter()
-            .filter(|&op| !module.results(op).is_empty())
-            .map(|op| module.is::<llvm::Zero>(op))
-            .eq([true])
-            .then_some(&[]),
+        [op] if module.is::<llvm::Zero>(op) => Some(&[]),
+        [op] => module.attr_bytes(module.cast::<llvm::Constant>(op)?.value(module)),
+        _ => None,
     }
 }
 

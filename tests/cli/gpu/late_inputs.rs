@@ -81,6 +81,22 @@ fn clangs_ir_gets_kilns_built_ins() {
 }
 
 #[test]
+fn clangs_ir_prints() {
+    let shell = shell_with_checks();
+    shell.write(
+        "k.cl",
+        r#"kernel void k(int n) { printf("%s %v2hld %.1f\n", "here", (int2)(n, 2), n * 0.5f); }"#,
+    );
+    for level in ["-O0", "-O2"] {
+        shell.tool(&format!(
+            "clang-22 -target spir64 -emit-llvm -cl-kernel-arg-info {level} -c k.cl"
+        ));
+        let printed = shell.succeeds("run k.bc --route ptx --strict --global 1 --arg n=3");
+        assert_eq!(printed.stdout, "here 3,2 1.5\n");
+    }
+}
+
+#[test]
 fn the_text_of_later_stages_gets_them() {
     let shell = shell_with_checks();
     for stage in ["index", "mlir"] {
