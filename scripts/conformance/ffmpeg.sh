@@ -15,12 +15,12 @@ clip() {
     echo "${2:-testsrc2=size=100x68}:rate=25:duration=0.16,noise=alls=24:allf=t,format=$1,hwupload"
 }
 
-# The tonemap filter never clears its buffer, so both drivers are made to give zeros.
 on_emulator() {
-    KILN_EMULATOR_ZEROS=1 OCL_ICD_VENDORS=$(emulator) "$KILN" exec --strict --route ptx -- "$@"
+    OCL_ICD_VENDORS=$(emulator) "$KILN" exec --strict --route ptx -- "$@"
 }
 
 # pocl 7.1 needs its own libstdc++, and ffmpeg would load the system's first.
+# Fresh memory from `malloc` holds zeros, for tonemap.
 on_pocl() {
     MALLOC_PERTURB_=255 LD_PRELOAD=$peers/pocl-7.1/lib/libstdc++.so.6 \
         OCL_ICD_VENDORS=$(vendors_of pocl-7.1) "$@"
@@ -92,10 +92,10 @@ map="nullsrc=size=100x68:rate=25:duration=0.16,format=gray16,geq"
 for method in near linear; do
     job "remap-$method" 1 rgba "${rgba}[a];$map=1+X*0.7+Y/3,hwupload[x];$map=54-Y*0.7+X/9,hwupload[y];[a][x][y]remap_opencl=interp=$method"
 done
-# From the second frame on, the work-items of its last group race.
+# From the second frame on, the work-items of its last group race. And it never clears its buffer.
 hdr="$(clip p010),trim=end_frame=1,setparams=color_trc=smpte2084:color_primaries=bt2020:colorspace=bt2020nc"
 for curve in linear gamma clip reinhard hable mobius; do
-    job "tonemap-$curve" 1 nv12 "$hdr,tonemap_opencl=tonemap=$curve:t=bt709:p=bt709:m=bt709:format=nv12"
+    KILN_EMULATOR_ZEROS=1 job "tonemap-$curve" 1 nv12 "$hdr,tonemap_opencl=tonemap=$curve:t=bt709:p=bt709:m=bt709:format=nv12"
 done
 for transition in fade wipeleft wipeup slideright slidedown; do
     job "xfade-$transition" 1 rgba "${rgba}[a];$(clip rgba $bars)[b];[a][b]xfade_opencl=$transition:duration=0.12:offset=0.02"

@@ -28,7 +28,7 @@ pub struct Mem {
 impl Mem {
     /// The device has memory of its own, so even `CL_MEM_USE_HOST_PTR` makes a copy.
     pub fn new(context: Given, flags: u64, size: usize) -> Mem {
-        let fresh = std::env::var_os("KILN_EMULATOR_ZEROS").map_or(GARBAGE, |_| 0);
+        let fresh = settings::setting("ZEROS").map_or(GARBAGE, |_| 0);
         Mem {
             context: context.hold(),
             flags,

@@ -5,7 +5,6 @@
 //! | Variable | Effect |
 //! |---|---|
 //! | `KILN_EMULATOR_COUNTS=FILE` | Adds a line to the file for each launch, with what it did |
-//! | `KILN_EMULATOR_ZEROS=1` | New buffers hold zeros, for programs that wrongly count on that |
 #![allow(unsafe_code)]
 
 mod device;

@@ -9,6 +9,7 @@
 //! | `CAPABILITY=90` | The compute capability |
 //! | `TYPE=NUMBER` | The device's `cl_device_type`. With 0 there is no device |
 //! | `PLATFORMS=0` | There is no platform |
+//! | `ZEROS=1` | New buffers hold zeros, for programs that wrongly count on that |
 
 use std::path::Path;
 use std::{env, fs};
