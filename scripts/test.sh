@@ -64,7 +64,7 @@ cargo test --locked --workspace --no-fail-fast -- --skip launch-file::
 scripts/test-release.sh
 # Samples of the outside suites. `make conformance` runs them whole.
 KILN="$target/debug/kiln" scripts/conformance/sources.sh 400
-share='warnings-as-errors|f32-inline|mad-mix|image|sampler\.|build/printf|/calls\.|/loop|atomic_int64_add-global\.|float-(pow|fract|sin)-|uchar-(rotate|mad_sat)-|vload-short-global|vstore_half-float-global'
+share='warnings-as-errors|f32-inline|mad-mix|image|sampler\.|build/printf|/calls\.|/loop|atomic_int64_add-global\.|float-(pow|fract|sin)-|uchar-(rotate|mad_sat)-|vload-short-global|vstore_half-float-global|vloada_half-float-(global|local)'
 KILN="$target/debug/kiln" scripts/conformance/piglit.sh native "$share"
 # With a cache, so that not every program runs the route's self-test.
 KILN_CACHE=1 KILN="$target/debug/kiln" scripts/conformance/piglit.sh ptx "$share"

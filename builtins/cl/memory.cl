@@ -73,8 +73,15 @@ void body(T x, size_t offset, P2 p) { EACH(ONE) }
 #endif
 
 //@ vloada_half : gpu vector
-// The address is aligned for the whole vector, so one access takes it.
-T body(size_t offset, P1 p) { return CONVERT(T, ((const SPACE JOIN(half, N) *)p)[offset]); }
+// The address is aligned for the whole vector, so one access takes it. But a buffer may end before
+// the padding of a vector of three.
+T body(size_t offset, P1 p) {
+#if N == 3
+    return vload_half3(0, p + offset * 4);
+#else
+    return CONVERT(T, ((const SPACE JOIN(half, N) *)p)[offset]);
+#endif
+}
 
 //@ vstorea_half : gpu vector
 #define ONE(lane, i) all lane = narrow_to_half(x lane);
@@ -83,8 +90,7 @@ void body(T x, size_t offset, P2 p) {
     EACH(ONE)
 #if N == 3
     // The padding is left as it is.
-    ((SPACE ushort2 *)p)[offset * 2] = all.xy;
-    ((SPACE ushort *)p)[offset * 4 + 2] = all.z;
+    vstore3(all, 0, (SPACE ushort *)p + offset * 4);
 #else
     ((SPACE JOIN(ushort, N) *)p)[offset] = all;
 #endif

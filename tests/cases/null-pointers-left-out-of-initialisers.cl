@@ -26,7 +26,7 @@ kernel void k(global int *out, int chosen)
         cell = 7;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    local int *rows[40] = {0};
+    local int *rows[40] = {[39] = &cell + chosen};
     // The second value for element 2 clears what the first one left.
     Node nodes[3] = {[2] = {5, {&cell}, {{&own}, {&own}}}, [1] = {9}, [2] = {0}};
     rows[chosen] = nodes[chosen].shared = &cell;

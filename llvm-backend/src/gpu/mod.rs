@@ -23,7 +23,7 @@ use inkwell::values::FunctionValue;
 use kiln_abi::gpu::GpuArch;
 use kiln_abi::target::AddressBits;
 use kiln_dialects::llvm;
-use kiln_ir::Module;
+use kiln_ir::{AddressSpace, Module};
 use kiln_llvm_client::protocol::{GpuJob, Response};
 
 use crate::{assembly, dump, load, run_passes};
@@ -59,6 +59,7 @@ pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Response {
     division::allow_opencl_error(context, &module);
     library::link(context, &module, job.arch)?;
     export_only(context, &module, &kernels, job.arch);
+    align_local_arrays(&module, &machine);
     if job.flushes_denormals {
         let mode = context.create_string_attribute("denormal-fp-math-f32", "preserve-sign");
         (module
@@ -99,9 +100,32 @@ pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Response {
     let code = machine.write_to_memory_buffer(&module, form);
     let code = code.map_err(|error| error.to_string())?;
     Ok(match job.arch {
-        GpuArch::Nvidia(_) => textures::mend(&String::from_utf8_lossy(code.as_slice())).into(),
+        GpuArch::Nvidia(_) => {
+            let ptx = textures::mend(&String::from_utf8_lossy(code.as_slice()));
+            // LLVM flushes `half` whenever it does `float`, which OpenCL does not allow.
+            ptx.replace(".ftz.f16", ".f16").into()
+        }
         GpuArch::Amd(_) => code.as_slice().to_vec(),
     })
+}
+
+/// Programs read arrays of scalars as vectors, which a GPU must find aligned. So each variable in
+/// local memory gets as much alignment as divides its size, up to that of the widest access.
+fn align_local_arrays(module: &LlvmModule, machine: &TargetMachine) {
+    let (layout, local) = (
+        machine.get_target_data(),
+        (AddressSpace::Local as u16).into(),
+    );
+    for variable in module.get_globals() {
+        if variable.as_pointer_value().get_type().get_address_space() == local {
+            let size = layout.get_abi_size(&variable.get_value_type());
+            variable.set_alignment(
+                variable
+                    .get_alignment()
+                    .max(1 << (size | 16).trailing_zeros()),
+            );
+        }
+    }
 }
 
 fn triple(arch: GpuArch) -> &'static str {

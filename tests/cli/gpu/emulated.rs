@@ -77,6 +77,19 @@ fn denormal_numbers_are_flushed_only_on_request() {
     assert_eq!(run("-cl-denorms-are-zero").stdout, "0\n");
 }
 
+#[test]
+fn denormal_halves_are_never_flushed() {
+    let shell = on_emulator(
+        r#"#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        kernel void k(ushort bits) {
+            half x = as_half(bits);
+            printf("%d %d %d %d\n", as_short(x + x), as_short2((half2)x * (half2)(3, 5)).y, x > 0, as_short((half)(1.5f * x)));
+        }"#,
+    );
+    let printed = shell.succeeds("run k.cl --strict --global 1 --arg bits=64 -cl-denorms-are-zero");
+    assert_eq!(printed.stdout, "128 320 1 96\n");
+}
+
 /// The same program must print the same on pocl, with no Kiln.
 #[test]
 fn the_driver_moves_images_and_rectangles_as_pocl_does() {
