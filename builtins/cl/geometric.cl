@@ -72,15 +72,9 @@ float body(T x, T y) { return fast_length(x - y); }
 
 //@ fast_normalize : gpu
 // The instruction takes a denormal number for zero. OpenCL lets so short a vector stay as it is.
-#if NVIDIA
-#define INVERSE_ROOT llvm$nvvm$rsqrt$approx$ftz$f
-#else
-#define INVERSE_ROOT llvm$amdgcn$rsq
-#endif
-float INVERSE_ROOT(float);
 T body(T x) {
     float sum = dot(x, x);
-    return x * INVERSE_ROOT(sum < LEAST_NORMAL ? 1.0f : sum);
+    return x * native_rsqrt(sum < LEAST_NORMAL ? 1.0f : sum);
 }
 
 //@ fast_normalize

@@ -23,7 +23,8 @@ half llvm$fmuladd(half, half, half);
 half body(half a, half b, half c) { return llvm$fmuladd(a, b, c); }
 
 //@ mix : gpu half
-half body(half x, half y, half a) { return mad(y - x, a, x); }
+half llvm$fmuladd(half, half, half);
+half body(half x, half y, half a) { return llvm$fmuladd(y - x, a, x); }
 
 //@ sqrt : amd half
 half llvm$sqrt(half);

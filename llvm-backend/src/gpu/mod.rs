@@ -13,7 +13,7 @@ mod textures;
 use std::sync::Once;
 
 use inkwell::OptimizationLevel;
-use inkwell::attributes::AttributeLoc;
+use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
 use inkwell::module::{Linkage, Module as LlvmModule};
 use inkwell::targets::{
@@ -58,6 +58,7 @@ pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Response {
     let module = load(context, assembly::write(&source, &options)?)?;
     division::allow_opencl_error(context, &module);
     library::link(context, &module, job.arch)?;
+    keep_bodies(context, &module);
     export_only(context, &module, &kernels, job.arch);
     align_local_arrays(&module, &machine);
     if job.flushes_denormals {
@@ -165,6 +166,18 @@ fn target_machine(job: GpuJob) -> Result<TargetMachine, String> {
             CodeModel::Default,
         )
         .ok_or_else(|| format!("LLVM cannot make code for {cpu}"))
+}
+
+/// LLVM's AMD passes know OpenCL's built-ins by the start of a name, and would replace their calls.
+fn keep_bodies(context: &Context, module: &LlvmModule) {
+    let attribute =
+        context.create_enum_attribute(Attribute::get_named_enum_kind_id("nobuiltin"), 0);
+    for function in module
+        .get_functions()
+        .filter(|f| f.count_basic_blocks() > 0)
+    {
+        function.add_attribute(AttributeLoc::Function, attribute);
+    }
 }
 
 /// Makes entry points of `kernels`, and lets LLVM drop whatever they do not use.

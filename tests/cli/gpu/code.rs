@@ -210,6 +210,22 @@ fn division_is_as_exact_as_the_options_ask() {
 }
 
 #[test]
+fn llvm_puts_nothing_of_its_own_in_the_place_of_a_body_for_amd() {
+    let shell = Shell::new();
+    shell.write(
+        "k.cl",
+        "kernel void k(global float *x) { *x = native_sqrt(*x); }",
+    );
+    shell.succeeds("compile k.cl --emit amdgcn --arch gfx90a");
+    // LLVM would take its own root, which refines the instruction's.
+    let code = shell.tool("llvm-objdump-22 -d k.o");
+    assert!(
+        code.contains("v_sqrt_f32") && !code.contains("fma"),
+        "{code}"
+    );
+}
+
+#[test]
 fn products_are_fused_only_where_that_is_allowed() {
     let body = "x[0] = x[1] * x[2] + x[3];";
     assert!(ptx(body, "").contains("fma.rn.f32"));
