@@ -147,3 +147,7 @@ T body(T x) {
     T better = fma(near * miss, BITS == 32 ? (T)0.5f : fma(miss, (T)0.375f, (T)0.5f), near);
     return is_tiny ? better * POWER_OF_TWO(BITS / 2) : better;
 }
+
+//@ ldexp : amd
+T llvm$ldexp(T, int);
+T body(T x, int n) { return llvm$ldexp(x, n); }
