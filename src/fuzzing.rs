@@ -1,28 +1,12 @@
-//! cargo-fuzz reaches only libraries, so under it the library holds the command's modules too.
-
-#![allow(unused)]
-
-#[path = "."]
-pub(crate) mod command {
-    pub mod cli;
-    pub mod commands;
-    pub mod data;
-    pub mod files;
-    pub mod job;
-    pub mod launch;
-    pub mod statistics;
-    pub mod terminal;
-    pub mod worker;
-}
+//! What the fuzz target for launch files calls. It is here so that every test run compiles it.
 
 use kiln_abi::signature::KernelSignature;
 use kiln_ir::Module;
-
-use crate::job::{Job, KernelInfo, ProgramInfo};
+use kiln_jobs::job::{Job, KernelInfo, ProgramInfo};
 
 /// Does what `kiln run` does with a launch file before it needs a device, but opens no file.
 pub fn prepare_launch_file(text: &str, program: &Module) -> anyhow::Result<()> {
-    let launch = crate::launch::file::parse(text, "/nonexistent".as_ref())?;
+    let launch = kiln_jobs::launch::file::parse(text, "/nonexistent".as_ref())?;
     // A path could lead out of that folder, and TOML's escapes could hide one.
     if text.contains(['/', '\\']) {
         return Ok(());

@@ -26,8 +26,6 @@ mod fuzzing;
 mod library;
 
 #[cfg(fuzzing)]
-use fuzzing::command::*;
-#[cfg(fuzzing)]
 pub use fuzzing::prepare_launch_file;
 
 /// The version of `bytemuck` whose [`Pod`](bytemuck::Pod) marks the types that kernels can take.

@@ -1,0 +1,146 @@
+//! `kiln compile`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+use kiln_abi::gpu::{GpuArch, Sm};
+use kiln_abi::target::AddressBits;
+use kiln_compiler::{EmitKind, Options, Program, SpirvVersion};
+use kiln_jobs::files;
+use kiln_jobs::terminal::{self, Rendered};
+
+use crate::flags::{after_help, exit_with_usage_error};
+use crate::output;
+
+/// Compile a source to SPIR-V, LLVM IR, PTX, an AMD code object or one of Kiln's stages
+#[derive(Args)]
+#[command(after_help = after_help("kiln compile saxpy.cl -DN=4 -o saxpy.spv"))]
+pub struct CompileFlags {
+    /// OpenCL C (.cl), clang's LLVM IR for spir64 (.ll or .bc), or one of Kiln's stages (.mlir)
+    pub file: PathBuf,
+    /// What to make
+    #[arg(long, value_name = "KIND", default_value = "spirv")]
+    pub emit: Emit,
+    /// Where to write it, or `-` [default: standard output for text, else NAME.spv, .bc or .o]
+    #[arg(short, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// The width of pointers and `size_t`
+    #[arg(long, value_name = "32|64", default_value = "64", value_parser = address_bits)]
+    pub address_bits: AddressBits,
+    /// The GPU: sm_50 to sm_120 for `ptx` [default: sm_50], or gfx… for `amdgcn`
+    #[arg(long)]
+    pub arch: Option<GpuArch>,
+    /// The version of SPIR-V, 1.0 to 1.4 [default: 1.0]
+    #[arg(long, value_name = "VERSION")]
+    pub spirv_version: Option<SpirvVersion>,
+    /// Optimise with this transform script instead of the default schedule
+    #[arg(long, value_name = "FILE")]
+    pub schedule: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Emit {
+    /// A SPIR-V module
+    Spirv,
+    /// SPIR-V as text
+    SpirvAsm,
+    /// LLVM IR as text
+    Llvm,
+    /// LLVM bitcode
+    Bitcode,
+    /// PTX for NVIDIA's OpenCL driver
+    Ptx,
+    /// A relocatable code object for an AMD GPU
+    Amdgcn,
+    /// The cir dialect
+    Cir,
+    /// cir with the index dialect, before lowering
+    Index,
+    /// The llvm dialect
+    Mlir,
+}
+
+fn address_bits(text: &str) -> Result<AddressBits, &'static str> {
+    let bits = text.parse().ok().and_then(AddressBits::from_bits);
+    bits.ok_or("expected 32 or 64")
+}
+
+pub fn compile(flags: &CompileFlags, build_options: &[String]) -> Result<()> {
+    let (kind, binary_extension) = product(flags);
+    let mut options = Options::parse(build_options)?;
+    options.spirv_version = flags.spirv_version;
+    options.schedule = flags
+        .schedule
+        .as_deref()
+        .map(files::read_schedule)
+        .transpose()?;
+    let (name, text) = (
+        flags.file.to_string_lossy(),
+        files::read_source(&flags.file)?,
+    );
+    let program = Program::compile(&name, &text, &options, flags.address_bits);
+    let program = program.map_err(Rendered::from)?;
+    if !program.warnings().diagnostics.is_empty() {
+        terminal::note(program.warnings().render(terminal::colour()));
+    }
+    let bytes = program.emit(kind).map_err(Rendered::from)?;
+    let default = binary_extension.map(|extension| in_current_folder(&flags.file, extension));
+    let is_source = |path: &PathBuf| {
+        path.canonicalize()
+            .is_ok_and(|path| Some(path) == flags.file.canonicalize().ok())
+    };
+    ensure!(
+        flags.output.is_some() || !default.as_ref().is_some_and(is_source),
+        "the output would replace `{name}`: name another file with `-o`"
+    );
+    match flags.output.clone().or(default) {
+        Some(path) if path != Path::new("-") => files::write(&path, &bytes),
+        _ => output::print_bytes(&bytes),
+    }
+}
+
+/// What to make, and the extension of its file if it is not text. Wrong usage ends the process.
+fn product(flags: &CompileFlags) -> (EmitKind, Option<&'static str>) {
+    let require = |condition: bool, message| {
+        if !condition {
+            exit_with_usage_error(message)
+        }
+    };
+    require(
+        flags.arch.is_none() || matches!(flags.emit, Emit::Ptx | Emit::Amdgcn),
+        "`--arch` is for `--emit ptx` and `--emit amdgcn`",
+    );
+    require(
+        flags.spirv_version.is_none() || matches!(flags.emit, Emit::Spirv | Emit::SpirvAsm),
+        "`--spirv-version` is for `--emit spirv` and `--emit spirv-asm`",
+    );
+    let gpu = |is_nvidia, message| {
+        let arch = flags.arch.unwrap_or(GpuArch::Nvidia(Sm::oldest()));
+        require(arch.is_nvidia() == is_nvidia, message);
+        let is_wide = flags.address_bits == AddressBits::Bits64;
+        require(is_wide, "PTX and AMD code objects have 64-bit addresses");
+        EmitKind::Gpu(arch)
+    };
+    match flags.emit {
+        Emit::Spirv => (EmitKind::Spirv, Some("spv")),
+        Emit::SpirvAsm => (EmitKind::SpirvAsm, None),
+        Emit::Llvm => (EmitKind::Llvm, None),
+        Emit::Bitcode => (EmitKind::Bitcode, Some("bc")),
+        Emit::Ptx => (
+            gpu(true, "`--emit ptx` takes an `--arch` such as sm_90"),
+            None,
+        ),
+        Emit::Amdgcn => (
+            gpu(false, "`--emit amdgcn` needs an `--arch` such as gfx90a"),
+            Some("o"),
+        ),
+        Emit::Cir => (EmitKind::Cir, None),
+        Emit::Index => (EmitKind::Index, None),
+        Emit::Mlir => (EmitKind::Mlir, None),
+    }
+}
+
+fn in_current_folder(source: &Path, extension: &str) -> PathBuf {
+    Path::new(source.file_name().unwrap_or_default()).with_extension(extension)
+}
