@@ -41,7 +41,7 @@ pub fn initialize() {
     });
 }
 
-pub fn compile(context: &Context, source: &Module, isa: VectorIsa) -> Response {
+pub fn compile(context: &Context, source: &Module, isa: VectorIsa, form: FileType) -> Response {
     if let Some(triple) = llvm::triple(source).filter(|triple| !triple.starts_with("x86_64")) {
         return Err(format!(
             "cannot make a host object of a module for {triple}"
@@ -74,10 +74,10 @@ pub fn compile(context: &Context, source: &Module, isa: VectorIsa) -> Response {
         masks::widen(context, &module).map_err(|error| error.to_string())?;
     }
     dump::save_if_asked(&module, &machine)?;
-    let object = machine
-        .write_to_memory_buffer(&module, FileType::Object)
+    let code = machine
+        .write_to_memory_buffer(&module, form)
         .map_err(|error| error.to_string())?;
-    Ok(object.as_slice().to_vec())
+    Ok(code.as_slice().to_vec())
 }
 
 fn optimize(

@@ -24,7 +24,7 @@ use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
-use inkwell::targets::TargetMachine;
+use inkwell::targets::{FileType, TargetMachine};
 use inkwell::values::InstructionValue;
 use kiln_llvm_client::import::File;
 use kiln_llvm_client::protocol::{self, GREETING, Output, Response};
@@ -60,7 +60,8 @@ fn answer(context: &Context, text: &str, output: Output) -> Response {
         Output::Disassembly => Ok(file()?.print_to_string().to_bytes().to_vec()),
         Output::Text => Ok(plain()?.print_to_string().to_bytes().to_vec()),
         Output::Bitcode => Ok(plain()?.write_bitcode_to_memory().as_slice().to_vec()),
-        Output::HostObject(isa) => host::compile(context, &module()?, isa),
+        Output::HostObject(isa) => host::compile(context, &module()?, isa, FileType::Object),
+        Output::HostAssembly(isa) => host::compile(context, &module()?, isa, FileType::Assembly),
         Output::Gpu(job) => gpu::compile(context, module()?, job),
     }
 }

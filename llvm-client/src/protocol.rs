@@ -9,7 +9,7 @@ use kiln_abi::gpu::GpuArch;
 use kiln_abi::target::VectorIsa;
 
 /// Both ends must have the same one. The last number counts changes to the protocol.
-pub const GREETING: &str = concat!("kiln-llvm ", env!("CARGO_PKG_VERSION"), " protocol 2\n");
+pub const GREETING: &str = concat!("kiln-llvm ", env!("CARGO_PKG_VERSION"), " protocol 3\n");
 
 /// What to make of a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,6 +24,8 @@ pub enum Output {
     Bitcode,
     /// An x86-64 ELF object: position-independent, in the small code model.
     HostObject(VectorIsa),
+    /// The assembly text of that object.
+    HostAssembly(VectorIsa),
     /// PTX for NVIDIA, or a relocatable code object for AMD.
     Gpu(GpuJob),
 }
@@ -58,7 +60,7 @@ impl GpuJob {
 }
 
 /// The tag of a request is the position of its output here.
-const OUTPUTS: [Output; 7] = [
+const OUTPUTS: [Output; 10] = [
     Output::Text,
     Output::Bitcode,
     Output::HostObject(VectorIsa::Sse2),
@@ -66,6 +68,9 @@ const OUTPUTS: [Output; 7] = [
     Output::HostObject(VectorIsa::Avx512),
     Output::Import,
     Output::Disassembly,
+    Output::HostAssembly(VectorIsa::Sse2),
+    Output::HostAssembly(VectorIsa::Avx2),
+    Output::HostAssembly(VectorIsa::Avx512),
 ];
 
 /// The tag of a request whose first line is a [`GpuJob`].

@@ -84,6 +84,9 @@ fn a_dump_holds_the_ir_and_the_assembly_and_leaves_the_object_as_it_is() {
         matches!(&texts[..], [ir, assembly] if ir.contains("fmul") && assembly.contains("vmulps")),
         "{files:?}"
     );
+    let asked = Client::with_program(HELPER)
+        .translate(&parse(SAMPLE), Output::HostAssembly(VectorIsa::Avx2));
+    assert_eq!(String::from_utf8(asked.unwrap()).unwrap(), texts[1]);
 }
 
 #[test]
