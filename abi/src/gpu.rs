@@ -99,7 +99,7 @@ impl FromStr for GpuArch {
     }
 }
 
-/// What is known of the launches that a second build for a device is for. The default is nothing.
+/// What is known of the launches that a specialised build for a device is for. The default is nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct DeviceFacts {
     /// Every group has this size.

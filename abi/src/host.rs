@@ -15,16 +15,16 @@ pub struct LaunchFacts {
     pub local_size: [u32; 3],
     /// The last group along y may have fewer rows. Only for a kernel that does not observe groups.
     pub ragged: bool,
-    /// In each dimension the global offset plus the global size is at most [`SMALL_LIMIT`],
+    /// In each dimension the global offset plus the global size is at most [`LIMIT_30_BITS`],
     /// and so is the size in bytes of each buffer and image. Then an index of an access in bounds
     /// fits in 32 bits. That says nothing of what a pointer in memory leads to, so the compiler
     /// ignores this fact in a kernel that follows one.
-    pub small: bool,
+    pub fits_30_bits: bool,
     /// No two buffer arguments share a byte. An image, or a pointer in memory, may overlap any.
     pub disjoint: bool,
     /// The buffers are so long, and the groups so wide, that a loop which strides by the global size,
     /// or writes down columns, is best run a round at a time. Any launch is right either way.
-    pub sweeps: bool,
+    pub lockstep: bool,
     /// The values of some integer arguments, by position.
     pub scalars: Vec<(usize, i64)>,
     /// One for each image and sampler argument, in order, or none for code that takes any.
@@ -38,15 +38,15 @@ pub enum HandleFact {
 }
 
 impl LaunchFacts {
-    /// The facts of an everyday launch: small, on disjoint buffers, with no scalar fixed.
+    /// The facts of an everyday launch: within 30 bits, on disjoint buffers, with no scalar fixed.
     pub fn usual(local_size: [u32; 3]) -> LaunchFacts {
         LaunchFacts {
             lane_dimension: 0,
             local_size,
             ragged: false,
-            small: true,
+            fits_30_bits: true,
             disjoint: true,
-            sweeps: false,
+            lockstep: false,
             scalars: Vec::new(),
             handles: Vec::new(),
         }
@@ -63,21 +63,21 @@ pub struct LaunchHints {
     /// Rows of work-items repeat the same loads in a loop, which tall groups make only once.
     pub packs: bool,
     /// Some loop strides through memory by the global size, or writes down columns.
-    pub sweeps: bool,
+    pub lockstep: bool,
     /// The integer arguments that the code divides by, by position.
     pub divisors: Vec<usize>,
     /// Those that are strides, trip counts or switches. Only a small value makes better code.
-    pub steering: Vec<usize>,
+    pub control_args: Vec<usize>,
 }
 
 /// An attribute of a module: its host code is wanted soon rather than fast.
-pub const HASTY: Name = Name("kiln.hasty");
+pub const FAST_COMPILE: Name = Name("kiln.fast_compile");
 
 /// With fewer rows in a group, packing what they share costs more than it saves.
 pub const MIN_PACKING_ROWS: u32 = 16;
 
-/// See [`LaunchFacts::small`].
-pub const SMALL_LIMIT: u64 = 1 << 30;
+/// See [`LaunchFacts::fits_30_bits`].
+pub const LIMIT_30_BITS: u64 = 1 << 30;
 
 /// The alignment of the argument block, of the arena, and of each `local` argument in it.
 pub const BLOCK_ALIGN: usize = 128;

@@ -7,7 +7,7 @@
 //! A body for a GPU reaches the hardware through LLVM's intrinsics. It declares one as a function,
 //! with `$` for each dot: `float llvm$amdgcn$rcp(float);`.
 
-use kiln_abi::image::{Access, Format};
+use kiln_abi::image::{AccessQualifier, Format};
 use kiln_abi::target::Target;
 use kiln_dialects::builtin::{Base, CType, Overload, Rounding};
 use kiln_ir::AddressSpace;
@@ -186,7 +186,7 @@ fn describe_image(name: &str, overload: &Overload, format: Option<Format>) -> Op
         ("DIMENSIONS", _) => image.kind.dimensions().into(),
         ("IS_ARRAY", _) => image.kind.is_array().into(),
         ("IS_DEPTH", _) => image.kind.is_depth().into(),
-        ("IS_READ_ONLY", _) => (image.access == Access::ReadOnly).into(),
+        ("IS_READ_ONLY", _) => (image.access == AccessQualifier::ReadOnly).into(),
         ("TEXEL", _) => return Some(format!(" {}", CType::vector(texel, 4))),
         ("TEXEL_IS_FLOAT", _) => texel.is_float().into(),
         ("TEXEL_IS_SIGNED", _) => (texel == Base::Int).into(),

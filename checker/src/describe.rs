@@ -4,7 +4,7 @@ use crate::clock::{Clock, Stamp};
 use crate::fault::counted;
 use crate::objects::{Extent, Pointer};
 use crate::{Fault, FaultKind, SourceLine};
-use kiln_abi::check::{Access, Memory, Plan, Site};
+use kiln_abi::check::{AccessKind, Memory, Plan, Site};
 
 /// An address below this is taken for an offset from null.
 const NULL_PAGE: usize = 1 << 16;
@@ -91,10 +91,10 @@ impl Describer<'_> {
     /// Such as `work-item (3, 4) reads`.
     fn action(&self, stamp: Stamp) -> String {
         let verb = match self.site(stamp).access {
-            Access::Read | Access::Copy | Access::Peek => "reads",
-            Access::Write => "writes",
-            Access::Atomic | Access::AtomicWrite => "atomically updates",
-            Access::Barrier => "does not reach",
+            AccessKind::Read | AccessKind::Copy | AccessKind::Peek => "reads",
+            AccessKind::Write => "writes",
+            AccessKind::Atomic | AccessKind::AtomicWrite => "atomically updates",
+            AccessKind::Barrier => "does not reach",
         };
         let id: Vec<_> = self.global_id(stamp).iter().map(u64::to_string).collect();
         match &id[..] {

@@ -10,7 +10,7 @@ use crate::objects::{Objects, Pointer};
 use crate::shadow::{Cell, MAX_CELL_SIZE, Plane, Witnesses};
 use crate::shortcuts::{OwnWrites, SettledReads};
 use crate::{Argument, FaultKind, Faults, Range, SourceLine, board::Board};
-use kiln_abi::check::{Access, Memory, Plan};
+use kiln_abi::check::{AccessKind, Memory, Plan};
 
 /// A work-item with so many accesses refused in a row may be searching memory without end.
 const MAX_REFUSALS: u64 = 1 << 16;
@@ -124,7 +124,10 @@ impl Launch {
         let (judge, shadow) = (&mut self.judge, &mut self.objects.shadows[extent.shadow]);
         let site = &judge.plan.sites[event.site];
         let (access, parts) = (site.access, site.parts.len());
-        if matches!(access, Access::Peek | Access::Atomic | Access::AtomicWrite) {
+        if matches!(
+            access,
+            AccessKind::Peek | AccessKind::Atomic | AccessKind::AtomicWrite
+        ) {
             judge.handovers.atomic(&judge.clock, event.item, address);
         }
         let mut visit = Visit {
@@ -200,7 +203,7 @@ pub(crate) fn record(
 /// What one access has met in its cells.
 struct Visit {
     event: Event,
-    access: Access,
+    access: AccessKind,
     memory: Memory,
     rival: Option<Stamp>,
     any_written: bool,
@@ -211,9 +214,9 @@ impl Visit {
     fn reads_uninitialised(&self) -> bool {
         self.memory == Memory::Local
             && match self.access {
-                Access::Read | Access::Peek | Access::Atomic => !self.all_written,
-                Access::Copy => !self.any_written,
-                Access::Write | Access::AtomicWrite | Access::Barrier => false,
+                AccessKind::Read | AccessKind::Peek | AccessKind::Atomic => !self.all_written,
+                AccessKind::Copy => !self.any_written,
+                AccessKind::Write | AccessKind::AtomicWrite | AccessKind::Barrier => false,
             }
     }
 }
@@ -227,9 +230,9 @@ impl Judge {
         visit.any_written |= is_written;
         visit.all_written &= is_written;
         let (plane, rival) = match visit.access {
-            Access::Peek => (Plane::Reads, self.unseen_write(visit, writes)),
-            Access::Write => (Plane::Writes, self.rival_of_write(visit, cell, address)),
-            Access::Atomic | Access::AtomicWrite => {
+            AccessKind::Peek => (Plane::Reads, self.unseen_write(visit, writes)),
+            AccessKind::Write => (Plane::Writes, self.rival_of_write(visit, cell, address)),
+            AccessKind::Atomic | AccessKind::AtomicWrite => {
                 let reads = cell.get(Plane::Reads).map(|read| self.unless_peek(read));
                 let rival = self.rival(visit, writes);
                 (Plane::Atomics, rival.or_else(|| self.rival(visit, reads)))
@@ -281,7 +284,7 @@ impl Judge {
 
     fn unless_peek(&self, read: Stamp) -> Stamp {
         match self.plan.sites[Clock::site_of(read)].access {
-            Access::Peek => 0,
+            AccessKind::Peek => 0,
             _ => read,
         }
     }

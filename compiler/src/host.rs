@@ -1,21 +1,21 @@
 //! Host code: one kernel, prepared once and then compiled for each set of launch facts.
 
 mod alternatives;
+mod baseline;
 mod checked;
-mod draft;
 mod explain;
 
 use std::sync::{Arc, OnceLock};
 
-use kiln_abi::host::{EntryLayout, HASTY, LaunchFacts, LaunchHints};
+use kiln_abi::host::{EntryLayout, FAST_COMPILE, LaunchFacts, LaunchHints};
 use kiln_abi::target::{Target, VectorIsa};
 use kiln_dialects::cir;
 use kiln_ir::{Attr, Module, Report};
-use kiln_optimizer::{VariableBlock, workgroup};
+use kiln_vectorizer::VariableBlock;
 use serde::{Deserialize, Serialize};
 
 pub use self::alternatives::Alternative;
-use self::draft::Editions;
+use self::baseline::Tiering;
 pub use self::explain::Explanation;
 use crate::cache::Key;
 use crate::{Options, stages};
@@ -27,9 +27,9 @@ pub struct HostKernel {
     source: Module,
     /// The same with everything inlined. Only code that is not in the cache needs it.
     prepared: OnceLock<Result<Module, Report>>,
-    /// The same for a draft.
-    drafted: OnceLock<Result<Module, Report>>,
-    editions: Editions,
+    /// The same for baseline code.
+    baseline: OnceLock<Result<Module, Report>>,
+    tiering: Tiering,
     key: Key,
     kernel: cir::Func,
     variables: Option<Arc<VariableBlock>>,
@@ -48,7 +48,7 @@ pub struct HostObject {
     #[serde(with = "serde_bytes")]
     pub object: Vec<u8>,
     pub layout: EntryLayout,
-    /// It is a draft, and [`HostKernel::compile`] would make faster code.
+    /// It is baseline code, and [`HostKernel::compile`] would make faster code.
     pub has_successor: bool,
 }
 
@@ -74,9 +74,9 @@ impl HostKernel {
                 vectors,
                 variables.as_ref().map(|block| block.offsets_in(&source)),
             )),
-            editions: Editions::of(&source, kernel, variables.as_deref(), options),
+            tiering: Tiering::of(&source, kernel, variables.as_deref(), options),
             source,
-            drafted: OnceLock::new(),
+            baseline: OnceLock::new(),
             prepared: OnceLock::new(),
             kernel,
             variables,
@@ -87,15 +87,15 @@ impl HostKernel {
             hints: LaunchHints::default(),
         };
         host.hints = host.key.get_or_make(|| {
-            let (module, vectors) = match host.editions {
-                Editions::Final => (host.prepared()?, vectors),
-                _ => (host.drafted()?, None),
+            let (module, vectors) = match host.tiering {
+                Tiering::Final => (host.prepared()?, vectors),
+                _ => (host.baseline()?, None),
             };
-            let mut hints = workgroup::launch_hints(module, kernel, vectors);
+            let mut hints = kiln_vectorizer::launch_hints(module, kernel, vectors);
             // Folding keeps a denormal number that the processor would flush, and which arguments
             // are fixed depends on earlier launches.
             if options.flushes_denormals {
-                (hints.divisors, hints.steering) = Default::default();
+                (hints.divisors, hints.control_args) = Default::default();
             }
             Ok(hints)
         })?;
@@ -164,10 +164,11 @@ impl HostKernel {
     /// Links the code for the launch's images, and gives the facts that hold of all that the kernel
     /// can reach.
     fn meet_launch(&self, module: &mut Module, facts: &LaunchFacts) -> Result<LaunchFacts, Report> {
-        let small = facts.small && !workgroup::follows_pointers(module, self.kernel);
+        let fits_30_bits =
+            facts.fits_30_bits && !kiln_vectorizer::follows_pointers(module, self.kernel);
         stages::link_images(module, self.kernel, self.isa, facts)?;
         Ok(LaunchFacts {
-            small,
+            fits_30_bits,
             ..facts.clone()
         })
     }
@@ -179,7 +180,7 @@ impl HostKernel {
         facts: &LaunchFacts,
     ) -> Result<HostObject, Report> {
         if self.is_part {
-            kiln_optimizer::run_as_part(&mut module, self.kernel);
+            kiln_vectorizer::run_as_part(&mut module, self.kernel);
         }
         let facts = &self.meet_launch(&mut module, facts)?;
         let layout = stages::build_group_function(&mut module, self.kernel, vectors, facts)?;
@@ -187,7 +188,7 @@ impl HostKernel {
         stages::to_index(&mut module, &self.options)?;
         let mut module = stages::to_llvm(&module, Target::Host(self.isa), &self.options)?;
         if vectors.is_none() {
-            module.set_attr(module.root(), HASTY, Attr::Unit);
+            module.set_attr(module.root(), FAST_COMPILE, Attr::Unit);
         }
         let object = stages::host_object(&module, self.isa)?;
         Ok(HostObject {

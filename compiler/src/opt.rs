@@ -2,16 +2,21 @@
 
 use std::str::FromStr;
 
-use kiln_ir::{Module, Report};
-use kiln_optimizer::{Pass, PassOptions, find_pass};
+use kiln_ir::{Module, Pass, PassOptions, Report};
 
+use crate::passes::PASSES;
 use crate::{Schedule, stages};
 
-/// It runs passes, so it cannot be in the optimiser's list of them.
+/// It runs passes, so it cannot be in the table of them.
 const INTERPRETER: (&str, &str) = (
     "transform-interpreter",
     "Run the transform script that is in the input itself",
 );
+
+/// Reads IR of any dialect, and checks the scripts in it. `name` is for messages.
+pub fn parse_with_scripts(name: &str, text: &str) -> Result<Module, Report> {
+    kiln_transform::parse_with_scripts(name, text, PASSES)
+}
 
 #[derive(Clone)]
 enum Step {
@@ -44,7 +49,7 @@ fn parse_entry(text: &str) -> Result<Step, String> {
     let (name, rest) = text.split_once('{').unwrap_or((text, "}"));
     let name = name.trim_end();
     let pass = (name != INTERPRETER.0)
-        .then(|| find_pass(name))
+        .then(|| Pass::find(PASSES, name))
         .transpose()?;
     let options = (rest.strip_suffix('}'))
         .ok_or_else(|| format!("the options of `{name}` must end with `}}`"))?;
@@ -85,7 +90,7 @@ impl PassList {
 
     /// The name of every pass, and what it does.
     pub fn known() -> impl Iterator<Item = (&'static str, &'static str)> {
-        let passes = kiln_optimizer::PASSES.iter();
+        let passes = PASSES.iter();
         (passes.map(|pass| (pass.name, pass.summary))).chain([INTERPRETER])
     }
 }

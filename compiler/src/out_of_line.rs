@@ -39,7 +39,7 @@ pub(crate) fn link(module: &mut Module, target: Target) -> Result<(), Report> {
 fn define(module: &mut Module, call: CallBuiltin, target: Target) -> Result<Symbol, Report> {
     let overload = call.lane_overload(module).expect("linking has checked it");
     let (mut library, function) = kiln_builtins::for_each_lane(&overload, target)?;
-    kiln_optimizer::prepare_for_host(&mut library, function)?;
+    kiln_vectorizer::prepare_for_host(&mut library, function)?;
     let end = InsertPoint::End(module.body());
     for op in library.ops(library.body()) {
         Builder::new(module, end, Span::UNKNOWN).import_op(&library, op);

@@ -1,7 +1,7 @@
 //! One source, and the code that is made from it.
 
 mod gpu;
-mod second_build;
+mod specialized;
 mod subset;
 
 use std::hash::Hash;
@@ -15,7 +15,7 @@ use kiln_dialects::cir::{Alloca, Global};
 use kiln_frontend::{Compiled, Refusal};
 use kiln_ir::{AddressSpace, Module, Report};
 use kiln_llvm_client::Output;
-use kiln_optimizer::VariableBlock;
+use kiln_vectorizer::VariableBlock;
 use serde_bytes::ByteBuf;
 
 use crate::cache::Key;

@@ -5,7 +5,8 @@ use std::sync::{Arc, LazyLock};
 
 use kiln_ir::{Module, Report};
 
-use crate::Tuning;
+use crate::passes::PASSES;
+use crate::tuning::Tuning;
 
 /// Cheap to clone. Two are equal if their texts are.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -19,7 +20,7 @@ impl Schedule {
 
     /// `name` is for messages.
     pub fn parse(name: &str, text: &str) -> Result<Schedule, Report> {
-        let script = Arc::new(kiln_transform::Schedule::parse(name, text)?);
+        let script = Arc::new(kiln_transform::Schedule::parse(name, text, PASSES)?);
         let tuning = Tuning::read(script.script());
         let tuning = tuning.map_err(|fault| Report::message(format!("{name}: {fault}")))?;
         let tuning = tuning.map(Arc::new);
@@ -33,7 +34,11 @@ impl Schedule {
 
     /// The script in `payload` that starts at the sequence `entry`.
     pub(crate) fn within(payload: &Module, entry: &str) -> Result<Schedule, Report> {
-        let script = Arc::new(kiln_transform::Schedule::within(payload.clone(), entry)?);
+        let script = Arc::new(kiln_transform::Schedule::within(
+            payload.clone(),
+            entry,
+            PASSES,
+        )?);
         Ok(Schedule {
             script,
             tuning: None,

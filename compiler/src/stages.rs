@@ -113,7 +113,7 @@ pub fn optimize(module: &mut Module, schedule: &Schedule) -> Result<(), Report> 
 
 /// Inlines everything into `kernel`, and splits its vectors.
 pub fn prepare_for_host(module: &mut Module, kernel: cir::Func) -> Result<(), Report> {
-    kiln_optimizer::prepare_for_host(module, kernel)?;
+    kiln_vectorizer::prepare_for_host(module, kernel)?;
     finish("prepare", module)
 }
 
@@ -139,7 +139,7 @@ pub fn build_group_function(
     vectors: Option<VectorIsa>,
     facts: &LaunchFacts,
 ) -> Result<EntryLayout, Report> {
-    let layout = kiln_optimizer::workgroup::build_group_function(module, kernel, vectors, facts)?;
+    let layout = kiln_vectorizer::build_group_function(module, kernel, vectors, facts)?;
     finish("group", module).map(|()| layout)
 }
 

@@ -8,7 +8,7 @@ use inkwell::context::Context;
 use inkwell::targets::{
     CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
-use kiln_abi::host::HASTY;
+use kiln_abi::host::FAST_COMPILE;
 use kiln_abi::target::VectorIsa;
 use kiln_dialects::llvm::{self, FastMath, HOST_TRIPLE};
 use kiln_ir::Module;
@@ -27,7 +27,7 @@ const STAGES: [&str; 3] = [
     "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)",
 ];
 
-/// In a module marked [`HASTY`], a function of more instructions than this is not optimised.
+/// In a module marked [`FAST_COMPILE`], a function of more instructions than this is not optimised.
 const LONG_FUNCTION: usize = 6000;
 
 pub fn initialize() {
@@ -59,7 +59,7 @@ pub fn compile(context: &Context, source: &Module, isa: VectorIsa, form: FileTyp
     };
     let optimized = |splits_variables| {
         let module = load(context, assembly::write(source, &options)?)?;
-        if source.attr(source.root(), HASTY).is_some() {
+        if source.attr(source.root(), FAST_COMPILE).is_some() {
             spare_long_functions(context, &module);
         }
         fences::hide_origins(context, &module).map_err(|error| error.to_string())?;

@@ -23,7 +23,7 @@ pub fn assume_disjoint(m: &mut Module, kernel: Func) {
 
 /// What a pointer points into.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Object {
+pub enum Object {
     Alloca(Op),
     Global(Symbol),
     Parameter { position: u32, is_restrict: bool },
@@ -56,7 +56,7 @@ impl Object {
 
 /// `size` bytes at `base`, plus each sign-extended term times its scale, plus `offset`.
 #[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Extent {
+pub struct Extent {
     pub base: Value,
     pub terms: SmallVec<[(Value, i64); 2]>,
     pub offset: i64,
@@ -77,7 +77,7 @@ impl Extent {
 
 /// The memory that an access may touch.
 #[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Place {
+pub struct Place {
     pub space: AddressSpace,
     pub object: Object,
     /// `None` for anywhere in the object.
@@ -97,7 +97,7 @@ impl Place {
 }
 
 /// What is known of one function's pointers.
-pub(crate) struct Aliases {
+pub struct Aliases {
     restrict: Vec<bool>,
 }
 

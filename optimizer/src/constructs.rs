@@ -5,60 +5,60 @@ use kiln_dialects::cir::{AnyOp, BinaryKind, Loop, Scope, Yield, exit_of, result_
 use kiln_ir::{Block, Effect, InsertPoint, Module, Op, Value};
 use smallvec::SmallVec;
 
-pub(crate) type Values = SmallVec<[Value; 8]>;
+pub type Values = SmallVec<[Value; 8]>;
 
-pub(crate) fn is_construct(m: &Module, op: Op) -> bool {
+pub fn is_construct(m: &Module, op: Op) -> bool {
     !m.regions(op).is_empty()
 }
 
 /// Whether all that `op` does is to work out its results.
-pub(crate) fn only_computes(m: &Module, op: Op) -> bool {
+pub fn only_computes(m: &Module, op: Op) -> bool {
     !is_construct(m, op) && m.effect(op) < Effect::Reads
 }
 
-pub(crate) fn blocks_of(m: &Module, construct: Op) -> SmallVec<[Block; 2]> {
+pub fn blocks_of(m: &Module, construct: Op) -> SmallVec<[Block; 2]> {
     m.inner_blocks(construct).collect()
 }
 
-pub(crate) fn block_of(m: &Module, op: Op) -> Block {
+pub fn block_of(m: &Module, op: Op) -> Block {
     m.parent_block(op).expect("the op is in a block")
 }
 
-pub(crate) fn end_of(m: &Module, block: Block) -> Op {
+pub fn end_of(m: &Module, block: Block) -> Op {
     m.last_op(block).expect("a block has a terminator")
 }
 
 /// What a terminator carries, without its label.
-pub(crate) fn exit_values(m: &Module, exit: Op) -> &[Value] {
+pub fn exit_values(m: &Module, exit: Op) -> &[Value] {
     exit_of(m, exit).map_or(m.operands(exit), |(_, values)| values)
 }
 
 /// Makes a terminator carry `values`.
-pub(crate) fn set_exit_values(m: &mut Module, exit: Op, values: &[Value]) {
+pub fn set_exit_values(m: &mut Module, exit: Op, values: &[Value]) {
     let labels = m.operands(exit).len() - exit_values(m, exit).len();
     let mut operands = Values::from(&m.operands(exit)[..labels]);
     operands.extend_from_slice(values);
     m.set_operands(exit, &operands);
 }
 
-pub(crate) fn append_operands(m: &mut Module, op: Op, values: &[Value]) {
+pub fn append_operands(m: &mut Module, op: Op, values: &[Value]) {
     let mut operands = Values::from(m.operands(op));
     operands.extend_from_slice(values);
     m.set_operands(op, &operands);
 }
 
 /// Whether an `if` goes on to the op after it when it takes this arm.
-pub(crate) fn yields(m: &Module, arm: Block) -> bool {
+pub fn yields(m: &Module, arm: Block) -> bool {
     m.is::<Yield>(end_of(m, arm))
 }
 
 /// Whether a block holds only its terminator.
-pub(crate) fn is_bare(m: &Module, block: Block) -> bool {
+pub fn is_bare(m: &Module, block: Block) -> bool {
     m.first_op(block) == m.last_op(block)
 }
 
 /// `None` for an op that is slow, or may not run where it otherwise would not.
-pub(crate) fn speculation_cost(m: &Module, op: Op) -> Option<u32> {
+pub fn speculation_cost(m: &Module, op: Op) -> Option<u32> {
     use Builtin::{Abs, Clamp, Fabs, Fma, Fmax, Fmin, Mad, Max, Min};
     match AnyOp::of(m, op) {
         AnyOp::Yield(_) | AnyOp::Constant(_) | AnyOp::Poison(_) | AnyOp::Splat(_) => Some(0),
@@ -75,7 +75,7 @@ pub(crate) fn speculation_cost(m: &Module, op: Op) -> Option<u32> {
 }
 
 /// Whether `value`, which is used inside `construct`, is made before it.
-pub(crate) fn is_outside(m: &Module, value: Value, construct: Op) -> bool {
+pub fn is_outside(m: &Module, value: Value, construct: Op) -> bool {
     let Some(home) = m
         .defining_block(value)
         .and_then(|block| m.block_owner(block))
@@ -95,7 +95,7 @@ pub(crate) fn is_outside(m: &Module, value: Value, construct: Op) -> bool {
 }
 
 /// Moves `first` and the ops after it, up to but not including `stop`.
-pub(crate) fn move_ops(m: &mut Module, first: Option<Op>, stop: Option<Op>, point: InsertPoint) {
+pub fn move_ops(m: &mut Module, first: Option<Op>, stop: Option<Op>, point: InsertPoint) {
     let mut next = first;
     while let Some(op) = next.filter(|_| next != stop) {
         next = m.next_op(op);
@@ -104,19 +104,19 @@ pub(crate) fn move_ops(m: &mut Module, first: Option<Op>, stop: Option<Op>, poin
 }
 
 /// Moves all of `block` but its terminator.
-pub(crate) fn move_body(m: &mut Module, block: Block, point: InsertPoint) {
+pub fn move_body(m: &mut Module, block: Block, point: InsertPoint) {
     move_ops(m, m.first_op(block), m.last_op(block), point);
 }
 
 /// Replaces a scope whose only exit is its last op by its body.
-pub(crate) fn dissolve_scope(m: &mut Module, scope: Scope) {
+pub fn dissolve_scope(m: &mut Module, scope: Scope) {
     let body = scope.block(m);
     move_body(m, body, InsertPoint::Before(scope.0));
     m.replace_op(scope.0, &Values::from(exit_values(m, end_of(m, body))));
 }
 
 /// Erases the rest of `op`'s block, terminator and all.
-pub(crate) fn erase_after(m: &mut Module, op: Op) {
+pub fn erase_after(m: &mut Module, op: Op) {
     while let Some(next) = m.next_op(op) {
         m.erase(next);
     }
@@ -124,7 +124,7 @@ pub(crate) fn erase_after(m: &mut Module, op: Op) {
 
 /// Results and carried values that are to go. They go in two steps, as one may feed another.
 #[derive(Default)]
-pub(crate) struct Removal {
+pub struct Removal {
     values: Vec<Value>,
 }
 
@@ -180,7 +180,7 @@ fn without(values: &[Value], gone: &[bool]) -> Values {
 }
 
 /// Removes the results and carried values that nothing uses.
-pub(crate) fn remove_unused_values(m: &mut Module, construct: Op) -> bool {
+pub fn remove_unused_values(m: &mut Module, construct: Op) -> bool {
     let mut removal = Removal::default();
     removal.disconnect(m, construct, |m, value| !m.is_used(value));
     removal.finish(m)

@@ -3,8 +3,8 @@
 use kiln_dialects::cir::{Alloca, AnyOp, Atomic, AtomicKind, BinaryKind, Build, Func, Return};
 use kiln_ir::{AddressSpace, Block, Builder, InsertPoint, Module, Op, Report, Span, Type, Value};
 
-use crate::hidden::add_parameter;
 use crate::inline::inline_all;
+use crate::parameters::add_parameter;
 use crate::simplify;
 
 /// Gives `kernel` a last argument, a buffer of two `ulong`s, to which it adds its floating-point

@@ -4,7 +4,7 @@ use kiln_abi::gpu::DeviceFacts;
 use kiln_dialects::cir::{Build, Func, Query, WorkItem};
 use kiln_ir::{Builder, Module, Type};
 
-use crate::assume_disjoint;
+use crate::alias::assume_disjoint;
 
 /// `kernel` must be the module's only one. Later passes make use of the facts.
 pub fn assume_device_facts(m: &mut Module, kernel: Func, facts: &DeviceFacts) {
@@ -18,7 +18,7 @@ pub fn assume_device_facts(m: &mut Module, kernel: Func, facts: &DeviceFacts) {
 }
 
 /// Gives integer parameters their values, by position. Those of other types are passed over.
-pub(crate) fn fix_scalars(m: &mut Module, kernel: Func, scalars: &[(usize, i64)]) {
+pub fn fix_scalars(m: &mut Module, kernel: Func, scalars: &[(usize, i64)]) {
     let block = kernel.block(m).expect("a kernel has a body");
     for &(position, value) in scalars {
         let (parameter, start) = (m.args(block)[position], m.start_of(block));

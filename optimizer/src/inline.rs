@@ -28,13 +28,13 @@ pub fn inline(m: &mut Module) -> bool {
 
 /// Inlines every call that `kernel` makes, or fails if one is recursive or the code grows too large,
 /// and removes whatever else the module has. A function with several callers gets `tidy` first.
-pub(crate) fn inline_all(m: &mut Module, kernel: Func, tidy: FunctionPass) -> Result<(), Report> {
+pub fn inline_all(m: &mut Module, kernel: Func, tidy: FunctionPass) -> Result<(), Report> {
     inline_where(m, kernel, tidy, &|_, _| true)
 }
 
 /// A function with several callers, with its own calls dealt with.
 #[derive(Clone, Copy)]
-pub(crate) struct Callee {
+pub struct Callee {
     pub function: Func,
     pub size: usize,
     pub callers: usize,
@@ -43,7 +43,7 @@ pub(crate) struct Callee {
 type Policy<'a> = &'a dyn Fn(&Module, Callee) -> bool;
 
 /// Like [`inline_all`], but leaves the calls of functions with several callers that are not `wanted`.
-pub(crate) fn inline_where(
+pub fn inline_where(
     m: &mut Module,
     kernel: Func,
     tidy: FunctionPass,

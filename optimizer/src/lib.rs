@@ -1,47 +1,42 @@
-//! Analyses and passes on structured IR, and the work-item vectoriser.
+//! Analyses and passes on structured IR, for any target.
 //!
 //! Internal to Kiln: this interface may change in any release.
 
-mod alias;
+pub mod alias;
 mod canonicalize;
 mod clobbers;
-mod constructs;
+pub mod constructs;
 mod count;
 mod cse;
 mod dce;
 mod device_facts;
-pub mod draft;
-mod generic;
-mod hidden;
+pub mod generic;
 mod inline;
-pub mod instrument;
+mod inlined_size;
 mod licm;
-mod loops;
-mod nests;
+pub mod loops;
+pub mod nests;
+mod parameters;
 mod pipeline;
 mod promote;
-mod registry;
 mod relax;
-mod spaces;
+pub mod spaces;
 mod split_vectors;
-mod tags;
 mod unroll;
 mod unused;
-pub mod workgroup;
 
-pub use alias::assume_disjoint;
 pub use canonicalize::canonicalize;
 pub use count::count_operations;
 pub use cse::cse;
 pub use dce::dce;
-pub use device_facts::assume_device_facts;
-pub use hidden::{VariableBlock, run_as_part};
-pub use inline::inline;
+pub use device_facts::{assume_device_facts, fix_scalars};
+pub use inline::{Callee, inline, inline_all, inline_where};
+pub use inlined_size::{HUGE, inlined_size};
 pub use licm::licm;
-pub use pipeline::{prepare_for_host, scalarize, simplify, simplify_index};
+pub use parameters::add_parameter;
+pub use pipeline::{hoist, scalarize, simplify, simplify_index, split_until_settled};
 pub use promote::promote;
-pub use registry::{PASSES, Pass, PassOptions, PassResult, find_pass};
-pub use relax::{approximate_builtins, has_fast_math};
+pub use relax::{approximate_builtins, forget_fast_math, has_fast_math, relax_arithmetic};
 pub use split_vectors::split_vectors;
-pub use unroll::unroll;
-pub use unused::remove_unused_symbols;
+pub use unroll::{PLAIN_BUDGET, unroll, unroll_by, unroll_fully, unroll_within};
+pub use unused::{remove_unused, remove_unused_symbols};

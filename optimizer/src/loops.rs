@@ -10,7 +10,7 @@ use crate::constructs::{end_of, is_bare, is_outside, yields};
 
 /// An `if` that either does nothing or does not come back.
 #[derive(Clone, Copy)]
-pub(crate) struct Guard {
+pub struct Guard {
     pub op: If,
     pub leaving: Block,
     pub stays_if: bool,
@@ -35,7 +35,7 @@ impl Guard {
 }
 
 /// The loop's only `continue`, if that is its last op.
-pub(crate) fn latch(m: &Module, lp: Loop) -> Option<Continue> {
+pub fn latch(m: &Module, lp: Loop) -> Option<Continue> {
     match lp.continues(m)[..] {
         [only] if only.0 == end_of(m, lp.block(m)) => Some(only),
         _ => None,
@@ -48,7 +48,7 @@ fn guards(m: &Module, lp: Loop) -> impl Iterator<Item = Guard> {
 }
 
 /// The values of one round of a loop that follow from constants alone.
-pub(crate) struct Round {
+pub struct Round {
     lp: Loop,
     known: FxHashMap<Value, Option<Attr>>,
 }
@@ -116,7 +116,7 @@ impl Round {
 
 /// How many whole rounds the loop makes, if at most `limit`, and the guard that stops the next.
 /// Other exits may end it sooner.
-pub(crate) fn trip_count(m: &Module, lp: Loop, limit: usize) -> Option<(usize, Guard)> {
+pub fn trip_count(m: &Module, lp: Loop, limit: usize) -> Option<(usize, Guard)> {
     let latch = latch(m, lp)?;
     let mut round = Round::first(m, lp);
     let guards: Vec<Guard> = guards(m, lp).collect();
@@ -133,7 +133,7 @@ pub(crate) fn trip_count(m: &Module, lp: Loop, limit: usize) -> Option<(usize, G
 }
 
 /// Whether the loop steps a counter towards a fixed bound that it cannot miss.
-pub(crate) fn surely_ends(m: &Module, lp: Loop) -> bool {
+pub fn surely_ends(m: &Module, lp: Loop) -> bool {
     latch(m, lp).is_some_and(|latch| {
         guards(m, lp).any(|guard| counts_to_bound(m, lp, latch, guard) == Some(true))
     })

@@ -2,17 +2,13 @@
 
 use kiln_dialects::cir::Func;
 use kiln_dialects::index;
-use kiln_ir::{Module, Report, rewrite_ops_greedily};
+use kiln_ir::{Module, rewrite_ops_greedily};
 
 use crate::canonicalize::{rewrite_ops, straighten};
-use crate::inline::inline_all;
-use crate::relax::{forget_fast_math, relax_arithmetic};
 use crate::spaces::infer_spaces;
-use crate::tags::tag_generic_pointers;
-use crate::workgroup::keeps_own_vectors;
 use crate::{cse, dce, licm, promote, split_vectors};
 
-pub(crate) type FunctionPass = fn(&mut Module, Func) -> bool;
+pub type FunctionPass = fn(&mut Module, Func) -> bool;
 
 /// Real kernels settle in two or three rounds. The limit keeps contrived ones linear.
 const MAX_ROUNDS: usize = 12;
@@ -51,7 +47,8 @@ pub fn scalarize(m: &mut Module, func: Func) -> bool {
     simplify(m, func) | split_until_settled(m, func)
 }
 
-fn split_until_settled(m: &mut Module, func: Func) -> bool {
+/// [`scalarize`], for a function that is simplified already.
+pub fn split_until_settled(m: &mut Module, func: Func) -> bool {
     let mut changed = false;
     for _ in 0..MAX_ROUNDS {
         if !split_vectors(m, func) {
@@ -64,18 +61,8 @@ fn split_until_settled(m: &mut Module, func: Func) -> bool {
     true
 }
 
-/// [`scalarize`], unless the kernel's own vectors serve better. Says whether they do not.
-pub(crate) fn scalarize_for_host(m: &mut Module, kernel: Func) -> bool {
-    simplify(m, kernel);
-    let splits = !keeps_own_vectors(m, kernel);
-    if splits {
-        split_until_settled(m, kernel);
-    }
-    splits
-}
-
 /// Runs [`licm`], and simplifies if that moved anything.
-pub(crate) fn hoist(m: &mut Module, func: Func) -> bool {
+pub fn hoist(m: &mut Module, func: Func) -> bool {
     let moved = licm(m, func);
     if moved {
         simplify(m, func);
@@ -88,17 +75,4 @@ pub fn simplify_index(m: &mut Module) -> bool {
     let mut ops = m.nested_ops(m.root());
     ops.retain(|&op| index::AnyOp::of(m, op) != index::AnyOp::Foreign);
     rewrite_ops_greedily(m, &ops, &[&index::canonicalize])
-}
-
-/// Makes `kernel` the module's only definition of a function, with no calls to others, simplified
-/// and mostly in the form of [`split_vectors`].
-pub fn prepare_for_host(m: &mut Module, kernel: Func) -> Result<(), Report> {
-    inline_all(m, kernel, simplify)?;
-    scalarize_for_host(m, kernel);
-    if relax_arithmetic(m, kernel) {
-        simplify(m, kernel);
-    }
-    forget_fast_math(m, kernel);
-    tag_generic_pointers(m, kernel);
-    Ok(())
 }

@@ -37,7 +37,7 @@ pub fn has_fast_math(m: &Module) -> bool {
 
 /// Makes all floating-point arithmetic exact from here on. Else a divisor that one variant knows
 /// would become a reciprocal in that variant alone.
-pub(crate) fn forget_fast_math(m: &mut Module, kernel: Func) {
+pub fn forget_fast_math(m: &mut Module, kernel: Func) {
     for op in m.nested_ops(kernel.0) {
         if let Some(binary) = m.cast::<Binary>(op).filter(|op| op.kind(m).is_float()) {
             binary.set_flags(m, Flags::NONE);
@@ -46,7 +46,7 @@ pub(crate) fn forget_fast_math(m: &mut Module, kernel: Func) {
 }
 
 /// Fuses products with sums, and multiplies by reciprocals, where the flags of the ops allow.
-pub(crate) fn relax_arithmetic(m: &mut Module, kernel: Func) -> bool {
+pub fn relax_arithmetic(m: &mut Module, kernel: Func) -> bool {
     let mut changed = false;
     for op in m.nested_ops(kernel.0) {
         let Some(binary) = m

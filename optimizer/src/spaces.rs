@@ -7,7 +7,7 @@ use kiln_dialects::cir::{AnyOp, Build, Cast, CastKind, Func, Loop, Narrow, exit_
 use kiln_ir::{AddressSpace, Builder, Module, Op, Type, Use, Value};
 use rustc_hash::FxHashMap;
 
-pub(crate) const GENERIC: Type = Type::ptr(AddressSpace::Generic);
+pub const GENERIC: Type = Type::ptr(AddressSpace::Generic);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Points {
@@ -39,7 +39,7 @@ fn successor(m: &Module, Use { op, index }: Use) -> Option<Value> {
 }
 
 /// Whether this operand is where its op reads or writes.
-pub(crate) fn is_address(m: &Module, Use { op, index }: Use) -> bool {
+pub fn is_address(m: &Module, Use { op, index }: Use) -> bool {
     match AnyOp::of(m, op) {
         AnyOp::Load(_) | AnyOp::Store(_) | AnyOp::Atomic(_) | AnyOp::CompareExchange(_) => {
             index == 0
@@ -49,7 +49,7 @@ pub(crate) fn is_address(m: &Module, Use { op, index }: Use) -> bool {
     }
 }
 
-pub(crate) fn space_cast(m: &Module, op: Op) -> Option<Cast> {
+pub fn space_cast(m: &Module, op: Op) -> Option<Cast> {
     m.cast(op)
         .filter(|cast: &Cast| cast.kind(m) == CastKind::AddressSpace)
 }
@@ -159,7 +159,7 @@ impl Inference {
 }
 
 /// Gives each generic pointer of `func` that points into only one address space that space.
-pub(crate) fn infer_spaces(m: &mut Module, func: Func) -> bool {
+pub fn infer_spaces(m: &mut Module, func: Func) -> bool {
     let inference = Inference::of(m, func);
     let uses = inference
         .pointers

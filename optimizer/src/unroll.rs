@@ -11,7 +11,7 @@ use crate::loops::{Guard, trip_count};
 use crate::simplify;
 
 /// The ops that one loop may become, just to save its tests.
-pub(crate) const PLAIN_BUDGET: usize = 320;
+pub const PLAIN_BUDGET: usize = 320;
 /// The same where a private array may then be kept in registers.
 const ARRAY_BUDGET: usize = 4096;
 /// The same under `#pragma unroll`.
@@ -29,7 +29,7 @@ pub fn unroll(m: &mut Module, func: Func) -> bool {
 }
 
 /// With a `plain_budget` of zero, it unrolls only for private arrays and pragmas.
-pub(crate) fn unroll_within(m: &mut Module, func: Func, plain_budget: usize) -> bool {
+pub fn unroll_within(m: &mut Module, func: Func, plain_budget: usize) -> bool {
     let (mut budget, mut changed) = (FUNCTION_BUDGET, false);
     for _ in 0..MAX_LEVELS {
         if !unroll_level(m, func, plain_budget, &mut budget) {
@@ -162,7 +162,7 @@ fn most_copies(m: &Module, lp: Loop) -> usize {
     PRAGMA_BUDGET / size_of(m, &m.nested_ops(lp.0))
 }
 
-pub(crate) fn unroll_fully(m: &mut Module, lp: Loop) -> Result<(), String> {
+pub fn unroll_fully(m: &mut Module, lp: Loop) -> Result<(), String> {
     let limit = most_copies(m, lp);
     let (count, last_guard) = trip_count(m, lp, limit).ok_or_else(|| {
         format!("the number of rounds is not known, or is above {limit}; give a `factor`")
@@ -172,7 +172,7 @@ pub(crate) fn unroll_fully(m: &mut Module, lp: Loop) -> Result<(), String> {
 }
 
 /// Each copy keeps its exits, so any number of rounds is right. Later passes leave the loop alone.
-pub(crate) fn unroll_by(m: &mut Module, lp: Loop, factor: usize) -> Result<(), String> {
+pub fn unroll_by(m: &mut Module, lp: Loop, factor: usize) -> Result<(), String> {
     if factor == 0 {
         return Err("`factor` must be at least 1".into());
     }

@@ -5,12 +5,12 @@ use kiln_ir::{Module, Op, Symbol};
 use rustc_hash::FxHashSet;
 
 /// Removes the functions and globals that no kernel uses any more.
-pub(crate) fn remove_unused(m: &mut Module) -> bool {
+pub fn remove_unused(m: &mut Module) -> bool {
     remove_unused_symbols(m, &entry_points(m))
 }
 
 /// The kernels, or in a library, which has none, every function.
-pub(crate) fn entry_points(m: &Module) -> Vec<Func> {
+pub fn entry_points(m: &Module) -> Vec<Func> {
     let mut roots = functions(m);
     if roots.iter().any(|func| func.is_kernel(m)) {
         roots.retain(|func| func.is_kernel(m));

@@ -85,7 +85,7 @@ fn accesses_are_told_apart() {
     );
     assert_has(&found, 1, "vectorised", "along dimension 0");
     assert_has(&found, 1, "fact", "`n` is compiled in as the constant 1000");
-    assert_has(&found, 2, "guess", "not to wrap");
+    assert_has(&found, 2, "guess", "does not wrap");
     assert_has(&found, 2, "contiguous", "load");
     assert_has(&found, 3, "strided", "2 elements apart");
     assert_has(&found, 4, "uniform", "load");

@@ -1,4 +1,4 @@
-//! Kernels that would be huge with everything inlined, and so start as drafts.
+//! Kernels that would be huge with everything inlined, and so start as baseline code.
 
 use std::fs;
 

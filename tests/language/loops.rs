@@ -1,4 +1,4 @@
-//! Launches that are large enough for packs, sweeps, merged accesses and the like.
+//! Launches that are large enough for packs, lockstep loops, merged accesses and the like.
 
 use std::fmt::Write;
 

@@ -15,7 +15,7 @@ mod types;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use kiln_ir::{Diagnostic, Module, Op, Report, SymbolTable};
+use kiln_ir::{Diagnostic, Module, Op, Pass, Report, SymbolTable};
 use rustc_hash::FxHashSet;
 
 pub use ops::DIALECT;
@@ -24,11 +24,11 @@ pub use ops::DIALECT;
 pub const ENTRY: &str = "__transform_main";
 
 /// Reads IR of any dialect, and checks the scripts in it. `name` is for messages.
-pub fn parse_with_scripts(name: &str, text: &str) -> Result<Module, Report> {
+pub fn parse_with_scripts(name: &str, text: &str, passes: &[Pass]) -> Result<Module, Report> {
     let module = parse(name, text)?;
     check::no_strays(&module).map_err(|error| report(&module, *error))?;
     for library in check::libraries(&module) {
-        check::script(&module, library, &module.symbols_of(library))
+        check::script(&module, library, &module.symbols_of(library), passes)
             .map_err(|error| report(&module, *error))?;
     }
     Ok(module)
@@ -48,26 +48,32 @@ pub struct Schedule {
     script: Module,
     sequences: SymbolTable,
     entry: Op,
+    passes: &'static [Pass],
     /// Each op, with the position of an operand that it consumes.
     consumed: FxHashSet<(Op, usize)>,
 }
 
 impl Schedule {
-    /// `name` is for messages.
-    pub fn parse(name: &str, text: &str) -> Result<Schedule, Report> {
-        Schedule::within(parse(name, text)?, ENTRY)
+    /// `name` is for messages. `passes` are those that the script may name.
+    pub fn parse(name: &str, text: &str, passes: &'static [Pass]) -> Result<Schedule, Report> {
+        Schedule::within(parse(name, text)?, ENTRY, passes)
     }
 
     /// The script that starts at the first sequence called `entry`, in any module of `script`.
-    pub fn within(script: Module, entry: &str) -> Result<Schedule, Report> {
+    pub fn within(
+        script: Module,
+        entry: &str,
+        passes: &'static [Pass],
+    ) -> Result<Schedule, Report> {
         let failed = |error: Box<Diagnostic>| report(&script, *error);
         let (library, entry) = check::entry(&script, entry).map_err(failed)?;
         let sequences = script.symbols_of(library);
-        let consumed = check::script(&script, library, &sequences).map_err(failed)?;
+        let consumed = check::script(&script, library, &sequences, passes).map_err(failed)?;
         Ok(Schedule {
             script,
             sequences,
             entry,
+            passes,
             consumed,
         })
     }

@@ -5,4 +5,4 @@ mod hook;
 mod plan;
 
 pub use hook::Hook;
-pub use plan::{Access, Memory, Object, Plan, Site};
+pub use plan::{AccessKind, Memory, Object, Plan, Site};

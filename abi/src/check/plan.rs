@@ -47,7 +47,7 @@ pub enum Memory {
 pub struct Site {
     /// Where it is in the sources, as the compiler counts.
     pub position: u32,
-    pub access: Access,
+    pub access: AccessKind,
     pub size: usize,
     pub align: usize,
     /// The bytes that matter: `p[i].x` loads a whole vector, but reads one lane.
@@ -55,7 +55,7 @@ pub struct Site {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
+pub enum AccessKind {
     Read,
     /// A read of a struct, which may have padding that was never written.
     Copy,
@@ -68,8 +68,11 @@ pub enum Access {
     Barrier,
 }
 
-impl Access {
+impl AccessKind {
     pub const fn writes(self) -> bool {
-        matches!(self, Access::Write | Access::AtomicWrite | Access::Atomic)
+        matches!(
+            self,
+            AccessKind::Write | AccessKind::AtomicWrite | AccessKind::Atomic
+        )
     }
 }

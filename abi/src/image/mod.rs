@@ -21,7 +21,7 @@ pub enum ImageKind {
 
 /// The discriminants are SPIR-V's `AccessQualifier`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Access {
+pub enum AccessQualifier {
     ReadOnly = 0,
     WriteOnly = 1,
     ReadWrite = 2,
@@ -31,7 +31,7 @@ pub enum Access {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ImageType {
     pub kind: ImageKind,
-    pub access: Access,
+    pub access: AccessQualifier,
 }
 
 impl ImageKind {
@@ -100,26 +100,30 @@ impl ImageKind {
     }
 }
 
-impl Access {
-    pub const ALL: [Access; 3] = [Access::ReadOnly, Access::WriteOnly, Access::ReadWrite];
+impl AccessQualifier {
+    pub const ALL: [AccessQualifier; 3] = [
+        AccessQualifier::ReadOnly,
+        AccessQualifier::WriteOnly,
+        AccessQualifier::ReadWrite,
+    ];
 
     pub const fn keyword(self) -> &'static str {
         match self {
-            Access::ReadOnly => "read_only",
-            Access::WriteOnly => "write_only",
-            Access::ReadWrite => "read_write",
+            AccessQualifier::ReadOnly => "read_only",
+            AccessQualifier::WriteOnly => "write_only",
+            AccessQualifier::ReadWrite => "read_write",
         }
     }
 }
 
 impl ImageType {
-    pub const ALL: [ImageType; ImageKind::ALL.len() * Access::ALL.len()] = {
-        let (kind, access) = (ImageKind::Line, Access::ReadOnly);
+    pub const ALL: [ImageType; ImageKind::ALL.len() * AccessQualifier::ALL.len()] = {
+        let (kind, access) = (ImageKind::Line, AccessQualifier::ReadOnly);
         let mut all = [ImageType { kind, access }; _];
         let mut at = 0;
-        while at < ImageKind::ALL.len() * Access::ALL.len() {
-            all[at].kind = ImageKind::ALL[at / Access::ALL.len()];
-            all[at].access = Access::ALL[at % Access::ALL.len()];
+        while at < ImageKind::ALL.len() * AccessQualifier::ALL.len() {
+            all[at].kind = ImageKind::ALL[at / AccessQualifier::ALL.len()];
+            all[at].access = AccessQualifier::ALL[at % AccessQualifier::ALL.len()];
             at += 1;
         }
         all
@@ -136,7 +140,8 @@ impl ImageType {
         let mut kinds = ImageKind::ALL.into_iter();
         Some(ImageType {
             kind: kinds.find(|found| found.name().strip_suffix("_t") == Some(kind))?,
-            access: Access::ALL[["ro", "wo", "rw"].iter().position(|&end| end == access)?],
+            access: AccessQualifier::ALL
+                [["ro", "wo", "rw"].iter().position(|&end| end == access)?],
         })
     }
 

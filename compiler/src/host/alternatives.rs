@@ -6,18 +6,17 @@ use kiln_abi::host::LaunchFacts;
 use kiln_abi::signature::KernelSignature;
 use kiln_abi::target::VectorIsa;
 use kiln_ir::Report;
-use kiln_optimizer::workgroup;
 
-use super::{HostKernel, HostObject, draft};
+use super::{HostKernel, HostObject, baseline};
 
 /// One choice that is taken from the compiler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Alternative {
-    Draft,
+    Baseline,
     /// Scalar code, in which no fact but the local size and the scalars is used.
     Plain,
-    /// Only the vector code that takes over when a guess fails.
-    NoGuesses,
+    /// Only the vector code that takes over when a speculation fails.
+    NoSpeculation,
     PlannedFor(VectorIsa),
     Width(u32),
     Rows(u32),
@@ -26,9 +25,9 @@ pub enum Alternative {
 impl Display for Alternative {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match self {
-            Alternative::Draft => write!(f, "as a draft"),
+            Alternative::Baseline => write!(f, "as baseline code"),
             Alternative::Plain => write!(f, "as plain scalar code"),
-            Alternative::NoGuesses => write!(f, "with no guesses"),
+            Alternative::NoSpeculation => write!(f, "with no speculation"),
             Alternative::PlannedFor(isa) => write!(f, "with vectors planned for {isa:?}"),
             Alternative::Width(width) => write!(f, "with a vector width of {width}"),
             Alternative::Rows(rows) => write!(f, "with {rows} rows together"),
@@ -43,15 +42,15 @@ impl HostKernel {
         if self.vectors.is_none() {
             return Vec::new();
         }
-        let mut all = vec![Plain, NoGuesses];
-        if draft::can_draft(&self.source, self.variables.as_deref(), &self.options) {
-            all.push(Draft);
+        let mut all = vec![Plain, NoSpeculation];
+        if baseline::has_same_bits(&self.source, self.variables.as_deref(), &self.options) {
+            all.push(Baseline);
         }
         let isas = [VectorIsa::Sse2, VectorIsa::Avx2, VectorIsa::Avx512].into_iter();
         all.extend((isas.filter(|&isa| Some(isa) != self.vectors)).map(PlannedFor));
         let powers_up_to = |most: u32| (0..=most.ilog2()).map(|power| 1 << power);
-        all.extend(powers_up_to(workgroup::MAX_WIDTH).map(Width));
-        let heights = powers_up_to(workgroup::MAX_COARSENING);
+        all.extend(powers_up_to(kiln_vectorizer::MAX_WIDTH).map(Width));
+        let heights = powers_up_to(kiln_vectorizer::MAX_COARSENING);
         if facts.local_size[1].is_multiple_of(2) {
             all.extend(
                 (heights.filter(|&rows| facts.local_size[1].is_multiple_of(rows))).map(Rows),
@@ -68,15 +67,15 @@ impl HostKernel {
         let (mut module, mut vectors) = (self.prepared()?.clone(), self.vectors);
         let (m, kernel) = (&mut module, self.kernel);
         match alternative {
-            Alternative::Draft => (*m, vectors) = (self.drafted()?.clone(), None),
+            Alternative::Baseline => (*m, vectors) = (self.baseline()?.clone(), None),
             Alternative::Plain => vectors = None,
-            Alternative::NoGuesses => workgroup::forbid_guesses(m, kernel),
+            Alternative::NoSpeculation => kiln_vectorizer::forbid_speculation(m, kernel),
             Alternative::PlannedFor(isa) => vectors = Some(isa),
             Alternative::Width(width) => {
-                workgroup::set_vector_width(m, kernel, width).map_err(Report::message)?
+                kiln_vectorizer::set_vector_width(m, kernel, width).map_err(Report::message)?
             }
             Alternative::Rows(rows) => {
-                workgroup::set_coarsening(m, kernel, rows).map_err(Report::message)?
+                kiln_vectorizer::set_coarsening(m, kernel, rows).map_err(Report::message)?
             }
         }
         self.lower(module, vectors, facts)
@@ -84,7 +83,7 @@ impl HostKernel {
 
     /// Why two runs of one launch cannot be compared, if they cannot.
     pub fn obstacle_to_comparing(&self) -> Result<Option<&'static str>, Report> {
-        Ok(workgroup::shows_order(self.prepared()?, self.kernel))
+        Ok(kiln_vectorizer::shows_order(self.prepared()?, self.kernel))
     }
 
     pub fn signature(&self) -> KernelSignature {

@@ -5,7 +5,7 @@ use kiln_abi::host::LaunchFacts;
 use kiln_checker::SourceLine;
 use kiln_dialects::cir;
 use kiln_ir::{Module, Report, SourceMap, Span};
-use kiln_optimizer::instrument;
+use kiln_vectorizer::instrument;
 
 use super::{HostKernel, HostObject};
 use crate::stages;

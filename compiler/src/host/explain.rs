@@ -2,7 +2,7 @@
 
 use kiln_abi::host::LaunchFacts;
 use kiln_ir::{Report, SourceMap};
-use kiln_optimizer::workgroup::{self, Remark};
+use kiln_vectorizer::Remark;
 
 use super::HostKernel;
 
@@ -17,7 +17,7 @@ impl HostKernel {
         let mut module = self.prepared()?.clone();
         let facts = &self.meet_launch(&mut module, facts)?;
         Ok(Explanation {
-            remarks: workgroup::explain(&mut module, self.kernel, self.vectors, facts)?,
+            remarks: kiln_vectorizer::explain(&mut module, self.kernel, self.vectors, facts)?,
             sources: module.sources,
         })
     }

@@ -102,7 +102,7 @@ fn unit_stride_is_seen_through_narrow_indices() {
 fn only_the_edges_gather_where_an_index_may_bend() {
     let small = facts([64, 1, 1]);
     let large = LaunchFacts {
-        small: false,
+        fits_30_bits: false,
         ..small.clone()
     };
     for (index, facts) in [
@@ -200,17 +200,17 @@ fn a_fixed_stride_makes_a_gather_contiguous() {
 fn hints_name_what_a_launch_should_tell() {
     let hints = |body: &str| {
         let (module, kernel) = prepared(body, VectorIsa::Avx2).unwrap();
-        kiln_optimizer::workgroup::launch_hints(&module, kernel, Some(VectorIsa::Avx2))
+        kiln_vectorizer::launch_hints(&module, kernel, Some(VectorIsa::Avx2))
     };
     assert_eq!(
         hints("if (x < n) out[y * n + x] = in[x];"),
         LaunchHints::default()
     );
     assert_eq!(hints("out[x] = in[x % n];").divisors, [3]);
-    assert_eq!(hints("out[x] = in[x * n];").steering, [3]);
-    assert!(hints("for (int i = x; i < n; i += get_global_size(0)) out[i] = 1;").sweeps);
-    assert!(hints("for (int i = 1; i < n; i++) out[i * n + x] = in[i * n + x];").sweeps);
-    assert!(!hints("for (int i = 1; i < n; i++) ints[0] += in[i * n + x];").sweeps);
+    assert_eq!(hints("out[x] = in[x * n];").control_args, [3]);
+    assert!(hints("for (int i = x; i < n; i += get_global_size(0)) out[i] = 1;").lockstep);
+    assert!(hints("for (int i = 1; i < n; i++) out[i * n + x] = in[i * n + x];").lockstep);
+    assert!(!hints("for (int i = 1; i < n; i++) ints[0] += in[i * n + x];").lockstep);
     let product =
         hints("for (int k = 0; k < n; k++) out[x * n + y] += in[x * n + k] * in[k * n + y];");
     assert_eq!((product.lane_dimension, product.packs), (1, true));

@@ -259,10 +259,10 @@ const fn on_image(result: Pattern, params: &'static [Pattern]) -> Signature {
 }
 
 const SAMPLED: Pattern = ImageThat(|image| {
-    image.access == image::Access::ReadOnly && image.kind != ImageKind::LineBuffer
+    image.access == image::AccessQualifier::ReadOnly && image.kind != ImageKind::LineBuffer
 });
-const READABLE: Pattern = ImageThat(|image| image.access != image::Access::WriteOnly);
-const WRITABLE: Pattern = ImageThat(|image| image.access != image::Access::ReadOnly);
+const READABLE: Pattern = ImageThat(|image| image.access != image::AccessQualifier::WriteOnly);
+const WRITABLE: Pattern = ImageThat(|image| image.access != image::AccessQualifier::ReadOnly);
 const NOT_A_LINE: Pattern = ImageThat(|image| image.kind.dimensions() > 1);
 
 pub(super) const fn read_image(element: Base) -> [Signature; 3] {

@@ -7,7 +7,7 @@ use crate::check::{Attributes, Declaration, Name, StorageClass, TagKind};
 use crate::extensions::foreign_type;
 use crate::names::Symbol;
 use crate::token::{Keyword, Token, TokenKind};
-use crate::types::{Access, Handle, Kind, Qualifiers, Scalar, Type};
+use crate::types::{AccessQualifier, Handle, Kind, Qualifiers, Scalar, Type};
 
 /// The words that together name one type, such as `unsigned long int`.
 #[derive(Default)]
@@ -203,7 +203,7 @@ impl Parser<'_> {
         &mut self,
         shared: &mut Declaration,
         words: &mut Words,
-        access: &mut Option<Access>,
+        access: &mut Option<AccessQualifier>,
     ) -> Parse<bool> {
         let token = self.peek();
         let keyword = match token.kind {
@@ -247,9 +247,9 @@ impl Parser<'_> {
             Keyword::Alignas => {
                 shared.attributes.align = Some(self.parenthesised(Self::alignment)?)
             }
-            Keyword::ReadOnly => *access = Some(Access::ReadOnly),
-            Keyword::WriteOnly => *access = Some(Access::WriteOnly),
-            Keyword::ReadWrite => *access = Some(Access::ReadWrite),
+            Keyword::ReadOnly => *access = Some(AccessQualifier::ReadOnly),
+            Keyword::WriteOnly => *access = Some(AccessQualifier::WriteOnly),
+            Keyword::ReadWrite => *access = Some(AccessQualifier::ReadWrite),
             Keyword::Typedef => class = Some(StorageClass::Typedef),
             Keyword::Extern => class = Some(StorageClass::Extern),
             Keyword::Static => class = Some(StorageClass::Static),

@@ -8,7 +8,7 @@ use std::ops::BitOr;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
-pub use kiln_abi::image::Access;
+pub use kiln_abi::image::AccessQualifier;
 use kiln_abi::image::{ImageKind, ImageType};
 use kiln_abi::target::AddressBits;
 use kiln_dialects::builtin::Base;
@@ -50,7 +50,7 @@ pub enum Kind {
 pub enum Handle {
     Event,
     Sampler,
-    Image(ImageKind, Access),
+    Image(ImageKind, AccessQualifier),
 }
 
 impl Handle {

@@ -3,7 +3,7 @@
 use kiln_dialects::builtin::Base;
 use kiln_ir::AddressSpace;
 
-use super::{Access, Handle, ImageKind, Kind, Qualifiers, Scalar, Type, Types};
+use super::{AccessQualifier, Handle, ImageKind, Kind, Qualifiers, Scalar, Type, Types};
 use crate::names::{Names, Symbol};
 
 impl Kind {
@@ -29,7 +29,10 @@ impl Kind {
             ("__uint128_t", "") => Kind::Scalar(Scalar::ULongLong),
             ("event_t", "") => Kind::Handle(Handle::Event),
             ("sampler_t", "") => Kind::Handle(Handle::Sampler),
-            _ => Kind::Handle(Handle::Image(ImageKind::from_name(name)?, Access::ReadOnly)),
+            _ => Kind::Handle(Handle::Image(
+                ImageKind::from_name(name)?,
+                AccessQualifier::ReadOnly,
+            )),
         })
     }
 }

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use kiln_abi::image::{Access, Addressing, ImageType, SamplerMode};
+use kiln_abi::image::{AccessQualifier, Addressing, ImageType, SamplerMode};
 use kiln_abi::target::AddressBits;
 use kiln_dialects::builtin::{Base, Builtin, CType, Overload};
 
@@ -92,7 +92,9 @@ fn define(symbol: &str, overload: &Overload) -> Option<String> {
         text: String::new(),
     };
     let result = match overload.builtin() {
-        ReadImageF | ReadImageI | ReadImageUI if image.access == Access::ReadOnly => body.read(),
+        ReadImageF | ReadImageI | ReadImageUI if image.access == AccessQualifier::ReadOnly => {
+            body.read()
+        }
         WriteImageF | WriteImageI | WriteImageUI => body.write(),
         GetImageWidth => body.query("width"),
         GetImageHeight => body.query("height"),
@@ -231,7 +233,7 @@ impl Body<'_> {
 
     fn query(&mut self, what: &str) -> String {
         let instruction = match self.image.access {
-            Access::ReadOnly => "txq",
+            AccessQualifier::ReadOnly => "txq",
             _ => "suq",
         };
         self.value(&format!(

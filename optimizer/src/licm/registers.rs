@@ -13,7 +13,7 @@ use crate::constructs::is_construct;
 /// The stores of one loop that are tried, since each is checked against every access.
 const MAX_CANDIDATES: usize = 64;
 
-struct Access {
+struct Candidate {
     op: Op,
     place: Place,
     /// The type of a load or store that has no mask.
@@ -48,7 +48,7 @@ pub(super) fn keep_in_variables(m: &mut Module, body: &mut Body, aliases: &Alias
     changed
 }
 
-fn accesses_in(m: &Module, lp: Op, aliases: &Aliases) -> Vec<Access> {
+fn accesses_in(m: &Module, lp: Op, aliases: &Aliases) -> Vec<Candidate> {
     let mut accesses = Vec::new();
     for op in m.nested_ops(lp) {
         let (address, value, mask) = match AnyOp::of(m, op) {
@@ -61,7 +61,7 @@ fn accesses_in(m: &Module, lp: Op, aliases: &Aliases) -> Vec<Access> {
                     .operands(op)
                     .iter()
                     .filter(|&&operand| m.ty(operand).is_pointer());
-                accesses.extend(pointers.map(|&pointer| Access {
+                accesses.extend(pointers.map(|&pointer| Candidate {
                     op,
                     place: aliases.place(m, pointer, None),
                     plain: None,
@@ -70,7 +70,7 @@ fn accesses_in(m: &Module, lp: Op, aliases: &Aliases) -> Vec<Access> {
             }
         };
         let plain = mask.is_none().then(|| m.ty(value));
-        accesses.push(Access {
+        accesses.push(Candidate {
             op,
             place: aliases.place_of(m, address, value),
             plain,

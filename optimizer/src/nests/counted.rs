@@ -20,7 +20,7 @@ pub(super) fn constant_as(m: &Module, value: Value, signed: bool) -> Option<i128
 
 /// A loop whose counter never wraps. Whether its bound is fixed is for the caller to check.
 #[derive(Clone, Copy)]
-pub(crate) struct Counted {
+pub struct Counted {
     pub lp: Loop,
     pub guard: Op,
     pub exit: Break,

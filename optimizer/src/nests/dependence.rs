@@ -23,7 +23,7 @@ const MAX_PAIRS: usize = 1 << 16;
 /// Distances below this are tried one by one, and the rest together.
 const FAR: i128 = 4;
 
-struct Access {
+struct NestAccess {
     /// The whole object.
     place: Place,
     /// With the number of bytes.
@@ -59,7 +59,7 @@ fn undecided(why: &str) -> String {
     format!("a dependence that the new order would reverse cannot be ruled out: {why}")
 }
 
-fn accesses(m: &Module, nest: &Nest, addresses: &mut Addresses) -> Result<Vec<Access>, String> {
+fn accesses(m: &Module, nest: &Nest, addresses: &mut Addresses) -> Result<Vec<NestAccess>, String> {
     let (outer, inner) = (nest.outermost().lp.0, nest.innermost().lp.0);
     let func = m.ancestors(outer).find_map(|op| m.cast::<Func>(op));
     let mut clobbers = Clobbers::of(m, func.ok_or("the loop is not in a 'cir.func'")?);
@@ -80,7 +80,7 @@ fn accesses(m: &Module, nest: &Nest, addresses: &mut Addresses) -> Result<Vec<Ac
             let is_new_each_round = matches!(place.object,
                 Object::Alloca(alloca) if m.ancestors(alloca).any(|op| op == inner));
             if !is_new_each_round && place.space != AddressSpace::Constant {
-                found.push(Access {
+                found.push(NestAccess {
                     place,
                     extent: addresses.address(pointer).zip(size.map(i128::from)),
                     writes,
@@ -134,7 +134,7 @@ struct Space<'a> {
 }
 
 impl Space<'_> {
-    fn check_pair(&self, write: &Access, other: &Access) -> Result<(), String> {
+    fn check_pair(&self, write: &NestAccess, other: &NestAccess) -> Result<(), String> {
         if other.is_repeated {
             return Err(undecided(
                 "the inner loop may write what is read just before it",

@@ -11,16 +11,15 @@ mod rebuild;
 mod reductions;
 mod shape;
 
-pub(crate) use self::counted::Counted;
+pub use self::counted::Counted;
 use kiln_dialects::cir::Loop;
-use kiln_ir::{Module, Op};
+use kiln_ir::{Module, Op, PassOptions, PassResult};
 
-use crate::{PassOptions, PassResult};
 use rebuild::{Level, rebuild};
 use shape::Nest;
 
 /// Strip-mines a loop, or with two `sizes` tiles it and the loop inside it.
-pub(crate) fn tile(m: &mut Module, target: Op, options: &PassOptions) -> PassResult {
+pub fn tile(m: &mut Module, target: Op, options: &PassOptions) -> PassResult {
     use Level::{Rounds, Tiles};
     let (sizes, lp) = (tile_sizes(options)?, as_loop(m, target)?);
     match sizes[..] {
@@ -35,7 +34,7 @@ pub(crate) fn tile(m: &mut Module, target: Op, options: &PassOptions) -> PassRes
 }
 
 /// Swaps a loop with the one directly inside it.
-pub(crate) fn interchange(m: &mut Module, target: Op, _: &PassOptions) -> PassResult {
+pub fn interchange(m: &mut Module, target: Op, _: &PassOptions) -> PassResult {
     reorder(
         m,
         as_loop(m, target)?,

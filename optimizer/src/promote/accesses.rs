@@ -5,7 +5,7 @@ use kiln_ir::{Module, Op, Type, Use};
 
 /// A load or store.
 #[derive(Clone, Copy)]
-pub(super) struct Access {
+pub(super) struct SlotAccess {
     pub op: Op,
     pub offset: u64,
     pub ty: Type,
@@ -24,7 +24,7 @@ pub(super) struct Variable {
     pub alloca: Alloca,
     /// The alloca and the ops that derive addresses from it.
     pub addresses: Vec<Op>,
-    pub accesses: Vec<Access>,
+    pub accesses: Vec<SlotAccess>,
     pub transfers: Vec<Transfer>,
 }
 
@@ -72,7 +72,7 @@ impl Variable {
             _ => return None,
         };
         match ty {
-            Some(ty) => self.accesses.push(Access {
+            Some(ty) => self.accesses.push(SlotAccess {
                 op,
                 offset,
                 ty,

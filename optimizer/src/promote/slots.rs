@@ -9,7 +9,7 @@ use kiln_dialects::cir::store_size;
 use kiln_ir::{Module, Op, Type};
 use rustc_hash::FxHashMap;
 
-use super::accesses::{Access, Variable};
+use super::accesses::{SlotAccess, Variable};
 
 #[derive(Clone, Copy)]
 pub(super) struct Slot {
@@ -61,7 +61,7 @@ impl Slots {
     }
 }
 
-fn clusters(mut sorted: &[Access]) -> impl Iterator<Item = &[Access]> {
+fn clusters(mut sorted: &[SlotAccess]) -> impl Iterator<Item = &[SlotAccess]> {
     std::iter::from_fn(move || {
         let mut end = sorted.first()?.offset + 1;
         let overlapping = sorted.iter().take_while(|access| {
@@ -73,7 +73,7 @@ fn clusters(mut sorted: &[Access]) -> impl Iterator<Item = &[Access]> {
     })
 }
 
-fn slot_type(m: &Module, cluster: &[Access]) -> Option<Type> {
+fn slot_type(m: &Module, cluster: &[SlotAccess]) -> Option<Type> {
     let first = cluster[0];
     if cluster
         .iter()
@@ -91,12 +91,12 @@ fn slot_type(m: &Module, cluster: &[Access]) -> Option<Type> {
     {
         return Some(first.ty);
     }
-    let lane_size = |access: &Access| store_size(m, access.ty.element());
+    let lane_size = |access: &SlotAccess| store_size(m, access.ty.element());
     let all_sizes = cluster.iter().fold(8, |bits, access| {
         bits | (access.offset - first.offset) | lane_size(access)
     });
     let size = 1 << all_sizes.trailing_zeros();
-    let is_vector_size = |access: &Access| matches!(access.size / size, 1..=4 | 8 | 16);
+    let is_vector_size = |access: &SlotAccess| matches!(access.size / size, 1..=4 | 8 | 16);
     let fitting = cluster
         .iter()
         .find(|access| lane_size(access) == size && !access.ty.is_pointer());

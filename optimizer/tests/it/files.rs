@@ -7,7 +7,6 @@
 use std::path::Path;
 
 use kiln_ir::{Module, verify};
-use kiln_optimizer::find_pass;
 
 pub fn compile(name: &str, source: &str) -> Module {
     let module = match name.ends_with(".cl") {
@@ -19,7 +18,10 @@ pub fn compile(name: &str, source: &str) -> Module {
 }
 
 pub fn run_pass(module: &mut Module, name: &str) -> bool {
-    let (pass, root) = (find_pass(name).unwrap(), module.root());
+    let (pass, root) = (
+        kiln_ir::Pass::find(kiln_compiler::PASSES, name).unwrap(),
+        module.root(),
+    );
     pass.apply(module, root, &Default::default()).unwrap()
 }
 

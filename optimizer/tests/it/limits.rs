@@ -1,7 +1,7 @@
 //! Programs that are long, deep or explosive neither overflow the stack nor grow without bound.
 
 use kiln_dialects::cir::Func;
-use kiln_optimizer::prepare_for_host;
+use kiln_vectorizer::prepare_for_host;
 
 use crate::files::{compile, run_passes};
 

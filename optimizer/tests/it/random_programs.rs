@@ -2,9 +2,11 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use kiln_compiler::PASSES;
 use kiln_dialects::cir::{AnyOp, Extract, Func, Load, Store};
 use kiln_ir::{Module, verify};
-use kiln_optimizer::{PASSES, assume_disjoint, prepare_for_host};
+use kiln_optimizer::alias::assume_disjoint;
+use kiln_vectorizer::prepare_for_host;
 
 use crate::generator::{OBJECT_SIZE, Random, program};
 use crate::interpreter::{Outcome, pointer_to, run};

@@ -18,7 +18,7 @@ use crate::error::During;
 use crate::launch::Shape;
 use crate::{Arg, Error, Queue, Result};
 
-/// The widest group that a kernel which cannot tell is given, so that it sweeps.
+/// The widest group that a kernel which cannot tell is given, so that its loops run in lockstep.
 const MAX_SWEEP_WIDTH: usize = 1024;
 
 pub fn is_wanted() -> bool {
@@ -133,7 +133,9 @@ impl NativeKernel {
             .filter_map(|(position, (_, arg))| Some((position, scalars::integer(arg)?)))
             .collect();
         let mut ways = vec![
-            with("not known to be small", &|facts| facts.small = false),
+            with("not known to fit 30 bits", &|facts| {
+                facts.fits_30_bits = false
+            }),
             with("not known to be disjoint", &|facts| facts.disjoint = false),
             with("for any image", &|facts| facts.handles.clear()),
             with("with no argument fixed", &|facts| facts.scalars.clear()),
@@ -145,7 +147,7 @@ impl NativeKernel {
         ways
     }
 
-    /// Lanes along each dimension, each grouping that the kernel cannot tell apart, and sweeps.
+    /// Lanes along each dimension, each grouping that the kernel cannot tell apart, and lockstep loops.
     fn other_groups(&self, usual: &Way, args: &[Arg]) -> Vec<Way> {
         let mut shape = usual.shape;
         let groupings: &[Grouping] = if self.grouping == Grouping::Given {
@@ -156,7 +158,7 @@ impl NativeKernel {
             &[Grouping::Free, Grouping::Tall]
         };
         let shape = facts::swap(&shape, usual.facts.lane_dimension);
-        let way = |name: String, shape: &Shape, lane_dimension, grouping, sweeps| {
+        let way = |name: String, shape: &Shape, lane_dimension, grouping, lockstep| {
             let shape = facts::swap(shape, lane_dimension);
             let LaunchFacts {
                 local_size, ragged, ..
@@ -168,7 +170,7 @@ impl NativeKernel {
                     lane_dimension,
                     local_size,
                     ragged,
-                    sweeps,
+                    lockstep,
                     ..usual.facts.clone()
                 },
                 alternative: None,
@@ -180,14 +182,20 @@ impl NativeKernel {
             let regrouped = |&grouping| way(name(), &shape, dimension, grouping, false);
             ways.extend(groupings.iter().map(regrouped));
         }
-        if self.host.hints().sweeps {
+        if self.host.hints().lockstep {
             let mut shape = shape;
             if self.grouping != Grouping::Given {
                 let mut widths = (1..=MAX_SWEEP_WIDTH).rev();
                 let width = widths.find(|&width| shape.global[0].is_multiple_of(width));
                 shape.local = width.map(|width| [width, 1, 1]);
             }
-            ways.push(way("with sweeps".into(), &shape, 0, Grouping::Given, true));
+            ways.push(way(
+                "with lockstep loops".into(),
+                &shape,
+                0,
+                Grouping::Given,
+                true,
+            ));
         }
         ways
     }

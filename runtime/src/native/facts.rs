@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use kiln_abi::host::{HandleFact, LaunchFacts, LaunchHints, MIN_PACKING_ROWS, SMALL_LIMIT};
+use kiln_abi::host::{HandleFact, LIMIT_30_BITS, LaunchFacts, LaunchHints, MIN_PACKING_ROWS};
 use kiln_abi::signature::KernelSignature;
 
 use crate::Arg;
@@ -80,8 +80,8 @@ pub fn of_launch(shape: &Shape, args: &[Arg], grouping: Grouping) -> LaunchFacts
         _ => None,
     });
     let mut facts = of_ranges(shape, buffers.collect(), grouping);
-    facts.small &= args.iter().all(|arg| match arg {
-        Arg::Image(image) => (image.native()).is_some_and(|(_, at)| at.bytes() <= SMALL_LIMIT),
+    facts.fits_30_bits &= args.iter().all(|arg| match arg {
+        Arg::Image(image) => (image.native()).is_some_and(|(_, at)| at.bytes() <= LIMIT_30_BITS),
         _ => true,
     });
     facts
@@ -114,7 +114,7 @@ pub fn try_sweeping(facts: &mut LaunchFacts, shape: &Shape, args: &[Arg], groupi
     };
     if width >= *SWEEP_WIDTHS.start() && bytes_each >= MIN_SWEPT_BYTES && facts.lane_dimension == 0
     {
-        facts.sweeps = true;
+        facts.lockstep = true;
         if grouping != Grouping::Given {
             (facts.local_size, facts.ragged) = ([width as u32, 1, 1], false);
         }
@@ -128,7 +128,7 @@ fn of_ranges(shape: &Shape, mut buffers: Vec<Range<usize>>, grouping: Grouping) 
     let local = local_size(shape, grouping);
     LaunchFacts {
         ragged: !shape.global[1].is_multiple_of(local[1]),
-        small: sizes.all(|size| size as u64 <= SMALL_LIMIT),
+        fits_30_bits: sizes.all(|size| size as u64 <= LIMIT_30_BITS),
         disjoint: buffers.windows(2).all(|pair| pair[0].end <= pair[1].start),
         ..LaunchFacts::usual(local.map(|size| size as u32))
     }
@@ -244,8 +244,8 @@ mod tests {
 
     #[test]
     fn a_launch_is_small_up_to_the_limit() {
-        let limit = SMALL_LIMIT as usize;
-        let small = |shape, size| of_ranges(&shape, vec![0..8, 8..8 + size], Free).small;
+        let limit = LIMIT_30_BITS as usize;
+        let small = |shape, size| of_ranges(&shape, vec![0..8, 8..8 + size], Free).fits_30_bits;
         assert!(small(line(limit - 5, 5), limit));
         assert!(!small(line(limit - 5, 6), 1));
         assert!(!small(line(1, 0), limit + 1));

@@ -193,7 +193,7 @@ impl NativeKernel {
         let mut facts = facts::of_launch(shape, args, self.grouping);
         facts.lane_dimension = *dimension;
         facts.handles = facts::of_handles(args);
-        if hints.sweeps {
+        if hints.lockstep {
             facts::try_sweeping(&mut facts, shape, args, self.grouping);
         }
         (*shape, facts)

@@ -26,7 +26,7 @@ pub type Scalars = Vec<(usize, i64)>;
 
 pub fn worth_fixing(hints: &LaunchHints, args: &[Arg]) -> Scalars {
     let value = |&position: &usize| Some((position, integer(args.get(position)?)?));
-    let small = (hints.steering.iter().filter_map(value))
+    let small = (hints.control_args.iter().filter_map(value))
         .filter(|(_, value)| value.unsigned_abs() <= MAX_STEERING);
     hints
         .divisors
@@ -99,7 +99,7 @@ mod tests {
     fn divisors_and_small_steering_values_are_offered() {
         let hints = LaunchHints {
             divisors: vec![0],
-            steering: vec![1, 2],
+            control_args: vec![1, 2],
             ..LaunchHints::default()
         };
         let args = [

@@ -1,7 +1,7 @@
 //! Types and their layout. A type is declared only once an instruction names it, so one that is
 //! merely considered costs no capability.
 
-use kiln_abi::image::{Access, ImageKind, ImageType};
+use kiln_abi::image::{AccessQualifier, ImageKind, ImageType};
 use rspirv::spirv::{Capability, Decoration, Op, StorageClass};
 use rustc_hash::FxHashMap;
 
@@ -281,6 +281,7 @@ fn capabilities_for(image: ImageType) -> impl Iterator<Item = Capability> {
         ImageKind::LineBuffer => Some(Capability::SampledBuffer),
         _ => None,
     };
-    let of_access = (image.access == Access::ReadWrite).then_some(Capability::ImageReadWrite);
+    let of_access =
+        (image.access == AccessQualifier::ReadWrite).then_some(Capability::ImageReadWrite);
     of_kind.into_iter().chain(of_access)
 }

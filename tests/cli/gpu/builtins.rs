@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use kiln_abi::image::{Access, ImageType};
+use kiln_abi::image::{AccessQualifier, ImageType};
 use kiln_dialects::builtin::{Base, Builtin, CType, Name, Overload};
 use kiln_ir::AddressSpace;
 
@@ -36,7 +36,7 @@ fn overloads(builtin: Builtin) -> Vec<Overload> {
 
 fn is_in_opencl_1_2(overload: &Overload) -> bool {
     let mut pointers = overload.params.iter().filter_map(|param| param.pointer);
-    let is_read_write = |image: ImageType| image.access == Access::ReadWrite;
+    let is_read_write = |image: ImageType| image.access == AccessQualifier::ReadWrite;
     !overload.gentype.base.image().is_some_and(is_read_write)
         && pointers.all(|pointer| pointer.space != AddressSpace::Generic)
 }

@@ -4,7 +4,7 @@ mod calls;
 mod shapes;
 
 use kiln_ir::builtin::ModuleOp;
-use kiln_ir::{Diagnostic, Module, Op, Span, SymbolTable};
+use kiln_ir::{Diagnostic, Module, Op, Pass, Span, SymbolTable};
 use rustc_hash::FxHashSet;
 
 pub use calls::named;
@@ -49,7 +49,12 @@ pub fn no_strays(m: &Module) -> Checked<()> {
 }
 
 /// Checks the script in `library`. Gives each op with the position of each operand that it consumes.
-pub fn script(m: &Module, library: Op, sequences: &SymbolTable) -> Checked<FxHashSet<(Op, usize)>> {
+pub fn script(
+    m: &Module,
+    library: Op,
+    sequences: &SymbolTable,
+    passes: &[Pass],
+) -> Checked<FxHashSet<(Op, usize)>> {
     let outermost: Vec<Op> = (m.children(library))
         .filter(|&op| AnyOp::of(m, op) != AnyOp::Foreign)
         .collect();
@@ -60,7 +65,7 @@ pub fn script(m: &Module, library: Op, sequences: &SymbolTable) -> Checked<FxHas
         (ops.iter()).try_for_each(|&op| Ok(check(op).map_err(|problem| error(m, op, &problem))?))
     };
     each(&mut |op| shapes::handle_types(m, op))?;
-    each(&mut |op| shapes::shape(m, op))?;
+    each(&mut |op| shapes::shape(m, op, passes))?;
     each(&mut |op| calls::signatures(m, sequences, op))?;
     calls::refuse_recursion(m, sequences, &outermost)?;
     let consumed = calls::consumed_operands(m, sequences, &ops);

@@ -1,7 +1,6 @@
 //! Checks each op alone: where it stands, the kinds of its handles, its regions and attributes.
 
-use kiln_ir::{AttrData, Module, Op, Type, Value};
-use kiln_optimizer::{Pass, find_pass};
+use kiln_ir::{AttrData, Module, Op, Pass, Type, Value};
 
 use super::{Check, require};
 use crate::ops::{
@@ -66,7 +65,7 @@ fn signature(op: AnyOp) -> (&'static [Kind], &'static [Kind]) {
     }
 }
 
-pub fn shape(m: &Module, op: Op) -> Check {
+pub fn shape(m: &Module, op: Op, passes: &[Pass]) -> Check {
     let (any, operands, results) = (AnyOp::of(m, op), m.operands(op), m.results(op));
     place(m, op)?;
     require_kinds(m, "operand", operands, signature(any).0)?;
@@ -128,8 +127,8 @@ pub fn shape(m: &Module, op: Op) -> Check {
         }
         AnyOp::ApplyPatterns(op) => patterns(m, op),
         AnyOp::ApplyConversionPatterns(op) => conversion(m, op),
-        AnyOp::DialectToLlvm(op) => pass(&op.pass_name(m)).map(drop),
-        AnyOp::ApplyRegisteredPass(op) => options(m, op),
+        AnyOp::DialectToLlvm(op) => pass(passes, &op.pass_name(m)).map(drop),
+        AnyOp::ApplyRegisteredPass(op) => options(m, op, passes),
         _ => Ok(()),
     }
 }
@@ -211,17 +210,17 @@ fn conversion(m: &Module, op: ApplyConversionPatterns) -> Check {
     )
 }
 
-fn pass(name: &str) -> Result<&'static Pass, String> {
-    find_pass(name).map_err(|problem| format!("cannot run: {problem}"))
+fn pass<'a>(passes: &'a [Pass], name: &str) -> Result<&'a Pass, String> {
+    Pass::find(passes, name).map_err(|problem| format!("cannot run: {problem}"))
 }
 
-fn options(m: &Module, op: ApplyRegisteredPass) -> Check {
+fn options(m: &Module, op: ApplyRegisteredPass, passes: &[Pass]) -> Check {
     let options = op.option_list(m).ok_or("needs a dictionary of options")?;
     let Pass {
         name,
         options: known,
         ..
-    } = pass(m.str(op.pass_name(m)))?;
+    } = pass(passes, m.str(op.pass_name(m)))?;
     if let Some((option, _)) = options.iter().find(|entry| !known.contains(&entry.0.0)) {
         let known = if known.is_empty() {
             "none".into()

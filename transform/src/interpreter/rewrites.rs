@@ -1,8 +1,7 @@
 //! Runs the ops that change the payload, print it or verify it.
 
 use kiln_dialects::cir::Loop;
-use kiln_ir::{Attr, Module, Name, Op, Type, Value, rewrite_greedily};
-use kiln_optimizer::{PassOptions, find_pass};
+use kiln_ir::{Attr, Module, Name, Op, Pass, PassOptions, Type, Value, rewrite_greedily};
 
 use super::Interpreter;
 use crate::failure::{Failure, Outcome};
@@ -142,8 +141,9 @@ impl Interpreter<'_> {
     }
 
     fn pass(&mut self, name: &str, options: &PassOptions, targets: &[Item]) -> Outcome<()> {
+        let passes = self.schedule.passes;
         self.edit_each(targets, |m, target| {
-            run_pass(name, options, m, target).map(drop)
+            run_pass(passes, name, options, m, target).map(drop)
         })
     }
 
@@ -175,15 +175,15 @@ impl Interpreter<'_> {
     fn patterns(&mut self, op: ApplyPatterns, targets: &[Item]) -> Outcome<()> {
         let canonicalizes = !self.script.nested_ops(op.0).is_empty();
         let merges = op.apply_cse(self.script);
-        let none = PassOptions::default();
+        let (passes, none) = (self.schedule.passes, PassOptions::default());
         self.edit_each(targets, |m, target| {
             for _ in 0..MAX_CSE_ROUNDS {
                 if canonicalizes {
-                    run_pass("canonicalize", &none, m, target)?;
+                    run_pass(passes, "canonicalize", &none, m, target)?;
                 } else {
                     rewrite_greedily(m, target, &[]);
                 }
-                if !(merges && run_pass("cse", &none, m, target)?) {
+                if !(merges && run_pass(passes, "cse", &none, m, target)?) {
                     break;
                 }
             }
@@ -253,8 +253,17 @@ impl Interpreter<'_> {
     }
 }
 
-fn run_pass(name: &str, options: &PassOptions, m: &mut Module, target: Op) -> Outcome<bool> {
-    let (pass, span) = (find_pass(name).map_err(Failure::definite)?, m.span(target));
+fn run_pass(
+    passes: &[Pass],
+    name: &str,
+    options: &PassOptions,
+    m: &mut Module,
+    target: Op,
+) -> Outcome<bool> {
+    let (pass, span) = (
+        Pass::find(passes, name).map_err(Failure::definite)?,
+        m.span(target),
+    );
     pass.apply(m, target, options).map_err(|reason| {
         Failure::silenceable(format!("cannot apply `{name}`: {reason}"))
             .in_payload(span, "to this op")

@@ -83,7 +83,8 @@ impl Case {
     fn apply(&self, script: &str) -> Result<Applied, Report> {
         let mut payload = kiln_dialects::parse("payload.mlir", self.payload).unwrap();
         let mut printed = String::new();
-        Schedule::parse("script.mlir", script)?.apply(&mut payload, &mut |text| printed += text)?;
+        Schedule::parse("script.mlir", script, kiln_compiler::PASSES)?
+            .apply(&mut payload, &mut |text| printed += text)?;
         kiln_ir::verify(&payload).unwrap();
         Ok(Applied {
             payload: payload.to_string(),
@@ -129,8 +130,8 @@ impl Case {
             return Ok(());
         }
         let script = self.framed(&self.text, "suppress");
-        let printed =
-            Schedule::parse("script.mlir", &script).map_or(script.clone(), |s| s.to_string());
+        let printed = Schedule::parse("script.mlir", &script, kiln_compiler::PASSES)
+            .map_or(script.clone(), |s| s.to_string());
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("script.mlir"), printed).unwrap();
         fs::write(folder.path().join("payload.mlir"), self.payload).unwrap();

@@ -67,7 +67,12 @@ fn every_op_has_a_success_and_a_failure() {
 
 #[test]
 fn a_script_needs_an_entry_point() {
-    let error = |text| Schedule::parse("s.mlir", text).err().unwrap().to_string();
+    let error = |text| {
+        Schedule::parse("s.mlir", text, kiln_compiler::PASSES)
+            .err()
+            .unwrap()
+            .to_string()
+    };
     assert_eq!(
         error(""),
         "error: s.mlir has no 'transform.named_sequence @__transform_main'"

@@ -9,8 +9,9 @@ mod random;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use kiln_dialects::cir::{Func, Loop};
+use kiln_ir::PassOptions;
 use kiln_ir::{Module, Op, verify};
-use kiln_optimizer::{PassOptions, find_pass, simplify};
+use kiln_optimizer::simplify;
 
 use crate::files::unmet_check;
 use crate::generator::Random;
@@ -63,7 +64,10 @@ fn apply(m: &Module, position: usize, request: &str) -> Result<Module, String> {
     let (name, options) = request.split_once(' ').unwrap_or((request, ""));
     let (mut new, target) = (m.clone(), loops_of(m)[position]);
     let options = PassOptions::parse(options).unwrap();
-    if let Err(why) = find_pass(name).unwrap().apply(&mut new, target, &options) {
+    if let Err(why) = kiln_ir::Pass::find(kiln_compiler::PASSES, name)
+        .unwrap()
+        .apply(&mut new, target, &options)
+    {
         assert_eq!(text_of(&new), text_of(m), "{why}");
         return Err(why);
     }
@@ -123,7 +127,10 @@ fn illegal_requests_say_why() {
 #[test]
 fn only_loops_are_targets() {
     let mut module = kernel_with("", false);
-    let (kernel, pass) = (kernel_of(&module), find_pass("interchange").unwrap());
+    let (kernel, pass) = (
+        kernel_of(&module),
+        kiln_ir::Pass::find(kiln_compiler::PASSES, "interchange").unwrap(),
+    );
     let why = pass.apply(&mut module, kernel.0, &Default::default());
     assert_eq!(
         why.unwrap_err(),

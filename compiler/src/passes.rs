@@ -1,0 +1,196 @@
+//! Every pass by name, for `kiln opt` and for schedules.
+
+use kiln_abi::target::AddressBits;
+use kiln_dialects::cir::{self, Func};
+use kiln_ir::{Module, Op, Pass, PassOptions, PassResult};
+use kiln_optimizer::{
+    PLAIN_BUDGET, generic, hoist, inline, nests, promote, remove_unused, scalarize, simplify,
+    split_vectors, unroll_by, unroll_fully, unroll_within,
+};
+use kiln_vectorizer::{set_coarsening, set_vector_width};
+
+pub const PASSES: &[Pass] = &[
+    Pass {
+        name: "canonicalize",
+        summary: "Fold constants, apply identities and straighten control flow",
+        options: &[],
+        run: |m, target, _| Ok(generic::canonicalize(m, target)),
+    },
+    Pass {
+        name: "cse",
+        summary: "Use a value that is already there instead of computing or loading it again",
+        options: &[],
+        run: |m, target, _| Ok(generic::cse(m, target)),
+    },
+    Pass {
+        name: "dce",
+        summary: "Remove what no effect depends on",
+        options: &[],
+        run: |m, target, _| Ok(generic::dce(m, target)),
+    },
+    Pass {
+        name: "licm",
+        summary: "Move out of a loop what is the same in every round",
+        options: &[],
+        run: |m, target, _| Ok(generic::licm(m, target)),
+    },
+    Pass {
+        name: "convert-index-to-llvm",
+        summary: "Replace index ops by llvm ops, with casts where they meet other ops",
+        options: &["index-bitwidth"],
+        run: convert_index_to_llvm,
+    },
+    Pass {
+        name: "promote",
+        summary: "Keep private variables in values",
+        options: &[],
+        run: |m, target, _| each_function(m, target, promote),
+    },
+    Pass {
+        name: "simplify",
+        summary: "Repeat promote, canonicalize, cse and dce until nothing changes",
+        options: &[],
+        run: |m, target, _| each_function(m, target, simplify),
+    },
+    Pass {
+        name: "inline",
+        summary: "Inline the calls that are worth it",
+        options: &[],
+        run: |m, target, _| whole_module(m, target, inline),
+    },
+    Pass {
+        name: "remove-unused",
+        summary: "Remove the functions and globals that no kernel uses",
+        options: &[],
+        run: |m, target, _| whole_module(m, target, remove_unused),
+    },
+    Pass {
+        name: "hoist",
+        summary: "Run licm, and simplify the functions that it changed",
+        options: &[],
+        run: |m, target, _| each_function(m, target, hoist),
+    },
+    Pass {
+        name: "unroll",
+        summary: "Replace short loops, or the given one, by copies of their bodies",
+        options: &["factor", "budget"],
+        run: unroll,
+    },
+    Pass {
+        name: "vectorize",
+        summary: "Choose how many work-items share a vector in host code",
+        options: &["width"],
+        run: |m, target, options| choose(m, target, options.number("width")?, set_vector_width),
+    },
+    Pass {
+        name: "coarsen",
+        summary: "Choose how many rows of work-items run together in host code",
+        options: &["factor"],
+        run: |m, target, options| choose(m, target, options.number("factor")?, set_coarsening),
+    },
+    Pass {
+        name: "tile",
+        summary: "Run a loop, or a nest of two, a tile of rounds at a time",
+        options: &["sizes"],
+        run: nests::tile,
+    },
+    Pass {
+        name: "interchange",
+        summary: "Swap a loop with the one directly inside it",
+        options: &[],
+        run: nests::interchange,
+    },
+    Pass {
+        name: "split-vectors",
+        summary: "Turn arithmetic on vectors into arithmetic on their lanes",
+        options: &[],
+        run: |m, target, _| each_function(m, target, split_vectors),
+    },
+    Pass {
+        name: "scalarize",
+        summary: "Repeat simplify and split-vectors until nothing changes",
+        options: &[],
+        run: |m, target, _| each_function(m, target, scalarize),
+    },
+];
+
+/// Runs `pass` on a `cir.func`, or on each one of the module.
+fn each_function(
+    m: &mut Module,
+    target: Op,
+    pass: impl Fn(&mut Module, Func) -> bool,
+) -> PassResult {
+    let functions = match m.cast(target) {
+        Some(func) => vec![func],
+        None if target == m.root() => cir::functions(m),
+        None => {
+            let name = m.def(target).name;
+            return Err(format!(
+                "it works on a module or a 'cir.func', not on '{name}'"
+            ));
+        }
+    };
+    Ok(functions
+        .into_iter()
+        .fold(false, |changed, func| pass(m, func) | changed))
+}
+
+fn whole_module(m: &mut Module, target: Op, pass: fn(&mut Module) -> bool) -> PassResult {
+    match target == m.root() {
+        true => Ok(pass(m)),
+        false => Err("it works only on a whole module".into()),
+    }
+}
+
+fn unroll(m: &mut Module, target: Op, options: &PassOptions) -> PassResult {
+    match (
+        m.cast(target),
+        options.number("factor")?,
+        options.number("budget")?,
+    ) {
+        (Some(_), _, Some(_)) => Err("`budget` is for a module or a 'cir.func'".into()),
+        (Some(lp), Some(factor), _) => unroll_by(m, lp, factor).map(|()| true),
+        (Some(lp), None, _) => unroll_fully(m, lp).map(|()| true),
+        (None, Some(_), _) => Err("`factor` is for a 'cir.loop'".into()),
+        (None, None, budget) => each_function(m, target, |m, func| {
+            unroll_within(m, func, budget.unwrap_or(PLAIN_BUDGET))
+        }),
+    }
+}
+
+/// Records a choice for a kernel's launches, or for those of each kernel of the module. With no
+/// `choice`, the cost model is left to make it.
+fn choose(
+    m: &mut Module,
+    target: Op,
+    choice: Option<u32>,
+    record: fn(&mut Module, Func, u32) -> Result<(), String>,
+) -> PassResult {
+    let mut kernels = cir::functions(m);
+    kernels.retain(|func| func.is_kernel(m) && (target == func.0 || target == m.root()));
+    if kernels.is_empty() && target != m.root() {
+        return Err("it works only on a kernel or a module".into());
+    }
+    let Some(choice) = choice else {
+        return Ok(false);
+    };
+    for &kernel in &kernels {
+        record(m, kernel, choice)?;
+    }
+    Ok(!kernels.is_empty())
+}
+
+/// As in MLIR, a width of zero asks for the module's own.
+fn convert_index_to_llvm(m: &mut Module, target: Op, options: &PassOptions) -> PassResult {
+    let bits = match options.number("index-bitwidth")? {
+        None | Some(0) => cir::address_bits(m),
+        Some(bits) => AddressBits::from_bits(bits).ok_or("`index-bitwidth` must be 32 or 64")?,
+    };
+    match cir::declared_address_bits(m) {
+        Some(declared) if declared != bits => Err(format!(
+            "the module was made for {}-bit addresses",
+            declared.bits()
+        )),
+        _ => Ok(kiln_lowering::convert_index_to_llvm(m, target, bits)),
+    }
+}

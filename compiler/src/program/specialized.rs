@@ -1,0 +1,38 @@
+//! One kernel of a program, made into a program of its own under the facts of its launches.
+
+use std::sync::OnceLock;
+
+use kiln_abi::gpu::DeviceFacts;
+use kiln_ir::Report;
+
+use super::Program;
+use crate::stages::{self, Stage};
+
+impl Program {
+    /// `None` if a specialised build could change results or the user's choices, or would take long.
+    pub fn with_facts(&self, kernel: &str, facts: &DeviceFacts) -> Option<Program> {
+        let source = self.require_stage(Stage::Cir, "a specialised build").ok()?;
+        let (mut module, kernel) = stages::isolate(source, kernel).ok()?;
+        // A second program would have variables of its own.
+        let is_suited = self.options.leaves_choices_to_kiln()
+            && matches!(self.variables(), Ok(None))
+            && !kiln_optimizer::has_fast_math(&module)
+            && kiln_optimizer::inlined_size(&module, kernel) <= kiln_optimizer::HUGE;
+        if !is_suited {
+            return None;
+        }
+        kiln_optimizer::assume_device_facts(&mut module, kernel, facts);
+        stages::finish("facts", &module).ok()?;
+        Some(Program {
+            kernels: Vec::from_iter(kernel.signature(&module)),
+            module,
+            stage: Stage::Cir,
+            options: self.options.clone(),
+            address_bits: self.address_bits,
+            warnings: Report::default(),
+            refusals: Vec::new(),
+            variables: OnceLock::new(),
+            lowered: OnceLock::new(),
+        })
+    }
+}

@@ -1,0 +1,292 @@
+//! Estimates what a segment costs as scalar and as vector code.
+
+use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, If, Load, Loop, Scope};
+use kiln_ir::{AddressSpace, Block, Effect, Module, Op, Type, Value, with_stack};
+use rustc_hash::FxHashSet;
+
+use crate::items::MAX_WIDTH;
+use crate::row_loops::is_independent_row_loop;
+use crate::shape::{Shape, Shapes};
+use crate::sum::Sum;
+use crate::vectorize::{self, AccessPattern};
+use kiln_optimizer::constructs::{is_outside, only_computes};
+use kiln_optimizer::loops::latch;
+
+/// A loop is taken to run this often.
+const ROUNDS: f32 = 16.0;
+
+/// What an access costs that takes one element from a new cache line in each round.
+const MISS_COST: f32 = 8.0;
+
+/// Rows that are a power of two apart share a set of the cache, so lanes that each write a row,
+/// an element at a time, evict each other's lines.
+const EVICTION_FACTOR: f32 = 6.0;
+
+#[derive(Default)]
+pub struct CostEstimate {
+    /// An op that has no vector form.
+    pub must_be_scalar: Option<Op>,
+    /// Instructions for one work-item, and for one register's worth of them.
+    pub scalar_cost: f32,
+    pub vector_cost: f32,
+    /// The part of `vector_cost` that is spent lane by lane.
+    pub lane_by_lane_cost: f32,
+    /// The part that is not scalar bookkeeping, and the part of that which all rows have in common.
+    pub work: f32,
+    pub shared_work: f32,
+    pub vector_ops: u32,
+    /// The most vectors that one loop carries.
+    pub carried: usize,
+    pub has_divergent_loop: bool,
+    pub loop_accesses: bool,
+    pub scatters: bool,
+    /// Some loop loads, in each round, what decides where it loads in the next.
+    pub chases: bool,
+    /// Each lane moves blocks from a place of its own.
+    pub has_blocks: bool,
+    /// Some loop divides varying integers, and lanes leave it at different times.
+    pub divides_divergently: bool,
+}
+
+impl CostEstimate {
+    /// `rows` are the shapes along y, and `native` is the lanes of 32 bits in a register.
+    pub fn of(
+        module: &Module,
+        segment: Scope,
+        shapes: &Shapes,
+        rows: Option<&Shapes>,
+        native: u32,
+    ) -> CostEstimate {
+        let mut estimator = Estimator {
+            module,
+            shapes,
+            rows,
+            native: native as f32,
+            is_searching: false,
+            loops: Vec::new(),
+            estimate: CostEstimate::default(),
+        };
+        estimator.block(segment.block(module), 1.0, false);
+        estimator.estimate
+    }
+}
+
+struct Estimator<'a> {
+    module: &'a Module,
+    shapes: &'a Shapes,
+    /// `None` inside a construct that rows would not run together.
+    rows: Option<&'a Shapes>,
+    native: f32,
+    /// In a loop that lanes leave one by one and whose rounds do not wait for each other. Few lanes
+    /// stay long, and scalar code overlaps its rounds.
+    is_searching: bool,
+    /// The loops around the op at hand, the innermost last.
+    loops: Vec<Loop>,
+    estimate: CostEstimate,
+}
+
+impl Estimator<'_> {
+    fn block(&mut self, block: Block, weight: f32, masked: bool) {
+        let m = self.module;
+        for op in m.ops(block) {
+            if !vectorize::supports(m, op, self.shapes) {
+                self.estimate.must_be_scalar.get_or_insert(op);
+            }
+            if m.regions(op).is_empty() {
+                self.simple_op(op, weight, masked);
+                continue;
+            }
+            let divergent = self.shapes.is_divergent(op);
+            let (mut weight, was_searching) = (weight, self.is_searching);
+            if let Some(repeat) = m.cast::<Loop>(op) {
+                self.repeat(repeat, divergent);
+                self.loops.push(repeat);
+                weight = (weight * ROUNDS).min(ROUNDS.powi(4));
+            }
+            self.estimate.vector_cost += if divergent { 3.0 * weight } else { 0.0 };
+            let rows = self.rows;
+            self.rows = rows.filter(|rows| !rows.is_divergent(op));
+            let scalar_cost = self.estimate.scalar_cost;
+            for inner in m.inner_blocks(op) {
+                with_stack(|| self.block(inner, weight, masked || divergent));
+            }
+            (self.rows, self.is_searching) = (rows, was_searching);
+            self.loops.pop_if(|inner| inner.0 == op);
+            if is_independent_row_loop(m, op) {
+                let inside = self.estimate.scalar_cost - scalar_cost;
+                self.estimate.scalar_cost = scalar_cost + inside / (self.native / 2.0);
+            }
+        }
+    }
+
+    fn repeat(&mut self, repeat: Loop, divergent: bool) {
+        let m = self.module;
+        let varying = repeat
+            .carried(m)
+            .iter()
+            .filter(|&&value| self.shapes.get(value) == Shape::Varying);
+        let varying = varying.count();
+        self.estimate.carried = self.estimate.carried.max(varying);
+        self.is_searching = divergent && varying == 0;
+        self.estimate.has_divergent_loop |= divergent;
+        // A work-item that waits for another must not hold that one back in the same vector.
+        let may_wait = |op| {
+            m.effect(op) == Effect::Writes
+                && m.regions(op).is_empty()
+                && m.results(op).iter().any(|&v| m.is_used(v))
+        };
+        let ends_on_memory = || {
+            m.nested_ops(repeat.0).into_iter().any(may_wait)
+                && !is_controlled_by_arithmetic(m, repeat)
+        };
+        if divergent && ends_on_memory() {
+            self.estimate.must_be_scalar.get_or_insert(repeat.0);
+        }
+    }
+
+    fn simple_op(&mut self, op: Op, weight: f32, masked: bool) {
+        let m = self.module;
+        let kind = AnyOp::of(m, op);
+        let (scalar, vector) = match kind {
+            AnyOp::Constant(_)
+            | AnyOp::Offset(_)
+            | AnyOp::Extract(_)
+            | AnyOp::Vector(_)
+            | AnyOp::Yield(_) => return,
+            AnyOp::Load(load) => self.access(op, m.ty(load.result(m)), weight, masked),
+            AnyOp::Store(store) => self.access(op, m.ty(store.value(m)), weight, masked),
+            AnyOp::Binary(binary) if self.is_slow_division(binary) => {
+                self.estimate.vector_ops += 8;
+                self.estimate.divides_divergently |= masked && weight > 1.0;
+                (
+                    8.0,
+                    if self.is_searching {
+                        16.0 * self.native
+                    } else {
+                        16.0
+                    },
+                )
+            }
+            _ if vectorize::is_serial(m, op) => {
+                self.estimate.lane_by_lane_cost += 4.0 * self.native * weight;
+                (3.0, 4.0 * self.native)
+            }
+            _ => match m.results(op) {
+                &[result] if self.shapes.get(result) == Shape::Varying => {
+                    self.estimate.vector_ops += 1;
+                    let bits = m.ty(result).element_bits(64);
+                    (
+                        1.0,
+                        if bits == 64 && m.ty(result).is_float() {
+                            2.0
+                        } else {
+                            1.0
+                        },
+                    )
+                }
+                _ => (1.0, 1.0),
+            },
+        };
+        self.estimate.scalar_cost += scalar * weight;
+        self.estimate.vector_cost += vector * weight;
+        let result = m.results(op).first().copied();
+        let is_vector = result.is_some_and(|result| self.shapes.get(result) == Shape::Varying);
+        if is_vector || matches!(kind, AnyOp::Load(_) | AnyOp::Store(_)) {
+            let is_shared = result
+                .zip(self.rows)
+                .is_some_and(|(result, rows)| rows.is_uniform(result));
+            self.estimate.work += vector * weight;
+            self.estimate.shared_work += if is_shared && is_vector {
+                vector * weight
+            } else {
+                0.0
+            };
+        }
+    }
+
+    fn is_slow_division(&self, op: Binary) -> bool {
+        use BinaryKind::*;
+        let m = self.module;
+        matches!(op.kind(m), SDiv | UDiv | SRem | URem)
+            && self.shapes.get(op.result(m)) == Shape::Varying
+            && m.constant(op.rhs(m)).is_none()
+    }
+
+    fn access(&mut self, op: Op, ty: Type, weight: f32, masked: bool) -> (f32, f32) {
+        let m = self.module;
+        let parts = ty.lanes() as f32;
+        let is_store = m.results(op).is_empty();
+        self.estimate.loop_accesses |= weight > 1.0;
+        let address = m.operands(op)[0];
+        let access = AccessPattern::of(self.shapes.get(address), ty, is_store);
+        let is_global = m.ty(address).address_space() == Some(AddressSpace::Global);
+        // Neighbouring work-items share the line, so only vectors use all of it.
+        let walks_column =
+            weight > 1.0 && is_global && matches!(access, AccessPattern::Span { .. });
+
+        let vector = match access {
+            AccessPattern::Uniform => parts,
+            AccessPattern::Span { .. } if vectorize::has_blocks(ty, MAX_WIDTH) => 3.0 * parts,
+            AccessPattern::Span { step } => (step * step).min(3 * step.abs()) as f32,
+            AccessPattern::PerLane if !masked && vectorize::has_blocks(ty, MAX_WIDTH) => {
+                self.estimate.has_blocks = true;
+                self.estimate.scatters = true;
+                (self.native / 2.0 + 2.0) * parts / 2.0
+            }
+            AccessPattern::PerLane => {
+                let cost = self.native * (if masked { 4.0 } else { 2.0 } + parts / 2.0);
+                self.estimate.lane_by_lane_cost += cost * weight;
+                self.estimate.scatters = true;
+                let lp = self.loops.last().filter(|_| is_store && is_global);
+                match lp.is_some_and(|&lp| walks_row(m, address, lp)) {
+                    true => EVICTION_FACTOR * cost,
+                    false => cost,
+                }
+            }
+        };
+        let chases = access == AccessPattern::PerLane
+            && self.loops.last().is_some_and(|&lp| chases(m, op, lp));
+        self.estimate.chases |= chases && !masked;
+        let waits = walks_column || (chases && !masked);
+        (if waits { MISS_COST } else { 1.0 }, vector)
+    }
+}
+
+/// Whether no branch in the loop depends on what the loop reads.
+fn is_controlled_by_arithmetic(m: &Module, repeat: Loop) -> bool {
+    let ops = m.nested_ops(repeat.0).into_iter();
+    let conditions = ops.filter_map(|op| Some(m.cast::<If>(op)?.condition(m)));
+    sources(m, conditions.collect(), repeat).next().is_none()
+}
+
+/// The ops of `lp`, other than arithmetic, that values come from, in this round or an earlier one.
+/// The loop itself stands for whatever cannot be followed.
+fn sources(m: &Module, mut pending: Vec<Value>, lp: Loop) -> impl Iterator<Item = Op> {
+    let (latch, mut seen) = (latch(m, lp), FxHashSet::default());
+    std::iter::from_fn(move || {
+        while let Some(value) = pending.pop() {
+            if is_outside(m, value, lp.0) || !seen.insert(value) {
+                continue;
+            }
+            let position = lp.carried(m).iter().position(|&known| known == value);
+            match (position.zip(latch), m.defining_op(value)) {
+                (Some((position, latch)), _) => pending.push(latch.values(m)[position]),
+                (_, Some(op)) if only_computes(m, op) => pending.extend(m.operands(op)),
+                (_, op) => return Some(op.unwrap_or(lp.0)),
+            }
+        }
+        None
+    })
+}
+
+/// Whether `address` moves by a constant in each round of `lp`, which is an innermost loop.
+fn walks_row(m: &Module, address: Value, lp: Loop) -> bool {
+    let is_plain =
+        |&(term, _): &(Value, i32)| is_outside(m, term, lp.0) || lp.carried(m).contains(&term);
+    Sum::of(m, address).terms.iter().all(is_plain)
+        && !m.nested_ops(lp.0).into_iter().any(|op| m.is::<Loop>(op))
+}
+
+fn chases(m: &Module, access: Op, lp: Loop) -> bool {
+    m.is::<Load>(access) && sources(m, vec![m.operands(access)[0]], lp).any(|op| op == access)
+}

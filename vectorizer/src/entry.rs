@@ -1,0 +1,289 @@
+//! Builds the function that the runtime calls around a kernel's body.
+
+use kiln_abi::host::{BLOCK_ALIGN, EntryLayout, Grid, LaunchFacts, SLACK};
+use kiln_abi::signature::KernelArg;
+use kiln_dialects::cir::{
+    Alloca, AnyOp, BinaryKind, Break, Build, CastKind, CopyBytes, Func, Global, Offset, Predicate,
+    Query, Return, Scope,
+};
+use kiln_ir::{
+    AddressSpace, Block, Builder, Diagnostic, InsertPoint, Module, Op, Report, Symbol, Type, Value,
+};
+use rustc_hash::FxHashMap;
+
+use crate::items::Items;
+use crate::storage::Storage;
+use crate::structure::{counted_loop, local_id};
+
+/// The most local and private memory that one work-group may need.
+const MAX_ARENA_SIZE: u64 = 1 << 36;
+
+pub struct Entry {
+    pub function: Func,
+    /// The kernel's body, which ends in a `break` where the kernel returned.
+    pub body: Scope,
+    pub items: Items,
+    pub storage: Storage,
+    arg_offsets: Vec<usize>,
+    args_size: usize,
+}
+
+/// The parameters of a [`GroupFunction`](kiln_abi::host::GroupFunction).
+struct Params {
+    args: Value,
+    grid: Value,
+    arena: Value,
+    /// The first group in each dimension.
+    group: [Value; 3],
+    x_end: Value,
+}
+
+/// Replaces `kernel`. With `fuse_groups`, the groups of a call run as one wide group.
+pub fn wrap(module: &mut Module, kernel: Func, facts: &LaunchFacts, fuse_groups: bool) -> Entry {
+    let b = &mut Builder::before(module, kernel.0);
+    let (function, top, mut params) = declare(b, kernel);
+    b.point = InsertPoint::Before(Return::build(&mut b.at_end(top), &[]).0);
+    let before_groups = b.point;
+    let mut items = Items {
+        size: facts.local_size,
+        fused_extent: None,
+        ragged_rows: facts
+            .ragged
+            .then(|| rows_left(b, &params, facts.local_size[1])),
+    };
+    if fuse_groups {
+        let groups = b.binary(BinaryKind::Sub, params.x_end, params.group[0]);
+        items.fused_extent = Some(b.binary_int(BinaryKind::Mul, groups, items.size[0].into()));
+    } else {
+        (params.group[0], b.point) = counted_loop(b, params.group[0], params.x_end, 1);
+    }
+    let body = Scope::create(b, &[]);
+    let storage = Storage::new(top, params.arena);
+    let mut entry = Entry {
+        function,
+        body,
+        items,
+        storage,
+        arg_offsets: Vec::new(),
+        args_size: 0,
+    };
+
+    let source = kernel.block(b).expect("a kernel has a body");
+    let signature = kernel.signature(b).expect("a kernel has a signature");
+    let first_loop_op = b.ops(top).find(|&op| !b.regions(op).is_empty());
+    b.point = first_loop_op.map_or(before_groups, InsertPoint::Before);
+    for (index, arg) in signature.args.iter().enumerate() {
+        let param = b.args(source)[index];
+        let value = entry.argument(b, &params, arg, param);
+        b.replace_all_uses(param, value);
+    }
+    let inside = InsertPoint::End(body.block(b));
+    for op in b.op_list(source) {
+        b.move_op(op, inside);
+    }
+    b.erase(kernel.0);
+    entry.rewrite_body(b, &params);
+    entry
+}
+
+/// The rows of the group, of which there are at most `height`.
+fn rows_left(b: &mut Builder, params: &Params, height: u32) -> Value {
+    let address = b.offset_bytes(
+        params.grid,
+        std::mem::offset_of!(Grid, global_size) as i64 + 8,
+    );
+    let (all, height) = (
+        b.load(address, Type::INDEX, 8),
+        b.int(height.into(), Type::INDEX),
+    );
+    let before = b.binary(BinaryKind::Mul, params.group[1], height);
+    let left = b.binary(BinaryKind::Sub, all, before);
+    let is_last = b.compare(Predicate::Ult, left, height);
+    b.select(is_last, left, height)
+}
+
+fn declare(b: &mut Builder, kernel: Func) -> (Func, Block, Params) {
+    // No C identifier has a dot, so this cannot clash with a library function.
+    let name = format!("kiln.{}", kernel.name(b));
+    let mut types = [Type::INDEX; 7];
+    types[..3].fill(Type::ptr(AddressSpace::Private));
+    let function = Func::declare(b, &name, &types, &[]);
+    let top = function.add_block(b);
+    let &[args, grid, arena, x, x_end, y, z] = b.args(top) else {
+        unreachable!("seven were declared")
+    };
+    (
+        function,
+        top,
+        Params {
+            args,
+            grid,
+            arena,
+            group: [x, y, z],
+            x_end,
+        },
+    )
+}
+
+/// Whether memory is only ever read through `address`.
+fn is_read_only(m: &Module, address: Value) -> bool {
+    m.users(address).all(|user| match AnyOp::of(m, user) {
+        AnyOp::Load(_) => true,
+        AnyOp::CopyBytes(copy) => copy.destination(m) != address,
+        AnyOp::Offset(offset) => kiln_ir::with_stack(|| is_read_only(m, offset.result(m))),
+        _ => false,
+    })
+}
+
+impl Entry {
+    /// Gives an argument its place in the argument block, and reads it from there.
+    fn argument(
+        &mut self,
+        b: &mut Builder,
+        params: &Params,
+        arg: &KernelArg,
+        param: Value,
+    ) -> Value {
+        let ty = b.ty(param);
+        let by_address = arg.is_pointer() || ty.is_compound();
+        let (size, align) = if by_address {
+            (8, 8)
+        } else {
+            (arg.size, arg.align.clamp(1, BLOCK_ALIGN as u64))
+        };
+        let offset = self.args_size.next_multiple_of(align as usize);
+        self.arg_offsets.push(offset);
+        self.args_size = offset + size as usize;
+        let address = b.offset_bytes(params.args, offset as i64);
+        match ty.address_space() {
+            Some(AddressSpace::Local) => {
+                let offset = b.load(address, Type::INDEX, align);
+                let arena = b.convert(CastKind::AddressSpace, params.arena, ty);
+                Offset::build(b, arena, offset, 1)
+            }
+            Some(AddressSpace::Private) if is_read_only(b, param) => address,
+            Some(AddressSpace::Private) => {
+                let block = self.body.block(b);
+                let b = &mut b.at_end(block);
+                let copy = Alloca::build(b, size, arg.align.max(1));
+                CopyBytes::build(b, copy, address, size, align);
+                copy
+            }
+            _ => b.load(address, ty, align),
+        }
+    }
+
+    /// Takes out what only a kernel may hold: returns, local variables, and all queries but
+    /// local ids.
+    fn rewrite_body(&mut self, b: &mut Builder, params: &Params) {
+        let symbols = b.symbol_table();
+        let mut locals: FxHashMap<Symbol, Value> = FxHashMap::default();
+        let (label, before_body) = (self.body.label(b), InsertPoint::Before(self.body.0));
+        for op in b.nested_ops(self.body.0) {
+            (b.point, b.location) = (InsertPoint::Before(op), b.span(op));
+            let value = match AnyOp::of(b, op) {
+                AnyOp::Return(_) => {
+                    Break::build(b, label, &[]);
+                    None
+                }
+                AnyOp::WorkItem(item) => {
+                    let dimension = b
+                        .constant_int(item.dimension(b))
+                        .expect("the kernel was specialised");
+                    Some(self.answer(b, before_body, params, item.query(b), dimension as usize))
+                }
+                AnyOp::AddressOf(address) if is_local(b, symbols[&address.global(b)]) => {
+                    let global = Global(symbols[&address.global(b)]);
+                    let (size, align, ty) =
+                        (global.size(b), global.align(b), global.pointer_type(b));
+                    let memory = locals.entry(address.global(b));
+                    let memory = *memory.or_insert_with(|| self.storage.allocate(b, size, align));
+                    Some(b.convert(CastKind::AddressSpace, memory, ty))
+                }
+                _ => continue,
+            };
+            b.replace_op(op, value.as_slice());
+        }
+        for op in symbols.into_values() {
+            if is_local(b, op) {
+                b.erase(op);
+            }
+        }
+    }
+
+    /// The part that is the same for the whole group is built at `before_body`.
+    fn answer(
+        &self,
+        b: &mut Builder,
+        before_body: InsertPoint,
+        params: &Params,
+        query: Query,
+        dimension: usize,
+    ) -> Value {
+        let size = i64::from(self.items.size[dimension]);
+        let shared = &mut b.at(before_body);
+        let grid_field = |b: &mut Builder, offset: usize| {
+            let address = b.offset_bytes(params.grid, (offset + 8 * dimension) as i64);
+            b.load(address, Type::INDEX, 8)
+        };
+        let num_groups = |b: &mut Builder| grid_field(b, std::mem::offset_of!(Grid, num_groups));
+        let global_offset =
+            |b: &mut Builder| grid_field(b, std::mem::offset_of!(Grid, global_offset));
+        match query {
+            Query::WorkDim => grid_field(shared, std::mem::offset_of!(Grid, work_dim)),
+            Query::NumGroups => num_groups(shared),
+            Query::GlobalOffset => global_offset(shared),
+            Query::GroupId => params.group[dimension],
+            Query::LocalSize | Query::EnqueuedLocalSize => shared.int(size, Type::INDEX),
+            Query::GlobalSize => grid_field(shared, std::mem::offset_of!(Grid, global_size)),
+            Query::LocalId => local_id(b, dimension),
+            Query::GlobalId => {
+                let before = shared.binary_int(BinaryKind::Mul, params.group[dimension], size);
+                let offset = global_offset(shared);
+                let first = shared.binary(BinaryKind::Add, before, offset);
+                if self.items.known_extent(dimension) == Some(1) {
+                    return first;
+                }
+                let id = local_id(b, dimension);
+                b.binary(BinaryKind::Add, first, id)
+            }
+        }
+    }
+
+    /// `width` is that of the widest vectors in the function.
+    pub fn layout(self, module: &Module, width: u32) -> Result<EntryLayout, Report> {
+        if self.storage.arena_size > MAX_ARENA_SIZE {
+            let message = format!(
+                "a work-group of {} items of this kernel needs {} bytes of local and private memory; the limit is {MAX_ARENA_SIZE}",
+                self.items.count(),
+                self.storage.arena_size,
+            );
+            return Err(Report::new(
+                &module.sources,
+                [Diagnostic::error(module.span(self.function.0), message)],
+            ));
+        }
+        let shared_factor = 1
+            << self.items.size[0]
+                .trailing_zeros()
+                .min(width.trailing_zeros());
+        Ok(EntryLayout {
+            symbol: self.function.name(module).into(),
+            arg_offsets: self.arg_offsets,
+            args_size: self.args_size,
+            arena_size: (self.storage.arena_size as usize + SLACK).next_multiple_of(BLOCK_ALIGN),
+            groups_per_run: self
+                .items
+                .fused_extent
+                .map_or(1, |_| width / shared_factor)
+                .into(),
+        })
+    }
+}
+
+fn is_local(module: &Module, op: Op) -> bool {
+    let space = module
+        .cast::<Global>(op)
+        .and_then(|global| global.pointer_type(module).address_space());
+    space == Some(AddressSpace::Local)
+}

@@ -1,0 +1,255 @@
+//! Replaces a segment by loops over the work-items, around one copy of it for each version.
+//!
+//! ```text
+//! for (x = 0; x < n; x += 32) {
+//!     if (x + 32 <= n && the first version's speculations hold) first version at x
+//!     else for (x2 = x; x2 < min(x + 32, n); x2 += 8) second version at x2
+//! }
+//! ```
+
+use kiln_dialects::cir::{Alloca, BinaryKind, Break, Build, Predicate, Scope};
+use kiln_ir::{Builder, InsertPoint, Type, Value, ValueMap};
+
+use crate::items::Items;
+use crate::items::MAX_WIDTH;
+use crate::plan::{LoopVersion, Plan, Tile};
+use crate::shape::Shapes;
+use crate::shape::speculation_sites;
+use crate::storage::Storage;
+use crate::structure::{counted_loop, give_up_if, local_id, local_id_dimension};
+use crate::vectorize::{self, LaneBlock};
+use crate::{packing, private, streams};
+
+/// With no `plan`, the work-items run one at a time.
+pub fn expand(
+    b: &mut Builder,
+    segment: Scope,
+    plan: Option<&Plan>,
+    items: &Items,
+    storage: &mut Storage,
+) {
+    let (lane_dimension, width) = (items.lane_dimension(), plan.map_or(1, Plan::widest));
+    let tile = plan.and_then(|plan| plan.tile.as_ref());
+    b.point = InsertPoint::Before(segment.0);
+    let jammed = tile.map(|tile| tile.rows.jam(b, segment, tile.height));
+    for source in jammed.into_iter().chain([segment]) {
+        replicate_private_arrays(b, source, width, lane_dimension, storage);
+    }
+
+    b.point = InsertPoint::Before(segment.0);
+    let mut steps = [1, tile.map_or(1, |tile| tile.height), 1];
+    steps[lane_dimension] = width;
+    let ids = enter_loops(b, items, steps, plan.is_some_and(|plan| plan.columns_first));
+    match plan {
+        Some(plan) => {
+            let extent = extent(b, items, lane_dimension);
+            let mut copies = Copies {
+                segment,
+                plan,
+                items,
+                extent,
+                storage,
+            };
+            match tile.zip(jammed) {
+                Some((tile, jammed)) => copies.tile(b, tile, jammed, ids),
+                None => copies.versions(b, &plan.versions, ids),
+            }
+        }
+        None => emit_scalar(b, segment, ids),
+    }
+    for source in jammed.into_iter().chain([segment]) {
+        b.erase(source.0);
+    }
+}
+
+fn extent(b: &mut Builder, items: &Items, dimension: usize) -> Value {
+    let known = || b.int(items.size[dimension].into(), Type::INDEX);
+    items.varying_extent(dimension).unwrap_or_else(known)
+}
+
+/// Moves into loops over the work-items, and gives the local ids there.
+fn enter_loops(b: &mut Builder, items: &Items, steps: [u32; 3], columns_first: bool) -> [Value; 3] {
+    let zero = b.int(0, Type::INDEX);
+    let (mut order, mut ids) = ([2, 1, 0], [zero; 3]);
+    order.sort_by_key(|&dimension| (dimension == items.lane_dimension()) != columns_first);
+    for dimension in order {
+        if items
+            .known_extent(dimension)
+            .is_none_or(|extent| extent > steps[dimension])
+        {
+            let end = extent(b, items, dimension);
+            (ids[dimension], b.point) = counted_loop(b, zero, end, steps[dimension]);
+        }
+    }
+    ids
+}
+
+fn replicate_private_arrays(
+    b: &mut Builder,
+    segment: Scope,
+    width: u32,
+    dimension: usize,
+    storage: &mut Storage,
+) {
+    for op in b.nested_ops(segment.0) {
+        let Some(alloca) = b.cast::<Alloca>(op) else {
+            continue;
+        };
+        b.point = InsertPoint::Before(op);
+        let (copies, which) = if width == 1 {
+            (1, b.int(0, Type::INDEX))
+        } else {
+            let id = local_id(b, dimension);
+            (
+                MAX_WIDTH,
+                b.binary_int(BinaryKind::And, id, i64::from(MAX_WIDTH) - 1),
+            )
+        };
+        private::replicate(b, alloca, copies.into(), which, storage);
+    }
+}
+
+struct Copies<'a> {
+    segment: Scope,
+    plan: &'a Plan,
+    items: &'a Items,
+    extent: Value,
+    storage: &'a mut Storage,
+}
+
+impl Copies<'_> {
+    fn tile(&mut self, b: &mut Builder, tile: &Tile, jammed: Scope, ids: [Value; 3]) {
+        let version = LoopVersion {
+            width: tile.width,
+            speculates: true,
+            masked: false,
+        };
+        let mut end = b.binary_int(BinaryKind::Add, ids[1], tile.height.into());
+        let is_short = self.items.ragged_rows.map(|rows| {
+            let is_short = b.compare(Predicate::Ugt, end, rows);
+            end = b.select(is_short, rows, end);
+            is_short
+        });
+        let fast = |copies: &mut Self, b: &mut Builder, give_up| {
+            if let Some(is_short) = is_short {
+                give_up_if(b, is_short, give_up);
+            }
+            tile.rows
+                .check(b, copies.segment, ids, tile.height, give_up);
+            copies.vector(b, jammed, version, ids, Some(give_up));
+        };
+        if let Some(mut ids) = self.attempt(b, ids, [tile.width, self.plan.versions[0].width], fast)
+        {
+            (ids[1], b.point) = counted_loop(b, ids[1], end, 1);
+            self.versions(b, &self.plan.versions, ids);
+        }
+    }
+
+    /// Runs one vector of the first of `versions`, whose first work-item has the local `ids`.
+    fn versions(&mut self, b: &mut Builder, versions: &[LoopVersion], ids: [Value; 3]) {
+        let (&version, fallbacks) = versions.split_first().expect("a plan has a version");
+        let Some(next) = fallbacks.first() else {
+            return self.vector(b, self.segment, version, ids, None);
+        };
+        let fast = |copies: &mut Self, b: &mut Builder, give_up| {
+            copies.vector(b, copies.segment, version, ids, Some(give_up))
+        };
+        if let Some(ids) = self.attempt(b, ids, [version.width, next.width], fast) {
+            self.versions(b, fallbacks, ids);
+        }
+    }
+
+    /// Runs `fast` if `wide` work-items are left. If there is any way for that to fail, moves into
+    /// a loop that then takes them `narrow` at a time, and gives the local ids there.
+    fn attempt(
+        &mut self,
+        b: &mut Builder,
+        mut ids: [Value; 3],
+        [wide, narrow]: [u32; 2],
+        fast: impl FnOnce(&mut Self, &mut Builder, Value),
+    ) -> Option<[Value; 3]> {
+        let first = ids[self.items.lane_dimension()];
+        let end = b.binary_int(BinaryKind::Add, first, wide.into());
+        let past_extent = b.compare(Predicate::Ugt, end, self.extent);
+        let whole = Scope::create(b, &[]);
+        let (block, done) = (whole.block(b), whole.label(b));
+        b.point = InsertPoint::Before(Break::build(&mut b.at_end(block), done, &[]).0);
+
+        let attempt = Scope::create(b, &[]);
+        let (block, give_up) = (attempt.block(b), attempt.label(b));
+        let inside = &mut b.at_end(block);
+        if inside
+            .constant_int(self.extent)
+            .is_none_or(|extent| extent % i64::from(wide) != 0)
+        {
+            give_up_if(inside, past_extent, give_up);
+        }
+        fast(self, inside, give_up);
+        Break::build(inside, done, &[]);
+
+        if narrow < wide && b.is_used(give_up) {
+            let end = b.select(past_extent, self.extent, end);
+            (ids[self.items.lane_dimension()], b.point) = counted_loop(b, first, end, narrow);
+        }
+        b.is_used(give_up).then_some(ids)
+    }
+
+    fn vector(
+        &mut self,
+        b: &mut Builder,
+        source: Scope,
+        version: LoopVersion,
+        ids: [Value; 3],
+        give_up: Option<Value>,
+    ) {
+        if version.width == 1 {
+            return emit_scalar(b, source, ids);
+        }
+        let plan = self.plan;
+        let candidates = version
+            .speculates
+            .then(|| speculation_sites::candidates(b, source.0, plan.goal.fits_30_bits));
+        let shapes = Shapes::of(b, source.0, plan.lane_set, &candidates.unwrap_or_default());
+        let count = version.masked.then(|| {
+            b.binary(
+                BinaryKind::Sub,
+                self.extent,
+                ids[self.items.lane_dimension()],
+            )
+        });
+        let is_hot = if plan.tile.is_some() {
+            source != self.segment
+        } else {
+            version == plan.versions[0]
+        };
+        let is_hot = is_hot && !plan.goal.is_large;
+        let packs = (plan.packs && is_hot).then(|| packing::find(b, source, &shapes));
+        let leaders = is_hot.then(|| streams::leaders(b, source, &shapes, self.items));
+        let likely_shapes = (plan.goal.fits_30_bits && !plan.goal.is_large).then(|| {
+            let sites = speculation_sites::ops(b, source.0, true);
+            Shapes::of(b, source.0, plan.lane_set, &sites)
+        });
+        let lane_block = LaneBlock {
+            ids,
+            width: version.width,
+            count,
+            give_up,
+            is_hot,
+            isa: plan.goal.isa,
+            fits_30_bits: plan.goal.fits_30_bits,
+            likely_shapes,
+            leaders: leaders.unwrap_or_default(),
+            packs: packs.unwrap_or_default(),
+        };
+        vectorize::emit(b, source, &shapes, &lane_block, self.storage);
+    }
+}
+
+fn emit_scalar(b: &mut Builder, segment: Scope, ids: [Value; 3]) {
+    let copy = b.clone_op(segment.0, &mut ValueMap::default());
+    for op in b.nested_ops(copy) {
+        if let Some(dimension) = local_id_dimension(b, op) {
+            b.replace_op(op, &[ids[dimension]]);
+        }
+    }
+}

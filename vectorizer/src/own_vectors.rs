@@ -1,0 +1,49 @@
+//! Kernels that are best left with the vectors that their source has.
+//!
+//! Vectorising across work-items transposes each `float8` or `uchar16` on its way in and out. Where
+//! those fill registers already and little is done to them, that is most of the work.
+
+use kiln_dialects::cir::{AnyOp, Func, Loop};
+use kiln_ir::{Module, Op, Value};
+
+use crate::choices::Choices;
+
+/// With more arithmetic to an access, several work-items at once repay their transposition.
+const MAX_OPS_PER_ACCESS: u64 = 4;
+
+/// A loop is taken to run this often.
+const ROUNDS: u64 = 16;
+
+pub fn keeps_own_vectors(m: &Module, kernel: Func) -> bool {
+    let is_wide = |value: Value| m.ty(value).lanes() >= 8 && m.ty(value).store_size(64) >= 16;
+    let ops = m.nested_ops(kernel.0);
+    let has_wide = |&op: &Op| {
+        m.operands(op)
+            .iter()
+            .chain(m.results(op))
+            .any(|&v| is_wide(v))
+    };
+    if Choices::of(m, kernel).vector_width > Some(1) || !ops.iter().any(has_wide) {
+        return false;
+    }
+    let (mut accesses, mut arithmetic, mut others) = (0, 0, 0);
+    for op in ops {
+        let count = match AnyOp::of(m, op) {
+            AnyOp::Barrier(_) => return false,
+            AnyOp::Load(_) | AnyOp::Store(_) if has_wide(&op) => &mut accesses,
+            AnyOp::Binary(_) | AnyOp::Select(_) | AnyOp::CallBuiltin(_) if has_wide(&op) => {
+                &mut arithmetic
+            }
+            // The rest of the integer arithmetic is mostly that of addresses.
+            AnyOp::Binary(binary) if !binary.kind(m).is_float() => continue,
+            AnyOp::Load(_) | AnyOp::Store(_) | AnyOp::Binary(_) | AnyOp::CallBuiltin(_) => {
+                &mut others
+            }
+            AnyOp::Extract(_) | AnyOp::Insert(_) | AnyOp::Shuffle(_) => &mut others,
+            _ => continue,
+        };
+        let loops = m.ancestors(op).filter(|&outer| m.is::<Loop>(outer));
+        *count += ROUNDS.pow(loops.take(4).count() as u32);
+    }
+    others <= accesses && (1..=MAX_OPS_PER_ACCESS * accesses).contains(&arithmetic)
+}

@@ -1,0 +1,324 @@
+//! Chooses how to run a segment: how many work-items a vector holds, and in what order.
+
+use kiln_abi::host::MIN_PACKING_ROWS;
+use kiln_abi::target::VectorIsa;
+use kiln_dialects::cir::{AnyOp, Func, Scope};
+use kiln_ir::{Module, Op};
+use rustc_hash::FxHashSet;
+
+use crate::choices::Choices;
+use crate::coarsen::Rows;
+use crate::cost::CostEstimate;
+use crate::items::{Items, MAX_WIDTH};
+use crate::shape::speculation_sites;
+use crate::shape::{LaneSet, Shapes};
+
+/// With more vector ops than this, a segment has work enough to hide latency by itself.
+const LONG_SEGMENT: u32 = 600;
+
+/// See [`is_large`].
+const LARGE_KERNEL: usize = 4000;
+
+/// With fewer, more copies of it cost little time to compile.
+const SHORT_SEGMENT: u32 = 150;
+
+/// With fewer, it waits for its own results unless it has several registers to a value.
+const LIGHT_SEGMENT: u32 = 40;
+
+/// Rows run together if they have this much of their work in common.
+const MIN_SHARED_WORK: f32 = 0.2;
+
+/// One copy of a segment.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct LoopVersion {
+    pub width: u32,
+    /// It speculates, and gives work-items up to the next version when one fails.
+    pub speculates: bool,
+    /// It can take fewer work-items than it has lanes.
+    pub masked: bool,
+}
+
+/// Several rows of work-items at once, each a vector wide.
+pub struct Tile {
+    pub rows: Rows,
+    pub height: u32,
+    pub width: u32,
+}
+
+pub struct Plan {
+    /// Tried before the versions, which take the rows that it gives up one by one.
+    pub tile: Option<Tile>,
+    /// From the fastest to the most general. Each width is a multiple of the next.
+    pub versions: Vec<LoopVersion>,
+    /// The lanes' loop goes outside the others, so that the rows of a group share their columns.
+    pub columns_first: bool,
+    /// So many rows follow each other in one column that they repay packs.
+    pub packs: bool,
+    pub lane_set: LaneSet,
+    pub goal: Goal,
+}
+
+impl Plan {
+    pub fn widest(&self) -> u32 {
+        self.tile
+            .as_ref()
+            .map_or(self.versions[0].width, |tile| tile.width)
+    }
+}
+
+/// What all segments of a kernel are planned for.
+#[derive(Clone, Copy)]
+pub struct Goal {
+    pub isa: VectorIsa,
+    /// The launch fact of that name.
+    pub fits_30_bits: bool,
+    pub choices: Choices,
+    /// The kernel is so large that each segment gets at most one vector copy.
+    pub is_large: bool,
+    pub keeps_own_vectors: bool,
+}
+
+impl Goal {
+    /// The lanes of 32 bits in a register.
+    fn native_width(self) -> u32 {
+        self.isa.register_bits() / 32
+    }
+
+    fn registers(self) -> usize {
+        if self.isa == VectorIsa::Avx512 {
+            32
+        } else {
+            16
+        }
+    }
+}
+
+/// LLVM takes more than linear time, so further copies of such a kernel would cost seconds.
+pub fn is_large(m: &Module, kernel: Func) -> bool {
+    let code_size = |op| match AnyOp::of(m, op) {
+        AnyOp::Barrier(_) => 30,
+        AnyOp::Load(_) | AnyOp::Store(_) | AnyOp::If(_) | AnyOp::Loop(_) => 5,
+        _ => 1,
+    };
+    m.nested_ops(kernel.0)
+        .into_iter()
+        .map(code_size)
+        .sum::<usize>()
+        > LARGE_KERNEL
+}
+
+/// Why a segment is best, or only right, as scalar code.
+#[derive(Clone, Copy)]
+pub enum Obstacle {
+    Op(Op),
+    OneLane,
+    /// The source's vectors have been kept.
+    OwnVectors,
+    /// Each lane would need a copy of them.
+    LargeArrays,
+    /// Vectors would cost more.
+    Loses,
+}
+
+pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<Plan, Obstacle> {
+    if goal.keeps_own_vectors {
+        return Err(Obstacle::OwnVectors);
+    }
+    let (dimension, native, chosen) = (
+        items.lane_dimension(),
+        goal.native_width(),
+        goal.choices.vector_width,
+    );
+    let lane_set = LaneSet::Lanes {
+        dimension,
+        fits_30_bits: goal.fits_30_bits,
+    };
+    let candidates = speculation_sites::candidates(m, segment.0, goal.fits_30_bits);
+    let shapes = Shapes::of(m, segment.0, lane_set, &candidates);
+    let rows = (dimension == 0 && items.size[1].is_multiple_of(2))
+        .then(|| Rows::of(m, segment, &shapes, &candidates));
+    let rows = rows.filter(|rows| !rows.shapes.is_divergent(segment.0));
+    let estimate = CostEstimate::of(
+        m,
+        segment,
+        &shapes,
+        rows.as_ref().map(|rows| &rows.shapes),
+        native,
+    );
+
+    let extent = items.known_extent(dimension);
+    let longest = extent
+        .map_or(MAX_WIDTH, u32::next_power_of_two)
+        .min(chosen.unwrap_or(MAX_WIDTH));
+    let narrow = native.min(longest);
+    let loses = chosen.is_none() && estimate.vector_cost > estimate.scalar_cost * narrow as f32;
+    match estimate.must_be_scalar {
+        _ if narrow == 1 => return Err(Obstacle::OneLane),
+        Some(op) => return Err(Obstacle::Op(op)),
+        None if loses => return Err(Obstacle::Loses),
+        None => {}
+    }
+    let fused = extent.is_none();
+    let columns_first = fused && (estimate.loop_accesses || estimate.scatters);
+    let plan = |tile, versions| {
+        Ok(Plan {
+            tile,
+            versions,
+            columns_first,
+            packs: columns_first && items.size[1] >= MIN_PACKING_ROWS,
+            lane_set,
+            goal,
+        })
+    };
+    if !goal.choices.may_speculate {
+        return plan(None, vec![general_version(narrow, extent)]);
+    }
+    let unspeculated = || {
+        let shapes = Shapes::of(m, segment.0, lane_set, &FxHashSet::default());
+        CostEstimate::of(m, segment, &shapes, None, native)
+    };
+    if goal.is_large && chosen.is_none() {
+        let unmasked = |width| LoopVersion {
+            width,
+            speculates: false,
+            masked: false,
+        };
+        let has_rest = extent.is_none_or(|extent| extent % narrow != 0);
+        let versions = [unmasked(narrow)]
+            .into_iter()
+            .chain(has_rest.then(|| unmasked(1)));
+        let unspeculated = unspeculated();
+        let repays = unspeculated.lane_by_lane_cost < unspeculated.vector_cost / 2.0;
+        return match repays {
+            true => plan(None, versions.collect()),
+            false => Err(Obstacle::Loses),
+        };
+    }
+    let mut wide = chosen
+        .unwrap_or(native * registers_per_value(&estimate, goal, fused))
+        .min(longest);
+    while wide > narrow && extent.is_some_and(|extent| extent % wide != 0 && extent < 4 * wide) {
+        wide /= 2;
+    }
+    let unspeculated = shapes.speculates().then(unspeculated);
+    let gain =
+        (unspeculated.as_ref()).map(|other| other.vector_cost / estimate.vector_cost.max(1.0));
+    let general = unspeculated.as_ref().unwrap_or(&estimate);
+    // A loop that waits for its own results takes two registers in the time of one.
+    let is_waiting =
+        general.carried > 0 && general.lane_by_lane_cost == 0.0 && has_room(general, goal);
+    let last = if is_waiting {
+        wide.min(2 * narrow)
+    } else {
+        narrow
+    };
+    let versions = versions(&estimate, [wide, last], extent, gain);
+    let tile = rows
+        .filter(|_| !versions[0].masked)
+        .and_then(|rows| tile(&estimate, rows, [wide, narrow], items, goal));
+    match tile {
+        Some(_) => plan(tile, vec![general_version(narrow, extent)]),
+        None => plan(None, versions),
+    }
+}
+
+/// Several registers to a value hide the latency of dependent instructions and share the
+/// scalar work, until they spill, or too many lanes idle or fail a speculation together.
+fn registers_per_value(estimate: &CostEstimate, goal: Goal, fused: bool) -> u32 {
+    let mostly_scalar = estimate.lane_by_lane_cost > estimate.vector_cost / 2.0;
+    // Each lane then streams through a cache line of its own, and many lines may share a set.
+    let has_own_lines = estimate.has_blocks && estimate.vector_ops > LIGHT_SEGMENT;
+
+    if estimate.chases && has_room(estimate, goal) {
+        return 2;
+    }
+    if mostly_scalar
+        || has_own_lines
+        || estimate.divides_divergently
+        || estimate.vector_ops > LONG_SEGMENT
+        || estimate.carried > goal.registers() / 2
+    {
+        return 1;
+    }
+    // The edges of a fused launch fail speculations, and take a whole vector with them.
+    if has_room(estimate, goal) && (estimate.carried > 0 || !fused) && !estimate.has_blocks {
+        4
+    } else {
+        2
+    }
+}
+
+/// Whether the segment can take four times the work-items at once.
+fn has_room(estimate: &CostEstimate, goal: Goal) -> bool {
+    estimate.carried <= goal.registers() / 8
+        && estimate.vector_ops < SHORT_SEGMENT
+        && !estimate.has_divergent_loop
+}
+
+fn tile(
+    estimate: &CostEstimate,
+    rows: Rows,
+    [wide, narrow]: [u32; 2],
+    items: &Items,
+    goal: Goal,
+) -> Option<Tile> {
+    let repays = has_room(estimate, goal)
+        && estimate.shared_work >= MIN_SHARED_WORK * estimate.work
+        && estimate.vector_ops > 0;
+    let wanted = goal
+        .choices
+        .coarsening
+        .unwrap_or(if repays { 4 } else { 1 });
+    let height = wanted.min(1 << items.size[1].trailing_zeros());
+    // Half the registers hold what the loops carry.
+    let room = (goal.registers() / 2 / estimate.carried.max(1)) as u32 / height;
+    let fitting = if goal.choices.vector_width.is_some() {
+        wide
+    } else {
+        narrow << room.max(1).ilog2()
+    };
+    (height > 1).then(|| Tile {
+        rows,
+        height,
+        width: wide.min(fitting),
+    })
+}
+
+fn general_version(width: u32, extent: Option<u32>) -> LoopVersion {
+    LoopVersion {
+        width,
+        speculates: false,
+        masked: extent.is_none_or(|extent| extent % width != 0),
+    }
+}
+
+/// `gain` is how many times faster speculations make the segment, if it has any.
+fn versions(
+    estimate: &CostEstimate,
+    [wide, narrow]: [u32; 2],
+    extent: Option<u32>,
+    gain: Option<f32>,
+) -> Vec<LoopVersion> {
+    let leaves_rest = |width| extent.is_none_or(|extent| extent % width != 0);
+    let whole = |width| LoopVersion {
+        width,
+        speculates: gain.is_some(),
+        masked: false,
+    };
+    let general = general_version(narrow, extent);
+    // A second copy of a long segment must win more than a few masks, to repay its compilation.
+    let one_copy_serves = estimate.vector_ops > LONG_SEGMENT && gain.is_none_or(|gain| gain < 1.1);
+    if one_copy_serves || extent.is_some_and(|extent| extent < wide) {
+        vec![general]
+    } else if gain.is_none() && !leaves_rest(wide) {
+        vec![whole(wide)]
+    } else if wide > narrow
+        && estimate.vector_ops < SHORT_SEGMENT
+        && (estimate.loop_accesses || estimate.vector_ops > LIGHT_SEGMENT)
+        && gain.is_some_and(|gain| gain > 2.0)
+    {
+        vec![whole(wide), whole(narrow), general]
+    } else {
+        vec![whole(wide), general]
+    }
+}

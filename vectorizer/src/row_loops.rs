@@ -1,0 +1,212 @@
+//! Loops in which each work-item walks along a row of its own, so that it is the rounds, not the
+//! lanes, that lie side by side in memory.
+//!
+//! If the rounds are independent, the loop is best left to LLVM's vectoriser. If not, several are
+//! done at once, so that `merge` can give each lane one access for all of them.
+
+use kiln_dialects::cir::{AnyOp, BinaryKind, Build, Continue, Func, Loop, Predicate, Store};
+use kiln_dialects::llvm::Unroll;
+use kiln_ir::{Builder, Effect, Module, Op, Type, Value};
+
+use crate::shape::Shapes;
+use crate::structure::{accessed, break_with_if, copy_round};
+use crate::sum::Sum;
+use crate::vectorize::{AccessPattern, BLOCK_SIZE};
+use kiln_optimizer::constructs::{is_construct, is_outside};
+use kiln_optimizer::loops::{Guard, latch};
+use kiln_optimizer::nests::Counted;
+
+/// A longer body spends little of its time on its accesses.
+const MAX_OPS: usize = 100;
+
+/// A loop whose body is straight code behind one guard.
+struct RowLoop {
+    lp: Loop,
+    latch: Continue,
+    body: Vec<Op>,
+    /// The carried values that step by a constant, with it.
+    counters: Vec<(Value, i32)>,
+}
+
+impl RowLoop {
+    fn of(m: &Module, lp: Loop) -> Option<RowLoop> {
+        let (latch, mut body) = (latch(m, lp)?, m.op_list(lp.block(m)));
+        body.pop();
+        let constructs: Vec<Op> = body.extract_if(.., |op| is_construct(m, *op)).collect();
+        Guard::of(m, *constructs.first().filter(|_| constructs.len() == 1)?)?;
+        let counter = |(&carried, &next): (&Value, &Value)| {
+            let sum = Sum::of(m, next);
+            (sum.terms == [(carried, 1)]).then_some((carried, sum.offset))
+        };
+        let pairs = lp.carried(m).iter().zip(latch.values(m));
+        let counters = pairs.filter_map(counter).collect();
+        Some(RowLoop {
+            lp,
+            latch,
+            body,
+            counters,
+        })
+    }
+
+    /// The bytes by which `address` moves in each round, if that is constant.
+    fn pace(&self, m: &Module, address: Value) -> Option<i32> {
+        let add = |pace: i32, (term, factor): (Value, i32)| match self
+            .counters
+            .iter()
+            .find(|counter| counter.0 == term)
+        {
+            Some(&(_, step)) => Some(pace.wrapping_add(step.wrapping_mul(factor))),
+            None => is_outside(m, term, self.lp.0).then_some(pace),
+        };
+        Sum::of(m, address).terms.into_iter().try_fold(0, add)
+    }
+
+    fn is_along_row(&self, m: &Module, (address, ty): (Value, Type)) -> bool {
+        let distance = self.pace(m, address).map(i32::unsigned_abs);
+        !ty.is_vector() && distance == Some(ty.store_size(64) as u32)
+    }
+
+    /// Whether LLVM is likely to vectorise it. It may not reorder floating-point sums.
+    fn has_independent_rounds(&self, m: &Module) -> bool {
+        let is_counter = |value| self.counters.iter().any(|counter| counter.0 == value);
+        let is_reduction = |(&carried, &next): (&Value, &Value)| {
+            let combines = |op| match AnyOp::of(m, op) {
+                AnyOp::Binary(op) => {
+                    use BinaryKind::*;
+                    matches!(op.kind(m), Add | And | Or | Xor)
+                }
+                other => matches!(other, AnyOp::CallBuiltin(_)) && m.ty(next).is_integer(),
+            };
+            let mut users = m.users(carried).filter(|op| self.body.contains(op));
+            is_counter(carried)
+                || users
+                    .next()
+                    .is_some_and(|op| combines(op) && m.result(op) == next)
+                    && users.next().is_none()
+        };
+        let is_plain = |&op: &Op| match accessed(m, op) {
+            Some(access) => self.is_along_row(m, access) || self.pace(m, access.0) == Some(0),
+            None => m.effect(op) < Effect::Reads,
+        };
+        let mut carried = self.lp.carried(m).iter().zip(self.latch.values(m));
+        !self.counters.is_empty()
+            && carried.all(is_reduction)
+            && self.body.iter().all(is_plain)
+            && !self.reads_earlier_round(m)
+    }
+
+    /// As in `a[j] += a[j - 1]`.
+    fn reads_earlier_round(&self, m: &Module) -> bool {
+        let addresses = |is_store| {
+            let ops = self.body.iter();
+            let ops = ops.filter(move |&&op| m.is::<Store>(op) == is_store);
+            ops.filter_map(|&op| Some(accessed(m, op)?.0))
+        };
+        addresses(true).any(|address| {
+            let (written, pace) = (Sum::of(m, address), self.pace(m, address).unwrap_or(0));
+            let is_behind = |read: Sum| {
+                let lag = written.offset.wrapping_sub(read.offset);
+                read.terms == written.terms && lag.signum() * pace.signum() > 0
+            };
+            addresses(false).any(|read| is_behind(Sum::of(m, read)))
+        })
+    }
+
+    /// How many rounds fill a block, if there are accesses that would gain from that.
+    fn rounds_in_block(&self, m: &Module, shapes: &Shapes) -> Option<u64> {
+        let accesses = self.body.iter().filter_map(|&op| accessed(m, op));
+        let gains = |&(address, ty): &(Value, Type)| {
+            AccessPattern::of(shapes.get(address), ty, false) == AccessPattern::PerLane
+                && self.is_along_row(m, (address, ty))
+        };
+        let size = accesses
+            .filter(gains)
+            .map(|(_, ty)| ty.store_size(64))
+            .min()?;
+        Some(BLOCK_SIZE / size.max(4))
+    }
+}
+
+/// Whether `op` is a loop that is best left to LLVM's vectoriser.
+pub fn is_independent_row_loop(m: &Module, op: Op) -> bool {
+    let row_loop = m.cast::<Loop>(op).and_then(|lp| RowLoop::of(m, lp));
+    row_loop.is_some_and(|row_loop| row_loop.has_independent_rounds(m))
+}
+
+/// Says whether it changed anything.
+pub fn take_blocks(m: &mut Module, kernel: Func, shapes: &Shapes) -> bool {
+    let loops = m
+        .nested_ops(kernel.0)
+        .into_iter()
+        .filter_map(|op| m.cast::<Loop>(op));
+    let plan = |lp: Loop| {
+        let is_free = !shapes.is_divergent(lp.0) && Unroll::of(m, lp.0) != Some(Unroll::Disable);
+        let row_loop =
+            RowLoop::of(m, lp).filter(|row_loop| is_free && row_loop.body.len() <= MAX_OPS)?;
+        let rounds = row_loop.rounds_in_block(m, shapes)?;
+        let counted = Counted::of(m, lp).ok()?;
+        let is_fixed = m.constant(counted.bound).is_some() || is_outside(m, counted.bound, lp.0);
+        (is_fixed && !row_loop.has_independent_rounds(m)).then_some((row_loop, counted, rounds))
+    };
+    let plans: Vec<_> = loops.filter_map(plan).collect();
+    for (row_loop, counted, rounds) in &plans {
+        run_ahead(
+            &mut Builder::before(m, row_loop.lp.0),
+            row_loop,
+            *counted,
+            *rounds,
+        );
+    }
+    !plans.is_empty()
+}
+
+/// Puts a loop before the row loop that takes `rounds` at a time, for as long as so many are left.
+fn run_ahead(b: &mut Builder, row_loop: &RowLoop, counted: Counted, rounds: u64) {
+    let (inits, carried) = (
+        row_loop.lp.inits(b).to_vec(),
+        row_loop.lp.carried(b).to_vec(),
+    );
+    let types = b.types_of(&inits);
+    let ahead = Loop::create(b, &inits, &types);
+    let (block, label) = (ahead.block(b), ahead.label(b));
+    let mut values = ahead.carried(b).to_vec();
+    let b = &mut b.at_end(block);
+
+    let position = carried.iter().position(|&value| value == counted.counter);
+    let counter = values[position.expect("the counter is carried")];
+    let bound = match b.constant(counted.bound) {
+        Some(number) => b.number(number, b.ty(counter)),
+        None => counted.bound,
+    };
+    let (low, high) = if counted.step > 0 {
+        (counter, bound)
+    } else {
+        (bound, counter)
+    };
+    let is_past = b.compare(
+        if counted.signed {
+            Predicate::Sge
+        } else {
+            Predicate::Uge
+        },
+        low,
+        high,
+    );
+    let distance = b.binary(BinaryKind::Sub, high, low);
+    let is_near = b.compare_int(
+        Predicate::Ule,
+        distance,
+        counted.step.abs() * (rounds as i64 - 1),
+    );
+    let is_done = b.binary(BinaryKind::Or, is_past, is_near);
+    break_with_if(b, is_done, label, &values);
+
+    for _ in 0..rounds {
+        values = copy_round(b, row_loop.latch, &row_loop.body, &values);
+    }
+    Continue::build(b, label, &values);
+    for (position, rest) in ahead.results(b).to_vec().into_iter().enumerate() {
+        b.set_operand(row_loop.lp.0, position, rest);
+    }
+    Unroll::Disable.attach(b, row_loop.lp.0);
+}

@@ -1,0 +1,85 @@
+//! AVX-512's gathers and scatters. Those of AVX2 are slower than separate loads on many processors.
+
+use kiln_abi::target::VectorIsa;
+use kiln_dialects::cir::{AnyOp, BinaryKind, Build, CastKind, Load, Offset, Store};
+use kiln_ir::{AddressSpace, Type, Value};
+
+use super::Vectorizer;
+use super::memory::Site;
+
+/// How many offsets an address is followed through.
+const MAX_TERMS: usize = 6;
+
+impl Vectorizer<'_> {
+    pub(super) fn has_gather(&self, ty: Type) -> bool {
+        self.lane_block.isa == VectorIsa::Avx512 && !ty.is_vector() && ty.element_bits(64) >= 32
+    }
+
+    pub(super) fn gather(&mut self, site: Site) -> Value {
+        let (addresses, ty) = (self.addresses(site), self.wide(site.ty));
+        let (mask, volatile) = (self.mask, site.volatile);
+        Load::build(&mut self.b, addresses, mask, site.align, volatile, ty)
+    }
+
+    /// Separate stores are as fast, unless each must also test the mask.
+    pub(super) fn should_scatter(&self, site: Site) -> bool {
+        self.mask.is_some() && self.has_gather(site.ty) && !site.volatile
+    }
+
+    /// Of lanes with one address, the last wins.
+    pub(super) fn scatter(&mut self, site: Site, values: Value) {
+        let addresses = self.addresses(site);
+        Store::build(&mut self.b, addresses, values, self.mask, site.align, false);
+    }
+
+    /// With indices of 32 bits one instruction takes twice the lanes. In a launch that fits 30 bits no place
+    /// in an object is further from its start than those reach.
+    fn addresses(&mut self, site: Site) -> Value {
+        let Some((start, terms)) = self
+            .terms(site.address)
+            .filter(|_| self.lane_block.fits_30_bits)
+        else {
+            return self.vector(site.address);
+        };
+        let size = site.ty.store_size(64);
+        let counts_elements = terms.iter().all(|(_, scale)| scale.is_multiple_of(size));
+        let unit = if counts_elements { size } else { 1 };
+        let ty = self.wide(Type::I32);
+        let mut sum = self.b.zero(ty);
+        for (index, scale) in terms {
+            let mut index = self.vector(index);
+            if self.b.ty(index) != ty {
+                index = self.b.resize(index, ty, true);
+            }
+            let factor = (scale / unit) as i32;
+            let term = self.b.binary_int(BinaryKind::Mul, index, factor.into());
+            sum = self.b.binary(BinaryKind::Add, sum, term);
+        }
+        let (start, ty) = (self.first(start), self.wide(Type::INDEX));
+        let indices = self.b.resize(sum, ty, true);
+        Offset::build(&mut self.b, start, indices, unit)
+    }
+
+    /// An argument or a variable, and the indices, with their scales, that lead from it to `address`.
+    fn terms(&self, mut address: Value) -> Option<(Value, Vec<(Value, u64)>)> {
+        let (m, mut terms) = (&self.b, Vec::new());
+        // Arguments are read from private memory. A pointer from elsewhere need not be in bounds.
+        let is_private = |place| m.ty(place).address_space() == Some(AddressSpace::Private);
+        while terms.len() <= MAX_TERMS {
+            match m.defining_op(address).map(|op| AnyOp::of(m, op)) {
+                Some(AnyOp::Offset(offset)) => {
+                    terms.push((offset.index(m), offset.scale(m)));
+                    address = offset.base(m);
+                }
+                Some(AnyOp::Cast(cast)) if cast.kind(m) != CastKind::AddressSpace => break,
+                Some(AnyOp::Load(load)) if !is_private(load.address(m)) => break,
+                None
+                | Some(AnyOp::Alloca(_) | AnyOp::AddressOf(_) | AnyOp::Cast(_) | AnyOp::Load(_)) => {
+                    return self.shapes.is_uniform(address).then_some((address, terms));
+                }
+                _ => break,
+            }
+        }
+        None
+    }
+}

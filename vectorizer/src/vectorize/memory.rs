@@ -1,0 +1,375 @@
+//! Loads and stores, by the shape of their address.
+
+use kiln_dialects::cir::{Build, CastKind, Load, Prefetch, Shuffle, Store, Vector};
+use kiln_ir::{Op, Type, Value};
+
+use super::Vectorizer;
+use super::transpose::has_blocks;
+use super::values::Lanes;
+use crate::shape::Shape;
+use crate::structure::accessed;
+
+/// A load whose lanes are further apart than this many elements takes them one by one.
+const MAX_LOAD_STEP: i64 = 4;
+
+const LINE_SIZE: i64 = 64;
+
+/// How the lanes of one access lie in memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum AccessPattern {
+    Uniform,
+    /// In one span, each `step` elements after the one before.
+    Span {
+        step: i64,
+    },
+    PerLane,
+}
+
+impl AccessPattern {
+    pub fn of(address: Shape, ty: Type, is_store: bool) -> AccessPattern {
+        let (element_size, parts) = (ty.element().store_size(64) as i64, i64::from(ty.lanes()));
+        let Shape::Linear(stride) = address else {
+            return AccessPattern::PerLane;
+        };
+        let step = stride / element_size;
+        // A store may not touch the gaps between its lanes.
+        let widest_step = if is_store {
+            parts
+        } else {
+            parts.max(MAX_LOAD_STEP)
+        };
+        if stride == 0 {
+            AccessPattern::Uniform
+        } else if stride % element_size == 0
+            && (parts as u64..=widest_step as u64).contains(&step.unsigned_abs())
+        {
+            AccessPattern::Span { step }
+        } else {
+            AccessPattern::PerLane
+        }
+    }
+}
+
+/// A load or store of the source.
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    pub address: Value,
+    pub ty: Type,
+    pub align: u64,
+    pub volatile: bool,
+}
+
+/// Which elements of a span belong to which lanes.
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    step: i64,
+    parts: i64,
+    width: i64,
+}
+
+impl Span {
+    pub(super) fn len(self) -> i64 {
+        (self.width - 1) * self.step.abs() + self.parts
+    }
+
+    /// The lane that comes first in memory.
+    pub(super) fn lowest_lane(self) -> i64 {
+        if self.step < 0 { self.width - 1 } else { 0 }
+    }
+
+    fn position(self, lane: i64, part: i64) -> i64 {
+        (lane - self.lowest_lane()) * self.step + part
+    }
+
+    /// The lane and component of each element; `None` in a gap.
+    fn owners(self) -> impl Iterator<Item = Option<(i64, i64)>> {
+        (0..self.len()).map(move |position| {
+            let part = position % self.step.abs();
+            (part < self.parts).then_some((self.lowest_lane() + position / self.step, part))
+        })
+    }
+}
+
+impl Vectorizer<'_> {
+    pub(super) fn load(&mut self, load: Load) -> Lanes {
+        let m = &self.b;
+        let site = Site {
+            address: load.address(m),
+            ty: m.ty(load.result(m)),
+            align: load.align(m),
+            volatile: load.volatile(m),
+        };
+        let parts = match AccessPattern::of(self.shapes.get(site.address), site.ty, false) {
+            AccessPattern::Span { step } if self.mask.is_none() || self.takes_mask(site, step) => {
+                self.load_span(site, step)
+            }
+            AccessPattern::Span { step } if self.is_in_buffer(site) => {
+                self.load_within_page(site, step)
+            }
+            AccessPattern::Span { step } => {
+                self.by_mask(|v| v.load_span(site, step), |v| v.load_lanes(site))
+            }
+            AccessPattern::PerLane
+                if self.lane_block.is_hot
+                    && self.shapes.get(site.address) != Shape::Varying
+                    && !self.has_gather(site.ty) =>
+            {
+                self.by_mask(|v| v.load_lanes(site), |v| v.load_lanes(site))
+            }
+            AccessPattern::Uniform | AccessPattern::PerLane => match self
+                .is_contiguous_after_all(site)
+            {
+                Some(test) => self.either(test, |v| v.load_span(site, 1), |v| v.load_lanes(site)),
+                None => self.load_lanes(site),
+            },
+        };
+        Lanes::of(site.ty, parts)
+    }
+
+    pub(super) fn store(&mut self, store: Store) {
+        let m = &self.b;
+        let value = store.value(m);
+        let site = Site {
+            address: store.address(m),
+            ty: m.ty(value),
+            align: store.align(m),
+            volatile: store.volatile(m),
+        };
+        match AccessPattern::of(self.shapes.get(site.address), site.ty, true) {
+            AccessPattern::Uniform if self.shapes.is_uniform(value) => {
+                self.copy_with(store.0, Self::first);
+            }
+            AccessPattern::Span { step } if self.has_slack(site, step) => {
+                let parts = self.parts(value);
+                self.store_span(site, step, &parts);
+            }
+            AccessPattern::Span { step } => {
+                let parts = self.parts(value);
+                let whole = |v: &mut Self| v.store_span(site, step, &parts);
+                let partly = |v: &mut Self| {
+                    if v.takes_mask(site, step) {
+                        whole(v)
+                    } else {
+                        v.store_lanes(site, &parts)
+                    }
+                };
+                self.by_mask(whole, partly);
+            }
+            AccessPattern::Uniform | AccessPattern::PerLane => {
+                let parts = self.parts(value);
+                let lanes = |v: &mut Self| v.store_lanes(site, &parts);
+                // Only where masked stores are as cheap as plain ones.
+                let may_test = self.has_gather(site.ty);
+                match may_test.then(|| self.is_contiguous_after_all(site)) {
+                    Some(Some(test)) => self.either(test, |v| v.store_span(site, 1, &parts), lanes),
+                    _ => lanes(self),
+                };
+            }
+        }
+    }
+
+    pub(super) fn fetch_ahead(&mut self, access: Op) {
+        let (address, ty) = accessed(&self.b, access).expect("only accesses lead");
+        if AccessPattern::of(self.shapes.get(address), ty, false) == AccessPattern::PerLane {
+            for lane in 0..self.lane_block.width {
+                let address = self.in_lane(address, lane);
+                let line = self.b.offset_bytes(address, 4 * LINE_SIZE);
+                Prefetch::build(&mut self.b, line);
+            }
+            return;
+        }
+        let size =
+            self.shapes.get(address).stride().unwrap_or(0) * i64::from(self.lane_block.width);
+        let (address, start) = (self.first(address), size.max(2 * LINE_SIZE));
+        for offset in (start..start + size).step_by(LINE_SIZE as usize) {
+            let line = self.b.offset_bytes(address, offset);
+            Prefetch::build(&mut self.b, line);
+        }
+    }
+
+    pub(super) fn span(&self, ty: Type, step: i64) -> Span {
+        Span {
+            step,
+            parts: ty.lanes().into(),
+            width: self.lane_block.width.into(),
+        }
+    }
+
+    /// The address, mask and alignment of the one access that covers `span`.
+    fn span_access(&mut self, site: Site, span: Span) -> (Value, Option<Value>, u64) {
+        let address = self.in_lane(site.address, span.lowest_lane() as u32);
+        let mask = self.mask.map(|mask| {
+            let none = self.b.int(0, self.b.ty(mask));
+            self.pick(
+                mask,
+                none,
+                span.owners()
+                    .map(|owner| owner.map_or(span.width, |(lane, _)| lane)),
+            )
+        });
+        (
+            address,
+            mask,
+            site.align.min(site.ty.element().store_size(64)),
+        )
+    }
+
+    pub(super) fn load_span(&mut self, site: Site, step: i64) -> Vec<Value> {
+        if self.mask.is_none() && has_blocks(site.ty, self.lane_block.width) {
+            return self.load_lanes(site);
+        }
+        let span = self.span(site.ty, step);
+        let (address, mask, align) = self.span_access(site, span);
+        let ty = site.ty.vector(span.len() as u32);
+        let whole = match mask {
+            Some(mask) if self.has_slack(site, step) => {
+                let zeros = self.b.zero(ty);
+                let all = Load::build(&mut self.b, address, None, align, site.volatile, ty);
+                self.b.select(mask, all, zeros)
+            }
+            _ => Load::build(&mut self.b, address, mask, align, site.volatile, ty),
+        };
+        self.separate(whole, span)
+    }
+
+    /// One vector for each component, from the elements as they lie in memory.
+    fn separate(&mut self, whole: Value, span: Span) -> Vec<Value> {
+        let part = |part| {
+            self.pick(
+                whole,
+                whole,
+                (0..span.width).map(|lane| span.position(lane, part)),
+            )
+        };
+        (0..span.parts).map(part).collect()
+    }
+
+    /// The inverse of [`Self::separate`], for a span with no gaps.
+    fn interleave(&mut self, parts: &[Value], span: Span) -> Value {
+        let joined = self.concatenate(parts);
+        self.pick(
+            joined,
+            joined,
+            span.owners()
+                .flatten()
+                .map(|(lane, part)| part * span.width + lane),
+        )
+    }
+
+    fn store_span(&mut self, site: Site, step: i64, parts: &[Value]) -> Vec<Value> {
+        if self.mask.is_none() && has_blocks(site.ty, self.lane_block.width) {
+            return self.store_lanes(site, parts);
+        }
+        let span = self.span(site.ty, step);
+        let mut whole = self.interleave(parts, span);
+        let (address, mut mask, align) = self.span_access(site, span);
+        if let Some(mask) = mask.take_if(|_| self.has_slack(site, step)) {
+            let ty = self.b.ty(whole);
+            // Unless it is volatile, LLVM makes a masked store of this again.
+            let old = Load::build(&mut self.b, address, None, align, true, ty);
+            whole = self.b.select(mask, whole, old);
+        }
+        Store::build(&mut self.b, address, whole, mask, align, site.volatile);
+        Vec::new()
+    }
+
+    pub(super) fn load_lanes(&mut self, site: Site) -> Vec<Value> {
+        if self.has_gather(site.ty) {
+            return vec![self.gather(site)];
+        }
+        let addresses = self.addresses_among_active(site.address);
+        let addresses = addresses.unwrap_or_else(|| self.lane_addresses(site));
+        if has_blocks(site.ty, self.lane_block.width) {
+            return self.load_blocks(site, &addresses);
+        }
+        let load = |address| {
+            Load::build(
+                &mut self.b,
+                address,
+                None,
+                site.align,
+                site.volatile,
+                site.ty,
+            )
+        };
+        let values: Vec<Value> = addresses.into_iter().map(load).collect();
+        if !site.ty.is_vector() {
+            let ty = self.wide(site.ty);
+            return vec![Vector::build(&mut self.b, &values, ty)];
+        }
+        let whole = self.concatenate(&values);
+        self.separate(whole, self.span(site.ty, site.ty.lanes().into()))
+    }
+
+    fn store_lanes(&mut self, site: Site, parts: &[Value]) -> Vec<Value> {
+        if self.should_scatter(site) {
+            self.scatter(site, parts[0]);
+            return Vec::new();
+        }
+        let addresses = self.lane_addresses(site);
+        if has_blocks(site.ty, self.lane_block.width) {
+            self.store_blocks(site, &addresses, parts);
+            return Vec::new();
+        }
+        let span = self.span(site.ty, site.ty.lanes().into());
+        let whole = self.interleave(parts, span);
+        for (lane, address) in (0..).zip(addresses) {
+            let value = if site.ty.is_vector() {
+                self.pick(
+                    whole,
+                    whole,
+                    (0..span.parts).map(|part| span.position(lane, part)),
+                )
+            } else {
+                self.b.lane(whole, lane as u32)
+            };
+            Store::build(&mut self.b, address, value, None, site.align, site.volatile);
+        }
+        Vec::new()
+    }
+
+    /// The address of each lane. Inactive lanes get scratch memory, which needs no branch.
+    fn lane_addresses(&mut self, site: Site) -> Vec<Value> {
+        let scratch = self.mask.map(|mask| {
+            let scratch = self.storage.sink(&mut self.b);
+            let ty = self.b.ty(site.address);
+            (mask, self.b.convert(CastKind::AddressSpace, scratch, ty))
+        });
+        let lanes = 0..self.lane_block.width;
+        let address = |lane| {
+            let address = self.in_lane(site.address, lane);
+            let Some((mask, scratch)) = scratch else {
+                return address;
+            };
+            let active = self.is_active(mask, lane);
+            self.b.select(active, address, scratch)
+        };
+        lanes.map(address).collect()
+    }
+
+    /// Vectors of one type, end to end, and then padding up to a power of two of them.
+    pub(super) fn concatenate(&mut self, vectors: &[Value]) -> Value {
+        let mut level = vectors.to_vec();
+        while level.len() > 1 {
+            let lanes = i64::from(self.b.ty(level[0]).lanes());
+            level = level
+                .chunks(2)
+                .map(|pair| self.pick(pair[0], pair[pair.len() - 1], 0..2 * lanes))
+                .collect();
+        }
+        level[0]
+    }
+
+    pub(super) fn pick(
+        &mut self,
+        first: Value,
+        second: Value,
+        picks: impl Iterator<Item = i64>,
+    ) -> Value {
+        let picks: Vec<i64> = picks.collect();
+        if picks.iter().copied().eq(0..self.b.ty(first).lanes().into()) {
+            return first;
+        }
+        Shuffle::build(&mut self.b, first, second, &picks)
+    }
+}

@@ -1,0 +1,106 @@
+//! When an access may do without its mask. Masked instructions are slow or missing before AVX-512.
+
+use kiln_abi::host::SLACK;
+use kiln_abi::target::VectorIsa;
+use kiln_dialects::cir::{Alloca, BinaryKind, Build, CastKind, If, Predicate, Yield};
+use kiln_ir::{AddressSpace, Type, Value};
+
+use super::Vectorizer;
+use super::memory::Site;
+use crate::structure::base_op;
+
+const PAGE_SIZE: i64 = 4096;
+
+impl Vectorizer<'_> {
+    pub(super) fn takes_mask(&self, site: Site, step: i64) -> bool {
+        let has_instruction = match self.lane_block.isa {
+            VectorIsa::Sse2 => false,
+            VectorIsa::Avx2 => site.ty.element_bits(64) >= 32,
+            VectorIsa::Avx512 => true,
+        };
+        has_instruction || self.has_slack(site, step)
+    }
+
+    /// Whether inactive lanes may read their places and write them back. No other thread sees a
+    /// group's memory, and as some lane is inside it, the others are inside its [`SLACK`].
+    pub(super) fn has_slack(&self, site: Site, step: i64) -> bool {
+        let m = &self.b;
+        let is_the_groups = m.ty(site.address).address_space() == Some(AddressSpace::Local)
+            || base_op(m, site.address).is_some_and(|base| m.is::<Alloca>(base));
+        let size = self.span(site.ty, step).len() as u64 * site.ty.element().store_size(64);
+        is_the_groups && size <= SLACK as u64 && self.lane_block.isa != VectorIsa::Avx512
+    }
+
+    /// Runs `full` with no mask if all lanes are active, and else `partial`. A masked store is
+    /// many times slower than a plain one on some processors.
+    pub(super) fn by_mask(
+        &mut self,
+        full: impl FnOnce(&mut Self) -> Vec<Value>,
+        partial: impl FnOnce(&mut Self) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let Some(mask) = self.mask else {
+            return full(self);
+        };
+        let is_full = self.is_full(mask);
+        self.unmasked_if(is_full, full, partial)
+    }
+
+    fn unmasked_if(
+        &mut self,
+        condition: Value,
+        full: impl FnOnce(&mut Self) -> Vec<Value>,
+        partial: impl FnOnce(&mut Self) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let full = |v: &mut Self| {
+            v.mask = None;
+            full(v)
+        };
+        self.either(condition, full, partial)
+    }
+
+    /// The values of one of two ways to do the same.
+    pub(super) fn either(
+        &mut self,
+        condition: Value,
+        if_true: impl FnOnce(&mut Self) -> Vec<Value>,
+        if_false: impl FnOnce(&mut Self) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let branch = If::create(&mut self.b, condition, &[]);
+        self.fill(branch.else_block(&self.b), |v| {
+            let values = if_false(v);
+            Yield::build(&mut v.b, &values);
+        });
+        self.fill(branch.then_block(&self.b), |v| {
+            let values = if_true(v);
+            Yield::build(&mut v.b, &values);
+            for ty in v.b.types_of(&values) {
+                v.b.add_result(branch.0, ty);
+            }
+        });
+        branch.results(&self.b).to_vec()
+    }
+
+    /// LLVM knows the bounds of a variable, and would take a read past them to be undefined.
+    pub(super) fn is_in_buffer(&self, site: Site) -> bool {
+        let m = &self.b;
+        m.ty(site.address).address_space() == Some(AddressSpace::Global) && !site.volatile
+    }
+
+    /// A span that lies in one page cannot fault, since some lane is active. The inactive lanes
+    /// get whatever is there.
+    pub(super) fn load_within_page(&mut self, site: Site, step: i64) -> Vec<Value> {
+        let span = self.span(site.ty, step);
+        let size = span.len() * site.ty.element().store_size(64) as i64;
+        let start = self.in_lane(site.address, span.lowest_lane() as u32);
+        let start = self.b.convert(CastKind::PointerToIndex, start, Type::INDEX);
+        let in_page = self.b.binary_int(BinaryKind::And, start, PAGE_SIZE - 1);
+        let mut is_safe = self
+            .b
+            .compare_int(Predicate::Sle, in_page, PAGE_SIZE - size);
+        if let Some(mask) = self.mask {
+            let is_full = self.is_full(mask);
+            is_safe = self.b.binary(BinaryKind::Or, is_safe, is_full);
+        }
+        self.unmasked_if(is_safe, |v| v.load_span(site, step), |v| v.load_lanes(site))
+    }
+}
