@@ -4,8 +4,6 @@ mod bench;
 mod cache;
 mod check;
 mod compile;
-#[path = "../../runtime/tests/it/drivers.rs"]
-mod drivers;
 mod errors;
 mod exec;
 mod explain;
@@ -26,3 +24,5 @@ mod stored;
 mod terminal;
 mod tune;
 mod unoptimised;
+
+use kiln_testing::drivers;

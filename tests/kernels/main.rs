@@ -9,9 +9,6 @@ mod cases;
 mod checkers;
 mod checks;
 mod device;
-#[allow(dead_code)]
-#[path = "../../runtime/tests/it/drivers.rs"]
-mod drivers;
 mod grid;
 mod launch;
 mod launch_files;
@@ -21,6 +18,7 @@ mod tool;
 
 use std::process::ExitCode;
 
+use kiln_testing::drivers;
 use libtest_mimic::{Arguments, Failed};
 
 type Outcome = Result<(), Failed>;

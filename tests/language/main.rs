@@ -3,9 +3,6 @@
 
 mod builds;
 mod constants;
-#[allow(dead_code)]
-#[path = "../../runtime/tests/it/drivers.rs"]
-mod drivers;
 mod initialisers;
 mod judge;
 mod jumps;
@@ -15,6 +12,8 @@ mod operators;
 
 use std::path::Path;
 use std::process::Command;
+
+use kiln_testing::drivers;
 
 const ITEMS: usize = 64;
 

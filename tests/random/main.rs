@@ -9,9 +9,6 @@
 //! driver's fault is reduced too.
 
 mod control;
-#[allow(dead_code)]
-#[path = "../../runtime/tests/it/drivers.rs"]
-mod drivers;
 mod grids;
 mod judge;
 mod random;
@@ -21,6 +18,7 @@ use std::ops::Range;
 
 use judge::{Contestant, Faults};
 use kiln_runtime::Route;
+use kiln_testing::drivers;
 use trial::Family::{self, Control, Grids};
 
 /// The drivers' optimisers are slow, so they get one seed in so many.

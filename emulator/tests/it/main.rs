@@ -1,12 +1,10 @@
 //! The emulator against NVIDIA's own compiler, and on code that breaks the ISA's rules.
 
-#[allow(dead_code)]
-#[path = "../../../runtime/tests/it/drivers.rs"]
-mod drivers;
 mod faults;
 mod nvrtc;
 
 use kiln_emulator::{Counts, Grid, Memory, Module, Parameter, Result, launch};
+use kiln_testing::drivers;
 
 /// Runs the kernel `k`, whose one parameter is a buffer that starts as `words`.
 fn run(ptx: &str, [blocks, threads]: [u32; 2], words: &[u32]) -> Result<(Vec<u32>, Counts)> {

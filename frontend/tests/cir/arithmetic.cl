@@ -1,3 +1,4 @@
+// RUN: compile
 int add(int a, int b) { return a + b; }                 // CHECK: cir.binary add %, %[nsw] : i32
 uint wraps(uint a) { return a * a; }                    // CHECK: cir.binary mul %, % : i32
 int4 lanes_wrap(int4 a) { return a - a; }               // CHECK: cir.binary sub %, % : vector<4xi32>
@@ -23,14 +24,15 @@ float apart(float a) {
 }                                                       // CHECK: cir.binary fadd
 void again(float *a, float b) { *a += b * b; }          // CHECK: cir.builtin "mad"
 // -----
-// OPTIONS: -cl-fast-relaxed-math -cl-single-precision-constant
+// RUN: compile -cl-fast-relaxed-math -cl-single-precision-constant
 #ifdef __FAST_RELAXED_MATH__
 float relaxed(float a) { return a / 3.0; }              // CHECK: cir.binary fdiv %, %[nnan, ninf
-#endif                                                  // NEVER: f64
+#endif                                                  // COUNT 0: f64
 // -----
-// OPTIONS: -m32
+// RUN: compile -m32
 long widen(size_t a, long b) { return a + b; }          // CHECK: cir.cast zext % : index to i64
 // -----
+// RUN: compile
 kernel void builtins(global uint *p, local float *q) {
     size_t i = get_local_id(1);                         // CHECK: cir.work_item local_id
     atomic_min(p, 1);                                   // CHECK: cir.atomic umin

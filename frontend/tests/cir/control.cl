@@ -1,3 +1,4 @@
+// RUN: compile
 void counted(int n) {
 #pragma unroll 2 * 2
     for (int i = 0; i < n; i++)
@@ -16,7 +17,7 @@ void hinted(int n) {
 // -----
 int once(int x) {
     do { if (x) break; x++; } while (0); // CHECK: cir.scope
-    return x;                            // NEVER: cir.loop
+    return x;                            // COUNT 0: cir.loop
 }
 // -----
 // Jumps that enter nothing never look at which label is sought.
@@ -25,7 +26,7 @@ again:
     if (x < 0) goto done;    // CHECK: cir.loop
     if (--x & 1) goto again; // CHECK: cir.continue
 done:
-    return x;                // NEVER: cir.compare ult
+    return x;                // COUNT 0: cir.compare ult
 }
 // -----
 int nested_case(int x, int n) {

@@ -1,10 +1,11 @@
+// RUN: compile
 typedef struct { char tag; short steps[2]; constant char *name; } Row;
 constant Row rows[] = { { 1, 2, 3 }, [1].name = "ab" + 1 };
 // CHECK: cir.global @rows : !cir.ptr<constant>, 32 align 8 = "\01\00\02\00\03" {relocations = [[24 : i64, @literal.
 constant uchar4 mixed = (uchar4)((uchar2)(1, 2).yx, 3, 4) * (uchar)2;
 // CHECK: cir.global @mixed : !cir.ptr<constant>, 4 align 4 = "\04\02\06\08"
-constant int unused = 1; // NEVER: @unused
-int uncalled(void) { return 1; } // NEVER: @uncalled
+constant int unused = 1; // COUNT 0: @unused
+int uncalled(void) { return 1; } // COUNT 0: @uncalled
 kernel void first(global int *p) {
     local int tile[8] __attribute__((aligned(64))); // CHECK: cir.global @tile : !cir.ptr<local>, 32 align 64
     *p = rows[*p].tag + mixed.x + tile[0];
@@ -28,11 +29,12 @@ int use(global Pair *p) {
     return swapped(*p).a + partly[1];               // CHECK: cir.copy %, %, 8 align 4
 }                                                   // CHECK: cir.call @swapped(%, %)
 // -----
-// OPTIONS: -cl-std=CL2.0
+// RUN: compile -cl-std=CL2.0
 int counter = 2;                                    // CHECK: cir.global @counter : !cir.ptr<global>
 int get(int *p) { return *p; }                      // CHECK: @get(%: !cir.ptr<generic>)
 int use(void) { return get(&counter); }             // CHECK: cir.cast addrspace
 // -----
+// RUN: compile
 __attribute__((overloadable)) int which(int a) { return 1; }
 __attribute__((overloadable)) int which(float a) { return 2; } // CHECK: cir.func @which.1(%: f32)
 int use(short a) { return which(1.f) + which(a); }             // CHECK: cir.call @which.1(

@@ -1,3 +1,4 @@
+// RUN: compare-assertions
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #define IS(a, b) _Static_assert((a) == (b), #a)
 #define HAS_TYPE(value, type) _Static_assert(_Generic(value, type: 1, default: 0), #value)

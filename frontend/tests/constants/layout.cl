@@ -1,3 +1,4 @@
+// RUN: compare-assertions
 #define IS(a, b) _Static_assert((a) == (b), #a)
 #define AT(type, member) __builtin_offsetof(type, member)
 

@@ -1,3 +1,4 @@
+// RUN: diagnose
 int loose; // expected-error {{must be in `constant` memory}}
 constant int bare; // expected-error {{needs an initialiser}}
 constant int twice = 1;
@@ -40,21 +41,23 @@ kernel void sized(size_t n); // expected-error {{cannot take `size_t`}}
 kernel void indirect(global int *global *p); // expected-error {{a pointer to a pointer}}
 kernel void starts(void) { local int a = 1; } // expected-error {{cannot have an initialiser}}
 // -----
-// OPTIONS: -cl-ext=-all
+// RUN: diagnose -cl-ext=-all
 float single(global half *p, double d) { // expected-error {{needs the extension `cl_khr_fp64`}}
     return vload_half(0, p) * 0.5 + *p; // expected-error {{use `vload_half`}}
 }
 // -----
+// RUN: diagnose
 struct Empty {};
 constant struct Empty empty = 1; // expected-error {{cannot convert `int` to `struct Empty`}}
 void sparse(void) {
     char text[][40] = { "a string that is long enough to be a table", [1 << 30] = "" }; // expected-error {{too large}} expected-warning {{cut to fit}}
 }
 // -----
-// OPTIONS: -cl-std=CL2.0
+// RUN: diagnose -cl-std=CL2.0
 extern constant int moved[];
 global int moved[2] = { 1, 2 }; // expected-error {{`moved` is declared again with another type}}
 // -----
+// RUN: diagnose
 typedef struct { int count; int values[]; } List;
 constant List lists[] = {{1, {2}}}; // expected-error {{a member without a length can have values only in}}
 constant List part = {.values[1] = 2}; // expected-error {{cannot name a part of a member without a length}}

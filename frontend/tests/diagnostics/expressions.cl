@@ -1,3 +1,4 @@
+// RUN: diagnose
 struct S { int a; };
 void conversions(global int *g, local int *l, const global int *c, struct S s, float4 f, int4 i, long n) {
     g = l; // expected-error {{cannot convert `local int *` to `global int *`: the address spaces differ}}

@@ -1,3 +1,4 @@
+// RUN: diagnose
 #error stop, it's wrong // expected-error {{#error stop, it's wrong}}
 // -----
 #warning careful // expected-warning {{#warning careful}}
@@ -38,16 +39,17 @@ constant int e = ''; // expected-error {{cannot be empty}}
 constant char f[] = "\x100"; // expected-error {{invalid escape}}
 constant float g = 1e99f; // expected-warning {{too large for `float`}}
 // -----
-// OPTIONS: -Werror
+// RUN: diagnose -Werror
 #warning now // expected-error {{#warning now}}
 // -----
-// OPTIONS: -w
+// RUN: diagnose -w
 #warning never
 // -----
-// OPTIONS: -Werror
+// RUN: diagnose -Werror
 #pragma omp parallel for
 #pragma message("hello") // expected-warning {{hello}}
 #pragma clang diagnostic ignored "-Wliteral-range"
 constant float large = 1e99f; // expected-warning {{too large}}
 // -----
+// RUN: diagnose
 #pragma GCC error "stop" // expected-error {{stop}}

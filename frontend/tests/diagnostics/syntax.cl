@@ -1,3 +1,4 @@
+// RUN: diagnose
 void recovers(int x) {
     x = (1 + ; // expected-error {{expected an expression, found `;`}}
     x = 2 // expected-error {{expected `;` after `2`}}

@@ -1,3 +1,4 @@
+// RUN: diagnose
 // What Kiln lacks is an error only where a kernel reaches it, and hides the rest of its function.
 void unused(void) { __asm__("nop"); }
 void used(void) {

@@ -13,10 +13,10 @@ const TARGETS: [(&str, AddressBits); 2] = [
     ("spir", AddressBits::Bits32),
 ];
 
-fn clang(path: &Path, target: &str, arguments: &[&str]) -> String {
+fn clang(path: &Path, options: &[&str], target: &str, arguments: &[&str]) -> String {
     let output = Command::new("clang-22")
         .args(["-target", target, "-cl-std=CL1.2", "-w"])
-        .args(crate::option_words(&crate::read(path)))
+        .args(options)
         .args(arguments)
         .arg(path)
         .output()
@@ -54,11 +54,11 @@ fn pieces(mut text: &str) -> Vec<&str> {
     pieces
 }
 
-pub fn compare_tokens(path: &Path) {
+pub fn compare_tokens(path: &Path, options: &[&str]) {
     let text = crate::read(path);
-    let ours = kiln_frontend::preprocess(path.to_str().unwrap(), &text, &crate::options(&text));
+    let ours = kiln_frontend::preprocess(path.to_str().unwrap(), &text, &crate::options(options));
     let ours = ours.unwrap_or_else(|report| panic!("{report}"));
-    let theirs = clang(path, "spir64", &["-E", "-P", "-cl-no-stdinc"]);
+    let theirs = clang(path, options, "spir64", &["-E", "-P", "-cl-no-stdinc"]);
     let (ours, theirs) = (pieces(&ours), pieces(&theirs));
     for (ours, theirs) in ours
         .split(|&piece| piece == ";")
@@ -69,23 +69,23 @@ pub fn compare_tokens(path: &Path) {
     assert_eq!(ours.len(), theirs.len());
 }
 
-fn compile_for(path: &Path, address_bits: AddressBits) -> kiln_ir::Module {
+fn compile_for(path: &Path, options: &[&str], address_bits: AddressBits) -> kiln_ir::Module {
     let text = crate::read(path);
     crate::verified(
         path.to_str().unwrap(),
         &text,
         &Options {
             address_bits,
-            ..crate::options(&text)
+            ..crate::options(options)
         },
     )
 }
 
 /// The file's static assertions must hold for both compilers.
-pub fn compare_assertions(path: &Path) {
+pub fn compare_assertions(path: &Path, options: &[&str]) {
     for (target, address_bits) in TARGETS {
-        clang(path, target, &["-fsyntax-only"]);
-        compile_for(path, address_bits);
+        clang(path, options, target, &["-fsyntax-only"]);
+        compile_for(path, options, address_bits);
     }
 }
 
@@ -103,7 +103,7 @@ fn metadata<'a>(llvm: &'a str, definition: &str, key: &str) -> Option<&'a str> {
         .strip_suffix('}')
 }
 
-pub fn compare_signatures(path: &Path) {
+pub fn compare_signatures(path: &Path, options: &[&str]) {
     type Field = fn(&KernelArg) -> String;
     let fields: [(&str, Field); 6] = [
         ("addr_space", |arg| {
@@ -118,6 +118,7 @@ pub fn compare_signatures(path: &Path) {
     for (target, address_bits) in TARGETS {
         let llvm = clang(
             path,
+            options,
             target,
             &["-S", "-emit-llvm", "-O0", "-cl-kernel-arg-info", "-o", "-"],
         );
@@ -125,7 +126,7 @@ pub fn compare_signatures(path: &Path) {
             .lines()
             .filter(|line| line.starts_with("define") && line.contains("spir_kernel"))
             .collect();
-        let module = compile_for(path, address_bits);
+        let module = compile_for(path, options, address_bits);
         let kernels: Vec<_> = cir::functions(&module)
             .iter()
             .filter_map(|function| function.signature(&module))

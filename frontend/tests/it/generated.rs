@@ -1,23 +1,6 @@
 //! Sources that are too long, or too odd, to keep as files.
 
-use std::path::Path;
-
 use kiln_frontend::{Options, decode_source};
-
-pub const TESTS: &[(&str, fn())] = &[
-    ("long_chains_compile", long_chains_compile),
-    ("deep_nesting_is_refused", deep_nesting_is_refused),
-    (
-        "runaway_preprocessing_is_refused",
-        runaway_preprocessing_is_refused,
-    ),
-    (
-        "saved_forms_give_the_same_code",
-        saved_forms_give_the_same_code,
-    ),
-    ("messages_show_their_places", messages_show_their_places),
-    ("damaged_sources_never_panic", damaged_sources_never_panic),
-];
 
 fn kernel(body: &str) -> String {
     format!("kernel void k(global int *p, int x) {{ {body} }}")
@@ -36,6 +19,7 @@ fn numbered(count: usize, piece: impl Fn(usize) -> String) -> String {
     (0..count).map(piece).collect()
 }
 
+#[test]
 fn long_chains_compile() {
     let chains = [
         (
@@ -81,6 +65,7 @@ fn long_chains_compile() {
     }
 }
 
+#[test]
 fn deep_nesting_is_refused() {
     let nests = [
         ("x = ", "(", "x", ")"),
@@ -119,6 +104,7 @@ fn deep_nesting_is_refused() {
     }
 }
 
+#[test]
 fn runaway_preprocessing_is_refused() {
     let doubling = numbered(40, |n| format!("#define M{} M{n} M{n}\n", n + 1));
     let wide = format!("#define M0 {}\n", "; ".repeat(20_000));
@@ -131,6 +117,7 @@ fn runaway_preprocessing_is_refused() {
     assert!(errors(&pasted).contains("too many characters in one token"));
 }
 
+#[test]
 fn saved_forms_give_the_same_code() {
     let text = "// café\n#define TWICE(a) \\\n  (a) * 2\nkernel void k(global int *p) {\n *p = TWI\\\nCE(*p);\n}\n";
     let utf16 = |unit: fn(u16) -> [u8; 2]| {
@@ -153,6 +140,7 @@ fn saved_forms_give_the_same_code() {
     }
 }
 
+#[test]
 fn messages_show_their_places() {
     let text = "#define CLEAR w[0] = 0\nkernel void k(constant float *w) {\n    CLEAR;\n    int n = m;\n}\n";
     let expected = "\
@@ -176,6 +164,7 @@ error: `m` is not declared
 }
 
 /// Drops, repeats and swaps tokens at random. What still compiles must give valid IR.
+#[test]
 fn damaged_sources_never_panic() {
     let mut state = 0x9e37_79b9_7f4a_7c15_u64;
     let mut below = |bound: usize| {
@@ -192,8 +181,8 @@ fn damaged_sources_never_panic() {
     ];
     let files = folders
         .into_iter()
-        .flat_map(crate::sources_in)
-        .map(|path| crate::read(Path::new(&path)));
+        .flat_map(kiln_testing::file_test::files)
+        .map(|path| crate::read(&path));
     for text in files.collect::<String>().split("// -----") {
         let words: Vec<&str> = text
             .split_inclusive(|c: char| !c.is_alphanumeric() && c != '_')

@@ -1,74 +1,103 @@
-//! The frontend's tests: one for each file in the folders beside this one, and a few generated.
+//! The frontend's tests: the files in the folders beside this one, and a few generated sources.
 //!
-//! A file may hold several sources, with `// -----` between them. `// OPTIONS:` sets options.
+//! A `RUN` line is one of the commands of `execute`, and then options as clang spells them.
 
 mod clang;
 mod generated;
-mod marks;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use kiln_abi::target::AddressBits;
 use kiln_frontend::{LanguageVersion, MacroOption, Options, Warnings};
-use kiln_ir::Module;
-use libtest_mimic::{Arguments, Trial};
+use kiln_ir::{Module, Report, Severity};
+use kiln_testing::file_test::{self, Case, Diagnostic, Outcome};
 
-fn main() {
-    type Check = fn(&Path);
-    let folders: [(&str, Check); 6] = [
-        ("tests/diagnostics", marks::check_diagnostics),
-        ("tests/cir", marks::check_cir),
-        ("tests/preprocess", clang::compare_tokens),
-        ("tests/signatures", clang::compare_signatures),
-        ("tests/constants", clang::compare_assertions),
-        ("../kernels", clang::compare_signatures),
-    ];
-    let mut trials = Vec::new();
-    for (folder, check) in folders {
-        for path in sources_in(folder) {
-            trials.push(trial(path.display().to_string(), move || check(&path)));
+fn execute(case: &Case, run: &str) -> Outcome {
+    let words: Vec<&str> = run.split_whitespace().collect();
+    let (command, words) = words.split_first().unwrap();
+    let mut outcome = Outcome::default();
+    match *command {
+        "compile" => {
+            return verified(case.name(), &case.text, &options(words))
+                .to_string()
+                .into();
         }
+        "diagnose" => {
+            let result = kiln_frontend::compile(case.name(), &case.text, &options(words));
+            let report = result.map_or_else(|errors| errors, |compiled| compiled.warnings);
+            outcome.diagnostics = diagnostics(&report);
+        }
+        "compare-tokens" => clang::compare_tokens(&case.path, words),
+        "compare-signatures" => clang::compare_signatures(&case.path, words),
+        "compare-assertions" => clang::compare_assertions(&case.path, words),
+        _ => panic!("unknown command {command}"),
     }
-    trials.extend(
-        generated::TESTS
-            .iter()
-            .map(|&(name, test)| trial(name.into(), test)),
-    );
-    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+    outcome.is_checked = true;
+    outcome
 }
 
-fn trial(name: String, test: impl FnOnce() + Send + 'static) -> Trial {
-    Trial::test(name, || {
-        test();
-        Ok(())
-    })
+fn diagnostics(report: &Report) -> Vec<Diagnostic> {
+    let convert = |found: &kiln_ir::Diagnostic| {
+        let is_error = found.severity == Severity::Error;
+        let file = report.sources.file(found.span);
+        let line = file.map(|file| file.line_and_column(found.span.start).0);
+        Diagnostic::new(
+            if is_error { "error" } else { "warning" },
+            line,
+            &found.message,
+        )
+    };
+    report.diagnostics.iter().map(convert).collect()
 }
 
-fn sources_in(folder: &str) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let mut paths: Vec<_> = paths
-        .filter(|path| path.extension().is_some_and(|end| end == "cl"))
-        .collect();
-    assert!(!paths.is_empty(), "{folder} has no sources");
-    paths.sort();
-    paths
+#[test]
+fn sources_give_the_expected_cir() {
+    file_test::run("tests/cir", execute);
+}
+
+#[test]
+fn faults_are_diagnosed() {
+    file_test::run("tests/diagnostics", execute);
+}
+
+#[test]
+fn tokens_are_clangs() {
+    file_test::run("tests/preprocess", execute);
+}
+
+#[test]
+fn constants_are_clangs() {
+    file_test::run("tests/constants", execute);
+}
+
+#[test]
+fn signatures_are_clangs() {
+    file_test::run("tests/signatures", execute);
+}
+
+#[test]
+fn signatures_of_the_measured_kernels_are_clangs() {
+    let mut kernels = file_test::files("../kernels");
+    kernels.retain(|path| path.extension().is_some_and(|end| end == "cl"));
+    assert!(!kernels.is_empty());
+    std::thread::scope(|scope| {
+        for share in kernels.chunks(8) {
+            scope.spawn(move || {
+                share
+                    .iter()
+                    .for_each(|path| clang::compare_signatures(path, &[]))
+            });
+        }
+    });
 }
 
 fn read(path: &Path) -> String {
     std::fs::read_to_string(path).unwrap()
 }
 
-fn option_words(text: &str) -> impl Iterator<Item = &str> {
-    text.lines()
-        .filter_map(|line| line.strip_prefix("// OPTIONS:"))
-        .flat_map(str::split_whitespace)
-}
-
-fn options(text: &str) -> Options {
+fn options(words: &[&str]) -> Options {
     let mut options = Options::default();
-    for word in option_words(text) {
+    for word in words {
         match word.split_at(2) {
             ("-D", definition) => options.macros.push(MacroOption::Define(definition.into())),
             ("-U", name) => options.macros.push(MacroOption::Undefine(name.into())),

@@ -1,3 +1,4 @@
+// RUN: compare-tokens
 #define TWO 2
 #define HAS(name) defined(name)
 #if TWO * 3 + 1 == 7 && defined TWO && !defined(THREE) && THREE == 0 && true

@@ -1,4 +1,4 @@
-// OPTIONS: -Itests/preprocess/include
+// RUN: compare-tokens -Itests/preprocess/include
 #include "include/once.h"
 #include <once.h>
 #include "include/../include/once.h"

@@ -1,4 +1,4 @@
-// OPTIONS: -DGIVEN=4 -DFLAG -DSUM(a,b)=a+b -DGONE -UGONE
+// RUN: compare-tokens -DGIVEN=4 -DFLAG -DSUM(a,b)=a+b -DGONE -UGONE
 GIVEN FLAG SUM(1, 2) GONE;
 
 #define SELF SELF + 1

@@ -1,3 +1,4 @@
+// RUN: compare-signatures
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 typedef float real;
 typedef real again;

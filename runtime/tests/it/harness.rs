@@ -7,8 +7,7 @@ use std::{env, thread};
 use bytemuck::{NoUninit, Pod};
 use kiln_compiler::Options;
 use kiln_runtime::{Buffer, Context, Device, Kernel, Program, Queue, Result, Route, Routing};
-
-use crate::drivers;
+use kiln_testing::drivers;
 
 const IS_CHILD: &str = "KILN_TEST_CHILD";
 

@@ -1,7 +1,6 @@
 //! The runtime on real drivers.
 
 mod buffers;
-mod drivers;
 mod facts;
 mod harness;
 mod images;

@@ -12,7 +12,6 @@ pub fn intel() -> PathBuf {
 }
 
 /// The PTX emulator, which `cargo build --workspace` leaves above the folder of the tests.
-#[allow(dead_code)]
 pub fn emulator() -> PathBuf {
     let test = env::current_exe().unwrap();
     test.parent().unwrap().with_file_name("libkiln_emulator.so")
