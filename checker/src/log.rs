@@ -4,12 +4,14 @@
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
 
 use crate::Faults;
 
-pub struct Log(PathBuf);
+/// Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Log(Arc<Path>);
 
 impl Log {
     /// A process in whose environment this names a log checks all its launches.
@@ -19,9 +21,14 @@ impl Log {
     pub fn of_process() -> Option<&'static Log> {
         static PATH: LazyLock<Option<Log>> = LazyLock::new(|| {
             let path: OsString = std::env::var_os(Log::VARIABLE)?;
-            Some(Log(path.into()))
+            Some(Log::at(path.as_ref()))
         });
         PATH.as_ref()
+    }
+
+    /// The file must exist.
+    pub fn at(path: &Path) -> Log {
+        Log(path.into())
     }
 
     /// If the command is gone, the faults go to standard error.

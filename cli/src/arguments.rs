@@ -6,9 +6,9 @@
 use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use kiln_exec_state::Schedules;
 use kiln_jobs::launch::OPTIONS_WITH_VALUE;
 use kiln_jobs::worker::WORKER_COMMAND;
-use kiln_runtime::Schedules;
 
 use crate::commands::{self, BenchFlags, RunFlags};
 use crate::flags::{RouteChoice, exit_with_usage_error};

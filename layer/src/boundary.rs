@@ -5,7 +5,8 @@ use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{ptr, slice};
 
-use kiln_runtime::{Error, FloatMode};
+use kiln_executor::FloatMode;
+use kiln_runtime::Error;
 use opencl_sys::*;
 
 pub type Status<T = ()> = Result<T, cl_int>;

@@ -5,8 +5,8 @@ use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use kiln_executor::Counter;
 use kiln_runtime::Event;
-use kiln_runtime::exec::Counter;
 use opencl_sys::*;
 
 use crate::boundary::{Status, checked, require, status};

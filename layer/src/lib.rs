@@ -34,7 +34,7 @@ mod wrong_kind;
 
 use std::sync::LazyLock;
 
-use kiln_runtime::exec::Settings;
+use kiln_exec_state::Settings;
 
 /// What `kiln exec` was told.
 static SETTINGS: LazyLock<Settings> = LazyLock::new(Settings::from_environment);

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use std::ffi::c_void;
 use std::sync::Mutex;
 
-use kiln_runtime::lock;
+use kiln_executor::lock;
 use opencl_sys::{CL_SUCCESS, cl_int};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 

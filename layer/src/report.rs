@@ -4,8 +4,9 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::LazyLock;
 
+use kiln_exec_state::Tally;
+use kiln_executor::Counter;
 use kiln_runtime::Route;
-use kiln_runtime::exec::{Counter, Tally};
 
 use crate::SETTINGS;
 

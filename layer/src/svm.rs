@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::sync::Mutex;
 
-use kiln_runtime::{SvmPointer, lock};
+use kiln_executor::{SvmPointer, lock};
 
 /// The size of the allocation at each address.
 static SIZES: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());

@@ -5,10 +5,8 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use kiln_abi::signature::KernelSignature;
 use kiln_compiler::Schedule;
-use kiln_runtime::exec::Recorder;
-use kiln_runtime::{
-    Arg, Caller, Event, NdRange, Queue, Schedules, Source, TunedKernel, TunedLaunch,
-};
+use kiln_exec_state::{Caller, Recorder, Schedules, TunedKernel, TunedLaunch};
+use kiln_runtime::{Arg, Event, NdRange, Queue, Source};
 use opencl_sys::cl_event;
 
 use crate::{SETTINGS, report};

@@ -163,7 +163,8 @@ impl Buffer {
         self.0.extent
     }
 
-    pub(crate) fn address(&self) -> Option<usize> {
+    /// Known on devices with the `native` route.
+    pub fn address(&self) -> Option<usize> {
         self.0.extent.address
     }
 }

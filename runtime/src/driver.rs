@@ -8,6 +8,7 @@ use std::sync::Mutex;
 
 use kiln_abi::signature::{KernelArg, KernelSignature};
 use kiln_abi::target::AddressBits;
+use kiln_executor::{Shape, lock};
 use kiln_ir::AddressSpace;
 use opencl3::error_codes::ClError;
 use opencl3::kernel::{self as cl, Kernel as ClKernel};
@@ -18,8 +19,8 @@ use opencl3::program::{
 use opencl3::types::{cl_event, cl_kernel, cl_mem, cl_program};
 
 use crate::error::During;
-use crate::launch::Shape;
-use crate::{Arg, Context, Device, Error, Event, KernelLimits, Queue, Result, Route, lock};
+use crate::launch::check_global;
+use crate::{Arg, Context, Device, Error, Event, KernelLimits, Queue, Result, Route};
 
 /// One reference to a built program. opencl3's type cannot take over what `clLinkProgram` gives.
 pub(crate) struct DriverProgram(pub cl_program);
@@ -249,7 +250,7 @@ impl DriverKernel {
     ) -> Result<Event> {
         if self.is_ptx {
             // The driver passes offsets in 32-bit registers.
-            shape.check_global(AddressBits::Bits32).map_err(|_| {
+            check_global(shape, AddressBits::Bits32).map_err(|_| {
                 Error::Range("on the `ptx` route, every global id must fit in 32 bits".into())
             })?;
         }

@@ -107,6 +107,18 @@ impl From<Report> for Error {
     }
 }
 
+impl From<kiln_executor::Error> for Error {
+    fn from(error: kiln_executor::Error) -> Error {
+        use kiln_executor::Error::*;
+        match error {
+            Compile(report) => report.into(),
+            Load(reason) => Error::Load(reason),
+            Arena(cause) => Error::system("allocate local and private memory", cause),
+            VariantsDiffer(place) => Error::VariantsDiffer(place),
+        }
+    }
+}
+
 /// Says what a failed OpenCL call was for.
 pub(crate) trait During<T> {
     fn during(self, action: &'static str) -> Result<T>;

@@ -172,7 +172,7 @@ impl Image {
     }
 
     /// Its size and format.
-    pub(crate) fn describe(&self) -> String {
+    pub fn describe(&self) -> String {
         let formats = self.raw().format().unwrap_or_default().into_iter();
         let codes = formats.map(|codes| [codes.image_channel_order, codes.image_channel_data_type]);
         format!(

@@ -8,14 +8,14 @@ use std::sync::{Arc, Mutex};
 use kiln_abi::signature::KernelSignature;
 use kiln_abi::target::VectorIsa;
 use kiln_compiler::Explanation;
+use kiln_executor::{Counter, Shape, lock};
 use opencl3::types::cl_kernel;
 
 use crate::error::During;
-use crate::exec::Counter;
-use crate::launch::{Shape, check_args};
-use crate::native::NativeKernel;
+use crate::launch::check_args;
+use crate::native::{self, NativeKernel};
 use crate::second_build::Rebuilt;
-use crate::{Arg, Error, Event, Fallback, NdRange, Program, Queue, Result, Route, Turn, lock};
+use crate::{Arg, Error, Event, Fallback, LaunchOrder, NdRange, Program, Queue, Result, Route};
 
 /// It holds no arguments, so several threads may launch it at once.
 pub struct Kernel {
@@ -129,7 +129,7 @@ impl Kernel {
     /// Has launches on `native` add their time to `counter`. That is cheaper than asking the driver.
     pub fn time_native_launches(&self, counter: &'static Counter) {
         if let Code::Native(kernel) = &lock(&self.routed).code {
-            kernel.counter.get_or_init(|| counter);
+            kernel.host.time_jobs(counter);
         }
     }
 
@@ -163,7 +163,7 @@ impl Kernel {
     /// What the `native` route would make of a first launch like this, whatever the route is.
     pub fn explain(&self, args: &[Arg], range: &NdRange) -> Result<Explanation> {
         let shape = self.check(args, range)?;
-        NativeKernel::new(self.program.compiled()?, &self.signature, None)?.explain(args, &shape)
+        native::explain(self.program.compiled()?, &self.signature, args, &shape)
     }
 
     fn check(&self, args: &[Arg], range: &NdRange) -> Result<Shape> {
@@ -181,7 +181,7 @@ impl Kernel {
         queue: &Queue,
         args: &[Arg],
         range: &NdRange,
-        mut turn: Turn,
+        mut order: LaunchOrder,
     ) -> Result<Event> {
         let context = self.program.context();
         if queue.context() != context {
@@ -194,9 +194,9 @@ impl Kernel {
         loop {
             let routed = Arc::clone(&lock(&self.routed));
             let launched = match &routed.code {
-                Code::Native(kernel) => kernel.enqueue(queue, args, &shape, &mut turn),
+                Code::Native(kernel) => kernel.enqueue(queue, args, &shape, &mut order),
                 Code::Driver(kernel) => {
-                    kernel.enqueue(queue, args, &shape, turn.alone(), |facts| {
+                    kernel.enqueue(queue, args, &shape, order.alone(), |facts| {
                         let route = self.program.routes()[routed.position];
                         self.program.second_build(&self.signature, route, facts)
                     })

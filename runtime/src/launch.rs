@@ -3,6 +3,7 @@
 use bytemuck::NoUninit;
 use kiln_abi::signature::{KernelArg, KernelSignature};
 use kiln_abi::target::AddressBits;
+use kiln_executor::{Shape, SvmPointer};
 use kiln_ir::AddressSpace;
 
 use crate::{Buffer, Context, Device, Error, Image, Result, Sampler};
@@ -21,14 +22,6 @@ pub enum Arg<'a> {
     Svm(SvmPointer),
     /// The handle of an object that only a driver's kernel can take, such as a pipe.
     Object(usize),
-}
-
-/// A pointer into shared virtual memory.
-#[derive(Clone, Copy, Debug)]
-pub struct SvmPointer {
-    pub address: usize,
-    /// The start and end of what it points into, if that is known.
-    pub allocation: Option<[usize; 2]>,
 }
 
 impl<'a> Arg<'a> {
@@ -149,15 +142,6 @@ pub struct NdRange {
     pub offset: Option<Vec<usize>>,
 }
 
-/// An [`NdRange`] that fits its kernel and device. Unused dimensions have size one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Shape {
-    pub dimensions: usize,
-    pub global: [usize; 3],
-    pub local: Option<[usize; 3]>,
-    pub offset: [usize; 3],
-}
-
 impl NdRange {
     pub fn new(global: &[usize]) -> NdRange {
         NdRange {
@@ -184,10 +168,9 @@ impl NdRange {
         non_uniform: bool,
     ) -> Result<Shape> {
         let mut shape = self.shape().map_err(Error::Range)?;
-        shape
-            .check_global(device.address_bits())
-            .and_then(|()| shape.apply_required_size(kernel))
-            .and_then(|()| shape.check_local(device, non_uniform))
+        check_global(&shape, device.address_bits())
+            .and_then(|()| apply_required_size(&mut shape, kernel))
+            .and_then(|()| check_local(&shape, device, non_uniform))
             .map_err(Error::Range)?;
         Ok(shape)
     }
@@ -220,79 +203,83 @@ impl NdRange {
     }
 }
 
-impl Shape {
-    fn list(&self, sizes: &[usize; 3]) -> String {
-        list(&sizes[..self.dimensions])
-    }
+fn list_used(shape: &Shape, sizes: &[usize; 3]) -> String {
+    list(&sizes[..shape.dimensions])
+}
 
-    /// Whether all work-groups have one size.
-    pub fn is_uniform(&self) -> bool {
-        self.local
-            .is_none_or(|local| (0..3).all(|d| self.global[d].is_multiple_of(local[d])))
+pub(crate) fn check_global(shape: &Shape, bits: AddressBits) -> std::result::Result<(), String> {
+    let global = || list_used(shape, &shape.global);
+    if shape.global.contains(&0) {
+        return Err(format!("the global size {} has no work-items", global()));
     }
+    let limit = (u64::MAX >> (64 - bits.bits())) as u128;
+    let ends = (0..3).map(|d| shape.offset[d] as u128 + shape.global[d] as u128);
+    let items = product(&shape.global).filter(|&items| items <= isize::MAX as usize);
+    if items.is_none() || ends.max() > Some(limit) {
+        return Err(format!(
+            "the global size {} at offset {} is too large for the device's `size_t`",
+            global(),
+            list_used(shape, &shape.offset)
+        ));
+    }
+    Ok(())
+}
 
-    pub fn check_global(&self, bits: AddressBits) -> std::result::Result<(), String> {
-        let global = || self.list(&self.global);
-        if self.global.contains(&0) {
-            return Err(format!("the global size {} has no work-items", global()));
+fn apply_required_size(
+    shape: &mut Shape,
+    kernel: &KernelSignature,
+) -> std::result::Result<(), String> {
+    let Some(required) = kernel.required_local_size else {
+        return Ok(());
+    };
+    let required = required.map(|size| size as usize);
+    let problem = match shape.local.replace(required) {
+        Some(local) if local != required => {
+            format!("the local size is {}", list_used(shape, &local))
         }
-        let limit = (u64::MAX >> (64 - bits.bits())) as u128;
-        let ends = (0..3).map(|d| self.offset[d] as u128 + self.global[d] as u128);
-        let items = product(&self.global).filter(|&items| items <= isize::MAX as usize);
-        if items.is_none() || ends.max() > Some(limit) {
-            return Err(format!(
-                "the global size {} at offset {} is too large for the device's `size_t`",
-                global(),
-                self.list(&self.offset)
-            ));
+        _ if required[shape.dimensions..].iter().any(|&size| size != 1) => {
+            format!("the global size is {}", list_used(shape, &shape.global))
         }
-        Ok(())
-    }
+        _ => return Ok(()),
+    };
+    Err(format!(
+        "kernel `{}` has `reqd_work_group_size({})`, but {problem}",
+        kernel.name,
+        list(&required)
+    ))
+}
 
-    fn apply_required_size(&mut self, kernel: &KernelSignature) -> std::result::Result<(), String> {
-        let Some(required) = kernel.required_local_size else {
-            return Ok(());
-        };
-        let required = required.map(|size| size as usize);
-        let problem = match self.local.replace(required) {
-            Some(local) if local != required => format!("the local size is {}", self.list(&local)),
-            _ if required[self.dimensions..].iter().any(|&size| size != 1) => {
-                format!("the global size is {}", self.list(&self.global))
-            }
-            _ => return Ok(()),
-        };
-        Err(format!(
-            "kernel `{}` has `reqd_work_group_size({})`, but {problem}",
-            kernel.name,
-            list(&required)
-        ))
-    }
-
-    fn check_local(&self, device: &Device, non_uniform: bool) -> std::result::Result<(), String> {
-        let Some(local) = &self.local else {
-            return Ok(());
-        };
-        let limits = device.limits();
-        let problem = if local.contains(&0) || !(non_uniform || self.is_uniform()) {
-            format!(
-                "does not divide the global size {}",
-                self.list(&self.global)
-            )
-        } else if product(local) > Some(limits.work_group_size) {
-            format!(
-                "is more than the device's {} work-items in a group",
-                limits.work_group_size
-            )
-        } else if (0..3).any(|d| local[d] > limits.local_size[d]) {
-            format!(
-                "is more than the device's largest, {}",
-                self.list(&limits.local_size)
-            )
-        } else {
-            return Ok(());
-        };
-        Err(format!("the local size {} {problem}", self.list(local)))
-    }
+fn check_local(
+    shape: &Shape,
+    device: &Device,
+    non_uniform: bool,
+) -> std::result::Result<(), String> {
+    let Some(local) = &shape.local else {
+        return Ok(());
+    };
+    let limits = device.limits();
+    let problem = if local.contains(&0) || !(non_uniform || shape.is_uniform()) {
+        format!(
+            "does not divide the global size {}",
+            list_used(shape, &shape.global)
+        )
+    } else if product(local) > Some(limits.work_group_size) {
+        format!(
+            "is more than the device's {} work-items in a group",
+            limits.work_group_size
+        )
+    } else if (0..3).any(|d| local[d] > limits.local_size[d]) {
+        format!(
+            "is more than the device's largest, {}",
+            list_used(shape, &limits.local_size)
+        )
+    } else {
+        return Ok(());
+    };
+    Err(format!(
+        "the local size {} {problem}",
+        list_used(shape, local)
+    ))
 }
 
 fn product(sizes: &[usize; 3]) -> Option<usize> {

@@ -14,7 +14,6 @@ mod device;
 mod driver;
 mod driver_source;
 mod error;
-pub mod exec;
 mod foreign;
 mod host_memory;
 mod image;
@@ -30,9 +29,6 @@ mod sampler;
 mod second_build;
 mod self_test;
 mod source;
-mod tuned;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use buffer::{Buffer, Extent};
 pub use context::Context;
@@ -42,8 +38,8 @@ pub use host_memory::HostMemory;
 pub use image::{Image, ImageLayout};
 pub use installation::driver_problems;
 pub use kernel::{Kernel, KernelLimits};
-pub use launch::{Arg, ArgKind, NdRange, SvmPointer};
-pub use native::{Batch, FloatMode, InFlight, Turn};
+pub use launch::{Arg, ArgKind, NdRange};
+pub use native::{Batch, InFlight, LaunchOrder};
 pub use opencl3;
 pub use program::Program;
 pub use queue::{Event, Queue};
@@ -51,10 +47,3 @@ pub use route::{Fallback, Route, Routing};
 pub use sampler::Sampler;
 pub use self_test::{Breach, SelfTest, SelfTestFailure};
 pub use source::Source;
-pub use tuned::{Caller, Schedules, TunedKernel, TunedLaunch, describe_launch};
-
-/// Locks without panicking, as code that a driver calls must. What this crate keeps behind
-/// mutexes is whole after every statement, so poisoning tells nothing.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -16,7 +16,7 @@ use opencl3::types::{CL_BLOCKING, cl_event};
 use crate::context::create_queue;
 use crate::error::During;
 use crate::native::InFlight;
-use crate::{Arg, Buffer, Context, Error, Kernel, NdRange, Result, Turn};
+use crate::{Arg, Buffer, Context, Error, Kernel, LaunchOrder, NdRange, Result};
 
 /// Dropping a queue waits for its native launches.
 pub struct Queue {
@@ -68,21 +68,21 @@ impl Queue {
         events: &[Event],
     ) -> Result<Event> {
         let events: Vec<cl_event> = events.iter().map(|event| event.raw().get()).collect();
-        kernel.enqueue(self, args, range, Turn::After(&events))
+        kernel.enqueue(self, args, range, LaunchOrder::After(&events))
     }
 
     /// Like [`Queue::launch_after`], on a program's own queue.
     ///
     /// # Safety
-    /// Each event of `turn` is null or alive, and a batch is this queue's.
-    pub unsafe fn launch_in_turn(
+    /// Each event of `order` is null or alive, and a batch is this queue's.
+    pub unsafe fn launch_ordered(
         &self,
         kernel: &Kernel,
         args: &[Arg],
         range: &NdRange,
-        turn: Turn,
+        order: LaunchOrder,
     ) -> Result<Event> {
-        kernel.enqueue(self, args, range, turn)
+        kernel.enqueue(self, args, range, order)
     }
 
     pub fn is_in_order(&self) -> bool {
@@ -128,6 +128,23 @@ impl Queue {
         Event::wrap(ClEvent::new(event.during("write a buffer")?)).wait()
     }
 
+    /// Enqueues a copy of all of `from` to the start of `to`.
+    ///
+    /// # Safety
+    /// The events in `after` are alive.
+    pub unsafe fn copy(&self, from: &Buffer, to: &Buffer, after: &[cl_event]) -> Result<Event> {
+        let (size, (count, list)) = (from.size(), as_list(after));
+        let (queue, from, to) = (self.raw.get(), from.raw().get(), to.raw().get());
+        // SAFETY: the driver checks the size, and the caller gives live events.
+        let done = unsafe { cl::enqueue_copy_buffer(queue, from, to, 0, 0, size, count, list) };
+        Ok(Event::wrap(ClEvent::new(done.during("copy a buffer")?)))
+    }
+
+    /// Has the driver start on the commands so far.
+    pub fn flush(&self) -> Result<()> {
+        self.raw.flush().during("flush its queue")
+    }
+
     /// Waits for every command so far.
     pub fn finish(&self) -> Result<()> {
         self.raw.finish().during("finish its queue")?;
@@ -162,7 +179,7 @@ impl Event {
     }
 
     /// Whether the command is complete or has failed.
-    pub(crate) fn is_over(&self) -> bool {
+    pub fn is_over(&self) -> bool {
         let status = self.0.command_execution_status();
         status.is_ok_and(|status| status.0 <= CL_COMPLETE)
     }

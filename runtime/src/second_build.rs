@@ -10,13 +10,12 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use kiln_abi::gpu::DeviceFacts;
+use kiln_executor::{Shape, integer, lock};
 use opencl3::memory::ClMem;
 use opencl3::types::cl_event;
 
 use crate::driver::DriverKernel;
-use crate::launch::Shape;
-use crate::native::integer;
-use crate::{Arg, Event, Queue, Result, lock};
+use crate::{Arg, Event, Queue, Result};
 use stopwatch::Stopwatch;
 
 /// More than a driver takes to build most kernels.
@@ -131,7 +130,10 @@ fn facts_of(args: &[Arg], shape: &Shape) -> DeviceFacts {
         local_size: local.map(|sizes| sizes.map(|size| size as u32)),
         disjoint: are_disjoint(args),
         scalars: scalars
-            .filter_map(|(at, arg)| Some((at, integer(arg)?)))
+            .filter_map(|(at, arg)| match arg {
+                Arg::Value(bytes) => Some((at, integer(bytes)?)),
+                _ => None,
+            })
             .collect(),
     }
 }

@@ -26,10 +26,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
+use kiln_exec_state::Schedules;
 use kiln_jobs::launch::Launch;
 use kiln_jobs::worker::DeviceSlot;
 use kiln_jobs::{files, terminal};
-use kiln_runtime::Schedules;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use finals::Finals;

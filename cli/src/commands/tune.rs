@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use kiln_exec_state::Schedules;
 use kiln_jobs::launch::{self, is_launch_file};
-use kiln_runtime::Schedules;
 use kiln_tuner::{Options, Strategy};
 
 use crate::flags::{DeviceFlags, LaunchFlags, after_help, exit_with_usage_error, seconds};

@@ -4,8 +4,8 @@ use std::fmt;
 
 use kiln_abi::image::ImageKind;
 use kiln_abi::signature::KernelArg;
+use kiln_exec_state::RecordedArg;
 use kiln_runtime::ArgKind;
-use kiln_runtime::exec::RecordedArg;
 use serde::{Deserialize, Serialize};
 
 use super::array::Element;

@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, Result};
 use kiln_abi::image::SamplerMode;
 use kiln_compiler::Checked;
-use kiln_runtime::{Arg, Context, Event, Kernel, NdRange, Queue, Sampler, describe_launch};
+use kiln_exec_state::describe_launch;
+use kiln_runtime::{Arg, Context, Event, Kernel, NdRange, Queue, Sampler};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::explain::{Explained, Sources, locate};

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use kiln_runtime::{Caller, Kernel, Schedules, Source};
+use kiln_exec_state::{Caller, Schedules};
+use kiln_runtime::{Kernel, Source};
 
 use super::bound::{BoundJob, Code};
 

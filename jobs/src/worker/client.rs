@@ -15,7 +15,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use kiln_runtime::{Route, Routing, Schedules, remote};
+use kiln_exec_state::Schedules;
+use kiln_runtime::{Route, Routing, remote};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
 use serde::Serialize;

@@ -7,9 +7,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use kiln_compiler::{Options, Schedule};
-use kiln_runtime::{
-    Context, Device, Error, Program, Queue, Route, Routing, Schedules, Source, remote,
-};
+use kiln_exec_state::Schedules;
+use kiln_runtime::{Context, Device, Error, Program, Queue, Route, Routing, Source, remote};
 use rustix::process::{Signal, getpid, kill_process, set_parent_process_death_signal};
 use serde::Serialize;
 use serde_bytes::ByteBuf;

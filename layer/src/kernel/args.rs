@@ -6,7 +6,8 @@ use std::ptr;
 
 use kiln_abi::image::ImageKind;
 use kiln_abi::signature::KernelArg;
-use kiln_runtime::{Arg, ArgKind, Buffer, Context, Image, Sampler, SvmPointer, lock};
+use kiln_executor::{SvmPointer, lock};
+use kiln_runtime::{Arg, ArgKind, Buffer, Context, Image, Sampler};
 use opencl_sys::*;
 use smallvec::SmallVec;
 

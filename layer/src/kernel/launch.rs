@@ -4,7 +4,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use kiln_runtime::{Arg, Device, Error, Event, NdRange, Route, Turn};
+use kiln_runtime::{Arg, Device, Error, Event, LaunchOrder, NdRange, Route};
 use opencl_sys::*;
 use smallvec::SmallVec;
 
@@ -188,10 +188,12 @@ unsafe fn launch(
     let may_share = after.is_empty() && !shows_event && queue.is_in_order();
     // A thread that finds the tail taken must not wait, as it may be in a callback of the taker's.
     let mut tail = may_share.then(|| record.tail.try_lock().ok()).flatten();
-    let turn = (tail.as_mut()).map_or(Turn::After(after), |tail| Turn::In(tail.batch()));
+    let order = (tail.as_mut()).map_or(LaunchOrder::After(after), |tail| {
+        LaunchOrder::In(tail.batch())
+    });
     // SAFETY: the caller says so.
     let launched =
-        boundary::ready_to_compile(|| unsafe { queue.launch_in_turn(kernel, args, range, turn) });
+        boundary::ready_to_compile(|| unsafe { queue.launch_ordered(kernel, args, range, order) });
     if tail.take().is_none() {
         commands::count();
     }

@@ -7,7 +7,7 @@ pub mod launch;
 use std::sync::{Arc, Mutex};
 
 use kiln_abi::signature::KernelSignature;
-use kiln_runtime::lock;
+use kiln_executor::lock;
 use opencl_sys::*;
 
 use self::args::Setting;

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use kiln_compiler::{Options, decode_source};
-use kiln_runtime::{Context, Error, Route, Routing, lock};
+use kiln_executor::lock;
+use kiln_runtime::{Context, Error, Route, Routing};
 use opencl_sys::*;
 
 use super::binary::{Binary, SOURCE_NAME, Unit};

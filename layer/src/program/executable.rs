@@ -4,7 +4,7 @@
 use std::sync::{Arc, Once, OnceLock};
 
 use kiln_abi::signature::KernelSignature;
-use kiln_runtime::exec::Counter;
+use kiln_executor::Counter;
 use kiln_runtime::{Kernel, KernelLimits, Program, Route, Source};
 use opencl_sys::CL_INVALID_PROGRAM_EXECUTABLE;
 

@@ -4,7 +4,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use kiln_runtime::lock;
+use kiln_executor::lock;
 use opencl_sys::*;
 
 use super::{Origin, Program, Slot};

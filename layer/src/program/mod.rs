@@ -11,7 +11,7 @@ mod options;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use kiln_runtime::lock;
+use kiln_executor::lock;
 use opencl_sys::*;
 
 use self::binary::Binary;

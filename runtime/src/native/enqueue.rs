@@ -12,17 +12,15 @@ use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use kiln_executor::Job;
 // The method of the same name on `CommandQueue` passes a wrong size for the arguments.
 use opencl3::command_queue::{CommandQueue, enqueue_native_kernel};
 use opencl3::event::Event as ClEvent;
 use opencl3::memory::ClMem;
 use opencl3::types::cl_event;
 
-use super::batch::Turn;
-use super::job::Job;
-use super::pool;
+use super::LaunchOrder;
 use crate::error::During;
-use crate::exec::Counter;
 use crate::queue::as_list;
 use crate::{Arg, Event, Queue, Result};
 
@@ -72,13 +70,16 @@ pub fn buffer_address(queue: &CommandQueue, buffer: &impl ClMem) -> Result<usize
     Ok(address.load(Ordering::Acquire))
 }
 
-/// Jobs that are chained to `job` must have the same `args`, and `turn` must then be no batch.
-pub fn submit(queue: &Queue, mut job: Job, args: &[Arg], turn: &mut Turn) -> Result<Event> {
-    std::iter::successors(Some(&job), |job| job.chained().map(Arc::as_ref))
-        .try_for_each(pool::prepare)?;
-    job.lingers = turn.is_in_streak();
+/// `args` are those that the job was made for.
+pub fn submit(queue: &Queue, mut job: Job, args: &[Arg], order: &mut LaunchOrder) -> Result<Event> {
+    // The parts of a launch get a command to themselves, as nothing more can be chained to the first.
+    let order = match job.chained() {
+        Some(_) => &mut LaunchOrder::After(order.alone()),
+        None => order,
+    };
+    job.lingers = order.is_in_streak();
     let job = Arc::new(job);
-    let event = turn.take(&job, |after| enqueue_command(queue, &job, after))?;
+    let event = order.take(&job, |after| enqueue_command(queue, &job, after))?;
     queue.in_flight().add(event.clone(), job, args);
     Ok(event)
 }
@@ -87,17 +88,10 @@ pub fn submit(queue: &Queue, mut job: Job, args: &[Arg], turn: &mut Turn) -> Res
 fn enqueue_command(queue: &Queue, job: &Arc<Job>, after: &[cl_event]) -> Result<Event> {
     unsafe extern "C" fn run(argument: *mut c_void) {
         // SAFETY: this is the driver's copy of a pointer into the `Arc` that `InFlight` keeps,
-        // with each prepared job's buffers, until the command is over. The count is left as it is.
+        // with each job's buffers, until the command is over. The count is left as it is.
         unsafe {
             let first = argument.cast::<*const Job>().read_unaligned();
-            let first = ManuallyDrop::new(Arc::from_raw(first));
-            let mut next = Some(&*first);
-            while let Some(job) = next {
-                let timer = job.counter.map(Counter::start_timer);
-                pool::run(job);
-                drop(timer);
-                next = job.next();
-            }
+            kiln_executor::run(&ManuallyDrop::new(Arc::from_raw(first)));
         }
     }
     let mut pointer = Arc::as_ptr(job);

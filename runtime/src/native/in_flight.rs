@@ -8,11 +8,11 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
+use kiln_executor::{Job, lock};
 use opencl3::types::cl_event;
 use smallvec::SmallVec;
 
-use super::job::Job;
-use crate::{Arg, Buffer, Event, Image, lock};
+use crate::{Arg, Buffer, Event, Image};
 
 struct Launch {
     event: Event,

@@ -1,70 +1,37 @@
 //! The `native` route: Kiln's own host code, run from the driver's queue on the driver's buffers.
 //!
-//! A launch works out its facts, finds or compiles the variant for them, and packs all that its
-//! run needs into a job. Everything that can fail has then happened. The job is enqueued as a
-//! native kernel, and the driver's thread that receives it shares it with the pool.
+//! The executor makes a job of each launch. That is enqueued as a native kernel, and the driver's
+//! thread that receives it shares it with the executor's pool.
+#![allow(unsafe_code)]
 
-mod arena;
-mod batch;
-mod checked;
-mod comparison;
-mod edition;
 mod enqueue;
-mod facts;
-mod float_mode;
 mod in_flight;
-mod job;
-mod loader;
-mod mapping;
-mod parts;
-mod placement;
-mod pool;
-mod printf;
-mod scalars;
-mod schedule;
-mod snapshot;
-mod symbols;
-#[cfg(test)]
-mod test_objects;
-mod variant;
+mod order;
 
 use std::borrow::Cow;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::LazyLock;
 
-use kiln_abi::host::{LaunchFacts, Variables};
+use kiln_abi::host::Variables;
 use kiln_abi::signature::KernelSignature;
-use kiln_abi::target::VectorIsa;
-use kiln_compiler::{Explanation, HostKernel, Program};
-use opencl3::types::cl_event;
+use kiln_compiler::{Explanation, Program};
+use kiln_executor::{Arg as HostArg, Shape};
+use opencl3::event::wait_for_events;
+use smallvec::SmallVec;
 
-pub use batch::{Batch, Turn};
-use checked::CheckedVariants;
-use edition::Edition;
 pub(crate) use enqueue::buffer_address;
-use facts::Grouping;
-pub use float_mode::FloatMode;
 pub use in_flight::InFlight;
-use job::Job;
-pub(crate) use scalars::integer;
-use scalars::{Scalars, Stability};
-use variant::{Variant, Variants};
+pub use order::{Batch, LaunchOrder};
 
-use crate::exec::Counter;
-use crate::launch::Shape;
-use crate::{Arg, Buffer, Context, Error, Event, Queue, Result, lock};
+use crate::error::During;
+use crate::{Arg, Buffer, Context, Event, Queue, Result};
+
+/// So many arguments are translated with no allocation.
+const INLINE_ARGS: usize = 32;
 
 pub(crate) struct NativeKernel {
-    host: Arc<HostKernel>,
-    grouping: Grouping,
-    variants: Mutex<Variants<Edition>>,
-    stability: Mutex<Stability>,
-    checked: CheckedVariants,
+    pub host: kiln_executor::Kernel,
     /// The program's variables.
     variables: Option<Buffer>,
-    /// What runs the parts of a non-uniform launch.
-    for_parts: OnceLock<Box<NativeKernel>>,
-    /// Where the time of its launches is added up.
-    pub counter: OnceLock<&'static Counter>,
 }
 
 pub(crate) fn allocate_variables(context: &Context, contents: &Variables) -> Result<Buffer> {
@@ -85,19 +52,9 @@ impl NativeKernel {
         signature: &KernelSignature,
         variables: Option<Buffer>,
     ) -> Result<NativeKernel> {
-        let isa = VectorIsa::detect();
-        let isa = isa.ok_or_else(|| Error::Load("the processor is not x86-64".into()))?;
-        let host = program.host_kernel(&signature.name, isa)?;
-        Ok(NativeKernel {
-            grouping: Grouping::of(host.hints(), signature),
-            host: Arc::new(host),
-            variants: Mutex::default(),
-            stability: Mutex::default(),
-            checked: CheckedVariants::default(),
-            variables,
-            for_parts: OnceLock::new(),
-            counter: OnceLock::new(),
-        })
+        let check = kiln_checker::Log::of_process().cloned();
+        let host = kiln_executor::Kernel::new(program, signature, check)?;
+        Ok(NativeKernel { host, variables })
     }
 
     pub fn enqueue(
@@ -105,147 +62,69 @@ impl NativeKernel {
         queue: &Queue,
         args: &[Arg],
         shape: &Shape,
-        turn: &mut Turn,
+        order: &mut LaunchOrder,
     ) -> Result<Event> {
-        if args
-            .iter()
-            .any(|arg| matches!(arg, Arg::Image(image) if image.native().is_none()))
-        {
-            return Err(Error::Load("it cannot read the format of an image".into()));
-        }
-        if comparison::is_wanted() {
-            comparison::await_turn(queue, turn)?;
-        }
+        static COMPARES: LazyLock<bool> = LazyLock::new(|| {
+            std::env::var_os("KILN_COMPARE_VARIANTS").is_some_and(|set| set == "1")
+        });
         let mut args = Cow::from(args);
         if let Some(variables) = &self.variables {
             args.to_mut().push(Arg::Buffer(variables));
         }
-        let mut job = match shape.local.filter(|_| !shape.is_uniform()) {
-            None => self.job(queue, &args, shape)?,
-            Some(_) if self.grouping != Grouping::Given => self.job(
-                queue,
-                &args,
-                &Shape {
-                    local: None,
-                    ..*shape
-                },
-            )?,
-            Some(local) => return self.enqueue_parts(queue, &args, shape, local, turn.alone()),
-        };
-        job.counter = self.counter.get().copied();
-        enqueue::submit(queue, job, &args, turn)
-    }
-
-    /// The parts run one after another in one command, so that its event times them all.
-    fn enqueue_parts(
-        &self,
-        queue: &Queue,
-        args: &[Arg],
-        shape: &Shape,
-        local: [usize; 3],
-        after: &[cl_event],
-    ) -> Result<Event> {
-        let kernel = self.for_parts.get_or_init(|| {
-            Box::new(NativeKernel {
-                host: Arc::new(self.host.for_parts()),
-                grouping: Grouping::Given,
-                variants: Mutex::default(),
-                stability: Mutex::default(),
-                checked: CheckedVariants::default(),
-                variables: None,
-                for_parts: OnceLock::new(),
-                counter: OnceLock::new(),
-            })
-        });
-        let jobs = parts::of(shape, local).into_iter().map(|(part, whole)| {
-            let words = whole.words();
-            kernel.job(queue, &[args, &[Arg::value(&words)]].concat(), &part)
-        });
-        let mut first: Option<Job> = None;
-        for mut job in jobs.collect::<Result<Vec<_>>>()?.into_iter().rev() {
-            job.counter = self.counter.get().copied();
-            if let Some(next) = first {
-                job.chain(&Arc::new(next));
-            }
-            first = Some(job);
-        }
-        let first = first.expect("a launch has a part");
-        enqueue::submit(queue, first, args, &mut Turn::After(after))
-    }
-
-    /// What the compiler would make of this launch, or of its full groups if it is not uniform.
-    pub fn explain(&self, args: &[Arg], shape: &Shape) -> Result<Explanation> {
-        let shape = match shape.local.filter(|_| !shape.is_uniform()) {
-            None => *shape,
-            Some(_) if self.grouping != Grouping::Given => Shape {
-                local: None,
-                ..*shape
-            },
-            Some(local) => parts::of(shape, local)[0].0,
-        };
-        Ok(self.host.explain(&self.facts(args, &shape).1)?)
-    }
-
-    /// The launch as the code sees it, and the facts that earlier launches have no say in.
-    fn facts_but_scalars(&self, args: &[Arg], shape: &Shape) -> (Shape, LaunchFacts) {
-        let hints = self.host.hints();
-        let (shape, dimension) = &facts::turn(shape, hints.lane_dimension, self.grouping);
-        let mut facts = facts::of_launch(shape, args, self.grouping);
-        facts.lane_dimension = *dimension;
-        facts.handles = facts::of_handles(args);
-        if hints.lockstep {
-            facts::try_sweeping(&mut facts, shape, args, self.grouping);
-        }
-        (*shape, facts)
-    }
-
-    /// The launch as the code sees it, its facts, and all the scalars that are worth fixing.
-    fn facts(&self, args: &[Arg], shape: &Shape) -> (Shape, LaunchFacts, Scalars) {
-        let (shape, mut facts) = self.facts_but_scalars(args, shape);
-        let offered = scalars::worth_fixing(self.host.hints(), args);
-        if !offered.is_empty() {
-            facts.scalars = lock(&self.stability).choose(&offered, shape.global.iter().product());
-        }
-        (shape, facts, offered)
-    }
-
-    fn job(&self, queue: &Queue, args: &[Arg], shape: &Shape) -> Result<Job> {
-        if comparison::is_wanted() {
-            self.compare_variants(queue, args, shape)?;
-        }
-        let Some(log) = kiln_checker::Log::of_process() else {
-            return self.unchecked_job(queue, args, shape);
-        };
-        let mut job = self.checked.job(&self.host, args, shape, log)?;
-        job.flushes_denormals = self.host.flushes_denormals();
-        Ok(job)
-    }
-
-    fn job_for(
-        &self,
-        code: Arc<Variant>,
-        queue: &Queue,
-        args: &[Arg],
-        shape: &Shape,
-        facts: &LaunchFacts,
-    ) -> Job {
+        let mut host_args = SmallVec::<[HostArg; INLINE_ARGS]>::new();
+        host_args.extend(args.iter().map(|arg| host_arg(arg, address)));
         let cores = queue.context().device().limits().compute_units;
-        let mut job = Job::new(code, args, shape, facts.local_size, cores);
-        job.flushes_denormals = self.host.flushes_denormals();
-        job
-    }
-
-    fn unchecked_job(&self, queue: &Queue, args: &[Arg], shape: &Shape) -> Result<Job> {
-        let (shape, facts, offered) = self.facts(args, shape);
-        let edition =
-            lock(&self.variants).get_or_make(&facts, || Edition::new(&self.host, &facts))?;
-        let job = self.job_for(edition.best(), queue, args, &shape, &facts);
-        if let Some(seconds) = job.likely_seconds() {
-            edition.charge(seconds, &self.host, &facts);
-            if facts.scalars != offered {
-                lock(&self.stability).charge(offered, seconds);
-            }
+        if *COMPARES {
+            await_earlier(queue, order)?;
+            // SAFETY: `args` keep the memory, and the commands before this launch are over.
+            unsafe { self.host.compare_variants(&host_args, shape, cores) }?;
         }
-        Ok(job)
+        let job = self.host.job(&host_args, shape, cores)?;
+        enqueue::submit(queue, job, &args, order)
     }
+}
+
+/// What the route would make of a first launch like this. The device need not have the route, and
+/// its buffers are then taken to lie apart.
+pub(crate) fn explain(
+    program: &Program,
+    signature: &KernelSignature,
+    args: &[Arg],
+    shape: &Shape,
+) -> Result<Explanation> {
+    let mut end = 0;
+    let mut place = |buffer: &Buffer| {
+        end += buffer.size();
+        buffer.address().unwrap_or(end - buffer.size())
+    };
+    let args: Vec<_> = args.iter().map(|arg| host_arg(arg, &mut place)).collect();
+    Ok(kiln_executor::Kernel::new(program, signature, None)?.explain(&args, shape)?)
+}
+
+fn address(buffer: &Buffer) -> usize {
+    buffer.address().expect("the device has the native route")
+}
+
+fn host_arg<'a>(arg: &Arg<'a>, address: impl FnOnce(&Buffer) -> usize) -> HostArg<'a> {
+    match *arg {
+        Arg::Buffer(buffer) => HostArg::Buffer {
+            address: address(buffer),
+            size: buffer.size(),
+        },
+        Arg::Null | Arg::Object(_) => HostArg::Null,
+        Arg::Local(size) => HostArg::Local(size),
+        Arg::Value(bytes) => HostArg::Value(bytes),
+        Arg::Image(image) => HostArg::Image(image.native()),
+        Arg::Sampler(sampler) => HostArg::Sampler(sampler.mode()),
+        Arg::Svm(pointer) => HostArg::Svm(pointer),
+    }
+}
+
+/// Waits until the launch's memory is as the launch will find it.
+fn await_earlier(queue: &Queue, order: &mut LaunchOrder) -> Result<()> {
+    let after = order.alone();
+    if !after.is_empty() {
+        wait_for_events(after).during("wait for a launch's events")?;
+    }
+    queue.finish()
 }

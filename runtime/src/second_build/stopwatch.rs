@@ -8,10 +8,11 @@ use std::ffi::c_void;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use kiln_executor::lock;
 use opencl3::event::CL_COMPLETE;
 use opencl3::types::{cl_event, cl_int};
 
-use crate::{Event, Result, lock};
+use crate::{Event, Result};
 
 /// Better code would not make a launch shorter than this any cheaper…
 const SHORT: Duration = Duration::from_micros(100);

@@ -13,9 +13,10 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
+use kiln_executor::lock;
 use serde::{Deserialize, Serialize};
 
-use crate::{Device, DeviceKind, Error, Result, Route, lock};
+use crate::{Device, DeviceKind, Error, Result, Route};
 pub(crate) use admission::{Admission, Candidate};
 use rig::{Check, Rig};
 

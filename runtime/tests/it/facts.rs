@@ -3,7 +3,8 @@
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::{Duration, Instant};
 
-use kiln_runtime::{Arg, Error, Kernel, NdRange, Route, Routing, SvmPointer};
+use kiln_executor::SvmPointer;
+use kiln_runtime::{Arg, Error, Kernel, NdRange, Route, Routing};
 
 use crate::harness::{Rig, on_each_driver, on_each_driver_with};
 

@@ -14,9 +14,9 @@ use std::{fs, thread};
 
 use anyhow::{Context, Result};
 use clap::Args;
+use kiln_exec_state::{Schedules, Settings, Tally};
 use kiln_jobs::terminal::{self, Rendered};
-use kiln_runtime::exec::{Settings, Tally};
-use kiln_runtime::{Routing, Schedules};
+use kiln_runtime::Routing;
 
 use super::check::{Checker, NO_FAULTS, verdict};
 use crate::flags::RouteChoice;

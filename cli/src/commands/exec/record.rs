@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use kiln_exec_state::{RecordedArg, RecordedValue, Recording};
 use kiln_jobs::data::{self, Parameter};
 use kiln_jobs::{files, terminal};
-use kiln_runtime::exec::{RecordedArg, RecordedValue, Recording};
 use tempfile::TempDir;
 use toml::Value;
 

@@ -1,7 +1,7 @@
 //! The table of kernels that `kiln exec` prints at the end.
 
+use kiln_exec_state::Row;
 use kiln_jobs::terminal::duration;
-use kiln_runtime::exec::Row;
 
 pub fn table(rows: &[Row]) -> String {
     if rows.is_empty() {

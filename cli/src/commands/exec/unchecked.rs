@@ -1,7 +1,7 @@
 //! `--check`: what the checker did not see, without which "no faults" would mislead.
 
+use kiln_exec_state::{Row, Totals};
 use kiln_runtime::Route;
-use kiln_runtime::exec::{Row, Totals};
 
 /// `None` if there were launches, and all were checked to their end.
 pub fn message(totals: &Totals) -> Option<String> {

@@ -1,0 +1,208 @@
+//! One launch, with all that threads need to run it. It holds only addresses of the arguments'
+//! memory, so any thread may be the last to drop it.
+#![allow(unsafe_code)]
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use kiln_abi::host::{BLOCK_ALIGN, EntryLayout, Grid, SLACK};
+
+use crate::check::Check;
+use crate::partition::{Partition, Run};
+use crate::variant::Variant;
+use crate::{Arg, Counter, FloatMode, Shape, os, printf};
+
+/// Claiming a chunk of groups costs about a twentieth of this.
+const SHORTEST_CHUNK: Duration = Duration::from_micros(2);
+
+/// About what it costs to end a command and wake a thread for the next.
+const LINGER_TIME: Duration = Duration::from_micros(5);
+
+/// Zeroed bytes that start at a multiple of [`BLOCK_ALIGN`]. Asking glibc for that alignment would
+/// cost more than the rest of a launch.
+struct Block {
+    memory: Box<[u8]>,
+    start: usize,
+}
+
+impl Block {
+    fn new(size: usize) -> Block {
+        let memory: Box<[u8]> = vec![0; size + BLOCK_ALIGN].into();
+        let start = memory.as_ptr().addr().wrapping_neg() % BLOCK_ALIGN;
+        Block { memory, start }
+    }
+}
+
+/// A launch that is ready to [`run`](crate::run), once.
+pub struct Job {
+    variant: Arc<Variant>,
+    args: Block,
+    grid: Grid,
+    arena_size: usize,
+    partition: Partition,
+    groups_left: AtomicU64,
+    check: Option<Box<Check>>,
+    /// The job that the same call of `run` runs next. It is `None` once it is too late for one.
+    next: OnceLock<Option<Arc<Job>>>,
+    /// A next job is likely to come, so `run` waits a moment for one.
+    pub lingers: bool,
+    pub(crate) flushes_denormals: bool,
+    /// Where its time is added up.
+    pub(crate) counter: Option<&'static Counter>,
+}
+
+impl Job {
+    /// `args` must have been checked against the kernel that `variant` was made from.
+    pub(crate) fn new(
+        variant: Arc<Variant>,
+        args: &[Arg],
+        shape: &Shape,
+        local_size: [u32; 3],
+        cores: usize,
+    ) -> Job {
+        let (args, arena_size) = pack(&variant.layout, args);
+        let grid = Grid {
+            global_size: shape.global.map(|size| size as u64),
+            num_groups: std::array::from_fn(|d| {
+                (shape.global[d] as u64).div_ceil(local_size[d].into())
+            }),
+            global_offset: shape.offset.map(|offset| offset as u64),
+            work_dim: shape.dimensions as u64,
+        };
+        let threads = cores.min(os::cpu_count());
+        let mut partition = Partition::new(grid.num_groups, variant.layout.groups_per_run, threads);
+        if let Some(seconds) = variant.likely_seconds(1) {
+            partition.coarsen((SHORTEST_CHUNK.as_secs_f64() / seconds) as u64);
+        }
+        Job {
+            variant,
+            args,
+            grid,
+            arena_size,
+            groups_left: AtomicU64::new(partition.group_count()),
+            partition,
+            check: None,
+            next: OnceLock::new(),
+            lingers: false,
+            flushes_denormals: false,
+            counter: None,
+        }
+    }
+
+    /// For instrumented code. The job must have been made for one core.
+    pub(crate) fn with_check(mut self, check: Check) -> Job {
+        self.check = Some(Box::new(check));
+        self
+    }
+
+    /// Has `next` run after this job, and tells whether it will. It is too late once this job has
+    /// ended, or has a next one.
+    pub fn chain(&self, next: &Arc<Job>) -> bool {
+        self.next.set(Some(Arc::clone(next))).is_ok()
+    }
+
+    /// The job that has been chained to this one so far.
+    pub fn chained(&self) -> Option<&Arc<Job>> {
+        self.next.get()?.as_ref()
+    }
+
+    pub(crate) fn next(&self) -> Option<&Arc<Job>> {
+        if self.lingers && self.next.get().is_none() {
+            let start = Instant::now();
+            while self.next.get().is_none() && start.elapsed() < LINGER_TIME {
+                std::hint::spin_loop();
+            }
+        }
+        self.next.get_or_init(|| None).as_ref()
+    }
+
+    pub(crate) fn arena_size(&self) -> usize {
+        self.arena_size
+    }
+
+    /// How many threads may work on the job, each from a share with a lower number than this.
+    pub(crate) fn threads(&self) -> usize {
+        self.partition.threads()
+    }
+
+    /// How long it would keep one thread busy.
+    pub(crate) fn likely_seconds(&self) -> Option<f64> {
+        self.variant.likely_seconds(self.partition.group_count())
+    }
+
+    pub(crate) fn likely_runs_within(&self, time: Duration) -> bool {
+        (self.variant).likely_runs_within(self.partition.group_count(), time)
+    }
+
+    /// Once this is true, all that the kernel wrote is visible to the thread that asked.
+    pub fn is_done(&self) -> bool {
+        self.groups_left.load(Ordering::Acquire) == 0
+    }
+
+    /// Runs groups until none is unclaimed or `patience` is spent. Tells whether this call
+    /// finished the job.
+    ///
+    /// # Safety
+    /// Until the job is done, its buffers must be alive, and `arena` must be
+    /// [`Job::arena_size`] aligned bytes that no other thread uses.
+    pub(crate) unsafe fn work(
+        &self,
+        thread: usize,
+        arena: *mut u8,
+        patience: Option<Duration>,
+    ) -> bool {
+        let _mode = FloatMode::enter(self.flushes_denormals);
+        let args = self.args.memory[self.args.start..].as_ptr();
+        if let Some(check) = &self.check {
+            // SAFETY: as below, and only this thread works on a checked job.
+            check.run(&mut |[x, y, z]| unsafe {
+                (self.variant.entry)(args, &self.grid, arena, x, x + 1, y, z)
+            });
+            printf::flush();
+            self.groups_left.store(0, Ordering::Release);
+            return true;
+        }
+        let start = Instant::now();
+        let mut groups = 0;
+        for chunk in self.partition.chunks(thread) {
+            for Run { x, y, z } in self.partition.runs(chunk) {
+                // SAFETY: the block follows the variant's layout, the run lies in the grid, and
+                // the job is not done while this thread holds groups that it has not counted.
+                unsafe { (self.variant.entry)(args, &self.grid, arena, x.start, x.end, y, z) };
+                groups += x.end - x.start;
+            }
+            if patience.is_some_and(|patience| start.elapsed() > patience) {
+                break;
+            }
+        }
+        printf::flush();
+        if thread == 0 {
+            self.variant.record_speed(groups, start.elapsed());
+        }
+        groups > 0 && self.groups_left.fetch_sub(groups, Ordering::AcqRel) == groups
+    }
+}
+
+/// The argument block, and the size of the arena with the `local` arguments in it.
+fn pack(layout: &EntryLayout, args: &[Arg]) -> (Block, usize) {
+    let mut block = Block::new(layout.args_size);
+    let bytes = &mut block.memory[block.start..];
+    let mut arena_size = layout.arena_size;
+    for (arg, &offset) in args.iter().zip(&layout.arg_offsets) {
+        let mut put = |value: &[u8]| bytes[offset..][..value.len()].copy_from_slice(value);
+        match *arg {
+            Arg::Buffer { address, .. } => put(&address.to_ne_bytes()),
+            Arg::Svm(pointer) => put(&pointer.address.to_ne_bytes()),
+            Arg::Null => {}
+            Arg::Local(size) => {
+                put(&arena_size.to_ne_bytes());
+                arena_size += size.next_multiple_of(BLOCK_ALIGN);
+            }
+            Arg::Value(value) => put(value),
+            Arg::Image(image) => put(&image.expect("the launch was checked").1.to_bytes()),
+            Arg::Sampler(mode) => put(&mode.flags().to_ne_bytes()),
+        }
+    }
+    (block, arena_size + SLACK)
+}

@@ -1,0 +1,108 @@
+//! A kernel's code under one set of launch facts, and the bounded table of those.
+#![allow(unsafe_code)]
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use kiln_abi::host::{EntryLayout, GroupFunction, LaunchFacts};
+use kiln_compiler::HostObject;
+
+use crate::loader::LoadedObject;
+use crate::{Error, Result};
+
+/// The variants that one kernel keeps.
+const CAPACITY: usize = 24;
+
+pub struct Variant {
+    pub layout: EntryLayout,
+    pub entry: GroupFunction,
+    /// The seconds that one group took in the last launch, as the bits of an `f64`.
+    group_seconds: AtomicU64,
+    _code: LoadedObject,
+}
+
+impl Variant {
+    pub fn load(object: &[u8], layout: EntryLayout) -> Result<Variant> {
+        let (code, address) = LoadedObject::load(object, &layout.symbol).map_err(Error::Load)?;
+        Ok(Variant {
+            layout,
+            // SAFETY: the layout names a function of this type, and the variant keeps it mapped.
+            entry: unsafe { std::mem::transmute::<*const u8, GroupFunction>(address) },
+            group_seconds: AtomicU64::new(f64::INFINITY.to_bits()),
+            _code: code,
+        })
+    }
+
+    pub fn of(compiled: HostObject) -> Result<Arc<Variant>> {
+        Variant::load(&compiled.object, compiled.layout).map(Arc::new)
+    }
+
+    pub fn record_speed(&self, groups: u64, time: Duration) {
+        let (seconds, known) = (time.as_secs_f64() / groups as f64, self.likely_seconds(1));
+        // Each store costs the next launch a miss, as another thread makes that.
+        if groups > 0 && known.is_none_or(|known| !(0.7..1.4).contains(&(seconds / known))) {
+            (self.group_seconds).store(seconds.to_bits(), Ordering::Relaxed);
+        }
+    }
+
+    /// The seconds that one thread would take for this many groups, going by the last launch.
+    pub fn likely_seconds(&self, groups: u64) -> Option<f64> {
+        let seconds = f64::from_bits(self.group_seconds.load(Ordering::Relaxed));
+        seconds.is_finite().then_some(seconds * groups as f64)
+    }
+
+    /// Whether one thread would run this many groups within `time`, going by the last launch.
+    pub fn likely_runs_within(&self, groups: u64, time: Duration) -> bool {
+        (self.likely_seconds(groups)).is_some_and(|seconds| seconds <= time.as_secs_f64())
+    }
+}
+
+/// The most recently used comes first, and the least is dropped. A launch in flight holds its own
+/// reference.
+pub struct Variants<T>(Vec<(LaunchFacts, Arc<T>)>);
+
+impl<T> Default for Variants<T> {
+    fn default() -> Self {
+        Variants(Vec::new())
+    }
+}
+
+impl<T> Variants<T> {
+    pub fn get_or_make(
+        &mut self,
+        facts: &LaunchFacts,
+        make: impl FnOnce() -> Result<T>,
+    ) -> Result<Arc<T>> {
+        match self.0.iter().position(|(known, _)| known == facts) {
+            Some(position) => self.0[..=position].rotate_right(1),
+            None => {
+                self.0.insert(0, (facts.clone(), Arc::new(make()?)));
+                self.0.truncate(CAPACITY);
+            }
+        }
+        Ok(Arc::clone(&self.0[0].1))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_least_recently_used_variant_makes_room() {
+        let mut variants = Variants::default();
+        let mut made = Vec::new();
+        let full = CAPACITY as u32;
+        for width in (1..=full).chain([1, full + 1, 1, 3, 2]) {
+            let facts = LaunchFacts::usual([width, 1, 1]);
+            let variant = variants.get_or_make(&facts, || {
+                made.push(width);
+                Ok(width)
+            });
+            assert_eq!(*variant.unwrap(), width);
+        }
+        assert_eq!(made[CAPACITY..], [full + 1, 2]);
+        assert_eq!(variants.0.len(), CAPACITY);
+    }
+}
