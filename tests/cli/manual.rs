@@ -19,7 +19,7 @@ fn pages() -> Vec<PathBuf> {
     let docs = Path::new(ROOT).join("docs").read_dir().unwrap();
     let mut pages: Vec<PathBuf> = docs.map(|entry| entry.unwrap().path()).collect();
     pages.retain(|page| page.extension().is_some_and(|ending| ending == "md"));
-    pages.push(Path::new(ROOT).join("README.md"));
+    pages.extend(["README.md", "CONTRIBUTING.md"].map(|name| Path::new(ROOT).join(name)));
     pages
 }
 
