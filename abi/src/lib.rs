@@ -4,6 +4,7 @@
 //! Internal to Kiln: this interface may change in any release.
 
 pub mod check;
+pub mod cpu;
 pub mod gpu;
 pub mod host;
 pub mod image;

@@ -47,7 +47,7 @@ impl Target {
     }
 }
 
-/// The vector instructions that host code may use.
+/// A family of processors. [`VectorIsa::cpu`] describes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum VectorIsa {
     Sse2,
@@ -75,17 +75,5 @@ impl VectorIsa {
         }
         #[cfg(not(target_arch = "x86_64"))]
         None
-    }
-
-    pub const fn register_bits(self) -> u32 {
-        match self {
-            VectorIsa::Sse2 => 128,
-            VectorIsa::Avx2 => 256,
-            VectorIsa::Avx512 => 512,
-        }
-    }
-
-    pub const fn has_fma(self) -> bool {
-        !matches!(self, VectorIsa::Sse2)
     }
 }

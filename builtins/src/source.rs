@@ -28,7 +28,7 @@ pub(crate) enum Machine {
 impl Machine {
     fn is_fused(self) -> bool {
         match self {
-            Machine::Other(target) => matches!(target, Target::Host(isa) if isa.has_fma()),
+            Machine::Other(target) => matches!(target, Target::Host(isa) if isa.cpu().has_fma),
             Machine::Gpu(_) => true,
         }
     }

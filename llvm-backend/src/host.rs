@@ -68,7 +68,7 @@ pub fn compile(context: &Context, source: &Module, isa: VectorIsa, form: FileTyp
     // Where it joins short vectors that are stored out of order, LLVM 22's `sroa` uses a value
     // before its definition. Nothing after it notices, and the code is silently wrong.
     let module = optimized(true).or_else(|_| optimized(false))?;
-    if isa == VectorIsa::Avx512 {
+    if isa.cpu().has_mask_registers {
         fences::hide_masked_loads(context, &module).map_err(|error| error.to_string())?;
     } else {
         masks::widen(context, &module).map_err(|error| error.to_string())?;
@@ -115,11 +115,7 @@ fn spare_long_functions(context: &Context, module: &inkwell::module::Module) {
 }
 
 fn target_machine(isa: VectorIsa) -> Result<TargetMachine, String> {
-    let cpu = match isa {
-        VectorIsa::Sse2 => "x86-64",
-        VectorIsa::Avx2 => "x86-64-v3",
-        VectorIsa::Avx512 => "x86-64-v4",
-    };
+    let cpu = isa.cpu().llvm_name;
     let triple = TargetTriple::create(HOST_TRIPLE);
     Target::from_triple(&triple)
         .map_err(|error| error.to_string())?
@@ -137,7 +133,7 @@ fn target_machine(isa: VectorIsa) -> Result<TargetMachine, String> {
 fn function_attributes(isa: VectorIsa) -> String {
     let (tuning, width) = (
         TargetMachine::get_host_cpu_name().to_string(),
-        isa.register_bits(),
+        isa.cpu().register_bits,
     );
     // Tuned for most processors with AVX-512, LLVM would split vectors into halves of 256 bits.
     // Probes make a frame too large for the stack hit the guard page instead of jumping over it.

@@ -120,7 +120,7 @@ impl Kernel {
                 .work_group_size
                 .min(required.unwrap_or(usize::MAX)),
             preferred_multiple: VectorIsa::detect()
-                .map_or(1, |isa| isa.register_bits() as usize / 32),
+                .map_or(1, |isa| isa.cpu().register_bits as usize / 32),
             local_bytes: memory.local,
             private_bytes: memory.private,
         })

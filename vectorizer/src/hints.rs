@@ -112,7 +112,7 @@ impl Trial {
             &candidates,
         );
         Trial {
-            estimate: CostEstimate::of(m, body, &shapes, None, isa.register_bits() / 32),
+            estimate: CostEstimate::of(m, body, &shapes, None, isa.cpu().register_bits / 32),
             packs: !packing::find(m, body, &shapes).is_empty(),
         }
     }

@@ -81,15 +81,11 @@ pub struct Goal {
 impl Goal {
     /// The lanes of 32 bits in a register.
     fn native_width(self) -> u32 {
-        self.isa.register_bits() / 32
+        self.isa.cpu().register_bits / 32
     }
 
     fn registers(self) -> usize {
-        if self.isa == VectorIsa::Avx512 {
-            32
-        } else {
-            16
-        }
+        self.isa.cpu().registers
     }
 }
 

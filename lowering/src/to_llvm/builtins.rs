@@ -60,9 +60,11 @@ impl Lowering<'_> {
             FenceKind::Read => Builtin::ReadMemFence,
             FenceKind::Write => Builtin::WriteMemFence,
             FenceKind::Device | FenceKind::Total => {
-                // On x86 an acquire-release fence costs no instruction. It is enough for `Device`,
-                // because there no access passes an atomic update.
-                let order = match self.is_host() && kind == FenceKind::Device {
+                // `Device` stands beside an atomic update. Where that is a fence already, one that
+                // only holds the compiler back will do.
+                let is_fenced =
+                    matches!(self.target, Target::Host(isa) if isa.cpu().has_fencing_atomics);
+                let order = match is_fenced && kind == FenceKind::Device {
                     true => AtomicOrdering::AcqRel,
                     false => AtomicOrdering::SeqCst,
                 };

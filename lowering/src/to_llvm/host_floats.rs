@@ -11,7 +11,7 @@ use kiln_ir::{Attr, Builder, Type, Value};
 /// `x * y + z`, fused where the processor can.
 pub(super) fn multiply_add(b: &mut Builder, [x, y, z]: [Value; 3], isa: VectorIsa) -> Value {
     let ty = b.ty(x);
-    if isa.has_fma() && ty.element() != Type::F16 {
+    if isa.cpu().has_fma && ty.element() != Type::F16 {
         return b.intrinsic("llvm.fma", &[x, y, z], ty);
     }
     let product = b.binary(BinaryKind::FMul, x, y);
@@ -44,7 +44,7 @@ pub(super) fn to_integer(
             b.resize(word, ty, true)
         }
         _ if signed => to_signed(b, number, ty),
-        _ if isa == VectorIsa::Avx512 => to_unsigned(b, number, ty),
+        _ if isa.cpu().has_unsigned_conversions => to_unsigned(b, number, ty),
         _ => to_unsigned_by_halves(b, number, ty),
     }
 }

@@ -41,7 +41,7 @@ pub struct Case {
 impl Case {
     pub fn new(seed: u64, removed: &[usize], route: Route, option: &str) -> Case {
         let (random, is_native) = (&mut Random(seed), route == Route::Native);
-        let contracts = is_native && VectorIsa::detect().is_some_and(VectorIsa::has_fma);
+        let contracts = is_native && VectorIsa::detect().is_some_and(|isa| isa.cpu().has_fma);
         let (mut kernel, launch, mut expected) = loop {
             let launch = generate::launch(random);
             let kernel = generate::kernel(seed, random, &launch, route != Route::Ptx);

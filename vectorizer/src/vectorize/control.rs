@@ -4,7 +4,6 @@
 //! Each arm or body of a divergent construct runs in a scope of its own, its *region*. All lanes
 //! that are running take an exit together, so the exit goes on to break out of the region.
 
-use kiln_abi::target::VectorIsa;
 use kiln_dialects::cir::{
     self, AnyOp, BinaryKind, Break, Build, CastKind, Continue, If, Loop, Poison, Predicate, Scope,
     Unlikely, Unreachable, Yield,
@@ -40,12 +39,12 @@ pub struct Target {
 }
 
 impl Vectorizer<'_> {
-    /// Memory holds no `i1`. Before AVX-512, a mask is also fastest as lanes of 32 bits.
+    /// Memory holds no `i1`. Without mask registers, a mask is also fastest as lanes of 32 bits.
     fn stored_type(&self, ty: Type) -> Type {
         match ty.element() {
             Type::I1
                 if ty.is_vector()
-                    && self.lane_block.isa == VectorIsa::Avx512
+                    && self.lane_block.isa.cpu().has_mask_registers
                     && ty.lanes() >= 8 =>
             {
                 Type::int(ty.lanes())

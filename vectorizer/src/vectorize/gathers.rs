@@ -1,6 +1,5 @@
 //! AVX-512's gathers and scatters. Those of AVX2 are slower than separate loads on many processors.
 
-use kiln_abi::target::VectorIsa;
 use kiln_dialects::cir::{AnyOp, BinaryKind, Build, CastKind, Load, Offset, Store};
 use kiln_ir::{AddressSpace, Type, Value};
 
@@ -12,7 +11,7 @@ const MAX_TERMS: usize = 6;
 
 impl Vectorizer<'_> {
     pub(super) fn has_gather(&self, ty: Type) -> bool {
-        self.lane_block.isa == VectorIsa::Avx512 && !ty.is_vector() && ty.element_bits(64) >= 32
+        self.lane_block.isa.cpu().has_fast_gathers && !ty.is_vector() && ty.element_bits(64) >= 32
     }
 
     pub(super) fn gather(&mut self, site: Site) -> Value {

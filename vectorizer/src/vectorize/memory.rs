@@ -12,8 +12,6 @@ use crate::structure::accessed;
 /// A load whose lanes are further apart than this many elements takes them one by one.
 const MAX_LOAD_STEP: i64 = 4;
 
-const LINE_SIZE: i64 = 64;
-
 /// How the lanes of one access lie in memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum AccessPattern {
@@ -170,18 +168,19 @@ impl Vectorizer<'_> {
 
     pub(super) fn fetch_ahead(&mut self, access: Op) {
         let (address, ty) = accessed(&self.b, access).expect("only accesses lead");
+        let line_size = i64::from(self.lane_block.isa.cpu().cache_line_bytes);
         if AccessPattern::of(self.shapes.get(address), ty, false) == AccessPattern::PerLane {
             for lane in 0..self.lane_block.width {
                 let address = self.in_lane(address, lane);
-                let line = self.b.offset_bytes(address, 4 * LINE_SIZE);
+                let line = self.b.offset_bytes(address, 4 * line_size);
                 Prefetch::build(&mut self.b, line);
             }
             return;
         }
         let size =
             self.shapes.get(address).stride().unwrap_or(0) * i64::from(self.lane_block.width);
-        let (address, start) = (self.first(address), size.max(2 * LINE_SIZE));
-        for offset in (start..start + size).step_by(LINE_SIZE as usize) {
+        let (address, start) = (self.first(address), size.max(2 * line_size));
+        for offset in (start..start + size).step_by(line_size as usize) {
             let line = self.b.offset_bytes(address, offset);
             Prefetch::build(&mut self.b, line);
         }

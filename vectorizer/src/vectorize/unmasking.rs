@@ -1,7 +1,6 @@
 //! When an access may do without its mask. Masked instructions are slow or missing before AVX-512.
 
 use kiln_abi::host::SLACK;
-use kiln_abi::target::VectorIsa;
 use kiln_dialects::cir::{Alloca, BinaryKind, Build, CastKind, If, Predicate, Yield};
 use kiln_ir::{AddressSpace, Type, Value};
 
@@ -9,15 +8,10 @@ use super::Vectorizer;
 use super::memory::Site;
 use crate::structure::base_op;
 
-const PAGE_SIZE: i64 = 4096;
-
 impl Vectorizer<'_> {
     pub(super) fn takes_mask(&self, site: Site, step: i64) -> bool {
-        let has_instruction = match self.lane_block.isa {
-            VectorIsa::Sse2 => false,
-            VectorIsa::Avx2 => site.ty.element_bits(64) >= 32,
-            VectorIsa::Avx512 => true,
-        };
+        let least_bits = self.lane_block.isa.cpu().masked_access_bits;
+        let has_instruction = least_bits.is_some_and(|bits| site.ty.element_bits(64) >= bits);
         has_instruction || self.has_slack(site, step)
     }
 
@@ -28,7 +22,7 @@ impl Vectorizer<'_> {
         let is_the_groups = m.ty(site.address).address_space() == Some(AddressSpace::Local)
             || base_op(m, site.address).is_some_and(|base| m.is::<Alloca>(base));
         let size = self.span(site.ty, step).len() as u64 * site.ty.element().store_size(64);
-        is_the_groups && size <= SLACK as u64 && self.lane_block.isa != VectorIsa::Avx512
+        is_the_groups && size <= SLACK as u64 && !self.lane_block.isa.cpu().has_mask_registers
     }
 
     /// Runs `full` with no mask if all lanes are active, and else `partial`. A masked store is
@@ -93,10 +87,9 @@ impl Vectorizer<'_> {
         let size = span.len() * site.ty.element().store_size(64) as i64;
         let start = self.in_lane(site.address, span.lowest_lane() as u32);
         let start = self.b.convert(CastKind::PointerToIndex, start, Type::INDEX);
-        let in_page = self.b.binary_int(BinaryKind::And, start, PAGE_SIZE - 1);
-        let mut is_safe = self
-            .b
-            .compare_int(Predicate::Sle, in_page, PAGE_SIZE - size);
+        let page = i64::from(self.lane_block.isa.cpu().page_bytes);
+        let in_page = self.b.binary_int(BinaryKind::And, start, page - 1);
+        let mut is_safe = self.b.compare_int(Predicate::Sle, in_page, page - size);
         if let Some(mask) = self.mask {
             let is_full = self.is_full(mask);
             is_safe = self.b.binary(BinaryKind::Or, is_safe, is_full);

@@ -1,0 +1,69 @@
+//! What the compiler may ask about a processor. Passes ask this record, and never which family it is.
+
+use crate::target::VectorIsa;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cpu {
+    /// The least processor of the family, as LLVM names it.
+    pub llvm_name: &'static str,
+    pub register_bits: u32,
+    /// How many vector registers there are.
+    pub registers: usize,
+    /// Whether a mask has a register of its own, with a bit for each lane. Else it is a vector.
+    pub has_mask_registers: bool,
+    /// The narrowest element that a load or store takes a mask for, if any does.
+    pub masked_access_bits: Option<u32>,
+    /// Whether gathers and scatters beat an access for each lane.
+    pub has_fast_gathers: bool,
+    pub has_fma: bool,
+    /// Whether one instruction converts a floating-point number to an unsigned integer.
+    pub has_unsigned_conversions: bool,
+    /// The least size of a page. An access that stays within one faults in all lanes or in none.
+    pub page_bytes: u32,
+    pub cache_line_bytes: u32,
+    /// Whether no access passes an atomic update, whatever order that asks for.
+    pub has_fencing_atomics: bool,
+}
+
+const SSE2: Cpu = Cpu {
+    llvm_name: "x86-64",
+    register_bits: 128,
+    registers: 16,
+    has_mask_registers: false,
+    masked_access_bits: None,
+    has_fast_gathers: false,
+    has_fma: false,
+    has_unsigned_conversions: false,
+    page_bytes: 4096,
+    cache_line_bytes: 64,
+    has_fencing_atomics: true,
+};
+
+const AVX2: Cpu = Cpu {
+    llvm_name: "x86-64-v3",
+    register_bits: 256,
+    masked_access_bits: Some(32),
+    has_fma: true,
+    ..SSE2
+};
+
+const AVX512: Cpu = Cpu {
+    llvm_name: "x86-64-v4",
+    register_bits: 512,
+    registers: 32,
+    has_mask_registers: true,
+    masked_access_bits: Some(1),
+    has_fast_gathers: true,
+    has_unsigned_conversions: true,
+    ..AVX2
+};
+
+impl VectorIsa {
+    pub const fn cpu(self) -> &'static Cpu {
+        match self {
+            VectorIsa::Sse2 => &SSE2,
+            VectorIsa::Avx2 => &AVX2,
+            VectorIsa::Avx512 => &AVX512,
+        }
+    }
+}
