@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %f = transform.get_parent_op %mul : (!op) -> !op
 %chosen = transform.alternatives %f : !op -> !op {
 ^bb0(%scope: !op):

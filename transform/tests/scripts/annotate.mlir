@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %one = transform.param.constant 1 : i64 -> !int
 %two = transform.param.constant 2 : i64 -> !int
 %both = transform.merge_handles %one, %two : !int

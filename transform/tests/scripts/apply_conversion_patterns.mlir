@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 transform.apply_conversion_patterns to %funcs {
   transform.apply_conversion_patterns.dialect_to_llvm "index"
 } with type_converter {
@@ -5,7 +6,7 @@ transform.apply_conversion_patterns to %funcs {
 } {legal_dialects = ["llvm"], partial_conversion} : !op
 // CHECK: llvm.mul
 // CHECK: to i32
-// CHECK-NOT: index.
+// COUNT 0: index.
 
 // -----
 

@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %values = transform.get_result %adds[0] : (!op) -> !value
 transform.apply_cse to %funcs : !op
 // Both handles now hold the add that is left, twice.

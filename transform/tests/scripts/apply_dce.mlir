@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %dead = transform.select "index.and" in %all : (!op) -> !op
 transform.apply_dce to %funcs : !op
 %count = transform.num_associations %dead : (!op) -> !int

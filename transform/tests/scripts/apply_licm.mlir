@@ -1,4 +1,4 @@
-// PAYLOAD: loops
+// RUN: loops.mlir
 %kernel = transform.apply_registered_pass "simplify" to %funcs : (!op) -> !op
 %inside = transform.collect_matching @anything in %kernel : (!op) -> !op
 %loops = transform.select "cir.loop" in %inside : (!op) -> !op
@@ -13,4 +13,5 @@ transform.annotate %square "hoisted" : !op
 
 // -----
 
+// RUN: plain.mlir
 transform.apply_licm to %mul : !op // expected-silenceable {{'index.mul' is no loop}}

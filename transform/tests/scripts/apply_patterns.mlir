@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %shift = transform.select "index.shl" in %all : (!op) -> !op
 transform.apply_patterns to %funcs {
   transform.apply_patterns.canonicalization

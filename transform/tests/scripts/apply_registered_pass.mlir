@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %merged = transform.apply_registered_pass "cse" to %funcs : (!op) -> !op
 %folded = transform.apply_registered_pass "canonicalize" to %merged : (!op) -> !op
 transform.annotate %folded "seen" : !op

@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %typed = transform.cast %adds : !op to !transform.op<"index.add">
 transform.annotate %typed "seen" : !transform.op<"index.add">
 

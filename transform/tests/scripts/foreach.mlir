@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %users = transform.foreach %adds : !op -> !op {
 ^bb0(%add: !op):
   %user = transform.get_consumers_of_result %add[0] : (!op) -> !op

@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 transform.named_sequence @is_add(%op: !op {transform.readonly}) -> !op {
   transform.match.operation_name %op ["index.add"] : !op
   transform.yield %op : !op

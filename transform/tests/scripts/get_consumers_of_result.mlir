@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %users = transform.get_consumers_of_result %mul[0] : (!op) -> !op
 %first, %second = transform.split_handle %users : (!op) -> (!op, !op)
 transform.annotate %first "seen" : !op

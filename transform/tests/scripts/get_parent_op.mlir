@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %each = transform.get_parent_op %adds : (!op) -> !op
 %once = transform.get_parent_op %adds {deduplicate, isolated_from_above, op_name = "func.func"} : (!op) -> !op
 %top = transform.get_parent_op %mul {nth_parent = 2} : (!op) -> !op

@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %add = transform.get_producer_of_operand %mul[1] : (!op) -> !op
 transform.annotate %add "seen" : !op
 

@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %values = transform.get_result %adds[-1] : (!op) -> !value
 %ops = transform.get_defining_op %values : (!value) -> !op
 transform.annotate %ops "seen" : !op

@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %ends = transform.select "func.return" in %all : (!op) -> !op
 %values = transform.get_operand %ends[-1] : (!op) -> !value
 %whole = transform.get_type %values : (!value) -> !transform.type

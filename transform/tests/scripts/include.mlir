@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 transform.named_sequence @both(%op: !op {transform.readonly}) {
   transform.match.operation_empty %op : !op
   transform.annotate %op "seen" : !op

@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 transform.match.operation_name %mul ["index.add", "index.mul"] : !op
 transform.annotate %mul "seen" : !op
 

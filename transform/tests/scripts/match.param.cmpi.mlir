@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %low = transform.param.constant -1 : i64 -> !int
 %high = transform.param.constant 2 : i64 -> !int
 transform.match.param.cmpi eq %low, %low : !int

@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %twice = transform.merge_handles %adds, %mul, %adds : !op
 %once = transform.merge_handles deduplicate %twice : !op
 %with = transform.num_associations %twice : (!op) -> !int

@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 transform.named_sequence private @declared(!op {transform.readonly})
 transform.named_sequence @second(%a: !op {transform.readonly}, %b: !op {transform.readonly}) -> (!op, !op) {
   transform.yield %b, %a : !op, !op

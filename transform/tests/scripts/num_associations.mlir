@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %count = transform.num_associations %adds : (!op) -> !int
 transform.annotate %root "test.count" = %count : !op, !int
 

@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %list = transform.param.constant ["a", 1 : i32] -> !transform.any_param
 transform.annotate %mul "list" = %list : !op, !transform.any_param
 

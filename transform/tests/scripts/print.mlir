@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 transform.print %mul {name = "product"} : !op
 transform.print %funcs {skip_regions} : !op
 transform.print

@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %many, %more = transform.replicate num(%adds) %mul, %funcs : !op, !op, !op
 %count = transform.num_associations %more : (!op) -> !int
 transform.annotate %root "test.count" = %count : !op, !int

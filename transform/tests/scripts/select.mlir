@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %dead = transform.select "index.and" in %all : (!op) -> !op
 transform.annotate %dead "seen" : !op
 

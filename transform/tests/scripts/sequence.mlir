@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 transform.sequence %adds, %mul : (!op, !op) failures(suppress) {
 ^bb0(%a: !op, %m: !op):
   transform.match.operation_name %root ["func.func"] : !op

@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %first, %second = transform.split_handle %adds : (!op) -> (!op, !op)
 transform.annotate %second "seen" : !op
 

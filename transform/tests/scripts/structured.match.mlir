@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %found = transform.structured.match ops{["index.shl", "index.add"]} in %root : (!op) -> !op
 transform.annotate %found "seen" : !op
 %one = transform.structured.match attributes {value = 1 : index} in %root : (!op) -> !op

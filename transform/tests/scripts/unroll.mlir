@@ -1,4 +1,4 @@
-// PAYLOAD: loops
+// RUN: loops.mlir
 %kernel = transform.apply_registered_pass "simplify" to %funcs : (!op) -> !op
 %inside = transform.collect_matching @anything in %kernel : (!op) -> !op
 %loops = transform.select "cir.loop" in %inside : (!op) -> !op
@@ -9,7 +9,6 @@ transform.match.operation_empty %gone : !op
 
 // -----
 
-// PAYLOAD: loops
 %kernel = transform.apply_registered_pass "simplify" to %funcs : (!op) -> !op
 %inside = transform.collect_matching @anything in %kernel : (!op) -> !op
 %loops = transform.select "cir.loop" in %inside : (!op) -> !op
@@ -20,7 +19,6 @@ transform.annotate %same "seen" : !op
 
 // -----
 
-// PAYLOAD: loops
 %kernel = transform.apply_registered_pass "simplify" to %funcs : (!op) -> !op
 %inside = transform.collect_matching @anything in %kernel : (!op) -> !op
 %loops = transform.select "cir.loop" in %inside : (!op) -> !op
@@ -29,7 +27,6 @@ transform.annotate %same "seen" : !op
 
 // -----
 
-// PAYLOAD: loops
 %kernel = transform.apply_registered_pass "simplify" to %funcs : (!op) -> !op
 %inside = transform.collect_matching @anything in %kernel : (!op) -> !op
 %loops = transform.select "cir.loop" in %inside : (!op) -> !op
@@ -38,7 +35,6 @@ transform.annotate %same "seen" : !op
 
 // -----
 
-// PAYLOAD: loops
 %kernel = transform.apply_registered_pass "simplify" to %funcs : (!op) -> !op
 %inside = transform.collect_matching @anything in %kernel : (!op) -> !op
 %loops = transform.select "cir.loop" in %inside : (!op) -> !op
@@ -47,7 +43,6 @@ transform.annotate %same "seen" : !op
 
 // -----
 
-// PAYLOAD: loops
 %kernel = transform.apply_registered_pass "simplify" to %funcs : (!op) -> !op
 %inside = transform.collect_matching @anything in %kernel : (!op) -> !op
 %loops = transform.select "cir.loop" in %inside : (!op) -> !op

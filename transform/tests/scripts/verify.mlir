@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 transform.verify %funcs : !op
 transform.annotate %mul "seen" : !op
 

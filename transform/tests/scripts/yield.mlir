@@ -1,3 +1,4 @@
+// RUN: plain.mlir
 %same = transform.sequence %mul : !op -> !op failures(propagate) {
 ^bb0(%op: !op):
   transform.yield %op : !op

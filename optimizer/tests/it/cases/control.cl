@@ -1,7 +1,7 @@
-// PASSES: inline simplify
+// RUN: inline simplify
 
 // COUNT 1: cir.return
-// COUNT 0: cir.scope
+// CHECK-NOT: cir.scope
 kernel void k(global int *p, int n) {
     if (n < 0) return;
     if (n > 5) {
@@ -14,7 +14,7 @@ kernel void k(global int *p, int n) {
 }
 // -----
 // COUNT 1: cir.continue
-// COUNT 0: cir.scope
+// CHECK-NOT: cir.scope
 kernel void k(global int *p, int n) {
     for (int i = 0; i < n; i++) {
         if (p[i] < 0) continue;
@@ -32,8 +32,8 @@ kernel void k(global int *p, int n) {
 }
 // -----
 // Inlined returns become selects.
-// COUNT 0: cir.call
-// COUNT 0: cir.if
+// CHECK-NOT: cir.call
+// CHECK-NOT: cir.if
 // COUNT 2: cir.select
 // COUNT 1: cir.func
 int limit(int x, int low, int high) {
@@ -43,8 +43,8 @@ int limit(int x, int low, int high) {
 }
 kernel void k(global int *p, int n) { *p = limit(*p, 0, n); }
 // -----
-// COUNT 0: cir.scope
-// COUNT 0: cir.break
+// CHECK-NOT: cir.scope
+// CHECK-NOT: cir.break
 kernel void k(global int *p, int n) {
     switch (n) {
     case 1: p[0] = 1; break;
@@ -56,7 +56,7 @@ kernel void k(global int *p, int n) {
 // Truth stays in i1.
 // COUNT 3: cir.compare
 // COUNT 1: cir.if
-// COUNT 0: cir.cast
+// CHECK-NOT: cir.cast
 kernel void k(global int *p, int a, int b) {
     int inside = a > 0 && b > 0;
     if (!(inside || a == b) != 0) *p = 1;
@@ -71,15 +71,15 @@ kernel void k(global float *p, int a, int b) {
 // -----
 // A loop that may not end stays; one that counts to no purpose goes.
 // COUNT 1: cir.loop
-// COUNT 0: mul
+// CHECK-NOT: mul
 kernel void k(global int *p, uint n) {
     int product = 1;
     for (uint i = 0; i < n; i++) product *= 3;
     for (uint i = 0; i != n; i += 2) product *= 5;
 }
 // -----
-// COUNT 0: cir.loop
-// COUNT 0: cir.if
+// CHECK-NOT: cir.loop
+// CHECK-NOT: cir.if
 // COUNT 1: cir.store
 kernel void k(global int *p) {
     int mode = 2;

@@ -1,4 +1,4 @@
-// PASSES: simplify
+// RUN: simplify
 
 // Without leave, only what IEEE arithmetic keeps exact is changed.
 // COUNT 1: fadd
@@ -38,14 +38,14 @@ kernel void k(global int *p, int x) {
 constant int table[] = {10, 20, 30};
 kernel void k(global int *p) { int i = 2; *p = table[i]; }
 // -----
-// COUNT 0: vector<
+// CHECK-NOT: vector<
 kernel void k(global float *p, float x, float y) {
     float4 v = (float4)(x, y, 1.0f, 2.0f).wzyx;
     v.x = y;
     *p = v.x + v.w;
 }
 // -----
-// PASSES: scalarize
+// RUN: scalarize
 // COUNT 0: cir.shuffle
 // COUNT 0: cir.splat
 // COUNT 1: cir.vector

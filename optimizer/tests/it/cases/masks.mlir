@@ -1,4 +1,4 @@
-// PASSES: simplify
+// RUN: simplify
 
 // Lanes that the mask turns off load as zero, whatever was stored.
 // COUNT 1: cir.load
@@ -14,7 +14,7 @@ module {
   }
 }
 // -----
-// COUNT 0: mask
+// CHECK-NOT: mask
 // COUNT 1: cir.store
 module {
   cir.func @f(%p: !cir.ptr<global>, %v: vector<8xi32>, %any: vector<8xi32>) {

@@ -1,4 +1,4 @@
-// PASSES: simplify
+// RUN: simplify
 
 // A store to a neighbour, or to another address space, changes nothing.
 // COUNT 1: cir.load
@@ -25,7 +25,7 @@ kernel void k(global int *restrict p, global int *restrict q) {
     q[3] = p[0];
 }
 // -----
-// PASSES: simplify licm simplify
+// RUN: simplify licm simplify
 // The load leaves the loop, but only runs if the loop does.
 // CHECK: cir.if
 // CHECK: cir.load

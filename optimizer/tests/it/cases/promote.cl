@@ -1,4 +1,4 @@
-// PASSES: simplify
+// RUN: simplify
 
 // A loop carries only what it writes.
 // COUNT 0: cir.alloca
@@ -10,8 +10,8 @@ kernel void k(global int *p, int n) {
 }
 // -----
 // Members keep their own types through copies.
-// COUNT 0: cir.alloca
-// COUNT 0: bitcast
+// CHECK-NOT: cir.alloca
+// CHECK-NOT: bitcast
 // COUNT 3: cir.store
 typedef struct { float x; long id; short tag; } Item;
 kernel void k(global Item *items, global float *out) {
@@ -31,7 +31,7 @@ kernel void k(global uint *p, float x) {
 }
 // -----
 // The parts of a union may differ in size.
-// COUNT 0: cir.alloca
+// CHECK-NOT: cir.alloca
 kernel void k(global uint *p, uint x) {
     union { uint whole; uchar bytes[4]; } pun;
     pun.whole = x;

@@ -1,8 +1,8 @@
-// PASSES: simplify unroll
+// RUN: simplify unroll
 
 // Inner bounds that depend on the outer loop become known, and the array then goes.
-// COUNT 0: cir.loop
-// COUNT 0: cir.alloca
+// CHECK-NOT: cir.loop
+// CHECK-NOT: cir.alloca
 kernel void k(global int *p) {
     int v[6];
     for (int i = 0; i < 6; i++) v[i] = p[i];
@@ -11,13 +11,13 @@ kernel void k(global int *p) {
     *p = v[5];
 }
 // -----
-// COUNT 0: cir.loop
+// CHECK-NOT: cir.loop
 // COUNT 5: cir.store
 kernel void k(global int *p) {
     for (uint step = 16; step > 0; step >>= 1) p[step] = 1;
 }
 // -----
-// COUNT 0: cir.loop
+// CHECK-NOT: cir.loop
 // COUNT 4: cir.load
 kernel void k(global int *p) {
     int i = 0;
@@ -33,7 +33,7 @@ kernel void k(global int *p) {
     for (int i = 0; i < 2; i++) barrier(CLK_LOCAL_MEM_FENCE);
 }
 // -----
-// COUNT 0: cir.loop
+// CHECK-NOT: cir.loop
 // COUNT 200: cir.store
 kernel void k(global int *p) {
 #pragma unroll

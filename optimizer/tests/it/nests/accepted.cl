@@ -1,4 +1,4 @@
-// APPLY: tile sizes=4
+// RUN: tile sizes=4
 // Strip-mining keeps the order, so the body may do anything.
 // COUNT 2: cir.loop
 // CHECK: cir.select
@@ -19,13 +19,13 @@ for (int i = 0; i < n; i++) {
 #pragma unroll 2
 for (int i = 0; i < n - 1; i++) a[i] = i;
 // -----
-// APPLY: tile sizes=4,2
+// RUN: tile sizes=4,2
 // COUNT 4: cir.loop
 // COUNT 2: cir.select
 for (int i = 0; i < n; i++)
     for (int j = 0; j < m; j++) a[j * n + i] = b[i * m + j];
 // -----
-// APPLY: interchange
+// RUN: interchange
 // COUNT 2: cir.loop
 // CHECK: cir.compare slt
 // CHECK: , %5 : i32
@@ -34,8 +34,8 @@ for (int i = 0; i < n; i++)
 for (int i = 0; i < n; i++)
     for (int j = 0; j < m; j++) a[i * m + j] += b[i];
 // -----
-// APPLY: interchange
-// APPLY: tile sizes=3,2
+// RUN: interchange
+// RUN: tile sizes=3,2
 // Each cell follows the ones above it and to its left, in both orders.
 for (int i = 1; i < n; i++)
     for (int j = 1; j < m; j++) a[i * m + j] = a[(i - 1) * m + j] * 3 + a[i * m + j - 1];

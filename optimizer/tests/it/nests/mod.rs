@@ -1,19 +1,16 @@
 //! `tile` and `interchange` keep what a kernel does, or refuse and change nothing.
 //!
-//! A case in `accepted.cl` or `refused.cl` is the body of a kernel. Its `// APPLY:` lines name
-//! passes, each tried by itself on the first loop, for that case and the ones after it.
-//! `// REFUSED:` gives a part of the reason; other checks are as for all files.
+//! A case in `accepted.cl` or `refused.cl` is the body of a kernel. Each `RUN` line names a pass,
+//! which is tried on the first loop. A line `// FAST-MATH` sets that option.
 
 mod random;
-
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use kiln_dialects::cir::{Func, Loop};
 use kiln_ir::PassOptions;
 use kiln_ir::{Module, Op, verify};
 use kiln_optimizer::simplify;
+use kiln_testing::file_test::{self, Case, Diagnostic};
 
-use crate::files::unmet_check;
 use crate::generator::Random;
 use crate::interpreter::{Outcome, pointer_to, run};
 
@@ -83,45 +80,28 @@ fn assert_same(old: &Module, new: &Module, sizes: &[[u64; 2]], context: &str) {
     }
 }
 
-fn marks<'a>(case: &'a str, mark: &'a str) -> impl Iterator<Item = &'a str> {
-    case.lines().filter_map(move |line| line.strip_prefix(mark))
-}
-
-fn for_each_request(file: &str, check: impl Fn(&str, &Module, Result<Module, String>)) {
-    let (mut requests, mut failures) = (Vec::new(), 0);
-    for case in file.split("// -----\n") {
-        if marks(case, "// APPLY: ").next().is_some() {
-            requests = marks(case, "// APPLY: ").collect();
+fn execute(case: &Case, request: &str) -> file_test::Outcome {
+    let old = kernel_with(&case.text, case.text.contains("// FAST-MATH"));
+    match apply(&old, 0, request) {
+        Ok(new) => {
+            assert_same(&old, &new, &[[0, 3], [3, 0], [4, 4], [7, 6]], request);
+            file_test::Outcome {
+                is_checked: true,
+                ..text_of(&new).into()
+            }
         }
-        assert!(!requests.is_empty());
-        let module = kernel_with(case, case.contains("// FAST-MATH"));
-        for request in &requests {
-            let attempt = || check(case, &module, apply(&module, 0, request));
-            failures += usize::from(catch_unwind(AssertUnwindSafe(attempt)).is_err());
-        }
+        Err(why) => vec![Diagnostic::new("error", None, &why)].into(),
     }
-    assert_eq!(failures, 0);
 }
 
 #[test]
 fn legal_requests_keep_results() {
-    for_each_request(include_str!("accepted.cl"), |case, old, new| {
-        let new = new.unwrap_or_else(|why| panic!("{why}\n{case}{}", text_of(old)));
-        assert_same(old, &new, &[[0, 3], [3, 0], [4, 4], [7, 6]], case);
-        if case.contains("// CHECK: ") || case.contains("// COUNT ") {
-            let text = text_of(&new);
-            assert_eq!(unmet_check(case, &text), None, "{text}");
-        }
-    });
+    file_test::run("tests/it/nests/accepted.cl", execute);
 }
 
 #[test]
 fn illegal_requests_say_why() {
-    for_each_request(include_str!("refused.cl"), |case, _, new| {
-        let why = new.err().unwrap_or_else(|| panic!("accepted:\n{case}"));
-        let expected = marks(case, "// REFUSED: ").next().unwrap();
-        assert!(why.contains(expected), "{why}\n{case}");
-    });
+    file_test::run("tests/it/nests/refused.cl", execute);
 }
 
 #[test]
