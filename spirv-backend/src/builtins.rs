@@ -5,7 +5,7 @@ use rspirv::spirv::{BuiltIn, Decoration, MemorySemantics, Op, Scope};
 use smallvec::SmallVec;
 
 use crate::Outcome;
-use crate::binary::{Access, Code, Id, Shape, Ty, Val, Writer};
+use crate::binary::{Code, Id, MemoryOperands, Shape, Ty, Val, Writer};
 use crate::types::handle_shape;
 
 /// An argument, with its value if it is a constant integer.
@@ -140,7 +140,7 @@ impl Code<'_> {
     fn read_input(&mut self, built_in: BuiltIn, ty: Ty) -> Val {
         let variable = self.writer.input(built_in, ty);
         self.interface.push(variable);
-        let access = Access {
+        let access = MemoryOperands {
             align: self.writer.align_of(ty),
             is_volatile: false,
         };

@@ -2,14 +2,14 @@
 
 use rspirv::spirv::Op;
 
-use crate::binary::{Access, Code, Shape, Val};
+use crate::binary::{Code, MemoryOperands, Shape, Val};
 use crate::builtins::Argument;
 
 /// Up to this many zeros are one store, which a driver can split into registers.
 const LONGEST_STORE: u64 = 256;
 
 impl Code<'_> {
-    pub fn fill(&mut self, address: Val, byte: Argument, size: Argument, access: Access) {
+    pub fn fill(&mut self, address: Val, byte: Argument, size: Argument, access: MemoryOperands) {
         // Whole words can be stored where the pattern is known and nothing is left over.
         let in_words = byte.known.is_some()
             && access.align >= 4
@@ -35,7 +35,7 @@ impl Code<'_> {
         let first = self.point_to(address, ty);
         self.repeat(count, |code, index| {
             let address = code.binary(Op::InBoundsPtrAccessChain, first, index);
-            let access = Access {
+            let access = MemoryOperands {
                 align: unit,
                 ..access
             };

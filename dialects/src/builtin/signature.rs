@@ -33,7 +33,7 @@ pub(super) enum Pattern {
     Mask,
     /// `gentype`'s elements, with the lanes of the last argument.
     Shuffled,
-    Ptr(&'static Pattern, Access),
+    Ptr(&'static Pattern, PointeeQualifiers),
     /// `gentype`, which is an image, if it passes the test.
     ImageThat(fn(ImageType) -> bool),
     /// That element for each axis of the image. Three take a vector of four.
@@ -46,7 +46,7 @@ pub(super) enum Pattern {
 
 /// Which pointers a parameter takes.
 #[derive(Clone, Copy)]
-pub(super) struct Access {
+pub(super) struct PointeeQualifiers {
     pub spaces: &'static [AddressSpace],
     pub is_const: bool,
     pub is_volatile: bool,
@@ -79,16 +79,16 @@ const fn plain(result: Pattern, params: &'static [Pattern]) -> Signature {
     sig(&[Void], ONE, result, params)
 }
 
-const fn writes(spaces: &'static [AddressSpace]) -> Access {
-    Access {
+const fn writes(spaces: &'static [AddressSpace]) -> PointeeQualifiers {
+    PointeeQualifiers {
         spaces,
         is_const: false,
         is_volatile: false,
     }
 }
 
-const fn reads(spaces: &'static [AddressSpace]) -> Access {
-    Access {
+const fn reads(spaces: &'static [AddressSpace]) -> PointeeQualifiers {
+    PointeeQualifiers {
         is_const: true,
         ..writes(spaces)
     }
@@ -96,20 +96,20 @@ const fn reads(spaces: &'static [AddressSpace]) -> Access {
 
 const GLOBAL: &[AddressSpace] = &[AddressSpace::Global];
 const LOCAL: &[AddressSpace] = &[AddressSpace::Local];
-const IN: Access = reads(&[
+const IN: PointeeQualifiers = reads(&[
     AddressSpace::Private,
     AddressSpace::Global,
     AddressSpace::Local,
     AddressSpace::Generic,
     AddressSpace::Constant,
 ]);
-const OUT: Access = writes(&[
+const OUT: PointeeQualifiers = writes(&[
     AddressSpace::Private,
     AddressSpace::Global,
     AddressSpace::Local,
     AddressSpace::Generic,
 ]);
-const SHARED: Access = Access {
+const SHARED: PointeeQualifiers = PointeeQualifiers {
     is_volatile: true,
     ..writes(&[AddressSpace::Global, AddressSpace::Local])
 };

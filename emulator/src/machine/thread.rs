@@ -7,7 +7,7 @@ use super::memory::{GARBAGE, number, window};
 use super::{Block, WARP_SIZE};
 use crate::Result;
 use crate::ptx::{Instruction, Module, Operand, Space, Special};
-use crate::semantics::{Access, Action};
+use crate::semantics::{Action, MemoryOperand};
 
 /// The instructions of one turn. Threads may wait for each other, so none runs for ever.
 const TURN: u64 = 5000;
@@ -341,7 +341,7 @@ impl Thread {
 
     fn accessed<'b>(
         &'b mut self,
-        access: &Access,
+        access: &MemoryOperand,
         base: Operand,
         lanes: usize,
         writes: bool,

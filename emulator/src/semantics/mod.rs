@@ -23,7 +23,7 @@ fn formula(result: impl Fn([u64; 4]) -> u64 + Send + Sync + 'static) -> Option<F
 
 /// Its address is the instruction's first input.
 #[derive(Clone, Copy)]
-pub struct Access {
+pub struct MemoryOperand {
     pub space: Space,
     pub ty: Type,
     pub offset: u64,
@@ -45,10 +45,10 @@ pub enum Action {
     Select,
     /// The inputs, side by side, are cut up among the results. The number is the bits in all.
     Regroup(u32),
-    Load(Access),
-    Store(Access),
+    Load(MemoryOperand),
+    Store(MemoryOperand),
     /// The formula takes what was in memory in place of the address.
-    Atomic(Access, Formula),
+    Atomic(MemoryOperand, Formula),
     /// The input picks among the targets.
     Jump(Vec<usize>),
     /// The places are in the caller's frame.
@@ -175,7 +175,7 @@ fn take_order_and_scope(modifiers: &mut Modifiers) {
     modifiers.one_of(&["cta", "gl", "gpu", "sys"]);
 }
 
-fn access(modifiers: &mut Modifiers, offset: u64, lanes: usize) -> Option<Access> {
+fn access(modifiers: &mut Modifiers, offset: u64, lanes: usize) -> Option<MemoryOperand> {
     take_order_and_scope(modifiers);
     let space = modifiers.take_with(Space::named).unwrap_or(Space::Generic);
     if space == Space::Global {
@@ -185,7 +185,7 @@ fn access(modifiers: &mut Modifiers, offset: u64, lanes: usize) -> Option<Access
         modifiers.ty()?,
         lanes == 1 || modifiers.take(&format!("v{lanes}")),
     );
-    fits.then_some(Access { space, ty, offset })
+    fits.then_some(MemoryOperand { space, ty, offset })
 }
 
 fn atomic(modifiers: &mut Modifiers, ty: Type) -> Option<Formula> {

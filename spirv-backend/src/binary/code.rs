@@ -8,12 +8,12 @@ use super::{Id, Section, Shape, Ty, Val, Writer};
 
 /// How a load, store or copy touches memory.
 #[derive(Clone, Copy)]
-pub struct Access {
+pub struct MemoryOperands {
     pub align: u64,
     pub is_volatile: bool,
 }
 
-impl Access {
+impl MemoryOperands {
     fn operands(self) -> [u32; 2] {
         let mut mask = MemoryAccess::ALIGNED;
         mask.set(MemoryAccess::VOLATILE, self.is_volatile);
@@ -200,19 +200,19 @@ impl<'w> Code<'w> {
         variable
     }
 
-    pub fn load(&mut self, ty: Ty, address: Val, access: Access) -> Val {
+    pub fn load(&mut self, ty: Ty, address: Val, access: MemoryOperands) -> Val {
         let address = self.point_to(address, ty);
         let [mask, align] = access.operands();
         self.value(Op::Load, ty, &[address.id, mask, align])
     }
 
-    pub fn store(&mut self, value: Val, address: Val, access: Access) {
+    pub fn store(&mut self, value: Val, address: Val, access: MemoryOperands) {
         let address = self.point_to(address, value.ty);
         self.body
             .push(Op::Store, &[&[address.id, value.id], &access.operands()]);
     }
 
-    pub fn copy(&mut self, to: Val, from: Val, size: Val, access: Access) {
+    pub fn copy(&mut self, to: Val, from: Val, size: Val, access: MemoryOperands) {
         self.body.push(
             Op::CopyMemorySized,
             &[&[to.id, from.id, size.id], &access.operands()],

@@ -17,7 +17,7 @@ use rspirv::spirv::{
 };
 use rustc_hash::FxHashMap;
 
-pub use code::{Access, Code};
+pub use code::{Code, MemoryOperands};
 pub use section::{MAX_OPERANDS, Section, string};
 pub use types::{Shape, Ty};
 

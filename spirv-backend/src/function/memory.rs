@@ -7,7 +7,7 @@ use rspirv::spirv::{MemorySemantics, Op, Scope};
 
 use super::Function;
 use crate::Outcome;
-use crate::binary::{Access, Ty, Val};
+use crate::binary::{MemoryOperands, Ty, Val};
 
 fn order(ordering: AtomicOrdering) -> MemorySemantics {
     match ordering {
@@ -22,9 +22,9 @@ fn order(ordering: AtomicOrdering) -> MemorySemantics {
 }
 
 impl Function<'_, '_> {
-    fn access(&self, ty: Ty, align: Option<u64>, is_volatile: bool) -> Access {
+    fn access(&self, ty: Ty, align: Option<u64>, is_volatile: bool) -> MemoryOperands {
         let align = align.unwrap_or(self.code.writer.align_of(ty));
-        Access { align, is_volatile }
+        MemoryOperands { align, is_volatile }
     }
 
     pub(super) fn load(&mut self, op: Load) -> Outcome<Val> {
@@ -71,7 +71,7 @@ impl Function<'_, '_> {
         if module.constant_int(op.size(module)) == Some(0) {
             return Ok(());
         }
-        let access = Access {
+        let access = MemoryOperands {
             align: self.operand_align(op.0, 0).min(self.operand_align(op.0, 1)),
             is_volatile: op.volatile(module),
         };
@@ -86,7 +86,7 @@ impl Function<'_, '_> {
 
     pub(super) fn memset(&mut self, op: Memset) -> Outcome<()> {
         let module = self.module;
-        let access = Access {
+        let access = MemoryOperands {
             align: self.operand_align(op.0, 0),
             is_volatile: op.volatile(module),
         };

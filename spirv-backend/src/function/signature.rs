@@ -8,7 +8,7 @@ use rspirv::spirv::{Decoration, FunctionControl, FunctionParameterAttribute, Op}
 
 use super::Function;
 use crate::Outcome;
-use crate::binary::{Access, Id, Shape, Ty, Val, Writer};
+use crate::binary::{Id, MemoryOperands, Shape, Ty, Val, Writer};
 use crate::builtins::c_type;
 
 /// What a call needs to know of a function.
@@ -147,7 +147,7 @@ impl Function<'_, '_> {
         let copy = self.code.variable(ty, align);
         let is_volatile = false;
         self.code
-            .copy(copy, original, size, Access { align, is_volatile });
+            .copy(copy, original, size, MemoryOperands { align, is_volatile });
         copy
     }
 
