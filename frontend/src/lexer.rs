@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use kiln_ir::{SourceFile, Span};
 
+use crate::encoding::{UNDECODED, undecoded_message};
 use crate::names::{Names, Symbol};
 use crate::token::{Punct, Token, TokenKind};
 
@@ -400,6 +401,7 @@ pub fn stray_message(spelling: &str) -> String {
     match spelling.chars().next().unwrap_or_default() {
         '"' => "this string has no closing `\"`".into(),
         '\'' => "this character constant has no closing `'`".into(),
+        UNDECODED => undecoded_message("this line"),
         '\u{a0}' | '\u{202f}' => "stray non-breaking space; replace it with a plain space".into(),
         '\u{200b}' | '\u{feff}' => "stray zero-width space; delete it".into(),
         quote @ ('‘' | '’' | '“' | '”') => {

@@ -1,11 +1,10 @@
 //! From OpenCL C to cir.
 //!
-//! `preprocess` turns files into tokens. `parse` follows the grammar and calls `check`, which
+//! `preprocess` turns files into tokens. `parse` follows the grammar and calls `sema`, which
 //! builds the typed `tree`. If that has no errors, `emit` writes it as a module.
 //!
 //! Internal to Kiln: this interface may change in any release.
 
-mod check;
 mod constant;
 mod diagnostics;
 mod emit;
@@ -20,13 +19,13 @@ mod operator;
 mod options;
 mod parse;
 mod preprocess;
+mod sema;
 mod token;
 mod tree;
 mod types;
 
 use kiln_ir::{Module, Report, SourceMap};
 
-use crate::check::Checker;
 use crate::diagnostics::Diagnostics;
 pub use crate::emit::Refusal;
 pub use crate::encoding::decode_source;
@@ -36,6 +35,7 @@ use crate::names::Names;
 pub use crate::options::{LanguageVersion, MacroOption, Options, Warnings};
 pub use crate::preprocess::COMMAND_LINE;
 use crate::preprocess::Preprocessor;
+use crate::sema::Sema;
 use crate::token::Token;
 
 pub struct Compiled {
@@ -108,8 +108,8 @@ impl Unit {
     fn parse(&mut self, options: &Options, drops_unused: bool) -> tree::Tree {
         let tokens = std::mem::take(&mut self.tokens);
         let unused = drops_unused.then(|| parse::unused_functions(&tokens));
-        let checker = Checker::new(options, &mut self.names, &mut self.diagnostics);
-        parse::parse(&tokens, checker, unused.unwrap_or_default())
+        let sema = Sema::new(options, &mut self.names, &mut self.diagnostics);
+        parse::parse(&tokens, sema, unused.unwrap_or_default())
     }
 
     /// `None` if it dropped a function that seemed unused, but was not.

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use crate::encoding::{UNDECODED, undecoded_message};
 use crate::types::Scalar;
 
 pub enum Number {
@@ -172,6 +173,9 @@ pub fn character(text: &str) -> Result<i32, String> {
 
 /// The bytes between the quotes of a string or character token.
 pub fn unescape(text: &str) -> Result<Vec<u8>, String> {
+    if text.contains(UNDECODED) {
+        return Err(undecoded_message("this literal"));
+    }
     let mut rest = &text[1..text.len() - 1];
     let mut bytes = Vec::with_capacity(rest.len() + 1);
     while let Some((plain, escape)) = rest.split_once('\\') {

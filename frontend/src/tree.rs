@@ -111,7 +111,7 @@ pub enum ExprKind {
     Deref(ExprId),
     /// The part of a struct or union at a byte offset.
     Member(ExprId, u64),
-    Swizzle(ExprId, Lanes),
+    Swizzle(ExprId, SwizzleMask),
     /// `vector[index]`
     Lane(ExprId, ExprId),
     Load(ExprId),
@@ -193,9 +193,9 @@ pub enum AtomicOperation {
 
 /// Up to sixteen lane numbers. In a vector of three, lane 3 has no value.
 #[derive(Clone, Copy, Default)]
-pub struct Lanes(u64);
+pub struct SwizzleMask(u64);
 
-impl Lanes {
+impl SwizzleMask {
     pub fn get(self, position: u8) -> u8 {
         (self.0 >> (4 * position) & 15) as u8
     }
@@ -205,13 +205,13 @@ impl Lanes {
     }
 }
 
-impl FromIterator<u8> for Lanes {
-    fn from_iter<I: IntoIterator<Item = u8>>(lanes: I) -> Lanes {
+impl FromIterator<u8> for SwizzleMask {
+    fn from_iter<I: IntoIterator<Item = u8>>(lanes: I) -> SwizzleMask {
         let shifted = lanes
             .into_iter()
             .zip(0..16)
             .map(|(lane, at)| u64::from(lane) << (4 * at));
-        Lanes(shifted.sum())
+        SwizzleMask(shifted.sum())
     }
 }
 

@@ -83,4 +83,17 @@ def has_include() -> None:
             print(*results(program, 1), *results(loaded, 1))
 
 
+def encodings() -> None:
+    """A source goes in as bytes, and again through its binary."""
+    kernel = b'kernel void k(global int *out) { *out = (uchar)"%s"[0]; }'
+    for source in (b"// caf\xe9\n" + kernel % "é".encode(), kernel % "\ufffd".encode()):
+        program = cl.Program(context, source).build()
+        loaded = cl.Program(context, context.devices, program.binaries).build()
+        print(*results(program, 1), *results(loaded, 1))
+    try:
+        cl.Program(context, kernel % b"\xe9").build()
+    except cl.RuntimeError as error:
+        print(error)
+
+
 globals()[sys.argv[1]](*sys.argv[2:])

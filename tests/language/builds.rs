@@ -111,3 +111,13 @@ fn linking_follows_cs_rules_for_inline_and_weak() {
 fn a_binary_keeps_what_has_include_found() {
     assert_eq!(strictly("has_include"), "1 1\n1 1\n");
 }
+
+#[test]
+fn only_a_literal_must_be_utf8() {
+    let printed = strictly("encodings");
+    assert!(printed.starts_with("195 195\n239 239\n"), "{printed}");
+    assert!(
+        printed.contains("not valid UTF-8") && printed.contains(":1:48"),
+        "{printed}"
+    );
+}

@@ -90,7 +90,7 @@ impl Emitter<'_> {
             }
             Emit::Barrier => _ = Barrier::build(&mut self.b, values[0]),
             Emit::Fence => _ = Fence::build(&mut self.b, values[0], fence_kind(overload.builtin())),
-            Emit::Cast | Emit::Reinterpret => unreachable!("the checker makes these conversions"),
+            Emit::Cast | Emit::Reinterpret => unreachable!("sema makes these conversions"),
         }
         None
     }

@@ -8,7 +8,7 @@ use kiln_ir::{Diagnostic, Op, Value};
 use smallvec::SmallVec;
 
 use super::memory::{Place, Target};
-use super::{Dropped, Emitter, signature};
+use super::{Emitter, MissingBody, signature};
 use crate::tree::{ExprId, FunctionId, Linkage, StmtId};
 use crate::types::Type;
 
@@ -30,7 +30,7 @@ pub struct Frame {
 }
 
 impl Emitter<'_> {
-    pub(super) fn define_functions(&mut self) -> Result<(), Dropped> {
+    pub(super) fn define_functions(&mut self) -> Result<(), MissingBody> {
         let tree = self.tree;
         let defined = || {
             tree.functions
@@ -49,7 +49,7 @@ impl Emitter<'_> {
             done += 1;
             let function = &tree.functions[id];
             if function.is_dropped {
-                return Err(Dropped);
+                return Err(MissingBody);
             }
             if let Some(body) = function.body.filter(|_| function.refusal.is_none()) {
                 self.define(id, body);

@@ -4,7 +4,7 @@ use kiln_dialects::cir::{Alloca, Build, CopyBytes, Extract, Fill, Insert, Load, 
 use kiln_ir::{AddressSpace, Builder, Type as IrType, Value};
 
 use super::Emitter;
-use crate::tree::{Expr, ExprId, ExprKind, Initialiser, Lanes, Part, Storage, VariableId};
+use crate::tree::{Expr, ExprId, ExprKind, Initialiser, Part, Storage, SwizzleMask, VariableId};
 use crate::types::{Kind, Type};
 
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ pub struct Place {
 pub enum Target {
     Whole(Place),
     /// So many lanes of a vector.
-    Lanes(Box<Target>, Lanes, u8),
+    Swizzle(Box<Target>, SwizzleMask, u8),
     Lane(Box<Target>, Value),
 }
 
@@ -301,7 +301,7 @@ impl Emitter<'_> {
         let Expr { kind, ty, .. } = self.tree.exprs[expr];
         self.within(expr, |this| match kind {
             ExprKind::Swizzle(whole, lanes) => {
-                Target::Lanes(Box::new(this.target(whole)), lanes, ty.lanes())
+                Target::Swizzle(Box::new(this.target(whole)), lanes, ty.lanes())
             }
             ExprKind::Lane(whole, index) => {
                 Target::Lane(Box::new(this.target(whole)), this.value(index))
@@ -313,7 +313,7 @@ impl Emitter<'_> {
     pub(super) fn read(&mut self, target: &Target) -> Value {
         match *target {
             Target::Whole(place) => self.load(place),
-            Target::Lanes(ref whole, lanes, count) => {
+            Target::Swizzle(ref whole, lanes, count) => {
                 let whole = self.read(whole);
                 self.swizzle(whole, lanes.take(count))
             }
@@ -328,10 +328,10 @@ impl Emitter<'_> {
         match *target {
             Target::Whole(place) => self.store(place, value),
             Target::Lane(ref whole, index) => self.write_lanes(whole, &[(index, value)]),
-            Target::Lanes(ref whole, lanes, count) => {
+            Target::Swizzle(ref whole, lanes, count) => {
                 let present = match **whole {
                     Target::Whole(place) => place.ty.lanes(),
-                    Target::Lanes(_, _, count) => count,
+                    Target::Swizzle(_, _, count) => count,
                     Target::Lane(..) => 1,
                 };
                 let mut writes = Vec::new();

@@ -68,7 +68,7 @@ pub struct Emitted {
 }
 
 /// A function is needed whose tree was not kept.
-pub struct Dropped;
+pub struct MissingBody;
 
 pub fn emit(
     module: &mut Module,
@@ -76,7 +76,7 @@ pub fn emit(
     names: &Names,
     options: &Options,
     diagnostics: &mut Diagnostics,
-) -> Result<Emitted, Dropped> {
+) -> Result<Emitted, MissingBody> {
     cir::set_address_bits(module, options.address_bits);
     let block = module.body();
     let mut emitter = Emitter {

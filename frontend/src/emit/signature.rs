@@ -8,7 +8,7 @@ use crate::tree::{Function, Tree, Variable};
 use crate::types::{Handle, Kind, Qualifiers, Type, Types};
 
 pub fn of_kernel(tree: &Tree, kernel: &Function, names: &Names) -> KernelSignature {
-    let speller = Speller {
+    let speller = TypePrinter {
         types: &tree.types,
         names,
     };
@@ -39,16 +39,16 @@ pub fn resolved(tree: &Tree, ty: Type, names: &Names) -> String {
             pointee.address_space().keyword(),
             resolved(tree, pointee, names)
         ),
-        None => Speller { types, names }.resolved(ty),
+        None => TypePrinter { types, names }.resolved(ty),
     }
 }
 
-struct Speller<'a> {
+struct TypePrinter<'a> {
     types: &'a Types,
     names: &'a Names,
 }
 
-impl Speller<'_> {
+impl TypePrinter<'_> {
     fn argument(&self, parameter: &Variable) -> KernelArg {
         let pointee = self.types.pointee(parameter.ty);
         let described = pointee.unwrap_or(parameter.ty);

@@ -46,16 +46,10 @@ impl Emitter<'_> {
             StmtKind::Switch(ref switch) => self.switch(switch, &statement.marks),
             StmtKind::Label(label) => self.arrive(label),
             StmtKind::Goto(label) => self.goto(label),
-            StmtKind::Break => {
-                self.break_to(*self.frame.breaks.last().expect("the checker found a loop"))
+            StmtKind::Break => self.break_to(*self.frame.breaks.last().expect("sema found a loop")),
+            StmtKind::Continue => {
+                self.break_to(*self.frame.continues.last().expect("sema found a loop"))
             }
-            StmtKind::Continue => self.break_to(
-                *self
-                    .frame
-                    .continues
-                    .last()
-                    .expect("the checker found a loop"),
-            ),
             StmtKind::Return(value) => self.return_statement(value),
         });
         self.b.location = outer;

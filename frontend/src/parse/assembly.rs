@@ -1,7 +1,7 @@
 //! `asm`. Kiln takes it only if it has no instructions.
 
 use super::{Parse, Parser};
-use crate::check::Operand;
+use crate::sema::Operand;
 use crate::token::{Keyword, Punct, TokenKind};
 use crate::tree::ExprId;
 
@@ -11,8 +11,8 @@ impl Parser<'_> {
         let token = self.peek();
         token.kind == TokenKind::Keyword(Keyword::Asm)
             || token.kind == TokenKind::Identifier
-                && self.check.names.get(token.symbol) == "asm"
-                && self.check.lookup(token.symbol).is_none()
+                && self.sema.names.get(token.symbol) == "asm"
+                && self.sema.lookup(token.symbol).is_none()
     }
 
     /// Reads up to the `;`, and gives what the statement does.
@@ -33,7 +33,7 @@ impl Parser<'_> {
             .any(|name| name == "memory");
         self.expect(Punct::RightParen)?;
         Ok(self
-            .check
+            .sema
             .empty_assembly(&outputs, &inputs, clobbers_memory, span))
     }
 

@@ -3,8 +3,8 @@
 use kiln_dialects::llvm::Unroll;
 use kiln_ir::AddressSpace;
 
-use super::{Parse, Parser, Stop};
-use crate::check::Attributes;
+use super::{Parse, Parser, SyntaxError};
+use crate::sema::Attributes;
 use crate::token::{Keyword, Punct, TokenKind};
 
 /// The alignment of the largest type, which `aligned` alone asks for.
@@ -21,7 +21,7 @@ const HINTS: &str = "align_value alloc_align alloc_size always_inline annotate a
 enum Attribute {
     Packed,
     Aligned,
-    Lanes,
+    ExtVectorType,
     VectorBytes,
     RequiredLocalSize,
     LocalSizeHint,
@@ -43,7 +43,7 @@ impl Attribute {
         Some(match name.trim_matches('_') {
             "packed" => Attribute::Packed,
             "aligned" => Attribute::Aligned,
-            "ext_vector_type" => Attribute::Lanes,
+            "ext_vector_type" => Attribute::ExtVectorType,
             "vector_size" => Attribute::VectorBytes,
             "reqd_work_group_size" => Attribute::RequiredLocalSize,
             "opencl_unroll_hint" => Attribute::UnrollHint,
@@ -98,14 +98,14 @@ impl Parser<'_> {
             return self.expected("an attribute");
         }
         let name = self.next();
-        let spelling = name.spelling(self.check.names);
+        let spelling = name.spelling(self.sema.names);
         let has_arguments = self.at(Punct::LeftParen);
         let count = |this: &mut Self| this.parenthesised(|this| this.count("this argument"));
         match Attribute::from_name(spelling) {
             Some(Attribute::Packed) => attributes.packed = true,
             Some(Attribute::Overloadable) => attributes.overloadable = true,
             Some(Attribute::Space(space)) => attributes.space = Some(space),
-            Some(Attribute::Lanes) => attributes.lanes = Some(count(self)?.into()),
+            Some(Attribute::ExtVectorType) => attributes.lanes = Some(count(self)?.into()),
             Some(Attribute::VectorBytes) => attributes.vector_bytes = Some(count(self)?.into()),
             Some(Attribute::Aligned) => {
                 let align = if has_arguments {
@@ -140,12 +140,12 @@ impl Parser<'_> {
             Some(Attribute::Weak) => attributes.weak = true,
             Some(Attribute::Unsupported) => {
                 let what = format!("the attribute `{spelling}`");
-                self.check.unsupported(name.span, &what);
-                return Err(Stop);
+                self.sema.unsupported(name.span, &what);
+                return Err(SyntaxError);
             }
             Some(Attribute::Hint) => self.skip_arguments(),
             None => {
-                self.check
+                self.sema
                     .diagnostics
                     .warning(name.span, format!("unknown attribute `{spelling}` ignored"));
                 self.skip_arguments();
@@ -155,7 +155,7 @@ impl Parser<'_> {
     }
 
     fn mode(&mut self) -> Parse<u32> {
-        let bits = match self.peek().spelling(self.check.names).trim_matches('_') {
+        let bits = match self.peek().spelling(self.sema.names).trim_matches('_') {
             "QI" | "byte" => 8,
             "HI" => 16,
             "SI" => 32,

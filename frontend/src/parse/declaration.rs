@@ -4,8 +4,8 @@ use kiln_ir::Span;
 use smallvec::SmallVec;
 
 use super::{Parse, Parser};
-use crate::check::{Attributes, Declaration, Name, StorageClass};
 use crate::names::Symbol;
+use crate::sema::{Attributes, Declaration, Name, StorageClass};
 use crate::token::{Keyword, Punct, TokenKind};
 use crate::tree::{FunctionId, StmtId, Storage, VariableId};
 use crate::types::{Kind, Type};
@@ -49,7 +49,7 @@ impl Parser<'_> {
             }
             match (parameters, shared.class == Some(StorageClass::Typedef)) {
                 (Some(parameters), true) => {
-                    self.check.declare_function_type(declaration, parameters)
+                    self.sema.declare_function_type(declaration, parameters)
                 }
                 (Some(parameters), false) if self.at(Punct::LeftBrace) => {
                     return self.definition(declaration, parameters);
@@ -57,9 +57,9 @@ impl Parser<'_> {
                 // No prototype can say what the built-in takes.
                 (Some(_), false) if self.is_printf(declaration.name) => {}
                 (Some(parameters), false) => {
-                    _ = self.check.declare_function(declaration, parameters, false)
+                    _ = self.sema.declare_function(declaration, parameters, false)
                 }
-                (None, true) => self.check.declare_typedef(declaration),
+                (None, true) => self.sema.declare_typedef(declaration),
                 (None, false) => self.variable(declaration, statements)?,
             }
             if !self.eat(Punct::Comma) {
@@ -69,42 +69,41 @@ impl Parser<'_> {
     }
 
     fn is_printf(&self, name: Name) -> bool {
-        self.check.names.get(name.symbol) == "printf"
+        self.sema.names.get(name.symbol) == "printf"
     }
 
     fn definition(&mut self, declaration: Declaration, parameters: Vec<VariableId>) -> Parse<()> {
-        if self.check.function.is_some() {
+        if self.sema.function.is_some() {
             return self.fail(
                 declaration.name.span,
                 "a function cannot be defined in another; is a `}` missing?",
             );
         }
-        let id = self.check.declare_function(declaration, parameters, true);
+        let id = self.sema.declare_function(declaration, parameters, true);
         if !self.unused.contains(&declaration.name.symbol) {
             return self.function_body(id, declaration.attributes);
         }
-        self.check.tree.swap_code(&mut self.scratch);
+        self.sema.tree.swap_code(&mut self.scratch);
         let outcome = self.function_body(id, declaration.attributes);
-        self.check.tree.swap_code(&mut self.scratch);
+        self.sema.tree.swap_code(&mut self.scratch);
         self.scratch.clear();
-        self.check.tree.functions[id].is_dropped = true;
+        self.sema.tree.functions[id].is_dropped = true;
         outcome
     }
 
     fn function_body(&mut self, id: FunctionId, attributes: Attributes) -> Parse<()> {
-        self.check.enter_function(id);
+        self.sema.enter_function(id);
         if let Some(span) = attributes.sub_group_size {
-            self.check
-                .unsupported(span, "a required size of sub-groups");
+            self.sema.unsupported(span, "a required size of sub-groups");
         }
         let start = self.position;
         let body = self.block_in_this_scope();
-        if self.check.diagnostics.muted {
+        if self.sema.diagnostics.muted {
             (self.position, self.hints) = (start, Default::default());
-            self.check.leave_function(body.ok());
+            self.sema.leave_function(body.ok());
             return self.skip_braces();
         }
-        self.check.leave_function(body.as_ref().ok().copied());
+        self.sema.leave_function(body.as_ref().ok().copied());
         body.map(drop)
     }
 
@@ -123,25 +122,25 @@ impl Parser<'_> {
     }
 
     fn variable(&mut self, declaration: Declaration, statements: &mut Vec<StmtId>) -> Parse<()> {
-        let (name, first_mark) = (declaration.name, self.check.next_mark());
+        let (name, first_mark) = (declaration.name, self.sema.next_mark());
         if declaration.attributes.infers_type && declaration.ty.is_void() {
             self.expect(Punct::Equal)?;
             let value = self.assignment()?;
-            let fill = self.check.declare_like(declaration, value);
-            statements.extend(fill.map(|kind| self.check.statement(kind, name.span, first_mark)));
+            let fill = self.sema.declare_like(declaration, value);
+            statements.extend(fill.map(|kind| self.sema.statement(kind, name.span, first_mark)));
             return Ok(());
         }
-        let id = self.check.declare_variable(declaration);
+        let id = self.sema.declare_variable(declaration);
         if !self.eat(Punct::Equal) {
-            self.check
+            self.sema
                 .leave_uninitialised(id, declaration.class, name.span);
             return Ok(());
         }
-        let variable = &self.check.tree.variables[id];
+        let variable = &self.sema.tree.variables[id];
         let is_static = matches!(variable.storage, Storage::External | Storage::Static(_));
         let (ty, parts) = self.initialiser(variable.ty, is_static)?;
-        let fill = self.check.initialise(id, ty, parts, name);
-        statements.extend(fill.map(|kind| self.check.statement(kind, name.span, first_mark)));
+        let fill = self.sema.initialise(id, ty, parts, name);
+        statements.extend(fill.map(|kind| self.sema.statement(kind, name.span, first_mark)));
         Ok(())
     }
 
@@ -159,7 +158,7 @@ impl Parser<'_> {
                 message += String::from_utf8_lossy(&this.string_bytes()).trim_end_matches('\0');
             }
             if !holds {
-                this.check.diagnostics.error(start, message);
+                this.sema.diagnostics.error(start, message);
             }
             Ok(())
         })?;
@@ -198,19 +197,17 @@ impl Parser<'_> {
         self.attributes(&mut declaration.attributes)?;
         let span = declaration.name.span;
         let element = declaration.attributes.resized(declaration.ty);
-        let mut ty = self
-            .check
-            .vector_type(element, declaration.attributes, span);
-        let mut parameters = self.check.take_parameters(&mut ty);
+        let mut ty = self.sema.vector_type(element, declaration.attributes, span);
+        let mut parameters = self.sema.take_parameters(&mut ty);
         for derivation in derivations.into_iter().rev() {
             match derivation {
                 _ if parameters.is_some() => {
                     return self.fail(span, "OpenCL C has no function pointers");
                 }
                 Derivation::Pointer(qualified) => {
-                    ty = self.check.pointer_type(ty, span).within(qualified)
+                    ty = self.sema.pointer_type(ty, span).within(qualified)
                 }
-                Derivation::Array(length, span) => ty = self.check.array_type(ty, length, span),
+                Derivation::Array(length, span) => ty = self.sema.array_type(ty, length, span),
                 Derivation::Function(list) => parameters = Some(list),
             }
         }
@@ -262,12 +259,12 @@ impl Parser<'_> {
         if !self.at(Punct::RightBracket) {
             let expression = self.assignment()?;
             let value = self
-                .check
+                .sema
                 .integer_constant(expression, "the length of an array")
                 .unwrap_or(1);
             if value < 0 {
-                self.check.diagnostics.error(
-                    self.check.span(expression),
+                self.sema.diagnostics.error(
+                    self.sema.span(expression),
                     "the length of an array cannot be negative",
                 );
             }
@@ -296,7 +293,7 @@ impl Parser<'_> {
             }
             let shared = self.specifiers()?;
             let declaration = self.object_declarator(shared)?;
-            parameters.push(self.check.parameter(declaration));
+            parameters.push(self.sema.parameter(declaration));
             if !self.eat(Punct::Comma) {
                 return Ok(parameters);
             }

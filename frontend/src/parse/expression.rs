@@ -3,9 +3,9 @@
 use kiln_ir::Span;
 use smallvec::SmallVec;
 
-use super::{Parse, Parser, Stop};
-use crate::check::{Construct, Name};
+use super::{Parse, Parser, SyntaxError};
 use crate::operator::{Arithmetic, Operator};
+use crate::sema::{Construct, Name};
 use crate::token::{Keyword, Punct, TokenKind};
 use crate::tree::ExprId;
 use crate::types::{Scalar, Type};
@@ -15,14 +15,16 @@ impl Parser<'_> {
         let mut left = self.assignment()?;
         while self.eat(Punct::Comma) {
             let right = self.assignment()?;
-            left = self.check.comma(left, right);
+            left = self.sema.comma(left, right);
         }
         Ok(left)
     }
 
     pub(super) fn constant_expression(&mut self, what: &str) -> Parse<i128> {
         let expression = self.conditional()?;
-        self.check.integer_constant(expression, what).ok_or(Stop)
+        self.sema
+            .integer_constant(expression, what)
+            .ok_or(SyntaxError)
     }
 
     pub(super) fn assignment(&mut self) -> Parse<ExprId> {
@@ -35,8 +37,8 @@ impl Parser<'_> {
         self.next();
         let value = self.nested(Self::assignment)?;
         Ok(match operator {
-            Some(operator) => self.check.update(operator, target, value, token.span),
-            None => self.check.assign(target, value),
+            Some(operator) => self.sema.update(operator, target, value, token.span),
+            None => self.sema.assign(target, value),
         })
     }
 
@@ -46,7 +48,7 @@ impl Parser<'_> {
         while self.at(Punct::Question) {
             let at = self.next().span;
             let (test, then) = match self.at(Punct::Colon) {
-                true => self.check.first_and_later(last),
+                true => self.sema.first_and_later(last),
                 false => (last, self.nested(Self::expression)?),
             };
             arms.push((test, then, at));
@@ -55,7 +57,7 @@ impl Parser<'_> {
         }
         let chain = arms.into_iter().rev();
         Ok(chain.fold(last, |otherwise, (test, then, at)| {
-            self.check.conditional(test, then, otherwise, at)
+            self.sema.conditional(test, then, otherwise, at)
         }))
     }
 
@@ -66,7 +68,7 @@ impl Parser<'_> {
         {
             let at = self.next().span;
             let right = self.binary(precedence + 1)?;
-            left = self.check.binary(operator, left, right, at);
+            left = self.sema.binary(operator, left, right, at);
         }
         Ok(left)
     }
@@ -77,8 +79,8 @@ impl Parser<'_> {
 
     fn unary(&mut self) -> Parse<ExprId> {
         use Punct::*;
-        if self.check.diagnostics.stopped() {
-            return Err(Stop);
+        if self.sema.diagnostics.stopped() {
+            return Err(SyntaxError);
         }
         let start = self.peek().span;
         match self.peek().kind {
@@ -89,11 +91,11 @@ impl Parser<'_> {
                 let operand = self.nested(Self::unary)?;
                 let span = self.since(start);
                 Ok(match sign {
-                    Star => self.check.deref(operand, span),
-                    Amp => self.check.address_of(operand, span),
-                    PlusPlus => self.check.step(Arithmetic::Add, operand, false, span),
-                    MinusMinus => self.check.step(Arithmetic::Subtract, operand, false, span),
-                    _ => self.check.unary(sign, operand, span),
+                    Star => self.sema.deref(operand, span),
+                    Amp => self.sema.address_of(operand, span),
+                    PlusPlus => self.sema.step(Arithmetic::Add, operand, false, span),
+                    MinusMinus => self.sema.step(Arithmetic::Subtract, operand, false, span),
+                    _ => self.sema.unary(sign, operand, span),
                 })
             }
             TokenKind::Keyword(
@@ -101,7 +103,7 @@ impl Parser<'_> {
             ) => {
                 self.next();
                 let ty = self.nested(Self::measured_type)?;
-                Ok(self.check.measure(operator, ty, self.since(start)))
+                Ok(self.sema.measure(operator, ty, self.since(start)))
             }
             TokenKind::Keyword(Keyword::Extension) => {
                 self.next();
@@ -129,25 +131,25 @@ impl Parser<'_> {
         } else {
             self.unary()?
         };
-        Ok(self.check.ty(operand))
+        Ok(self.sema.ty(operand))
     }
 
     /// What follows `(type)`: a compound literal, a vector literal, or the operand of a cast.
     fn after_type(&mut self, ty: Type, start: Span) -> Parse<ExprId> {
         let has_list = self.at(Punct::LeftParen) && !self.peek_at(1).is(Punct::LeftBrace);
         let literal = if self.at(Punct::LeftBrace) {
-            let first_mark = self.check.next_mark();
+            let first_mark = self.sema.next_mark();
             let (ty, parts) = self.initialiser(ty, false)?;
-            self.check
+            self.sema
                 .compound_literal(ty, parts, self.since(start), first_mark)
         } else if ty.is_vector() && has_list && !self.at_parenthesised_type() {
             match self.parenthesised(|this| this.arguments(Punct::RightParen))?[..] {
-                [only] => self.check.repeated_literal(ty, only, self.since(start)),
-                ref parts => self.check.vector_literal(ty, parts, self.since(start)),
+                [only] => self.sema.repeated_literal(ty, only, self.since(start)),
+                ref parts => self.sema.vector_literal(ty, parts, self.since(start)),
             }
         } else {
             let operand = self.nested(Self::unary)?;
-            return Ok(self.check.cast(operand, ty, self.since(start)));
+            return Ok(self.sema.cast(operand, ty, self.since(start)));
         };
         self.postfix(literal, start)
     }
@@ -168,18 +170,18 @@ impl Parser<'_> {
             base = if self.eat(Punct::LeftBracket) {
                 let index = self.nested(Self::expression)?;
                 self.expect(Punct::RightBracket)?;
-                self.check.subscript(base, index, self.since(start))
+                self.sema.subscript(base, index, self.since(start))
             } else if self.eat(Punct::Dot) {
                 let name = self.name()?;
-                self.check.member(base, name)
+                self.sema.member(base, name)
             } else if self.eat(Punct::Arrow) {
-                let (whole, name) = (self.check.deref(base, self.check.span(base)), self.name()?);
-                self.check.member(whole, name)
+                let (whole, name) = (self.sema.deref(base, self.sema.span(base)), self.name()?);
+                self.sema.member(whole, name)
             } else if self.eat(Punct::PlusPlus) {
-                self.check
+                self.sema
                     .step(Arithmetic::Add, base, true, self.since(start))
             } else if self.eat(Punct::MinusMinus) {
-                self.check
+                self.sema
                     .step(Arithmetic::Subtract, base, true, self.since(start))
             } else {
                 return Ok(base);
@@ -196,13 +198,13 @@ impl Parser<'_> {
                 return if self.at(Punct::LeftParen) {
                     self.call(name)
                 } else {
-                    Ok(self.check.identifier(name))
+                    Ok(self.sema.identifier(name))
                 };
             }
             TokenKind::Punct(Punct::LeftParen) => return self.group(),
             TokenKind::String => {
                 let bytes = self.string_bytes();
-                return Ok(self.check.string(bytes, self.since(span)));
+                return Ok(self.sema.string(bytes, self.since(span)));
             }
             TokenKind::Keyword(Keyword::GenericSelection) => Self::generic_selection,
             TokenKind::Keyword(Keyword::Offsetof) => Self::offset_of,
@@ -218,11 +220,11 @@ impl Parser<'_> {
     fn literal(&mut self) -> Parse<ExprId> {
         let token = self.peek();
         let value = match token.kind {
-            TokenKind::Number => self.check.number(token),
-            TokenKind::Character => self.check.character(token),
-            TokenKind::Keyword(Keyword::True) => self.check.integer(1, Scalar::Bool, token.span),
-            TokenKind::Keyword(Keyword::False) => self.check.integer(0, Scalar::Bool, token.span),
-            TokenKind::Keyword(Keyword::FunctionName) => self.check.function_name(token.span),
+            TokenKind::Number => self.sema.number(token),
+            TokenKind::Character => self.sema.character(token),
+            TokenKind::Keyword(Keyword::True) => self.sema.integer(1, Scalar::Bool, token.span),
+            TokenKind::Keyword(Keyword::False) => self.sema.integer(0, Scalar::Bool, token.span),
+            TokenKind::Keyword(Keyword::FunctionName) => self.sema.function_name(token.span),
             _ => {
                 return self
                     .refuse_block()
@@ -236,18 +238,18 @@ impl Parser<'_> {
     pub(super) fn string_bytes(&mut self) -> Vec<u8> {
         let start = self.position;
         while self.eat_kind(TokenKind::String) {}
-        self.check.string_bytes(&self.tokens[start..self.position])
+        self.sema.string_bytes(&self.tokens[start..self.position])
     }
 
     fn call(&mut self, callee: Name) -> Parse<ExprId> {
         // Its arguments may be as foreign as it is.
-        if let Some(what) = self.check.foreign_function(callee) {
-            self.check.unsupported(callee.span, &what);
-            return Err(Stop);
+        if let Some(what) = self.sema.foreign_function(callee) {
+            self.sema.unsupported(callee.span, &what);
+            return Err(SyntaxError);
         }
         let mut arguments = self.parenthesised(|this| this.arguments(Punct::RightParen))?;
         Ok(self
-            .check
+            .sema
             .call(callee, &mut arguments, self.since(callee.span)))
     }
 
@@ -264,19 +266,19 @@ impl Parser<'_> {
         if !inner.is(Punct::LeftBrace) {
             return self.parenthesised(Self::expression);
         }
-        if self.check.function.is_none() {
+        if self.sema.function.is_none() {
             return self.fail(start, "a statement expression must be in a function");
         }
-        self.check
-            .enter(Construct::Expression(self.check.next_mark()));
+        self.sema
+            .enter(Construct::Expression(self.sema.next_mark()));
         let block = self.parenthesised(Self::block);
-        self.check.leave(self.since(start));
-        Ok(self.check.block_expression(block?, self.since(start)))
+        self.sema.leave(self.since(start));
+        Ok(self.sema.block_expression(block?, self.since(start)))
     }
 
     fn generic_selection(&mut self) -> Parse<ExprId> {
         let control = self.assignment()?;
-        let control = self.check.value(control);
+        let control = self.sema.value(control);
         let (mut chosen, mut default) = (None, None);
         while self.eat(Punct::Comma) {
             let ty = if self.eat_keyword(Keyword::Default) {
@@ -288,15 +290,15 @@ impl Parser<'_> {
             let value = Some(self.assignment()?);
             match ty {
                 None => default = value,
-                Some(ty) if self.check.tree.types.compatible(ty, self.check.ty(control)) => {
+                Some(ty) if self.sema.tree.types.compatible(ty, self.sema.ty(control)) => {
                     chosen = chosen.or(value)
                 }
                 Some(_) => {}
             }
         }
-        let span = self.check.span(control);
+        let span = self.sema.span(control);
         Ok(chosen.or(default).unwrap_or_else(|| {
-            self.check
+            self.sema
                 .error(span, "`_Generic` has no choice for this type")
         }))
     }
@@ -308,20 +310,20 @@ impl Parser<'_> {
         self.expect(Punct::Comma)?;
         let name = self.name()?;
         let (zero, pointer) = (
-            self.check.integer(0, Scalar::Int, span),
-            self.check.pointer_type(whole, span),
+            self.sema.integer(0, Scalar::Int, span),
+            self.sema.pointer_type(whole, span),
         );
-        let null = self.check.cast(zero, pointer, span);
-        let object = self.check.deref(null, span);
-        let member = self.check.member(object, name);
+        let null = self.sema.cast(zero, pointer, span);
+        let object = self.sema.deref(null, span);
+        let member = self.sema.member(object, name);
         let member = self.postfix(member, span)?;
-        let address = self.check.address_of(member, span);
-        let offset = self.check.cast(address, Scalar::Size.into(), span);
+        let address = self.sema.address_of(member, span);
+        let offset = self.sema.cast(address, Scalar::Size.into(), span);
         let offset = self
-            .check
+            .sema
             .integer_constant(offset, "an offset")
-            .ok_or(Stop)?;
-        Ok(self.check.integer(offset as i64, Scalar::Size, span))
+            .ok_or(SyntaxError)?;
+        Ok(self.sema.integer(offset as i64, Scalar::Size, span))
     }
 
     fn as_type(&mut self) -> Parse<ExprId> {
@@ -329,15 +331,15 @@ impl Parser<'_> {
         self.expect(Punct::Comma)?;
         let ty = self.type_name()?;
         Ok(self
-            .check
-            .reinterpret(value, ty, self.since(self.check.span(value))))
+            .sema
+            .reinterpret(value, ty, self.since(self.sema.span(value))))
     }
 
     fn convert_vector(&mut self) -> Parse<ExprId> {
         let value = self.assignment()?;
         self.expect(Punct::Comma)?;
         let ty = self.type_name()?;
-        Ok(self.check.convert_vector(value, ty))
+        Ok(self.sema.convert_vector(value, ty))
     }
 
     fn types_compatible(&mut self) -> Parse<ExprId> {
@@ -345,9 +347,9 @@ impl Parser<'_> {
         let first = self.type_name()?;
         self.expect(Punct::Comma)?;
         let second = self.type_name()?;
-        let same = self.check.tree.types.compatible(first, second);
+        let same = self.sema.tree.types.compatible(first, second);
         Ok(self
-            .check
+            .sema
             .integer(same.into(), Scalar::Int, self.since(start)))
     }
 }

@@ -3,8 +3,8 @@
 use kiln_ir::Span;
 use rustc_hash::FxHashMap;
 
-use super::{Parse, Parser, Stop};
-use crate::check::Cursor;
+use super::{Parse, Parser, SyntaxError};
+use crate::sema::Cursor;
 use crate::token::{Punct, TokenKind};
 use crate::tree::{Initialiser, Part};
 use crate::types::{Kind, RecordId, Type};
@@ -32,10 +32,10 @@ impl Parser<'_> {
             self.braces(&mut parts, ty, 0)?
         } else {
             let value = self.assignment()?;
-            self.check.add_part(&mut parts.list, ty, 0, value)
+            self.sema.add_part(&mut parts.list, ty, 0, value)
         };
         Ok((
-            self.check.completed(ty, length, self.since(start)),
+            self.sema.completed(ty, length, self.since(start)),
             parts.list,
         ))
     }
@@ -48,15 +48,15 @@ impl Parser<'_> {
         let length = self.nested(|this| match ty.kind {
             _ if this.at(Punct::RightBrace) => Ok(0),
             // The type is wrong, so nothing can be said about its values.
-            Kind::Invalid => Err(Stop),
+            Kind::Invalid => Err(SyntaxError),
             Kind::Vector(..) => this.vector_elements(parts, ty, offset).map(|()| 1),
-            _ if ty.is_aggregate() && !(is_string && this.check.takes_string(ty)) => {
+            _ if ty.is_aggregate() && !(is_string && this.sema.takes_string(ty)) => {
                 this.elements(parts, ty, offset)
             }
             _ if this.at(Punct::LeftBrace) => this.braces(parts, ty, offset),
             _ => this
                 .assignment()
-                .map(|value| this.check.add_part(&mut parts.list, ty, offset, value)),
+                .map(|value| this.sema.add_part(&mut parts.list, ty, offset, value)),
         })?;
         if self.eat(Punct::Comma) && !self.at(Punct::RightBrace) {
             self.skip_excess()?;
@@ -78,23 +78,23 @@ impl Parser<'_> {
 
     fn ignore_excess(&mut self, span: Span) {
         let message = "this initialiser has no element to go to, and is ignored";
-        self.check.diagnostics.warning(span, message);
+        self.sema.diagnostics.warning(span, message);
     }
 
     fn vector_elements(&mut self, parts: &mut Parts, ty: Type, offset: u64) -> Parse<()> {
         let start = self.peek().span;
         let values = self.arguments(Punct::RightBrace)?;
         let is_zero = |value| {
-            self.check
+            self.sema
                 .tree
                 .constant(value)
                 .is_some_and(|value| value.bits() == 0)
         };
         let value = match values[..] {
             [only] if is_zero(only) => only,
-            _ => self.check.vector_literal(ty, &values, self.since(start)),
+            _ => self.sema.vector_literal(ty, &values, self.since(start)),
         };
-        self.check.add_part(&mut parts.list, ty, offset, value);
+        self.sema.add_part(&mut parts.list, ty, offset, value);
         Ok(())
     }
 
@@ -105,15 +105,15 @@ impl Parser<'_> {
             if self.at(Punct::Dot) || self.at(Punct::LeftBracket) {
                 parts.may_repeat = true;
                 repeats = self.designation(&mut cursor)?;
-            } else if self.check.current(&cursor).is_none() {
+            } else if self.sema.current(&cursor).is_none() {
                 return self.skip_excess().map(|()| cursor.reached);
             }
-            let (first, element) = (parts.list.len(), self.check.current(&cursor));
+            let (first, element) = (parts.list.len(), self.sema.current(&cursor));
             self.element(parts, &mut cursor)?;
             if let Some((element, _)) = element.filter(|_| repeats > 0) {
                 self.repeat_backward(parts, first, element, repeats)?;
             }
-            self.check.advance(&mut cursor);
+            self.sema.advance(&mut cursor);
             if !self.eat(Punct::Comma) || self.at(Punct::RightBrace) {
                 return Ok(cursor.reached);
             }
@@ -127,13 +127,13 @@ impl Parser<'_> {
         } else {
             Some(self.assignment()?)
         };
-        while let Some((ty, offset)) = self.check.current(cursor) {
-            let size = self.check.tree.types.layout(ty).map(|layout| layout.size);
+        while let Some((ty, offset)) = self.sema.current(cursor) {
+            let size = self.sema.tree.types.layout(ty).map(|layout| layout.size);
             if size.is_none() && (value.is_some() || !self.peek_at(1).is(Punct::RightBrace)) {
                 self.require_room(parts, cursor, start)?;
             }
-            if value.is_some_and(|value| !self.check.initialises_whole(ty, value)) {
-                self.check.descend(cursor);
+            if value.is_some_and(|value| !self.sema.initialises_whole(ty, value)) {
+                self.sema.descend(cursor);
                 continue;
             }
             if parts.may_repeat {
@@ -144,7 +144,7 @@ impl Parser<'_> {
                     .extend(cleared.map(|_| (offset, Part::Zeros(ty))));
             }
             match value {
-                Some(value) => self.check.add_part(&mut parts.list, ty, offset, value),
+                Some(value) => self.sema.add_part(&mut parts.list, ty, offset, value),
                 None => self.braces(parts, ty, offset)?,
             };
             return Ok(());
@@ -167,7 +167,7 @@ impl Parser<'_> {
 
     /// A value for another member of a union replaces all that the union held.
     fn forget_other_members(&mut self, parts: &mut Parts, cursor: &Cursor) {
-        for (union @ (offset, id), member) in self.check.unions_around(cursor) {
+        for (union @ (offset, id), member) in self.sema.unions_around(cursor) {
             if parts.members.insert(union, member).unwrap_or(0) != member {
                 parts
                     .list
@@ -184,19 +184,19 @@ impl Parser<'_> {
         element: Type,
         repeats: u64,
     ) -> Parse<()> {
-        let (own, size) = (first..parts.list.len(), self.check.tree.types.size(element));
+        let (own, size) = (first..parts.list.len(), self.sema.tree.types.size(element));
         let is_constant = |&(_, part): &(u64, Part)| match part {
-            Part::Value(value) => self.check.is_constant(value),
+            Part::Value(value) => self.sema.is_constant(value),
             Part::Zeros(_) => true,
         };
         if !parts.list[own.clone()].iter().all(is_constant) {
             return self.unsupported("a range of elements with a value that is not constant");
         }
-        if !self.check.reserve_parts(
+        if !self.sema.reserve_parts(
             repeats.saturating_mul(own.len().max(1) as u64),
             self.peek().span,
         ) {
-            return Err(Stop);
+            return Err(SyntaxError);
         }
         for distance in (1..=repeats).map(|step| step * size) {
             for position in own.clone() {
@@ -216,7 +216,7 @@ impl Parser<'_> {
             let start = self.next();
             let exists = if start.is(Punct::Dot) {
                 let name = self.name()?;
-                self.check.designate_member(cursor, name)
+                self.sema.designate_member(cursor, name)
             } else {
                 let mut index = self.constant_expression("a designator")?;
                 if self.eat(Punct::Ellipsis) {
@@ -228,21 +228,21 @@ impl Parser<'_> {
                     repeats = (index - first) as u64;
                 }
                 self.expect(Punct::RightBracket)?;
-                self.check
+                self.sema
                     .designate_element(cursor, index, self.since(start.span))
             };
             if !exists {
-                return Err(Stop);
+                return Err(SyntaxError);
             }
             if repeats > 0 || !self.at(Punct::Dot) && !self.at(Punct::LeftBracket) {
                 return self.expect(Punct::Equal).map(|()| repeats);
             }
-            let part = self.check.current(cursor);
-            if part.is_none_or(|(ty, _)| self.check.tree.types.layout(ty).is_none()) {
+            let part = self.sema.current(cursor);
+            if part.is_none_or(|(ty, _)| self.sema.tree.types.layout(ty).is_none()) {
                 let message = "a designator cannot name a part of a member without a length";
                 return self.fail(self.peek().span, message);
             }
-            self.check.descend(cursor);
+            self.sema.descend(cursor);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Recursive descent over the tokens, with one function for each rule of the grammar.
 //!
-//! A syntax error unwinds, as `Err(Stop)`, to the nearest statement or declaration, which skips
-//! to a safe token and goes on.
+//! A syntax error unwinds, as `Err(SyntaxError)`, to the nearest statement or declaration, which
+//! skips to a safe token and goes on.
 
 mod assembly;
 mod attribute;
@@ -22,23 +22,23 @@ use rustc_hash::FxHashSet;
 pub use self::attribute::is_known_attribute;
 use self::pack::Packing;
 pub use self::usage::unused_functions;
-use crate::check::{Checker, Name};
 use crate::limits;
 use crate::names::Symbol;
+use crate::sema::{Name, Sema};
 use crate::token::{Keyword, Punct, Token, TokenKind};
 use crate::tree::{Code, Tree};
 
 /// A syntax error has been reported.
-struct Stop;
+struct SyntaxError;
 
-type Parse<T> = Result<T, Stop>;
+type Parse<T> = Result<T, SyntaxError>;
 
 struct Parser<'a> {
     /// Ends with `EndOfFile`, which is never passed.
     tokens: &'a [Token],
     position: usize,
     nesting: usize,
-    check: Checker<'a>,
+    sema: Sema<'a>,
     packing: Packing,
     /// What a pragma or an attribute asks of the loop that comes next.
     hints: LoopHints,
@@ -47,12 +47,12 @@ struct Parser<'a> {
     scratch: Code,
 }
 
-pub fn parse<'a>(tokens: &'a [Token], check: Checker<'a>, unused: FxHashSet<Symbol>) -> Tree {
+pub fn parse<'a>(tokens: &'a [Token], sema: Sema<'a>, unused: FxHashSet<Symbol>) -> Tree {
     let mut parser = Parser {
         tokens,
         position: 0,
         nesting: 0,
-        check,
+        sema,
         packing: Packing::default(),
         hints: LoopHints::default(),
         unused,
@@ -61,8 +61,8 @@ pub fn parse<'a>(tokens: &'a [Token], check: Checker<'a>, unused: FxHashSet<Symb
     while !parser.is_finished() {
         parser.recovering(Parser::external_declaration);
     }
-    parser.check.define_declared_builtins();
-    parser.check.tree
+    parser.sema.define_declared_builtins();
+    parser.sema.tree
 }
 
 impl Parser<'_> {
@@ -81,7 +81,7 @@ impl Parser<'_> {
     }
 
     fn is_finished(&self) -> bool {
-        self.peek().kind == TokenKind::EndOfFile || self.check.diagnostics.stopped()
+        self.peek().kind == TokenKind::EndOfFile || self.sema.diagnostics.stopped()
     }
 
     /// From `start` to the end of the last token taken.
@@ -122,8 +122,8 @@ impl Parser<'_> {
             && (next.has(Token::STARTS_LINE) || next.is(Punct::RightBrace))
         {
             let last = self.tokens[self.position.saturating_sub(1)];
-            let message = format!("expected `;` after {}", last.describe(self.check.names));
-            self.check.diagnostics.error(last.span, message);
+            let message = format!("expected `;` after {}", last.describe(self.sema.names));
+            self.sema.diagnostics.error(last.span, message);
             return Ok(());
         }
         self.expect(Punct::Semicolon)
@@ -145,28 +145,25 @@ impl Parser<'_> {
         let found = self.peek();
         self.fail(
             found.span,
-            format!(
-                "expected {what}, found {}",
-                found.describe(self.check.names)
-            ),
+            format!("expected {what}, found {}", found.describe(self.sema.names)),
         )
     }
 
     #[cold]
     fn fail<T>(&mut self, span: Span, message: impl Into<String>) -> Parse<T> {
-        self.check.diagnostics.error(span, message);
-        Err(Stop)
+        self.sema.diagnostics.error(span, message);
+        Err(SyntaxError)
     }
 
     /// Stops at the next token, which starts something that Kiln lacks.
     #[cold]
     fn unsupported<T>(&mut self, what: &str) -> Parse<T> {
-        self.check.unsupported(self.peek().span, what);
-        Err(Stop)
+        self.sema.unsupported(self.peek().span, what);
+        Err(SyntaxError)
     }
 
     fn refuse_block(&mut self) -> Parse<()> {
-        match self.at(Punct::Caret) && self.check.options.is_at_least_2_0() {
+        match self.at(Punct::Caret) && self.sema.options.is_at_least_2_0() {
             true => self.unsupported("a block, which belongs to device-side enqueue,"),
             false => Ok(()),
         }
@@ -183,14 +180,14 @@ impl Parser<'_> {
     #[inline]
     fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
         if self.nesting == limits::NESTING {
-            self.check.diagnostics.refuse_and_probe(
+            self.sema.diagnostics.refuse_and_probe(
                 self.peek().span,
                 "levels of nesting",
                 limits::NESTING,
             );
         } else if self.nesting == limits::RUNAWAY_NESTING {
-            self.check.diagnostics.end_probe();
-            return Err(Stop);
+            self.sema.diagnostics.end_probe();
+            return Err(SyntaxError);
         }
         self.nesting += 1;
         let result = kiln_ir::with_stack(|| rule(self));

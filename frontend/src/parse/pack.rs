@@ -60,7 +60,7 @@ impl Parser<'_> {
     pub(super) fn pack(&mut self, span: Span) {
         match self.pack_request() {
             Some(request) => self.packing.obey(request),
-            None => self.check.diagnostics.warning(
+            None => self.sema.diagnostics.warning(
                 span,
                 "this pragma is ignored: `pack` takes `(N)`, `(push, LABEL, N)` or \
                  `(pop, LABEL, N)`, where N is 1, 2, 4, 8 or 16",
@@ -71,7 +71,7 @@ impl Parser<'_> {
     fn pack_request(&mut self) -> Option<Request> {
         self.eat(Punct::LeftParen).then_some(())?;
         let word = self.optional_name();
-        let action = match word.map(|word| self.check.names.get(word.symbol)) {
+        let action = match word.map(|word| self.sema.names.get(word.symbol)) {
             None => Action::Set,
             Some("push") => Action::Push,
             Some("pop") => Action::Pop,
@@ -100,7 +100,7 @@ impl Parser<'_> {
     fn pack_number(&mut self) -> Option<u64> {
         let token = self.peek();
         self.eat_kind(TokenKind::Number).then_some(())?;
-        match literal::number(token.spelling(self.check.names)).ok()? {
+        match literal::number(token.spelling(self.sema.names)).ok()? {
             Number::Integer(integer) if matches!(integer.value, 0 | 1 | 2 | 4 | 8 | 16) => {
                 Some(integer.value as u64)
             }

@@ -30,10 +30,10 @@ impl Parser<'_> {
     /// The options of `#pragma clang loop`. As in clang, some imply that the loop is vectorised.
     fn loop_options(&mut self) -> Parse<()> {
         while let Some(option) = self.optional_name() {
-            let state = self.peek_at(1).spelling(self.check.names);
+            let state = self.peek_at(1).spelling(self.sema.names);
             let is_on = state != "disable";
             let mut hints = self.hints;
-            match (self.check.names.get(option.symbol), state) {
+            match (self.sema.names.get(option.symbol), state) {
                 ("unroll_count", _) => hints.unroll = Some(self.parenthesised(Self::unroll_count)?),
                 ("unroll", "enable") => hints.unroll = Some(Unroll::Enable),
                 ("unroll", "full") => hints.unroll = Some(Unroll::Full),
@@ -52,7 +52,7 @@ impl Parser<'_> {
                     hints.initiation_interval = Some(self.loop_count()?)
                 }
                 _ => self
-                    .check
+                    .sema
                     .diagnostics
                     .warning(option.span, "this loop option is unknown, so it is ignored"),
             }
@@ -77,12 +77,12 @@ impl Parser<'_> {
     }
 
     fn contract_state(&mut self, span: Span) {
-        match self.peek().spelling(self.check.names) {
-            "ON" => self.check.contract = true,
-            "OFF" => self.check.contract = false,
-            "DEFAULT" => self.check.contract = self.check.options.contract,
+        match self.peek().spelling(self.sema.names) {
+            "ON" => self.sema.contract = true,
+            "OFF" => self.sema.contract = false,
+            "DEFAULT" => self.sema.contract = self.sema.options.contract,
             _ => self
-                .check
+                .sema
                 .diagnostics
                 .warning(span, "`FP_CONTRACT` takes `ON`, `OFF` or `DEFAULT`"),
         }

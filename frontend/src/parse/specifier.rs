@@ -3,15 +3,15 @@
 use kiln_ir::{AddressSpace, Span};
 
 use super::{Parse, Parser};
-use crate::check::{Attributes, Declaration, Name, StorageClass, TagKind};
 use crate::extensions::foreign_type;
 use crate::names::Symbol;
+use crate::sema::{Attributes, Declaration, Name, StorageClass, TagKind};
 use crate::token::{Keyword, Token, TokenKind};
 use crate::types::{AccessQualifier, Handle, Kind, Qualifiers, Scalar, Type};
 
 /// The words that together name one type, such as `unsigned long int`.
 #[derive(Default)]
-struct Words {
+struct TypeSpecifiers {
     /// `void`, `float`, a typedef, a struct, or anything else that stands alone.
     whole: Option<Type>,
     /// The width that `char`, `short` or `long` gives.
@@ -21,7 +21,7 @@ struct Words {
     conflict: bool,
 }
 
-impl Words {
+impl TypeSpecifiers {
     fn has_integer_word(&self) -> bool {
         self.bits.is_some() || self.signed.is_some() || self.has_int
     }
@@ -66,7 +66,7 @@ impl Words {
 
 fn starts_type(keyword: Keyword) -> bool {
     use Keyword::*;
-    Words::default().add(keyword)
+    TypeSpecifiers::default().add(keyword)
         || matches!(
             keyword,
             Struct
@@ -102,7 +102,7 @@ impl Parser<'_> {
     pub(super) fn starts_type(&mut self, token: Token) -> bool {
         match token.kind {
             TokenKind::Keyword(keyword) => starts_type(keyword),
-            TokenKind::Identifier => self.check.typedef(token.symbol).is_some(),
+            TokenKind::Identifier => self.sema.typedef(token.symbol).is_some(),
             _ => false,
         }
     }
@@ -111,7 +111,7 @@ impl Parser<'_> {
     pub(super) fn at_unknown_type(&mut self) -> bool {
         self.peek().kind == TokenKind::Identifier
             && self.peek_at(1).kind == TokenKind::Identifier
-            && self.check.lookup(self.peek().symbol).is_none()
+            && self.sema.lookup(self.peek().symbol).is_none()
     }
 
     /// Adds the next word to `ty` if it is a qualifier or an address space.
@@ -143,7 +143,7 @@ impl Parser<'_> {
         span: Span,
     ) {
         if ty.space.zip(space).is_some_and(|(old, new)| old != new) {
-            self.check
+            self.sema
                 .diagnostics
                 .error(span, "a type can have only one address space");
         }
@@ -165,7 +165,7 @@ impl Parser<'_> {
             class: None,
             attributes: Attributes::default(),
         };
-        let mut words = Words::default();
+        let mut words = TypeSpecifiers::default();
         let mut access = None;
         while self.qualifier(&mut shared.ty)
             || self.specifier(&mut shared, &mut words, &mut access)?
@@ -186,7 +186,7 @@ impl Parser<'_> {
             }
             (Some(_), _) => {
                 ty = self
-                    .check
+                    .sema
                     .bad_type(span, ty, "only an image can have an access qualifier")
             }
             (None, _) => {}
@@ -202,22 +202,22 @@ impl Parser<'_> {
     fn specifier(
         &mut self,
         shared: &mut Declaration,
-        words: &mut Words,
+        words: &mut TypeSpecifiers,
         access: &mut Option<AccessQualifier>,
     ) -> Parse<bool> {
         let token = self.peek();
         let keyword = match token.kind {
             TokenKind::Keyword(keyword) if starts_type(keyword) => keyword,
             TokenKind::Identifier if words.is_empty() => {
-                let known = self.check.typedef(token.symbol);
+                let known = self.sema.typedef(token.symbol);
                 if known.is_none()
-                    && let Some(what) = foreign_type(token.spelling(self.check.names))
+                    && let Some(what) = foreign_type(token.spelling(self.sema.names))
                 {
                     return self.unsupported(&what);
                 }
                 let ty = known.unwrap_or_else(|| {
-                    let message = format!("unknown type `{}`", token.spelling(self.check.names));
-                    self.check.diagnostics.error(token.span, message);
+                    let message = format!("unknown type `{}`", token.spelling(self.sema.names));
+                    self.sema.diagnostics.error(token.span, message);
                     Kind::Invalid.into()
                 });
                 words.set_whole(ty);
@@ -242,7 +242,7 @@ impl Parser<'_> {
             }
             Keyword::Alignas if self.starts_type(self.peek_at(1)) => {
                 let ty = self.parenthesised(Self::type_name)?;
-                shared.attributes.align = Some(self.check.tree.types.align(ty));
+                shared.attributes.align = Some(self.sema.tree.types.align(ty));
             }
             Keyword::Alignas => {
                 shared.attributes.align = Some(self.parenthesised(Self::alignment)?)
@@ -259,7 +259,7 @@ impl Parser<'_> {
             _ => _ = words.add(keyword),
         }
         if class.is_some() && std::mem::replace(&mut shared.class, class).is_some() {
-            self.check
+            self.sema
                 .diagnostics
                 .error(token.span, "a declaration can have only one storage class");
         }
@@ -274,7 +274,7 @@ impl Parser<'_> {
         let expression = self.expression()?;
         Ok(Type {
             space: None,
-            ..self.check.ty(expression)
+            ..self.sema.ty(expression)
         })
     }
 }

@@ -1,7 +1,7 @@
 //! Statements and blocks.
 
 use super::{Parse, Parser};
-use crate::check::{Attributes, Construct};
+use crate::sema::{Attributes, Construct};
 use crate::token::{Keyword, Punct, TokenKind};
 use crate::tree::{ExprId, Loop, StmtId, StmtKind};
 
@@ -11,27 +11,27 @@ impl Parser<'_> {
     }
 
     fn scoped<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
-        self.check.enter_scope();
+        self.sema.enter_scope();
         let result = rule(self);
-        self.check.leave_scope();
+        self.sema.leave_scope();
         result
     }
 
     pub(super) fn block_in_this_scope(&mut self) -> Parse<StmtId> {
-        let (start, first_mark) = (self.peek().span, self.check.next_mark());
+        let (start, first_mark) = (self.peek().span, self.sema.next_mark());
         self.expect(Punct::LeftBrace)?;
-        let contract = self.check.contract;
+        let contract = self.sema.contract;
         let mut statements = Vec::new();
         while !self.at(Punct::RightBrace) && !self.is_finished() {
             self.recovering(|this| this.block_item(&mut statements));
         }
-        self.check.contract = contract;
+        self.sema.contract = contract;
         if !self.eat(Punct::RightBrace) {
             // Every block around this one is open too, which is not worth saying.
-            self.check.diagnostics.fatal(start, "this `{` has no `}`");
+            self.sema.diagnostics.fatal(start, "this `{` has no `}`");
         }
         Ok(self
-            .check
+            .sema
             .statement(StmtKind::Block(statements), start, first_mark))
     }
 
@@ -53,7 +53,7 @@ impl Parser<'_> {
 
     /// Takes a label, a pragma or the attributes of a statement, if they come next.
     fn prefix(&mut self, statements: &mut Vec<StmtId>) -> Parse<bool> {
-        let (token, first_mark) = (self.peek(), self.check.next_mark());
+        let (token, first_mark) = (self.peek(), self.sema.next_mark());
         let label = match token.kind {
             TokenKind::Pragma(_) => return self.pragma(),
             TokenKind::Keyword(Keyword::Extension) => {
@@ -62,11 +62,11 @@ impl Parser<'_> {
             TokenKind::Keyword(Keyword::Attribute) => return self.statement_attributes(),
             TokenKind::Identifier if self.peek_at(1).is(Punct::Colon) => {
                 let name = self.name()?;
-                self.check.label(name)
+                self.sema.label(name)
             }
             TokenKind::Keyword(Keyword::Default) => {
                 self.next();
-                self.check.case(None, token.span)
+                self.sema.case(None, token.span)
             }
             TokenKind::Keyword(Keyword::Case) => {
                 self.next();
@@ -76,11 +76,11 @@ impl Parser<'_> {
                 } else {
                     low
                 };
-                self.check.case(Some((low, high)), self.since(token.span))
+                self.sema.case(Some((low, high)), self.since(token.span))
             }
             _ => return Ok(false),
         };
-        statements.push(self.check.statement(label, token.span, first_mark));
+        statements.push(self.sema.statement(label, token.span, first_mark));
         self.expect(Punct::Colon).map(|()| true)
     }
 
@@ -99,7 +99,7 @@ impl Parser<'_> {
 
     /// The body of an `if`, a loop or a `switch`. With labels, it becomes a block.
     fn body(&mut self) -> Parse<StmtId> {
-        let (start, first_mark) = (self.peek().span, self.check.next_mark());
+        let (start, first_mark) = (self.peek().span, self.sema.next_mark());
         let mut statements = Vec::new();
         while self.prefix(&mut statements)? {}
         // A block counts as a level by itself.
@@ -113,25 +113,25 @@ impl Parser<'_> {
         }
         statements.push(statement);
         Ok(self
-            .check
+            .sema
             .statement(StmtKind::Block(statements), start, first_mark))
     }
 
     fn body_of(&mut self, construct: Construct) -> Parse<StmtId> {
-        self.check.enter(construct);
+        self.sema.enter(construct);
         let body = self.body();
-        self.check.leave(self.peek().span);
+        self.sema.leave(self.peek().span);
         body
     }
 
     fn statement(&mut self) -> Parse<StmtId> {
-        let (token, first_mark) = (self.peek(), self.check.next_mark());
+        let (token, first_mark) = (self.peek(), self.sema.next_mark());
         let kind = match token.kind {
             TokenKind::Keyword(Keyword::For) => self.scoped(Self::for_statement)?,
             TokenKind::Keyword(Keyword::While) => self.while_statement()?,
             TokenKind::Keyword(Keyword::Do) => self.do_statement()?,
             _ if !std::mem::take(&mut self.hints).is_empty() => {
-                self.check.diagnostics.warning(
+                self.sema.diagnostics.warning(
                     token.span,
                     "the loop hint before this is ignored: it is not a loop",
                 );
@@ -146,24 +146,24 @@ impl Parser<'_> {
                 kind
             }
         };
-        Ok(self.check.statement(kind, token.span, first_mark))
+        Ok(self.sema.statement(kind, token.span, first_mark))
     }
 
     /// A statement that ends with `;`, up to that.
     fn simple_statement(&mut self) -> Parse<StmtKind> {
         let span = self.peek().span;
         Ok(if self.eat_keyword(Keyword::Break) {
-            self.check.break_statement(span)
+            self.sema.break_statement(span)
         } else if self.eat_keyword(Keyword::Continue) {
-            self.check.continue_statement(span)
+            self.sema.continue_statement(span)
         } else if self.eat_keyword(Keyword::Goto) {
             let name = self.name()?;
-            self.check.goto(name)
+            self.sema.goto(name)
         } else if self.at_assembly() {
             StmtKind::Expression(self.assembly()?)
         } else if self.eat_keyword(Keyword::Return) {
             let value = self.value_before(Punct::Semicolon)?;
-            StmtKind::Return(self.check.returned(value, span))
+            StmtKind::Return(self.sema.returned(value, span))
         } else {
             self.value_before(Punct::Semicolon)?
                 .map_or(StmtKind::Block(Vec::new()), StmtKind::Expression)
@@ -176,12 +176,12 @@ impl Parser<'_> {
             return Ok(None);
         }
         self.expression()
-            .map(|expression| Some(self.check.value(expression)))
+            .map(|expression| Some(self.sema.value(expression)))
     }
 
     fn test(&mut self) -> Parse<ExprId> {
         self.parenthesised(Self::expression)
-            .map(|expression| self.check.test(expression))
+            .map(|expression| self.sema.test(expression))
     }
 
     fn if_statement(&mut self) -> Parse<StmtKind> {
@@ -204,11 +204,11 @@ impl Parser<'_> {
     fn switch_statement(&mut self) -> Parse<StmtKind> {
         let span = self.next().span;
         let value = self.parenthesised(Self::expression)?;
-        let switch = self.check.open_switch(value);
-        self.check.enter(switch);
+        let switch = self.sema.open_switch(value);
+        self.sema.enter(switch);
         let body = self.body();
-        let switch = self.check.leave(span).ok_or(super::Stop)?;
-        Ok(self.check.close_switch(switch, body?))
+        let switch = self.sema.leave(span).ok_or(super::SyntaxError)?;
+        Ok(self.sema.close_switch(switch, body?))
     }
 
     fn while_statement(&mut self) -> Parse<StmtKind> {
@@ -251,17 +251,17 @@ impl Parser<'_> {
         if self.at_declaration() {
             self.declaration(&mut statements)?;
         } else {
-            let first_mark = self.check.next_mark();
+            let first_mark = self.sema.next_mark();
             let first = self
                 .value_before(Punct::Semicolon)?
                 .map(StmtKind::Expression);
-            statements.extend(first.map(|kind| self.check.statement(kind, span, first_mark)));
+            statements.extend(first.map(|kind| self.sema.statement(kind, span, first_mark)));
             self.expect(Punct::Semicolon)?;
         }
-        let first_mark = self.check.next_mark();
+        let first_mark = self.sema.next_mark();
         let test = self
             .value_before(Punct::Semicolon)?
-            .map(|test| self.check.test(test));
+            .map(|test| self.sema.test(test));
         self.expect(Punct::Semicolon)?;
         let step = self.value_before(Punct::RightParen)?;
         self.expect(Punct::RightParen)?;
@@ -273,7 +273,7 @@ impl Parser<'_> {
             body,
             hints,
         });
-        statements.push(self.check.statement(repeat, span, first_mark));
+        statements.push(self.sema.statement(repeat, span, first_mark));
         Ok(StmtKind::Block(statements))
     }
 }

@@ -1,8 +1,8 @@
 //! The tags and bodies of structs, unions and enums.
 
 use super::{Parse, Parser};
-use crate::check::{Attributes, Members, Name, TagKind};
 use crate::names::Symbol;
+use crate::sema::{Attributes, Members, Name, TagKind};
 use crate::token::Punct;
 use crate::types::{Kind, Type};
 
@@ -23,7 +23,7 @@ impl Parser<'_> {
         let base = (has_base && self.eat(Punct::Colon))
             .then(|| self.specifiers())
             .transpose()?;
-        let ty = self.check.tag(
+        let ty = self.sema.tag(
             kind,
             name,
             self.at(Punct::LeftBrace) || self.at(Punct::Semicolon),
@@ -34,7 +34,7 @@ impl Parser<'_> {
         if kind == TagKind::Enum {
             let enumerators = self.nested(Self::enumerators)?;
             self.attributes(&mut attributes)?;
-            return Ok(self.check.complete_enum(
+            return Ok(self.sema.complete_enum(
                 ty,
                 name,
                 &enumerators,
@@ -48,7 +48,7 @@ impl Parser<'_> {
         }
         self.expect(Punct::RightBrace)?;
         self.attributes(&mut attributes)?;
-        self.check
+        self.sema
             .complete_record(ty, name, members, attributes, pack);
         Ok(ty)
     }
@@ -60,9 +60,9 @@ impl Parser<'_> {
         let shared = self.specifiers()?;
         if self.eat(Punct::Semicolon) {
             if let Kind::Record(id) = shared.ty.kind
-                && self.check.tree.types.records[id].name == Symbol::EMPTY
+                && self.sema.tree.types.records[id].name == Symbol::EMPTY
             {
-                self.check.add_member(members, shared);
+                self.sema.add_member(members, shared);
             }
             return Ok(());
         }
@@ -74,7 +74,7 @@ impl Parser<'_> {
             if member.name.symbol == Symbol::EMPTY {
                 return self.expected("a name");
             }
-            self.check.add_member(members, member);
+            self.sema.add_member(members, member);
             if !self.eat(Punct::Comma) {
                 return self.expect_semicolon();
             }
@@ -90,7 +90,7 @@ impl Parser<'_> {
             if self.eat(Punct::Equal) {
                 value = self.constant_expression("an enumerator")?;
             }
-            self.check.enumerator(name, value);
+            self.sema.enumerator(name, value);
             all.push((name, value));
             value = value.wrapping_add(1);
             if !self.eat(Punct::Comma) || self.at(Punct::RightBrace) {

@@ -195,7 +195,7 @@ impl Preprocessor<'_> {
         Some(match query {
             Binding::HasAttribute => crate::parse::is_known_attribute(spelling),
             Binding::HasBuiltin => {
-                crate::check::is_compiler_builtin(spelling)
+                crate::sema::is_compiler_builtin(spelling)
                     || super::builtins::builtin_macro(spelling).is_some()
                     || spelling.starts_with("__builtin_")
                         && Keyword::from_spelling(spelling).is_some()

@@ -37,3 +37,25 @@ int nested_case(int x, int n) {
     }
     return ({ typeof(x) y = x; if (y) return 0; y + 1; });
 }
+// -----
+int sign(int x) { return x < 0 ? -1 : x > 0; }
+// OUTPUT: module attributes {kiln.address_bits = 64 : i32} {
+// OUTPUT:   cir.func @sign(%0: i32) -> i32 {
+// OUTPUT:     %1 = cir.alloca 4 align 4
+// OUTPUT:     cir.store %1, %0 align 4 : i32
+// OUTPUT:     %2 = cir.load %1 align 4 : i32
+// OUTPUT:     %3 = cir.constant 0 : i32
+// OUTPUT:     %4 = cir.compare slt %2, %3 : i32
+// OUTPUT:     %5 = cir.if %4 -> i32 {
+// OUTPUT:       %6 = cir.constant -1 : i32
+// OUTPUT:       cir.yield %6
+// OUTPUT:     } else {
+// OUTPUT:       %7 = cir.load %1 align 4 : i32
+// OUTPUT:       %8 = cir.constant 0 : i32
+// OUTPUT:       %9 = cir.compare sgt %7, %8 : i32
+// OUTPUT:       %10 = cir.cast zext %9 : i1 to i32
+// OUTPUT:       cir.yield %10
+// OUTPUT:     }
+// OUTPUT:     cir.return %5
+// OUTPUT:   }
+// OUTPUT: }

@@ -124,9 +124,9 @@ fn saved_forms_give_the_same_code() {
         format!("\u{feff}{text}")
             .encode_utf16()
             .flat_map(unit)
-            .collect()
+            .collect::<Vec<u8>>()
     };
-    let forms: [Vec<u8>; 7] = [
+    let forms: [Vec<u8>; 8] = [
         format!("\u{feff}{text}").into(),
         text.replace('\n', "\r\n").into(),
         text.replace('\n', "\r").into(),
@@ -134,10 +134,73 @@ fn saved_forms_give_the_same_code() {
         text.chars().map(|c| c as u8).collect(),
         utf16(u16::to_le_bytes),
         utf16(u16::to_be_bytes),
+        [utf16(u16::to_le_bytes), vec![b'\n']].concat(),
     ];
     for bytes in forms {
         assert_eq!(cir(&decode_source(bytes)), cir(text));
     }
+}
+
+#[test]
+fn bytes_that_are_not_utf8_are_an_error_where_they_count() {
+    let cases: [(&[u8], &str, &str); 6] = [
+        (b"constant char s[] = \"caf\xe9\";", "literal", "1:21"),
+        (b"constant int c = '\xe9';", "literal", "1:18"),
+        (b"#if '\xe9'\n#endif", "literal", "1:5"),
+        (
+            b"#define S(x) #x\nconstant char s[] = S(\xe9);",
+            "literal",
+            "2:21",
+        ),
+        (b"constant int caf\xe9 = 1;", "line", "1:17"),
+        (b"\xff\xfe#\0i\0f\0 \0'\0\0\xd8'\0\n\0", "literal", "1:5"),
+    ];
+    for (bytes, what, place) in cases {
+        let errors = errors(&decode_source(bytes.into()));
+        let cause = format!("error: this {what} has bytes that are not valid UTF-8");
+        let (_, after) = errors.split_once(&cause).expect(&errors);
+        assert!(
+            after
+                .lines()
+                .nth(1)
+                .unwrap()
+                .ends_with(&format!("k.cl:{place}")),
+            "{errors}"
+        );
+    }
+    let unused =
+        b"#define S \"\xe9\"\n#if 0\n'\xe9' \xe9\n#endif\n/* \xe9*/ // \xe9\nvoid f(void) {}";
+    assert!(cir(&decode_source(unused.into())).contains("@f("));
+}
+
+#[test]
+fn strings_keep_their_utf8() {
+    let cases: [(&[u8], &str, &str); 2] = [
+        (b"", "\u{fffd}", r#""\EF\BF\BD"#),
+        (b"// caf\xe9\n", "é", r#""\C3\A9"#),
+    ];
+    for (comment, string, expected) in cases {
+        let code = kernel(&format!("*p = \"{string}\"[x];"));
+        let cir = cir(&decode_source([comment, code.as_bytes()].concat()));
+        assert!(cir.contains(expected), "{cir}");
+    }
+}
+
+#[test]
+fn included_files_are_decoded_alike() {
+    let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/latin1.h");
+    std::fs::write(
+        path,
+        b"// caf\xe9\n#define NAME \"\xe9\"\nconstant char s[] = TEXT;\n",
+    )
+    .unwrap();
+    let source = |text| format!("#define TEXT {text}\n#include \"{path}\"\nvoid f(void) {{}}");
+    assert!(cir(&source("\"e\"")).contains("@f("));
+    let errors = errors(&source("NAME"));
+    assert!(
+        errors.contains("not valid UTF-8") && errors.contains("latin1.h:3:21"),
+        "{errors}"
+    );
 }
 
 #[test]

@@ -4,7 +4,7 @@ use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{BinaryKind, Build, CastKind, Negate, Predicate};
 use kiln_ir::{Attr, Type as IrType, Value};
 
-use super::{Emitter, WORD, Words};
+use super::{Emitter, Halves, WORD};
 use crate::types::{Scalar, Type};
 
 /// A `half` goes by way of `float`, which holds every integer in its range.
@@ -38,7 +38,7 @@ impl Emitter<'_> {
         self.b.convert(CastKind::FloatToFloat, rounded, target)
     }
 
-    fn truncated(&mut self, value: Value) -> Words {
+    fn truncated(&mut self, value: Value) -> Halves {
         let ty = working_type(self.b.ty(value));
         let value = self.b.convert(CastKind::FloatToFloat, value, ty);
         let [zero, down, up] = [0.0, 2f64.powi(-64), 2f64.powi(64)]
@@ -53,12 +53,12 @@ impl Emitter<'_> {
         let taken = self.b.binary(BinaryKind::FMul, taken, up);
         let rest = self.b.binary(BinaryKind::FSub, magnitude, taken);
         let low = self.b.convert(CastKind::FloatToUnsigned, rest, WORD);
-        self.negated_if(is_negative, Words { low, high })
+        self.negated_if(is_negative, Halves { low, high })
     }
 
     /// Rounds the leading 64 bits, of which the last tells whether any lower one is set, and scales
     /// the result. So the number is rounded only once.
-    fn rounded(&mut self, value: Words, is_signed: bool, ty: IrType) -> Value {
+    fn rounded(&mut self, value: Halves, is_signed: bool, ty: IrType) -> Value {
         let (is_negative, magnitude) = self.sign_and_magnitude(value, is_signed);
         let (one, width) = (self.b.int(1, WORD), self.b.int(64, WORD));
         let spare = self.on_words(Builtin::Clz, &[magnitude.high]);

@@ -4,23 +4,23 @@ use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{BinaryKind, Break, Build, Continue, Loop, Predicate};
 use kiln_ir::Value;
 
-use super::{Emitter, WORD, Words};
+use super::{Emitter, Halves, WORD};
 use crate::tree::{ExprId, ExprKind};
 use crate::types::Scalar;
 
 pub(super) struct Division {
-    pub quotient: Words,
-    pub remainder: Words,
+    pub quotient: Halves,
+    pub remainder: Halves,
 }
 
-fn pairs<const N: usize>(words: &[Value]) -> [Words; N] {
-    std::array::from_fn(|at| Words {
+fn pairs<const N: usize>(words: &[Value]) -> [Halves; N] {
+    std::array::from_fn(|at| Halves {
         low: words[2 * at],
         high: words[2 * at + 1],
     })
 }
 
-fn flattened(pairs: &[Words]) -> Vec<Value> {
+fn flattened(pairs: &[Halves]) -> Vec<Value> {
     pairs
         .iter()
         .flat_map(|pair| [pair.low, pair.high])
@@ -32,7 +32,7 @@ impl Emitter<'_> {
     pub(super) fn divided(
         &mut self,
         operands: [ExprId; 2],
-        values: [Words; 2],
+        values: [Halves; 2],
         is_signed: bool,
     ) -> Division {
         let [(a_is_negative, a), (b_is_negative, b)] =
@@ -62,7 +62,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn divide_words(&mut self, a: Value, b: Value) -> [Words; 2] {
+    fn divide_words(&mut self, a: Value, b: Value) -> [Halves; 2] {
         [BinaryKind::UDiv, BinaryKind::URem].map(|kind| {
             let word = self.b.binary(kind, a, b);
             self.extended(word, false)
@@ -70,7 +70,7 @@ impl Emitter<'_> {
     }
 
     /// Long division, with one round for each bit that the quotient can have.
-    fn divide_magnitudes(&mut self, a: Words, b: Words) -> [Words; 2] {
+    fn divide_magnitudes(&mut self, a: Halves, b: Halves) -> [Halves; 2] {
         let (zero, one) = (self.b.zero(WORD), self.b.int(1, WORD));
         let [above_a, above_b] = [a, b].map(|value| self.leading_zeros(value));
         let gap = self.b.binary(BinaryKind::Sub, above_b, above_a);
@@ -105,7 +105,7 @@ impl Emitter<'_> {
         pairs(rounds.results(&self.b))
     }
 
-    fn leading_zeros(&mut self, value: Words) -> Value {
+    fn leading_zeros(&mut self, value: Halves) -> Value {
         let [low, high] = [value.low, value.high].map(|word| self.on_words(Builtin::Clz, &[word]));
         let in_low = self.b.binary_int(BinaryKind::Add, low, 64);
         let is_word = self.b.compare_int(Predicate::Eq, value.high, 0);

@@ -16,7 +16,7 @@ use crate::types::Scalar;
 const WORD: IrType = IrType::I64;
 
 #[derive(Clone, Copy)]
-struct Words {
+struct Halves {
     low: Value,
     high: Value,
 }
@@ -24,12 +24,12 @@ struct Words {
 impl Emitter<'_> {
     pub(super) fn wide_constant(&mut self, bits: u128) -> Value {
         let [low, high] = [bits, bits >> 64].map(|bits| self.b.int(bits as i64, WORD));
-        self.joined(Words { low, high })
+        self.joined(Halves { low, high })
     }
 
     /// A word that is zero only if `value` is.
     pub(super) fn either_word(&mut self, value: Value) -> Value {
-        let Words { low, high } = self.words(value);
+        let Halves { low, high } = self.words(value);
         self.b.binary(BinaryKind::Or, low, high)
     }
 
@@ -68,21 +68,21 @@ impl Emitter<'_> {
         self.compare_words(predicate, a, b)
     }
 
-    fn words(&mut self, value: Value) -> Words {
+    fn words(&mut self, value: Value) -> Halves {
         let [low, high] = [0, 1].map(|lane| self.b.lane(value, lane));
-        Words { low, high }
+        Halves { low, high }
     }
 
-    fn joined(&mut self, Words { low, high }: Words) -> Value {
+    fn joined(&mut self, Halves { low, high }: Halves) -> Value {
         Vector::build(&mut self.b, &[low, high], WORD.vector(2))
     }
 
-    fn extended(&mut self, low: Value, is_signed: bool) -> Words {
+    fn extended(&mut self, low: Value, is_signed: bool) -> Halves {
         let high = match is_signed {
             true => self.b.binary_int(BinaryKind::AShr, low, 63),
             false => self.b.zero(WORD),
         };
-        Words { low, high }
+        Halves { low, high }
     }
 
     fn on_words(&mut self, builtin: Builtin, operands: &[Value]) -> Value {
@@ -90,21 +90,21 @@ impl Emitter<'_> {
         CallBuiltin::build(&mut self.b, operands, name, true, &[WORD]).results(&self.b)[0]
     }
 
-    fn each_word(&mut self, kind: BinaryKind, a: Words, b: Words) -> Words {
-        Words {
+    fn each_word(&mut self, kind: BinaryKind, a: Halves, b: Halves) -> Halves {
+        Halves {
             low: self.b.binary(kind, a.low, b.low),
             high: self.b.binary(kind, a.high, b.high),
         }
     }
 
-    fn select_words(&mut self, condition: Value, then: Words, otherwise: Words) -> Words {
-        Words {
+    fn select_words(&mut self, condition: Value, then: Halves, otherwise: Halves) -> Halves {
+        Halves {
             low: self.b.select(condition, then.low, otherwise.low),
             high: self.b.select(condition, then.high, otherwise.high),
         }
     }
 
-    fn compare_words(&mut self, predicate: Predicate, a: Words, b: Words) -> Value {
+    fn compare_words(&mut self, predicate: Predicate, a: Halves, b: Halves) -> Value {
         let is_tied = self.b.compare(Predicate::Eq, a.high, b.high);
         let by_low = self.b.compare(predicate.unsigned(), a.low, b.low);
         let by_high = self.b.compare(predicate, a.high, b.high);
@@ -117,32 +117,32 @@ impl Emitter<'_> {
         self.b.resize(is_below, WORD, false)
     }
 
-    fn sum(&mut self, a: Words, b: Words) -> Words {
-        let Words { low, high } = self.each_word(BinaryKind::Add, a, b);
+    fn sum(&mut self, a: Halves, b: Halves) -> Halves {
+        let Halves { low, high } = self.each_word(BinaryKind::Add, a, b);
         let carry = self.carry(low, a.low);
         let high = self.b.binary(BinaryKind::Add, high, carry);
-        Words { low, high }
+        Halves { low, high }
     }
 
-    fn difference(&mut self, a: Words, b: Words) -> Words {
-        let Words { low, high } = self.each_word(BinaryKind::Sub, a, b);
+    fn difference(&mut self, a: Halves, b: Halves) -> Halves {
+        let Halves { low, high } = self.each_word(BinaryKind::Sub, a, b);
         let borrow = self.carry(a.low, b.low);
         let high = self.b.binary(BinaryKind::Sub, high, borrow);
-        Words { low, high }
+        Halves { low, high }
     }
 
-    fn negated(&mut self, value: Words) -> Words {
+    fn negated(&mut self, value: Halves) -> Halves {
         let low = self.b.zero(WORD);
-        self.difference(Words { low, high: low }, value)
+        self.difference(Halves { low, high: low }, value)
     }
 
-    fn negated_if(&mut self, condition: Value, value: Words) -> Words {
+    fn negated_if(&mut self, condition: Value, value: Halves) -> Halves {
         let negated = self.negated(value);
         self.select_words(condition, negated, value)
     }
 
     /// Whether the value is negative, and its magnitude.
-    fn sign_and_magnitude(&mut self, value: Words, is_signed: bool) -> (Value, Words) {
+    fn sign_and_magnitude(&mut self, value: Halves, is_signed: bool) -> (Value, Halves) {
         if !is_signed {
             return (self.b.zero(IrType::I1), value);
         }
@@ -150,14 +150,14 @@ impl Emitter<'_> {
         (is_negative, self.negated_if(is_negative, value))
     }
 
-    fn product(&mut self, a: Words, b: Words) -> Words {
+    fn product(&mut self, a: Halves, b: Halves) -> Halves {
         let low = self.b.binary(BinaryKind::Mul, a.low, b.low);
         let mut high = self.on_words(Builtin::MulHi, &[a.low, b.low]);
         for (x, y) in [(a.low, b.high), (a.high, b.low)] {
             let cross = self.b.binary(BinaryKind::Mul, x, y);
             high = self.b.binary(BinaryKind::Add, high, cross);
         }
-        Words { low, high }
+        Halves { low, high }
     }
 
     /// A count modulo 128, as whether it passes a whole word and what is left.
@@ -174,20 +174,20 @@ impl Emitter<'_> {
         self.b.binary(kind, once, rest)
     }
 
-    fn shifted_left(&mut self, value: Words, count: Value) -> Words {
+    fn shifted_left(&mut self, value: Halves, count: Value) -> Halves {
         let (is_far, count) = self.split_count(count);
         let [low, high] =
             [value.low, value.high].map(|word| self.b.binary(BinaryKind::Shl, word, count));
         let spill = self.spill(BinaryKind::LShr, value.low, count);
         let high = self.b.binary(BinaryKind::Or, high, spill);
-        let far = Words {
+        let far = Halves {
             low: self.b.zero(WORD),
             high: low,
         };
-        self.select_words(is_far, far, Words { low, high })
+        self.select_words(is_far, far, Halves { low, high })
     }
 
-    fn shifted_right(&mut self, value: Words, count: Value, is_signed: bool) -> Words {
+    fn shifted_right(&mut self, value: Halves, count: Value, is_signed: bool) -> Halves {
         let (is_far, count) = self.split_count(count);
         let kind = if is_signed {
             BinaryKind::AShr
@@ -199,6 +199,6 @@ impl Emitter<'_> {
         let spill = self.spill(BinaryKind::Shl, value.high, count);
         let low = self.b.binary(BinaryKind::Or, low, spill);
         let far = self.extended(high, is_signed);
-        self.select_words(is_far, far, Words { low, high })
+        self.select_words(is_far, far, Halves { low, high })
     }
 }

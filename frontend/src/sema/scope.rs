@@ -3,7 +3,7 @@
 use kiln_dialects::builtin;
 use kiln_ir::Span;
 
-use super::{Checker, TagKind, atomic};
+use super::{Sema, TagKind, atomic};
 use crate::constant::Constant;
 use crate::names::Symbol;
 use crate::tree::{FunctionId, VariableId};
@@ -101,7 +101,7 @@ impl Scopes {
     }
 }
 
-impl Checker<'_> {
+impl Sema<'_> {
     pub fn enter_scope(&mut self) {
         self.scopes.ordinary.depth += 1;
         self.scopes.tags.depth += 1;

@@ -2,7 +2,7 @@
 
 use kiln_ir::{AddressSpace, Span};
 
-use super::{Checker, Name};
+use super::{Name, Sema};
 use crate::tree::{ExprId, ExprKind};
 use crate::types::{Scalar, Type};
 
@@ -27,7 +27,7 @@ impl SpaceFunction {
     }
 }
 
-impl Checker<'_> {
+impl Sema<'_> {
     pub(super) fn call_space(
         &mut self,
         function: SpaceFunction,

@@ -2,7 +2,7 @@
 
 use kiln_ir::Span;
 
-use super::Checker;
+use super::Sema;
 use super::conversion::encloses;
 use crate::constant::Constant;
 use crate::operator::{Arithmetic, Comparison, Logical, Operator};
@@ -28,7 +28,7 @@ fn promoted(ty: Type) -> Type {
     ty.scalar().map_or(ty, |scalar| scalar.promoted().into())
 }
 
-impl Checker<'_> {
+impl Sema<'_> {
     /// `+`, `-`, `~` or `!`.
     pub fn unary(&mut self, sign: Punct, operand: ExprId, span: Span) -> ExprId {
         let value = self.value(operand);

@@ -3,7 +3,7 @@
 use kiln_ir::{AddressSpace, Span};
 use rustc_hash::FxHashMap;
 
-use super::{Attributes, Checker, Declaration, Entity, Name};
+use super::{Attributes, Declaration, Entity, Name, Sema};
 use crate::constant::Constant;
 use crate::limits;
 use crate::names::Symbol;
@@ -34,7 +34,7 @@ fn holder(candidates: &[Scalar], lowest: i128, highest: i128) -> Option<Scalar> 
         .find(|&scalar| holds(scalar, lowest) && holds(scalar, highest))
 }
 
-impl Checker<'_> {
+impl Sema<'_> {
     /// The type that a tag names. `declares` if a body or `;` follows, which hides an outer one.
     pub fn tag(&mut self, kind: TagKind, name: Name, declares: bool) -> Type {
         let tags = &self.scopes.tags;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use kiln_ir::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
-use super::{Checker, Name};
+use super::{Name, Sema};
 use crate::constant::Constant;
 use crate::names::Symbol;
 use crate::tree::{ExprId, Label, LabelId, LabelKind, Mark, StmtId, StmtKind, Switch};
@@ -50,7 +50,7 @@ pub struct Jumps {
     enclosed: Vec<(LabelId, std::ops::Range<u32>, Span)>,
 }
 
-impl Checker<'_> {
+impl Sema<'_> {
     pub fn enter(&mut self, construct: Construct) {
         self.jumps.constructs.push(construct);
     }

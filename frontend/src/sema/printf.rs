@@ -2,11 +2,11 @@
 
 use kiln_abi::printf::{self, Class, Piece};
 
-use super::Checker;
+use super::Sema;
 use crate::tree::{ExprId, ExprKind, Storage};
 use crate::types::{Kind, Scalar, Type};
 
-impl Checker<'_> {
+impl Sema<'_> {
     /// An argument after the format, promoted as C does. Vectors stay as they are.
     pub(super) fn printed(&mut self, argument: ExprId) -> ExprId {
         let ty = self.ty(argument);

@@ -3,7 +3,7 @@
 use kiln_dialects::llvm::Unroll;
 use kiln_ir::{AddressSpace, Diagnostic, Span};
 
-use super::{Checker, Entity};
+use super::{Entity, Sema};
 use crate::limits;
 use crate::names::Symbol;
 use crate::tree::{ExprId, KernelHints, Part, StmtKind, Storage, Variable, VariableId};
@@ -68,7 +68,7 @@ pub struct Declaration {
     pub attributes: Attributes,
 }
 
-impl Checker<'_> {
+impl Sema<'_> {
     pub fn require_extension(&mut self, ty: Type, span: Span) {
         let extension = match ty.element() {
             Some(Scalar::Double) if !self.has_double => "cl_khr_fp64",

@@ -2,9 +2,9 @@
 
 use kiln_ir::{AddressSpace, Diagnostic, Span};
 
-use super::{Checker, Name};
+use super::{Name, Sema};
 use crate::operator::Arithmetic;
-use crate::tree::{ExprId, ExprKind, Lanes};
+use crate::tree::{ExprId, ExprKind, SwizzleMask};
 use crate::types::{Kind, Qualifiers, Scalar, Type};
 
 /// The lanes that a name such as `xy`, `s01` or `hi` picks from a vector.
@@ -31,7 +31,7 @@ fn components(name: &str, lanes: u8) -> Option<Vec<u8>> {
     is_valid.then_some(picked)
 }
 
-impl Checker<'_> {
+impl Sema<'_> {
     pub fn deref(&mut self, pointer: ExprId, span: Span) -> ExprId {
         let pointer = self.value(pointer);
         match self.tree.types.pointee(self.ty(pointer)) {
@@ -147,7 +147,7 @@ impl Checker<'_> {
     /// Reports why `target` cannot be written to, if it cannot.
     fn is_writable(&mut self, target: ExprId) -> bool {
         let (ty, span) = (self.ty(target), self.span(target));
-        let repeats = |lanes: Lanes| {
+        let repeats = |lanes: SwizzleMask| {
             let set = lanes
                 .take(ty.lanes())
                 .fold(0u16, |set, lane| set | 1 << lane);

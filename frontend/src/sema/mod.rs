@@ -1,6 +1,6 @@
-//! Gives meaning to what the parser finds, and builds the tree.
+//! Semantic analysis: gives meaning to what the parser finds, and builds the tree.
 //!
-//! C cannot be parsed without knowing its declarations, so the parser calls the checker as it
+//! C cannot be parsed without knowing its declarations, so the parser calls [`Sema`] as it
 //! goes. What is wrong is reported once, and then has the type `Invalid`, which fits anywhere.
 
 mod assembly;
@@ -44,7 +44,7 @@ use crate::tree::{Expr, ExprId, ExprKind, FunctionId, Stmt, StmtId, StmtKind, Tr
 use crate::types::{Kind, Scalar, Type, Types};
 use crate::{Options, limits};
 
-pub struct Checker<'a> {
+pub struct Sema<'a> {
     pub options: &'a Options,
     pub names: &'a mut Names,
     pub diagnostics: &'a mut Diagnostics,
@@ -65,13 +65,13 @@ pub struct Checker<'a> {
     resolved: Resolved,
 }
 
-impl<'a> Checker<'a> {
+impl<'a> Sema<'a> {
     pub fn new(
         options: &'a Options,
         names: &'a mut Names,
         diagnostics: &'a mut Diagnostics,
     ) -> Self {
-        Checker {
+        Sema {
             options,
             scopes: Scopes::new(names.len()),
             names,

@@ -2,7 +2,7 @@
 
 use kiln_ir::{AddressSpace, Span};
 
-use super::Checker;
+use super::Sema;
 use crate::tree::{ExprId, ExprKind};
 use crate::types::{Handle, Kind, Scalar, Type};
 
@@ -13,7 +13,7 @@ pub fn encloses(outer: AddressSpace, inner: AddressSpace) -> bool {
 
 /// What it takes to convert a value without a cast. Less is better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fit {
+pub enum ConversionRank {
     Exact,
     Promotion,
     Conversion,
@@ -24,7 +24,7 @@ pub enum Fit {
     Impossible,
 }
 
-impl Checker<'_> {
+impl Sema<'_> {
     /// What an expression gives when its value is wanted.
     pub fn value(&mut self, expr: ExprId) -> ExprId {
         let (ty, span) = (self.ty(expr), self.span(expr));
@@ -126,46 +126,50 @@ impl Checker<'_> {
                 .is_some_and(|value| !value.is_true())
     }
 
-    pub(super) fn fit(&self, value: ExprId, to: Type) -> Fit {
+    pub(super) fn fit(&self, value: ExprId, to: Type) -> ConversionRank {
         let (from, types) = (self.ty(value), &self.tree.types);
         match (from.kind, to.kind) {
-            (Kind::Void, _) if !to.is_invalid() => Fit::Impossible,
-            _ if types.compatible(from, to) => Fit::Exact,
-            (Kind::Scalar(Scalar::Float), Kind::Scalar(Scalar::Double)) => Fit::Promotion,
-            (Kind::Scalar(from), Kind::Scalar(to)) if from.promoted() == to => Fit::Promotion,
-            (Kind::Scalar(_), Kind::Scalar(_)) | (Kind::Pointer(_), Kind::Scalar(Scalar::Bool)) => {
-                Fit::Conversion
+            (Kind::Void, _) if !to.is_invalid() => ConversionRank::Impossible,
+            _ if types.compatible(from, to) => ConversionRank::Exact,
+            (Kind::Scalar(Scalar::Float), Kind::Scalar(Scalar::Double)) => {
+                ConversionRank::Promotion
             }
-            (Kind::Scalar(_), Kind::Vector(..)) => Fit::Splat,
+            (Kind::Scalar(from), Kind::Scalar(to)) if from.promoted() == to => {
+                ConversionRank::Promotion
+            }
+            (Kind::Scalar(_), Kind::Scalar(_)) | (Kind::Pointer(_), Kind::Scalar(Scalar::Bool)) => {
+                ConversionRank::Conversion
+            }
+            (Kind::Scalar(_), Kind::Vector(..)) => ConversionRank::Splat,
             (_, Kind::Pointer(_)) | (Kind::Scalar(_), Kind::Handle(Handle::Event))
                 if self.is_null(value) =>
             {
-                Fit::Conversion
+                ConversionRank::Conversion
             }
             (_, Kind::Handle(Handle::Sampler))
                 if from.is_integer() && self.tree.constant(value).is_some() =>
             {
-                Fit::Conversion
+                ConversionRank::Conversion
             }
             _ => match types.pointee(from).zip(types.pointee(to)) {
                 Some((from, to)) => self.pointee_fit(from, to),
-                None => Fit::Impossible,
+                None => ConversionRank::Impossible,
             },
         }
     }
 
-    fn pointee_fit(&self, from: Type, to: Type) -> Fit {
+    fn pointee_fit(&self, from: Type, to: Type) -> ConversionRank {
         let same = self.tree.types.compatible(from, to);
         if !encloses(to.address_space(), from.address_space()) {
-            Fit::OtherSpace
+            ConversionRank::OtherSpace
         } else if !(same || from.is_void() || to.is_void()) {
-            Fit::OtherPointee
+            ConversionRank::OtherPointee
         } else if !to.qualifiers.contains(from.qualifiers) {
-            Fit::DropsQualifier
+            ConversionRank::DropsQualifier
         } else if same {
-            Fit::Promotion
+            ConversionRank::Promotion
         } else {
-            Fit::Conversion
+            ConversionRank::Conversion
         }
     }
 
@@ -173,12 +177,14 @@ impl Checker<'_> {
     pub fn assigned(&mut self, expr: ExprId, to: Type) -> ExprId {
         let value = self.value(expr);
         let fit = self.fit(value, to);
-        if fit >= Fit::DropsQualifier {
+        if fit >= ConversionRank::DropsQualifier {
             let (from, span) = (self.ty(value), self.span(value));
             let conversion = format!("{} to {}", self.show(from), self.show(to));
             let warning = match fit {
-                Fit::DropsQualifier => format!("converting {conversion} drops a qualifier"),
-                Fit::OtherPointee => {
+                ConversionRank::DropsQualifier => {
+                    format!("converting {conversion} drops a qualifier")
+                }
+                ConversionRank::OtherPointee => {
                     format!("converting {conversion}, an incompatible pointer type")
                 }
                 _ => {
@@ -214,7 +220,7 @@ impl Checker<'_> {
             (Some(from), Some(to)) if encloses(from.address_space(), to.address_space()) => true,
             (Some(_), None) if to.is_integer() => true,
             (None, Some(_)) if from.is_integer() => true,
-            _ => self.fit(value, to) < Fit::OtherSpace,
+            _ => self.fit(value, to) < ConversionRank::OtherSpace,
         };
         if !allowed {
             let (from_name, to_name, advice) =

@@ -3,7 +3,7 @@
 use kiln_dialects::builtin;
 use kiln_ir::Span;
 
-use super::Checker;
+use super::Sema;
 use super::bits::BitFunction;
 use super::sync::SyncFunction;
 use crate::constant::Constant;
@@ -61,7 +61,7 @@ pub fn is_compiler_builtin(name: &str) -> bool {
     intrinsic(name).is_some() || SyncFunction::named(name).is_some()
 }
 
-impl Checker<'_> {
+impl Sema<'_> {
     pub(super) fn call_intrinsic(
         &mut self,
         intrinsic: Intrinsic,

@@ -9,12 +9,12 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::atomic::AtomicFunction;
-use super::conversion::Fit;
+use super::conversion::ConversionRank;
 use super::groups::GroupFunction;
 use super::intrinsic::{Intrinsic, intrinsic};
 use super::spaces::SpaceFunction;
 use super::sync::SyncFunction;
-use super::{Checker, Entity, Name};
+use super::{Entity, Name, Sema};
 use crate::constant::Constant;
 use crate::diagnostics::wrong_count;
 use crate::extensions;
@@ -26,7 +26,7 @@ use crate::types::{Handle, Kind, Qualifiers, Scalar, Type};
 pub type Resolved = FxHashMap<(builtin::Name, SmallVec<[CType; 4]>), OverloadId>;
 
 /// A function whose types the table of built-ins cannot describe.
-enum Special {
+enum CustomBuiltin {
     Intrinsic(Intrinsic),
     Atomic(AtomicFunction),
     Sync(SyncFunction),
@@ -34,22 +34,22 @@ enum Special {
     Space(SpaceFunction),
 }
 
-impl Special {
-    fn named(name: &str) -> Option<Special> {
-        (intrinsic(name).map(Special::Intrinsic))
-            .or_else(|| AtomicFunction::named(name).map(Special::Atomic))
-            .or_else(|| SyncFunction::named(name).map(Special::Sync))
-            .or_else(|| GroupFunction::named(name).map(Special::Group))
-            .or_else(|| SpaceFunction::named(name).map(Special::Space))
+impl CustomBuiltin {
+    fn named(name: &str) -> Option<CustomBuiltin> {
+        (intrinsic(name).map(CustomBuiltin::Intrinsic))
+            .or_else(|| AtomicFunction::named(name).map(CustomBuiltin::Atomic))
+            .or_else(|| SyncFunction::named(name).map(CustomBuiltin::Sync))
+            .or_else(|| GroupFunction::named(name).map(CustomBuiltin::Group))
+            .or_else(|| SpaceFunction::named(name).map(CustomBuiltin::Space))
     }
 }
 
-impl Checker<'_> {
+impl Sema<'_> {
     /// What a call of this name would need that Kiln lacks.
     pub fn foreign_function(&mut self, callee: Name) -> Option<String> {
         let is_declared = self.lookup(callee.symbol).is_some();
         let name = Some(self.names.get(callee.symbol)).filter(|_| !is_declared)?;
-        extensions::foreign_function(name).filter(|_| Special::named(name).is_none())
+        extensions::foreign_function(name).filter(|_| CustomBuiltin::named(name).is_none())
     }
 
     /// Reports that `callee` got `given` arguments.
@@ -82,14 +82,14 @@ impl Checker<'_> {
             },
             Some(Entity::Builtin(name)) => self.call_in_table(name, arguments, span),
             Some(_) => self.error(callee.span, format!("`{name}` is not a function")),
-            None if has_invalid && Special::named(name).is_some() => self.invalid(span),
+            None if has_invalid && CustomBuiltin::named(name).is_some() => self.invalid(span),
             None => self.call_predefined(callee, arguments, span),
         }
     }
 
     pub(super) fn is_builtin(&self, name: Symbol) -> bool {
         let name = self.names.get(name);
-        builtin::Name::parse(name).is_some() || Special::named(name).is_some()
+        builtin::Name::parse(name).is_some() || CustomBuiltin::named(name).is_some()
     }
 
     /// Calls what the name means if the program does not declare it.
@@ -103,12 +103,22 @@ impl Checker<'_> {
         if let Some(name) = builtin::Name::parse(name) {
             return self.call_in_table(name, arguments, span);
         }
-        match Special::named(name) {
-            Some(Special::Intrinsic(intrinsic)) => self.call_intrinsic(intrinsic, arguments, span),
-            Some(Special::Atomic(function)) => self.call_atomic(function, callee, arguments, span),
-            Some(Special::Sync(function)) => self.call_sync(function, callee, arguments, span),
-            Some(Special::Group(function)) => self.call_group(function, callee, arguments, span),
-            Some(Special::Space(function)) => self.call_space(function, callee, arguments, span),
+        match CustomBuiltin::named(name) {
+            Some(CustomBuiltin::Intrinsic(intrinsic)) => {
+                self.call_intrinsic(intrinsic, arguments, span)
+            }
+            Some(CustomBuiltin::Atomic(function)) => {
+                self.call_atomic(function, callee, arguments, span)
+            }
+            Some(CustomBuiltin::Sync(function)) => {
+                self.call_sync(function, callee, arguments, span)
+            }
+            Some(CustomBuiltin::Group(function)) => {
+                self.call_group(function, callee, arguments, span)
+            }
+            Some(CustomBuiltin::Space(function)) => {
+                self.call_space(function, callee, arguments, span)
+            }
             None => self.unknown(callee, format!("there is no function `{name}`")),
         }
     }
@@ -143,11 +153,11 @@ impl Checker<'_> {
     }
 
     /// How each argument fits its parameter, if all of them do.
-    fn fits(&self, id: FunctionId, arguments: &[ExprId]) -> Option<Vec<Fit>> {
+    fn fits(&self, id: FunctionId, arguments: &[ExprId]) -> Option<Vec<ConversionRank>> {
         let parameters = &self.tree.functions[id].parameters;
         let fit = |(&value, &to)| self.fit(value, self.tree.variables[to].ty);
-        let fits: Vec<Fit> = arguments.iter().zip(parameters).map(fit).collect();
-        let all_fit = fits.iter().all(|&fit| fit < Fit::OtherSpace);
+        let fits: Vec<ConversionRank> = arguments.iter().zip(parameters).map(fit).collect();
+        let all_fit = fits.iter().all(|&fit| fit < ConversionRank::OtherSpace);
         (all_fit && parameters.len() == arguments.len()).then_some(fits)
     }
 
@@ -163,14 +173,16 @@ impl Checker<'_> {
             .filter_map(|id| Some((id, self.fits(id, arguments)?)))
             .collect();
         // A pointer that fits outweighs the other arguments.
-        let warnings = |fits: &[Fit]| {
+        let warnings = |fits: &[ConversionRank]| {
             fits.iter()
-                .filter(|&&fit| fit >= Fit::DropsQualifier)
+                .filter(|&&fit| fit >= ConversionRank::DropsQualifier)
                 .count()
         };
         let fewest = candidates.iter().map(|(_, fits)| warnings(fits)).min();
         candidates.retain(|(_, fits)| Some(warnings(fits)) == fewest);
-        let beats = |a: &[Fit], b: &[Fit]| a != b && a.iter().zip(b).all(|(a, b)| a <= b);
+        let beats = |a: &[ConversionRank], b: &[ConversionRank]| {
+            a != b && a.iter().zip(b).all(|(a, b)| a <= b)
+        };
         let best = candidates
             .iter()
             .min_by_key(|(_, fits)| fits)
@@ -181,10 +193,15 @@ impl Checker<'_> {
             });
         // A program may add overloads to a built-in. Its own wins unless the built-in fits better.
         let symbol = functions[last].name;
-        let best = best.map(|(id, fits)| (*id, fits.iter().copied().max().unwrap_or(Fit::Exact)));
+        let best = best.map(|(id, fits)| {
+            (
+                *id,
+                fits.iter().copied().max().unwrap_or(ConversionRank::Exact),
+            )
+        });
         let is_builtin = self.is_builtin(symbol);
         match best {
-            Some((id, fit)) if !is_builtin || fit == Fit::Exact => {
+            Some((id, fit)) if !is_builtin || fit == ConversionRank::Exact => {
                 self.call_function(id, arguments, span)
             }
             Some((id, fit)) if !self.suits_builtin(symbol, arguments, fit) => {
@@ -199,7 +216,7 @@ impl Checker<'_> {
     }
 
     /// Whether the table has a form whose worst argument fits better than `rival`.
-    fn suits_builtin(&mut self, name: Symbol, arguments: &[ExprId], rival: Fit) -> bool {
+    fn suits_builtin(&mut self, name: Symbol, arguments: &[ExprId], rival: ConversionRank) -> bool {
         let name = builtin::Name::parse(self.names.get(name));
         let Some(id) = name.and_then(|name| self.resolve(name, arguments).ok()) else {
             return false;

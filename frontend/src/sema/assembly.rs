@@ -3,7 +3,7 @@
 use kiln_dialects::cir::FenceKind;
 use kiln_ir::Span;
 
-use super::Checker;
+use super::Sema;
 use crate::names::Symbol;
 use crate::tree::{ExprId, ExprKind};
 use crate::types::{Kind, Scalar};
@@ -15,7 +15,7 @@ pub struct Operand {
     pub value: ExprId,
 }
 
-impl Checker<'_> {
+impl Sema<'_> {
     /// Computes the operands, and gives each output the input that is tied to it.
     pub fn empty_assembly(
         &mut self,

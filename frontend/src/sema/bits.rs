@@ -3,7 +3,7 @@
 use kiln_dialects::builtin::{self, Builtin};
 use kiln_ir::Span;
 
-use super::Checker;
+use super::Sema;
 use crate::constant::Constant;
 use crate::operator::{Arithmetic, Comparison, Operator};
 use crate::token::Punct;
@@ -59,7 +59,7 @@ impl BitFunction {
     }
 }
 
-impl Checker<'_> {
+impl Sema<'_> {
     /// `if_zero` is the second argument that a count of any width may have.
     pub(super) fn call_on_bits(
         &mut self,

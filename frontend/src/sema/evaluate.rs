@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::Checker;
+use super::Sema;
 use crate::constant::{Constant, call};
 use crate::operator::Comparison;
 use crate::tree::{
@@ -16,7 +16,7 @@ type Numbers = SmallVec<[Constant; 4]>;
 /// A byte offset into a static variable or, without one, from the null pointer.
 type Address = (Option<VariableId>, i64);
 
-impl Checker<'_> {
+impl Sema<'_> {
     /// The value of what must be an integer constant, or `None` after an error about `what`.
     pub fn integer_constant(&mut self, expr: ExprId, what: &str) -> Option<i128> {
         let value = self.value(expr);

@@ -4,7 +4,7 @@ use kiln_dialects::cir::AtomicKind;
 use kiln_ir::Span;
 
 use super::atomic::Action;
-use super::{Checker, Name};
+use super::{Name, Sema};
 use crate::operator::Arithmetic;
 use crate::token::Punct;
 use crate::tree::ExprId;
@@ -100,7 +100,7 @@ impl SyncFunction {
     }
 }
 
-impl Checker<'_> {
+impl Sema<'_> {
     pub(super) fn call_sync(
         &mut self,
         function: SyncFunction,

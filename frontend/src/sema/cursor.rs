@@ -2,7 +2,7 @@
 
 use kiln_ir::Span;
 
-use super::{Checker, Name};
+use super::{Name, Sema};
 use crate::limits;
 use crate::types::{Kind, RecordId, Type};
 
@@ -49,7 +49,7 @@ impl Cursor {
     }
 }
 
-impl Checker<'_> {
+impl Sema<'_> {
     /// The type and offset of the current element, or `None` past the last.
     pub fn current(&self, cursor: &Cursor) -> Option<(Type, u64)> {
         let &Level {

@@ -2,7 +2,7 @@
 
 use kiln_ir::{AddressSpace, Span};
 
-use super::{Checker, Name, StorageClass};
+use super::{Name, Sema, StorageClass};
 use crate::limits;
 use crate::names::Symbol;
 use crate::tree::{
@@ -13,7 +13,7 @@ use crate::types::{Kind, Qualifiers, Scalar, Type};
 /// With more constant parts than this, copying a table is shorter than storing each.
 const MOST_STORES: usize = 32;
 
-impl Checker<'_> {
+impl Sema<'_> {
     /// Whether a string literal can fill an object of this type.
     pub fn takes_string(&self, ty: Type) -> bool {
         let element = self

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityList;
 use kiln_ir::{AddressSpace, Span};
 
-use super::{Checker, Entity, Name};
+use super::{Entity, Name, Sema};
 use crate::constant::Constant;
 use crate::literal::{self, Number};
 use crate::names::Symbol;
@@ -11,7 +11,7 @@ use crate::token::{Keyword, Token};
 use crate::tree::{ExprId, ExprKind, StaticData, StmtId, StmtKind, Storage, VariableId};
 use crate::types::{Kind, Scalar, Type};
 
-impl Checker<'_> {
+impl Sema<'_> {
     pub fn identifier(&mut self, Name { symbol, span }: Name) -> ExprId {
         let entity = self.lookup(symbol);
         let name = self.names.get(symbol);

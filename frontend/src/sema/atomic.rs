@@ -5,7 +5,7 @@ use cranelift_entity::EntityList;
 use kiln_dialects::cir::{AtomicKind, FenceKind};
 use kiln_ir::{AddressSpace, Span};
 
-use super::{Checker, Name};
+use super::{Name, Sema};
 use crate::constant::Constant;
 use crate::operator::Comparison;
 use crate::tree::{AtomicCall, AtomicOperation, ExprId, ExprKind};
@@ -123,7 +123,7 @@ pub(super) struct Ordering {
     is_within_group: bool,
 }
 
-impl Checker<'_> {
+impl Sema<'_> {
     pub(super) fn call_atomic(
         &mut self,
         function: AtomicFunction,

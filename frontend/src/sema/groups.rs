@@ -6,7 +6,7 @@ use kiln_dialects::builtin::{self, Builtin};
 use kiln_dialects::cir::FenceKind;
 use kiln_ir::Span;
 
-use super::{Checker, Name};
+use super::{Name, Sema};
 use crate::operator::Arithmetic;
 use crate::tree::{ExprId, ExprKind};
 use crate::types::{Kind, Scalar};
@@ -28,7 +28,7 @@ impl GroupFunction {
     }
 }
 
-impl Checker<'_> {
+impl Sema<'_> {
     pub(super) fn call_group(
         &mut self,
         function: GroupFunction,

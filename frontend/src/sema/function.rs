@@ -2,13 +2,13 @@
 
 use kiln_ir::{AddressSpace, Span};
 
-use super::{Checker, Declaration, Entity, Name, StorageClass};
+use super::{Declaration, Entity, Name, Sema, StorageClass};
 use crate::LanguageVersion;
 use crate::names::Symbol;
 use crate::tree::{ExprId, Function, FunctionId, Linkage, StmtId, Storage, VariableId};
 use crate::types::{Handle, Kind, Scalar};
 
-impl Checker<'_> {
+impl Sema<'_> {
     pub fn parameter(&mut self, mut declaration: Declaration) -> VariableId {
         let (mut ty, span) = (declaration.ty, declaration.name.span);
         if let Some((element, _)) = self.tree.types.array(ty) {

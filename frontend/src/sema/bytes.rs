@@ -2,7 +2,7 @@
 
 use kiln_ir::{AddressSpace, Span};
 
-use super::Checker;
+use super::Sema;
 use crate::limits;
 use crate::tree::{ByteOperation, ExprId, ExprKind};
 use crate::types::{Kind, Scalar, Type};
@@ -10,7 +10,7 @@ use crate::types::{Kind, Scalar, Type};
 /// The most bytes that are filled by copying them from a table.
 const MOST_FILLED: u64 = 1 << 16;
 
-impl Checker<'_> {
+impl Sema<'_> {
     pub(super) fn call_on_bytes(
         &mut self,
         operation: ByteOperation,

@@ -2,14 +2,14 @@
 
 use kiln_ir::Span;
 
-use super::{Checker, Declaration, Entity, Name};
+use super::{Declaration, Entity, Name, Sema};
 use crate::Warnings;
 use crate::diagnostics::Diagnostics;
 use crate::names::Symbol;
 use crate::tree::{FunctionId, Linkage, StmtKind, Storage, VariableId};
 use crate::types::Type;
 
-impl Checker<'_> {
+impl Sema<'_> {
     /// OpenCL C has no pointers to functions, so such a type can only declare one. It is kept as
     /// an alias of the result, with the parameters on the side.
     pub fn declare_function_type(&mut self, declaration: Declaration, parameters: Vec<VariableId>) {
