@@ -2,21 +2,13 @@
 
 use std::fmt::Display;
 
-use kiln_abi::gpu::GpuArch;
 use kiln_abi::target::AddressBits;
 use kiln_dialects::builtin::{Builtin, CType, Overload, read_symbol};
 use kiln_frontend::{LanguageVersion, Options};
 use kiln_ir::{Module, Report};
 
 use crate::link::{is_gpu_primitive, link_gpu};
-
-/// What bodies for a GPU are compiled for.
-#[derive(Clone, Copy, Debug)]
-pub struct Gpu {
-    pub arch: GpuArch,
-    /// The build options allow the bounds of fast math.
-    pub is_relaxed: bool,
-}
+use crate::machine::Gpu;
 
 /// A function for each of `symbols` that is a built-in's but no primitive's, if there is any.
 pub fn gpu_library<'a>(

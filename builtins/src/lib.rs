@@ -9,6 +9,7 @@
 mod gpu;
 mod images;
 mod link;
+mod machine;
 mod out_of_line;
 mod sections;
 mod source;
@@ -20,8 +21,9 @@ use kiln_abi::target::{Target, VectorIsa};
 use kiln_dialects::cir::{CallBuiltin, Func};
 use kiln_ir::{Module, Op, Report};
 
-pub use gpu::{Gpu, gpu_library};
+pub use gpu::gpu_library;
 pub use images::uses_images;
+pub use machine::Gpu;
 pub use out_of_line::for_each_lane;
 
 /// Leaves only the `cir.builtin` ops that `target` has a right instruction for, and in host code

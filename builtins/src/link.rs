@@ -9,9 +9,10 @@ use kiln_frontend::{LanguageVersion, Options};
 use kiln_ir::{AddressSpace, Builder, Diagnostic, InsertPoint, Module, Span, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 
+use crate::calls_in;
 use crate::images::{self, waits_for_launch};
-use crate::source::{BODY, Machine, source};
-use crate::{Gpu, calls_in};
+use crate::machine::{Gpu, Machine};
+use crate::source::{BODY, source};
 
 type Outcome<T> = Result<T, Box<Diagnostic>>;
 

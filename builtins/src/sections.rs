@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use kiln_dialects::builtin::{Base, Overload};
 use rustc_hash::FxHashMap;
 
-use crate::source::Machine;
+use crate::machine::Machine;
 
 /// The first two come first, as their bodies take the place of more general ones.
 const FILES: &[&str] = &[

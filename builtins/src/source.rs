@@ -8,53 +8,15 @@
 //! with `$` for each dot: `float llvm$amdgcn$rcp(float);`.
 
 use kiln_abi::image::{AccessQualifier, Format};
-use kiln_abi::target::Target;
 use kiln_dialects::builtin::{Base, CType, Overload, Rounding};
 use kiln_ir::AddressSpace;
 use rustc_hash::FxHashSet;
 
-use crate::{Gpu, sections};
+use crate::machine::Machine;
+use crate::sections;
 
 /// The function that a source defines for its overload.
 pub(crate) const BODY: &str = "body";
-
-/// What bodies may ask about where they run.
-#[derive(Clone, Copy)]
-pub(crate) enum Machine {
-    Other(Target),
-    Gpu(Gpu),
-}
-
-impl Machine {
-    fn is_fused(self) -> bool {
-        match self {
-            Machine::Other(target) => matches!(target, Target::Host(isa) if isa.cpu().has_fma),
-            Machine::Gpu(_) => true,
-        }
-    }
-
-    /// Whether a tag of a section's heading holds, if it is one about the machine.
-    pub fn has_tag(self, tag: &str) -> Option<bool> {
-        let gpu = match self {
-            Machine::Gpu(gpu) => Some(gpu),
-            Machine::Other(_) => None,
-        };
-        Some(match tag {
-            "host" => matches!(self, Machine::Other(Target::Host(_))),
-            "gpu" => gpu.is_some(),
-            "nvidia" => gpu.is_some_and(|gpu| gpu.arch.is_nvidia()),
-            "amd" => gpu.is_some_and(|gpu| !gpu.arch.is_nvidia()),
-            "relaxed" => gpu.is_some_and(|gpu| gpu.is_relaxed),
-            _ => return None,
-        })
-    }
-}
-
-impl From<Target> for Machine {
-    fn from(target: Target) -> Machine {
-        Machine::Other(target)
-    }
-}
 
 /// `format` is that of the overload's image, if it is known.
 pub(crate) fn source(

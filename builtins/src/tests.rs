@@ -8,7 +8,7 @@ use kiln_ir::{Module, Report};
 
 use crate::images::waits_for_launch;
 use crate::link::is_gpu_primitive;
-use crate::source::Machine;
+use crate::machine::Machine;
 use crate::{Gpu, calls_in, link_bodies, sections, source};
 
 fn linked(source: &str, target: Target) -> Result<Module, Report> {

@@ -2,6 +2,7 @@
 //!
 //! Internal to Kiln: this interface may change in any release.
 
+mod bits;
 pub mod builtin;
 mod checks;
 pub mod cir;

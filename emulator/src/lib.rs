@@ -6,10 +6,14 @@
 
 mod driver;
 mod machine;
+mod memory;
+mod operand;
 mod ptx;
+mod sampler;
 mod semantics;
 
-pub use machine::{Counts, Grid, Memory, Parameter, launch};
+pub use machine::{Counts, Grid, Parameter, launch};
+pub use memory::Memory;
 pub use ptx::Module;
 
 /// What went wrong, in words.

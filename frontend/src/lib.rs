@@ -10,6 +10,7 @@ mod diagnostics;
 mod emit;
 mod encoding;
 mod extensions;
+mod keyword;
 mod lexer;
 mod limits;
 mod link;

@@ -9,7 +9,7 @@ use kiln_ir::def::Parts;
 use kiln_ir::{Builder, Folded, Module, Op, OpState, Type, Value};
 use rustc_hash::FxHashMap;
 
-use crate::to_llvm::{choose, same_cases};
+use crate::shared::{choose, same_cases};
 
 /// Where the llvm ops go, and how those are made that the two users of the rules make differently.
 pub(crate) trait Emitter<'m> {

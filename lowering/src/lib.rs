@@ -3,6 +3,7 @@
 //! Internal to Kiln: this interface may change in any release.
 
 mod index_to_llvm;
+mod shared;
 mod to_index;
 mod to_llvm;
 

@@ -6,7 +6,7 @@ use rspirv::spirv::{ExecutionMode, ExecutionModel, FunctionControl, Op, StorageC
 
 use crate::Version;
 use crate::binary::{Id, Writer, string};
-use crate::function::Callee;
+use crate::callee::Callee;
 use crate::program::{Needs, Program};
 
 /// Call this once all functions are written, as the interface depends on the module's version.

@@ -1,6 +1,6 @@
 //! From the llvm dialect to SPIR-V, as OpenCL takes it.
 //!
-//! `program` finds what the kernels use and has `global` and `function` translate it, each thing
+//! `translate` finds what the kernels use and has `global` and `function` write it, each thing
 //! before its users; `kernel` adds the entry points. All of them write through `binary`.
 //!
 //! Internal to Kiln: this interface may change in any release.
@@ -8,6 +8,7 @@
 mod atomic;
 mod binary;
 mod builtins;
+mod callee;
 mod fill;
 mod function;
 mod global;
@@ -17,6 +18,7 @@ mod options;
 mod program;
 mod summary;
 mod text;
+mod translate;
 mod types;
 
 use kiln_ir::{Diagnostic, Module, Report, Span};
@@ -34,7 +36,7 @@ type Located<T> = Result<T, (Span, String)>;
 /// The words of a SPIR-V module with every kernel of `module`, which must have been verified.
 /// If it has no kernel, its functions are exported.
 pub fn translate(module: &Module, options: &Options) -> Result<Vec<u32>, Report> {
-    program::translate(module, options).map_err(|(span, what)| {
+    translate::translate(module, options).map_err(|(span, what)| {
         let error = Diagnostic::error(span, format!("cannot make SPIR-V for {what}"));
         Report::new(&module.sources, [error])
     })

@@ -5,7 +5,7 @@ use std::path::Path;
 use kiln_ir::def::{Arity, AttrDef, AttrSyntax, GroupDef, Syntax};
 use kiln_ir::{Dialect, OpDef, Trait};
 
-const REWRITE: &str = "KILN_WRITE_REFERENCE=1 cargo test -p kiln-compiler reference";
+const REWRITE: &str = "KILN_TEST_REFRESH=1 cargo test -p kiln-compiler reference";
 
 const TRAITS: [(Trait, &str); 12] = [
     (Trait::Pure, "pure"),
@@ -122,7 +122,7 @@ fn the_reference_is_current() {
         .chain(&[&kiln_ir::builtin::DIALECT, &kiln_transform::DIALECT])
     {
         let (path, page) = (folder.join(format!("{}.md", dialect.name)), page(dialect));
-        if std::env::var_os("KILN_WRITE_REFERENCE").is_some() {
+        if kiln_testing::is_refreshing() {
             std::fs::write(&path, &page).unwrap();
         }
         assert!(

@@ -12,7 +12,6 @@ mod entry;
 mod host;
 mod mangle;
 mod name;
-mod op;
 mod overload;
 mod resolve;
 mod signature;

@@ -4,6 +4,7 @@
 use kiln_ir::{Attr, Module, Type, Value};
 
 use super::{BinaryKind, CastKind, Predicate, Splat, element_bits};
+use crate::bits::{sign_extend, zero_extend};
 
 /// The constant that `value` is, or that it has in every lane.
 pub fn splat_constant(m: &Module, value: Value) -> Option<Attr> {
@@ -14,18 +15,6 @@ pub fn splat_constant(m: &Module, value: Value) -> Option<Attr> {
 /// [`splat_constant`] for an integer, sign-extended: `true` is -1.
 pub fn splat_int(m: &Module, value: Value) -> Option<i64> {
     splat_constant(m, value)?.as_int()
-}
-
-/// The low `bits` of `value`, as a signed number.
-pub const fn sign_extend(value: i64, bits: u32) -> i64 {
-    let unused = 64u32.saturating_sub(bits);
-    value << unused >> unused
-}
-
-/// The low `bits` of `value`, as an unsigned number.
-pub const fn zero_extend(value: i64, bits: u32) -> u64 {
-    let unused = 64u32.saturating_sub(bits);
-    (value as u64) << unused >> unused
 }
 
 fn integer(m: &Module, value: i64, ty: Type) -> Option<Attr> {

@@ -10,11 +10,13 @@ mod evaluate;
 mod fold;
 mod function;
 mod memory;
+mod overload;
 mod vector;
 mod work_item;
 
 use kiln_ir::{Attr, Builder, Module, Name, Type, Value};
 
+pub use crate::bits::{sign_extend, zero_extend};
 pub use arithmetic::*;
 pub use build::Build;
 pub use control::*;

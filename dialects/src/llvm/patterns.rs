@@ -8,7 +8,7 @@ use super::{
     Binary, BinaryKind, Build, Cast, CastKind, ExtractValue, Flags, GepIndex, GetElementPtr, ICmp,
     InsertValue, Instruction, IntPredicate,
 };
-use crate::cir::zero_extend;
+use crate::bits::zero_extend;
 
 /// The dialect's [`Pattern`](kiln_ir::Pattern).
 pub fn canonicalize(rw: &mut Rewriter, op: Op) -> bool {

@@ -7,8 +7,9 @@ use opencl_sys::*;
 
 use super::Outcome;
 use super::settings::setting;
-use crate::machine::Wrap;
-use crate::ptx::{Formal, Role, Space};
+use crate::memory::Space;
+use crate::ptx::{Formal, Role};
+use crate::sampler::Wrap;
 use crate::{Grid, Parameter};
 
 pub fn fault() -> &'static str {

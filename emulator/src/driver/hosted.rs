@@ -12,7 +12,7 @@ use super::images::SamplerObject;
 use super::memory::Mem;
 use super::settings::{keep, setting};
 use super::{faults, programs, *};
-use crate::machine::Wrap;
+use crate::sampler::Wrap;
 
 /// An object of the CPU driver's. Only the copies of memory are released, as a test's process is short.
 #[derive(Clone, Copy)]

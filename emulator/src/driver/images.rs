@@ -3,7 +3,8 @@
 use super::memory::Mem;
 use super::regions::texels;
 use super::*;
-use crate::machine::{Image, Sampler, Wrap};
+use crate::machine::Image;
+use crate::sampler::{Sampler, Wrap};
 
 pub struct SamplerObject {
     pub sampler: Sampler,

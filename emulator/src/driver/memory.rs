@@ -3,7 +3,8 @@
 use super::events::command;
 use super::regions::Region;
 use super::*;
-use crate::machine::{GARBAGE, Image};
+use crate::machine::Image;
+use crate::memory::GARBAGE;
 
 type Destructor = extern "C" fn(Handle, usize);
 

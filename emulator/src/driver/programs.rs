@@ -9,7 +9,8 @@ use super::events::command;
 use super::images::SamplerObject;
 use super::memory::Mem;
 use super::*;
-use crate::ptx::{Function, Role, Space};
+use crate::memory::Space;
+use crate::ptx::{Function, Role};
 use crate::{Counts, Grid, Module, Parameter};
 
 /// The error is the build log.

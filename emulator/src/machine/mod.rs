@@ -1,6 +1,5 @@
 //! Runs a grid: its blocks one after another, and their threads in turns.
 
-mod memory;
 mod printf;
 mod texture;
 mod thread;
@@ -8,11 +7,12 @@ mod warp;
 
 use std::ops::Range;
 
-pub use self::memory::{GARBAGE, Memory, window};
-pub use self::texture::{Image, Sampler, Wrap};
+pub use self::texture::Image;
 use self::thread::{State, Thread};
 use crate::Result;
-use crate::ptx::{Module, Role, Space};
+use crate::memory::{GARBAGE, Memory, Space, window};
+use crate::ptx::{Module, Role};
+use crate::sampler::Sampler;
 
 const WARP_SIZE: usize = 32;
 

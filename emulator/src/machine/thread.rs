@@ -3,10 +3,11 @@
 //! A register that was never written may be copied, as LLVM does that with padding. It is a fault
 //! once it decides a branch or an address.
 
-use super::memory::{GARBAGE, number, window};
 use super::{Block, WARP_SIZE};
 use crate::Result;
-use crate::ptx::{Instruction, Module, Operand, Space, Special};
+use crate::memory::{GARBAGE, Space, number, window};
+use crate::operand::{Operand, Special};
+use crate::ptx::{Instruction, Module};
 use crate::semantics::{Action, MemoryOperand};
 
 /// The instructions of one turn. Threads may wait for each other, so none runs for ever.

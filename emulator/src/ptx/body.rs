@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::Instruction;
 use super::declarations::Reader;
-use super::{Argument, Instruction, Operand, Special};
 use crate::Result;
+use crate::operand::{Argument, Operand, Special};
 use crate::semantics::{self, Action};
 
 fn special(name: &str) -> Option<Special> {

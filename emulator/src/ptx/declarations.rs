@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 
 use super::tokens::Tokens;
-use super::{Attributes, Formal, Function, Module, Operand, Role, Space};
+use super::{Attributes, Formal, Function, Module, Role};
 use crate::Result;
-use crate::machine::{Memory, Sampler, Wrap, window};
+use crate::memory::{Memory, Space, window};
+use crate::operand::Operand;
+use crate::sampler::{Sampler, Wrap};
 use crate::semantics::Type;
 
 /// The unused bytes after each variable in shared memory.

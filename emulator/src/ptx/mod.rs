@@ -7,59 +7,9 @@ mod tokens;
 use std::ops::Range;
 
 use crate::Result;
-use crate::machine::Memory;
+use crate::memory::{Memory, Space};
+use crate::operand::Operand;
 use crate::semantics::{Action, Type};
-
-/// A state space.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Space {
-    Global,
-    Const,
-    Shared,
-    Local,
-    Param,
-    Generic,
-}
-
-impl Space {
-    pub fn named(name: &str) -> Option<Space> {
-        let names = ["global", "const", "shared", "local", "param"];
-        let spaces = [
-            Space::Global,
-            Space::Const,
-            Space::Shared,
-            Space::Local,
-            Space::Param,
-        ];
-        Some(spaces[names.iter().position(|&known| known == name)?])
-    }
-}
-
-#[derive(Clone, Copy)]
-pub enum Special {
-    Thread(usize),
-    Threads(usize),
-    Block(usize),
-    Blocks(usize),
-    Environment(usize),
-    Lane,
-}
-
-#[derive(Clone, Copy)]
-pub enum Operand {
-    Register(usize),
-    /// A predicate with `!` before it.
-    Negated(usize),
-    Number(u64),
-    /// The local address that lies so far into the function's frame.
-    InFrame(u64),
-    Special(Special),
-    /// `_`
-    Sink,
-}
-
-/// The register that stands for the carry flag.
-pub const CARRY: Operand = Operand::Register(0);
 
 pub struct Instruction {
     pub guard: Option<Operand>,
@@ -120,17 +70,6 @@ impl Module {
         let mut functions = self.functions.iter();
         functions.position(|function| function.is_kernel && function.name == name)
     }
-}
-
-/// An operand as it is written.
-pub enum Argument {
-    Value(Operand),
-    /// `{a, b}` or `a|b`
-    Vector(Vec<Operand>),
-    /// `[a + 4]`
-    Address(Operand, u64),
-    /// `[texture, sampler, {x, y}]`
-    Texel(Vec<Operand>, Vec<Operand>),
 }
 
 /// What a declaration says before its name.

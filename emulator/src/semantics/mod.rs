@@ -11,8 +11,8 @@ use std::ops::Range;
 pub use self::convert::{half_to_single, single_to_half};
 use self::types::Modifiers;
 pub use self::types::{Kind, Type};
-use crate::machine::window;
-use crate::ptx::{Argument, CARRY, Operand, Space};
+use crate::memory::{Space, window};
+use crate::operand::{Argument, CARRY, Operand};
 
 /// Gives the result and, above its 64 bits, the carry.
 pub type Formula = Box<dyn Fn([u64; 4]) -> u128 + Send + Sync>;

@@ -1,8 +1,9 @@
 //! `asm`. Kiln takes it only if it has no instructions.
 
 use super::{Parse, Parser};
+use crate::keyword::Keyword;
 use crate::sema::Operand;
-use crate::token::{Keyword, Punct, TokenKind};
+use crate::token::{Punct, TokenKind};
 use crate::tree::ExprId;
 
 impl Parser<'_> {

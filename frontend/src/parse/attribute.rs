@@ -4,8 +4,9 @@ use kiln_dialects::llvm::Unroll;
 use kiln_ir::AddressSpace;
 
 use super::{Parse, Parser, SyntaxError};
+use crate::keyword::Keyword;
 use crate::sema::Attributes;
-use crate::token::{Keyword, Punct, TokenKind};
+use crate::token::{Punct, TokenKind};
 
 /// The alignment of the largest type, which `aligned` alone asks for.
 const LARGEST_ALIGNMENT: u64 = 128;

@@ -4,9 +4,10 @@ use kiln_ir::Span;
 use smallvec::SmallVec;
 
 use super::{Parse, Parser};
+use crate::keyword::Keyword;
 use crate::names::Symbol;
 use crate::sema::{Attributes, Declaration, Name, StorageClass};
-use crate::token::{Keyword, Punct, TokenKind};
+use crate::token::{Punct, TokenKind};
 use crate::tree::{FunctionId, StmtId, Storage, VariableId};
 use crate::types::{Kind, Type};
 

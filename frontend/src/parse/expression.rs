@@ -4,9 +4,10 @@ use kiln_ir::Span;
 use smallvec::SmallVec;
 
 use super::{Parse, Parser, SyntaxError};
+use crate::keyword::Keyword;
 use crate::operator::{Arithmetic, Operator};
 use crate::sema::{Construct, Name};
-use crate::token::{Keyword, Punct, TokenKind};
+use crate::token::{Punct, TokenKind};
 use crate::tree::ExprId;
 use crate::types::{Scalar, Type};
 

@@ -22,10 +22,11 @@ use rustc_hash::FxHashSet;
 pub use self::attribute::is_known_attribute;
 use self::pack::Packing;
 pub use self::usage::unused_functions;
+use crate::keyword::Keyword;
 use crate::limits;
 use crate::names::Symbol;
 use crate::sema::{Name, Sema};
-use crate::token::{Keyword, Punct, Token, TokenKind};
+use crate::token::{Punct, Token, TokenKind};
 use crate::tree::{Code, Tree};
 
 /// A syntax error has been reported.

@@ -4,9 +4,10 @@ use kiln_ir::{AddressSpace, Span};
 
 use super::{Parse, Parser};
 use crate::extensions::foreign_type;
+use crate::keyword::Keyword;
 use crate::names::Symbol;
 use crate::sema::{Attributes, Declaration, Name, StorageClass, TagKind};
-use crate::token::{Keyword, Token, TokenKind};
+use crate::token::{Token, TokenKind};
 use crate::types::{AccessQualifier, Handle, Kind, Qualifiers, Scalar, Type};
 
 /// The words that together name one type, such as `unsigned long int`.

@@ -1,8 +1,9 @@
 //! Statements and blocks.
 
 use super::{Parse, Parser};
+use crate::keyword::Keyword;
 use crate::sema::{Attributes, Construct};
-use crate::token::{Keyword, Punct, TokenKind};
+use crate::token::{Punct, TokenKind};
 use crate::tree::{ExprId, Loop, StmtId, StmtKind};
 
 impl Parser<'_> {

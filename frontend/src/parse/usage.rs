@@ -8,8 +8,9 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use crate::keyword::Keyword;
 use crate::names::Symbol;
-use crate::token::{Keyword, Punct, Token, TokenKind};
+use crate::token::{Punct, Token, TokenKind};
 
 /// A smaller source has nothing to gain.
 const FEWEST_TOKENS: usize = 20_000;

@@ -5,10 +5,11 @@ use kiln_ir::Span;
 use super::Preprocessor;
 use super::define::Binding;
 use crate::constant::Constant;
+use crate::keyword::Keyword;
 use crate::limits;
 use crate::literal::{self, Number};
 use crate::operator::{Arithmetic, Operator};
-use crate::token::{Keyword, Punct, Token, TokenKind};
+use crate::token::{Punct, Token, TokenKind};
 use crate::types::Scalar;
 
 fn truth(value: bool) -> Constant {

@@ -5,9 +5,10 @@ use kiln_ir::{AddressSpace, Span};
 
 use super::{Entity, Name, Sema};
 use crate::constant::Constant;
+use crate::keyword::Keyword;
 use crate::literal::{self, Number};
 use crate::names::Symbol;
-use crate::token::{Keyword, Token};
+use crate::token::Token;
 use crate::tree::{ExprId, ExprKind, StaticData, StmtId, StmtKind, Storage, VariableId};
 use crate::types::{Kind, Scalar, Type};
 

@@ -8,6 +8,7 @@ use kiln_dialects::llvm::{
 use kiln_ir::{Builder, Type, Value};
 
 use super::{Lowering, host_floats};
+use crate::shared::same_cases;
 
 const OVERFLOW: [(Flags, Overflow); 2] = [(Flags::NSW, Overflow::NSW), (Flags::NUW, Overflow::NUW)];
 
@@ -71,17 +72,6 @@ fn translate<T: Copy + Default + std::ops::BitOr<Output = T>>(
     set.fold(T::default(), |all, entry| all | entry.1)
 }
 
-/// Maps the cases of one enum to those of the same name in another.
-macro_rules! same_cases {
-    ($value:expr, $from:ty => $to:ty: $($case:ident),* $(; $rest:pat => $otherwise:expr)?) => {
-        match $value {
-            $(<$from>::$case => <$to>::$case,)*
-            $($rest => $otherwise)?
-        }
-    };
-}
-pub(crate) use same_cases;
-
 fn binary_kind(kind: cir::BinaryKind) -> BinaryKind {
     same_cases!(kind, cir::BinaryKind => BinaryKind:
         Add, Sub, Mul, SDiv, UDiv, SRem, URem, And, Or, Xor, Shl, AShr, LShr, FAdd, FSub, FMul, FDiv)
@@ -98,10 +88,4 @@ fn float_predicate(predicate: Predicate) -> FloatPredicate {
     same_cases!(predicate, Predicate => FloatPredicate:
         Oeq, One, Olt, Ole, Ogt, Oge, Ord, Une, Uno;
         _ => unreachable!("{predicate:?} is for integers"))
-}
-
-/// `lhs` if `predicate` holds of the two, and else `rhs`: a minimum or a maximum.
-pub(crate) fn choose(b: &mut Builder, predicate: IntPredicate, lhs: Value, rhs: Value) -> Value {
-    let holds = llvm::ICmp::build(b, lhs, rhs, predicate);
-    llvm::Select::build(b, holds, lhs, rhs)
 }

@@ -6,9 +6,9 @@ use kiln_dialects::llvm::{
 };
 use kiln_ir::{AddressSpace, Op, Type, Value};
 
-use super::arithmetic::choose;
 use super::layout::Place;
 use super::{Lowered, Lowering};
+use crate::shared::choose;
 
 impl Lowering<'_> {
     pub(super) fn alloca(&mut self, op: cir::Alloca) -> Lowered<Value> {

@@ -28,7 +28,6 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::index_to_llvm::{self, Emitter};
-pub(crate) use arithmetic::{choose, same_cases};
 
 type Lowered<T> = Result<T, Diagnostic>;
 type Values = SmallVec<[Value; 4]>;

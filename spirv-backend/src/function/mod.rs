@@ -15,8 +15,6 @@ use kiln_ir::{Module, Op, Type, Value};
 use rspirv::spirv::Op as Opcode;
 use rustc_hash::FxHashMap;
 
-pub use signature::Callee;
-
 use crate::binary::{Code, Ty, Val, Writer};
 use crate::builtins::Argument;
 use crate::global::attr_constant;

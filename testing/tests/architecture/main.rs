@@ -9,19 +9,16 @@ use std::path::{Path, PathBuf};
 use toml::Table;
 
 /// Crates whose main modules still import each other in a circle. This list may only get shorter.
+///
+/// In `ir` the circle is by design: a module holds the definitions of its ops, and their hooks take
+/// the module, a builder, a parser or a printer.
 const WITH_CIRCLES: &[&str] = &[
     "ir",
-    "dialects",
-    "frontend",
-    "builtins",
     "checker",
-    "lowering",
-    "spirv-backend",
     "llvm-client",
     "compiler",
     "runtime",
     "layer",
-    "emulator",
 ];
 
 fn root() -> &'static Path {

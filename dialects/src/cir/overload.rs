@@ -3,8 +3,8 @@
 use kiln_ir::{Module, Type, TypeKind};
 use smallvec::SmallVec;
 
-use super::{Base, CType, Overload};
-use crate::cir::{self, CallBuiltin};
+use super::{CallBuiltin, address_bits, handle_base};
+use crate::builtin::{Base, CType, Overload};
 
 impl CallBuiltin {
     /// `None` if no overload takes the operands, as for vectors of more than 16 lanes.
@@ -26,7 +26,7 @@ impl CallBuiltin {
             module.str(self.name(module)),
             self.unsigned(module),
             &operands.collect::<Option<SmallVec<[_; 5]>>>()?,
-            cir::address_bits(module),
+            address_bits(module),
         )
     }
 }
@@ -39,7 +39,7 @@ fn signless(module: &Module, ty: Type) -> Option<CType> {
         TypeKind::Float(16) => Base::Half,
         TypeKind::Float(32) => Base::Float,
         TypeKind::Float(64) => Base::Double,
-        TypeKind::Compound => cir::handle_base(module, ty)?,
+        TypeKind::Compound => handle_base(module, ty)?,
         _ => return None,
     };
     Some(CType::vector(base, ty.lanes().try_into().ok()?))

@@ -1,6 +1,29 @@
-//! Global memory, and the windows of the generic address space.
+//! The state spaces, global memory, and the windows of the generic address space.
 
-use crate::ptx::Space;
+/// A state space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    Global,
+    Const,
+    Shared,
+    Local,
+    Param,
+    Generic,
+}
+
+impl Space {
+    pub fn named(name: &str) -> Option<Space> {
+        let names = ["global", "const", "shared", "local", "param"];
+        let spaces = [
+            Space::Global,
+            Space::Const,
+            Space::Shared,
+            Space::Local,
+            Space::Param,
+        ];
+        Some(spaces[names.iter().position(|&known| known == name)?])
+    }
+}
 
 /// Each allocation has so many bits of addresses to itself, so that no overrun reaches the next.
 const OFFSET_BITS: u32 = 36;
