@@ -45,6 +45,7 @@ lint_and_build() (
     cargo fmt --all --check
     shellcheck --external-sources scripts/*.sh scripts/*/*.sh .ci/run
     cargo clippy --locked --workspace --all-targets -- -D warnings
+    RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps
     # The tests of several crates start the `kiln-llvm` helper.
     cargo build --locked --workspace
 )

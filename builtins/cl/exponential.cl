@@ -92,19 +92,14 @@ static T exp_of_sum(T x, T tail) {
 #endif
 }
 
-//@ define exp2_of_product
-// 2^(x * (high + low)) on a GPU. The instruction also takes what is beyond the range of exponents.
-static float exp2_of_product(float x, float high, float low) {
-    const float rounder = 0x1.8p23f + 127;
-    float rounded = fmin(fmax(mad(x, high, rounder), rounder - 126), rounder + 127);
-    float r = mad(x, low, mad(x, high, rounder - rounded));
-    return native_exp2(r) * as_float(as_uint(rounded) << 23);
-}
-
 //@ define exponential
 static T exponential(T x) {
 #if GPU && BITS == 32
-    return exp2_of_product(x, 0x1.715476p0f, 0x1.4ae0cp-26f);
+    // 2^n * 2^r. The instruction also takes what is beyond the range of n.
+    const float rounder = 0x1.8p23f + 127, high = 0x1.715476p0f, low = 0x1.4ae0cp-26f;
+    float rounded = fmin(fmax(mad(x, high, rounder), rounder - 126), rounder + 127);
+    float r = mad(x, low, mad(x, high, rounder - rounded));
+    return native_exp2(r) * as_float(as_uint(rounded) << 23);
 #else
     return exp_of_sum(x, (T)-0.0f);
 #endif
@@ -146,9 +141,6 @@ double body(double x) {
     double shifted = x + EXP_SHIFTER;
     return scaled_exp((x - (shifted - EXP_SHIFTER)) * LN2, shifted);
 }
-
-//@ exp10 half_exp10 : float gpu
-float body(float x) { return exp2_of_product(x, 0x1.a934fp1f, 0x1.2f346ep-24f); }
 
 //@ exp10 half_exp10 : float
 float body(float x) {

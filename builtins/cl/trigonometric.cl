@@ -86,11 +86,22 @@ static T reduce_far(T a, T step, T offset, U *odd) {
 }
 
 //@ define reduce_angle
+// As `reduce_near`, for any a.
 static T reduce_angle(T a, T step, T offset, U *odd) {
+#if HOST && FUSED && BITS == 32
+    // Host code comes here a lane at a time, and `double` is then much the quicker.
+    if (a > 0x1p45f)
+        return reduce_far(a, step, offset, odd);
+    double shifted = mad((double)a, 0x1.45f306dc9c883p-2 / step, (double)offset) + 0x1.8p52;
+    double n = ((shifted - 0x1.8p52) - offset) * step;
+    *odd = (uint)as_ulong(shifted) << 31;
+    return mad(n, -0x1.1a62633145c07p-53, mad(n, -0x1.921fb54442d18p1, (double)a));
+#else
     T r = reduce_near(a, step, offset, odd);
     if (a > NEAR_LIMIT)
         r = reduce_far(a, step, offset, odd);
     return r;
+#endif
 }
 
 //@ define sin_near_zero
