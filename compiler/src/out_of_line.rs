@@ -23,7 +23,9 @@ pub(crate) fn link(module: &mut Module, target: Target) -> Result<(), Report> {
         callees.insert(key, callee);
 
         let b = &mut Builder::before(module, call.0);
-        let (size, align) = (cir::store_size(b, ty), cir::store_size(b, ty.element()));
+        // Only a slot that asks for it aligns the frame, and with it what is spilled around the call.
+        let size = cir::store_size(b, ty);
+        let align = size.next_power_of_two().min(64);
         let (lanes, count) = (
             Alloca::build(b, size, align),
             b.int(ty.lanes().into(), Type::I32),
