@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
 /// Each generation of NVIDIA's GPUs, with the version of PTX to write for it, both in tenths.
 /// That is the first version that knows the generation, so any driver that runs the card reads it.
 const SM: [(u32, u32); 17] = [
@@ -96,6 +98,19 @@ impl FromStr for GpuArch {
             let known: Vec<_> = GpuArch::all().map(|arch| arch.to_string()).collect();
             format!("expected one of {}", known.join(", "))
         })
+    }
+}
+
+impl Serialize for GpuArch {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for GpuArch {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<GpuArch, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        name.parse().map_err(de::Error::custom)
     }
 }
 

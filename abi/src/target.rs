@@ -48,7 +48,9 @@ impl Target {
 }
 
 /// A family of processors. [`VectorIsa::cpu`] describes it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub enum VectorIsa {
     Sse2,
     /// x86-64-v3, which includes fused multiply-add.

@@ -2,7 +2,7 @@
 
 use kiln_abi::target::AddressBits;
 use kiln_ir::{Diagnostic, Module, Report, SourceMap, Span};
-use kiln_llvm_client::import::File;
+use kiln_llvm_client::File;
 
 use crate::stages;
 
@@ -11,11 +11,10 @@ pub fn source_text(name: &str, bytes: Vec<u8>) -> Result<String, Report> {
     if !name.ends_with(".bc") {
         return Ok(kiln_frontend::decode_source(bytes));
     }
-    File {
-        name: name.into(),
-        bytes,
-    }
-    .disassemble()
+    kiln_llvm_client::disassemble(File {
+        name,
+        bytes: &bytes,
+    })
 }
 
 pub(crate) fn is_llvm_ir(name: &str) -> bool {
@@ -29,10 +28,10 @@ pub(crate) fn import(
     address_bits: AddressBits,
 ) -> Result<(Module, Report), Report> {
     let file = File {
-        name: name.into(),
-        bytes: assembly.into(),
+        name,
+        bytes: assembly.as_bytes(),
     };
-    let (text, warnings) = file.import()?;
+    let (text, warnings) = kiln_llvm_client::import(file)?;
     let module = stages::read_ir(&format!("{name} (as imported)"), &text, address_bits)?;
     let warning = |text| Diagnostic::warning(Span::UNKNOWN, format!("{name}: {text}"));
     Ok((

@@ -12,7 +12,6 @@ use kiln_abi::host::FAST_COMPILE;
 use kiln_abi::target::VectorIsa;
 use kiln_dialects::llvm::{self, FastMath, HOST_TRIPLE};
 use kiln_ir::Module;
-use kiln_llvm_client::protocol::Response;
 
 use crate::{assembly, dump, fences, load, masks, run_passes};
 
@@ -41,7 +40,12 @@ pub fn initialize() {
     });
 }
 
-pub fn compile(context: &Context, source: &Module, isa: VectorIsa, form: FileType) -> Response {
+pub fn compile(
+    context: &Context,
+    source: &Module,
+    isa: VectorIsa,
+    form: FileType,
+) -> Result<Vec<u8>, String> {
     if let Some(triple) = llvm::triple(source).filter(|triple| !triple.starts_with("x86_64")) {
         return Err(format!(
             "cannot make a host object of a module for {triple}"

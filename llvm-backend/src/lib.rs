@@ -18,7 +18,7 @@ mod host;
 mod import;
 mod masks;
 
-use std::io::{self, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
@@ -26,57 +26,74 @@ use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{FileType, TargetMachine};
 use inkwell::values::InstructionValue;
-use kiln_llvm_client::import::File;
-use kiln_llvm_client::protocol::{self, GREETING, Output, Response};
+use kiln_llvm_client::protocol::{Answer, File, GREETING, Output, Request, Response};
+use kiln_process::message::{self, Frame};
 
 /// Answers requests until `requests` ends.
 pub fn serve(mut requests: impl Read, mut responses: impl Write) -> io::Result<()> {
     responses.write_all(GREETING.as_bytes())?;
     responses.flush()?;
     host::initialize();
-    while let Some((text, output)) = protocol::read_request(&mut requests)? {
+    loop {
+        let frame = match Frame::read(&mut requests) {
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(()),
+            frame => frame?,
+        };
         // A context keeps every type and constant that it has seen, so each request has its own.
         let context = Context::create();
-        let response = answer(&context, &text, output);
-        protocol::write_response(&mut responses, &response)?;
+        message::send(&mut responses, &answer(&context, frame.decode()?))?;
     }
-    Ok(())
 }
 
-fn answer(context: &Context, text: &str, output: Output) -> Response {
-    let module = || {
-        kiln_dialects::parse("request.mlir", text)
-            .map_err(|report| format!("the LLVM helper cannot read the module:\n{report}"))
+fn answer(context: &Context, request: Request) -> Response {
+    let load_file = |file: File| load_bytes(context, file.name, file.bytes.to_vec());
+    let (bytes, warnings) = match request {
+        Request::Translate(text, output) => (translate(context, text, output)?, Vec::new()),
+        Request::Import(file) => {
+            let (text, warnings) = import::import(&load_file(file)?)?;
+            (text.into_bytes(), warnings)
+        }
+        Request::Disassemble(file) => (print(&load_file(file)?), Vec::new()),
     };
+    Ok(Answer { bytes, warnings })
+}
+
+fn translate(context: &Context, text: &str, output: Output) -> Result<Vec<u8>, String> {
+    let module = kiln_dialects::parse("request.mlir", text)
+        .map_err(|report| format!("the LLVM helper cannot read the module:\n{report}"))?;
     let plain = || {
         load(
             context,
-            assembly::write(&module()?, &assembly::Options::default())?,
+            assembly::write(&module, &assembly::Options::default())?,
         )
     };
-    let file = || load_file(context, File::from_request(text));
     match output {
-        Output::Import => import::import(&file()?).map(String::into_bytes),
-        Output::Disassembly => Ok(file()?.print_to_string().to_bytes().to_vec()),
-        Output::Text => Ok(plain()?.print_to_string().to_bytes().to_vec()),
+        Output::Text => Ok(print(&plain()?)),
         Output::Bitcode => Ok(plain()?.write_bitcode_to_memory().as_slice().to_vec()),
-        Output::HostObject(isa) => host::compile(context, &module()?, isa, FileType::Object),
-        Output::HostAssembly(isa) => host::compile(context, &module()?, isa, FileType::Assembly),
-        Output::Gpu(job) => gpu::compile(context, module()?, job),
+        Output::HostObject(isa) => host::compile(context, &module, isa, FileType::Object),
+        Output::HostAssembly(isa) => host::compile(context, &module, isa, FileType::Assembly),
+        Output::Gpu(job) => gpu::compile(context, module, job),
     }
+}
+
+fn print(module: &Module) -> Vec<u8> {
+    module.print_to_string().to_bytes().to_vec()
 }
 
 /// Parses and verifies LLVM assembly.
 fn load(context: &Context, assembly: String) -> Result<Module<'_>, String> {
-    let (name, bytes) = ("kiln".into(), assembly.into());
-    load_file(context, File { name, bytes })
+    load_bytes(context, "kiln", assembly.into())
 }
 
-fn load_file(context: &Context, mut file: File) -> Result<Module<'_>, String> {
+fn load_bytes<'c>(
+    context: &'c Context,
+    name: &str,
+    mut bytes: Vec<u8>,
+) -> Result<Module<'c>, String> {
     // LLVM's lexer stops at a NUL just past the end of the buffer.
-    let length = file.bytes.len();
-    file.bytes.push(0);
-    let buffer = MemoryBuffer::create_from_memory_range(&file.bytes[..length], &file.name);
+    let length = bytes.len();
+    bytes.push(0);
+    let buffer = MemoryBuffer::create_from_memory_range(&bytes[..length], name);
     let refusal = |error: inkwell::support::LLVMString| {
         format!(
             "LLVM refuses the module: {}",

@@ -7,7 +7,8 @@ use kiln_ir::{Diagnostic, Module, Report, SourceMap, Span};
 
 use crate::helper::Helper;
 use crate::locate::find_helper;
-use crate::{Output, relay};
+use crate::protocol::{Answer, Output, Request};
+use crate::relay_client;
 
 /// If this many fresh helpers die of a request too, it is what kills them.
 const MOST_RETRIES: usize = 3;
@@ -37,7 +38,11 @@ impl Client {
 
     /// See [`crate::prestart`]. A failure is left for the first request to report.
     pub fn prestart(&self) {
-        if let Some(Ok(())) = self.relay.get().map(|socket| relay::prestart(socket)) {
+        if let Some(Ok(())) = self
+            .relay
+            .get()
+            .map(|socket| relay_client::prestart(socket))
+        {
             return;
         }
         let mut pool = self.pool();
@@ -48,16 +53,17 @@ impl Client {
 
     /// See [`crate::translate`].
     pub fn translate(&self, module: &Module, output: Output) -> Result<Vec<u8>, Report> {
-        self.request(&module.to_string(), output)
+        let answer = self.request(Request::Translate(&module.to_string(), output))?;
+        Ok(answer.bytes)
     }
 
-    pub(crate) fn request(&self, text: &str, output: Output) -> Result<Vec<u8>, Report> {
+    pub(crate) fn request(&self, request: Request) -> Result<Answer, Report> {
         if let Some(socket) = self.relay.get()
-            && let Ok(response) = relay::request(socket, text, output)
+            && let Ok(response) = relay_client::request(socket, request)
         {
             return response.map_err(Report::message);
         }
-        let outcome = self.ask(self.take_place(), text, output);
+        let outcome = self.ask(self.take_place(), request);
         self.pool().busy -= 1;
         self.place_freed.notify_one();
         outcome
@@ -65,11 +71,11 @@ impl Client {
 
     /// Callers take an error for the module's fault and keep it, so a helper that is killed is
     /// replaced here.
-    fn ask(&self, mut idle: Option<Helper>, text: &str, output: Output) -> Result<Vec<u8>, Report> {
+    fn ask(&self, mut idle: Option<Helper>, request: Request) -> Result<Answer, Report> {
         let mut retries = 0;
         loop {
             let mut helper = idle.take().map_or_else(|| self.start_helper(), Ok)?;
-            match helper.request(text, output) {
+            match helper.request(request) {
                 Ok(response) => {
                     self.pool().idle.push(helper);
                     return response.map_err(Report::message);

@@ -10,7 +10,9 @@ use std::process::{self, Child, Command};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use crate::protocol::{self, GREETING, Output, Response};
+use kiln_process::message;
+
+use crate::protocol::{GREETING, Request, Response};
 
 /// A program that says nothing for this long is not the helper.
 const GREETING_TIMEOUT: Duration = Duration::from_secs(30);
@@ -66,18 +68,18 @@ impl Helper {
         self.owner == process::id() && matches!(self.child.try_wait(), Ok(None))
     }
 
-    pub fn request(&mut self, module: &str, output: Output) -> Result<Response, Failure> {
-        self.exchange(module, output)
-            .map_err(|error| self.obituary(&error))
+    pub fn request(&mut self, request: Request) -> Result<Response, Failure> {
+        self.exchange(request)
+            .map_err(|error| self.diagnose(&error))
     }
 
-    fn exchange(&mut self, module: &str, output: Output) -> io::Result<Response> {
+    fn exchange(&mut self, request: Request) -> io::Result<Response> {
         if !self.has_greeted {
             self.read_greeting()?;
             self.has_greeted = true;
         }
-        protocol::write_request(self.channel.get_mut(), module, output)?;
-        protocol::read_response(&mut self.channel)
+        message::send(self.channel.get_ref(), &request)?;
+        message::receive(&mut self.channel)
     }
 
     fn read_greeting(&mut self) -> io::Result<()> {
@@ -104,7 +106,7 @@ impl Helper {
         self.channel.get_ref().set_read_timeout(None)
     }
 
-    fn obituary(&mut self, error: &io::Error) -> Failure {
+    fn diagnose(&mut self, error: &io::Error) -> Failure {
         let mut was_signalled = false;
         let fate = match (error.kind(), self.stop()) {
             (

@@ -12,10 +12,10 @@
 
 mod client;
 mod helper;
-pub mod import;
 mod locate;
 pub mod protocol;
 mod relay;
+mod relay_client;
 
 use std::os::unix::net::UnixListener;
 use std::path::PathBuf;
@@ -24,13 +24,27 @@ use std::sync::LazyLock;
 pub use client::Client;
 use kiln_ir::{Module, Report};
 pub use locate::find_helper;
-pub use protocol::{GpuJob, Output};
+use protocol::Request;
+pub use protocol::{File, GpuJob, Output};
 
 static SHARED: LazyLock<Client> = LazyLock::new(Client::default);
 
 /// Turns a module of the llvm dialect into `output`. Any thread may call this at any time.
 pub fn translate(module: &Module, output: Output) -> Result<Vec<u8>, Report> {
     SHARED.translate(module, output)
+}
+
+/// LLVM's bitcode as assembly.
+pub fn disassemble(file: File) -> Result<String, Report> {
+    let answer = SHARED.request(Request::Disassemble(file))?;
+    Ok(String::from_utf8_lossy(&answer.bytes).into_owned())
+}
+
+/// The text of LLVM IR in the llvm dialect, and the warnings.
+pub fn import(file: File) -> Result<(String, Vec<String>), Report> {
+    let answer = SHARED.request(Request::Import(file))?;
+    let text = String::from_utf8_lossy(&answer.bytes).into_owned();
+    Ok((text, answer.warnings))
 }
 
 /// Starts the helper without waiting for it, so that it is ready when [`translate`] is called.

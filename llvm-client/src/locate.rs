@@ -3,22 +3,34 @@
 use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 const PROGRAM: &str = "kiln-llvm";
 
-pub fn find_helper() -> Option<PathBuf> {
+/// What the environment says, which is read once.
+static SEARCH: LazyLock<Search> = LazyLock::new(|| {
     if let Some(named) = env::var_os("KILN_LLVM").filter(|name| !name.is_empty()) {
-        return Some(named.into());
+        return Search::Named(named.into());
     }
     let (running, path) = (
         env::current_exe().ok(),
         env::var_os("PATH").unwrap_or_default(),
     );
-    let folders = folders(running.as_deref().and_then(Path::parent), &path);
-    folders
-        .iter()
-        .map(|folder| folder.join(PROGRAM))
-        .find(|program| program.is_file())
+    Search::Among(folders(running.as_deref().and_then(Path::parent), &path))
+});
+
+enum Search {
+    Named(PathBuf),
+    Among(Vec<PathBuf>),
+}
+
+pub fn find_helper() -> Option<PathBuf> {
+    match &*SEARCH {
+        Search::Named(program) => Some(program.clone()),
+        Search::Among(folders) => (folders.iter())
+            .map(|folder| folder.join(PROGRAM))
+            .find(|program| program.is_file()),
+    }
 }
 
 /// Where to look, in order, for a program that runs from `home`.

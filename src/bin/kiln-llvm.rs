@@ -8,7 +8,6 @@ use std::{env, thread};
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
-use rustix::process::{PidfdFlags, getppid, pidfd_open};
 
 /// Some of LLVM's analyses recurse as deep as a chain of instructions is long.
 const STACK_BYTES: usize = 256 << 20;
@@ -21,7 +20,7 @@ fn main() -> ExitCode {
         );
         return ExitCode::from(2);
     }
-    let parent = getppid().and_then(|parent| pidfd_open(parent, PidfdFlags::empty()).ok());
+    let parent = kiln_process::linux::watch_parent();
     let _ = thread::Builder::new().spawn(move || end_with_the_client(parent));
     let serve = || kiln_llvm_backend::serve(io::stdin().lock(), io::stdout().lock());
     let server = thread::Builder::new().stack_size(STACK_BYTES).spawn(serve);

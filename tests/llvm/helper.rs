@@ -8,8 +8,9 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use kiln_abi::target::VectorIsa;
-use kiln_llvm_client::protocol::{self, GREETING};
+use kiln_llvm_client::protocol::{GREETING, Request};
 use kiln_llvm_client::{Client, Output};
+use kiln_process::message;
 
 use crate::objects::SAMPLE;
 use crate::{HELPER, parse, pipe};
@@ -65,7 +66,8 @@ fn a_fatal_error_in_llvm_fails_only_its_own_request() {
 fn a_dump_holds_the_ir_and_the_assembly_and_leaves_the_object_as_it_is() {
     let folder = tempfile::tempdir().unwrap();
     let mut request = Vec::new();
-    protocol::write_request(&mut request, SAMPLE, Output::HostObject(VectorIsa::Avx2)).unwrap();
+    let output = Output::HostObject(VectorIsa::Avx2);
+    message::send(&mut request, &Request::Translate(SAMPLE, output)).unwrap();
     let dumping = pipe(
         Command::new(HELPER).env("KILN_LLVM_DUMP", folder.path()),
         &request,

@@ -7,8 +7,8 @@ use std::process::Command;
 use kiln_abi::target::AddressBits;
 use kiln_compiler::{EmitKind, Options, Program};
 use kiln_dialects::llvm::loop_annotation::GROUPS;
+use kiln_llvm_client::File;
 use kiln_llvm_client::Output;
-use kiln_llvm_client::import::File;
 
 use crate::{make, parse, pipe};
 
@@ -17,10 +17,11 @@ const EVERY_PROPERTY: &str = include_str!("every-loop-property.ll");
 /// The module as Kiln prints it, and the warnings.
 fn import(assembly: &str) -> (String, Vec<String>) {
     let file = File {
-        name: "a.ll".into(),
-        bytes: assembly.into(),
+        name: "a.ll",
+        bytes: assembly.as_bytes(),
     };
-    let (text, warnings) = file.import().unwrap_or_else(|report| panic!("{report}"));
+    let (text, warnings) =
+        kiln_llvm_client::import(file).unwrap_or_else(|report| panic!("{report}"));
     (parse(&text).to_string(), warnings)
 }
 

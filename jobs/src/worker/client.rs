@@ -16,6 +16,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use kiln_exec_state::Schedules;
+use kiln_process::message;
 use kiln_runtime::{Route, Routing, remote};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
@@ -24,10 +25,10 @@ use serde::de::DeserializeOwned;
 
 use super::explain::{Explained, Sources};
 use super::protocol::{
-    self, Build, Built, Channel, DeviceInfo, Failure, FirstLaunch, Open, Request, Start,
+    self, Build, Built, DeviceInfo, Failure, FirstLaunch, Open, Request, Start, Variant,
 };
 use super::roofline::Roofline;
-use super::trials::{Prepared, Properties, Variant};
+use super::trials::{Prepared, Properties};
 use crate::files;
 use crate::job::{Job, ProgramInfo};
 use crate::launch::Launch;
@@ -91,7 +92,7 @@ impl std::error::Error for Stopped {}
 
 pub struct Worker {
     process: Child,
-    channel: Channel,
+    channel: UnixStream,
     /// The worker's standard error, where drivers write what their build logs say anyway.
     log: File,
     timeout: Option<Duration>,
@@ -145,7 +146,7 @@ impl Worker {
         };
         Ok(Worker {
             process: command.spawn()?,
-            channel: Channel(ours),
+            channel: ours,
             log,
             timeout,
             shows_log: !matches!(purpose, Purpose::Tune { .. }),
@@ -270,13 +271,15 @@ impl Worker {
     /// Sends a message and waits for the answer. If the worker dies, `suspect` gets the blame.
     fn ask<T: DeserializeOwned>(
         &mut self,
-        message: &impl Serialize,
+        request: &impl Serialize,
         suspect: &str,
         limit: Option<Duration>,
     ) -> Result<T> {
         // A worker that has ended may have said why.
-        let _ = self.channel.send(message);
-        let answer = self.wait(limit).and_then(|()| self.channel.receive());
+        let _ = message::send(&self.channel, request);
+        let answer = self
+            .wait(limit)
+            .and_then(|()| message::receive(&self.channel));
         let log = self.take_log()?;
         if self.shows_log && !matches!(answer, Ok(Err(_))) && !log.is_empty() {
             terminal::note(log.trim_end());
@@ -311,10 +314,7 @@ impl Worker {
         loop {
             let left = limit.map_or(NAP, |limit| limit.saturating_sub(start.elapsed()));
             let nap = left.min(NAP).try_into().map_err(io::Error::other)?;
-            let ready = poll(
-                &mut [PollFd::new(&self.channel.0, PollFlags::IN)],
-                Some(&nap),
-            );
+            let ready = poll(&mut [PollFd::new(&self.channel, PollFlags::IN)], Some(&nap));
             if !matches!(ready, Ok(0) | Err(Errno::INTR)) {
                 return Ok(ready.map(drop)?);
             } else if (self.halt.as_ref()).is_some_and(|halt| halt.load(Ordering::Relaxed)) {
@@ -335,7 +335,7 @@ impl Worker {
     }
 
     fn death(&mut self, suspect: &str) -> anyhow::Error {
-        let _ = self.channel.0.shutdown(Shutdown::Both);
+        let _ = self.channel.shutdown(Shutdown::Both);
         match self.process.wait() {
             Ok(status) if suspect == KERNEL && status.signal().is_some() => anyhow!(
                 "the kernel crashed ({status}); `--check` finds where it leaves its buffers"
@@ -349,7 +349,7 @@ impl Worker {
 impl Drop for Worker {
     fn drop(&mut self) {
         // The worker ends when its input does. Waiting lets the driver remove its temporary files.
-        let _ = self.channel.0.shutdown(Shutdown::Both);
+        let _ = self.channel.shutdown(Shutdown::Both);
         let _ = self.process.wait();
     }
 }

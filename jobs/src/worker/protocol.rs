@@ -2,18 +2,15 @@
 //! input. Both are the same program, so nothing here needs to stay as it is.
 //!
 //! The command sends [`Open`], [`Build`], [`Start`] and [`Launch`], and then any number of
-//! [`Request`]s. Each has one answer, a `Result` with a [`Failure`].
+//! [`Request`]s. Each has one answer, a `Result` with a [`Failure`]. [`kiln_process::message`]
+//! frames them all.
 
-use std::io::{self, Read, Write};
-use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use kiln_runtime::Routing;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::trials::Variant;
 use crate::job::{Plan, ProgramInfo};
 
 /// Answered by [`DeviceInfo`].
@@ -98,32 +95,20 @@ pub enum Request {
     Roofline,
 }
 
+/// How a candidate differs from the launch as it stands.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Variant {
+    pub script: Option<String>,
+    /// Each is `NAME=VALUE`.
+    pub defines: Vec<String>,
+    pub global: Option<Vec<usize>>,
+    pub local: Option<Vec<usize>>,
+}
+
 #[derive(Serialize, Deserialize)]
 pub enum Failure {
     Diagnostics(String),
     Message(String),
     /// The device's server, at this address. This may come at any time.
     ServerGone(String),
-}
-
-pub struct Channel(pub UnixStream);
-
-impl Channel {
-    pub fn send(&self, message: &impl Serialize) -> io::Result<()> {
-        let bytes = postcard::to_stdvec(message).map_err(io::Error::other)?;
-        (&self.0).write_all(&bytes.len().to_ne_bytes())?;
-        (&self.0).write_all(&bytes)
-    }
-
-    pub fn receive_bytes(&self) -> io::Result<Vec<u8>> {
-        let mut length = [0; size_of::<usize>()];
-        (&self.0).read_exact(&mut length)?;
-        let mut bytes = vec![0; usize::from_ne_bytes(length)];
-        (&self.0).read_exact(&mut bytes)?;
-        Ok(bytes)
-    }
-
-    pub fn receive<T: DeserializeOwned>(&self) -> io::Result<T> {
-        postcard::from_bytes(&self.receive_bytes()?).map_err(io::Error::other)
-    }
 }

@@ -2,28 +2,31 @@
 
 use std::io;
 use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use kiln_compiler::{Options, Schedule};
 use kiln_exec_state::Schedules;
+use kiln_process::linux;
+use kiln_process::message::{self, Frame};
 use kiln_runtime::{Context, Device, Error, Program, Queue, Route, Routing, Source, remote};
-use rustix::process::{Signal, getpid, kill_process, set_parent_process_death_signal};
+use rustix::process::{Signal, getpid, kill_process};
 use serde::Serialize;
 use serde_bytes::ByteBuf;
 
 use super::bound::BoundJob;
 use super::choice::Choice;
-use super::protocol::{Build, Built, Channel, DeviceInfo, Failure, Launch, Open, Request};
+use super::protocol::{Build, Built, DeviceInfo, Failure, Launch, Open, Request};
 use super::trials::Trials;
 use super::{device_slot, roofline};
 use crate::job::{KernelInfo, ProgramInfo};
 
 pub fn serve() -> Result<()> {
     // A kernel that never ends must not outlive a command that is killed.
-    set_parent_process_death_signal(Some(Signal::KILL))?;
-    let channel = Channel(io::stdin().as_fd().try_clone_to_owned()?.into());
+    linux::die_with_parent()?;
+    let channel = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     remote::quieten_standard_input()?;
     let mut colour = false;
     if let Err(error) = converse(&channel, &mut colour) {
@@ -32,17 +35,17 @@ pub fn serve() -> Result<()> {
             _ => Failure::Message(format!("{error:#}")),
         };
         // This fails, and need not succeed, if the error is that the command has hung up.
-        let _ = channel.send(&Err::<(), _>(failure));
+        let _ = message::send(&channel, &Err::<(), _>(failure));
     }
     Ok(())
 }
 
-fn answer(channel: &Channel, answer: impl Serialize) -> io::Result<()> {
-    channel.send(&Ok::<_, Failure>(answer))
+fn answer(channel: &UnixStream, answer: impl Serialize) -> io::Result<()> {
+    message::send(channel, &Ok::<_, Failure>(answer))
 }
 
-fn converse(channel: &Channel, colour: &mut bool) -> Result<()> {
-    let open: Open = channel.receive()?;
+fn converse(channel: &UnixStream, colour: &mut bool) -> Result<()> {
+    let open: Open = message::receive(channel)?;
     let device = Device::select(open.device.as_deref())?;
     // Later, a server that has gone would be missing from the list.
     let mut identical_devices = open
@@ -50,7 +53,7 @@ fn converse(channel: &Channel, colour: &mut bool) -> Result<()> {
         .then(|| device_slot::identical_to(&device))
         .transpose()?;
     if let Some(server) = device.server() {
-        watch(server, device.clone(), Channel(channel.0.try_clone()?));
+        watch(server, device.clone(), channel.try_clone()?);
     }
     let queue = Queue::new(&Context::new(&device)?)?;
     let info = DeviceInfo {
@@ -59,7 +62,7 @@ fn converse(channel: &Channel, colour: &mut bool) -> Result<()> {
     };
     answer(channel, info)?;
 
-    let request: Build = channel.receive()?;
+    let request: Build = message::receive(channel)?;
     *colour = request.colour;
     let schedules = Schedules::open(request.schedule.as_deref(), request.store.as_deref())
         .map_err(Error::from)?;
@@ -67,12 +70,12 @@ fn converse(channel: &Channel, colour: &mut bool) -> Result<()> {
         build(queue.context(), &request, &schedules, open.is_for_tuning)?;
     answer(channel, &built)?;
 
-    let (start, mut choice) = (channel.receive_bytes()?, Choice::default());
+    let (start, mut choice) = (Frame::read(channel)?, Choice::default());
     let code = |job: &BoundJob| choice.code(&source, &schedules, job);
-    let mut bound = BoundJob::new(&queue, postcard::from_bytes(&start)?, code)?;
+    let mut bound = BoundJob::new(&queue, start.decode()?, code)?;
     answer(channel, choice.notes)?;
 
-    if let Launch::Explain = channel.receive()? {
+    if let Launch::Explain = message::receive(channel)? {
         return Ok(answer(channel, bound.explain()?)?);
     }
     let mut first = bound.run_first(build_time)?;
@@ -81,7 +84,7 @@ fn converse(channel: &Channel, colour: &mut bool) -> Result<()> {
 
     let mut trials = None;
     loop {
-        match (channel.receive()?, &mut trials) {
+        match (message::receive(channel)?, &mut trials) {
             (Request::Read(place), _) => answer(channel, ByteBuf::from(bound.read(place)?))?,
             (Request::Measure(time), _) => answer(channel, bound.measure(time)?)?,
             (Request::Inspect(kernel, probes), trials) => {
@@ -100,7 +103,7 @@ fn converse(channel: &Channel, colour: &mut bool) -> Result<()> {
                 answer(channel, trials.time(&mut bound, slot, time)?)?;
             }
             (Request::Roofline, _) => {
-                let (start, changed) = (postcard::from_bytes(&start)?, bound.overwritten_bytes()?);
+                let (start, changed) = (start.decode()?, bound.overwritten_bytes()?);
                 answer(channel, roofline::measure(&queue, &source, start, changed)?)?;
             }
             (_, None) => bail!("tuning starts by inspecting the kernel"),
@@ -110,12 +113,12 @@ fn converse(channel: &Channel, colour: &mut bool) -> Result<()> {
 
 /// Ends the worker with a message when the device's server goes away, as pocl would wait for it
 /// for ever.
-fn watch(server: String, device: Device, channel: Channel) {
+fn watch(server: String, device: Device, channel: UnixStream) {
     thread::spawn(move || {
         while device.is_available() {
             thread::sleep(Duration::from_millis(50));
         }
-        let _ = channel.send(&Err::<(), _>(Failure::ServerGone(server)));
+        let _ = message::send(&channel, &Err::<(), _>(Failure::ServerGone(server)));
         let _ = kill_process(getpid(), Signal::KILL);
     });
 }

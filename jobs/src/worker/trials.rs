@@ -10,19 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::bound::{BoundJob, Code};
 use super::device_slot::DeviceSlot;
+use super::protocol::Variant;
 
 /// Where the job's own code is kept. Variants take the slots after it.
 pub const DEFAULT_SLOT: usize = 0;
-
-/// How a candidate differs from the launch as it stands.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Variant {
-    pub script: Option<String>,
-    /// Each is `NAME=VALUE`.
-    pub defines: Vec<String>,
-    pub global: Option<Vec<usize>>,
-    pub local: Option<Vec<usize>>,
-}
 
 /// What a search needs to know of the kernel and the device.
 #[derive(Default, Serialize, Deserialize)]

@@ -24,7 +24,7 @@ use kiln_abi::gpu::GpuArch;
 use kiln_abi::target::AddressBits;
 use kiln_dialects::llvm;
 use kiln_ir::{AddressSpace, Module};
-use kiln_llvm_client::protocol::{GpuJob, Response};
+use kiln_llvm_client::GpuJob;
 
 use crate::{assembly, dump, load, run_passes};
 use retarget::Kernel;
@@ -36,7 +36,7 @@ const AMDGPU_KERNEL: u32 = 91;
 /// As for clang, an AMD kernel with no `reqd_work_group_size` takes groups up to this size.
 const AMD_DEFAULT_GROUP_LIMIT: u64 = 256;
 
-pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Response {
+pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Result<Vec<u8>, String> {
     let is_spir = llvm::triple(&source).is_none_or(|triple| triple.starts_with("spir"));
     if !is_spir || llvm::address_bits(&source) != AddressBits::Bits64 {
         return Err(format!(

@@ -19,7 +19,6 @@ use inkwell::module::Module;
 use inkwell::targets::TargetData;
 use kiln_abi::target::{AddressBits, Target};
 use kiln_dialects::llvm;
-use kiln_llvm_client::import::WARNING;
 
 use self::body::Body;
 use self::handles::{Shape, Value};
@@ -29,7 +28,8 @@ use crate::assembly::spelling::{commas, quoted, when};
 /// The error names what Kiln cannot import.
 type Outcome<T> = Result<T, String>;
 
-pub fn import(module: &Module) -> Result<String, String> {
+/// The text of the module in the llvm dialect, and the warnings.
+pub fn import(module: &Module) -> Result<(String, Vec<String>), String> {
     let mut empty = kiln_ir::Module::default();
     llvm::set_target(&mut empty, Target::Spir(AddressBits::Bits64));
     let (triple, layout) = (llvm::triple(&empty), llvm::data_layout(&empty));
@@ -53,18 +53,14 @@ pub fn import(module: &Module) -> Result<String, String> {
         };
         items += &text.map_err(|what| format!("Kiln cannot import {what}, in `{name}`"))?;
     }
-    let warnings = loops
-        .warnings
-        .iter()
-        .map(|warning| format!("{WARNING}{warning}\n"));
     let has_names = functions
         .iter()
         .any(|function| function.attachment("kernel_arg_name").is_some());
-    Ok(format!(
-        "{}module attributes {{llvm.data_layout = \"{layout}\", llvm.target_triple = \"{triple}\"{}}} {{\n{items}}}\n",
-        warnings.collect::<String>(),
+    let text = format!(
+        "module attributes {{llvm.data_layout = \"{layout}\", llvm.target_triple = \"{triple}\"{}}} {{\n{items}}}\n",
         when(has_names, &format!(", {}", llvm::KERNEL_ARG_INFO)),
-    ))
+    );
+    Ok((text, loops.warnings))
 }
 
 fn check_target(module: &Module, spir_layout: &str) -> Result<(), String> {

@@ -5,8 +5,9 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use kiln_ir::Module;
-use kiln_llvm_client::protocol::{self, GREETING};
+use kiln_llvm_client::protocol::{GREETING, Request};
 use kiln_llvm_client::{Client, Output};
+use kiln_process::message;
 use tempfile::TempDir;
 
 /// A stand-in that runs `script`, which may call the functions of `stand-in.sh`.
@@ -20,7 +21,8 @@ fn stand_in(script: &str) -> (Client, TempDir) {
     )
     .unwrap();
     let mut request = Vec::new();
-    protocol::write_request(&mut request, &Module::default().to_string(), Output::Text).unwrap();
+    let text = Module::default().to_string();
+    message::send(&mut request, &Request::Translate(&text, Output::Text)).unwrap();
     let settings = format!("greeting='{GREETING}'\nrequest_bytes={}\n", request.len());
     fs::write(folder.path().join("script"), settings + script).unwrap();
     (Client::with_program(program), folder)
@@ -119,7 +121,7 @@ fn broken_helpers_are_named_with_the_cause() {
             "libz.so is missing",
         ),
         (
-            "greet; take; printf '\\0\\377\\377\\377\\377\\377\\377\\377\\377'; exit 3",
+            "greet; take; printf '\\377\\377\\377\\377\\377\\377\\377\\377'; exit 3",
             "exit status: 3",
         ),
     ];

@@ -6,8 +6,8 @@ echo $$ >>"$folder/starts"
 is_first() { [ "$(wc -l <"$folder/starts")" -eq 1 ]; }
 greet() { printf %s "${greeting:?}"; }
 take() { [ "$(head -c "${request_bytes:?}" | wc -c)" -gt 0 ]; }
-answer() { printf '\0\2\0\0\0\0\0\0\0ok'; }
-refuse() { printf '\1\2\0\0\0\0\0\0\0no'; }
+answer() { printf '\5\0\0\0\0\0\0\0\0\2ok\0'; }
+refuse() { printf '\4\0\0\0\0\0\0\0\1\2no'; }
 serve() { while take; do answer; done; }
 
 # shellcheck source=/dev/null

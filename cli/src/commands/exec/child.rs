@@ -5,6 +5,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
+use kiln_process::linux;
 use rustix::process::{self, Pid, Resource, Rlimit, Signal};
 use signal_hook::consts::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::SignalsInfo;
@@ -14,15 +15,10 @@ const PASSED_ON: [i32; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
 
 pub fn run(mut command: Command) -> Result<ExitStatus> {
     // SIGKILL cannot be passed on, so the command asks to share it.
-    let share_fate = || {
-        Ok(process::set_parent_process_death_signal(Some(
-            Signal::KILL,
-        ))?)
-    };
     // SAFETY: that is one system call, which is allowed between fork and exec.
-    unsafe { command.pre_exec(share_fate) };
+    unsafe { command.pre_exec(linux::die_with_parent) };
     // An ignored signal gets no handler, so that the command inherits it as ignored.
-    let ignored = ignored_signals();
+    let ignored = linux::ignored_signals();
     let caught = PASSED_ON
         .into_iter()
         .filter(|signal| ignored >> (signal - 1) & 1 == 0);
@@ -47,14 +43,6 @@ pub fn run(mut command: Command) -> Result<ExitStatus> {
             }
         }
     }
-}
-
-/// One bit for each signal, from signal 1 on.
-fn ignored_signals() -> u64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok())
-        .unwrap_or(0)
 }
 
 /// The command's exit code. If a signal ended it, the same signal ends this process.
