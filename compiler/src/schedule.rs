@@ -16,7 +16,7 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub const STANDARD_TEXT: &str = include_str!("default-schedule.mlir");
+    pub(crate) const STANDARD_TEXT: &str = include_str!("default-schedule.mlir");
 
     /// `name` is for messages.
     pub fn parse(name: &str, text: &str) -> Result<Schedule, Report> {
@@ -25,6 +25,10 @@ impl Schedule {
         let tuning = tuning.map_err(|fault| Report::message(format!("{name}: {fault}")))?;
         let tuning = tuning.map(Arc::new);
         Ok(Schedule { script, tuning })
+    }
+
+    pub fn script(&self) -> &Module {
+        self.script.script()
     }
 
     /// What it was tuned for, if it was.

@@ -9,7 +9,7 @@ mod check;
 mod failure;
 mod handles;
 mod interpreter;
-mod ops;
+pub mod ops;
 mod types;
 
 use std::fmt;

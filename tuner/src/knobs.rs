@@ -4,9 +4,7 @@
 //! by their shape and passes over those for which it is not legal, so the script stays right when
 //! macros or a later release change the loops.
 
-use std::fmt::Write;
-
-use kiln_compiler::Schedule;
+use crate::script::Script;
 
 pub struct Knob {
     pub name: &'static str,
@@ -99,117 +97,31 @@ pub const KNOBS: &[Knob] = &[
 
 type Choice<'a> = (&'a Knob, &'a str);
 
-const OP: &str = "!transform.any_op";
-
-/// `choices` must be in the order of [`KNOBS`].
+/// The text of the script. `choices` must be in the order of [`KNOBS`].
 pub fn script(choices: &[Choice]) -> String {
-    let standard = Schedule::STANDARD_TEXT;
-    let start = standard.find("\nmodule").map_or(0, |before| before + 1);
-    let (steps, _) = (standard[start..].rsplit_once("    transform.yield\n"))
-        .expect("the default schedule ends with its main sequence");
-    let last_step = steps.rsplit("\n    %").next().unwrap_or_default();
-    let mut script = Script {
-        text: steps.to_owned(),
-        module: last_step.split(' ').next().unwrap_or_default().to_owned(),
-        steps: 0,
-    };
-    let mut nests = Vec::new();
+    let mut script = Script::standard();
     for step in choices.chunk_by(|a, b| (a.0.pass, a.0.target) == (b.0.pass, b.0.target)) {
-        match step[0].0.target {
-            Target::Module => script.on_module(&call(step)),
+        let option = |(knob, value): &Choice| {
+            let value = serde_json::from_str(value);
+            Some((knob.option?, value.expect("a knob has numbers or lists")))
+        };
+        let (knob, options): (_, Vec<_>) = (step[0].0, step.iter().filter_map(option).collect());
+        match knob.target {
+            Target::Module => script.on_module(knob.pass, &options),
             Target::Nests(loops) => {
-                script.on_nests(&call(step), loops);
-                script.on_module("\"simplify\"");
-                script.on_module("\"hoist\"");
-                nests.push(loops);
+                script.on_nests(knob.pass, &options, loops);
+                script.on_module("simplify", &[]);
+                script.on_module("hoist", &[]);
             }
         }
     }
-    nests.dedup();
-    format!(
-        "{}    transform.yield\n  }}\n{}}}\n",
-        script.text,
-        matchers(&nests)
-    )
-}
-
-/// A pass with its options, as `transform.apply_registered_pass` takes it.
-fn call(step: &[Choice]) -> String {
-    let options = step.iter();
-    let options = options.filter_map(|(knob, value)| Some(format!("{} = {value}", knob.option?)));
-    let (pass, options) = (step[0].0.pass, options.collect::<Vec<_>>().join(", "));
-    match options.is_empty() {
-        true => format!("\"{pass}\""),
-        false => format!("\"{pass}\" with options = {{{options}}}"),
-    }
-}
-
-struct Script {
-    text: String,
-    /// The name of the handle to the whole payload, which each pass on it replaces.
-    module: String,
-    steps: usize,
-}
-
-impl Script {
-    fn on_module(&mut self, call: &str) {
-        self.steps += 1;
-        let result = format!("tuned{}", self.steps);
-        let module = std::mem::replace(&mut self.module, result.clone());
-        let _ = writeln!(
-            self.text,
-            "    %{result} = transform.apply_registered_pass {call} to %{module}
-      : ({OP}) -> {OP}"
-        );
-    }
-
-    fn on_nests(&mut self, call: &str, loops: u32) {
-        let (module, step) = (&self.module, self.steps);
-        let _ = writeln!(
-            self.text,
-            "    %loops{step} = transform.collect_matching @is_nest_of_{loops} in %{module}
-      : ({OP}) -> {OP}
-    transform.foreach %loops{step} : {OP} {{
-    ^bb0(%each: {OP}):
-      transform.sequence %each : {OP} failures(suppress) {{
-      ^bb0(%loop: {OP}):
-        %changed = transform.apply_registered_pass {call} to %loop
-          : ({OP}) -> {OP}
-      }}
-    }}"
-        );
-    }
-}
-
-fn matchers(nests: &[u32]) -> String {
-    let matcher = |name: &str, further: &str| {
-        format!(
-            "  transform.named_sequence @{name}(%op: {OP} {{transform.readonly}}) -> {OP} {{
-    transform.match.operation_name %op [\"cir.loop\"] : {OP}
-{further}    transform.yield %op : {OP}
-  }}\n"
-        )
-    };
-    let mut text = String::new();
-    for loops in nests {
-        let count = format!(
-            "    %loops = transform.collect_matching @is_loop in %op : ({OP}) -> {OP}
-    %count = transform.num_associations %loops : ({OP}) -> !transform.param<i64>
-    %wanted = transform.param.constant {loops} : i64 -> !transform.param<i64>
-    transform.match.param.cmpi eq %count, %wanted : !transform.param<i64>\n"
-        );
-        text += &matcher(&format!("is_nest_of_{loops}"), &count);
-    }
-    if !nests.is_empty() {
-        text += &matcher("is_loop", "");
-    }
-    text
+    script.module().to_string()
 }
 
 #[cfg(test)]
 mod tests {
     use kiln_abi::target::AddressBits;
-    use kiln_compiler::{EmitKind, Options, Program};
+    use kiln_compiler::{EmitKind, Options, Program, Schedule};
 
     use super::*;
 

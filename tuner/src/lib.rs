@@ -13,6 +13,7 @@ mod journal;
 mod knobs;
 mod options;
 mod report;
+mod script;
 mod search;
 mod session;
 mod space;
