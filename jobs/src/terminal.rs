@@ -1,8 +1,9 @@
 //! Notes and progress bars, which go to standard error while a job runs.
 
 use std::fmt::{self, Display};
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
@@ -10,6 +11,7 @@ use kiln_ir::Report;
 
 /// The progress bars, which step aside for all that is printed.
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+static COLOUR: AtomicBool = AtomicBool::new(false);
 
 /// A compiler's diagnostics, which carry their own `error:` lines.
 #[derive(Debug)]
@@ -29,10 +31,13 @@ impl From<Report> for Rendered {
     }
 }
 
-/// Whether diagnostics may be coloured.
+/// Lets diagnostics be coloured from now on.
+pub fn allow_colour() {
+    COLOUR.store(true, Ordering::Relaxed);
+}
+
 pub fn colour() -> bool {
-    let variable = |name| std::env::var_os(name).unwrap_or_default();
-    io::stderr().is_terminal() && variable("NO_COLOR").is_empty() && variable("TERM") != "dumb"
+    COLOUR.load(Ordering::Relaxed)
 }
 
 /// Writes a line to standard error.

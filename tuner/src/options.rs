@@ -3,12 +3,14 @@
 use std::path::Path;
 use std::time::Duration;
 
+use kiln_jobs::worker::Environment;
 use kiln_runtime::Routing;
 
 use crate::search::Strategy;
 
 /// How to search, and where the results go.
 pub struct Options<'a> {
+    pub environment: &'a Environment,
     /// The one to tune, if the job has several.
     pub kernel: Option<&'a str>,
     /// As `--device` takes it.

@@ -39,8 +39,8 @@ impl Destinations {
         let identity = workload.identity().finalize().to_hex();
         let kernel = &workload.kernel[..workload.kernel.floor_char_boundary(128)];
         let file = format!("{kernel}-{}.mlir", &identity[..8]);
-        let store = kiln_exec_state::Schedules::store_folder();
-        if let Some(store) = &store {
+        let store = workload.environment.store.as_ref();
+        if let Some(store) = store {
             let context = || format!("cannot make `{}`", store.display());
             fs::create_dir_all(store).with_context(context)?;
         }

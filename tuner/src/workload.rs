@@ -12,7 +12,8 @@ use kiln_jobs::launch::Launch;
 use kiln_jobs::statistics::median;
 use kiln_jobs::terminal;
 use kiln_jobs::worker::{
-    DEFAULT_SLOT, DeviceInfo, DeviceSlot, Prepared, Properties, Purpose, Variant, Worker,
+    DEFAULT_SLOT, DeviceInfo, DeviceSlot, Environment, Prepared, Properties, Purpose, Variant,
+    Worker,
 };
 use kiln_runtime::Routing;
 
@@ -44,6 +45,7 @@ pub struct Workload {
     pub start_time: Duration,
     /// The longest that a candidate may take to give a result.
     pub time_limit: Duration,
+    pub environment: Environment,
     routing: Routing,
 }
 
@@ -52,7 +54,12 @@ impl Workload {
     pub fn new(launch: Launch, options: &Options) -> Result<(Workload, Worker)> {
         let start = Instant::now();
         let purpose = Purpose::Tune { server: None };
-        let (mut worker, device) = Worker::open(purpose, options.device, options.timeout)?;
+        let (mut worker, device) = Worker::open(
+            options.environment,
+            purpose,
+            options.device,
+            options.timeout,
+        )?;
         let program = worker.build(&launch, options.routing)?;
         let job = Job::new(&launch, &program)?;
         let kernel = choose_kernel(&job, options.kernel)?;
@@ -74,6 +81,7 @@ impl Workload {
             default_seconds: median(&worker.time(DEFAULT_SLOT, TURN, time_limit)?),
             turn_time: turn.elapsed(),
             launches: launches_of(&job, &kernel),
+            environment: options.environment.clone(),
             routing: options.routing,
             launch,
             job,
@@ -109,8 +117,12 @@ impl Workload {
     pub fn start_worker(&self, device: &DeviceSlot, halt: Arc<AtomicBool>) -> Result<Worker> {
         let server = device.server.as_deref();
         let limit = self.time_limit + self.start_time;
-        let (mut worker, _) =
-            Worker::open(Purpose::Tune { server }, Some(&device.name), Some(limit))?;
+        let (mut worker, _) = Worker::open(
+            &self.environment,
+            Purpose::Tune { server },
+            Some(&device.name),
+            Some(limit),
+        )?;
         worker.halt_on(halt);
         worker.build_untuned(&self.launch, self.routing)?;
         worker.start(&self.job)?;

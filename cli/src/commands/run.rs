@@ -11,7 +11,7 @@ use kiln_checker::Faults;
 use kiln_jobs::job::Job;
 use kiln_jobs::launch::override_entries;
 use kiln_jobs::terminal;
-use kiln_jobs::worker::{DeviceInfo, FirstLaunch, Purpose, Worker};
+use kiln_jobs::worker::{DeviceInfo, Environment, FirstLaunch, Purpose, Worker};
 use serde::Serialize;
 
 use super::check::{Checker, NO_FAULTS, verdict};
@@ -59,7 +59,7 @@ struct Summary {
     faults: Option<Faults>,
 }
 
-pub fn run(flags: &RunFlags, build_options: &[String]) -> Result<()> {
+pub fn run(flags: &RunFlags, build_options: &[String], environment: &Environment) -> Result<()> {
     let mut launch = flags.launch.read(&flags.file, build_options)?;
     override_entries(&mut launch.out, "--out", &flags.out)?;
     let (json, choice) = (flags.json, &flags.device);
@@ -69,7 +69,12 @@ pub fn run(flags: &RunFlags, build_options: &[String]) -> Result<()> {
         .transpose()?;
     let check = checker.as_ref().map(Checker::variable);
     let purpose = Purpose::Run { json, check };
-    let (mut worker, device) = Worker::open(purpose, choice.device.as_deref(), choice.timeout)?;
+    let (mut worker, device) = Worker::open(
+        environment,
+        purpose,
+        choice.device.as_deref(),
+        choice.timeout,
+    )?;
     let program = worker.build(&launch, choice.routing())?;
     let job = Job::new(&launch, &program)?;
     let (outputs, expectations) = (job.outputs(&launch)?, job.expectations(&launch)?);

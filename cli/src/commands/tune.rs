@@ -7,6 +7,7 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use kiln_exec_state::Schedules;
 use kiln_jobs::launch::{self, is_launch_file};
+use kiln_jobs::worker::Environment;
 use kiln_tuner::{Options, Strategy};
 
 use crate::flags::{DeviceFlags, LaunchFlags, after_help, exit_with_usage_error, seconds};
@@ -50,13 +51,18 @@ enum SearchChoice {
     Random,
 }
 
-pub fn tune(mut flags: TuneFlags, build_options: &[String]) -> Result<()> {
+pub fn tune(
+    mut flags: TuneFlags,
+    build_options: &[String],
+    environment: &Environment,
+) -> Result<()> {
     let kernel = kernel_among_steps(&mut flags)?;
     let launch = flags.launch.read(&flags.file, build_options)?;
     if (flags.launch.schedule).is_some_and(|named| named != Path::new(Schedules::DEFAULT)) {
         exit_with_usage_error("tuning starts from the default schedule; -o names the winner");
     }
     let options = Options {
+        environment,
         kernel: kernel.as_deref(),
         device: flags.device.device.as_deref(),
         routing: flags.device.routing(),

@@ -23,6 +23,7 @@ use rustix::io::Errno;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::environment::Environment;
 use super::explain::{Explained, Sources};
 use super::protocol::{
     self, Build, Built, DeviceInfo, Failure, FirstLaunch, Open, Request, Start, Variant,
@@ -96,6 +97,7 @@ pub struct Worker {
     /// The worker's standard error, where drivers write what their build logs say anyway.
     log: File,
     timeout: Option<Duration>,
+    store: Option<PathBuf>,
     /// What drivers say of each candidate would bury the progress.
     shows_log: bool,
     halt: Option<Arc<AtomicBool>>,
@@ -104,25 +106,31 @@ pub struct Worker {
 impl Worker {
     /// Starts a worker on a device. `timeout` limits each build and each run of a job.
     pub fn open(
+        environment: &Environment,
         purpose: Purpose,
         device: Option<&str>,
         timeout: Option<Duration>,
     ) -> Result<(Worker, DeviceInfo)> {
-        let mut worker = Worker::spawn(purpose, timeout).context("cannot start a child process")?;
+        let mut worker =
+            Worker::spawn(environment, purpose, timeout).context("cannot start a child process")?;
         let device = device.map(str::to_owned);
         let is_for_tuning = matches!(purpose, Purpose::Tune { .. });
         let open = Open {
             device,
             is_for_tuning,
         };
-        let info = match remote::named_servers().is_empty() {
+        let info = match environment.servers.is_empty() {
             true => worker.ask(&open, "the OpenCL driver", None)?,
             false => worker.ask(&open, "pocl-remote", Some(CONNECTING))?,
         };
         Ok((worker, info))
     }
 
-    fn spawn(purpose: Purpose, timeout: Option<Duration>) -> io::Result<Worker> {
+    fn spawn(
+        environment: &Environment,
+        purpose: Purpose,
+        timeout: Option<Duration>,
+    ) -> io::Result<Worker> {
         let (ours, theirs) = UnixStream::pair()?;
         let log = tempfile::tempfile()?;
         let mut command = Command::new(std::env::current_exe()?);
@@ -149,6 +157,7 @@ impl Worker {
             channel: ours,
             log,
             timeout,
+            store: environment.store.clone(),
             shows_log: !matches!(purpose, Purpose::Tune { .. }),
             halt: None,
         })
@@ -189,7 +198,7 @@ impl Worker {
             spirv_version: launch.spirv_version.map(|version| version.to_string()),
             options: launch.options.clone(),
             schedule,
-            store: Schedules::store_folder(),
+            store: self.store.clone(),
             routing,
             colour: terminal::colour(),
         };

@@ -1,7 +1,7 @@
 //! The devices among which a search may share its work.
 
 use anyhow::Result;
-use kiln_runtime::{Device, remote};
+use kiln_runtime::Device;
 use serde::{Deserialize, Serialize};
 
 use crate::terminal;
@@ -25,12 +25,12 @@ impl DeviceSlot {
 }
 
 /// `own`, and then the other devices that are just like it.
-pub fn identical_to(own: &Device) -> Result<Vec<DeviceSlot>> {
+pub fn identical_to(own: &Device, servers: &[String]) -> Result<Vec<DeviceSlot>> {
     let traits = |device: &Device| {
         let (name, routes) = (device.name().to_owned(), device.routes().to_vec());
         (name, device.driver(), routes, device.limits().compute_units)
     };
-    let (mut servers, mut devices) = (remote::named_servers().into_iter(), Vec::new());
+    let (mut servers, mut devices) = (servers.iter().cloned(), Vec::new());
     for (index, device) in Device::all()?.iter().enumerate() {
         let address = device.server();
         let device_slot = DeviceSlot {

@@ -8,6 +8,7 @@ mod bound;
 mod choice;
 mod client;
 mod device_slot;
+mod environment;
 mod explain;
 mod memory;
 mod protocol;
@@ -17,6 +18,7 @@ mod trials;
 
 pub use client::{Purpose, Stopped, WORKER_COMMAND, Worker};
 pub use device_slot::DeviceSlot;
+pub use environment::Environment;
 pub use explain::{Explained, Remark, Sources};
 pub use protocol::{DeviceInfo, FirstLaunch, Variant};
 pub use roofline::Roofline;

@@ -18,18 +18,19 @@ use serde_bytes::ByteBuf;
 
 use super::bound::BoundJob;
 use super::choice::Choice;
+use super::environment::Environment;
 use super::protocol::{Build, Built, DeviceInfo, Failure, Launch, Open, Request};
 use super::trials::Trials;
 use super::{device_slot, roofline};
 use crate::job::{KernelInfo, ProgramInfo};
 
-pub fn serve() -> Result<()> {
+pub fn serve(environment: &Environment) -> Result<()> {
     // A kernel that never ends must not outlive a command that is killed.
     linux::die_with_parent()?;
     let channel = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     remote::quieten_standard_input()?;
     let mut colour = false;
-    if let Err(error) = converse(&channel, &mut colour) {
+    if let Err(error) = converse(&channel, environment, &mut colour) {
         let failure = match error.downcast_ref() {
             Some(Error::Compile(report)) => Failure::Diagnostics(report.render(colour)),
             _ => Failure::Message(format!("{error:#}")),
@@ -44,13 +45,13 @@ fn answer(channel: &UnixStream, answer: impl Serialize) -> io::Result<()> {
     message::send(channel, &Ok::<_, Failure>(answer))
 }
 
-fn converse(channel: &UnixStream, colour: &mut bool) -> Result<()> {
+fn converse(channel: &UnixStream, environment: &Environment, colour: &mut bool) -> Result<()> {
     let open: Open = message::receive(channel)?;
     let device = Device::select(open.device.as_deref())?;
     // Later, a server that has gone would be missing from the list.
     let mut identical_devices = open
         .is_for_tuning
-        .then(|| device_slot::identical_to(&device))
+        .then(|| device_slot::identical_to(&device, &environment.servers))
         .transpose()?;
     if let Some(server) = device.server() {
         watch(server, device.clone(), channel.try_clone()?);

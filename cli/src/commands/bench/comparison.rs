@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow};
 use kiln_jobs::job::Job;
 use kiln_jobs::launch::Launch;
-use kiln_jobs::worker::{DeviceInfo, Purpose, Worker};
+use kiln_jobs::worker::{DeviceInfo, Environment, Purpose, Worker};
 use kiln_runtime::{Route, Routing};
 
 use super::BenchFlags;
@@ -36,10 +36,11 @@ struct Contender {
 pub struct Comparison(Vec<Contender>);
 
 impl Comparison {
-    pub fn open(flags: &BenchFlags) -> Result<Comparison> {
+    pub fn open(flags: &BenchFlags, environment: &Environment) -> Result<Comparison> {
         let open = |drivers, device| {
             let purpose = Purpose::Bench { drivers };
-            let (worker, device) = Worker::open(purpose, device, flags.device.timeout)?;
+            let (worker, device) =
+                Worker::open(environment, purpose, device, flags.device.timeout)?;
             let title = format!("the compiler of {}", device.driver);
             anyhow::Ok(Contender {
                 worker,

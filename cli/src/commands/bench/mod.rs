@@ -13,6 +13,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use kiln_jobs::launch::is_launch_file;
 use kiln_jobs::terminal;
+use kiln_jobs::worker::Environment;
 
 use crate::flags::{DeviceFlags, LaunchFlags, after_help, seconds};
 use crate::output;
@@ -64,7 +65,11 @@ fn percent(text: &str) -> Result<f64, &'static str> {
     share.ok_or("expected a percentage of 0 or more")
 }
 
-pub fn bench(flags: &BenchFlags, build_options: &[String]) -> Result<()> {
+pub fn bench(
+    flags: &BenchFlags,
+    build_options: &[String],
+    environment: &Environment,
+) -> Result<()> {
     let files = expand_folders(&flags.files)?;
     let names = names_of(&files);
     let baseline = flags.baseline.as_ref();
@@ -77,7 +82,7 @@ pub fn bench(flags: &BenchFlags, build_options: &[String]) -> Result<()> {
     for (file, name) in bar.wrap_iter(files.iter().zip(names)) {
         bar.set_message(name.clone());
         // A missing or wrong device would fail every launch alike, so it ends the command.
-        let comparison = Comparison::open(flags)?;
+        let comparison = Comparison::open(flags, environment)?;
         if let Some(baseline) = &baseline {
             baseline.check_device(comparison.device())?;
         }
