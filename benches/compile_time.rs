@@ -79,10 +79,10 @@ fn to_spirv(criterion: &mut Criterion) {
         frontend(&name, &text)
     });
     let modules = pass(group, "link", modules, |module| {
-        stages::link(module, target)
+        stages::link(module, target, &Options::default())
     });
     let modules = pass(group, "optimize", modules, |module| {
-        stages::optimize(module, Schedule::standard())
+        stages::optimize(module, Schedule::standard(), &Options::default())
     });
     let modules = lower(group, modules, target);
     stage(group, "emit", modules, |module| {
@@ -98,17 +98,17 @@ fn to_host_code(criterion: &mut Criterion) {
 
     let kernels = stage(group, "to_inlined_kernel", sources(), |(name, text)| {
         let (mut module, kernel) = stages::isolate(&frontend(&name, &text)?, &name)?;
-        stages::link(&mut module, target)?;
-        stages::optimize(&mut module, Schedule::standard())?;
-        stages::prepare_for_host(&mut module, kernel)?;
+        stages::link(&mut module, target, &Options::default())?;
+        stages::optimize(&mut module, Schedule::standard(), &Options::default())?;
+        stages::prepare_for_host(&mut module, kernel, &Options::default())?;
         Ok((module, kernel))
     });
     let modules = stage(group, "vectorize", kernels, |(mut module, kernel)| {
         let signature = KernelSignature::of(&module, kernel.0);
         let required = signature.and_then(|signature| signature.required_local_size);
         let facts = LaunchFacts::usual(required.unwrap_or([64, 1, 1]));
-        stages::build_group_function(&mut module, kernel, Some(isa), &facts)?;
-        stages::link_out_of_line(&mut module, isa)?;
+        stages::build_group_function(&mut module, kernel, Some(isa), &facts, &Options::default())?;
+        stages::link_out_of_line(&mut module, isa, &Options::default())?;
         Ok(module)
     });
     let modules = lower(group, modules, target);

@@ -78,4 +78,24 @@ impl VectorIsa {
         #[cfg(not(target_arch = "x86_64"))]
         None
     }
+
+    /// All that [`VectorIsa::name`] gives, for messages.
+    pub const NAMES: &str = "sse2, avx2 or avx512";
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            VectorIsa::Sse2 => "sse2",
+            VectorIsa::Avx2 => "avx2",
+            VectorIsa::Avx512 => "avx512",
+        }
+    }
+}
+
+impl std::str::FromStr for VectorIsa {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<VectorIsa, String> {
+        let mut all = [VectorIsa::Sse2, VectorIsa::Avx2, VectorIsa::Avx512].into_iter();
+        (all.find(|isa| isa.name() == text)).ok_or_else(|| format!("expected {}", Self::NAMES))
+    }
 }

@@ -153,7 +153,7 @@ impl RouteChoice {
     }
 }
 
-fn sizes(text: &str) -> Result<Sizes, &'static str> {
+pub fn sizes(text: &str) -> Result<Sizes, &'static str> {
     let sizes: Option<Sizes> = text.split(',').map(|n| n.trim().parse().ok()).collect();
     let sizes = sizes.filter(|sizes| sizes.len() <= 3);
     sizes.ok_or("expected one to three whole numbers, with commas between them")

@@ -61,13 +61,10 @@ impl HostKernel {
         isa: VectorIsa,
     ) -> Result<HostKernel, Report> {
         let (source, kernel) = stages::isolate(program, name)?;
-        // The first lets tests run what an older processor would. With the second they try any
-        // processor's widths and masks, in this one's instructions.
-        let isa = named_isa("KILN_MAX_ISA")?.map_or(isa, |most| most.min(isa));
-        let planned = named_isa("KILN_VECTOR_ISA")?.unwrap_or(isa);
+        let (isa, planned) = options.settings.isas(isa)?;
         let vectors = options.optimizes().then_some(planned);
         let mut host = HostKernel {
-            key: Key::of(&source).and((
+            key: Key::of(&source, &options.settings).and((
                 name,
                 options,
                 isa,
@@ -107,7 +104,7 @@ impl HostKernel {
             stages::start_llvm();
             let mut module = self.linked()?;
             if let Some(schedule) = self.options.schedule_to_run() {
-                stages::optimize(&mut module, schedule)?;
+                stages::optimize(&mut module, schedule, &self.options)?;
             }
             self.finish_preparing(&mut module).map(|()| module)
         };
@@ -122,11 +119,11 @@ impl HostKernel {
         if self.options.approximates_functions() {
             kiln_optimizer::approximate_builtins(&mut module);
         }
-        stages::link(&mut module, Target::Host(self.isa)).map(|()| module)
+        stages::link(&mut module, Target::Host(self.isa), &self.options).map(|()| module)
     }
 
     fn finish_preparing(&self, module: &mut Module) -> Result<(), Report> {
-        stages::prepare_for_host(module, self.kernel)?;
+        stages::prepare_for_host(module, self.kernel, &self.options)?;
         self.pass_variables(module);
         Ok(())
     }
@@ -166,47 +163,66 @@ impl HostKernel {
     fn meet_launch(&self, module: &mut Module, facts: &LaunchFacts) -> Result<LaunchFacts, Report> {
         let fits_30_bits =
             facts.fits_30_bits && !kiln_vectorizer::follows_pointers(module, self.kernel);
-        stages::link_images(module, self.kernel, self.isa, facts)?;
+        stages::link_images(module, self.kernel, self.isa, facts, &self.options)?;
         Ok(LaunchFacts {
             fits_30_bits,
             ..facts.clone()
         })
     }
 
-    fn lower(
+    /// The text of the vectorised cir that [`HostKernel::compile`] would lower.
+    pub fn vectorized_text(&self, facts: &LaunchFacts) -> Result<Vec<u8>, Report> {
+        let mut module = self.prepared()?.clone();
+        self.vectorize(&mut module, self.vectors, facts)?;
+        Ok(module.to_string().into_bytes())
+    }
+
+    /// The assembly text of the object that [`HostKernel::compile`] would make.
+    pub fn assembly(&self, facts: &LaunchFacts) -> Result<Vec<u8>, Report> {
+        let (module, _) = self.llvm_dialect(self.prepared()?.clone(), self.vectors, facts)?;
+        stages::host_assembly(&module, self.isa)
+    }
+
+    fn vectorize(
+        &self,
+        module: &mut Module,
+        vectors: Option<VectorIsa>,
+        facts: &LaunchFacts,
+    ) -> Result<EntryLayout, Report> {
+        if self.is_part {
+            kiln_vectorizer::run_as_part(module, self.kernel);
+        }
+        let facts = &self.meet_launch(module, facts)?;
+        stages::build_group_function(module, self.kernel, vectors, facts, &self.options)
+    }
+
+    fn llvm_dialect(
         &self,
         mut module: Module,
         vectors: Option<VectorIsa>,
         facts: &LaunchFacts,
-    ) -> Result<HostObject, Report> {
-        if self.is_part {
-            kiln_vectorizer::run_as_part(&mut module, self.kernel);
-        }
-        let facts = &self.meet_launch(&mut module, facts)?;
-        let layout = stages::build_group_function(&mut module, self.kernel, vectors, facts)?;
-        stages::link_out_of_line(&mut module, self.isa)?;
+    ) -> Result<(Module, EntryLayout), Report> {
+        let layout = self.vectorize(&mut module, vectors, facts)?;
+        stages::link_out_of_line(&mut module, self.isa, &self.options)?;
         stages::to_index(&mut module, &self.options)?;
         let mut module = stages::to_llvm(&module, Target::Host(self.isa), &self.options)?;
         if vectors.is_none() {
             module.set_attr(module.root(), FAST_COMPILE, Attr::Unit);
         }
-        let object = stages::host_object(&module, self.isa)?;
+        Ok((module, layout))
+    }
+
+    fn lower(
+        &self,
+        module: Module,
+        vectors: Option<VectorIsa>,
+        facts: &LaunchFacts,
+    ) -> Result<HostObject, Report> {
+        let (module, layout) = self.llvm_dialect(module, vectors, facts)?;
         Ok(HostObject {
-            object,
+            object: stages::host_object(&module, self.isa)?,
             layout,
             has_successor: false,
         })
-    }
-}
-
-fn named_isa(variable: &str) -> Result<Option<VectorIsa>, Report> {
-    match std::env::var(variable).unwrap_or_default().as_str() {
-        "" => Ok(None),
-        "sse2" => Ok(Some(VectorIsa::Sse2)),
-        "avx2" => Ok(Some(VectorIsa::Avx2)),
-        "avx512" => Ok(Some(VectorIsa::Avx512)),
-        other => Err(Report::message(format!(
-            "{variable} is `{other}`, but must be sse2, avx2 or avx512"
-        ))),
     }
 }

@@ -7,6 +7,7 @@
 
 mod cache;
 mod data_flow;
+mod fingerprint;
 mod host;
 mod import;
 mod installation;
@@ -16,11 +17,14 @@ mod out_of_line;
 mod passes;
 mod program;
 mod schedule;
+mod settings;
 pub mod stages;
+mod trace;
 mod tuning;
 mod unit;
 
 pub use cache::{cache_directory, remembered};
+pub use fingerprint::{fingerprint, preprocess};
 pub use host::{Alternative, Explanation, HostKernel, HostObject};
 pub use import::source_text;
 pub use installation::missing_for_machine_code;
@@ -32,5 +36,6 @@ pub use options::{OptionError, Options};
 pub use passes::PASSES;
 pub use program::{EmitKind, MemoryUse, Program};
 pub use schedule::Schedule;
-pub use tuning::{Checked, Sizes, Tuning, fingerprint, preprocess};
+pub use settings::Settings;
+pub use tuning::{Checked, Sizes, Tuning};
 pub use unit::{Unit, included_files};

@@ -4,8 +4,10 @@ use std::str::FromStr;
 
 use kiln_ir::{Module, Pass, PassOptions, Report};
 
-use crate::passes::PASSES;
-use crate::{Schedule, stages};
+use crate::passes::{ALL_PASSES, PASSES, is_step, require_no_pending_step};
+use crate::schedule::Schedule;
+use crate::settings::Settings;
+use crate::trace::Trace;
 
 /// It runs passes, so it cannot be in the table of them.
 const INTERPRETER: (&str, &str) = (
@@ -49,7 +51,7 @@ fn parse_entry(text: &str) -> Result<Step, String> {
     let (name, rest) = text.split_once('{').unwrap_or((text, "}"));
     let name = name.trim_end();
     let pass = (name != INTERPRETER.0)
-        .then(|| Pass::find(PASSES, name))
+        .then(|| Pass::find(&ALL_PASSES, name))
         .transpose()?;
     let options = (rest.strip_suffix('}'))
         .ok_or_else(|| format!("the options of `{name}` must end with `}}`"))?;
@@ -66,31 +68,33 @@ fn parse_entry(text: &str) -> Result<Step, String> {
 }
 
 impl Step {
-    fn run(&self, module: &mut Module) -> Result<(), Report> {
+    fn run(&self, module: &mut Module, settings: &Settings) -> Result<(), Report> {
         match self {
             Step::Pass(pass, options) => {
-                let (name, root) = (pass.name, module.root());
-                pass.apply(module, root, options)
-                    .map_err(|reason| Report::message(format!("cannot run `{name}`: {reason}")))?;
-                stages::finish(name, module)
+                let (name, root, trace) = (pass.name, module.root(), Trace::start(settings));
+                let refused = |reason| Report::message(format!("cannot run `{name}`: {reason}"));
+                if !is_step(pass) {
+                    require_no_pending_step(module).map_err(refused)?;
+                }
+                pass.apply(module, root, options).map_err(refused)?;
+                trace.finish(name, module)
             }
-            Step::Interpreter { entry } => {
-                Schedule::within(module, entry)?.apply(module)?;
-                stages::finish(INTERPRETER.0, module)
-            }
+            Step::Interpreter { entry } => Schedule::within(module, entry)?.apply(module, settings),
         }
     }
 }
 
 impl PassList {
     /// Runs each pass on the whole module.
-    pub fn run(&self, module: &mut Module) -> Result<(), Report> {
-        self.0.iter().try_for_each(|step| step.run(module))
+    pub fn run(&self, module: &mut Module, settings: &Settings) -> Result<(), Report> {
+        self.0
+            .iter()
+            .try_for_each(|step| step.run(module, settings))
     }
 
     /// The name of every pass, and what it does.
     pub fn known() -> impl Iterator<Item = (&'static str, &'static str)> {
-        let passes = PASSES.iter();
+        let passes = ALL_PASSES.iter();
         (passes.map(|pass| (pass.name, pass.summary))).chain([INTERPRETER])
     }
 }

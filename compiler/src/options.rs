@@ -9,6 +9,7 @@ use kiln_dialects::cir::Flags;
 use kiln_frontend::{LanguageVersion, MacroOption, Warnings};
 use kiln_llvm_client::GpuJob;
 
+use crate::settings::Settings;
 use crate::{Schedule, SpirvVersion};
 
 const VERSIONS: [(&str, LanguageVersion); 6] = [
@@ -45,6 +46,8 @@ pub struct Options {
     /// The string that a program gave `clBuildProgram`, of which these are the words. Drivers
     /// differ in how they split it, so a driver's compiler gets it as it is.
     pub line: Option<String>,
+    /// No build option spells these.
+    pub settings: Settings,
     /// One word for each option.
     args: Vec<String>,
     /// Why Kiln cannot compile under these options, though a driver may.

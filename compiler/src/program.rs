@@ -21,6 +21,7 @@ use serde_bytes::ByteBuf;
 use crate::cache::Key;
 use crate::import::{import, is_llvm_ir};
 use crate::stages::{self, Stage};
+use crate::trace::Trace;
 use crate::{HostKernel, Options, Schedule, SpirvVersion, Unit};
 
 /// What [`Program::emit`] can make. All run one work-item at a time.
@@ -108,9 +109,10 @@ impl Program {
         if units.len() == 1 {
             return Program::compile(name, text, options, address_bits);
         }
+        let trace = Trace::start(&options.settings);
         let parts = units.iter().map(|unit| unit.for_frontend(address_bits));
         let compiled = kiln_frontend::link(&parts.collect::<Result<Vec<_>, _>>()?)?;
-        stages::finish("frontend", &compiled.module)?;
+        trace.finish("frontend", &compiled.module)?;
         Ok(Program::new(compiled, Stage::Cir, options, address_bits))
     }
 
@@ -232,7 +234,11 @@ impl Program {
         product: impl Hash,
         make: impl FnOnce() -> Result<Vec<u8>, Report>,
     ) -> Result<Vec<u8>, Report> {
-        let key = Key::of(&self.module).and((&self.options, self.address_bits, product));
+        let key = Key::of(&self.module, &self.options.settings).and((
+            &self.options,
+            self.address_bits,
+            product,
+        ));
         key.get_or_make(|| make().map(ByteBuf::from))
             .map(ByteBuf::into_vec)
     }
@@ -279,15 +285,15 @@ impl Program {
     /// Whether the contents of its buffers may decide which way `kernel` goes or what it accesses.
     pub fn is_steered_by_data(&self, kernel: &str) -> Result<bool, Report> {
         let (mut module, kernel) = stages::isolate(self.require_stage(Stage::Cir, "cir")?, kernel)?;
-        stages::optimize(&mut module, Schedule::standard())?;
-        stages::prepare_for_host(&mut module, kernel)?;
+        stages::optimize(&mut module, Schedule::standard(), &self.options)?;
+        stages::prepare_for_host(&mut module, kernel, &self.options)?;
         Ok(crate::data_flow::is_steered_by_data(&module, kernel))
     }
 
     /// The text of one kernel as `schedule` leaves it.
     pub fn scheduled(&self, kernel: &str, schedule: &Schedule) -> Result<String, Report> {
         let (mut module, _) = stages::isolate(self.require_stage(Stage::Cir, "cir")?, kernel)?;
-        stages::optimize(&mut module, schedule)?;
+        stages::optimize(&mut module, schedule, &self.options)?;
         Ok(module.to_string())
     }
 
@@ -312,7 +318,7 @@ impl Program {
     fn linked_for_spir(&self) -> Result<Module, Report> {
         let mut module = self.module.clone();
         if self.stage == Stage::Cir {
-            stages::link(&mut module, Target::Spir(self.address_bits))?;
+            stages::link(&mut module, Target::Spir(self.address_bits), &self.options)?;
         }
         Ok(module)
     }
@@ -320,7 +326,7 @@ impl Program {
     /// Takes a copy of the module, which is not yet of the llvm dialect.
     fn with_index(&self, mut module: Module) -> Result<Module, Report> {
         if let (Stage::Cir, Some(schedule)) = (self.stage, self.options.schedule_to_run()) {
-            stages::optimize(&mut module, schedule)?;
+            stages::optimize(&mut module, schedule, &self.options)?;
         }
         stages::to_index(&mut module, &self.options)?;
         Ok(module)

@@ -5,7 +5,9 @@ use std::sync::{Arc, LazyLock};
 
 use kiln_ir::{Module, Report};
 
-use crate::passes::PASSES;
+use crate::passes::{PASSES, require_no_pending_step};
+use crate::settings::Settings;
+use crate::trace::Trace;
 use crate::tuning::Tuning;
 
 /// Cheap to clone. Two are equal if their texts are.
@@ -59,9 +61,14 @@ impl Schedule {
     }
 
     /// `transform.print` writes to standard error, as standard output may carry the result.
-    pub fn apply(&self, module: &mut Module) -> Result<(), Report> {
+    pub fn apply(&self, module: &mut Module, settings: &Settings) -> Result<(), Report> {
+        require_no_pending_step(module)
+            .map_err(|why| Report::message(format!("cannot apply a schedule: {why}")))?;
+        let mut trace = Trace::start(settings);
         // A closed standard error is no reason to fail a build.
         let mut print = |text: &str| drop(io::stderr().write_all(text.as_bytes()));
-        self.script.apply(module, &mut print)
+        let mut after_pass = |name: &str, module: &Module| trace.after_pass(name, module);
+        self.script.apply(module, &mut print, &mut after_pass)?;
+        trace.finish_passes("schedule", module)
     }
 }

@@ -1,19 +1,19 @@
 //! The stages of the pipeline, in order. Each is a plain function, so that it can be timed alone.
 //!
-//! A debug build verifies what each stage leaves. With `KILN_DUMP_IR=DIR`, its text goes there.
+//! A debug build verifies what each stage leaves. The options' [`Settings`](crate::Settings) may
+//! ask for its text.
 
 use std::ops::RangeInclusive;
-use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use kiln_abi::host::{EntryLayout, LaunchFacts};
 use kiln_abi::target::{AddressBits, Target, VectorIsa};
 use kiln_dialects::{cir, llvm};
 use kiln_frontend::Compiled;
 use kiln_ir::builtin::ModuleOp;
-use kiln_ir::{Attr, Diagnostic, Module, Report, Span};
+use kiln_ir::{Attr, Diagnostic, Module, Report};
 use kiln_llvm_client::Output;
 
+use crate::trace::Trace;
 use crate::{Options, Schedule, SpirvVersion};
 
 /// How far a module has come.
@@ -53,8 +53,11 @@ pub fn frontend(
     address_bits: AddressBits,
 ) -> Result<Compiled, Report> {
     options.require_known()?;
+    let trace = Trace::start(&options.settings);
     let compiled = kiln_frontend::compile(name, text, &options.for_frontend(address_bits))?;
-    finish("frontend", &compiled.module).map(|()| compiled)
+    trace
+        .finish("frontend", &compiled.module)
+        .map(|()| compiled)
 }
 
 /// Reads the text of any stage.
@@ -101,20 +104,25 @@ pub fn isolate(program: &Module, kernel: &str) -> Result<(Module, cir::Func), Re
 }
 
 /// Gives bodies to the built-ins that `target` has no instruction for.
-pub fn link(module: &mut Module, target: Target) -> Result<(), Report> {
+pub fn link(module: &mut Module, target: Target, options: &Options) -> Result<(), Report> {
+    let trace = Trace::start(&options.settings);
     kiln_builtins::link_bodies(module, target)?;
-    finish("link", module)
+    trace.finish("link-builtins", module)
 }
 
-pub fn optimize(module: &mut Module, schedule: &Schedule) -> Result<(), Report> {
-    schedule.apply(module)?;
-    finish("optimize", module)
+pub fn optimize(module: &mut Module, schedule: &Schedule, options: &Options) -> Result<(), Report> {
+    schedule.apply(module, &options.settings)
 }
 
 /// Inlines everything into `kernel`, and splits its vectors.
-pub fn prepare_for_host(module: &mut Module, kernel: cir::Func) -> Result<(), Report> {
+pub fn prepare_for_host(
+    module: &mut Module,
+    kernel: cir::Func,
+    options: &Options,
+) -> Result<(), Report> {
+    let trace = Trace::start(&options.settings);
     kiln_vectorizer::prepare_for_host(module, kernel)?;
-    finish("prepare", module)
+    trace.finish("prepare-for-host", module)
 }
 
 /// Gives a prepared kernel the code for the images and samplers of a launch, and prepares it again.
@@ -123,13 +131,15 @@ pub fn link_images(
     kernel: cir::Func,
     isa: VectorIsa,
     facts: &LaunchFacts,
+    options: &Options,
 ) -> Result<(), Report> {
     if !kiln_builtins::uses_images(module, kernel) {
         return Ok(());
     }
+    let trace = Trace::start(&options.settings);
     kiln_builtins::link_images(module, kernel, isa, &facts.handles)?;
-    finish("images", module)?;
-    prepare_for_host(module, kernel)
+    trace.finish("images", module)?;
+    prepare_for_host(module, kernel, options)
 }
 
 /// Replaces `kernel` by a function that runs whole work-groups.
@@ -138,28 +148,41 @@ pub fn build_group_function(
     kernel: cir::Func,
     vectors: Option<VectorIsa>,
     facts: &LaunchFacts,
+    options: &Options,
 ) -> Result<EntryLayout, Report> {
-    let layout = kiln_vectorizer::build_group_function(module, kernel, vectors, facts)?;
-    finish("group", module).map(|()| layout)
+    let mut trace = Trace::start(&options.settings);
+    kiln_vectorizer::assume_launch(module, kernel, vectors, facts);
+    trace.after_pass("assume-launch", module);
+    let after_step =
+        &mut |step: kiln_vectorizer::Step, module: &Module| trace.after_pass(step.name(), module);
+    let layout = kiln_vectorizer::build_group_function(module, kernel, after_step)?;
+    trace.finish_passes("vectorizer", module).map(|()| layout)
 }
 
 /// Turns the built-ins that host code does not inline into calls.
-pub fn link_out_of_line(module: &mut Module, isa: VectorIsa) -> Result<(), Report> {
+pub fn link_out_of_line(
+    module: &mut Module,
+    isa: VectorIsa,
+    options: &Options,
+) -> Result<(), Report> {
+    let trace = Trace::start(&options.settings);
     crate::out_of_line::link(module, Target::Host(isa))?;
-    finish("calls", module)
+    trace.finish("calls", module)
 }
 
 /// Moves the arithmetic on `index` to its own dialect, and applies that dialect's rewrites.
 pub fn to_index(module: &mut Module, options: &Options) -> Result<(), Report> {
+    let trace = Trace::start(&options.settings);
     kiln_lowering::to_index(module);
     // A cir op that folds as a result leaves a constant of its own dialect.
     if options.optimizes() && kiln_optimizer::simplify_index(module) {
         kiln_lowering::to_index(module);
     }
-    finish("index", module)
+    trace.finish("index", module)
 }
 
 pub fn to_llvm(module: &Module, target: Target, options: &Options) -> Result<Module, Report> {
+    let trace = Trace::start(&options.settings);
     let mut lowered = kiln_lowering::to_llvm(module, target)?;
     if options.keeps_argument_names() {
         lowered.set_attr(lowered.root(), llvm::KERNEL_ARG_INFO, Attr::Unit);
@@ -167,7 +190,7 @@ pub fn to_llvm(module: &Module, target: Target, options: &Options) -> Result<Mod
     if options.has_non_uniform_groups() {
         lowered.set_attr(lowered.root(), llvm::NON_UNIFORM_GROUPS, Attr::Unit);
     }
-    finish("llvm", &lowered).map(|()| lowered)
+    trace.finish("llvm", &lowered).map(|()| lowered)
 }
 
 /// The words of a SPIR-V module, of the lowest of `versions` that holds all hints which they allow.
@@ -189,35 +212,6 @@ pub fn host_object(module: &Module, isa: VectorIsa) -> Result<Vec<u8>, Report> {
     kiln_llvm_client::translate(module, Output::HostObject(isa))
 }
 
-pub(crate) fn finish(stage: &str, module: &Module) -> Result<(), Report> {
-    let checked = if cfg!(debug_assertions) {
-        kiln_ir::verify(module)
-    } else {
-        Ok(())
-    };
-    if let Some(directory) = std::env::var_os("KILN_DUMP_IR").filter(|name| !name.is_empty()) {
-        dump(Path::new(&directory), stage, module)?;
-    }
-    checked.map_err(|mut report| {
-        let message = format!("a fault in Kiln: the stage `{stage}` left invalid IR");
-        report
-            .diagnostics
-            .insert(0, Diagnostic::error(Span::UNKNOWN, message));
-        report
-    })
-}
-
-/// The files are numbered in the order in which the process ran the stages.
-fn dump(directory: &Path, stage: &str, module: &Module) -> Result<(), Report> {
-    static COUNT: AtomicUsize = AtomicUsize::new(0);
-    let number = COUNT.fetch_add(1, Ordering::Relaxed);
-    let path = directory.join(format!("{number:03}-{stage}.mlir"));
-    std::fs::create_dir_all(directory)
-        .and_then(|()| std::fs::write(&path, module.to_string()))
-        .map_err(|error| {
-            Report::message(format!(
-                "KILN_DUMP_IR: cannot write {}: {error}",
-                path.display()
-            ))
-        })
+pub fn host_assembly(module: &Module, isa: VectorIsa) -> Result<Vec<u8>, Report> {
+    kiln_llvm_client::translate(module, Output::HostAssembly(isa))
 }

@@ -3,11 +3,8 @@
 
 use std::fmt::Write;
 
-use kiln_abi::target::AddressBits;
-use kiln_ir::{Attr, Module, Name, Report};
+use kiln_ir::{Attr, Module, Name};
 use serde::{Deserialize, Serialize};
-
-use crate::Options;
 
 const ATTRIBUTE: Name = Name("kiln.tuned");
 const VERSION: i64 = 1;
@@ -46,26 +43,6 @@ pub struct Checked {
     /// The global offset and then each argument, if the job was a single launch. Of several, only
     /// the end was compared, and a later one may have hidden a difference.
     pub launch: Vec<String>,
-}
-
-/// The source with its directives obeyed and its macros expanded.
-pub fn preprocess(
-    name: &str,
-    text: &str,
-    options: &Options,
-    bits: AddressBits,
-) -> Result<String, Report> {
-    kiln_frontend::preprocess(name, text, &options.for_frontend(bits))
-}
-
-/// A hash of the tokens that [`preprocess`] gives. It follows headers and macros, but not comments,
-/// layout or paths.
-pub fn fingerprint(preprocessed: &str) -> String {
-    let mut hasher = blake3::Hasher::new();
-    for word in preprocessed.split_whitespace() {
-        hasher.update(word.as_bytes()).update(b" ");
-    }
-    hasher.finalize().to_hex()[..16].to_owned()
 }
 
 impl Tuning {
@@ -231,17 +208,5 @@ mod tests {
             let error = Schedule::parse("s.mlir", &SAMPLE.replace(right, wrong)).unwrap_err();
             assert!(error.to_string().contains(part), "{error}");
         }
-    }
-
-    #[test]
-    fn a_fingerprint_follows_macros_but_not_layout() {
-        let of = |text, define: &str| {
-            let options = Options::parse(&[define.to_owned()]).unwrap();
-            fingerprint(&preprocess("a.cl", text, &options, AddressBits::Bits64).unwrap())
-        };
-        // Schedules that users have committed hold such hashes, so they must never change.
-        assert_eq!(of("int a=N;", "-DN=1"), "56477def00bc493d");
-        assert_eq!(of("int a=N;", "-DN=1"), of("int // b\n a = 1;", "-DM=2"));
-        assert_ne!(of("int a=N;", "-DN=1"), of("int a=N;", "-DN=2"));
     }
 }

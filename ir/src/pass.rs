@@ -8,7 +8,7 @@ use crate::{Module, Op};
 pub type PassResult = Result<bool, String>;
 
 /// A pass, which works on what its target op holds.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Pass {
     pub name: &'static str,
     pub summary: &'static str,

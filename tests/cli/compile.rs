@@ -64,3 +64,31 @@ fn an_output_is_replaced_whole_or_left_alone() {
         "error: cannot write `absent/a.spv`: No such file or directory (os error 2)",
     );
 }
+
+#[test]
+fn host_code_follows_the_processor_and_the_local_size() {
+    let shell = Shell::new();
+    let source = "kernel void a(global int *p) { p[get_local_id(0)] += 3; }
+        __attribute__((reqd_work_group_size(2, 1, 1))) kernel void b(global int *p) { *p = 1; }";
+    shell.write("k.cl", source);
+    let emit = |flags: &str| {
+        let line = format!("compile k.cl --kernel a --emit {flags}");
+        shell.succeeds(&line).stdout
+    };
+    assert!(emit("host --cpu avx2 --local 4").contains("vector<4xi32>"));
+    assert!(emit("host --cpu avx2 --local 8,2").contains("vector<8xi32>"));
+    assert!(emit("asm --cpu avx512").contains("%zmm"));
+    let oldest = emit("asm --cpu sse2");
+    assert!(oldest.contains("paddd") && !oldest.contains("%ymm"));
+    shell.fails(
+        "compile k.cl --emit asm",
+        "error: choose a kernel with `--kernel`: a, b",
+    );
+    shell.fails(
+        "compile k.cl --emit host --kernel b --local 4",
+        "error: `b` requires the local size 2,1,1",
+    );
+    for flags in ["--local 4", "--emit host --local 0", "--emit asm --cpu z80"] {
+        assert_eq!(shell.kiln(&format!("compile k.cl {flags}")).status, Some(2));
+    }
+}

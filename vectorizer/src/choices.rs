@@ -10,6 +10,8 @@ const VECTOR_WIDTH: Name = Name("kiln.vector_width");
 const COARSENING: Name = Name("kiln.coarsening");
 const NO_SPECULATION: Name = Name("kiln.no_speculation");
 
+pub const ATTRIBUTES: [Name; 3] = [VECTOR_WIDTH, COARSENING, NO_SPECULATION];
+
 pub const MAX_COARSENING: u32 = 8;
 
 #[derive(Clone, Copy)]

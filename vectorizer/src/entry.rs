@@ -1,22 +1,17 @@
 //! Builds the function that the runtime calls around a kernel's body.
 
-use kiln_abi::host::{BLOCK_ALIGN, EntryLayout, Grid, LaunchFacts, SLACK};
+use kiln_abi::host::{BLOCK_ALIGN, Grid, LaunchFacts};
 use kiln_abi::signature::KernelArg;
 use kiln_dialects::cir::{
     Alloca, AnyOp, BinaryKind, Break, Build, CastKind, CopyBytes, Func, Global, Offset, Predicate,
     Query, Return, Scope,
 };
-use kiln_ir::{
-    AddressSpace, Block, Builder, Diagnostic, InsertPoint, Module, Op, Report, Symbol, Type, Value,
-};
+use kiln_ir::{AddressSpace, Block, Builder, InsertPoint, Module, Op, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::items::Items;
 use crate::storage::Storage;
 use crate::structure::{counted_loop, local_id};
-
-/// The most local and private memory that one work-group may need.
-const MAX_ARENA_SIZE: u64 = 1 << 36;
 
 pub struct Entry {
     pub function: Func,
@@ -24,8 +19,8 @@ pub struct Entry {
     pub body: Scope,
     pub items: Items,
     pub storage: Storage,
-    arg_offsets: Vec<usize>,
-    args_size: usize,
+    pub arg_offsets: Vec<usize>,
+    pub args_size: usize,
 }
 
 /// The parameters of a [`GroupFunction`](kiln_abi::host::GroupFunction).
@@ -248,36 +243,6 @@ impl Entry {
                 b.binary(BinaryKind::Add, first, id)
             }
         }
-    }
-
-    /// `width` is that of the widest vectors in the function.
-    pub fn layout(self, module: &Module, width: u32) -> Result<EntryLayout, Report> {
-        if self.storage.arena_size > MAX_ARENA_SIZE {
-            let message = format!(
-                "a work-group of {} items of this kernel needs {} bytes of local and private memory; the limit is {MAX_ARENA_SIZE}",
-                self.items.count(),
-                self.storage.arena_size,
-            );
-            return Err(Report::new(
-                &module.sources,
-                [Diagnostic::error(module.span(self.function.0), message)],
-            ));
-        }
-        let shared_factor = 1
-            << self.items.size[0]
-                .trailing_zeros()
-                .min(width.trailing_zeros());
-        Ok(EntryLayout {
-            symbol: self.function.name(module).into(),
-            arg_offsets: self.arg_offsets,
-            args_size: self.args_size,
-            arena_size: (self.storage.arena_size as usize + SLACK).next_multiple_of(BLOCK_ALIGN),
-            groups_per_run: self
-                .items
-                .fused_extent
-                .map_or(1, |_| width / shared_factor)
-                .into(),
-        })
     }
 }
 

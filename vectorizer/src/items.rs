@@ -1,6 +1,12 @@
 //! The work-items that one call of the group function runs together.
 
-use kiln_ir::Value;
+use kiln_dialects::cir::Func;
+use kiln_ir::{Attr, Module, Name, Type, Value};
+
+use crate::structure::body_of;
+
+/// These mark the ops that compute [`Items::fused_extent`] and [`Items::ragged_rows`].
+const EXTENTS: [Name; 2] = [Name("kiln.items_along_x"), Name("kiln.items_along_y")];
 
 /// The most lanes that a vector of work-items has.
 pub const MAX_WIDTH: u32 = 64;
@@ -17,6 +23,31 @@ pub struct Items {
 }
 
 impl Items {
+    /// Those of a group function whose extents have been marked.
+    pub fn of(m: &Module, function: Func, size: [u32; 3]) -> Items {
+        let [fused_extent, ragged_rows] = EXTENTS.map(|name| {
+            let mut ops = m.ops(body_of(m, function.0));
+            let op = ops.find(|&op| m.attr(op, name).is_some())?;
+            (m.results(op).first().copied()).filter(|&extent| m.ty(extent) == Type::INDEX)
+        });
+        Items {
+            size,
+            fused_extent,
+            ragged_rows,
+        }
+    }
+
+    pub fn mark_extents(&self, m: &mut Module, mark: Option<Attr>) {
+        for (name, extent) in EXTENTS
+            .into_iter()
+            .zip([self.fused_extent, self.ragged_rows])
+        {
+            if let Some(op) = extent.and_then(|extent| m.defining_op(extent)) {
+                m.set_attr(op, name, mark);
+            }
+        }
+    }
+
     pub fn lane_dimension(&self) -> usize {
         lane_dimension(self.size, self.fused_extent.is_some())
     }

@@ -1,141 +1,226 @@
-//! The order of the vectoriser's steps.
+//! The vectoriser's passes by name, and their order.
 
-use kiln_abi::host::{EntryLayout, LaunchFacts, MIN_PACKING_ROWS};
+use kiln_abi::host::{EntryLayout, LaunchFacts};
 use kiln_abi::target::VectorIsa;
-use kiln_dialects::cir::Func;
-use kiln_ir::{Builder, Module, Report};
-use kiln_optimizer::alias::assume_disjoint;
-use kiln_optimizer::{licm, simplify, unroll};
+use kiln_dialects::cir::{self, AnyOp, Func};
+use kiln_ir::{Diagnostic, Module, Name, Report};
 
-use crate::choices::Choices;
-use crate::items::lane_dimension;
-use crate::plan::{self, Goal, Plan};
-use crate::prepare::scalarize_for_host;
-use crate::remarks::{self, Remark, Remarks};
-use crate::shape::{Shapes, speculation_sites};
-use crate::{
-    atomics, barriers, entry, hints, item_loops, lockstep, merge, private, ranges, row_loops,
-    specialize,
-};
+use crate::launch::{self, Launch};
+use crate::layout;
+use crate::remarks::{Remark, Remarks};
+use crate::steps::Subject;
 
-/// Replaces `kernel`, which [`prepare_for_host`](crate::prepare_for_host) has made ready, by a
-/// [`GroupFunction`](kiln_abi::host::GroupFunction) that is right for launches with `facts`.
-/// With no `vectors` the code is left scalar, and as plain as it can be.
+/// An attribute of the function, from the first pass to the last. Each needs the form that the one
+/// before it leaves.
+const NEXT_PASS: Name = Name("kiln.next_pass");
+
+/// One pass of the vectoriser.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Step {
+    Specialize,
+    OptimizeForLaunch,
+    MergeAccesses,
+    FormGroups,
+    LockstepLoops,
+    SplitBarriers,
+    PlanSegments,
+    VectorizeSegments,
+    CombineAtomics,
+    FinishGroup,
+}
+
+impl Step {
+    /// In the order in which they run.
+    pub const ALL: [Step; 10] = [
+        Step::Specialize,
+        Step::OptimizeForLaunch,
+        Step::MergeAccesses,
+        Step::FormGroups,
+        Step::LockstepLoops,
+        Step::SplitBarriers,
+        Step::PlanSegments,
+        Step::VectorizeSegments,
+        Step::CombineAtomics,
+        Step::FinishGroup,
+    ];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Step::Specialize => "specialize",
+            Step::OptimizeForLaunch => "optimize-for-launch",
+            Step::MergeAccesses => "merge-accesses",
+            Step::FormGroups => "form-groups",
+            Step::LockstepLoops => "lockstep-loops",
+            Step::SplitBarriers => "split-barriers",
+            Step::PlanSegments => "plan-segments",
+            Step::VectorizeSegments => "vectorize-segments",
+            Step::CombineAtomics => "combine-atomics",
+            Step::FinishGroup => "finish-group",
+        }
+    }
+
+    pub const fn summary(self) -> &'static str {
+        match self {
+            Step::Specialize => "Make the local size and the fixed arguments constants",
+            Step::OptimizeForLaunch => "Simplify, unroll and hoist with what the launch facts add",
+            Step::MergeAccesses => "Merge a work-item's neighbouring loads and stores",
+            Step::FormGroups => "Replace the kernel by a function that runs work-groups",
+            Step::LockstepLoops => "Give loops with long strides a barrier in each round",
+            Step::SplitBarriers => "Cut the body at its barriers into segments",
+            Step::PlanSegments => "Choose the vector widths and loop versions of each segment",
+            Step::VectorizeSegments => "Replace each segment by loops over vectors of work-items",
+            Step::CombineAtomics => {
+                "Gather atomic sums in a table, and skip idle minima and maxima"
+            }
+            Step::FinishGroup => "Simplify the group function, and split it if it is very long",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Step> {
+        Step::ALL.into_iter().find(|step| step.name() == name)
+    }
+
+    /// The pass that `m` waits for, if the vectoriser has begun on it and not ended.
+    pub fn pending(m: &Module) -> Option<Step> {
+        pending(m).map(|(_, step)| step)
+    }
+
+    /// Runs it on a module that was read from text, and so may not be what the pass expects.
+    pub fn run_checked(self, m: &mut Module) -> Result<(), String> {
+        let (function, next) =
+            pending(m).ok_or("no kernel waits for it: run `assume-launch` first")?;
+        if next != self {
+            return Err(format!("the pass that comes next is `{}`", next.name()));
+        }
+        let subject = &mut subject(m, function, None)?;
+        self.check(subject)?;
+        self.run(subject)
+    }
+
+    fn check(self, subject: &Subject) -> Result<(), String> {
+        let (m, function) = (&*subject.m, subject.function);
+        let takes_kernel = self <= Step::FormGroups;
+        if function.block(m).is_none() || function.is_kernel(m) != takes_kernel {
+            let wanted = if takes_kernel {
+                "a kernel"
+            } else {
+                "a group function"
+            };
+            return Err(format!(
+                "`{}` is not {wanted} with a body",
+                function.name(m)
+            ));
+        }
+        for op in m.nested_ops(function.0) {
+            match AnyOp::of(m, op) {
+                AnyOp::Call(_) if subject.launch.cpu.is_some() => {
+                    return Err("the kernel has calls: run `prepare-for-host` first".into());
+                }
+                AnyOp::WorkItem(item)
+                    if self > Step::Specialize
+                        && !matches!(m.constant_int(item.dimension(m)), Some(0..3)) =>
+                {
+                    return Err(
+                        "the dimension of each 'cir.work_item' must be the constant 0, 1 or 2"
+                            .into(),
+                    );
+                }
+                _ => {}
+            }
+        }
+        match self {
+            Step::VectorizeSegments => subject.check_plans(),
+            _ => Ok(()),
+        }
+    }
+
+    fn run(self, subject: &mut Subject) -> Result<(), String> {
+        match self {
+            Step::Specialize => subject.specialize()?,
+            Step::OptimizeForLaunch => subject.optimize_for_launch(),
+            Step::MergeAccesses => subject.merge_accesses(),
+            Step::FormGroups => subject.form_groups(),
+            Step::LockstepLoops => subject.lockstep_loops()?,
+            Step::SplitBarriers => subject.split_barriers()?,
+            Step::PlanSegments => subject.plan_segments()?,
+            Step::VectorizeSegments => subject.vectorize_segments()?,
+            Step::CombineAtomics => subject.combine_atomics()?,
+            Step::FinishGroup => subject.finish_group(),
+        }
+        set_next(
+            subject.m,
+            subject.function,
+            Step::ALL.get(self as usize + 1),
+        );
+        Ok(())
+    }
+}
+
+fn pending(m: &Module) -> Option<(Func, Step)> {
+    cir::functions(m).into_iter().find_map(|function| {
+        let name = m.attr_str(m.attr(function.0, NEXT_PASS)?)?;
+        Some((function, Step::named(name)?))
+    })
+}
+
+fn set_next(m: &mut Module, function: Func, step: Option<&Step>) {
+    let name = step.map(|step| m.string_attr(step.name()));
+    m.set_attr(function.0, NEXT_PASS, name);
+}
+
+fn subject<'a>(
+    m: &'a mut Module,
+    function: Func,
+    remarks: Option<&'a mut Remarks>,
+) -> Result<Subject<'a>, String> {
+    let launch = Launch::of(m, function)?;
+    Ok(Subject {
+        m,
+        function,
+        launch,
+        remarks,
+    })
+}
+
+/// Records on `kernel` what it is to be compiled for, which makes it ready for the first [`Step`].
+/// With no `cpu` the code is left scalar, and as plain as it can be.
+pub fn assume_launch(m: &mut Module, kernel: Func, cpu: Option<VectorIsa>, facts: &LaunchFacts) {
+    launch::attach(m, kernel, facts, cpu);
+    set_next(m, kernel, Step::ALL.first());
+}
+
+/// Runs every [`Step`] on `kernel`, which has been through [`assume_launch`]. That replaces it by a
+/// [`GroupFunction`](kiln_abi::host::GroupFunction). `after_step` is shown what each one leaves.
 pub fn build_group_function(
-    module: &mut Module,
+    m: &mut Module,
     kernel: Func,
-    vectors: Option<VectorIsa>,
-    facts: &LaunchFacts,
+    after_step: &mut dyn FnMut(Step, &Module),
 ) -> Result<EntryLayout, Report> {
-    build(module, kernel, vectors, facts, None)
+    build(m, kernel, None, after_step)
 }
 
 /// Does the same, and tells what it decides.
-pub fn explain(
-    module: &mut Module,
-    kernel: Func,
-    vectors: Option<VectorIsa>,
-    facts: &LaunchFacts,
-) -> Result<Vec<Remark>, Report> {
+pub fn explain(m: &mut Module, kernel: Func) -> Result<Vec<Remark>, Report> {
     let mut remarks = Remarks::default();
-    build(module, kernel, vectors, facts, Some(&mut remarks))?;
+    build(m, kernel, Some(&mut remarks), &mut |_, _| {})?;
     Ok(remarks.finish())
 }
 
 fn build(
-    module: &mut Module,
-    kernel: Func,
-    vectors: Option<VectorIsa>,
-    facts: &LaunchFacts,
+    m: &mut Module,
+    mut function: Func,
     mut remarks: Option<&mut Remarks>,
+    after_step: &mut dyn FnMut(Step, &Module),
 ) -> Result<EntryLayout, Report> {
-    let fuse_groups = !facts.lockstep && !hints::observes_groups(module, kernel);
-    specialize::apply(module, kernel, facts);
-    let keeps_own_vectors =
-        vectors.is_some() && optimize_for_launch(module, kernel, facts, fuse_groups);
-    let goal = vectors.map(|isa| Goal {
-        isa,
-        fits_30_bits: facts.fits_30_bits,
-        choices: Choices::of(module, kernel),
-        is_large: plan::is_large(module, kernel),
-        keeps_own_vectors,
-    });
-    if let Some(remarks) = &mut remarks {
-        remarks.of_kernel(module, kernel, facts, goal);
-    }
-    let mut entry = entry::wrap(module, kernel, facts, fuse_groups);
-
-    lockstep::apply(module, entry.body, &entry.items);
-
-    let builder = &mut Builder::before(module, entry.function.0);
-    let mut widest = 1;
-    let segments = barriers::split(builder, entry.body, &entry.items, &mut entry.storage);
-    let crowded = barriers::Crowded::find(builder, &segments);
-    for segment in segments {
-        let plan = goal.and_then(|goal| {
-            if !goal.is_large {
-                speculation_sites::hoist_above_writes(builder, segment.0, goal.fits_30_bits);
-            }
-            let plan = match private::allows_vectors(builder, segment, &entry.storage) {
-                true => plan::choose(builder, segment, &entry.items, goal),
-                false => Err(plan::Obstacle::LargeArrays),
-            };
-            if let Some(remarks) = &mut remarks {
-                remarks::describe_segment(remarks, builder, segment, &entry.items, goal, &plan);
-            }
-            plan.ok()
-        });
-        widest = plan.as_ref().map_or(1, Plan::widest).max(widest);
-        item_loops::expand(
-            builder,
-            segment,
-            plan.as_ref(),
-            &entry.items,
-            &mut entry.storage,
-        );
-    }
-    if vectors.is_some() {
-        atomics::spare(module, entry.function, &mut entry.storage);
-    }
-    simplify(module, entry.function);
-    crowded.outline(module, entry.function);
-    entry.layout(module, widest)
-}
-
-/// Says whether the kernel keeps its own vectors.
-fn optimize_for_launch(
-    module: &mut Module,
-    kernel: Func,
-    facts: &LaunchFacts,
-    fuse_groups: bool,
-) -> bool {
-    if facts.disjoint {
-        assume_disjoint(module, kernel);
-    }
-    simplify(module, kernel);
-    unroll(module, kernel);
-    licm(module, kernel);
-    if !scalarize_for_host(module, kernel) {
-        return true;
-    }
-    specialize::see_through_narrowed_ids(module, kernel, facts);
-    if ranges::simplify_by_ranges(module, kernel, facts) {
-        simplify(module, kernel);
-    }
-    atomics::mark_deferrable(module, kernel);
-    if facts.lockstep {
-        lockstep::mark(module, kernel);
-    }
-    if facts.fits_30_bits {
-        let dimension = lane_dimension(facts.local_size, fuse_groups);
-        let mut shapes = Shapes::of_kernel(module, kernel, dimension);
-        // Where rows share a pack, gathers cost little.
-        let packs = fuse_groups && facts.local_size[1] >= MIN_PACKING_ROWS;
-        if !packs && row_loops::take_blocks(module, kernel, &shapes) {
-            simplify(module, kernel);
-            shapes = Shapes::of_kernel(module, kernel, dimension);
+    let span = m.span(function.0);
+    let mut run_all = || {
+        for step in Step::ALL {
+            let subject = &mut subject(m, function, remarks.as_deref_mut())?;
+            step.run(subject)?;
+            function = subject.function;
+            after_step(step, m);
         }
-        merge::merge_neighbours(module, kernel, &shapes);
-    }
-    false
+        layout::of(m, function)
+    };
+    run_all().map_err(|message| Report::new(&m.sources, [Diagnostic::error(span, message)]))
 }

@@ -79,6 +79,13 @@ pub struct Goal {
 }
 
 impl Goal {
+    pub fn lane_set(self, items: &Items) -> LaneSet {
+        LaneSet::Lanes {
+            dimension: items.lane_dimension(),
+            fits_30_bits: self.fits_30_bits,
+        }
+    }
+
     /// The lanes of 32 bits in a register.
     fn native_width(self) -> u32 {
         self.isa.cpu().register_bits / 32
@@ -125,10 +132,7 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
         goal.native_width(),
         goal.choices.vector_width,
     );
-    let lane_set = LaneSet::Lanes {
-        dimension,
-        fits_30_bits: goal.fits_30_bits,
-    };
+    let lane_set = goal.lane_set(items);
     let candidates = speculation_sites::candidates(m, segment.0, goal.fits_30_bits);
     let shapes = Shapes::of(m, segment.0, lane_set, &candidates);
     let rows = (dimension == 0 && items.size[1].is_multiple_of(2))

@@ -1,8 +1,14 @@
 //! Memory that lasts for a whole call of the group function.
 
 use kiln_abi::host::{BLOCK_ALIGN, SLACK};
-use kiln_dialects::cir::{Alloca, Build};
-use kiln_ir::{Block, Builder, Type, Value};
+use kiln_dialects::cir::{Alloca, Build, Func};
+use kiln_ir::{Block, Builder, Module, Name, Type, Value};
+
+use crate::attributes::{Fields, dictionary, number};
+use crate::structure::body_of;
+
+/// An attribute of the group function: the bytes that it has taken so far.
+const STORAGE: Name = Name("kiln.storage");
 
 /// LLVM can tell pieces of the stack apart, but not pieces of the arena, so small ones go there.
 /// The thread may be the application's, whose stack is of unknown size.
@@ -29,6 +35,32 @@ impl Storage {
             sink: None,
             arena_size: 0,
         }
+    }
+
+    /// That of a group function, as the last pass left it.
+    pub fn of(m: &Module, function: Func) -> Result<Storage, String> {
+        let (fields, top) = (Fields::of(m, function.0, STORAGE)?, body_of(m, function.0));
+        let arena = m
+            .args(top)
+            .get(2)
+            .filter(|&&arena| m.ty(arena).is_pointer());
+        Ok(Storage {
+            stack_size: fields.number("stack")?.min(STACK_BUDGET),
+            arena_size: fields.number("arena")?,
+            ..Storage::new(
+                top,
+                *arena.ok_or("the third parameter of a group function must be a pointer")?,
+            )
+        })
+    }
+
+    pub fn attach(&self, m: &mut Module, function: Func) {
+        let sizes = [
+            ("stack", Some(number(self.stack_size))),
+            ("arena", Some(number(self.arena_size))),
+        ];
+        let attr = dictionary(m, &sizes);
+        m.set_attr(function.0, STORAGE, attr);
     }
 
     /// A private pointer that is defined at the start of the function. The memory has [`SLACK`]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use kiln_compiler::PassList;
+use kiln_compiler::{PassList, Settings};
 use kiln_jobs::files;
 use kiln_jobs::terminal::Rendered;
 
@@ -26,6 +26,9 @@ pub struct OptFlags {
     /// Where to write the result [default: standard output]
     #[arg(short, value_name = "OUT")]
     pub output: Option<PathBuf>,
+    /// Write the IR after each pass, with its time, to this folder
+    #[arg(long, value_name = "DIR")]
+    pub dump_ir: Option<PathBuf>,
 }
 
 fn opt_help() -> String {
@@ -42,12 +45,16 @@ pub fn opt(flags: &OptFlags) -> Result<()> {
     };
     let mut module = kiln_compiler::parse_with_scripts(&name, &text).map_err(Rendered::from)?;
     drop(text);
+    let mut settings = Settings::default();
+    settings.dump_ir = flags.dump_ir.clone().or(settings.dump_ir);
     for passes in &flags.passes {
-        passes.run(&mut module).map_err(Rendered::from)?;
+        passes.run(&mut module, &settings).map_err(Rendered::from)?;
     }
     if let Some(path) = &flags.schedule {
         let schedule = files::read_schedule(path)?;
-        schedule.apply(&mut module).map_err(Rendered::from)?;
+        schedule
+            .apply(&mut module, &settings)
+            .map_err(Rendered::from)?;
     }
     let printed = module.to_string();
     match &flags.output {

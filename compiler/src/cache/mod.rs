@@ -18,12 +18,10 @@ use kiln_ir::Module;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::settings::Settings;
 use store::Store;
 
 const CAPACITY_BYTES: u64 = 256 << 20;
-
-/// A hit would leave these with nothing to write.
-const DUMP_VARIABLES: [&str; 2] = ["KILN_DUMP_IR", "KILN_LLVM_DUMP"];
 
 /// The store, and the start of every key. `None` if the cache is off.
 static CACHE: LazyLock<Option<(Store, Digest)>> = LazyLock::new(|| {
@@ -84,8 +82,9 @@ impl Key {
     }
 
     /// The places of the module's ops in the source are not part of it.
-    pub fn of(module: &Module) -> Key {
-        let is_dumped = DUMP_VARIABLES.iter().any(|name| path_in(name).is_some());
+    pub fn of(module: &Module, settings: &Settings) -> Key {
+        // A hit would leave a dump with nothing to write.
+        let is_dumped = settings.dump_ir.is_some() || path_in("KILN_LLVM_DUMP").is_some();
         match CACHE.is_some() && !is_dumped {
             true => Key::start().and(module.to_string()),
             false => Key(None),

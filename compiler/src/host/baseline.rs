@@ -6,6 +6,7 @@ use kiln_ir::{Module, Report};
 use kiln_vectorizer::{VariableBlock, baseline};
 
 use super::{HostKernel, HostObject};
+use crate::trace::Trace;
 use crate::{Options, stages};
 
 /// The final code of a kernel that inlines to more ops than this would take minutes to make.
@@ -71,9 +72,10 @@ impl HostKernel {
         let prepare = || {
             stages::start_llvm();
             let mut module = self.linked()?;
+            let trace = Trace::start(&self.options.settings);
             baseline::prepare(&mut module, self.kernel)?;
             self.pass_variables(&mut module);
-            stages::finish("baseline", &module).map(|()| module)
+            trace.finish("baseline", &module).map(|()| module)
         };
         self.baseline
             .get_or_init(prepare)

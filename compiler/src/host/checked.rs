@@ -9,14 +9,16 @@ use kiln_vectorizer::instrument;
 
 use super::{HostKernel, HostObject};
 use crate::stages;
+use crate::trace::Trace;
 
 impl HostKernel {
     /// Scalar code, which must run within a [`kiln_checker::Launch`] of the plan.
     pub fn compile_checked(&self, facts: &LaunchFacts) -> Result<(HostObject, Plan), Report> {
         stages::start_llvm();
         let mut module = self.flattened()?;
+        let trace = Trace::start(&self.options.settings);
         let plan = instrument::instrument(&mut module, self.kernel, facts.disjoint)?;
-        stages::finish("instrument", &module)?;
+        trace.finish("instrument", &module)?;
         self.finish_preparing(&mut module)?;
         Ok((self.lower(module, None, facts)?, plan))
     }
@@ -24,13 +26,14 @@ impl HostKernel {
     /// The kernel with everything inlined, and every access that the source makes.
     fn flattened(&self) -> Result<Module, Report> {
         let (mut module, from_source) = (self.linked()?, self.source.symbol_table());
+        let trace = Trace::start(&self.options.settings);
         for function in cir::functions(&module) {
             if !from_source.contains_key(&function.sym_name(&module)) {
                 instrument::trust_pointers_in(&mut module, function);
             }
         }
         instrument::flatten_for_checking(&mut module, self.kernel)?;
-        stages::finish("flatten", &module).map(|()| module)
+        trace.finish("flatten", &module).map(|()| module)
     }
 
     /// Finds the line of a site in this kernel's plans.

@@ -16,8 +16,9 @@ impl HostKernel {
     pub fn explain(&self, facts: &LaunchFacts) -> Result<Explanation, Report> {
         let mut module = self.prepared()?.clone();
         let facts = &self.meet_launch(&mut module, facts)?;
+        kiln_vectorizer::assume_launch(&mut module, self.kernel, self.vectors, facts);
         Ok(Explanation {
-            remarks: kiln_vectorizer::explain(&mut module, self.kernel, self.vectors, facts)?,
+            remarks: kiln_vectorizer::explain(&mut module, self.kernel)?,
             sources: module.sources,
         })
     }

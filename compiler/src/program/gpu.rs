@@ -10,6 +10,7 @@ use kiln_llvm_client::Output;
 
 use super::Program;
 use crate::stages::{self, Stage};
+use crate::trace::Trace;
 
 impl Program {
     pub(super) fn for_gpu(&self, arch: GpuArch) -> Result<Vec<u8>, Report> {
@@ -28,9 +29,10 @@ impl Program {
         let is_relaxed = self.options.approximates_functions();
         if let Some(mut library) = kiln_builtins::gpu_library(symbols, Gpu { arch, is_relaxed })? {
             stages::to_index(&mut library, &self.options)?;
+            let trace = Trace::start(&self.options.settings);
             let target = Target::Spir(self.address_bits);
             link(&mut module, &kiln_lowering::to_llvm(&library, target)?)?;
-            stages::finish("link", &module)?;
+            trace.finish("link", &module)?;
         }
         kiln_llvm_client::translate(&module, Output::Gpu(self.options.for_gpu(arch)))
     }

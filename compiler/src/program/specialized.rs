@@ -7,6 +7,7 @@ use kiln_ir::Report;
 
 use super::Program;
 use crate::stages::{self, Stage};
+use crate::trace::Trace;
 
 impl Program {
     /// `None` if a specialised build could change results or the user's choices, or would take long.
@@ -21,8 +22,9 @@ impl Program {
         if !is_suited {
             return None;
         }
+        let trace = Trace::start(&self.options.settings);
         kiln_optimizer::assume_device_facts(&mut module, kernel, facts);
-        stages::finish("facts", &module).ok()?;
+        trace.finish("facts", &module).ok()?;
         Some(Program {
             kernels: Vec::from_iter(kernel.signature(&module)),
             module,

@@ -1,6 +1,7 @@
 //! The stages fit together: each one's text reads back, and can be compiled from there.
 
 mod reference;
+mod steps;
 mod vectors;
 
 use std::path::Path;

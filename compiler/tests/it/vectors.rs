@@ -23,8 +23,8 @@ fn prepared(body: &str, isa: VectorIsa) -> Result<(Module, cir::Func), kiln_ir::
     let options = Options::parse(&["-cl-std=CL2.0".into()]).unwrap();
     let program = stages::frontend("a.cl", &source, &options, AddressBits::Bits64)?.module;
     let (mut module, kernel) = stages::isolate(&program, "k")?;
-    stages::link(&mut module, Target::Host(isa))?;
-    stages::prepare_for_host(&mut module, kernel)?;
+    stages::link(&mut module, Target::Host(isa), &Options::default())?;
+    stages::prepare_for_host(&mut module, kernel, &Options::default())?;
     Ok((module, kernel))
 }
 
@@ -34,7 +34,7 @@ fn group_function(
     facts: &LaunchFacts,
 ) -> Result<Module, kiln_ir::Report> {
     let (mut module, kernel) = prepared(body, isa)?;
-    stages::build_group_function(&mut module, kernel, Some(isa), facts)?;
+    stages::build_group_function(&mut module, kernel, Some(isa), facts, &Options::default())?;
     Ok(module)
 }
 

@@ -16,7 +16,6 @@ const WITH_CIRCLES: &[&str] = &[
     "ir",
     "checker",
     "llvm-client",
-    "compiler",
     "runtime",
     "layer",
 ];

@@ -5,13 +5,13 @@ mod control;
 mod queries;
 mod rewrites;
 
-use kiln_ir::{Block, Module, Op, Span, Value, with_stack};
+use kiln_ir::{Block, Module, Op, Report, Span, Value, with_stack};
 use rustc_hash::FxHashSet;
 
-use crate::Schedule;
 use crate::failure::{Failure, Outcome};
 use crate::handles::{Consumption, Handles, Item, Items};
 use crate::ops::{AnyOp, Failures, NamedSequence, Yield};
+use crate::schedule::Schedule;
 use crate::types::HandleType;
 
 /// A few lines can double a handle again and again. That must end before memory does.
@@ -22,6 +22,7 @@ struct Interpreter<'a> {
     script: &'a Module,
     payload: &'a mut Module,
     output: &'a mut dyn FnMut(&str),
+    after_pass: &'a mut dyn FnMut(&str, &Module),
     handles: Handles,
     /// The transforms that have begun and not ended, outermost first.
     running: Vec<Op>,
@@ -51,13 +52,33 @@ impl From<Failures> for OnFailure {
     }
 }
 
-pub fn run(schedule: &Schedule, payload: &mut Module, output: &mut dyn FnMut(&str)) -> Outcome<()> {
+impl Schedule {
+    /// Runs the entry point on the whole of `payload`. A failure may leave it half changed.
+    /// `print` is given what `transform.print` writes, and `after_pass` each pass's name and result.
+    pub fn apply(
+        &self,
+        payload: &mut Module,
+        print: &mut dyn FnMut(&str),
+        after_pass: &mut dyn FnMut(&str, &Module),
+    ) -> Result<(), Report> {
+        run(self, payload, print, after_pass)
+            .map_err(|failure| failure.into_report(&self.script, payload))
+    }
+}
+
+fn run(
+    schedule: &Schedule,
+    payload: &mut Module,
+    output: &mut dyn FnMut(&str),
+    after_pass: &mut dyn FnMut(&str, &Module),
+) -> Outcome<()> {
     let (script, root) = (&schedule.script, Item::Op(payload.root()));
     let mut interpreter = Interpreter {
         schedule,
         script,
         payload,
         output,
+        after_pass,
         handles: Handles::default(),
         running: Vec::new(),
         matching: false,

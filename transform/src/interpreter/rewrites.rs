@@ -144,7 +144,9 @@ impl Interpreter<'_> {
         let passes = self.schedule.passes;
         self.edit_each(targets, |m, target| {
             run_pass(passes, name, options, m, target).map(drop)
-        })
+        })?;
+        (self.after_pass)(name, self.payload);
+        Ok(())
     }
 
     fn options(&self, op: ApplyRegisteredPass, params: &[Items]) -> PassOptions {

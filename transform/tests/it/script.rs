@@ -50,8 +50,11 @@ impl Payload {
     fn apply(&self, script: &str) -> Result<Applied, Report> {
         let mut payload = kiln_dialects::parse("payload.mlir", &self.0).unwrap();
         let mut printed = String::new();
-        Schedule::parse("script.mlir", script, PASSES)?
-            .apply(&mut payload, &mut |text| printed += text)?;
+        Schedule::parse("script.mlir", script, PASSES)?.apply(
+            &mut payload,
+            &mut |text| printed += text,
+            &mut |_, _| {},
+        )?;
         kiln_ir::verify(&payload).unwrap();
         Ok(Applied {
             payload: payload.to_string(),

@@ -5,7 +5,7 @@
 
 use kiln_dialects::cir::{Alloca, AnyOp, Call, Func, Loop, Return, Scope};
 use kiln_ir::{
-    Block, Builder, Effect, InsertPoint, Module, Op, Trait, Value, ValueMap, with_stack,
+    Attr, Block, Builder, Effect, InsertPoint, Module, Name, Op, Trait, Value, ValueMap, with_stack,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -21,17 +21,35 @@ const LOOPS_PER_PART: usize = 16;
 /// The constructs that hold too many segments to move as a whole.
 pub struct Crowded(FxHashSet<Op>);
 
+const CROWDED: Name = Name("kiln.crowded");
+
 impl Crowded {
-    /// To be asked before the segments are replaced by loops.
-    pub fn find(m: &Module, segments: &[Scope]) -> Crowded {
+    /// Marks them, which must be done before the segments are replaced by loops.
+    pub fn mark(m: &mut Module, segments: &[Scope]) {
         let mut counts: FxHashMap<Op, usize> = FxHashMap::default();
         if segments.len() > MANY_SEGMENTS {
             for construct in segments.iter().flat_map(|segment| m.ancestors(segment.0)) {
                 *counts.entry(construct).or_default() += 1;
             }
         }
-        counts.retain(|_, count| *count > LOOPS_PER_PART);
-        Crowded(counts.into_keys().collect())
+        for (construct, count) in counts {
+            if count > LOOPS_PER_PART && construct != m.root() {
+                m.set_attr(construct, CROWDED, Attr::Unit);
+            }
+        }
+    }
+
+    /// Those that are marked. The marks are taken off.
+    pub fn take(m: &mut Module, function: Func) -> Crowded {
+        let mut marked = FxHashSet::default();
+        if m.attr(function.0, CROWDED).is_some() {
+            let ops = m.nested_ops(function.0).into_iter().chain([function.0]);
+            marked.extend(ops.filter(|&op| m.attr(op, CROWDED).is_some()));
+        }
+        for &op in &marked {
+            m.set_attr(op, CROWDED, None);
+        }
+        Crowded(marked)
     }
 
     /// This comes last, as the other passes take a function's pointers for a kernel's.

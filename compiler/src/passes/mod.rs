@@ -1,5 +1,9 @@
 //! Every pass by name, for `kiln opt` and for schedules.
 
+mod host;
+
+use std::sync::LazyLock;
+
 use kiln_abi::target::AddressBits;
 use kiln_dialects::cir::{self, Func};
 use kiln_ir::{Module, Op, Pass, PassOptions, PassResult};
@@ -9,6 +13,13 @@ use kiln_optimizer::{
 };
 use kiln_vectorizer::{set_coarsening, set_vector_width};
 
+pub(crate) use self::host::{is_step, require_no_pending_step};
+
+/// [`PASSES`], and then those of the CPU pipeline, which a schedule comes too early for.
+pub(crate) static ALL_PASSES: LazyLock<Vec<Pass>> =
+    LazyLock::new(|| [PASSES, host::PASSES].concat());
+
+/// The passes that a schedule may name.
 pub const PASSES: &[Pass] = &[
     Pass {
         name: "canonicalize",

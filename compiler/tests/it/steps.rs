@@ -1,0 +1,85 @@
+//! The vectoriser's passes on text. The IR is printed and read back between any two, so a pass that
+//! kept something to itself would fail here.
+
+use std::fs;
+use std::path::Path;
+
+use kiln_abi::host::LaunchFacts;
+use kiln_abi::target::{AddressBits, VectorIsa};
+use kiln_compiler::{EmitKind, Options, PassList, Program, Schedule, Settings, parse_with_scripts};
+use kiln_ir::Report;
+use kiln_testing::file_test::{self, Diagnostic};
+use kiln_vectorizer::Step;
+
+fn run(text: &str, passes: &str) -> Result<String, Report> {
+    let mut module = parse_with_scripts("input.mlir", text)?;
+    let passes: PassList = passes.parse().unwrap();
+    passes.run(&mut module, &Settings::default())?;
+    Ok(module.to_string())
+}
+
+/// Takes cir through the pass `last`. `launch` are the options of `assume-launch`.
+fn run_through(cir: &str, launch: &str, last: Step) -> Result<String, Report> {
+    let start = run(cir, &format!("assume-launch{{{launch}}}"))?;
+    let mut steps = Step::ALL.into_iter().filter(|&step| step <= last);
+    steps.try_fold(start, |text, step| run(&text, step.name()))
+}
+
+fn compile(name: &str, source: &str) -> Program {
+    Program::compile(name, source, &Options::default(), AddressBits::Bits64).unwrap()
+}
+
+fn cir_of(program: &Program) -> String {
+    String::from_utf8(program.emit(EmitKind::Cir).unwrap()).unwrap()
+}
+
+/// In IR, a `RUN` line is a list of passes. In OpenCL C it is the last pass to run, and then the
+/// options of `assume-launch`.
+#[test]
+fn each_pass_does_what_its_file_says() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/vectorizer");
+    for step in Step::ALL {
+        assert!(folder.join(format!("{}.cl", step.name())).exists());
+    }
+    file_test::run(folder, |case, line| {
+        let outcome = if case.name().ends_with(".mlir") {
+            run(&case.text, line)
+        } else {
+            let (last, launch) = line.split_once(' ').unwrap();
+            let cir = cir_of(&compile(case.name(), &case.text));
+            run(&cir, "link-builtins{cpu=avx2},prepare-for-host")
+                .and_then(|cir| run_through(&cir, launch, Step::named(last).unwrap()))
+        };
+        match outcome {
+            Ok(text) => text.into(),
+            Err(report) => vec![Diagnostic::new("error", None, &report.to_string())].into(),
+        }
+    });
+}
+
+#[test]
+fn the_passes_on_text_make_what_the_real_pipeline_does() {
+    let kernels = Path::new(env!("CARGO_MANIFEST_DIR")).join("../kernels");
+    let mut compared = 0;
+    for path in file_test::files(kernels) {
+        if path.extension().is_none_or(|extension| extension != "cl") {
+            continue;
+        }
+        let program = compile(path.to_str().unwrap(), &fs::read_to_string(&path).unwrap());
+        let kernel = &program.kernels()[0];
+        let local @ [x, y, z] = kernel.required_local_size.unwrap_or([16, 16, 1]);
+        let host = program.host_kernel(&kernel.name, VectorIsa::Avx2).unwrap();
+        let real = host.vectorized_text(&LaunchFacts::usual(local)).unwrap();
+
+        let linked = run(&cir_of(&program), "link-builtins{cpu=avx2}").unwrap();
+        let module = &mut parse_with_scripts("linked.mlir", &linked).unwrap();
+        (Schedule::standard().apply(module, &Settings::default())).unwrap();
+        let prepare = format!("prepare-for-host{{kernel={}}}", kernel.name);
+        let prepared = run(&module.to_string(), &prepare).unwrap();
+        let launch = format!("local={x},{y},{z} cpu=avx2");
+        let text = run_through(&prepared, &launch, Step::FinishGroup).unwrap();
+        assert!(text.as_bytes() == real, "{}", path.display());
+        compared += 1;
+    }
+    assert!(compared > 10);
+}

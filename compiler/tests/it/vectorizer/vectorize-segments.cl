@@ -1,0 +1,28 @@
+// RUN: vectorize-segments local=64 cpu=avx2
+// The version that speculates has no mask. The general one has.
+// CHECK: cir.load % align 4 : vector<16xf32>
+// CHECK: cir.binary fmul %, % : vector<16xf32>
+// CHECK: vector<8xi1>
+// CHECK: cir.binary fmul %, % : vector<8xf32>
+// COUNT 0: vector<16xi1>
+// COUNT 0: cir.work_item
+// COUNT 0: kiln.segment
+kernel void k(global float *a, int n) {
+    int i = get_global_id(0);
+    if (i < n) a[i] *= 3;
+}
+// -----
+// What is the same for all work-items stays scalar.
+// CHECK: cir.binary fdiv %, % : f32
+// CHECK: cir.binary fadd %, % : vector<16xf32>
+kernel void k(global float *a, global float *b) { a[get_global_id(0)] += b[0] / b[1]; }
+// -----
+// RUN: vectorize-segments local=8,8 cpu=avx2
+// Four rows of a matrix product each add to a sum of their own.
+// COUNT 4: cir.binary fadd %, % : vector<16xf32>
+kernel void k(global float *c, global const float *a, global const float *b, int n) {
+    int x = get_global_id(0), y = get_global_id(1);
+    float sum = 0;
+    for (int i = 0; i < n; i++) sum += a[y * n + i] / b[i * n + x];
+    c[y * n + x] = sum;
+}

@@ -1,0 +1,260 @@
+//! What each pass of the vectoriser does. All that one leaves for the next is in the IR.
+
+use kiln_abi::host::{LaunchFacts, MIN_PACKING_ROWS};
+use kiln_dialects::cir::{Func, Scope};
+use kiln_ir::{Attr, Builder, Module, Name};
+use kiln_optimizer::alias::assume_disjoint;
+use kiln_optimizer::{licm, simplify, unroll};
+
+use crate::attributes::flag;
+use crate::barriers::Crowded;
+use crate::choices::{self, Choices};
+use crate::items::{Items, lane_dimension};
+use crate::launch::{LAUNCH, Launch};
+use crate::plan::{self, Goal, Obstacle, Plan};
+use crate::prepare::scalarize_for_host;
+use crate::remarks::{self, Remarks};
+use crate::shape::{Shapes, speculation_sites};
+use crate::storage::Storage;
+use crate::{
+    atomics, barriers, entry, hints, item_loops, layout, lockstep, merge, private, ranges,
+    row_loops, segments, specialize,
+};
+
+/// The groups of one call run as one wide group.
+const FUSE_GROUPS: Name = Name("kiln.fuse_groups");
+/// See [`Goal::keeps_own_vectors`].
+const OWN_VECTORS: Name = Name("kiln.own_vectors");
+/// See [`Goal::is_large`].
+const LARGE: Name = Name("kiln.large");
+/// Marks the scope that holds the kernel's body, until that is cut into segments.
+const BODY: Name = Name("kiln.body");
+
+/// The function that a pass works on: the kernel at first, and then the group function.
+pub struct Subject<'a> {
+    pub m: &'a mut Module,
+    pub function: Func,
+    pub launch: Launch,
+    pub remarks: Option<&'a mut Remarks>,
+}
+
+impl Subject<'_> {
+    fn has(&self, name: Name) -> bool {
+        self.m.attr(self.function.0, name).is_some()
+    }
+
+    fn set(&mut self, name: Name, is_set: bool) {
+        self.m.set_attr(self.function.0, name, flag(is_set));
+    }
+
+    fn goal(&self) -> Option<Goal> {
+        self.launch.cpu.map(|isa| Goal {
+            isa,
+            fits_30_bits: self.launch.facts.fits_30_bits,
+            choices: Choices::of(self.m, self.function),
+            is_large: self.has(LARGE),
+            keeps_own_vectors: self.has(OWN_VECTORS),
+        })
+    }
+
+    fn items(&self) -> Items {
+        Items::of(self.m, self.function, self.launch.facts.local_size)
+    }
+
+    fn body(&self) -> Result<Scope, String> {
+        let mut ops = self.m.nested_ops(self.function.0).into_iter();
+        let body = ops.find_map(|op| self.m.cast(op).filter(|_| self.m.attr(op, BODY).is_some()));
+        body.ok_or_else(|| format!("no 'cir.scope' has the attribute '{BODY}'"))
+    }
+
+    pub fn specialize(&mut self) -> Result<(), String> {
+        let (facts, count) = (&self.launch.facts, self.function.param_types(self.m).len());
+        if let Some((position, _)) = facts.scalars.iter().find(|scalar| scalar.0 >= count) {
+            return Err(format!(
+                "'{LAUNCH}' fixes argument {position}, but the kernel has {count}"
+            ));
+        }
+        let fuse_groups = !facts.lockstep && !hints::observes_groups(self.m, self.function);
+        specialize::apply(self.m, self.function, facts);
+        self.set(FUSE_GROUPS, fuse_groups);
+        Ok(())
+    }
+
+    pub fn optimize_for_launch(&mut self) {
+        let keeps_own_vectors =
+            self.launch.cpu.is_some() && optimize(self.m, self.function, &self.launch.facts);
+        self.set(OWN_VECTORS, keeps_own_vectors);
+    }
+
+    pub fn merge_accesses(&mut self) {
+        let (facts, fuse_groups) = (&self.launch.facts, self.has(FUSE_GROUPS));
+        if self.launch.cpu.is_none() || self.has(OWN_VECTORS) || !facts.fits_30_bits {
+            return;
+        }
+        let (m, kernel) = (&mut *self.m, self.function);
+        let dimension = lane_dimension(facts.local_size, fuse_groups);
+        let mut shapes = Shapes::of_kernel(m, kernel, dimension);
+        // Where rows share a pack, gathers cost little.
+        let packs = fuse_groups && facts.local_size[1] >= MIN_PACKING_ROWS;
+        if !packs && row_loops::take_blocks(m, kernel, &shapes) {
+            simplify(m, kernel);
+            shapes = Shapes::of_kernel(m, kernel, dimension);
+        }
+        merge::merge_neighbours(m, kernel, &shapes);
+    }
+
+    pub fn form_groups(&mut self) {
+        let is_large = self.launch.cpu.is_some() && plan::is_large(self.m, self.function);
+        self.set(LARGE, is_large);
+        let (goal, fuse_groups) = (self.goal(), self.has(FUSE_GROUPS));
+        let (m, kernel, facts) = (&mut *self.m, self.function, &self.launch.facts);
+        if let Some(remarks) = &mut self.remarks {
+            remarks.of_kernel(m, kernel, facts, goal);
+        }
+        let inherited = [LAUNCH, OWN_VECTORS, LARGE]
+            .into_iter()
+            .chain(choices::ATTRIBUTES);
+        let inherited = Vec::from_iter(inherited.map(|name| (name, m.attr(kernel.0, name))));
+        let entry = entry::wrap(m, kernel, facts, fuse_groups);
+        self.function = entry.function;
+        for (name, attr) in inherited {
+            m.set_attr(entry.function.0, name, attr);
+        }
+        m.set_attr(entry.body.0, BODY, Attr::Unit);
+        entry.items.mark_extents(m, Some(Attr::Unit));
+        entry.storage.attach(m, entry.function);
+        layout::attach_arguments(m, &entry);
+    }
+
+    pub fn lockstep_loops(&mut self) -> Result<(), String> {
+        if self.launch.facts.lockstep {
+            let (body, items) = (self.body()?, self.items());
+            lockstep::apply(self.m, body, &items);
+        }
+        Ok(())
+    }
+
+    pub fn split_barriers(&mut self) -> Result<(), String> {
+        let (body, items) = (self.body()?, self.items());
+        let mut storage = Storage::of(self.m, self.function)?;
+        let b = &mut Builder::before(self.m, self.function.0);
+        b.set_attr(body.0, BODY, None);
+        let segments = barriers::split(b, body, &items, &mut storage);
+        segments::mark(b, &segments);
+        Crowded::mark(b, &segments);
+        storage.attach(b, self.function);
+        Ok(())
+    }
+
+    pub fn plan_segments(&mut self) -> Result<(), String> {
+        let (goal, items) = (self.goal(), self.items());
+        let storage = Storage::of(self.m, self.function)?;
+        for segment in segments::of(self.m, self.function) {
+            let plan = goal.and_then(|goal| {
+                if !goal.is_large {
+                    speculation_sites::hoist_above_writes(self.m, segment.0, goal.fits_30_bits);
+                }
+                choose(self.m, segment, &items, &storage, goal).ok()
+            });
+            segments::attach_plan(self.m, segment, plan.as_ref());
+        }
+        Ok(())
+    }
+
+    /// Refuses a plan, written by hand, for a segment that has no vector form.
+    pub fn check_plans(&self) -> Result<(), String> {
+        let (m, items) = (&*self.m, self.items());
+        let Some(mut goal) = self.goal() else {
+            return Ok(());
+        };
+        // With a width given, the cost model has no say.
+        goal.choices.vector_width = Some(2);
+        for (number, segment) in segments::of(m, self.function).into_iter().enumerate() {
+            if segments::plan_of(m, segment, &items, goal)?.is_some()
+                && plan::choose(m, segment, &items, goal).is_err()
+            {
+                return Err(format!(
+                    "segment {number} has no vector form, so its plan must be `{{scalar}}`"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn vectorize_segments(&mut self) -> Result<(), String> {
+        let (goal, items, mut widest) = (self.goal(), self.items(), 1);
+        let mut storage = Storage::of(self.m, self.function)?;
+        let b = &mut Builder::before(self.m, self.function.0);
+        for segment in segments::of(b, self.function) {
+            let mut plan = None;
+            if let Some(goal) = goal {
+                // The arrays of the segments before this one may have filled the arena.
+                plan = segments::plan_of(b, segment, &items, goal)?
+                    .filter(|_| private::allows_vectors(b, segment, &storage));
+                if let Some(remarks) = &mut self.remarks {
+                    // The IR does not say why a segment is scalar.
+                    let outcome =
+                        plan.map_or_else(|| choose(b, segment, &items, &storage, goal), Ok);
+                    remarks::describe_segment(remarks, b, segment, &items, goal, &outcome);
+                    plan = outcome.ok();
+                }
+            }
+            widest = plan.as_ref().map_or(1, Plan::widest).max(widest);
+            segments::unmark(b, segment);
+            item_loops::expand(b, segment, plan.as_ref(), &items, &mut storage);
+        }
+        items.mark_extents(b, None);
+        storage.attach(b, self.function);
+        layout::attach_run_length(b, self.function, &items, widest);
+        Ok(())
+    }
+
+    pub fn combine_atomics(&mut self) -> Result<(), String> {
+        if self.launch.cpu.is_some() {
+            let mut storage = Storage::of(self.m, self.function)?;
+            atomics::spare(self.m, self.function, &mut storage);
+            storage.attach(self.m, self.function);
+        }
+        Ok(())
+    }
+
+    pub fn finish_group(&mut self) {
+        simplify(self.m, self.function);
+        Crowded::take(self.m, self.function).outline(self.m, self.function);
+    }
+}
+
+/// Says whether the kernel keeps its own vectors.
+fn optimize(m: &mut Module, kernel: Func, facts: &LaunchFacts) -> bool {
+    if facts.disjoint {
+        assume_disjoint(m, kernel);
+    }
+    simplify(m, kernel);
+    unroll(m, kernel);
+    licm(m, kernel);
+    if !scalarize_for_host(m, kernel) {
+        return true;
+    }
+    specialize::see_through_narrowed_ids(m, kernel, facts);
+    if ranges::simplify_by_ranges(m, kernel, facts) {
+        simplify(m, kernel);
+    }
+    atomics::mark_deferrable(m, kernel);
+    if facts.lockstep {
+        lockstep::mark(m, kernel);
+    }
+    false
+}
+
+fn choose(
+    m: &Module,
+    segment: Scope,
+    items: &Items,
+    storage: &Storage,
+    goal: Goal,
+) -> Result<Plan, Obstacle> {
+    match private::allows_vectors(m, segment, storage) {
+        true => plan::choose(m, segment, items, goal),
+        false => Err(Obstacle::LargeArrays),
+    }
+}
