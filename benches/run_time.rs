@@ -5,7 +5,7 @@
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use kiln_compiler::Options;
-use kiln_runtime::{Arg, Buffer, Context, Device, NdRange, Program, Queue, Result, Routing};
+use kiln_runtime::{Arg, Buffer, Checks, Context, NdRange, Program, Queue, Result, Routing};
 
 /// Times a source's only kernel from enqueue to completion.
 fn time(
@@ -119,7 +119,7 @@ fn reduce(criterion: &mut Criterion, context: &Context) -> Result<()> {
 }
 
 fn time_all(criterion: &mut Criterion) -> Result<()> {
-    let context = Context::new(&Device::select(None)?)?;
+    let context = Context::select(None, &Checks::default())?;
     saxpy(criterion, &context, 1)?;
     saxpy(criterion, &context, 1 << 22)?;
     matmul(criterion, &context)?;

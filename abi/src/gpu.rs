@@ -1,4 +1,4 @@
-//! The GPUs that Kiln makes machine-specific code for, and the facts that a device's code may assume.
+//! The GPUs that Kiln makes machine-specific code for.
 
 use std::fmt;
 use std::str::FromStr;
@@ -111,32 +111,6 @@ impl<'de> Deserialize<'de> for GpuArch {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<GpuArch, D::Error> {
         let name = String::deserialize(deserializer)?;
         name.parse().map_err(de::Error::custom)
-    }
-}
-
-/// What is known of the launches that a specialised build for a device is for. The default is nothing.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct DeviceFacts {
-    /// Every group has this size.
-    pub local_size: Option<[u32; 3]>,
-    /// No two buffer arguments share a byte.
-    pub disjoint: bool,
-    /// The bits of some arguments, by position.
-    pub scalars: Vec<(usize, i64)>,
-}
-
-impl DeviceFacts {
-    pub fn shared_with(mut self, other: &DeviceFacts) -> DeviceFacts {
-        self.local_size
-            .take_if(|size| Some(*size) != other.local_size);
-        self.disjoint &= other.disjoint;
-        self.scalars.retain(|scalar| other.scalars.contains(scalar));
-        self
-    }
-
-    /// Whether code that was built under `assumed` is right for a launch with these facts.
-    pub fn imply(&self, assumed: &DeviceFacts) -> bool {
-        assumed.clone().shared_with(self) == *assumed
     }
 }
 

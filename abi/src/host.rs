@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 use crate::image::{Format, SamplerMode};
 
 /// What is known of a launch when its code is compiled. Code is only right for launches
-/// with these facts.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// with these facts. The default is that nothing is known.
+///
+/// Code that a driver finishes uses only `local_size`, `disjoint` and `scalars`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct LaunchFacts {
     /// The launch's dimension whose neighbouring work-items share a vector. It trades places with
     /// dimension 0, in `local_size`, in the [`Grid`] and among a [`GroupFunction`]'s parameters.
@@ -38,6 +40,9 @@ pub enum HandleFact {
 }
 
 impl LaunchFacts {
+    /// The `local_size` of launches that may have any. Host code is always made for one.
+    pub const ANY_LOCAL_SIZE: [u32; 3] = [0; 3];
+
     /// The facts of an everyday launch: within 30 bits, on disjoint buffers, with no scalar fixed.
     pub fn usual(local_size: [u32; 3]) -> LaunchFacts {
         LaunchFacts {

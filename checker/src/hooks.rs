@@ -7,9 +7,8 @@ use std::{ptr, slice};
 use kiln_abi::check::Hook;
 
 use crate::Launch;
-use crate::launch::{Event, Overwrite};
+use crate::launch::{Event, Overwrite, OwnWrites};
 use crate::objects::Pointer;
-use crate::shortcuts::OwnWrites;
 
 /// Where the hook with that symbol is.
 pub fn hook_address(symbol: &str) -> Option<usize> {

@@ -16,7 +16,6 @@ mod launch;
 mod log;
 mod objects;
 mod shadow;
-mod shortcuts;
 
 pub use describe::Range;
 pub use fault::{Fault, FaultKind, Faults, SourceLine};

@@ -1,11 +1,10 @@
 //! How faults get from the processes that run kernels to the command that started them: each
 //! launch that has any appends a line of JSON to a file.
 
-use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use crate::Faults;
 
@@ -16,15 +15,6 @@ pub struct Log(Arc<Path>);
 impl Log {
     /// A process in whose environment this names a log checks all its launches.
     pub const VARIABLE: &str = "KILN_INTERNAL_CHECK_LOG";
-
-    /// `None` unless this process is to check.
-    pub fn of_process() -> Option<&'static Log> {
-        static PATH: LazyLock<Option<Log>> = LazyLock::new(|| {
-            let path: OsString = std::env::var_os(Log::VARIABLE)?;
-            Some(Log::at(path.as_ref()))
-        });
-        PATH.as_ref()
-    }
 
     /// The file must exist.
     pub fn at(path: &Path) -> Log {

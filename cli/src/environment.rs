@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 
 use kiln_exec_state::Schedules;
 use kiln_jobs::worker::Environment;
-use kiln_runtime::remote;
+use kiln_runtime::{Checks, remote};
 
 pub fn wants_colour() -> bool {
     let variable = |name| env::var_os(name).unwrap_or_default();
@@ -14,6 +14,7 @@ pub fn wants_colour() -> bool {
 
 pub fn for_workers() -> Environment {
     Environment {
+        checks: Checks::from_environment(),
         store: Schedules::store_folder(),
         servers: remote::named_servers(),
     }

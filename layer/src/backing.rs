@@ -6,36 +6,12 @@ use std::ffi::c_void;
 use std::ptr;
 
 use kiln_abi::image::{ChannelOrder, ChannelType, Format};
-use kiln_runtime::{Extent, HostMemory};
+use kiln_runtime::HostMemory;
 use opencl_sys::*;
 
 use crate::boundary::{Status, try_create};
-use crate::buffers;
+use crate::buffers::{self, Backing, REPLACED};
 use crate::contexts::ContextRecord;
-
-/// The flags that `CL_MEM_USE_HOST_PTR` stands in for.
-const REPLACED: cl_mem_flags = CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR;
-
-pub struct Backing {
-    memory: HostMemory,
-    size: usize,
-    /// What the program asked for.
-    flags: cl_mem_flags,
-}
-
-impl Backing {
-    pub fn extent(&self) -> Extent {
-        Extent::in_host_memory(self.memory.start().expose_provenance(), self.size)
-    }
-
-    /// What to show for the driver's flags of the object, or of one that is made from it.
-    pub fn flags_to_show(&self, flags: cl_mem_flags) -> cl_mem_flags {
-        match flags & !CL_MEM_USE_HOST_PTR | self.flags & REPLACED {
-            0 => CL_MEM_READ_WRITE,
-            shown => shown,
-        }
-    }
-}
 
 /// The bytes of a new object.
 #[derive(Clone, Copy)]

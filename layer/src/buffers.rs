@@ -12,17 +12,41 @@ use std::sync::{Arc, Weak};
 
 use kiln_abi::signature::KernelArg;
 use kiln_runtime::opencl3::memory::{Buffer as ClBuffer, Image as ClImage};
-use kiln_runtime::{Buffer, Context, Extent, Image, ImageLayout};
+use kiln_runtime::{Buffer, Context, Extent, HostMemory, Image, ImageLayout};
 use opencl_sys::*;
 
-use crate::backing::Backing;
 use crate::boundary::{Status, aside, checked, driver_code, require, try_create};
 use crate::contexts::ContextRecord;
+use crate::forward::driver;
 use crate::info::{Info, Plain, ask_for};
-use crate::loader::driver;
 use crate::table::Table;
 
 static BUFFERS: Table<Arc<Record>> = Table::new();
+
+/// The flags that `CL_MEM_USE_HOST_PTR` stands in for.
+pub const REPLACED: cl_mem_flags = CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR;
+
+/// The layer's own memory, in which an object lies.
+pub struct Backing {
+    pub memory: HostMemory,
+    pub size: usize,
+    /// What the program asked for.
+    pub flags: cl_mem_flags,
+}
+
+impl Backing {
+    pub fn extent(&self) -> Extent {
+        Extent::in_host_memory(self.memory.start().expose_provenance(), self.size)
+    }
+
+    /// What to show for the driver's flags of the object, or of one that is made from it.
+    pub fn flags_to_show(&self, flags: cl_mem_flags) -> cl_mem_flags {
+        match flags & !CL_MEM_USE_HOST_PTR | self.flags & REPLACED {
+            0 => CL_MEM_READ_WRITE,
+            shown => shown,
+        }
+    }
+}
 
 struct Record {
     handle: usize,

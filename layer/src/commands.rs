@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use kiln_runtime::Batch;
 
-use crate::loader::{Dispatch, below};
+use crate::dispatch::{Dispatch, below};
 
 /// One count serves all queues, which spares each command a look-up.
 static COMMANDS: AtomicU64 = AtomicU64::new(0);

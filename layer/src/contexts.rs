@@ -11,11 +11,10 @@ use kiln_runtime::opencl3::context::Context as ClContext;
 use kiln_runtime::{Context, DeviceKind, Route, Routing};
 use opencl_sys::*;
 
-use crate::SETTINGS;
 use crate::boundary::{Status, checked, driver_code};
+use crate::forward::driver;
 use crate::info::{ask, ask_for};
-use crate::loader::driver;
-use crate::program::create::allows_foreign_programs;
+use crate::settings::{CHECKS, SETTINGS, allows_foreign_programs};
 use crate::table::Table;
 
 static KEPT: Table<Arc<ContextRecord>> = Table::new();
@@ -122,7 +121,7 @@ impl ContextRecord {
 unsafe fn on_device(handle: cl_context, device: cl_device_id) -> Status<Context> {
     // SAFETY: the caller says so.
     checked(unsafe { driver!(clRetainContext(handle)) })?;
-    Context::wrap(ClContext::new(handle, &[device])).map_err(driver_code)
+    Context::wrap(ClContext::new(handle, &[device]), &CHECKS).map_err(driver_code)
 }
 
 impl Drop for ContextRecord {

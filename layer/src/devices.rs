@@ -11,10 +11,10 @@ use kiln_runtime::{Device, Route};
 use opencl_sys::*;
 
 use crate::boundary::{Status, driver_code};
+use crate::commands;
+use crate::dispatch::own;
 use crate::info::{Info, ask, ask_for};
-use crate::loader::OWN;
-use crate::program::create::allows_foreign_programs;
-use crate::{SETTINGS, commands};
+use crate::settings::{SETTINGS, allows_foreign_programs};
 
 /// How the names of hidden extensions start.
 const HIDDEN_EXTENSIONS: &[&str] = &[
@@ -89,8 +89,8 @@ pub fn function_address(name: &[u8]) -> Option<*mut c_void> {
     commands::note_extension_function(&name);
     let is_hidden = || HIDDEN_FUNCTIONS.iter().any(|part| name.contains(part));
     match &*name {
-        "clCreateProgramWithILKHR" => OWN.0.clCreateProgramWithIL.map(|own| own as _),
-        "clGetKernelSubGroupInfoKHR" => OWN.0.clGetKernelSubGroupInfo.map(|own| own as _),
+        "clCreateProgramWithILKHR" => own().clCreateProgramWithIL.map(|function| function as _),
+        "clGetKernelSubGroupInfoKHR" => own().clGetKernelSubGroupInfo.map(|function| function as _),
         _ => is_hidden().then(ptr::null_mut),
     }
 }

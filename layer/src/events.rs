@@ -10,8 +10,8 @@ use kiln_runtime::Event;
 use opencl_sys::*;
 
 use crate::boundary::{Status, checked, require, status};
+use crate::forward::driver;
 use crate::info::{Info, ask};
-use crate::loader::driver;
 use crate::queues;
 use crate::table::Table;
 

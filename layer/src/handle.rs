@@ -12,7 +12,7 @@ use std::sync::Arc;
 use opencl_sys::cl_int;
 
 use crate::boundary::{Status, require};
-use crate::loader::Dispatch;
+use crate::dispatch::Dispatch;
 use crate::wrong_kind::TABLE;
 
 pub trait Kind {

@@ -9,7 +9,7 @@ use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
 
 use crate::boundary::optional_text;
-use crate::loader::function;
+use crate::forward::function;
 
 unsafe extern "C" {
     fn __real_dlopen(path: *const c_char, flags: c_int) -> *mut c_void;

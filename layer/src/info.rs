@@ -74,7 +74,7 @@ impl Info {
 macro_rules! ask {
     ($name:ident($($arg:expr),*)) => {
         $crate::info::Info::ask(|size, value, size_ret| {
-            $crate::loader::driver!($name($($arg,)* size, value, size_ret))
+            $crate::forward::driver!($name($($arg,)* size, value, size_ret))
         })
     };
 }
@@ -91,7 +91,7 @@ pub fn single<T: Plain>(query: impl FnOnce(usize, *mut c_void) -> cl_int) -> Sta
 macro_rules! ask_for {
     ($name:ident($($arg:expr),*)) => {
         $crate::info::single(|size, value| {
-            $crate::loader::driver!($name($($arg,)* size, value, std::ptr::null_mut()))
+            $crate::forward::driver!($name($($arg,)* size, value, std::ptr::null_mut()))
         })
     };
 }

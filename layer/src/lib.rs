@@ -14,8 +14,10 @@ mod buffers;
 mod commands;
 mod contexts;
 mod devices;
+mod dispatch;
 mod entry_points;
 mod events;
+mod forward;
 mod handle;
 mod imports;
 mod info;
@@ -27,14 +29,8 @@ mod queues;
 mod references;
 mod report;
 mod samplers;
+mod settings;
 mod svm;
 mod table;
 mod tuning;
 mod wrong_kind;
-
-use std::sync::LazyLock;
-
-use kiln_exec_state::Settings;
-
-/// What `kiln exec` was told.
-static SETTINGS: LazyLock<Settings> = LazyLock::new(Settings::from_environment);

@@ -2,8 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::c_void;
-use std::sync::{LazyLock, OnceLock};
-use std::{mem, ptr};
+use std::ptr;
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100, CL_LAYER_NAME};
@@ -11,54 +10,12 @@ use opencl_sys::{CL_INVALID_VALUE, cl_int};
 
 use crate::boundary::status;
 use crate::commands::COUNTED;
+use crate::dispatch::{BELOW, Dispatch, OWN};
 use crate::info::Info;
-use crate::{SETTINGS, entry_points, report};
+use crate::settings::SETTINGS;
+use crate::{entry_points, report};
 
 const ENTRIES: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
-
-pub struct Dispatch(pub cl_icd_dispatch);
-
-// SAFETY: the table holds only the addresses of functions, and never changes.
-unsafe impl Send for Dispatch {}
-// SAFETY: as above.
-unsafe impl Sync for Dispatch {}
-
-impl Dispatch {
-    pub fn empty() -> Dispatch {
-        // SAFETY: every entry may be null.
-        Dispatch(unsafe { mem::zeroed() })
-    }
-}
-
-/// The loader fills each null entry with the function below.
-pub static OWN: LazyLock<Dispatch> = LazyLock::new(|| {
-    let mut table = Dispatch(COUNTED.0);
-    entry_points::install(&mut table.0);
-    table
-});
-
-static BELOW: OnceLock<Dispatch> = OnceLock::new();
-
-/// The next layer's functions, or those that lead to an object's driver.
-pub fn below() -> &'static cl_icd_dispatch {
-    &BELOW.get().expect("the loader has set the layer up").0
-}
-
-/// A function of [`below`], in a form that counts the command if it enqueues one.
-macro_rules! function {
-    ($name:ident) => {
-        ($crate::commands::COUNTED.0.$name).or($crate::loader::below().$name)
-    };
-}
-pub(crate) use function;
-
-/// Calls a [`function`].
-macro_rules! driver {
-    ($name:ident($($arg:expr),* $(,)?)) => {
-        $crate::loader::function!($name).expect("the loader has this function")($($arg),*)
-    };
-}
-pub(crate) use driver;
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn clGetLayerInfo(
@@ -104,8 +61,13 @@ unsafe extern "C" fn clInitLayer(
             unsafe { ptr::copy_nonoverlapping(target.cast(), copy, entries) };
             table
         });
+        let own = OWN.get_or_init(|| {
+            let mut table = Dispatch(COUNTED.0);
+            entry_points::install(&mut table.0);
+            table
+        });
         // SAFETY: the loader gives room for both answers.
-        unsafe { (*entries_ret, *dispatch_ret) = (entries as u32, &OWN.0) };
+        unsafe { (*entries_ret, *dispatch_ret) = (entries as u32, &own.0) };
         Ok(())
     })
 }

@@ -15,8 +15,8 @@ use crate::boundary::{Status, checked, require, try_create};
 use crate::commands::Tail;
 use crate::contexts::ContextRecord;
 use crate::devices::{self, DEVICE_ENQUEUE};
+use crate::forward::driver;
 use crate::info::{Info, ask};
-use crate::loader::driver;
 use crate::report;
 use crate::table::Table;
 

@@ -8,7 +8,7 @@ use kiln_exec_state::Tally;
 use kiln_executor::Counter;
 use kiln_runtime::Route;
 
-use crate::SETTINGS;
+use crate::settings::SETTINGS;
 
 /// There is none if `kiln exec` has ended, or did not start this process.
 static TALLY: LazyLock<Option<Tally>> =

@@ -7,8 +7,8 @@ use opencl_sys::*;
 
 use crate::boundary::{Status, checked, require};
 use crate::contexts::ContextRecord;
+use crate::forward::driver;
 use crate::info::ask_for;
-use crate::loader::driver;
 
 /// # Safety
 /// `handle` is null or a live OpenCL object.

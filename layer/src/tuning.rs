@@ -9,7 +9,8 @@ use kiln_exec_state::{Caller, Recorder, Schedules, TunedKernel, TunedLaunch};
 use kiln_runtime::{Arg, Event, NdRange, Queue, Source};
 use opencl_sys::cl_event;
 
-use crate::{SETTINGS, report};
+use crate::report;
+use crate::settings::SETTINGS;
 
 static SCHEDULES: LazyLock<Schedules> = LazyLock::new(|| {
     let store = Schedules::store_folder();

@@ -11,7 +11,7 @@ use std::{mem, ptr};
 use opencl_sys::*;
 
 use crate::boundary::put;
-use crate::loader::{Dispatch, OWN};
+use crate::dispatch::{Dispatch, own};
 
 /// In C's calling convention, a function may ignore its arguments.
 pub extern "C" fn refuse<const CODE: cl_int>() -> cl_int {
@@ -22,7 +22,7 @@ pub extern "C" fn refuse<const CODE: cl_int>() -> cl_int {
 macro_rules! refusals {
     ($($code:ident: $($name:ident)+ $(, $creator:ident($($arg:ident)+))*;)*) => {
         pub static TABLE: LazyLock<Dispatch> = LazyLock::new(|| {
-            let mut table = Dispatch(OWN.0);
+            let mut table = Dispatch(*own());
             $(
                 let refusal: extern "C" fn() -> cl_int = refuse::<$code>;
                 // SAFETY: each entry is a function that returns an error code, and only C calls it.

@@ -1,19 +1,19 @@
 //! Puts what is known about its launches into a kernel that a device's own compiler will finish.
 
-use kiln_abi::gpu::DeviceFacts;
+use kiln_abi::host::LaunchFacts;
 use kiln_dialects::cir::{Build, Func, Query, WorkItem};
 use kiln_ir::{Builder, Module, Type};
 
 use crate::alias::assume_disjoint;
 
 /// `kernel` must be the module's only one. Later passes make use of the facts.
-pub fn assume_device_facts(m: &mut Module, kernel: Func, facts: &DeviceFacts) {
+pub fn assume_device_facts(m: &mut Module, kernel: Func, facts: &LaunchFacts) {
     fix_scalars(m, kernel, &facts.scalars);
     if facts.disjoint {
         assume_disjoint(m, kernel);
     }
-    if let Some(size) = facts.local_size {
-        fix_local_size(m, kernel, size);
+    if facts.local_size != LaunchFacts::ANY_LOCAL_SIZE {
+        fix_local_size(m, kernel, facts.local_size);
     }
 }
 

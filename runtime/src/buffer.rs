@@ -12,7 +12,7 @@ use opencl3::memory::{
 };
 
 use crate::error::During;
-use crate::{Context, Error, HostMemory, Result, native};
+use crate::{Context, Error, HostMemory, Result, address_probe};
 
 /// Cheap to clone: clones share the memory.
 #[derive(Clone, Debug)]
@@ -41,7 +41,7 @@ impl Extent {
     pub fn of_new(context: &Context, raw: &impl ClMem) -> Result<Extent> {
         const ACTION: &str = "describe a buffer";
         let address = || match raw.flags().during(ACTION)? & CL_MEM_USE_HOST_PTR {
-            0 => native::buffer_address(&context.private_queue()?, raw),
+            0 => address_probe::ask(&context.private_queue()?, raw),
             _ => Ok(raw.host_ptr().during(ACTION)? as usize),
         };
         Ok(Extent {

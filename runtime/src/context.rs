@@ -6,7 +6,7 @@ use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context as ClContext;
 
 use crate::error::During;
-use crate::{Device, Result, Route};
+use crate::{Checks, Device, Result, Route};
 
 /// Cheap to clone: clones share the driver's context.
 #[derive(Clone, Debug)]
@@ -16,18 +16,28 @@ pub struct Context(Arc<Shared>);
 struct Shared {
     raw: ClContext,
     device: Device,
+    checks: Checks,
 }
 
 impl Context {
-    pub fn new(device: &Device) -> Result<Context> {
+    /// On the device that [`Device::select`] gives.
+    pub fn select(wanted: Option<&str>, checks: &Checks) -> Result<Context> {
+        Context::new(&Device::select(wanted, checks)?, checks)
+    }
+
+    pub fn new(device: &Device, checks: &Checks) -> Result<Context> {
         let raw = ClContext::from_device(&device.raw()).during("create a context")?;
-        Context::wrap(raw)
+        Context::wrap(raw, checks)
     }
 
     /// Takes over a context, to work on its first device.
-    pub fn wrap(raw: ClContext) -> Result<Context> {
+    pub fn wrap(raw: ClContext, checks: &Checks) -> Result<Context> {
         let device = Device::wrap(raw.default_device().into())?;
-        Ok(Context(Arc::new(Shared { raw, device })))
+        Ok(Context(Arc::new(Shared {
+            raw,
+            device,
+            checks: checks.clone(),
+        })))
     }
 
     pub fn raw(&self) -> &ClContext {
@@ -36,6 +46,10 @@ impl Context {
 
     pub fn device(&self) -> &Device {
         &self.0.device
+    }
+
+    pub fn checks(&self) -> &Checks {
+        &self.0.checks
     }
 
     /// Whether host code may run on its buffers, and so needs their addresses.

@@ -1,11 +1,13 @@
 //! What can go wrong between a source and a finished launch.
 
+use std::fmt;
 use std::sync::Arc;
 
 use kiln_ir::Report;
 use opencl3::error_codes::{ClError, error_text};
+use serde::{Deserialize, Serialize};
 
-use crate::{Route, SelfTestFailure};
+use crate::Route;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -115,6 +117,34 @@ impl From<kiln_executor::Error> for Error {
             Load(reason) => Error::Load(reason),
             Arena(cause) => Error::system("allocate local and private memory", cause),
             VariantsDiffer(place) => Error::VariantsDiffer(place),
+        }
+    }
+}
+
+/// How a part of the self-test did not pass.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SelfTestFailure {
+    Broken(Breach),
+    /// Something that may pass was in the way, such as a lack of memory. This is no verdict.
+    NotRun(String),
+}
+
+/// The first convention that a driver did not keep.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Breach {
+    pub convention: String,
+    /// One line.
+    pub evidence: String,
+}
+
+/// It completes "the self-test …".
+impl fmt::Display for SelfTestFailure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            SelfTestFailure::Broken(breach) => {
+                write!(f, "failed on {}: {}", breach.convention, breach.evidence)
+            }
+            SelfTestFailure::NotRun(obstacle) => write!(f, "could not run: {obstacle}"),
         }
     }
 }

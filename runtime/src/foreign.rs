@@ -16,17 +16,17 @@ use opencl3::memory::{
 use opencl3::types::{CL_BLOCKING, cl_mem};
 
 use crate::error::During;
-use crate::{Buffer, Context, Error, Extent, Queue, Result, native};
+use crate::{Buffer, Checks, Context, Error, Extent, Queue, Result, address_probe};
 
 impl Queue {
     /// Takes a reference of its own to the queue and its context.
-    pub fn adopt(queue: &CommandQueue) -> Result<Queue> {
+    pub fn adopt(queue: &CommandQueue, checks: &Checks) -> Result<Queue> {
         const ACTION: &str = "share a queue";
         let context = queue.context().during(ACTION)?;
         let device = queue.device().during(ACTION)?;
         // SAFETY: the queue is alive, and keeps its context alive.
         unsafe { retain_context(context) }.during(ACTION)?;
-        let context = Context::wrap(ClContext::new(context, &[device]))?;
+        let context = Context::wrap(ClContext::new(context, &[device]), checks)?;
         // SAFETY: the queue is alive.
         unsafe { cl::retain_command_queue(queue.get()) }.during(ACTION)?;
         let raw = CommandQueue::new(queue.get(), queue.max_work_item_dimensions());
@@ -79,7 +79,7 @@ fn address(queue: &CommandQueue, buffer: &ClBuffer<u8>) -> Result<usize> {
     }
     // A sub-buffer would hold a reference, besides the owner's and this one.
     if flags & CL_MEM_HOST_NO_ACCESS != 0 && buffer.reference_count().during(SHARE)? <= 2 {
-        return native::buffer_address(queue, buffer);
+        return address_probe::ask(queue, buffer);
     }
     mapped_address(queue, buffer)
 }

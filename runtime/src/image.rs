@@ -7,13 +7,11 @@ use std::sync::Arc;
 use kiln_abi::host::ImageDescriptor;
 use kiln_abi::image::{ChannelOrder, ChannelType, Format, ImageKind};
 use kiln_abi::signature::KernelArg;
-use opencl3::command_queue::{enqueue_read_image, enqueue_write_image};
-use opencl3::event::Event as ClEvent;
 use opencl3::memory::{self as cl, ClMem, Image as ClImage};
-use opencl3::types::{CL_BLOCKING, cl_image_desc, cl_image_format, cl_mem, cl_mem_object_type};
+use opencl3::types::{cl_image_desc, cl_image_format, cl_mem, cl_mem_object_type};
 
 use crate::error::During;
-use crate::{Buffer, Context, Error, Event, Extent, HostMemory, Queue, Result};
+use crate::{Buffer, Context, Error, Extent, HostMemory, Result};
 
 const OBJECT_TYPES: [(ImageKind, cl_mem_object_type); 6] = [
     (ImageKind::Line, cl::CL_MEM_OBJECT_IMAGE1D),
@@ -163,6 +161,10 @@ impl Image {
         self.0.layout.region.iter().product::<usize>() * self.0.layout.texel_bytes
     }
 
+    pub(crate) fn region(&self) -> [usize; 3] {
+        self.0.layout.region
+    }
+
     pub(crate) fn layout(&self) -> &ImageLayout {
         &self.0.layout
     }
@@ -180,60 +182,6 @@ impl Image {
             self.0.layout.region,
             Vec::from_iter(codes.flatten())
         )
-    }
-}
-
-impl Queue {
-    /// Waits for earlier commands, and copies the texels out, with no gaps.
-    pub fn read_image(&self, image: &Image) -> Result<Vec<u8>> {
-        let mut texels = vec![0u8; image.packed_size()];
-        let (queue, memory, region) = (self.raw().get(), image.raw().get(), image.0.layout.region);
-        let (origin, to, none) = ([0; 3], texels.as_mut_ptr().cast(), ptr::null());
-        // SAFETY: the read blocks, and `texels` has room for the region.
-        let event = unsafe {
-            enqueue_read_image(
-                queue,
-                memory,
-                CL_BLOCKING,
-                origin.as_ptr(),
-                region.as_ptr(),
-                0,
-                0,
-                to,
-                0,
-                none,
-            )
-        };
-        drop(ClEvent::new(event.during("read an image")?));
-        Ok(texels)
-    }
-
-    /// Waits for earlier commands, and replaces all texels.
-    pub fn write_image(&self, image: &Image, texels: &[u8]) -> Result<()> {
-        if texels.len() != image.packed_size() {
-            let (size, given) = (image.packed_size(), texels.len());
-            return Err(Error::Argument(format!(
-                "the image has {size} bytes, not {given}"
-            )));
-        }
-        let (queue, memory, region) = (self.raw().get(), image.raw().get(), image.0.layout.region);
-        let (origin, from, none) = ([0; 3], texels.as_ptr().cast_mut().cast(), ptr::null());
-        // SAFETY: the write blocks, and only reads `texels`, which fill the region.
-        let event = unsafe {
-            enqueue_write_image(
-                queue,
-                memory,
-                CL_BLOCKING,
-                origin.as_ptr(),
-                region.as_ptr(),
-                0,
-                0,
-                from,
-                0,
-                none,
-            )
-        };
-        Event::wrap(ClEvent::new(event.during("write an image")?)).wait()
     }
 }
 

@@ -2,20 +2,19 @@
 //!
 //! Native code is made at launch, so a route can fail as late as that. The kernel then moves on
 //! to the next route that its program allows, and stays there.
+#![allow(unsafe_code)]
 
+use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use kiln_abi::signature::KernelSignature;
-use kiln_abi::target::VectorIsa;
 use kiln_compiler::Explanation;
-use kiln_executor::{Counter, Shape, lock};
-use opencl3::types::cl_kernel;
+use kiln_executor::{Counter, lock};
+use kiln_ir::Severity;
+use opencl3::types::{cl_event, cl_kernel};
 
-use crate::error::During;
-use crate::launch::check_args;
-use crate::native::{self, NativeKernel};
-use crate::second_build::Rebuilt;
-use crate::{Arg, Error, Event, Fallback, LaunchOrder, NdRange, Program, Queue, Result, Route};
+use crate::routes::{RouteKernel, native};
+use crate::{Arg, Error, Event, KernelLimits, LaunchOrder, NdRange, Program, Queue, Result, Route};
 
 /// It holds no arguments, so several threads may launch it at once.
 pub struct Kernel {
@@ -24,25 +23,10 @@ pub struct Kernel {
     program: Program,
 }
 
-/// What a kernel needs and allows on its device.
-#[derive(Clone, Copy, Debug)]
-pub struct KernelLimits {
-    pub work_group_size: usize,
-    pub preferred_multiple: usize,
-    /// Without that of the arguments.
-    pub local_bytes: u64,
-    pub private_bytes: u64,
-}
-
-pub(crate) enum Code {
-    Native(Box<NativeKernel>),
-    Driver(Rebuilt),
-}
-
 struct Routed {
     /// An index into the program's routes.
     position: usize,
-    code: Code,
+    code: Box<dyn RouteKernel>,
     fallback_cause: Option<Error>,
 }
 
@@ -72,20 +56,54 @@ impl Routed {
     }
 }
 
-impl Kernel {
-    pub(crate) fn new(
-        program: Program,
-        signature: KernelSignature,
-        fallback_cause: Option<Error>,
-    ) -> Result<Kernel> {
-        let routed = Routed::find(&program, &signature, 0, fallback_cause)?;
+impl Program {
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        let signature = self.signature(name)?.clone();
+        let routed = Routed::find(self, &signature, 0, self.fallback_cause())?;
         Ok(Kernel {
             signature,
             routed: Mutex::new(routed),
-            program,
+            program: self.clone(),
         })
     }
+}
 
+impl Queue {
+    /// Checks the arguments and sizes, makes code for them if need be, and enqueues the kernel.
+    ///
+    /// As in OpenCL, the kernel is trusted to stay inside its buffers.
+    pub fn launch(&self, kernel: &Kernel, args: &[Arg], range: &NdRange) -> Result<Event> {
+        self.launch_after(kernel, args, range, &[])
+    }
+
+    /// Like [`Queue::launch`], but the kernel starts only when `events` are complete.
+    pub fn launch_after(
+        &self,
+        kernel: &Kernel,
+        args: &[Arg],
+        range: &NdRange,
+        events: &[Event],
+    ) -> Result<Event> {
+        let events: Vec<cl_event> = events.iter().map(|event| event.raw().get()).collect();
+        kernel.enqueue(self, args, range, LaunchOrder::After(&events))
+    }
+
+    /// Like [`Queue::launch_after`], on a program's own queue.
+    ///
+    /// # Safety
+    /// Each event of `order` is null or alive, and a batch is this queue's.
+    pub unsafe fn launch_ordered(
+        &self,
+        kernel: &Kernel,
+        args: &[Arg],
+        range: &NdRange,
+        order: LaunchOrder,
+    ) -> Result<Event> {
+        kernel.enqueue(self, args, range, order)
+    }
+}
+
+impl Kernel {
     pub fn signature(&self) -> &KernelSignature {
         &self.signature
     }
@@ -104,79 +122,43 @@ impl Kernel {
 
     /// Ask before the first launch, after which a driver counts that launch's local memory too.
     pub fn limits(&self) -> Result<KernelLimits> {
-        let device = self.program.context().device();
-        if let Code::Driver(kernel) = &lock(&self.routed).code {
-            return kernel.general.limits(device).during("describe a kernel");
-        }
-        let required = self.signature.required_local_size;
-        let required = required.map(|size| {
-            size.iter()
-                .fold(1, |all, &n| (n as usize).saturating_mul(all))
-        });
-        let memory = self.program.memory_use(&self.signature.name);
-        Ok(KernelLimits {
-            work_group_size: device
-                .limits()
-                .work_group_size
-                .min(required.unwrap_or(usize::MAX)),
-            preferred_multiple: VectorIsa::detect()
-                .map_or(1, |isa| isa.cpu().register_bits as usize / 32),
-            local_bytes: memory.local,
-            private_bytes: memory.private,
-        })
+        lock(&self.routed)
+            .code
+            .limits(self.program.input(), &self.signature)
     }
 
     /// Has launches on `native` add their time to `counter`. That is cheaper than asking the driver.
     pub fn time_native_launches(&self, counter: &'static Counter) {
-        if let Code::Native(kernel) = &lock(&self.routed).code {
-            kernel.host.time_jobs(counter);
-        }
+        lock(&self.routed).code.time_launches(counter);
     }
 
     /// From now on the driver makes no builds for the facts of its launches.
-    pub fn keep_first_build(&self) {
-        if let Code::Driver(kernel) = &lock(&self.routed).code {
-            kernel.keep_general();
-        }
+    pub fn stop_specialising(&self) {
+        lock(&self.routed).code.stop_specialising();
     }
 
     /// How many builds for the facts of its launches the driver has made.
-    pub fn later_builds(&self) -> usize {
-        match &lock(&self.routed).code {
-            Code::Driver(kernel) => kernel.later_builds(),
-            Code::Native(_) => 0,
-        }
+    pub fn specialised_builds(&self) -> usize {
+        lock(&self.routed).code.specialised_builds()
     }
 
     /// Calls `call` with the driver's kernel, unless the route is `native`. What the caller sets or
-    /// learns there must stay true, so the kernel gets no second build.
+    /// learns there must stay true, so the kernel is no longer specialised.
     pub fn with_raw<T>(&self, call: impl FnOnce(cl_kernel) -> T) -> Option<T> {
-        match &lock(&self.routed).code {
-            Code::Driver(kernel) => {
-                kernel.keep_general();
-                Some(kernel.general.with_raw(call))
-            }
-            Code::Native(_) => None,
-        }
+        let (mut call, mut answer) = (Some(call), None);
+        let mut once = |raw| answer = call.take().map(|call| call(raw));
+        lock(&self.routed).code.with_raw(&mut once);
+        answer
     }
 
     /// What the `native` route would make of a first launch like this, whatever the route is.
     pub fn explain(&self, args: &[Arg], range: &NdRange) -> Result<Explanation> {
-        let shape = self.check(args, range)?;
-        native::explain(self.program.compiled()?, &self.signature, args, &shape)
+        let input = self.program.input();
+        let shape = input.check_launch(&self.signature, args, range)?;
+        native::explain(input.compiled()?, &self.signature, args, &shape)
     }
 
-    fn check(&self, args: &[Arg], range: &NdRange) -> Result<Shape> {
-        let context = self.program.context();
-        check_args(&self.signature, args, context)?;
-        range.check(
-            &self.signature,
-            context.device(),
-            self.program.has_non_uniform_groups(),
-        )
-    }
-
-    pub(crate) fn enqueue(
+    fn enqueue(
         &self,
         queue: &Queue,
         args: &[Arg],
@@ -190,19 +172,13 @@ impl Kernel {
                 self.signature.name
             )));
         }
-        let shape = self.check(args, range)?;
+        let shape = self
+            .program
+            .input()
+            .check_launch(&self.signature, args, range)?;
         loop {
             let routed = Arc::clone(&lock(&self.routed));
-            let launched = match &routed.code {
-                Code::Native(kernel) => kernel.enqueue(queue, args, &shape, &mut order),
-                Code::Driver(kernel) => {
-                    kernel.enqueue(queue, args, &shape, order.alone(), |facts| {
-                        let route = self.program.routes()[routed.position];
-                        self.program.second_build(&self.signature, route, facts)
-                    })
-                }
-            };
-            match launched {
+            match routed.code.enqueue(queue, args, &shape, &mut order) {
                 Err(cause) if cause.is_build_failure() => {
                     let next = routed.position + 1;
                     let next = Routed::find(&self.program, &self.signature, next, Some(cause))?;
@@ -210,6 +186,31 @@ impl Kernel {
                 }
                 done => return done,
             }
+        }
+    }
+}
+
+/// A kernel did not take the best route. Whoever launches it must tell the user.
+#[derive(Clone, Debug)]
+pub struct Fallback {
+    pub route: Route,
+    /// Why the best route failed.
+    pub cause: Error,
+}
+
+impl fmt::Display for Fallback {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "fell back to the `{}` route: ", self.route)?;
+        let first_error = match &self.cause {
+            Error::Compile(report) => {
+                let mut diagnostics = report.diagnostics.iter();
+                diagnostics.find(|diagnostic| diagnostic.severity == Severity::Error)
+            }
+            _ => None,
+        };
+        match first_error {
+            Some(error) => f.write_str(&error.message),
+            None => self.cause.fmt(f),
         }
     }
 }

@@ -7,43 +7,41 @@
 //!
 //! Internal to Kiln: this interface may change in any release.
 
-mod abilities;
+mod address_probe;
 mod buffer;
+mod checks;
 mod context;
 mod device;
-mod driver;
-mod driver_source;
 mod error;
+mod event;
 mod foreign;
 mod host_memory;
 mod image;
-mod installation;
 mod kernel;
 mod launch;
-mod native;
 mod program;
 mod queue;
-pub mod remote;
 mod route;
+mod routes;
 mod sampler;
-mod second_build;
 mod self_test;
 mod source;
 
 pub use buffer::{Buffer, Extent};
+pub use checks::Checks;
 pub use context::Context;
-pub use device::{Device, DeviceKind, Limits};
-pub use error::{Error, Result};
+pub use device::{Device, DeviceKind, Limits, driver_problems, remote};
+pub use error::{Breach, Error, Result, SelfTestFailure};
+pub use event::Event;
 pub use host_memory::HostMemory;
 pub use image::{Image, ImageLayout};
-pub use installation::driver_problems;
-pub use kernel::{Kernel, KernelLimits};
+pub use kernel::{Fallback, Kernel};
 pub use launch::{Arg, ArgKind, NdRange};
-pub use native::{Batch, InFlight, LaunchOrder};
 pub use opencl3;
 pub use program::Program;
-pub use queue::{Event, Queue};
-pub use route::{Fallback, Route, Routing};
+pub use queue::{Batch, InFlight, LaunchOrder, Queue};
+pub use route::{Route, Routing};
+pub use routes::KernelLimits;
 pub use sampler::Sampler;
-pub use self_test::{Breach, SelfTest, SelfTestFailure};
+pub use self_test::SelfTest;
 pub use source::Source;

@@ -1,6 +1,7 @@
 //! Queues and buffers that the user made with another crate. Kiln takes its own reference to each.
 #![allow(unsafe_code)]
 
+use kiln_runtime::Checks;
 use opencl3::command_queue::CommandQueue;
 use opencl3::memory::{Buffer as ClBuffer, ClMem};
 
@@ -13,7 +14,8 @@ impl Queue {
     ///
     /// [`Event`]: crate::Event
     pub fn from_opencl3(queue: &CommandQueue) -> Result<Queue> {
-        let inner = kiln_runtime::Queue::adopt(queue).map_err(Error::runtime)?;
+        let inner = kiln_runtime::Queue::adopt(queue, &Checks::from_environment());
+        let inner = inner.map_err(Error::runtime)?;
         Ok(Queue { inner })
     }
 

@@ -4,7 +4,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use kiln_runtime::{Context, Device};
+use kiln_runtime::{Checks, Context};
 
 use super::argument;
 use crate::{Argument, Error, Kernel, NdRange, Result};
@@ -25,8 +25,8 @@ impl Queue {
     /// A queue in a new context. `device` is an index from `kiln devices`, or part of the name of
     /// a device, platform or driver.
     pub fn on_device(device: &str) -> Result<Queue> {
-        let device = Device::select(Some(device));
-        let inner = device.and_then(|device| kiln_runtime::Queue::new(&Context::new(&device)?));
+        let context = Context::select(Some(device), &Checks::from_environment());
+        let inner = context.and_then(|context| kiln_runtime::Queue::new(&context));
         let inner = inner.map_err(Error::runtime)?;
         Ok(Queue { inner })
     }

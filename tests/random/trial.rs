@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use kiln_compiler::{Options, Schedule};
-use kiln_runtime::{Context, Device, Program, Queue, Route, Routing};
+use kiln_runtime::{Checks, Context, Program, Queue, Route, Routing};
 use serde::{Deserialize, Serialize};
 
 use crate::random::Random;
@@ -68,7 +68,7 @@ fn schedule(program: u64) -> Option<Schedule> {
 
 /// Prints a line with the verdict on each of `seeds`, which are of one batch.
 pub fn run(family: Family, route: Route, option: &str, seeds: Range<u64>, removed: &[usize]) {
-    let context = Context::new(&Device::select(None).unwrap()).unwrap();
+    let context = Context::select(None, &Checks::from_environment()).unwrap();
     let queue = Queue::new(&context).unwrap();
     let mut options = Options::parse(&[option.to_owned()]).unwrap();
     options.schedule = schedule(seeds.start / BATCH).filter(|_| route != Route::Driver);

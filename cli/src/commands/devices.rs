@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use clap::Args;
 use kiln_jobs::terminal;
-use kiln_runtime::{Device, Route, SelfTest, SelfTestFailure, driver_problems, remote};
+use kiln_runtime::{Checks, Device, Route, SelfTest, SelfTestFailure, driver_problems, remote};
 use serde::Serialize;
 
 use crate::output;
@@ -92,7 +92,7 @@ pub fn devices(flags: &DevicesFlags) -> Result<()> {
     for problem in driver_problems(devices.as_deref().unwrap_or_default()) {
         terminal::note(format_args!("warning: {problem}"));
     }
-    let (devices, default) = (devices?, Device::select(None)?);
+    let (devices, default) = (devices?, Device::select(None, &Checks::from_environment())?);
     let listed = devices.iter().enumerate();
     let listed = listed.map(|(index, device)| Listed::new(index, device, &default));
     let listed: Vec<Listed> = listed.collect();

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use kiln_abi::gpu::DeviceFacts;
+use kiln_abi::host::LaunchFacts;
 use kiln_ir::Report;
 
 use super::Program;
@@ -11,7 +11,7 @@ use crate::trace::Trace;
 
 impl Program {
     /// `None` if a specialised build could change results or the user's choices, or would take long.
-    pub fn with_facts(&self, kernel: &str, facts: &DeviceFacts) -> Option<Program> {
+    pub fn with_facts(&self, kernel: &str, facts: &LaunchFacts) -> Option<Program> {
         let source = self.require_stage(Stage::Cir, "a specialised build").ok()?;
         let (mut module, kernel) = stages::isolate(source, kernel).ok()?;
         // A second program would have variables of its own.

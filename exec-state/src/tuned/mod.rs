@@ -50,8 +50,6 @@ impl Schedules {
         store: Option<&Path>,
     ) -> std::result::Result<Schedules, Report> {
         let Some(path) = named else {
-            // The checker is for the program as it is written.
-            let store = store.filter(|_| kiln_checker::Log::of_process().is_none());
             let tuned = store.and_then(|store| read_folder(store).ok());
             return Ok(Schedules::of(tuned.unwrap_or_default(), Origin::Store));
         };
@@ -97,6 +95,10 @@ impl Schedules {
         kernel: &str,
         tell: &mut dyn FnMut(String),
     ) -> Option<TunedKernel> {
+        // The checker is for the program as it is written.
+        if !self.are_named() && source.program.context().checks().fault_log.is_some() {
+            return None;
+        }
         let mut offers = self.offers(kernel, tell);
         let (device, route) = (
             source.program.context().device(),

@@ -15,11 +15,11 @@ const DEFAULT_HEIGHT: usize = 8;
 const PACKING_HEIGHTS: RangeInclusive<usize> = MIN_PACKING_ROWS as usize..=256;
 /// Taller groups must leave the cores so many columns of vectors to share.
 const MIN_PIECES: usize = 32;
-/// The widths of groups that sweep, and the bytes of a buffer for each work-item that repay it.
-const SWEEP_WIDTHS: RangeInclusive<usize> = 64..=1024;
-const MIN_SWEPT_BYTES: usize = 64;
+/// The widths of groups that run loops in lockstep, and the bytes of a buffer for each work-item that repay it.
+const LOCKSTEP_WIDTHS: RangeInclusive<usize> = 64..=1024;
+const MIN_LOCKSTEP_BYTES: usize = 64;
 /// So many groups keep some cores busy.
-const MIN_SWEEPERS: usize = 8;
+const MIN_LOCKSTEP_GROUPS: usize = 8;
 /// One vector of the widest kind.
 const FULL_VECTOR: usize = 16;
 
@@ -95,8 +95,8 @@ pub fn of_handles(args: &[Arg]) -> Vec<HandleFact> {
     args.iter().filter_map(fact).collect()
 }
 
-/// Has groups sweep, if the launch is one that gains from it.
-pub fn try_sweeping(facts: &mut LaunchFacts, shape: &Shape, args: &[Arg], grouping: Grouping) {
+/// Has groups run long loops in lockstep, if the launch is one that gains from it.
+pub fn try_lockstep(facts: &mut LaunchFacts, shape: &Shape, args: &[Arg], grouping: Grouping) {
     let size = |arg: &Arg| match arg {
         Arg::Buffer { size, .. } => *size,
         _ => 0,
@@ -106,12 +106,14 @@ pub fn try_sweeping(facts: &mut LaunchFacts, shape: &Shape, args: &[Arg], groupi
     let [length, height, depth] = shape.global;
     let width = match grouping {
         Grouping::Given => facts.local_size[0] as usize,
-        _ if length <= *SWEEP_WIDTHS.end() && height * depth >= MIN_SWEEPERS => length,
+        _ if length <= *LOCKSTEP_WIDTHS.end() && height * depth >= MIN_LOCKSTEP_GROUPS => length,
         _ => (1 << length.trailing_zeros())
-            .min(*SWEEP_WIDTHS.end())
-            .min((length * height * depth / MIN_SWEEPERS + 1).next_power_of_two() / 2),
+            .min(*LOCKSTEP_WIDTHS.end())
+            .min((length * height * depth / MIN_LOCKSTEP_GROUPS + 1).next_power_of_two() / 2),
     };
-    if width >= *SWEEP_WIDTHS.start() && bytes_each >= MIN_SWEPT_BYTES && facts.lane_dimension == 0
+    if width >= *LOCKSTEP_WIDTHS.start()
+        && bytes_each >= MIN_LOCKSTEP_BYTES
+        && facts.lane_dimension == 0
     {
         facts.lockstep = true;
         if grouping != Grouping::Given {
@@ -242,11 +244,11 @@ mod tests {
     }
 
     #[test]
-    fn a_launch_is_small_up_to_the_limit() {
+    fn a_launch_fits_30_bits_up_to_the_limit() {
         let limit = LIMIT_30_BITS as usize;
-        let small = |shape, size| of_ranges(&shape, vec![0..8, 8..8 + size], Free).fits_30_bits;
-        assert!(small(line(limit - 5, 5), limit));
-        assert!(!small(line(limit - 5, 6), 1));
-        assert!(!small(line(1, 0), limit + 1));
+        let fits = |shape, size| of_ranges(&shape, vec![0..8, 8..8 + size], Free).fits_30_bits;
+        assert!(fits(line(limit - 5, 5), limit));
+        assert!(!fits(line(limit - 5, 6), 1));
+        assert!(!fits(line(1, 0), limit + 1));
     }
 }

@@ -151,7 +151,7 @@ impl Kernel {
         facts.lane_dimension = *dimension;
         facts.handles = facts::of_handles(args);
         if hints.lockstep {
-            facts::try_sweeping(&mut facts, shape, args, self.grouping);
+            facts::try_lockstep(&mut facts, shape, args, self.grouping);
         }
         (*shape, facts)
     }

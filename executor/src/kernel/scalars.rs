@@ -9,7 +9,7 @@ use kiln_abi::host::LaunchHints;
 use crate::Arg;
 
 /// A stride or trip count beyond this makes no better code, and would only miss the cache.
-const MAX_STEERING: u64 = 64;
+const MAX_CONTROL_VALUE: u64 = 64;
 
 /// A first launch of fewer work-items is more likely a test of many values than a long job.
 const MIN_ITEMS: usize = 256;
@@ -27,7 +27,7 @@ pub type Scalars = Vec<(usize, i64)>;
 pub fn worth_fixing(hints: &LaunchHints, args: &[Arg]) -> Scalars {
     let value = |&position: &usize| Some((position, args.get(position)?.integer()?));
     let small = (hints.control_args.iter().filter_map(value))
-        .filter(|(_, value)| value.unsigned_abs() <= MAX_STEERING);
+        .filter(|(_, value)| value.unsigned_abs() <= MAX_CONTROL_VALUE);
     hints
         .divisors
         .iter()
@@ -85,7 +85,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn divisors_and_small_steering_values_are_offered() {
+    fn divisors_and_small_control_values_are_offered() {
         let hints = LaunchHints {
             divisors: vec![0],
             control_args: vec![1, 2],

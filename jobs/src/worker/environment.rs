@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use kiln_runtime::Checks;
+
 /// The command reads these once and hands them on.
 #[derive(Clone)]
 pub struct Environment {
@@ -9,4 +11,5 @@ pub struct Environment {
     pub store: Option<PathBuf>,
     /// The server of each of pocl-remote's devices.
     pub servers: Vec<String>,
+    pub checks: Checks,
 }

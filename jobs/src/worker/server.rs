@@ -47,7 +47,7 @@ fn answer(channel: &UnixStream, answer: impl Serialize) -> io::Result<()> {
 
 fn converse(channel: &UnixStream, environment: &Environment, colour: &mut bool) -> Result<()> {
     let open: Open = message::receive(channel)?;
-    let device = Device::select(open.device.as_deref())?;
+    let device = Device::select(open.device.as_deref(), &environment.checks)?;
     // Later, a server that has gone would be missing from the list.
     let mut identical_devices = open
         .is_for_tuning
@@ -56,7 +56,7 @@ fn converse(channel: &UnixStream, environment: &Environment, colour: &mut bool) 
     if let Some(server) = device.server() {
         watch(server, device.clone(), channel.try_clone()?);
     }
-    let queue = Queue::new(&Context::new(&device)?)?;
+    let queue = Queue::new(&Context::new(&device, &environment.checks)?)?;
     let info = DeviceInfo {
         device: device.name().to_owned(),
         driver: device.driver(),

@@ -188,7 +188,7 @@ impl Trials {
         // build.
         job.code
             .iter()
-            .for_each(|(kernel, _)| kernel.keep_first_build());
+            .for_each(|(kernel, _)| kernel.stop_specialising());
         // A driver's clock leaves out the way to the device, which may be a network.
         job.sample(time, self.route != Route::Native)
     }

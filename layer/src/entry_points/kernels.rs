@@ -6,9 +6,9 @@ use opencl_sys::*;
 
 use super::{Code, Value};
 use crate::boundary::{created, optional_slice, optional_text, put, require, status};
+use crate::forward::driver;
 use crate::handle::Handle;
 use crate::kernel::{self, Kernel};
-use crate::loader::driver;
 
 entry_points! {
     fn clCreateKernel(handle: cl_program, name: *const c_char, code: Code) -> cl_kernel,

@@ -6,10 +6,10 @@ use opencl_sys::*;
 
 use super::Value;
 use crate::boundary::{aside, status};
+use crate::forward::driver;
 use crate::handle::Handle;
 use crate::kernel::Kernel;
 use crate::kernel::launch::{self, Sizes};
-use crate::loader::driver;
 use crate::{commands, events, lifetimes};
 
 entry_points! {

@@ -9,7 +9,7 @@ use crate::backing::{self, Size};
 use crate::boundary::{created, optional_slice, require, status, try_create};
 use crate::contexts::ContextRecord;
 use crate::devices::{self, PIPES};
-use crate::loader::driver;
+use crate::forward::driver;
 use crate::{buffers, lifetimes, references, svm};
 
 entry_points! {

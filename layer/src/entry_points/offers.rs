@@ -7,7 +7,7 @@ use opencl_sys::*;
 use super::Value;
 use crate::boundary::{optional_text, status};
 use crate::devices;
-use crate::loader::driver;
+use crate::forward::driver;
 
 entry_points! {
     fn clGetPlatformInfo(

@@ -8,8 +8,8 @@ use opencl_sys::*;
 use super::{Code, Value};
 use crate::boundary::{created, optional_slice, status};
 use crate::contexts::ContextRecord;
+use crate::forward::driver;
 use crate::handle::Handle;
-use crate::loader::driver;
 use crate::program::calls::{Notify, Request, any_is_ours};
 use crate::program::{self, Program, create};
 

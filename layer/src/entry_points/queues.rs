@@ -5,7 +5,7 @@ use opencl_sys::*;
 use super::{Code, Value};
 use crate::boundary::{aside, created, status};
 use crate::devices::{self, DEVICE_ENQUEUE};
-use crate::loader::driver;
+use crate::forward::driver;
 use crate::{contexts, lifetimes, queues, references};
 
 entry_points! {

@@ -14,8 +14,8 @@ use smallvec::SmallVec;
 use super::Kernel;
 use crate::boundary::{Status, checked, optional_slice, require};
 use crate::buffers::{BufferArg, ImageArg};
+use crate::forward::driver;
 use crate::handle::Handle;
-use crate::loader::driver;
 use crate::{samplers, svm};
 
 /// `B` is how a buffer is held, and `I` an image.

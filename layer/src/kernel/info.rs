@@ -12,9 +12,9 @@ use opencl_sys::*;
 use super::Kernel;
 use crate::boundary::{Status, checked, require};
 use crate::devices;
+use crate::forward::driver;
 use crate::handle::Handle;
 use crate::info::Info;
-use crate::loader::driver;
 use crate::program::executable::Code;
 
 pub fn general(kernel: &Handle<Kernel>, name: u32) -> Status<Info> {

@@ -10,10 +10,11 @@ use smallvec::SmallVec;
 
 use super::Kernel;
 use crate::boundary::{Status, checked, driver_code, list, optional_slice, require};
-use crate::loader::driver;
+use crate::forward::driver;
 use crate::program::executable::Code;
 use crate::queues::QueueRecord;
-use crate::{SETTINGS, boundary, commands, events};
+use crate::settings::SETTINGS;
+use crate::{boundary, commands, events};
 
 /// The sizes of a launch, as the program gave them.
 pub struct Sizes {

@@ -15,7 +15,8 @@ use crate::boundary::{
     Status, code_of, list, optional_slice, optional_text, put, require, try_create,
 };
 use crate::contexts::ContextRecord;
-use crate::{SETTINGS, report};
+use crate::report;
+use crate::settings::{SETTINGS, allows_foreign_programs};
 
 fn for_all_devices(context: Arc<ContextRecord>, origin: Origin) -> cl_program {
     let slots = (0..context.devices.len()).map(|device| Slot::new(device, None));
@@ -140,8 +141,4 @@ pub fn leave_to_driver(
         ));
     }
     Ok(program)
-}
-
-pub fn allows_foreign_programs() -> bool {
-    !SETTINGS.routing.strict || SETTINGS.routing.route == Some(Route::Driver)
 }

@@ -44,7 +44,7 @@ pub const CHECKS: &[Check] = &[
 const ROOM: usize = 128;
 
 fn values(rig: &Rig, kernel: &str) -> Outcome {
-    let parameters = &rig.program.signature(kernel)?.args[1..];
+    let parameters = &rig.input.signature(kernel)?.args[1..];
     // They make no NaN and no denormal, which a copy may change.
     let mut bytes = (1..0x7f).cycle();
     let values = parameters.iter();

@@ -20,7 +20,8 @@ pub const CHECKS: &[Check] = &[
 const GROUP_SIZE: usize = 256;
 
 fn exchange(rig: &Rig, kernel: &str) -> Outcome {
-    let size = (rig.program.kernel(kernel)?.limits()?.work_group_size)
+    let size = rig
+        .largest_group(kernel)?
         .min(rig.context().device().limits().local_size[0])
         .min(GROUP_SIZE);
     let range = NdRange::new(&[size]).with_local(&[size]);

@@ -48,7 +48,7 @@ fn accuracy(rig: &Rig) -> Outcome {
         return Ok(());
     }
     results_of::<f32>(rig, "math", &FUNCTIONS, f32::EPSILON.into())?;
-    match rig.program.signature("double_math") {
+    match rig.input.signature("double_math") {
         Ok(_) => results_of::<f64>(rig, "double_math", &DOUBLE_FUNCTIONS, f64::EPSILON),
         Err(_) => Ok(()),
     }

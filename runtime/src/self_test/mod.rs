@@ -10,13 +10,11 @@ mod math;
 mod rig;
 
 use std::collections::HashMap;
-use std::fmt;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use kiln_executor::lock;
-use serde::{Deserialize, Serialize};
 
-use crate::{Device, DeviceKind, Error, Result, Route};
+use crate::{Device, DeviceKind, Error, Result, Route, SelfTestFailure};
 pub(crate) use admission::{Admission, Candidate};
 use rig::{Check, Rig};
 
@@ -29,35 +27,7 @@ pub enum SelfTest {
     Printf,
 }
 
-/// How a part of the self-test did not pass.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum SelfTestFailure {
-    Broken(Breach),
-    /// Something that may pass was in the way, such as a lack of memory. This is no verdict.
-    NotRun(String),
-}
-
-/// The first convention that a driver did not keep.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Breach {
-    pub convention: String,
-    /// One line.
-    pub evidence: String,
-}
-
 type Verdict = std::result::Result<(), SelfTestFailure>;
-
-/// It completes "the self-test …".
-impl fmt::Display for SelfTestFailure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            SelfTestFailure::Broken(breach) => {
-                write!(f, "failed on {}: {}", breach.convention, breach.evidence)
-            }
-            SelfTestFailure::NotRun(obstacle) => write!(f, "could not run: {obstacle}"),
-        }
-    }
-}
 
 const PRINTF: [Check; 1] = [("`printf`", |rig| {
     let returned = rig.words("print_nothing", &[], 1)?[0] as i32;

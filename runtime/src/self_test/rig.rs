@@ -1,13 +1,19 @@
 //! Runs the kernels of one part of the self-test, and tells a driver's fault from bad luck.
 
-use kiln_compiler::Options;
+use std::sync::Arc;
+
+use kiln_abi::signature::KernelSignature;
+use kiln_compiler::{Options, Unit};
 use opencl3::error_codes::{
     CL_DEVICE_NOT_AVAILABLE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY,
     CL_OUT_OF_RESOURCES,
 };
 
-use super::{Breach, SelfTestFailure};
-use crate::{Arg, Buffer, Context, Device, Error, NdRange, Program, Queue, Route};
+use crate::routes::{self, Input, RouteKernel, RouteProgram};
+use crate::{
+    Arg, Breach, Buffer, Checks, Context, Device, Error, Event, LaunchOrder, NdRange, Queue, Route,
+    Routing, SelfTestFailure,
+};
 
 /// A convention, and what tests it.
 pub type Check = (&'static str, fn(&Rig) -> Outcome);
@@ -91,8 +97,12 @@ pub fn compare(got: &[u32], right: &[u32], what: impl FnOnce(usize) -> String) -
     }
 }
 
+type RigKernel<'a> = (&'a KernelSignature, Box<dyn RouteKernel>);
+
+/// A program that takes its route as any does, but without waiting for a verdict.
 pub struct Rig {
-    pub program: Program,
+    program: Box<dyn RouteProgram>,
+    pub input: Arc<Input>,
     pub queue: Queue,
     pub route: Route,
 }
@@ -100,23 +110,33 @@ pub struct Rig {
 impl Rig {
     /// It has a context of its own, as a kernel's fault leaves a context useless.
     pub fn new(device: &Device, route: Route, source: &str) -> Outcome<Rig> {
-        let context = Context::new(device)?;
+        let context = Context::new(device, &Checks::default())?;
         let language = match device.version() {
             _ if !device.has_non_uniform_groups() => None,
             ..300 => Some("-cl-std=CL2.0".to_owned()),
             _ => Some("-cl-std=CL3.0".to_owned()),
         };
         let options = Options::parse(language.as_slice()).expect("Kiln knows both versions");
-        let source = format!("kernel void idle(void) {{}}\n{source}");
+        let unit = Unit {
+            name: "self-test".into(),
+            text: format!("kernel void idle(void) {{}}\n{source}"),
+            options,
+        };
+        let (routes, _) = routes::plan(Routing::only(route), &context)?;
+        let input = Arc::new(Input::link(&context, vec![unit], &routes));
+        input.compiled()?;
         let rig = Rig {
-            program: Program::untested(&context, "self-test", &source, &options, route)?,
             queue: Queue::new(&context)?,
+            program: routes::build(route, &input, None).map_err(Problem::of_kernel)?,
+            input,
             route,
         };
-        let idle = rig.program.kernel("idle").map_err(Problem::of_kernel)?;
+        let idle = rig.kernel("idle").map_err(Problem::of_kernel)?;
         // A kernel that does nothing cannot fault, so the device must really be short of something.
-        let launched = rig.queue.launch(&idle, &[], &NdRange::new(&[1]));
-        match launched.and_then(|event| event.wait()) {
+        let launched = rig.enqueue(&idle, &[], &NdRange::new(&[1]));
+        let finished = launched.and_then(|event| event.wait());
+        drop(idle);
+        match finished {
             Ok(()) => Ok(rig),
             Err(error @ Error::OpenCl { code, .. }) if code == CL_OUT_OF_RESOURCES => {
                 Err(Problem::Obstacle(error))
@@ -129,6 +149,26 @@ impl Rig {
         self.queue.context()
     }
 
+    fn kernel(&self, name: &str) -> crate::Result<RigKernel<'_>> {
+        let signature = self.input.signature(name)?;
+        Ok((signature, self.program.kernel(signature)?))
+    }
+
+    fn enqueue(
+        &self,
+        (signature, code): &RigKernel,
+        args: &[Arg],
+        range: &NdRange,
+    ) -> crate::Result<Event> {
+        let shape = self.input.check_launch(signature, args, range)?;
+        code.enqueue(&self.queue, args, &shape, &mut LaunchOrder::After(&[]))
+    }
+
+    pub fn largest_group(&self, kernel: &str) -> Outcome<usize> {
+        let (signature, code) = self.kernel(kernel)?;
+        Ok(code.limits(&self.input, signature)?.work_group_size)
+    }
+
     /// Launches a kernel whose first argument is a buffer of `count` zeros, and gives that back.
     pub fn launch(
         &self,
@@ -139,8 +179,9 @@ impl Rig {
     ) -> Outcome<Vec<u32>> {
         let out = Buffer::from_slice(self.context(), &vec![0u32; count])?;
         let run = || {
-            let (kernel, args) = (self.program.kernel(kernel)?, [&[Arg::Buffer(&out)], args]);
-            self.queue.launch(&kernel, &args.concat(), range)?.wait()?;
+            let args = [&[Arg::Buffer(&out)], args].concat();
+            let kernel = self.kernel(kernel)?;
+            self.enqueue(&kernel, &args, range)?.wait()?;
             self.queue.read(&out)
         };
         run().map_err(Problem::of_kernel)

@@ -61,7 +61,7 @@ fn a_grid_stride_loop_on_a_wavefronts_lane_keeps_its_bound() {
 }
 
 #[test]
-fn a_loop_under_a_lock_does_not_sweep() {
+fn a_loop_under_a_lock_does_not_run_in_lockstep() {
     let source = "
         kernel void k(volatile global int *lock, global int *out, int n) {
             while (atomic_cmpxchg(lock, 0, 1)) {}

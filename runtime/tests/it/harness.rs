@@ -6,7 +6,7 @@ use std::{env, thread};
 
 use bytemuck::{NoUninit, Pod};
 use kiln_compiler::Options;
-use kiln_runtime::{Buffer, Context, Device, Kernel, Program, Queue, Result, Route, Routing};
+use kiln_runtime::{Buffer, Checks, Context, Kernel, Program, Queue, Result, Route, Routing};
 use kiln_testing::drivers;
 
 const IS_CHILD: &str = "KILN_TEST_CHILD";
@@ -22,7 +22,7 @@ pub fn on_each_driver(test: impl FnOnce(&Rig)) {
 
 pub fn on_each_driver_with(variables: &[(&str, &str)], test: impl FnOnce(&Rig)) {
     if env::var_os(IS_CHILD).is_some() {
-        let context = Context::new(&Device::select(None).unwrap()).unwrap();
+        let context = Context::select(None, &Checks::from_environment()).unwrap();
         let queue = Queue::new(&context).unwrap();
         return test(&Rig { context, queue });
     }

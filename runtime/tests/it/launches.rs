@@ -82,7 +82,7 @@ fn arguments_that_do_not_fit_are_refused() {
             let launch = rig.queue.launch(&kernel, args, &NdRange::new(&[1]));
             launch.unwrap_err().to_string()
         };
-        let elsewhere = Context::new(rig.context.device()).unwrap();
+        let elsewhere = Context::new(rig.context.device(), rig.context.checks()).unwrap();
         let foreign = Buffer::from_slice(&elsewhere, &[0]).unwrap();
         let (local, x) = (Arg::Local(4), Arg::value(&1f32));
         assert_eq!(refusal(&[x]), "kernel `k` takes 3 arguments, but got 1");

@@ -7,6 +7,6 @@ mod images;
 mod launches;
 mod queues;
 mod routes;
-mod second_builds;
 mod self_test;
+mod specialised;
 mod workers;

@@ -1,6 +1,6 @@
 //! Which device and route are taken, and what is said about it.
 
-use kiln_runtime::{Arg, Device, Error, NdRange, Route, Routing};
+use kiln_runtime::{Arg, Checks, Device, Error, NdRange, Route, Routing};
 
 use crate::harness::{on_each_driver, on_each_driver_with};
 
@@ -17,13 +17,18 @@ fn a_device_is_found_by_index_or_by_name() {
             &device.driver(),
         ] {
             assert_eq!(
-                Device::select(Some(wanted)).unwrap().raw().id(),
+                Device::select(Some(wanted), &Checks::default())
+                    .unwrap()
+                    .raw()
+                    .id(),
                 device.raw().id()
             );
         }
         for wanted in ["9", "abacus"] {
             assert_eq!(
-                Device::select(Some(wanted)).unwrap_err().to_string(),
+                Device::select(Some(wanted), &Checks::default())
+                    .unwrap_err()
+                    .to_string(),
                 format!("no device matches `{wanted}`; the devices are:\n  0: {device}")
             );
         }

@@ -1,5 +1,9 @@
 //! The machine's OpenCL devices, what each can do, and which to take.
 
+mod abilities;
+mod installation;
+pub mod remote;
+
 use std::fmt;
 
 use kiln_abi::gpu::GpuArch;
@@ -11,14 +15,16 @@ use opencl3::device::{
 use opencl3::error_codes::{ClError, DLOPEN_RUNTIME_LOAD_FAILED};
 use opencl3::platform::{Platform, get_platforms};
 
-use crate::abilities::Abilities;
+use abilities::Abilities;
+pub use installation::driver_problems;
+
 use crate::error::During;
-use crate::{Error, Result, Route};
+use crate::{Checks, Error, Result, Route};
 
 /// What the loader answers when no driver is installed.
 const CL_PLATFORM_NOT_FOUND_KHR: i32 = -1001;
 
-pub(crate) const POCL_PLATFORM: &str = "Portable Computing Language";
+const POCL_PLATFORM: &str = "Portable Computing Language";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DeviceKind {
@@ -84,11 +90,12 @@ impl Device {
     }
 
     /// The device with this index in [`Device::all`], or the best with this text in its name or
-    /// its driver's, or the best of all. Best is a GPU, then pocl, then the first.
-    pub fn select(wanted: Option<&str>) -> Result<Device> {
+    /// its driver's, or the best of all. Best is a GPU, then pocl, then the first. For the
+    /// checker, a CPU takes the place of the GPU.
+    pub fn select(wanted: Option<&str>, checks: &Checks) -> Result<Device> {
         let devices = Device::all()?;
         let wanted = wanted.unwrap_or_default();
-        let preferred = match kiln_checker::Log::of_process() {
+        let preferred = match checks.fault_log {
             Some(_) => DeviceKind::Cpu,
             None => DeviceKind::Gpu,
         };
@@ -255,7 +262,7 @@ impl Device {
 }
 
 fn no_device() -> Error {
-    match crate::remote::named_servers() {
+    match remote::named_servers() {
         servers if servers.is_empty() => Error::NoDriver,
         servers => Error::NoServer(servers.join("`, `")),
     }

@@ -1,4 +1,4 @@
-//! Programs and kernels that belong to the driver: the `spirv`, `ptx` and `driver` routes.
+//! Programs and kernels that belong to the driver, as the `spirv`, `ptx` and `driver` routes make.
 #![allow(unsafe_code)]
 
 use std::ffi::{CString, c_void};
@@ -7,7 +7,6 @@ use std::ptr;
 use std::sync::Mutex;
 
 use kiln_abi::signature::{KernelArg, KernelSignature};
-use kiln_abi::target::AddressBits;
 use kiln_executor::{Shape, lock};
 use kiln_ir::AddressSpace;
 use opencl3::error_codes::ClError;
@@ -16,14 +15,14 @@ use opencl3::memory::ClMem;
 use opencl3::program::{
     CL_PROGRAM_KERNEL_NAMES, Program as ClProgram, get_program_info, release_program,
 };
-use opencl3::types::{cl_event, cl_kernel, cl_mem, cl_program};
+use opencl3::types::{cl_kernel, cl_mem, cl_program};
 
+use super::{Input, KernelLimits, RouteKernel, RouteProgram};
 use crate::error::During;
-use crate::launch::check_global;
-use crate::{Arg, Context, Device, Error, Event, KernelLimits, Queue, Result, Route};
+use crate::{Arg, Context, Error, Event, LaunchOrder, Queue, Result};
 
 /// One reference to a built program. opencl3's type cannot take over what `clLinkProgram` gives.
-pub(crate) struct DriverProgram(pub cl_program);
+pub struct DriverProgram(pub cl_program);
 
 // SAFETY: OpenCL's programs may be used from any thread.
 unsafe impl Send for DriverProgram {}
@@ -38,38 +37,6 @@ impl Drop for DriverProgram {
 }
 
 impl DriverProgram {
-    pub fn from_spirv(
-        context: &Context,
-        spirv: &[u8],
-        mut options: Vec<String>,
-    ) -> Result<DriverProgram> {
-        // The other options were for the source, and are spent.
-        // A later version of the language also allows non-uniform work-groups.
-        options.retain(|option| option.starts_with("-cl-") && !option.starts_with("-cl-std=CL1"));
-        // The module has nothing of 3.1, which few drivers know.
-        for version in options
-            .iter_mut()
-            .filter(|option| *option == "-cl-std=CL3.1")
-        {
-            *version = "-cl-std=CL3.0".into();
-        }
-        let what = "Kiln's SPIR-V";
-        let program = ClProgram::create_from_il(context.raw(), spirv);
-        let program = program.map_err(|error| not_accepted(what, error))?;
-        DriverProgram::build(context, program, what, &option_line(&options)?)
-    }
-
-    /// The build options are spent, as the PTX says how each instruction rounds.
-    pub fn from_ptx(context: &Context, mut ptx: Vec<u8>) -> Result<DriverProgram> {
-        // In case the driver reads it as a C string.
-        ptx.push(0);
-        let (what, device) = ("Kiln's PTX", context.device().raw().id());
-        // SAFETY: the device is the context's, and there is one binary for it.
-        let program = unsafe { ClProgram::create_from_binary(context.raw(), &[device], &[&ptx]) };
-        let program = program.map_err(|error| not_accepted(what, error))?;
-        DriverProgram::build(context, program, what, "")
-    }
-
     pub fn build(
         context: &Context,
         mut program: ClProgram,
@@ -88,13 +55,10 @@ impl DriverProgram {
         Ok(ClKernel::new(cl::create_kernel(self.0, &name)?))
     }
 
-    pub fn kernel(&self, signature: &KernelSignature, route: Route) -> Result<DriverKernel> {
-        let raw = self
-            .create_kernel(&signature.name)
-            .during("create a kernel")?;
+    pub fn driver_kernel(&self, name: &str) -> Result<DriverKernel> {
+        let raw = self.create_kernel(name).during("create a kernel")?;
         Ok(DriverKernel {
             raw: Mutex::new(raw),
-            is_ptx: route == Route::Ptx,
         })
     }
 
@@ -126,13 +90,13 @@ impl DriverProgram {
     }
 }
 
-pub(crate) fn option_line(options: &[String]) -> Result<String> {
+pub fn option_line(options: &[String]) -> Result<String> {
     let options: Vec<String> = options.iter().map(|option| quote(option)).collect();
     let line = Some(options.join(" ")).filter(|line| !line.contains('\0'));
     line.ok_or_else(|| Error::Argument("a build option holds a NUL byte".into()))
 }
 
-pub(crate) fn refusal(
+pub fn refusal(
     context: &Context,
     program: &ClProgram,
     what: &'static str,
@@ -146,7 +110,7 @@ pub(crate) fn refusal(
     }
 }
 
-fn not_accepted(what: &'static str, error: ClError) -> Error {
+pub fn not_accepted(what: &'static str, error: ClError) -> Error {
     Error::DriverBuild {
         what,
         code: error.0,
@@ -219,41 +183,42 @@ fn describe_arg(kernel: &ClKernel, index: u32) -> opencl3::Result<KernelArg> {
     })
 }
 
-pub(crate) struct DriverKernel {
+pub struct DriverKernel {
     /// An OpenCL kernel holds its arguments, so one thread at a time sets them and enqueues it.
     raw: Mutex<ClKernel>,
-    is_ptx: bool,
 }
 
-impl DriverKernel {
+impl RouteProgram for DriverProgram {
+    fn kernel(&self, signature: &KernelSignature) -> Result<Box<dyn RouteKernel>> {
+        Ok(Box::new(self.driver_kernel(&signature.name)?))
+    }
+}
+
+impl RouteKernel for DriverKernel {
     /// The local memory includes that of any arguments that are set.
-    pub fn limits(&self, device: &Device) -> opencl3::Result<KernelLimits> {
-        let (kernel, device) = (lock(&self.raw), device.raw().id());
+    fn limits(&self, input: &Input, _: &KernelSignature) -> Result<KernelLimits> {
+        const ACTION: &str = "describe a kernel";
+        let (kernel, device) = (lock(&self.raw), input.context.device().raw().id());
         Ok(KernelLimits {
-            work_group_size: kernel.get_work_group_size(device)?,
-            preferred_multiple: kernel.get_work_group_size_multiple(device)?,
-            local_bytes: kernel.get_local_mem_size(device)?,
-            private_bytes: kernel.get_private_mem_size(device)?,
+            work_group_size: kernel.get_work_group_size(device).during(ACTION)?,
+            preferred_multiple: kernel.get_work_group_size_multiple(device).during(ACTION)?,
+            local_bytes: kernel.get_local_mem_size(device).during(ACTION)?,
+            private_bytes: kernel.get_private_mem_size(device).during(ACTION)?,
         })
     }
 
-    pub fn with_raw<T>(&self, call: impl FnOnce(cl_kernel) -> T) -> T {
-        call(lock(&self.raw).get())
+    fn with_raw(&self, call: &mut dyn FnMut(cl_kernel)) {
+        call(lock(&self.raw).get());
     }
 
-    pub fn enqueue(
+    fn enqueue(
         &self,
         queue: &Queue,
         args: &[Arg],
         shape: &Shape,
-        after: &[cl_event],
+        order: &mut LaunchOrder,
     ) -> Result<Event> {
-        if self.is_ptx {
-            // The driver passes offsets in 32-bit registers.
-            check_global(shape, AddressBits::Bits32).map_err(|_| {
-                Error::Range("on the `ptx` route, every global id must fit in 32 bits".into())
-            })?;
-        }
+        let after = order.alone();
         let dimensions = shape.dimensions as u32;
         let kernel = lock(&self.raw);
         for (index, arg) in args.iter().enumerate() {

@@ -41,7 +41,7 @@ impl Abilities {
         let runs_native = raw.execution_capabilities().unwrap_or(0) & CL_EXEC_NATIVE_KERNEL != 0;
         let no_spirv = match platform {
             NVIDIA_PLATFORM => "NVIDIA's driver takes no SPIR-V",
-            crate::device::POCL_PLATFORM => {
+            super::POCL_PLATFORM => {
                 "this pocl was built without SPIR-V; conda-forge's `pocl` 7.1 has it"
             }
             _ => "the driver takes no SPIR-V; Intel's, Mesa's rusticl and pocl 7 do",

@@ -11,7 +11,7 @@ use libloading::Library;
 use opencl3::device::CL_DEVICE_TYPE_ALL;
 use opencl3::platform::get_platforms;
 
-use crate::abilities::NVIDIA_PLATFORM;
+use super::abilities::NVIDIA_PLATFORM;
 use crate::{Device, DeviceKind};
 
 const VENDORS: &str = "/etc/OpenCL/vendors";

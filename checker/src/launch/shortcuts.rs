@@ -1,7 +1,7 @@
 //! Quick ways through the commonest accesses, none of which can be a fault.
 
+use super::{Event, Launch, record};
 use crate::clock::Stamp;
-use crate::launch::{Event, Launch, record};
 use kiln_abi::check::Memory;
 
 const SLOTS: usize = 1 << 12;

@@ -1,4 +1,5 @@
-//! Source for the driver's compiler: built at once, or compiled part by part and linked.
+//! The `driver` route: the driver's compiler builds the source at once, or compiles its parts and
+//! links them.
 
 use std::ffi::CString;
 use std::path::Path;
@@ -8,47 +9,44 @@ use kiln_compiler::Unit;
 use opencl3::error_codes::{CL_COMPILER_NOT_AVAILABLE, CL_LINKER_NOT_AVAILABLE, CL_SUCCESS};
 use opencl3::program::Program as ClProgram;
 
-use crate::driver::{DriverProgram, option_line, refusal};
+use super::Input;
+use super::driver_objects::{DriverProgram, option_line, refusal};
 use crate::error::During;
 use crate::queue::as_list;
 use crate::{Context, Error, Result};
 
 const WHAT: &str = "the source";
 
-impl DriverProgram {
-    /// `options` are added to each unit's own.
-    pub fn from_source(
-        context: &Context,
-        units: &[Unit],
-        options: &[&str],
-    ) -> Result<DriverProgram> {
-        if let [unit] = units
-            && unit.options.headers_by_include_name().is_empty()
-        {
-            let program = create(context, &unit.text)?;
-            return DriverProgram::build(context, program, WHAT, &line_for(unit, options)?);
-        }
-        let objects = units.iter().map(|unit| compile(context, unit, options));
-        let objects = objects.collect::<Result<Vec<_>>>()?;
-        let handles: Vec<_> = objects.iter().map(ClProgram::get).collect();
-        let (raw, device) = (context.raw().get(), context.device().raw().id());
-        let ((count, handles), mut code) = (as_list(&handles), CL_LINKER_NOT_AVAILABLE);
-        // Only with null options, which cl3 cannot pass, does pocl go on describing arguments.
-        let linked = loader().and_then(|loader| {
-            let (options, data) = (ptr::null(), ptr::null_mut());
-            loader.clLinkProgram(
-                raw, 1, &device, options, count, handles, None, data, &mut code,
-            )
-        });
-        let linked = linked.filter(|linked| !linked.is_null()).map(DriverProgram);
-        linked
-            .filter(|_| code == CL_SUCCESS)
-            .ok_or_else(|| Error::DriverBuild {
-                what: WHAT,
-                code,
-                log: "linking failed".into(),
-            })
+pub fn build(input: &Input) -> Result<DriverProgram> {
+    // Without Kiln's signatures, the driver's are needed.
+    let describe = input.compiled.is_err().then_some("-cl-kernel-arg-info");
+    let (context, units, options) = (&input.context, &input.units[..], describe.as_slice());
+    if let [unit] = units
+        && unit.options.headers_by_include_name().is_empty()
+    {
+        let program = create(context, &unit.text)?;
+        return DriverProgram::build(context, program, WHAT, &line_for(unit, options)?);
     }
+    let objects = units.iter().map(|unit| compile(context, unit, options));
+    let objects = objects.collect::<Result<Vec<_>>>()?;
+    let handles: Vec<_> = objects.iter().map(ClProgram::get).collect();
+    let (raw, device) = (context.raw().get(), context.device().raw().id());
+    let ((count, handles), mut code) = (as_list(&handles), CL_LINKER_NOT_AVAILABLE);
+    // Only with null options, which cl3 cannot pass, does pocl go on describing arguments.
+    let linked = loader().and_then(|loader| {
+        let (options, data) = (ptr::null(), ptr::null_mut());
+        loader.clLinkProgram(
+            raw, 1, &device, options, count, handles, None, data, &mut code,
+        )
+    });
+    let linked = linked.filter(|linked| !linked.is_null()).map(DriverProgram);
+    linked
+        .filter(|_| code == CL_SUCCESS)
+        .ok_or_else(|| Error::DriverBuild {
+            what: WHAT,
+            code,
+            log: "linking failed".into(),
+        })
 }
 
 /// Compiles a unit without linking it.

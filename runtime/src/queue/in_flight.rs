@@ -48,7 +48,7 @@ impl Launches {
 }
 
 impl InFlight {
-    pub(super) fn add(&self, event: Event, job: Arc<Job>, args: &[Arg]) {
+    pub(crate) fn add(&self, event: Event, job: Arc<Job>, args: &[Arg]) {
         let buffers = args.iter().filter_map(|arg| match arg {
             Arg::Buffer(buffer) => Some(Buffer::clone(buffer)),
             _ => None,

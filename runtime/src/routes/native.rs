@@ -5,36 +5,37 @@
 #![allow(unsafe_code)]
 
 mod enqueue;
-mod in_flight;
-mod order;
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::sync::Arc;
 
 use kiln_abi::host::Variables;
 use kiln_abi::signature::KernelSignature;
+use kiln_abi::target::VectorIsa;
 use kiln_compiler::{Explanation, Program};
-use kiln_executor::{Arg as HostArg, Shape};
+use kiln_executor::{Arg as HostArg, Counter, Shape};
 use opencl3::event::wait_for_events;
 use smallvec::SmallVec;
 
-pub(crate) use enqueue::buffer_address;
-pub use in_flight::InFlight;
-pub use order::{Batch, LaunchOrder};
-
+use super::{Input, KernelLimits, RouteKernel, RouteProgram};
 use crate::error::During;
-use crate::{Arg, Buffer, Context, Event, Queue, Result};
+use crate::{Arg, Buffer, Context, Event, LaunchOrder, Queue, Result};
 
 /// So many arguments are translated with no allocation.
 const INLINE_ARGS: usize = 32;
 
-pub(crate) struct NativeKernel {
-    pub host: kiln_executor::Kernel,
-    /// The program's variables.
+pub struct NativeProgram {
+    /// The memory of the program's variables, which all its kernels share.
+    variables: Option<Buffer>,
+    input: Arc<Input>,
+}
+
+struct NativeKernel {
+    host: kiln_executor::Kernel,
     variables: Option<Buffer>,
 }
 
-pub(crate) fn allocate_variables(context: &Context, contents: &Variables) -> Result<Buffer> {
+fn allocate_variables(context: &Context, contents: &Variables) -> Result<Buffer> {
     let mut bytes = Cow::from(&contents.bytes);
     let mut memory = Buffer::allocate(context, bytes.len())?;
     let start = memory.start().expose_provenance();
@@ -46,27 +47,58 @@ pub(crate) fn allocate_variables(context: &Context, contents: &Variables) -> Res
     Buffer::over(context, memory, bytes.len())
 }
 
-impl NativeKernel {
-    pub fn new(
-        program: &Program,
-        signature: &KernelSignature,
-        variables: Option<Buffer>,
-    ) -> Result<NativeKernel> {
-        let check = kiln_checker::Log::of_process().cloned();
-        let host = kiln_executor::Kernel::new(program, signature, check)?;
-        Ok(NativeKernel { host, variables })
+impl NativeProgram {
+    pub fn build(input: &Arc<Input>) -> Result<NativeProgram> {
+        let allocate = |contents| allocate_variables(&input.context, contents);
+        Ok(NativeProgram {
+            variables: input.compiled()?.variables()?.map(allocate).transpose()?,
+            input: Arc::clone(input),
+        })
+    }
+}
+
+impl RouteProgram for NativeProgram {
+    fn kernel(&self, signature: &KernelSignature) -> Result<Box<dyn RouteKernel>> {
+        let log = self.input.context.checks().fault_log.clone();
+        Ok(Box::new(NativeKernel {
+            host: kiln_executor::Kernel::new(self.input.compiled()?, signature, log)?,
+            variables: self.variables.clone(),
+        }))
+    }
+}
+
+impl RouteKernel for NativeKernel {
+    fn limits(&self, input: &Input, signature: &KernelSignature) -> Result<KernelLimits> {
+        let device = input.context.device();
+        let required = signature.required_local_size;
+        let required = required.map(|size| {
+            size.iter()
+                .fold(1, |all, &n| (n as usize).saturating_mul(all))
+        });
+        let memory = input.compiled()?.memory_use(&signature.name);
+        Ok(KernelLimits {
+            work_group_size: device
+                .limits()
+                .work_group_size
+                .min(required.unwrap_or(usize::MAX)),
+            preferred_multiple: VectorIsa::detect()
+                .map_or(1, |isa| isa.cpu().register_bits as usize / 32),
+            local_bytes: memory.local,
+            private_bytes: memory.private,
+        })
     }
 
-    pub fn enqueue(
+    fn time_launches(&self, counter: &'static Counter) {
+        self.host.time_jobs(counter);
+    }
+
+    fn enqueue(
         &self,
         queue: &Queue,
         args: &[Arg],
         shape: &Shape,
         order: &mut LaunchOrder,
     ) -> Result<Event> {
-        static COMPARES: LazyLock<bool> = LazyLock::new(|| {
-            std::env::var_os("KILN_COMPARE_VARIANTS").is_some_and(|set| set == "1")
-        });
         let mut args = Cow::from(args);
         if let Some(variables) = &self.variables {
             args.to_mut().push(Arg::Buffer(variables));
@@ -74,7 +106,7 @@ impl NativeKernel {
         let mut host_args = SmallVec::<[HostArg; INLINE_ARGS]>::new();
         host_args.extend(args.iter().map(|arg| host_arg(arg, address)));
         let cores = queue.context().device().limits().compute_units;
-        if *COMPARES {
+        if queue.context().checks().compare_variants {
             await_earlier(queue, order)?;
             // SAFETY: `args` keep the memory, and the commands before this launch are over.
             unsafe { self.host.compare_variants(&host_args, shape, cores) }?;
@@ -86,7 +118,7 @@ impl NativeKernel {
 
 /// What the route would make of a first launch like this. The device need not have the route, and
 /// its buffers are then taken to lie apart.
-pub(crate) fn explain(
+pub fn explain(
     program: &Program,
     signature: &KernelSignature,
     args: &[Arg],

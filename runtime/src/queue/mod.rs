@@ -1,22 +1,26 @@
-//! The driver's command queues and events.
+//! The driver's command queues.
 #![allow(unsafe_code)]
 
+mod images;
+mod in_flight;
+mod order;
+
 use std::ptr;
-use std::sync::Arc;
-use std::time::Duration;
 
 use bytemuck::{NoUninit, Pod};
 use opencl3::command_queue::{
     self as cl, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE, CommandQueue,
 };
-use opencl3::event::{CL_COMPLETE, Event as ClEvent};
+use opencl3::event::Event as ClEvent;
 use opencl3::memory::ClMem;
 use opencl3::types::{CL_BLOCKING, cl_event};
 
+pub use in_flight::InFlight;
+pub use order::{Batch, LaunchOrder};
+
 use crate::context::create_queue;
 use crate::error::During;
-use crate::native::InFlight;
-use crate::{Arg, Buffer, Context, Error, Kernel, LaunchOrder, NdRange, Result};
+use crate::{Buffer, Context, Error, Event, Result};
 
 /// Dropping a queue waits for its native launches.
 pub struct Queue {
@@ -50,39 +54,6 @@ impl Queue {
 
     pub fn context(&self) -> &Context {
         &self.context
-    }
-
-    /// Checks the arguments and sizes, makes code for them if need be, and enqueues the kernel.
-    ///
-    /// As in OpenCL, the kernel is trusted to stay inside its buffers.
-    pub fn launch(&self, kernel: &Kernel, args: &[Arg], range: &NdRange) -> Result<Event> {
-        self.launch_after(kernel, args, range, &[])
-    }
-
-    /// Like [`Queue::launch`], but the kernel starts only when `events` are complete.
-    pub fn launch_after(
-        &self,
-        kernel: &Kernel,
-        args: &[Arg],
-        range: &NdRange,
-        events: &[Event],
-    ) -> Result<Event> {
-        let events: Vec<cl_event> = events.iter().map(|event| event.raw().get()).collect();
-        kernel.enqueue(self, args, range, LaunchOrder::After(&events))
-    }
-
-    /// Like [`Queue::launch_after`], on a program's own queue.
-    ///
-    /// # Safety
-    /// Each event of `order` is null or alive, and a batch is this queue's.
-    pub unsafe fn launch_ordered(
-        &self,
-        kernel: &Kernel,
-        args: &[Arg],
-        range: &NdRange,
-        order: LaunchOrder,
-    ) -> Result<Event> {
-        kernel.enqueue(self, args, range, order)
     }
 
     pub fn is_in_order(&self) -> bool {
@@ -150,44 +121,6 @@ impl Queue {
         self.raw.finish().during("finish its queue")?;
         self.in_flight.release_finished(None);
         Ok(())
-    }
-}
-
-/// Stands for one command. Cheap to clone.
-#[derive(Clone, Debug)]
-pub struct Event(Arc<ClEvent>);
-
-impl Event {
-    pub fn wrap(raw: ClEvent) -> Event {
-        Event(Arc::new(raw))
-    }
-
-    pub fn raw(&self) -> &ClEvent {
-        &self.0
-    }
-
-    pub fn wait(&self) -> Result<()> {
-        self.0.wait().during("complete a command")
-    }
-
-    /// Waits for the command, and gives the time that it ran for by the driver's clock.
-    pub fn duration(&self) -> Result<Duration> {
-        self.wait()?;
-        let start = self.0.profiling_command_start().during("time a command")?;
-        let end = self.0.profiling_command_end().during("time a command")?;
-        Ok(Duration::from_nanos(end.saturating_sub(start)))
-    }
-
-    /// Whether the command is complete or has failed.
-    pub fn is_over(&self) -> bool {
-        let status = self.0.command_execution_status();
-        status.is_ok_and(|status| status.0 <= CL_COMPLETE)
-    }
-}
-
-impl PartialEq for Event {
-    fn eq(&self, other: &Event) -> bool {
-        self.0.get() == other.0.get()
     }
 }
 

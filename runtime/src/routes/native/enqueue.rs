@@ -10,65 +10,16 @@ use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use kiln_executor::Job;
 // The method of the same name on `CommandQueue` passes a wrong size for the arguments.
-use opencl3::command_queue::{CommandQueue, enqueue_native_kernel};
+use opencl3::command_queue::enqueue_native_kernel;
 use opencl3::event::Event as ClEvent;
-use opencl3::memory::ClMem;
 use opencl3::types::cl_event;
 
-use super::LaunchOrder;
 use crate::error::During;
 use crate::queue::as_list;
-use crate::{Arg, Event, Queue, Result};
-
-#[repr(C)]
-struct Probe {
-    /// A `cl_mem`, which the driver replaces with the buffer's address in its copy.
-    memory: *mut c_void,
-    answer: *const AtomicUsize,
-}
-
-/// The address of an image, or of a whole buffer that has no sub-buffer. Mapping would tell it too, but fails
-/// for `CL_MEM_HOST_NO_ACCESS`.
-pub fn buffer_address(queue: &CommandQueue, buffer: &impl ClMem) -> Result<usize> {
-    unsafe extern "C" fn answer(probe: *mut c_void) {
-        // SAFETY: this is the driver's copy of the probe, and the asking thread is waiting.
-        unsafe {
-            let probe = probe.cast::<Probe>().read_unaligned();
-            (*probe.answer).store(probe.memory.expose_provenance(), Ordering::Release);
-        }
-    }
-    let address = AtomicUsize::new(0);
-    let memory = buffer.get();
-    let mut probe = Probe {
-        memory,
-        answer: &address,
-    };
-    let probe: *mut c_void = (&raw mut probe).cast();
-    let places = [probe.cast_const()];
-    // SAFETY: the one place is the probe's first field, and `address` outlives the wait below.
-    let event = unsafe {
-        let (size, none) = (size_of::<Probe>(), ptr::null());
-        let places = places.as_ptr();
-        enqueue_native_kernel(
-            queue.get(),
-            Some(answer),
-            probe,
-            size,
-            1,
-            &memory,
-            places,
-            0,
-            none,
-        )
-    };
-    let event = ClEvent::new(event.during("allocate a buffer")?);
-    event.wait().during("allocate a buffer")?;
-    Ok(address.load(Ordering::Acquire))
-}
+use crate::{Arg, Event, LaunchOrder, Queue, Result};
 
 /// `args` are those that the job was made for.
 pub fn submit(queue: &Queue, mut job: Job, args: &[Arg], order: &mut LaunchOrder) -> Result<Event> {

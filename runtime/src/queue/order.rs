@@ -45,12 +45,12 @@ impl<'a> LaunchOrder<'a> {
         }
     }
 
-    pub(super) fn is_in_streak(&self) -> bool {
+    pub(crate) fn is_in_streak(&self) -> bool {
         matches!(self, LaunchOrder::In(batch) if batch.streak >= STREAK)
     }
 
     /// The event of the command that runs `job`. `enqueue` makes a new one, if need be.
-    pub(super) fn take<E>(
+    pub(crate) fn take<E>(
         &mut self,
         job: &Arc<Job>,
         enqueue: impl FnOnce(&[cl_event]) -> Result<Event, E>,

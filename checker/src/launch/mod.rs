@@ -1,5 +1,7 @@
 //! The checker's state during one launch, and the rules by which it finds faults.
 
+mod shortcuts;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -8,9 +10,10 @@ use crate::describe::{Describer, Example};
 use crate::handover::Handovers;
 use crate::objects::{Objects, Pointer};
 use crate::shadow::{Cell, MAX_CELL_SIZE, Plane, Witnesses};
-use crate::shortcuts::{OwnWrites, SettledReads};
 use crate::{Argument, FaultKind, Faults, Range, SourceLine, board::Board};
 use kiln_abi::check::{AccessKind, Memory, Plan};
+pub(crate) use shortcuts::OwnWrites;
+use shortcuts::SettledReads;
 
 /// A work-item with so many accesses refused in a row may be searching memory without end.
 const MAX_REFUSALS: u64 = 1 << 16;

@@ -1,0 +1,47 @@
+//! The driver's events.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use opencl3::event::{CL_COMPLETE, Event as ClEvent};
+
+use crate::Result;
+use crate::error::During;
+
+/// Stands for one command. Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Event(Arc<ClEvent>);
+
+impl Event {
+    pub fn wrap(raw: ClEvent) -> Event {
+        Event(Arc::new(raw))
+    }
+
+    pub fn raw(&self) -> &ClEvent {
+        &self.0
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        self.0.wait().during("complete a command")
+    }
+
+    /// Waits for the command, and gives the time that it ran for by the driver's clock.
+    pub fn duration(&self) -> Result<Duration> {
+        self.wait()?;
+        let start = self.0.profiling_command_start().during("time a command")?;
+        let end = self.0.profiling_command_end().during("time a command")?;
+        Ok(Duration::from_nanos(end.saturating_sub(start)))
+    }
+
+    /// Whether the command is complete or has failed.
+    pub fn is_over(&self) -> bool {
+        let status = self.0.command_execution_status();
+        status.is_ok_and(|status| status.0 <= CL_COMPLETE)
+    }
+}
+
+impl PartialEq for Event {
+    fn eq(&self, other: &Event) -> bool {
+        self.0.get() == other.0.get()
+    }
+}

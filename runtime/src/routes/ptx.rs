@@ -1,0 +1,38 @@
+//! The `ptx` route: Kiln makes PTX, and NVIDIA's driver finishes it.
+#![allow(unsafe_code)]
+
+use kiln_abi::target::AddressBits;
+use kiln_compiler::{EmitKind, Program};
+use kiln_executor::Shape;
+use opencl3::program::Program as ClProgram;
+
+use super::Input;
+use super::driver_objects::{DriverProgram, not_accepted};
+use super::specialised::DeviceCode;
+use crate::launch::check_global;
+use crate::{Error, Result};
+
+pub struct Ptx;
+
+impl DeviceCode for Ptx {
+    /// The build options are spent, as the PTX says how each instruction rounds.
+    fn build(input: &Input, compiled: &Program) -> Result<DriverProgram> {
+        let context = &input.context;
+        let arch = context.device().arch().expect("the device has the route");
+        let mut ptx = compiled.emit(EmitKind::Gpu(arch))?;
+        // In case the driver reads it as a C string.
+        ptx.push(0);
+        let (what, device) = ("Kiln's PTX", context.device().raw().id());
+        // SAFETY: the device is the context's, and there is one binary for it.
+        let program = unsafe { ClProgram::create_from_binary(context.raw(), &[device], &[&ptx]) };
+        let program = program.map_err(|error| not_accepted(what, error))?;
+        DriverProgram::build(context, program, what, "")
+    }
+
+    fn check_shape(shape: &Shape) -> Result<()> {
+        // The driver passes offsets in 32-bit registers.
+        check_global(shape, AddressBits::Bits32).map_err(|_| {
+            Error::Range("on the `ptx` route, every global id must fit in 32 bits".into())
+        })
+    }
+}
