@@ -15,8 +15,8 @@ const GROWTH: usize = 500;
 /// A larger array goes to the arena, as only the kernel's own can.
 const MAX_STACK_BYTES: u64 = 8 << 10;
 
-/// Whether baseline code would give the same bits as the final code. What fast math fuses, and whether
-/// generic pointers carry tags, is decided for the inlined kernel as a whole.
+/// Whether baseline code would give the same bits as the final code. What fast math fuses, and
+/// whether generic pointers carry tags, is decided for the inlined kernel as a whole.
 pub fn has_same_bits(m: &Module) -> bool {
     let mut ops = m.nested_ops(m.root()).into_iter();
     !has_fast_math(m) && !ops.any(|op| m.is::<Narrow>(op))

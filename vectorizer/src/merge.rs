@@ -15,7 +15,7 @@ use kiln_optimizer::alias::{Aliases, Place};
 /// The accesses that are compared with each other.
 const WINDOW: usize = 128;
 
-/// The launch must fit 30 bits.
+/// The fact `fits_30_bits` must hold.
 pub fn merge_neighbours(m: &mut Module, kernel: Func, shapes: &Shapes) {
     let aliases = Aliases::of(m, kernel);
     let constructs = m.nested_ops(kernel.0).into_iter().chain([kernel.0]);

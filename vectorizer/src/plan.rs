@@ -32,7 +32,7 @@ const MIN_SHARED_WORK: f32 = 0.2;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct LoopVersion {
     pub width: u32,
-    /// It speculates, and gives work-items up to the next version when one fails.
+    /// It speculates, and gives work-items up to the next version when a check fails.
     pub speculates: bool,
     /// It can take fewer work-items than it has lanes.
     pub masked: bool,
@@ -292,7 +292,7 @@ fn general_version(width: u32, extent: Option<u32>) -> LoopVersion {
     }
 }
 
-/// `gain` is how many times faster speculations make the segment, if it has any.
+/// `gain` is how many times faster speculation makes the segment, if it has a site for that.
 fn versions(
     estimate: &CostEstimate,
     [wide, narrow]: [u32; 2],

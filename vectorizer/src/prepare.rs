@@ -22,7 +22,8 @@ pub fn prepare_for_host(m: &mut Module, kernel: Func) -> Result<(), Report> {
     Ok(())
 }
 
-/// Splits vectors into scalars, unless the kernel's own vectors serve better. Says whether they do not.
+/// Splits vectors into scalars, unless the kernel's own vectors serve better. Says whether they do
+/// not.
 pub(crate) fn scalarize_for_host(m: &mut Module, kernel: Func) -> bool {
     simplify(m, kernel);
     let splits = !keeps_own_vectors(m, kernel);

@@ -1,5 +1,6 @@
-//! Addresses as sums. In a launch that fits 30 bits two places in one object are less than 2^30 bytes apart, so
-//! their distance can be worked out modulo 2^32, whatever the types and wrapping of the indices.
+//! Addresses as sums. Under the fact `fits_30_bits`, two places in one object are less than 2^30
+//! bytes apart, so their distance can be worked out modulo 2^32, whatever the types and wrapping of
+//! the indices.
 
 use kiln_dialects::cir::{AnyOp, BinaryKind, CastKind};
 use kiln_ir::{Module, Value};

@@ -1,4 +1,5 @@
-//! The baseline tier: code for huge kernels that is made in a fraction of the time, and runs more slowly.
+//! The baseline tier: code for huge kernels that is made in a fraction of the time, and runs more
+//! slowly.
 
 use kiln_abi::host::LaunchFacts;
 use kiln_dialects::cir;
@@ -43,7 +44,8 @@ pub(super) fn has_same_bits(
     variables: Option<&VariableBlock>,
     options: &Options,
 ) -> bool {
-    // A constant that holds a variable's address must not be read by a call that baseline code keeps.
+    // A constant that holds a variable's address must not be read by a call that baseline code
+    // keeps.
     variables.is_none_or(|block| block.contents.pointers.is_empty())
         && options.leaves_choices_to_kiln()
         // Inlining decides what is folded, and folding keeps denormal numbers.

@@ -53,8 +53,8 @@ impl From<Failures> for OnFailure {
 }
 
 impl Schedule {
-    /// Runs the entry point on the whole of `payload`. A failure may leave it half changed.
-    /// `print` is given what `transform.print` writes, and `after_pass` each pass's name and result.
+    /// Runs the entry point on the whole of `payload`. A failure may leave it half changed. `print`
+    /// is given what `transform.print` writes, and `after_pass` each pass's name and result.
     pub fn apply(
         &self,
         payload: &mut Module,

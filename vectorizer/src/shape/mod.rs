@@ -88,7 +88,7 @@ impl Shapes {
         shapes
     }
 
-    /// The shapes that a whole kernel is likely to have in a launch that fits 30 bits. Nothing checks their
+    /// The shapes that a whole kernel is likely to have under `fits_30_bits`. Nothing checks their
     /// speculations, so they may only choose between two ways that are both right.
     pub fn of_kernel(m: &Module, kernel: Func, dimension: usize) -> Shapes {
         let (candidates, fits_30_bits) = (speculation_sites::candidates(m, kernel.0, true), true);
@@ -134,8 +134,9 @@ impl Shapes {
 
     /// The 32-bit value that `offset`'s index is widened from, if that may stand for the index.
     ///
-    /// In a launch that fits 30 bits the lanes that use the address have indices below 2^30 in size, so none
-    /// wraps between them and lane 0, active or not, and sign extension is right for them all.
+    /// Under the fact `fits_30_bits`, the lanes that use the address have indices below 2^30 in
+    /// size, so none wraps between them and lane 0, active or not, and sign extension is right for
+    /// them all.
     pub fn narrow_index(&self, m: &Module, offset: Offset) -> Option<Value> {
         let LaneSet::Lanes {
             fits_30_bits: true, ..

@@ -1,8 +1,8 @@
-//! Speculation: assumptions that hold for most vectors of work-items: that `i < n` is the same in all lanes, that
-//! `clamp` changes no lane, that `i % n` does not wrap around.
+//! Speculation assumes what holds for most vectors of work-items: that `i < n` is the same in all
+//! lanes, that `clamp` changes no lane, that `i % n` does not wrap around.
 //!
-//! The fast copy of a segment checks each speculation with a few scalar instructions. If one fails, it
-//! gives the work-items up to a more general copy, which starts them afresh.
+//! The fast copy of a segment checks each speculation with a few scalar instructions. If one fails,
+//! it gives the work-items up to a more general copy, which starts them afresh.
 
 use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{

@@ -1,5 +1,6 @@
-//! Where a speculation is worth making, and allowed: at the ops that control accesses and branches, for as
-//! long as the segment has changed no memory, since a failed speculation starts its work-items afresh.
+//! Where a speculation is worth making, and allowed: at the ops that control accesses and branches,
+//! for as long as the segment has changed no memory, since a failed speculation starts its
+//! work-items afresh.
 
 use kiln_dialects::cir::{self, Alloca, AnyOp, Loop, Predicate};
 use kiln_ir::{Block, Effect, InsertPoint, Module, Op, Trait, Value, with_stack};

@@ -1,5 +1,6 @@
-//! Accesses that are contiguous in most vectors, such as those at a clamped index, where no speculation may
-//! be made or one has failed. Each tests its own index, and gathers only if it must.
+//! Accesses that are contiguous in most vectors, such as those at a clamped index, where no
+//! speculation may be made or one has failed. Each tests its own index, and gathers only if it
+//! must.
 
 use kiln_dialects::cir::{BinaryKind, Build, Predicate};
 use kiln_ir::Value;
@@ -28,7 +29,7 @@ impl Vectorizer<'_> {
         let differs = self.b.compare(Predicate::Ne, indices, expected);
         let differs = self.active_where(differs);
         let all_agree = self.is_empty(differs);
-        // The launch fits 30 bits, so no index wraps between lanes that are in use.
+        // Under `fits_30_bits`, no index wraps between lanes that are in use.
         let Some(mask) = self.mask else {
             return Some(all_agree);
         };

@@ -31,8 +31,8 @@ impl Vectorizer<'_> {
         Store::build(&mut self.b, addresses, values, self.mask, site.align, false);
     }
 
-    /// With indices of 32 bits one instruction takes twice the lanes. In a launch that fits 30 bits no place
-    /// in an object is further from its start than those reach.
+    /// With indices of 32 bits one instruction takes twice the lanes. Under the fact
+    /// `fits_30_bits`, no place in an object is further from its start than those reach.
     fn addresses(&mut self, site: Site) -> Value {
         let Some((start, terms)) = self
             .terms(site.address)
