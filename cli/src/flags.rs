@@ -8,7 +8,7 @@ use anyhow::Result;
 use clap::error::ErrorKind;
 use clap::{Args, ValueEnum};
 use kiln_compiler::SpirvVersion;
-use kiln_jobs::data::Leeway;
+use kiln_jobs::data::ToleranceOverride;
 use kiln_jobs::launch::{self, Launch, Step, is_launch_file, join_options, override_entries};
 use kiln_runtime::{Route, Routing};
 
@@ -86,7 +86,7 @@ impl LaunchFlags {
         launch.spirv_version = self.spirv_version;
         launch.schedule = self.schedule.clone().or(launch.schedule);
         launch.seed = self.seed.unwrap_or(launch.seed);
-        launch.tolerance = launch.tolerance.with(Leeway {
+        launch.tolerance = launch.tolerance.with(ToleranceOverride {
             tolerance: self.tolerance,
             outliers: self.outliers,
             within: self.within,

@@ -28,7 +28,7 @@ pub use fingerprint::{fingerprint, preprocess};
 pub use host::{Alternative, Explanation, HostKernel, HostObject};
 pub use import::source_text;
 pub use installation::missing_for_machine_code;
-pub use kiln_frontend::{EXTENSIONS, decode_source};
+pub use kiln_frontend::{EXTENSIONS, UNDECODED, decode_source, undecoded_message};
 pub use kiln_spirv_backend::{Summary as SpirvSummary, Version as SpirvVersion};
 pub use kiln_vectorizer::RemarkKind;
 pub use opt::{PassList, parse_with_scripts};

@@ -14,7 +14,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read `{}`", path.display()))
 }
 
-/// The file may be UTF-8, UTF-16 or Latin-1.
+/// Decodes the file as a source is decoded.
 pub fn read_text(path: &Path) -> Result<String> {
     read(path).map(kiln_compiler::decode_source)
 }

@@ -165,6 +165,21 @@ fn a_kernel_that_is_not_there_or_not_named() {
 }
 
 #[test]
+fn a_launch_file_may_have_latin_1_only_in_comments() {
+    let shell = Shell::new();
+    let job = b"# caf\xe9\nsource = 'saxpy.cl'\nglobal = [1]\nargs = { x = [1], y = [1], a = 2 }\n";
+    std::fs::write(shell.path("job.toml"), job).unwrap();
+    shell.succeeds("run job.toml --expect y=3");
+    let saving = [&job[..], b"out.y = 'caf\xe9.npy'"].concat();
+    std::fs::write(shell.path("job.toml"), saving).unwrap();
+    shell.fails(
+        "run job.toml",
+        "error: in `job.toml`: `y` has bytes that are not valid UTF-8 (or UTF-16); save the file \
+         as UTF-8",
+    );
+}
+
+#[test]
 fn a_bad_launch_file() {
     let shell = Shell::new();
     for (text, message) in [

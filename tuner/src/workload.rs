@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use kiln_compiler::Sizes;
-use kiln_jobs::data::{Leeway, Tolerance};
+use kiln_jobs::data::{Tolerance, ToleranceOverride};
 use kiln_jobs::job::Job;
 use kiln_jobs::launch::Launch;
 use kiln_jobs::statistics::median;
@@ -136,7 +136,7 @@ impl Workload {
         let must_be_exact = variant.local.is_some()
             && self.properties.observes_groups
             && variant.defines.is_empty();
-        let exact = Leeway {
+        let exact = ToleranceOverride {
             tolerance: Some(0.0),
             outliers: Some(0.0),
             within: None,

@@ -9,7 +9,7 @@ use super::array::{Array, Element};
 use super::buffer::{Origin, has_ending, is_file, scalar_prefix};
 use super::npy::{self, Contents};
 use super::scalar::{Number, Scalar};
-use super::tolerance::{Leeway, Tolerance, scales};
+use super::tolerance::{Tolerance, ToleranceOverride, scales};
 
 /// How many mismatches a message lists.
 const SHOWN: usize = 5;
@@ -23,7 +23,7 @@ pub struct Expectation {
     packed: Vec<u8>,
     /// For naming a number, as in a `.npy` file.
     shape: Vec<u64>,
-    leeway: Leeway,
+    own_tolerance: ToleranceOverride,
 }
 
 impl Expectation {
@@ -35,13 +35,16 @@ impl Expectation {
             element: buffer.element,
             packed: buffer.element.pack(bytes).into_owned(),
             shape: buffer.shape.clone(),
-            leeway: Leeway::default(),
+            own_tolerance: ToleranceOverride::default(),
         }
     }
 
-    pub fn allowing(self, leeway: Option<&Leeway>) -> Expectation {
-        let leeway = leeway.copied().unwrap_or_default();
-        Expectation { leeway, ..self }
+    pub fn allowing(self, own_tolerance: Option<&ToleranceOverride>) -> Expectation {
+        let own_tolerance = own_tolerance.copied().unwrap_or_default();
+        Expectation {
+            own_tolerance,
+            ..self
+        }
     }
 
     /// Reads the VALUE of `--expect NAME=VALUE`. A path is relative to `folder`.
@@ -88,13 +91,13 @@ impl Expectation {
                 false => Vec::new(),
             },
             packed,
-            leeway: Leeway::default(),
+            own_tolerance: ToleranceOverride::default(),
         })
     }
 
     /// What is wrong with the buffer's final bytes, if anything.
     pub fn mismatch(&self, bytes: &[u8], tolerance: Tolerance) -> Option<String> {
-        let tolerance = tolerance.changed_by(self.leeway);
+        let tolerance = tolerance.changed_by(self.own_tolerance);
         let (scalar, actual) = (self.element.scalar, self.element.pack(bytes));
         if *actual == *self.packed {
             return None;

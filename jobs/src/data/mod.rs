@@ -21,5 +21,5 @@ pub use image::{ImageLayout, image, sampler};
 pub use output::Output;
 pub use parameter::Parameter;
 pub use recorded::{buffer_file, value_text};
-pub use tolerance::{Leeway, Tolerance};
+pub use tolerance::{Tolerance, ToleranceOverride};
 pub use value::{by_value, local_bytes};

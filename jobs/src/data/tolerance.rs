@@ -20,7 +20,7 @@ pub struct Tolerance {
 
 /// What replaces parts of a [`Tolerance`].
 #[derive(Clone, Copy, Default)]
-pub struct Leeway {
+pub struct ToleranceOverride {
     pub tolerance: Option<f64>,
     pub outliers: Option<f64>,
     pub within: Option<f64>,
@@ -38,8 +38,8 @@ impl fmt::Debug for Tolerance {
 }
 
 impl Tolerance {
-    pub fn with(self, leeway: Leeway) -> Result<Tolerance> {
-        let changed = self.changed_by(leeway);
+    pub fn with(self, given: ToleranceOverride) -> Result<Tolerance> {
+        let changed = self.changed_by(given);
         for (name, value) in [("tolerance", changed.error()), ("within", changed.within)] {
             ensure!(value >= 0.0, "`{name}` must be 0 or more, not {value}");
         }
@@ -55,11 +55,11 @@ impl Tolerance {
         self.error.unwrap_or(DEFAULT_ERROR)
     }
 
-    pub(super) fn changed_by(self, leeway: Leeway) -> Tolerance {
+    pub(super) fn changed_by(self, given: ToleranceOverride) -> Tolerance {
         Tolerance {
-            error: leeway.tolerance.or(self.error),
-            outliers: leeway.outliers.unwrap_or(self.outliers),
-            within: leeway.within.unwrap_or(self.within),
+            error: given.tolerance.or(self.error),
+            outliers: given.outliers.unwrap_or(self.outliers),
+            within: given.within.unwrap_or(self.within),
         }
     }
 

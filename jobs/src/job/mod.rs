@@ -88,7 +88,10 @@ impl Job {
                     Expectation::new(name, buffer, &format!("`{other}` as it was"), &array.bytes)
                 }
             };
-            anyhow::Ok((place, expectation.allowing(launch.leeways.get(name))))
+            anyhow::Ok((
+                place,
+                expectation.allowing(launch.tolerance_overrides.get(name)),
+            ))
         };
         let expectations = launch.expect.iter().map(|(name, entry)| {
             parse(name).with_context(|| format!("cannot compare `{name}` with `{}`", entry.text))
@@ -111,6 +114,6 @@ impl Memory {
     /// That this buffer ends up with `bytes` in it, as it did at `origin`.
     pub fn expecting(&self, bytes: &[u8], origin: &str, launch: &Launch) -> Expectation {
         let expectation = Expectation::new(&self.name, &self.array, origin, bytes);
-        expectation.allowing(launch.leeways.get(&self.name))
+        expectation.allowing(launch.tolerance_overrides.get(&self.name))
     }
 }

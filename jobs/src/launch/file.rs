@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use kiln_compiler::{UNDECODED, undecoded_message};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, Deserializer, Error as _};
 use toml::Value;
 
 use super::{Entries, Entry, Launch, Sizes, Step, TuneTable, join_options};
-use crate::data::{Leeway, Tolerance};
+use crate::data::{Tolerance, ToleranceOverride};
 use crate::{files, spelling};
 
 const VERSION: u32 = 1;
@@ -123,6 +124,11 @@ pub fn parse(text: &str, folder: &Path) -> Result<Launch> {
         version == VERSION,
         "the file has version {version}, but this Kiln reads only version {VERSION}"
     );
+    if text.contains(UNDECODED)
+        && let Some(key) = undecoded_key("", &deserialize(text)?)
+    {
+        bail!(undecoded_message(&format!("`{key}`")));
+    }
     let mut file: Table = deserialize(text)?;
     ensure!(
         file.global.is_some() || !file.step.is_empty(),
@@ -149,14 +155,26 @@ pub fn parse(text: &str, folder: &Path) -> Result<Launch> {
         root: root.into_step(folder)?,
         args: entries(file.args, folder)?,
         out: entries(out, folder)?,
-        leeways: take_leeways(&mut file.expect)?,
+        tolerance_overrides: take_tolerance_overrides(&mut file.expect)?,
         expect: entries(file.expect, folder)?,
-        tolerance: Tolerance::default().with(Leeway {
+        tolerance: Tolerance::default().with(ToleranceOverride {
             tolerance: file.tolerance,
             outliers: file.outliers,
             within: None,
         })?,
     })
+}
+
+/// The key of a string that has lost bytes in decoding, and would name the wrong file or macro.
+fn undecoded_key<'a>(key: &'a str, value: &'a Value) -> Option<&'a str> {
+    match value {
+        Value::String(text) => text.contains(UNDECODED).then_some(key),
+        Value::Array(items) => items.iter().find_map(|item| undecoded_key(key, item)),
+        Value::Table(table) => table
+            .iter()
+            .find_map(|(key, item)| undecoded_key(key, item)),
+        _ => None,
+    }
 }
 
 impl StepTable {
@@ -192,21 +210,23 @@ fn options(written: &[String], folder: &Path) -> Result<Vec<String>> {
 }
 
 /// Leaves only the value of each entry that has the long form.
-fn take_leeways(expect: &mut BTreeMap<String, Value>) -> Result<BTreeMap<String, Leeway>> {
-    let mut leeways = BTreeMap::new();
+fn take_tolerance_overrides(
+    expect: &mut BTreeMap<String, Value>,
+) -> Result<BTreeMap<String, ToleranceOverride>> {
+    let mut tolerance_overrides = BTreeMap::new();
     for (name, value) in expect.iter_mut().filter(|(_, value)| value.is_table()) {
         let table: ExpectTable = (value.clone().try_into())
             .or_else(|error: toml::de::Error| bail!("`expect.{name}`: {}", reword(&error)))?;
-        let leeway = Leeway {
+        let given = ToleranceOverride {
             tolerance: table.tolerance,
             outliers: table.outliers,
             within: table.within,
         };
-        (Tolerance::default().with(leeway)).with_context(|| format!("`expect.{name}`"))?;
-        leeways.insert(name.clone(), leeway);
+        (Tolerance::default().with(given)).with_context(|| format!("`expect.{name}`"))?;
+        tolerance_overrides.insert(name.clone(), given);
         *value = table.value;
     }
-    Ok(leeways)
+    Ok(tolerance_overrides)
 }
 
 fn deserialize<T: DeserializeOwned>(text: &str) -> Result<T> {

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use kiln_compiler::SpirvVersion;
 
-use crate::data::{Leeway, Tolerance};
+use crate::data::{Tolerance, ToleranceOverride};
 pub use expression::Expression;
 pub use tune::{Rules, TuneTable};
 
@@ -35,7 +35,7 @@ pub struct Launch {
     pub expect: Entries,
     pub tolerance: Tolerance,
     /// What single entries of `expect` allow instead.
-    pub leeways: BTreeMap<String, Leeway>,
+    pub tolerance_overrides: BTreeMap<String, ToleranceOverride>,
 }
 
 /// One launch of a kernel or, if it has `steps`, those in order. They inherit its kernel and sizes.

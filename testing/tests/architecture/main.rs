@@ -12,7 +12,7 @@ use toml::Table;
 ///
 /// In `ir` the circle is by design: a module holds the definitions of its ops, and their hooks take
 /// the module, a builder, a parser or a printer.
-const WITH_CIRCLES: &[&str] = &["ir", "llvm-client"];
+const WITH_CIRCLES: &[&str] = &["ir"];
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()

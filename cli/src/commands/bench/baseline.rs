@@ -61,7 +61,7 @@ impl Baseline {
     /// Reads a baseline, which must know at least one of the launches with these `names`.
     pub fn read(path: &Path, names: &[String]) -> Result<Baseline> {
         let text = files::read_text(path)?;
-        let baseline = Baseline::parse(text.trim_start_matches('\u{feff}'))
+        let baseline = Baseline::parse(&text)
             .with_context(|| format!("`{}` is not a usable baseline", path.display()))?;
         ensure!(
             names.iter().any(|name| baseline.record(name).is_some()),
