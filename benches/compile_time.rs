@@ -11,7 +11,7 @@ use kiln_abi::host::LaunchFacts;
 use kiln_abi::signature::KernelSignature;
 use kiln_abi::target::{AddressBits, Target, VectorIsa};
 use kiln_compiler::{Options, Schedule, SpirvVersion, stages};
-use kiln_ir::{Module, Report};
+use kiln_ir::{Module, Report, Verified};
 
 type Group<'a> = BenchmarkGroup<'a, WallTime>;
 
@@ -63,7 +63,7 @@ fn frontend(name: &str, text: &str) -> Result<Module, Report> {
         .map(|compiled| compiled.module)
 }
 
-fn lower(group: &mut Group, modules: Vec<Module>, target: Target) -> Vec<Module> {
+fn lower(group: &mut Group, modules: Vec<Module>, target: Target) -> Vec<Verified> {
     let modules = pass(group, "to_index", modules, |module| {
         stages::to_index(module, &Options::default())
     });

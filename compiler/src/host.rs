@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use kiln_abi::host::{EntryLayout, FAST_COMPILE, LaunchFacts, LaunchHints};
 use kiln_abi::target::{Target, VectorIsa};
 use kiln_dialects::cir;
-use kiln_ir::{Attr, Module, Report};
+use kiln_ir::{Module, Report, Verified};
 use kiln_vectorizer::VariableBlock;
 use serde::{Deserialize, Serialize};
 
@@ -201,13 +201,13 @@ impl HostKernel {
         mut module: Module,
         vectors: Option<VectorIsa>,
         facts: &LaunchFacts,
-    ) -> Result<(Module, EntryLayout), Report> {
+    ) -> Result<(Verified, EntryLayout), Report> {
         let layout = self.vectorize(&mut module, vectors, facts)?;
         stages::link_out_of_line(&mut module, self.isa, &self.options)?;
         stages::to_index(&mut module, &self.options)?;
         let mut module = stages::to_llvm(&module, Target::Host(self.isa), &self.options)?;
         if vectors.is_none() {
-            module.set_attr(module.root(), FAST_COMPILE, Attr::Unit);
+            module.set_flag(FAST_COMPILE);
         }
         Ok((module, layout))
     }

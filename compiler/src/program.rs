@@ -13,7 +13,7 @@ use kiln_abi::signature::KernelSignature;
 use kiln_abi::target::{AddressBits, Target, VectorIsa};
 use kiln_dialects::cir::{Alloca, Global};
 use kiln_frontend::{Compiled, Refusal};
-use kiln_ir::{AddressSpace, Module, Report};
+use kiln_ir::{AddressSpace, Module, Report, Verified};
 use kiln_llvm_client::Output;
 use kiln_vectorizer::VariableBlock;
 use serde_bytes::ByteBuf;
@@ -59,7 +59,7 @@ pub struct Program {
     kernels: Vec<KernelSignature>,
     refusals: Vec<Refusal>,
     variables: OnceLock<Result<Option<Arc<VariableBlock>>, Report>>,
-    lowered: OnceLock<Result<Module, Report>>,
+    lowered: OnceLock<Result<Verified, Report>>,
 }
 
 impl Program {
@@ -209,7 +209,7 @@ impl Program {
                 self.require_stage(Stage::Index, "cir with index")?;
                 Ok(text(&self.with_index(self.linked_for_spir()?)?))
             }
-            EmitKind::Mlir => self.lowered().map(text),
+            EmitKind::Mlir => self.lowered().map(|module| text(module)),
             EmitKind::Spirv => self.spirv_bytes(SpirvVersion::default()),
             EmitKind::SpirvAsm => {
                 let words = self.spirv_words(SpirvVersion::default())?;
@@ -332,17 +332,19 @@ impl Program {
         Ok(module)
     }
 
-    fn lower(&self, module: Module) -> Result<Module, Report> {
+    fn lower(&self, module: Module) -> Result<Verified, Report> {
         let target = Target::Spir(self.address_bits);
         stages::to_llvm(&self.with_index(module)?, target, &self.options)
     }
 
-    fn lowered(&self) -> Result<&Module, Report> {
-        if self.stage == Stage::Llvm {
-            return Ok(&self.module);
-        }
+    fn lowered(&self) -> Result<&Verified, Report> {
+        let lower = || match self.stage {
+            // The parser has verified it.
+            Stage::Llvm => Ok(Verified::trusted(self.module.clone())),
+            _ => self.lower(self.linked_for_spir()?),
+        };
         self.lowered
-            .get_or_init(|| self.lower(self.linked_for_spir()?))
+            .get_or_init(lower)
             .as_ref()
             .map_err(Report::clone)
     }

@@ -10,7 +10,7 @@ use kiln_abi::target::{AddressBits, Target, VectorIsa};
 use kiln_dialects::{cir, llvm};
 use kiln_frontend::Compiled;
 use kiln_ir::builtin::ModuleOp;
-use kiln_ir::{Attr, Diagnostic, Module, Report};
+use kiln_ir::{Attr, Diagnostic, Module, Report, Verified};
 use kiln_llvm_client::Output;
 
 use crate::trace::Trace;
@@ -181,7 +181,7 @@ pub fn to_index(module: &mut Module, options: &Options) -> Result<(), Report> {
     trace.finish("index", module)
 }
 
-pub fn to_llvm(module: &Module, target: Target, options: &Options) -> Result<Module, Report> {
+pub fn to_llvm(module: &Module, target: Target, options: &Options) -> Result<Verified, Report> {
     let trace = Trace::start(&options.settings);
     let mut lowered = kiln_lowering::to_llvm(module, target)?;
     if options.keeps_argument_names() {
@@ -190,11 +190,15 @@ pub fn to_llvm(module: &Module, target: Target, options: &Options) -> Result<Mod
     if options.has_non_uniform_groups() {
         lowered.set_attr(lowered.root(), llvm::NON_UNIFORM_GROUPS, Attr::Unit);
     }
-    trace.finish("llvm", &lowered).map(|()| lowered)
+    trace.finish("llvm", &lowered)?;
+    Ok(Verified::trusted(lowered))
 }
 
 /// The words of a SPIR-V module, of the lowest of `versions` that holds all hints which they allow.
-pub fn spirv(module: &Module, versions: RangeInclusive<SpirvVersion>) -> Result<Vec<u32>, Report> {
+pub fn spirv(
+    module: &Verified,
+    versions: RangeInclusive<SpirvVersion>,
+) -> Result<Vec<u32>, Report> {
     let (lowest_version, highest_version) = versions.into_inner();
     let options = kiln_spirv_backend::Options {
         highest_version,
@@ -208,10 +212,10 @@ pub fn start_llvm() {
     kiln_llvm_client::prestart();
 }
 
-pub fn host_object(module: &Module, isa: VectorIsa) -> Result<Vec<u8>, Report> {
+pub fn host_object(module: &Verified, isa: VectorIsa) -> Result<Vec<u8>, Report> {
     kiln_llvm_client::translate(module, Output::HostObject(isa))
 }
 
-pub fn host_assembly(module: &Module, isa: VectorIsa) -> Result<Vec<u8>, Report> {
+pub fn host_assembly(module: &Verified, isa: VectorIsa) -> Result<Vec<u8>, Report> {
     kiln_llvm_client::translate(module, Output::HostAssembly(isa))
 }

@@ -22,6 +22,7 @@ mod source;
 pub mod text;
 mod types;
 mod uses;
+mod verified;
 mod verify;
 
 pub use address_space::AddressSpace;
@@ -38,6 +39,7 @@ pub use rewrite::{Folded, Pattern, Rewriter, rewrite_greedily, rewrite_ops_greed
 pub use source::{SourceFile, SourceMap, Span};
 pub use types::{Type, TypeData, TypeKind};
 pub use uses::Use;
+pub use verified::Verified;
 pub use verify::verify;
 
 #[doc(hidden)]

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use kiln_ir::{Diagnostic, Module, Report, SourceMap, Span};
+use kiln_ir::{Diagnostic, Report, SourceMap, Span, Verified};
 
 use crate::helper::Helper;
 use crate::locate::find_helper;
@@ -52,7 +52,7 @@ impl Client {
     }
 
     /// See [`crate::translate`].
-    pub fn translate(&self, module: &Module, output: Output) -> Result<Vec<u8>, Report> {
+    pub fn translate(&self, module: &Verified, output: Output) -> Result<Vec<u8>, Report> {
         let answer = self.request(Request::Translate(&module.to_string(), output))?;
         Ok(answer.bytes)
     }

@@ -22,7 +22,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 pub use client::Client;
-use kiln_ir::{Module, Report};
+use kiln_ir::{Report, Verified};
 pub use locate::find_helper;
 use protocol::Request;
 pub use protocol::{File, GpuJob, Output};
@@ -30,7 +30,7 @@ pub use protocol::{File, GpuJob, Output};
 static SHARED: LazyLock<Client> = LazyLock::new(Client::default);
 
 /// Turns a module of the llvm dialect into `output`. Any thread may call this at any time.
-pub fn translate(module: &Module, output: Output) -> Result<Vec<u8>, Report> {
+pub fn translate(module: &Verified, output: Output) -> Result<Vec<u8>, Report> {
     SHARED.translate(module, output)
 }
 

@@ -21,7 +21,7 @@ mod text;
 mod translate;
 mod types;
 
-use kiln_ir::{Diagnostic, Module, Report, Span};
+use kiln_ir::{Diagnostic, Report, Span, Verified};
 
 pub use options::{Options, Version};
 pub use summary::Summary;
@@ -33,9 +33,9 @@ type Outcome<T> = Result<T, String>;
 /// An [`Outcome`] with its place in the source.
 type Located<T> = Result<T, (Span, String)>;
 
-/// The words of a SPIR-V module with every kernel of `module`, which must have been verified.
+/// The words of a SPIR-V module with every kernel of `module`.
 /// If it has no kernel, its functions are exported.
-pub fn translate(module: &Module, options: &Options) -> Result<Vec<u32>, Report> {
+pub fn translate(module: &Verified, options: &Options) -> Result<Vec<u32>, Report> {
     translate::translate(module, options).map_err(|(span, what)| {
         let error = Diagnostic::error(span, format!("cannot make SPIR-V for {what}"));
         Report::new(&module.sources, [error])

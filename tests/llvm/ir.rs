@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 
 use kiln_abi::target::{AddressBits, Target};
 use kiln_dialects::llvm;
-use kiln_ir::Attr;
+use kiln_ir::{Attr, Verified};
 use kiln_llvm_client::{Output, translate};
 
 use crate::{make, parse, pipe};
@@ -148,7 +148,7 @@ fn kernel_metadata_and_layout_are_clangs() {
         (AddressBits::Bits32, "spir", false),
         (AddressBits::Bits64, "spir64", true),
     ] {
-        let mut module = parse(KERNEL);
+        let mut module = parse(KERNEL).into_module();
         llvm::set_target(&mut module, Target::Spir(bits));
         module.set_attr(
             module.root(),
@@ -162,7 +162,7 @@ fn kernel_metadata_and_layout_are_clangs() {
             .args(names.then_some("-cl-kernel-arg-info"));
         let theirs = pipe(&mut clang, KERNEL_SOURCE);
         assert_eq!(
-            described(&translate(&module, Output::Text).unwrap()),
+            described(&translate(&Verified::new(module).unwrap(), Output::Text).unwrap()),
             described(theirs.as_bytes())
         );
     }

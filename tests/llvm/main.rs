@@ -8,13 +8,15 @@ mod objects;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use kiln_ir::Module;
+use kiln_ir::Verified;
 use kiln_llvm_client::{Output, translate};
 
 const HELPER: &str = env!("CARGO_BIN_EXE_kiln-llvm");
 
-fn parse(text: &str) -> Module {
-    kiln_dialects::parse("test.mlir", text).unwrap_or_else(|report| panic!("{report}"))
+fn parse(text: &str) -> Verified {
+    kiln_dialects::parse("test.mlir", text)
+        .and_then(Verified::new)
+        .unwrap_or_else(|report| panic!("{report}"))
 }
 
 fn make(text: &str, output: Output) -> Vec<u8> {

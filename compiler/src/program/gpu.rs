@@ -5,7 +5,7 @@ use kiln_abi::target::{AddressBits, Target};
 use kiln_builtins::Gpu;
 use kiln_dialects::builtin::{Base, Builtin, CType, Overload};
 use kiln_dialects::llvm::{self, Build, CallConv, CastKind, Func};
-use kiln_ir::{Builder, InsertPoint, Module, Op, Report, Span, Type, TypeKind};
+use kiln_ir::{Builder, InsertPoint, Module, Op, Report, Span, Type, TypeKind, Verified};
 use kiln_llvm_client::Output;
 
 use super::Program;
@@ -21,7 +21,7 @@ impl Program {
         stages::start_llvm();
         let mut module = self.module.clone();
         if self.stage < Stage::Llvm {
-            module = self.lower(module)?;
+            module = self.lower(module)?.into_module();
         }
         call_builtins_for_math(&mut module);
         let declared = llvm::functions(&module).filter(|f| f.entry_block(&module).is_none());
@@ -34,6 +34,7 @@ impl Program {
             link(&mut module, &kiln_lowering::to_llvm(&library, target)?)?;
             trace.finish("link", &module)?;
         }
+        let module = Verified::trusted(module);
         kiln_llvm_client::translate(&module, Output::Gpu(self.options.for_gpu(arch)))
     }
 }

@@ -1,6 +1,6 @@
 //! Use lists, copies, dominance and the rewrite driver, through their interfaces.
 
-use kiln_ir::{Builder, DominatorTree, Module, Op, OpHandle, Rewriter, ValueMap};
+use kiln_ir::{Builder, DominatorTree, Module, Op, OpHandle, Rewriter, ValueMap, Verified};
 use kiln_ir::{rewrite_greedily, verify};
 
 use crate::parse;
@@ -50,6 +50,15 @@ fn a_copy_has_its_own_values_and_takes_others_from_the_map() {
     assert_eq!(m.operands(user.0), [copy.result(m), b]);
     assert_eq!(m.operands(add.0), [a, b]);
     verify(m).unwrap();
+}
+
+#[test]
+fn an_edit_that_breaks_a_module_keeps_it_from_back_ends() {
+    let mut m = Verified::new(parse(SUM).unwrap()).unwrap().into_module();
+    let add = all::<Add>(&m)[0];
+    m.set_operand(add.0, 0, add.result(&m));
+    let error = Verified::new(m).err().unwrap().to_string();
+    assert!(error.contains("operand #0 does not dominate"), "{error}");
 }
 
 #[test]

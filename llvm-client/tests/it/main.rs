@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use kiln_ir::Module;
+use kiln_ir::{Module, Verified};
 use kiln_llvm_client::protocol::{GREETING, Request};
 use kiln_llvm_client::{Client, Output};
 use kiln_process::message;
@@ -30,7 +30,7 @@ fn stand_in(script: &str) -> (Client, TempDir) {
 
 fn ask(client: &Client) -> Result<Vec<u8>, String> {
     client
-        .translate(&Module::default(), Output::Text)
+        .translate(&Verified::new(Module::default()).unwrap(), Output::Text)
         .map_err(|report| report.to_string())
 }
 

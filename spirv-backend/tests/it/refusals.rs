@@ -2,6 +2,7 @@
 
 use kiln_abi::target::{AddressBits, Target, VectorIsa};
 use kiln_dialects::llvm::set_target;
+use kiln_ir::Verified;
 use kiln_spirv_backend::{Options, translate};
 
 use crate::support::{kernel, parse};
@@ -72,9 +73,9 @@ fn calls_that_lead_nowhere_or_back() {
 
 #[test]
 fn a_module_for_the_host() {
-    let mut module = parse(&kernel("", ""), AddressBits::Bits64);
+    let mut module = parse(&kernel("", ""), AddressBits::Bits64).into_module();
     set_target(&mut module, Target::Host(VectorIsa::Sse2));
-    let error = translate(&module, &Options::default()).unwrap_err();
+    let error = translate(&Verified::new(module).unwrap(), &Options::default()).unwrap_err();
     assert!(
         error.to_string().contains("whose target is `x86_64"),
         "{error}"

@@ -5,18 +5,18 @@ use std::process::{Command, Stdio};
 
 use kiln_abi::target::{AddressBits, Target};
 use kiln_dialects::llvm::set_target;
-use kiln_ir::Module;
+use kiln_ir::Verified;
 use kiln_spirv_backend::{Options, Version, disassemble, translate};
 
 pub const WIDTHS: [AddressBits; 2] = [AddressBits::Bits32, AddressBits::Bits64];
 
 /// `isize` in the text stands for the integer as wide as an address.
-pub fn parse(text: &str, bits: AddressBits) -> Module {
+pub fn parse(text: &str, bits: AddressBits) -> Verified {
     let text = text.replace("isize", &format!("i{}", bits.bits()));
     let mut module =
         kiln_dialects::parse("test.mlir", &text).unwrap_or_else(|error| panic!("{error}"));
     set_target(&mut module, Target::Spir(bits));
-    module
+    Verified::new(module).unwrap()
 }
 
 pub fn bytes(words: &[u32]) -> Vec<u8> {
@@ -44,7 +44,7 @@ pub fn run(tool: &str, args: &[&str], input: &[u8]) -> Vec<u8> {
 }
 
 /// The text of the module's SPIR-V with single spaces, once `spirv-val` has passed it.
-pub fn validated(module: &Module, highest_version: Version, environment: &str) -> String {
+pub fn validated(module: &Verified, highest_version: Version, environment: &str) -> String {
     let words = translate(
         module,
         &Options {
