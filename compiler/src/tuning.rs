@@ -20,7 +20,7 @@ pub struct Tuning {
     pub kernel: String,
     pub device: String,
     pub route: String,
-    /// The [`fingerprint`] of the source as it was given, and then with `defines`, if it differs.
+    /// The [`fingerprint`](crate::fingerprint()) of the source as it was given, and then with `defines`, if it differs.
     pub sources: Vec<String>,
     /// The sizes that the kernel was launched with: at least one.
     pub launches: Vec<Sizes>,
