@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use crate::{Attr, Module, Name, Report, verify};
 
-/// A module that [`verify`] accepts. It can be read as any module, but its ops cannot be changed.
+/// A module that [`verify()`] accepts. It can be read as any module, but its ops cannot be changed.
 ///
 /// A back end indexes operands and looks up symbols with no checks of its own, so it takes this.
 #[derive(Clone)]
