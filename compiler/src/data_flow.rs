@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use kiln_dialects::cir::{self, AnyOp, BinaryKind, Func, Loop, Offset};
+use kiln_dialects::cir::{self, AnyOp, BinaryKind, Func, Loop};
 use kiln_ir::{AddressSpace, Effect, Module, Op, Value};
 
 /// All calls in `kernel` have been inlined.
@@ -37,10 +37,8 @@ fn reads_data(m: &Module, op: Op) -> bool {
 }
 
 /// Whether `address` is in a constant of the program, or in a struct argument that is only read.
-fn is_fixed(m: &Module, mut address: Value) -> bool {
-    while let Some(offset) = m.defined_by::<Offset>(address) {
-        address = offset.base(m);
-    }
+fn is_fixed(m: &Module, address: Value) -> bool {
+    let address = kiln_optimizer::address::base(m, address);
     let is_parameter = || {
         let owner = m
             .defining_block(address)

@@ -3,12 +3,11 @@
 //! Two do not if they are in different address spaces, in different objects, or a constant distance
 //! apart. Types say nothing: kernels pun them freely.
 
-use kiln_dialects::cir::{
-    AnyOp, Binary, BinaryKind, Cast, CastKind, Flags, Func, Loop, Offset, result_exits, store_size,
-};
+use kiln_dialects::cir::{AnyOp, CastKind, Func, Loop, result_exits, store_size};
 use kiln_ir::{AddressSpace, Attr, Module, Name, Op, Symbol, Value, ValueDef};
 use smallvec::{SmallVec, smallvec};
 
+use crate::address::Sum;
 use crate::constructs::{exit_values, is_construct};
 
 const DISJOINT: Name = Name("kiln.disjoint");
@@ -54,25 +53,11 @@ impl Object {
     }
 }
 
-/// `size` bytes at `base`, plus each sign-extended term times its scale, plus `offset`.
+/// `size` bytes from `start`.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Extent {
-    pub base: Value,
-    pub terms: SmallVec<[(Value, i64); 2]>,
-    pub offset: i64,
+    pub start: Sum<i64>,
     pub size: u64,
-}
-
-impl Extent {
-    fn is_apart_from(&self, other: &Extent) -> bool {
-        // Addresses may have only 32 bits, so distances are taken in those.
-        let ends_before =
-            |a: &Extent, b: &Extent| u64::from(b.offset.wrapping_sub(a.offset) as u32) >= a.size;
-        self.base == other.base
-            && self.terms == other.terms
-            && ends_before(self, other)
-            && ends_before(other, self)
-    }
 }
 
 /// The memory that an access may touch.
@@ -92,7 +77,7 @@ impl Place {
             self.space == other.space || [self.space, other.space].contains(&AddressSpace::Generic);
         spaces_meet
             && self.object.may_be(other.object)
-            && !extents.is_some_and(|(a, b)| a.is_apart_from(b))
+            && !extents.is_some_and(|(a, b)| a.start.is_apart_from(a.size, &b.start, b.size))
     }
 }
 
@@ -130,9 +115,10 @@ impl Aliases {
         Place {
             space,
             object: self.object(m, address).unwrap_or(Object::Unknown),
-            extent: size
-                .filter(|_| !ty.is_vector())
-                .map(|size| extent(m, address, size)),
+            extent: size.filter(|_| !ty.is_vector()).map(|size| Extent {
+                start: Sum::exact(m, address),
+                size,
+            }),
         }
     }
 
@@ -211,40 +197,4 @@ fn sources_of(m: &Module, pointer: Value) -> Option<Sources> {
         ),
         _ => None,
     }
-}
-
-fn extent(m: &Module, address: Value, size: u64) -> Extent {
-    let mut extent = Extent {
-        base: address,
-        terms: SmallVec::new(),
-        offset: 0,
-        size,
-    };
-    for _ in 0..SEARCH_LIMIT {
-        let Some(step) = m.defined_by::<Offset>(extent.base) else {
-            break;
-        };
-        let (term, number) = split_index(m, step.index(m));
-        let scale = step.scale(m) as i64;
-        extent.terms.extend(term.map(|term| (term, scale)));
-        extent.offset = extent.offset.wrapping_add(number.wrapping_mul(scale));
-        extent.base = step.base(m);
-    }
-    extent
-}
-
-/// `index` as a sign-extended value plus a constant.
-fn split_index(m: &Module, index: Value) -> (Option<Value>, i64) {
-    if let Some(number) = m.constant_int(index) {
-        return (None, number);
-    }
-    let extension = m
-        .defined_by::<Cast>(index)
-        .filter(|cast| cast.kind(m) == CastKind::SExt);
-    let term = extension.map_or(index, |cast| cast.input(m));
-    let sum = m.defined_by::<Binary>(term).filter(|sum| {
-        sum.kind(m) == BinaryKind::Add && (extension.is_none() || sum.flags(m).contains(Flags::NSW))
-    });
-    let parts = sum.and_then(|sum| Some((Some(sum.lhs(m)), m.constant_int(sum.rhs(m))?)));
-    parts.unwrap_or((Some(term), 0))
 }

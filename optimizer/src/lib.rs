@@ -2,6 +2,7 @@
 //!
 //! Internal to Kiln: this interface may change in any release.
 
+pub mod address;
 pub mod alias;
 mod canonicalize;
 mod clobbers;

@@ -6,6 +6,7 @@ use kiln_dialects::llvm::Unroll;
 use kiln_ir::{Builder, Module, Op, Trait, Value, ValueMap};
 use rustc_hash::FxHashSet;
 
+use crate::address::offsets;
 use crate::constructs::{Values, end_of, exit_values, is_outside};
 use crate::loops::{Guard, trip_count};
 use crate::simplify;
@@ -105,12 +106,9 @@ fn follows_load(m: &Module, value: Value, lp: Loop, depth: u32) -> bool {
 const MAX_ARRAY_BYTES: u64 = 1024;
 
 fn is_in_variable(m: &Module, address: Value) -> bool {
-    let bases = std::iter::successors(Some(address), |&address| {
-        Some(m.defined_by::<Offset>(address)?.base(m))
-    });
-    let mut allocas = bases
-        .take(8)
-        .filter_map(|base| m.defined_by::<Alloca>(base));
+    let bases = offsets(m, address).map(|offset| offset.base(m));
+    let bases = std::iter::once(address).chain(bases).take(8);
+    let mut allocas = bases.filter_map(|base| m.defined_by::<Alloca>(base));
     allocas.any(|alloca| alloca.size(m) <= MAX_ARRAY_BYTES)
 }
 

@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 use crate::items::MAX_WIDTH;
 use crate::row_loops::is_independent_row_loop;
 use crate::shape::{Shape, Shapes};
-use crate::sum::Sum;
 use crate::vectorize::{self, AccessPattern};
+use kiln_optimizer::address::Sum;
 use kiln_optimizer::constructs::{is_outside, only_computes};
 use kiln_optimizer::loops::latch;
 
@@ -283,7 +283,7 @@ fn sources(m: &Module, mut pending: Vec<Value>, lp: Loop) -> impl Iterator<Item 
 fn walks_row(m: &Module, address: Value, lp: Loop) -> bool {
     let is_plain =
         |&(term, _): &(Value, i32)| is_outside(m, term, lp.0) || lp.carried(m).contains(&term);
-    Sum::of(m, address).terms.iter().all(is_plain)
+    Sum::modulo_32(m, address).terms.iter().all(is_plain)
         && !m.nested_ops(lp.0).into_iter().any(|op| m.is::<Loop>(op))
 }
 

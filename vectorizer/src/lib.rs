@@ -42,7 +42,6 @@ mod steps;
 mod storage;
 mod streams;
 mod structure;
-mod sum;
 mod tags;
 mod vectorize;
 

@@ -19,7 +19,7 @@ use crate::order::polls;
 use crate::shape::{LaneSet, Shapes};
 use crate::streams;
 use crate::structure::{break_with_if, copy_round, has_way_out};
-use crate::sum::Sum;
+use kiln_optimizer::address::Sum;
 use kiln_optimizer::constructs::is_outside;
 use kiln_optimizer::loops::{Guard, latch, trip_count};
 
@@ -222,7 +222,7 @@ impl LockstepLoop {
 
 fn strides_by_launch(m: &Module, lp: Loop, latch: Continue) -> bool {
     let strides = |(&carried, &next): (&Value, &Value)| {
-        let terms = Sum::of(m, next).terms;
+        let terms = Sum::modulo_32(m, next).terms;
         terms.contains(&(carried, 1))
             && terms
                 .iter()

@@ -8,14 +8,15 @@ use rustc_hash::FxHashMap;
 use crate::row_loops::is_independent_row_loop;
 use crate::shape::{Shape, Shapes};
 use crate::structure::has_way_out;
-use crate::sum::Sum;
 use crate::vectorize::{self, BLOCK_SIZE};
+use kiln_optimizer::address::Sum;
 use kiln_optimizer::alias::{Aliases, Place};
 
 /// The accesses that are compared with each other.
 const WINDOW: usize = 128;
 
-/// The fact `fits_30_bits` must hold.
+/// The fact `fits_30_bits` must hold. Two places in one object are then less than 2^30 bytes apart,
+/// so their distance can be worked out modulo 2^32, whatever the types and wrapping of the indices.
 pub fn merge_neighbours(m: &mut Module, kernel: Func, shapes: &Shapes) {
     let aliases = Aliases::of(m, kernel);
     let constructs = m.nested_ops(kernel.0).into_iter().chain([kernel.0]);
@@ -37,7 +38,7 @@ struct Candidate {
     ty: Type,
     align: u64,
     shape: Shape,
-    sum: Sum,
+    sum: Sum<i32>,
     place: Place,
 }
 
@@ -55,7 +56,7 @@ impl Candidate {
             ty: m.ty(value),
             align,
             shape: shapes.get(address),
-            sum: Sum::of(m, address),
+            sum: Sum::modulo_32(m, address),
             place: aliases.place_of(m, address, value),
         })
     }
@@ -77,13 +78,9 @@ impl Candidate {
     }
 
     fn conflicts_with(&self, other: &Candidate) -> bool {
-        let ends_before = |a: &Candidate, b: &Candidate| {
-            u64::from(b.sum.offset.wrapping_sub(a.sum.offset) as u32) >= a.size()
-        };
         let is_apart = || {
-            self.sum.terms == other.sum.terms
-                && ends_before(self, other)
-                && ends_before(other, self)
+            self.sum
+                .is_apart_from(self.size(), &other.sum, other.size())
         };
         (self.is_store || other.is_store) && self.place.may_overlap(&other.place) && !is_apart()
     }

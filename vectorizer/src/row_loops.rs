@@ -10,8 +10,8 @@ use kiln_ir::{Builder, Effect, Module, Op, Type, Value};
 
 use crate::shape::Shapes;
 use crate::structure::{accessed, break_with_if, copy_round};
-use crate::sum::Sum;
 use crate::vectorize::{AccessPattern, BLOCK_SIZE};
+use kiln_optimizer::address::Sum;
 use kiln_optimizer::constructs::{is_construct, is_outside};
 use kiln_optimizer::loops::{Guard, latch};
 use kiln_optimizer::nests::Counted;
@@ -35,8 +35,8 @@ impl RowLoop {
         let constructs: Vec<Op> = body.extract_if(.., |op| is_construct(m, *op)).collect();
         Guard::of(m, *constructs.first().filter(|_| constructs.len() == 1)?)?;
         let counter = |(&carried, &next): (&Value, &Value)| {
-            let sum = Sum::of(m, next);
-            (sum.terms == [(carried, 1)]).then_some((carried, sum.offset))
+            let sum = Sum::modulo_32(m, next);
+            (sum.only_term() == Some(carried)).then_some((carried, sum.offset))
         };
         let pairs = lp.carried(m).iter().zip(latch.values(m));
         let counters = pairs.filter_map(counter).collect();
@@ -58,7 +58,10 @@ impl RowLoop {
             Some(&(_, step)) => Some(pace.wrapping_add(step.wrapping_mul(factor))),
             None => is_outside(m, term, self.lp.0).then_some(pace),
         };
-        Sum::of(m, address).terms.into_iter().try_fold(0, add)
+        Sum::modulo_32(m, address)
+            .terms
+            .into_iter()
+            .try_fold(0, add)
     }
 
     fn is_along_row(&self, m: &Module, (address, ty): (Value, Type)) -> bool {
@@ -103,12 +106,15 @@ impl RowLoop {
             ops.filter_map(|&op| Some(accessed(m, op)?.0))
         };
         addresses(true).any(|address| {
-            let (written, pace) = (Sum::of(m, address), self.pace(m, address).unwrap_or(0));
-            let is_behind = |read: Sum| {
+            let (written, pace) = (
+                Sum::modulo_32(m, address),
+                self.pace(m, address).unwrap_or(0),
+            );
+            let is_behind = |read: Sum<i32>| {
                 let lag = written.offset.wrapping_sub(read.offset);
                 read.terms == written.terms && lag.signum() * pace.signum() > 0
             };
-            addresses(false).any(|read| is_behind(Sum::of(m, read)))
+            addresses(false).any(|read| is_behind(Sum::modulo_32(m, read)))
         })
     }
 

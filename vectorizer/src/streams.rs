@@ -9,8 +9,8 @@ use crate::items::Items;
 use crate::items::MAX_WIDTH;
 use crate::shape::Shapes;
 use crate::structure::accessed;
-use crate::sum::Sum;
 use crate::vectorize::{AccessPattern, has_blocks};
+use kiln_optimizer::address::Sum;
 use kiln_optimizer::constructs::is_outside;
 use kiln_optimizer::loops::latch;
 
@@ -68,15 +68,16 @@ fn loads_tile_rows(m: &Module, segment: Scope, op: Op, shapes: &Shapes) -> bool 
         && m.ty(address).address_space() == Some(AddressSpace::Global)
         && AccessPattern::of(shapes.get(address), ty, false) == AccessPattern::PerLane
         && has_blocks(ty, MAX_WIDTH)
-        && Sum::of(m, address).terms.iter().any(advances)
+        && Sum::modulo_32(m, address).terms.iter().any(advances)
 }
 
 /// The address of an access that goes along a row of global memory from lane to lane.
-fn stream(m: &Module, op: Op, shapes: &Shapes) -> Option<Sum> {
+fn stream(m: &Module, op: Op, shapes: &Shapes) -> Option<Sum<i32>> {
     let (address, ty) = accessed(m, op)?;
     let access = AccessPattern::of(shapes.get(address), ty, false);
     let is_global = m.ty(address).address_space() == Some(AddressSpace::Global);
-    (is_global && matches!(access, AccessPattern::Span { step: 1.. })).then(|| Sum::of(m, address))
+    (is_global && matches!(access, AccessPattern::Span { step: 1.. }))
+        .then(|| Sum::modulo_32(m, address))
 }
 
 /// Whether `op` is such an access, in another row in each round of `lp`.
@@ -90,7 +91,7 @@ fn leaps(m: &Module, lp: Loop, (term, factor): (Value, i32)) -> bool {
         return !is_outside(m, term, lp.0);
     };
     latch(m, lp).is_some_and(|latch| {
-        let next = Sum::of(m, latch.values(m)[position]);
+        let next = Sum::modulo_32(m, latch.values(m)[position]);
         next.terms.len() > 1 || next.offset.wrapping_mul(factor).unsigned_abs() >= NEAR as u32
     })
 }

@@ -2,11 +2,12 @@
 
 use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{
-    self, Alloca, AnyOp, BinaryKind, Break, Build, CallBuiltin, Continue, If, Loop, Offset,
-    Predicate, Query, Unlikely, WorkItem, Yield,
+    self, Alloca, AnyOp, BinaryKind, Break, Build, CallBuiltin, Continue, If, Loop, Predicate,
+    Query, Unlikely, WorkItem, Yield,
 };
 use kiln_dialects::llvm::{LoopHints, Unroll};
 use kiln_ir::{Block, Builder, InsertPoint, Module, Op, Trait, Type, Value, ValueMap};
+use kiln_optimizer::address::base;
 
 pub fn local_id(b: &mut Builder, dimension: usize) -> Value {
     let dimension = b.int(dimension as i64, Type::I32);
@@ -22,11 +23,8 @@ pub fn local_id_dimension(module: &Module, op: Op) -> Option<usize> {
 }
 
 /// The op that `address` is an offset from, such as an alloca.
-pub fn base_op(module: &Module, mut address: Value) -> Option<Op> {
-    while let Some(offset) = module.defined_by::<Offset>(address) {
-        address = offset.base(module);
-    }
-    module.defining_op(address)
+pub fn base_op(module: &Module, address: Value) -> Option<Op> {
+    module.defining_op(base(module, address))
 }
 
 /// The ops that use `alloca` or an address made from it. `None` if one goes where it cannot be followed.

@@ -85,12 +85,15 @@ fn is_always_readable(m: &Module, place: &Place) -> bool {
         Object::Parameter { .. } | Object::Unknown => return false,
     };
     place.extent.as_ref().is_some_and(|extent| {
-        let base = m.defining_op(extent.base).map(|op| AnyOp::of(m, op));
-        let end = u64::try_from(extent.offset)
+        let base = extent
+            .start
+            .only_term()
+            .and_then(|base| m.defining_op(base));
+        let base = base.map(|op| AnyOp::of(m, op));
+        let end = u64::try_from(extent.start.offset)
             .ok()
             .and_then(|start| start.checked_add(extent.size));
         matches!(base, Some(AnyOp::Alloca(_) | AnyOp::AddressOf(_)))
-            && extent.terms.is_empty()
             && end.is_some_and(|end| end <= size)
     })
 }

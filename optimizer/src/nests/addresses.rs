@@ -5,13 +5,14 @@
 
 use std::collections::BTreeMap;
 
-use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, CastKind, Flags, Offset, element_bits};
-use kiln_ir::{Module, Op, Value, with_stack};
+use kiln_dialects::cir::element_bits;
+use kiln_ir::{Module, Value, with_stack};
 use rustc_hash::FxHashMap;
 
 use super::counted::{Counted, constant_as};
 use super::polynomial::{Polynomial, Unknown, gcd};
 use super::shape::Nest;
+use crate::address::{Arithmetic, Operation, base, offsets};
 use crate::constructs::only_computes;
 
 /// No loop gets this far: it would take years.
@@ -130,10 +131,9 @@ impl<'a> Addresses<'a> {
     pub fn address(&mut self, pointer: Value) -> Option<Address> {
         let m = self.m;
         (!m.ty(pointer).is_vector()).then_some(())?;
-        let (mut base, mut bytes) = (pointer, Congruence::exact(0));
-        while let Some(step) = m.defined_by::<Offset>(base) {
+        let (base, mut bytes) = (base(m, pointer), Congruence::exact(0));
+        for step in offsets(m, pointer) {
             bytes = bytes.plus(&self.number(step.index(m), true)?, step.scale(m).into())?;
-            base = step.base(m);
         }
         let (offset, strides) = bytes.formula.split_by_round()?;
         (!self.nest.changing.contains(base)).then_some(Address {
@@ -172,7 +172,13 @@ impl<'a> Addresses<'a> {
                     counted.signed == signed,
                 )
             }
-            None => self.computed(m.defining_op(value)?, signed)?,
+            None => {
+                let arithmetic = Arithmetic::of(m, value)?;
+                (
+                    self.computed(arithmetic, signed)?,
+                    arithmetic.is_exact(signed),
+                )
+            }
         };
         if is_exact {
             Some(number)
@@ -181,42 +187,25 @@ impl<'a> Addresses<'a> {
         }
     }
 
-    /// The result of `op` before it is cut to its width, and whether that cuts nothing off.
-    fn computed(&mut self, op: Op, signed: bool) -> Option<(Congruence, bool)> {
-        let m = self.m;
-        match AnyOp::of(m, op) {
-            AnyOp::Cast(cast) => match cast.kind(m) {
-                CastKind::SExt => Some((self.number(cast.input(m), true)?, signed)),
-                CastKind::ZExt => Some((self.number(cast.input(m), false)?, true)),
-                CastKind::Trunc => Some((self.number(cast.input(m), signed)?, false)),
-                _ => None,
-            },
-            AnyOp::Binary(op) => self.binary(op, signed),
-            _ => None,
-        }
-    }
-
-    fn binary(&mut self, op: Binary, signed: bool) -> Option<(Congruence, bool)> {
-        let m = self.m;
-        let is_exact = op
-            .flags(m)
-            .contains(if signed { Flags::NSW } else { Flags::NUW });
-        let lhs = self.number(op.lhs(m), signed)?;
-        // Where it wraps anyway, -1 says more than the largest number does.
-        let is_small = !is_exact && m.constant_int(op.rhs(m)).is_some();
-        let rhs = self.number(op.rhs(m), signed || is_small)?;
-        let number = match op.kind(m) {
-            BinaryKind::Add => lhs.plus(&rhs, 1),
-            BinaryKind::Sub => lhs.plus(&rhs, -1),
-            BinaryKind::Mul => lhs.times(&rhs),
-            BinaryKind::Shl => {
-                let count = m
-                    .constant_int(op.rhs(m))
-                    .filter(|count| (0..64).contains(count))?;
-                Congruence::exact(0).plus(&lhs, 1 << count)
-            }
-            _ => None,
+    /// The result before it is cut to its width.
+    fn computed(&mut self, arithmetic: Arithmetic, signed: bool) -> Option<Congruence> {
+        let mut operands = |lhs, rhs| {
+            // Where it wraps anyway, -1 says more than the largest number does.
+            let is_small = !arithmetic.is_exact(signed) && self.m.constant_int(rhs).is_some();
+            self.number(lhs, signed)
+                .zip(self.number(rhs, signed || is_small))
         };
-        Some((number?, is_exact))
+        match arithmetic.operation {
+            Operation::Add(lhs, rhs) => operands(lhs, rhs).and_then(|(a, b)| a.plus(&b, 1)),
+            Operation::Subtract(lhs, rhs) => operands(lhs, rhs).and_then(|(a, b)| a.plus(&b, -1)),
+            Operation::Multiply(lhs, rhs) => operands(lhs, rhs).and_then(|(a, b)| a.times(&b)),
+            Operation::ShiftLeft(input, count) => {
+                Congruence::exact(0).plus(&self.number(input, signed)?, 1 << count)
+            }
+            Operation::SignExtend(input) => self.number(input, true),
+            Operation::ZeroExtend(input) => self.number(input, false),
+            Operation::Truncate(input) => self.number(input, signed),
+            Operation::Offset { .. } => None,
+        }
     }
 }

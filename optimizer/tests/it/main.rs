@@ -1,3 +1,4 @@
+mod address;
 mod files;
 mod generator;
 mod index;

@@ -1,7 +1,8 @@
 //! AVX-512's gathers and scatters. Those of AVX2 are slower than separate loads on many processors.
 
 use kiln_dialects::cir::{AnyOp, BinaryKind, Build, CastKind, Load, Offset, Store};
-use kiln_ir::{AddressSpace, Type, Value};
+use kiln_ir::{AddressSpace, Module, Type, Value};
+use kiln_optimizer::address::{base, offsets};
 
 use super::Vectorizer;
 use super::memory::Site;
@@ -60,25 +61,20 @@ impl Vectorizer<'_> {
     }
 
     /// An argument or a variable, and the indices, with their scales, that lead from it to `address`.
-    fn terms(&self, mut address: Value) -> Option<(Value, Vec<(Value, u64)>)> {
-        let (m, mut terms) = (&self.b, Vec::new());
+    fn terms(&self, address: Value) -> Option<(Value, Vec<(Value, u64)>)> {
+        let m: &Module = &self.b;
+        let terms = offsets(m, address).map(|offset| (offset.index(m), offset.scale(m)));
+        let terms: Vec<_> = terms.take(MAX_TERMS + 1).collect();
+        let start = (terms.len() <= MAX_TERMS).then(|| base(m, address))?;
         // Arguments are read from private memory. A pointer from elsewhere need not be in bounds.
-        let is_private = |place| m.ty(place).address_space() == Some(AddressSpace::Private);
-        while terms.len() <= MAX_TERMS {
-            match m.defining_op(address).map(|op| AnyOp::of(m, op)) {
-                Some(AnyOp::Offset(offset)) => {
-                    terms.push((offset.index(m), offset.scale(m)));
-                    address = offset.base(m);
-                }
-                Some(AnyOp::Cast(cast)) if cast.kind(m) != CastKind::AddressSpace => break,
-                Some(AnyOp::Load(load)) if !is_private(load.address(m)) => break,
-                None
-                | Some(AnyOp::Alloca(_) | AnyOp::AddressOf(_) | AnyOp::Cast(_) | AnyOp::Load(_)) => {
-                    return self.shapes.is_uniform(address).then_some((address, terms));
-                }
-                _ => break,
+        let is_in_bounds = match m.defining_op(start).map(|op| AnyOp::of(m, op)) {
+            None | Some(AnyOp::Alloca(_) | AnyOp::AddressOf(_)) => true,
+            Some(AnyOp::Cast(cast)) => cast.kind(m) == CastKind::AddressSpace,
+            Some(AnyOp::Load(load)) => {
+                m.ty(load.address(m)).address_space() == Some(AddressSpace::Private)
             }
-        }
-        None
+            _ => false,
+        };
+        (is_in_bounds && self.shapes.is_uniform(start)).then_some((start, terms))
     }
 }
