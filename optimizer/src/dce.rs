@@ -8,7 +8,7 @@ use kiln_dialects::cir::{AnyOp, Func, Loop, label_of, result_exits};
 use kiln_ir::{Effect, Module, Op, Trait, Value, ValueDef};
 
 use crate::constructs::{Removal, exit_values, is_construct};
-use crate::loops::surely_ends;
+use crate::induction::surely_ends;
 
 /// Removes dead ops, results and carried values.
 pub fn dce(m: &mut Module, func: Func) -> bool {

@@ -12,6 +12,7 @@ mod cse;
 mod dce;
 mod device_facts;
 pub mod generic;
+pub mod induction;
 mod inline;
 mod inlined_size;
 mod licm;

@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 
 use crate::address::offsets;
 use crate::constructs::{Values, end_of, exit_values, is_outside};
-use crate::loops::{Guard, trip_count};
+use crate::induction::trip_count;
+use crate::loops::Guard;
 use crate::simplify;
 
 /// The ops that one loop may become, just to save its tests.

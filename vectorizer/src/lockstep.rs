@@ -7,8 +7,7 @@
 use std::cell::LazyCell;
 
 use kiln_dialects::cir::{
-    AnyOp, Barrier, Binary, BinaryKind, Build, Cast, CastKind, Compare, Continue, Func, Loop,
-    Predicate, Query, Scope, Store,
+    AnyOp, Barrier, BinaryKind, Build, Continue, Func, Loop, Predicate, Query, Scope, Store,
 };
 use kiln_ir::{AddressSpace, Attr, Builder, Effect, Module, Name, Op, Type, Value};
 use rustc_hash::FxHashSet;
@@ -19,9 +18,9 @@ use crate::order::polls;
 use crate::shape::{LaneSet, Shapes};
 use crate::streams;
 use crate::structure::{break_with_if, copy_round, has_way_out};
-use kiln_optimizer::address::Sum;
 use kiln_optimizer::constructs::is_outside;
-use kiln_optimizer::loops::{Guard, latch, trip_count};
+use kiln_optimizer::induction::{ExitTest, Induction, increments, trip_count};
+use kiln_optimizer::loops::{Guard, latch};
 
 const LOCKSTEP: Name = Name("kiln.lockstep");
 
@@ -100,14 +99,10 @@ fn add_barrier(b: &mut Builder) {
 struct LockstepLoop {
     lp: Loop,
     latch: Continue,
-    guard: Guard,
-    /// The counter's position among the carried values, and its stride along the whole group.
-    position: usize,
+    test: ExitTest,
+    /// The counter's stride along the whole group.
     stride: i64,
     step: Value,
-    test: Compare,
-    /// What widens the counter for the test.
-    widening: Option<Cast>,
 }
 
 impl LockstepLoop {
@@ -116,31 +111,16 @@ impl LockstepLoop {
         let latch = latch(m, lp)?;
         let mut exits = m.ops(lp.block(m)).filter(|&op| has_way_out(m, op));
         let guard = Guard::of(m, exits.next().filter(|_| exits.next().is_none())?)?;
-        let test = m.defined_by::<Compare>(guard.op.condition(m))?;
-        let stays_while = if guard.stays_if {
-            test.predicate(m)
-        } else {
-            test.predicate(m).inverse()?
-        };
-        let widening = (m.defined_by::<Cast>(test.lhs(m)))
-            .filter(|cast| matches!(cast.kind(m), CastKind::SExt | CastKind::ZExt));
-        let counter = widening.map_or(test.lhs(m), |cast| cast.input(m));
-        let position = lp.carried(m).iter().position(|&value| value == counter)?;
-        let sum = m.defined_by::<Binary>(latch.values(m)[position])?;
-        let step = if sum.lhs(m) == counter {
-            sum.rhs(m)
-        } else {
-            sum.lhs(m)
-        };
+        let test = ExitTest::of(m, lp, guard)?;
+        let induction = Induction::of(m, lp, latch, test.position)?;
+        let (counter, step) = (induction.value, induction.step);
 
         let is_fixed = |value| is_outside(m, value, lp.0) && shapes.is_uniform(value);
-        let is_counted = matches!(stays_while, Slt | Sle | Ult | Ule)
-            && sum.kind(m) == BinaryKind::Add
-            && m.operands(sum.0).contains(&counter)
+        let is_counted = matches!(test.stays_while, Slt | Sle | Ult | Ule)
             && is_fixed(step)
-            && is_fixed(test.rhs(m))
+            && is_fixed(test.bound)
             && m.ty(counter).element_bits(64) >= 32
-            && comes_from_ids(m, body, lp.inits(m)[position]);
+            && comes_from_ids(m, body, induction.start);
         let all_enter = !m.ancestors(lp.0).any(|outer| shapes.is_divergent(outer));
         let stride = shapes
             .get(counter)
@@ -149,12 +129,9 @@ impl LockstepLoop {
         (is_counted && all_enter).then_some(LockstepLoop {
             lp,
             latch,
-            guard,
-            position,
+            test,
             stride,
             step,
-            test,
-            widening,
         })
     }
 
@@ -162,7 +139,7 @@ impl LockstepLoop {
     fn run_ahead(&self, b: &mut Builder, body: Scope, group_size: u32) {
         let inits = self.lp.inits(b).to_vec();
         let zero = b.int(0, Type::INDEX);
-        let start = compute_ahead(b, body, [zero; 3], inits[self.position]);
+        let start = compute_ahead(b, body, [zero; 3], inits[self.test.position]);
         let inits = [&inits[..], &[start]].concat();
         let types = b.types_of(&inits);
         let ahead = Loop::create(b, &inits, &types);
@@ -184,7 +161,7 @@ impl LockstepLoop {
         break_with_if(b, some_leave, label, &values);
 
         let mut ops = b.op_list(self.lp.block(b));
-        ops.retain(|&op| op != self.guard.op.0 && op != self.latch.0);
+        ops.retain(|&op| op != self.test.guard.op.0 && op != self.latch.0);
         let mut next = copy_round(b, self.latch, &ops, &values);
         add_barrier(b);
         next.push(b.binary(BinaryKind::Add, first, self.step));
@@ -196,23 +173,23 @@ impl LockstepLoop {
         let mut results = ahead.results(b).to_vec();
         let end = results.pop().expect("it carries the first counter last");
         let (init, distance) = (
-            self.lp.inits(b)[self.position],
+            self.lp.inits(b)[self.test.position],
             b.binary(BinaryKind::Sub, end, start),
         );
-        results[self.position] = b.binary(BinaryKind::Add, init, distance);
+        results[self.test.position] = b.binary(BinaryKind::Add, init, distance);
         for (position, result) in results.into_iter().enumerate() {
             b.set_operand(self.lp.0, position, result);
         }
     }
 
     fn leaves(&self, b: &mut Builder, mut counter: Value) -> Value {
-        let (bound, predicate) = (self.test.rhs(b), self.test.predicate(b));
-        if let Some(cast) = self.widening {
+        let (bound, predicate) = (self.test.bound, self.test.predicate);
+        if let Some(cast) = self.test.widening {
             let (kind, ty) = (cast.kind(b), b.ty(bound));
             counter = b.convert(kind, counter, ty);
         }
         let holds = b.compare(predicate, counter, bound);
-        if self.guard.stays_if {
+        if self.test.guard.stays_if {
             b.not(holds)
         } else {
             holds
@@ -221,14 +198,8 @@ impl LockstepLoop {
 }
 
 fn strides_by_launch(m: &Module, lp: Loop, latch: Continue) -> bool {
-    let strides = |(&carried, &next): (&Value, &Value)| {
-        let terms = Sum::modulo_32(m, next).terms;
-        terms.contains(&(carried, 1))
-            && terms
-                .iter()
-                .any(|&(term, _)| grows_with_launch(m, term, MAX_DEPTH))
-    };
-    lp.carried(m).iter().zip(latch.values(m)).any(strides)
+    let grows = |&(term, _): &(Value, i32)| grows_with_launch(m, term, MAX_DEPTH);
+    increments(m, lp, latch).any(|(_, step)| step.terms.iter().any(grows))
 }
 
 /// Whether a loop of these ops does little but wait for global memory.

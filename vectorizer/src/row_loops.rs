@@ -13,8 +13,8 @@ use crate::structure::{accessed, break_with_if, copy_round};
 use crate::vectorize::{AccessPattern, BLOCK_SIZE};
 use kiln_optimizer::address::Sum;
 use kiln_optimizer::constructs::{is_construct, is_outside};
+use kiln_optimizer::induction::{Counted, increments};
 use kiln_optimizer::loops::{Guard, latch};
-use kiln_optimizer::nests::Counted;
 
 /// A longer body spends little of its time on its accesses.
 const MAX_OPS: usize = 100;
@@ -34,12 +34,9 @@ impl RowLoop {
         body.pop();
         let constructs: Vec<Op> = body.extract_if(.., |op| is_construct(m, *op)).collect();
         Guard::of(m, *constructs.first().filter(|_| constructs.len() == 1)?)?;
-        let counter = |(&carried, &next): (&Value, &Value)| {
-            let sum = Sum::modulo_32(m, next);
-            (sum.only_term() == Some(carried)).then_some((carried, sum.offset))
-        };
-        let pairs = lp.carried(m).iter().zip(latch.values(m));
-        let counters = pairs.filter_map(counter).collect();
+        let counters = increments(m, lp, latch)
+            .filter_map(|(carried, step)| step.terms.is_empty().then_some((carried, step.offset)))
+            .collect();
         Some(RowLoop {
             lp,
             latch,

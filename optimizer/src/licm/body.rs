@@ -5,7 +5,8 @@ use kiln_ir::{Block, Builder, Effect, InsertPoint, Module, Op, Value, ValueMap};
 use rustc_hash::FxHashSet;
 
 use crate::constructs::{Values, block_of, end_of};
-use crate::loops::{Guard, Round};
+use crate::induction::Round;
+use crate::loops::Guard;
 
 pub(super) struct Body {
     pub lp: Loop,

@@ -9,11 +9,11 @@ use kiln_dialects::cir::element_bits;
 use kiln_ir::{Module, Value, with_stack};
 use rustc_hash::FxHashMap;
 
-use super::counted::{Counted, constant_as};
 use super::polynomial::{Polynomial, Unknown, gcd};
 use super::shape::Nest;
 use crate::address::{Arithmetic, Operation, base, offsets};
 use crate::constructs::only_computes;
+use crate::induction::{Counted, constant_as};
 
 /// No loop gets this far: it would take years.
 const MAX_ROUNDS: i128 = 1 << 56;

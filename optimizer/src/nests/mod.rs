@@ -4,14 +4,12 @@
 //! was asked for stays, as the outermost of the new nest.
 
 mod addresses;
-mod counted;
 mod dependence;
 mod polynomial;
 mod rebuild;
 mod reductions;
 mod shape;
 
-pub use self::counted::Counted;
 use kiln_dialects::cir::Loop;
 use kiln_ir::{Module, Op, PassOptions, PassResult};
 

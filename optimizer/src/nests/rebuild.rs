@@ -8,9 +8,9 @@ use kiln_dialects::cir::{
 };
 use kiln_ir::{Attr, Builder, InsertPoint, Module, Name, Op, Value, ValueMap};
 
-use super::counted::Counted;
 use super::shape::Nest;
 use crate::constructs::{Values, only_computes, set_exit_values};
+use crate::induction::Counted;
 
 const ANNOTATION: Name = Name("loop_annotation");
 
@@ -85,7 +85,7 @@ fn whole_ranges(b: &mut Builder, nest: &Nest, levels: &[Level]) -> Vec<Range> {
     };
     let mut ranges: Vec<Range> = nest.loops.iter().map(whole).collect();
     // That the inner counter does not overflow was promised only for when the outer loop runs.
-    if matches!(levels[0], Level::Rounds(1)) && !nest.innermost().has_room(b) {
+    if matches!(levels[0], Level::Rounds(1)) && !nest.innermost().has_room {
         let runs = is_before(b, nest.outermost(), ranges[0].start, ranges[0].limit);
         ranges[1].limit = b.select(runs, ranges[1].limit, ranges[1].start);
     }

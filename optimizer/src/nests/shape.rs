@@ -4,8 +4,8 @@ use kiln_dialects::cir::{Alloca, Loop};
 use kiln_ir::{Effect, Module, Op, Value};
 use rustc_hash::FxHashSet;
 
-use super::counted::Counted;
 use crate::constructs::{is_construct, only_computes};
+use crate::induction::Counted;
 
 /// The values of a loop that may differ from round to round.
 pub(super) struct Changing(FxHashSet<Value>);

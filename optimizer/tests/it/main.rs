@@ -2,6 +2,7 @@ mod address;
 mod files;
 mod generator;
 mod index;
+mod induction;
 mod interpreter;
 mod limits;
 mod nests;

@@ -5,7 +5,21 @@ kernel void k(global int *out, int n) {
     for (int i = get_global_id(0); i < n; i += get_global_size(0)) out[i] = 1;
 }
 // -----
-// So does a loop that writes down columns.
+// The bound may stand on the left. The copy ends when the last work-item's counter reaches it.
+// COUNT 1: cir.barrier
+// COUNT 2: compare slt
+// COUNT 2: compare sgt
+kernel void k(global int *out, int n) {
+    for (int i = get_global_id(0); n > i; i += get_global_size(0)) out[i] = 1;
+}
+// -----
+// It must be an upper bound.
+// COUNT 0: cir.barrier
+kernel void k(global int *out, int n) {
+    for (int i = get_global_id(0); n < i; i += get_global_size(0)) out[i] = 1;
+}
+// -----
+// The barrier also goes into a loop that writes down columns.
 // COUNT 1: cir.barrier
 kernel void k(global int *out, int n) {
     int x = get_global_id(0);
