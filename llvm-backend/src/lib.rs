@@ -50,8 +50,8 @@ fn answer(context: &Context, request: Request) -> Response {
     let (bytes, warnings) = match request {
         Request::Translate(text, output) => (translate(context, text, output)?, Vec::new()),
         Request::Import(file) => {
-            let (text, warnings) = import::import(&load_file(file)?)?;
-            (text.into_bytes(), warnings)
+            let (module, warnings) = import::import(&load_file(file)?)?;
+            (module.to_string().into_bytes(), warnings)
         }
         Request::Disassemble(file) => (print(&load_file(file)?), Vec::new()),
     };

@@ -1,196 +1,224 @@
 //! One op, or a few, for each instruction or constant expression.
 
 use inkwell::llvm_sys::LLVMOpcode::{self, *};
+use kiln_dialects::llvm::loop_annotation::ACCESS_GROUPS;
+use kiln_dialects::llvm::{
+    Alloca, BinaryKind, Build, CastKind, ExtractElement, ExtractValue, FCmp, FNeg, FastMath, Flags,
+    FloatPredicate, Freeze, GepIndex, GetElementPtr, ICmp, InsertElement, InsertValue,
+    IntPredicate, Load, NoWrap, Return, Select, ShuffleVector, Store, Unreachable,
+};
+use kiln_ir::{self as ir, Builder, Op};
 
 use super::body::Body;
 use super::handles::{Shape, Value};
 use super::{Outcome, types};
-use crate::assembly::spelling::{commas, when};
 
 /// In the order of LLVM's numbers for them. Those for integers start at 32.
-const INT_PREDICATES: [&str; 10] = [
-    "eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle",
+const INT_PREDICATES: [IntPredicate; 10] = {
+    use IntPredicate::*;
+    [Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle]
+};
+const FLOAT_PREDICATES: [FloatPredicate; 16] = {
+    use FloatPredicate::*;
+    [
+        False, Oeq, Ogt, Oge, Olt, Ole, One, Ord, Uno, Ueq, Ugt, Uge, Ult, Ule, Une, True,
+    ]
+};
+const FAST_MATH_BITS: [FastMath; 7] = [
+    FastMath::REASSOC,
+    FastMath::NNAN,
+    FastMath::NINF,
+    FastMath::NSZ,
+    FastMath::ARCP,
+    FastMath::CONTRACT,
+    FastMath::AFN,
 ];
-const FLOAT_PREDICATES: [&str; 16] = [
-    "_false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult",
-    "ule", "une", "_true",
-];
-const FAST_MATH_BITS: [&str; 7] = ["reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"];
 
 /// The largest index that `llvm.getelementptr` holds as a constant.
 const MAX_INLINE_INDEX: u64 = (1 << 28) - 1;
 
-/// LLVM's C names are the mnemonics, but for case and a prefix.
-fn mnemonic(opcode: LLVMOpcode) -> String {
-    format!("{opcode:?}")["LLVM".len()..].to_lowercase()
+fn integer_kind(opcode: LLVMOpcode) -> Option<BinaryKind> {
+    Some(match opcode {
+        LLVMAdd => BinaryKind::Add,
+        LLVMSub => BinaryKind::Sub,
+        LLVMMul => BinaryKind::Mul,
+        LLVMUDiv => BinaryKind::UDiv,
+        LLVMSDiv => BinaryKind::SDiv,
+        LLVMURem => BinaryKind::URem,
+        LLVMSRem => BinaryKind::SRem,
+        LLVMShl => BinaryKind::Shl,
+        LLVMLShr => BinaryKind::LShr,
+        LLVMAShr => BinaryKind::AShr,
+        LLVMAnd => BinaryKind::And,
+        LLVMOr => BinaryKind::Or,
+        LLVMXor => BinaryKind::Xor,
+        _ => return None,
+    })
 }
 
-/// A dictionary with a space before it, or nothing.
-pub fn fast_math(instruction: Value) -> String {
-    let bits = instruction.fast_math();
-    let flags = FAST_MATH_BITS
-        .iter()
-        .zip(0..)
-        .filter(|(_, bit)| bits >> bit & 1 != 0);
-    let flags = commas(flags.map(|flag| flag.0));
-    when(
-        !flags.is_empty(),
-        &format!(" {{fastmathFlags = #llvm.fastmath<{flags}>}}"),
-    )
-    .into()
+fn cast_kind(opcode: LLVMOpcode) -> Option<CastKind> {
+    Some(match opcode {
+        LLVMTrunc => CastKind::Trunc,
+        LLVMZExt => CastKind::ZExt,
+        LLVMSExt => CastKind::SExt,
+        LLVMFPToUI => CastKind::FpToUi,
+        LLVMFPToSI => CastKind::FpToSi,
+        LLVMUIToFP => CastKind::UiToFp,
+        LLVMSIToFP => CastKind::SiToFp,
+        LLVMFPTrunc => CastKind::FpTrunc,
+        LLVMFPExt => CastKind::FpExt,
+        LLVMPtrToInt => CastKind::PtrToInt,
+        LLVMIntToPtr => CastKind::IntToPtr,
+        LLVMBitCast => CastKind::Bitcast,
+        LLVMAddrSpaceCast => CastKind::AddrSpaceCast,
+        _ => return None,
+    })
+}
+
+fn widened(numbers: Vec<impl Into<i64>>) -> Vec<i64> {
+    numbers.into_iter().map(Into::into).collect()
 }
 
 impl<'m> Body<'m, '_> {
-    /// Gives the name of the result, if there is one. Branches and phis are not for this.
-    pub fn instruction(&mut self, it: Value<'m>) -> Outcome<Option<String>> {
+    /// Gives the result, if there is one. Branches and phis are not for this.
+    pub fn instruction(&mut self, it: Value<'m>) -> Outcome<Option<ir::Value>> {
         let opcode = it.opcode().ok_or("this value")?;
-        let op = mnemonic(opcode);
-        Ok(Some(match opcode {
-            LLVMCall => return self.call(it),
-            LLVMLoad | LLVMStore => return self.access(it),
-            LLVMRet | LLVMUnreachable => return self.exit(it).map(|()| None),
-            LLVMAdd | LLVMSub | LLVMMul | LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem | LLVMShl
-            | LLVMLShr | LLVMAShr | LLVMAnd | LLVMOr | LLVMXor => self.integer_binary(&op, it)?,
-            LLVMTrunc | LLVMZExt | LLVMSExt | LLVMFPToUI | LLVMFPToSI | LLVMUIToFP | LLVMSIToFP
-            | LLVMFPTrunc | LLVMFPExt | LLVMPtrToInt | LLVMIntToPtr | LLVMBitCast
-            | LLVMAddrSpaceCast => self.cast(&op, it)?,
-            LLVMICmp => self.compare_integers(it)?,
-            LLVMGetElementPtr => self.address(it)?,
-            _ => {
-                let text = self.plain(it, opcode)?;
-                self.value(format_args!("llvm.{op} {text}"))
-            }
-        }))
+        if let Some(kind) = integer_kind(opcode) {
+            return self.integer_binary(kind, it).map(Some);
+        }
+        if let Some(kind) = cast_kind(opcode) {
+            return self.cast(kind, it).map(Some);
+        }
+        match opcode {
+            LLVMCall => self.call(it),
+            LLVMLoad | LLVMStore => self.access(it),
+            LLVMRet | LLVMUnreachable => self.exit(it).map(|()| None),
+            LLVMICmp => self.compare_integers(it).map(Some),
+            LLVMGetElementPtr => self.address(it).map(Some),
+            _ => self.plain(it, opcode).map(Some),
+        }
     }
 
-    /// What follows the name of an op that takes its operands as they are.
-    fn plain(&mut self, it: Value<'m>, opcode: LLVMOpcode) -> Outcome<String> {
-        let (values, flags) = (it.operands(), fast_math(it));
-        let ty = |index: usize| types::held(values[index].ty());
-        let mut names = || self.operands(&values);
-        Ok(match opcode {
-            LLVMFNeg | LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv | LLVMFRem | LLVMFreeze => {
-                format!("{}{flags} : {}", commas(names()?), ty(0)?)
-            }
-            LLVMFCmp => {
+    pub fn copy_fast_math(&mut self, from: Value<'m>, to: Op) {
+        let bits = from.fast_math();
+        let set = (0..).zip(FAST_MATH_BITS);
+        let set = set.filter(|(bit, _)| bits >> bit & 1 != 0);
+        let flags = Flags {
+            fast_math: set.fold(FastMath::NONE, |all, (_, flag)| all | flag),
+            ..Flags::default()
+        };
+        flags.apply(&mut self.b, to);
+    }
+
+    /// An op that takes its operands as they are.
+    fn plain(&mut self, it: Value<'m>, opcode: LLVMOpcode) -> Outcome<ir::Value> {
+        type Make = fn(&mut Builder, &[ir::Value], Value) -> Outcome<ir::Value>;
+        let make: Make = match opcode {
+            LLVMFAdd => |b, v, _| Ok(b.binary(BinaryKind::FAdd, v[0], v[1])),
+            LLVMFSub => |b, v, _| Ok(b.binary(BinaryKind::FSub, v[0], v[1])),
+            LLVMFMul => |b, v, _| Ok(b.binary(BinaryKind::FMul, v[0], v[1])),
+            LLVMFDiv => |b, v, _| Ok(b.binary(BinaryKind::FDiv, v[0], v[1])),
+            LLVMFRem => |b, v, _| Ok(b.binary(BinaryKind::FRem, v[0], v[1])),
+            LLVMFNeg => |b, v, _| Ok(FNeg::build(b, v[0])),
+            LLVMFreeze => |b, v, _| Ok(Freeze::build(b, v[0])),
+            LLVMFCmp => |b, v, it| {
                 let predicate = FLOAT_PREDICATES[it.float_predicate() as usize];
-                format!("\"{predicate}\" {}{flags} : {}", commas(names()?), ty(0)?)
+                Ok(FCmp::build(b, v[0], v[1], predicate))
+            },
+            LLVMSelect => |b, v, _| Ok(Select::build(b, v[0], v[1], v[2])),
+            LLVMAlloca => |b, v, it| {
+                let element = types::stored(b, it.allocated_type())?;
+                let (alignment, ty) = (it.alignment().into(), types::stored(b, it.ty())?);
+                Ok(Alloca::build(b, v[0], element, Some(alignment), ty))
+            },
+            LLVMExtractElement => |b, v, _| Ok(ExtractElement::build(b, v[0], v[1])),
+            LLVMInsertElement => |b, v, _| Ok(InsertElement::build(b, v[0], v[1], v[2])),
+            LLVMShuffleVector => |b, v, it| {
+                // The result may have more lanes than a type can.
+                types::held(b, it.ty())?;
+                Ok(ShuffleVector::build(b, v[0], v[1], &widened(it.mask())))
+            },
+            LLVMExtractValue => {
+                |b, v, it| Ok(ExtractValue::build(b, v[0], &widened(it.position())))
             }
-            LLVMSelect => format!("{}{flags} : {}, {}", commas(names()?), ty(0)?, ty(1)?),
-            LLVMAlloca => format!(
-                "{} x {} {{alignment = {}}} : ({}) -> {}",
-                names()?[0],
-                types::stored(it.allocated_type())?,
-                it.alignment(),
-                ty(0)?,
-                types::stored(it.ty())?
-            ),
-            LLVMExtractElement => {
-                let names = names()?;
-                format!("{}[{} : {}] : {}", names[0], names[1], ty(1)?, ty(0)?)
-            }
-            LLVMInsertElement => {
-                let names = names()?;
-                format!(
-                    "{}, {}[{} : {}] : {}",
-                    names[1],
-                    names[0],
-                    names[2],
-                    ty(2)?,
-                    ty(0)?
-                )
-            }
-            LLVMShuffleVector => format!("{} {:?} : {}", commas(names()?), it.mask(), ty(0)?),
-            LLVMExtractValue | LLVMInsertValue => {
-                format!(
-                    "{}{:?} : {}",
-                    commas(names()?.iter().rev()),
-                    it.position(),
-                    ty(0)?
-                )
+            LLVMInsertValue => {
+                |b, v, it| Ok(InsertValue::build(b, v[0], v[1], &widened(it.position())))
             }
             _ => return Err("this instruction".into()),
-        })
+        };
+        let operands = self.operands(&it.operands())?;
+        let result = make(&mut self.b, &operands, it)?;
+        let op = self.b.defining_op(result).expect("it is a result");
+        self.copy_fast_math(it, op);
+        Ok(result)
     }
 
-    fn compare_integers(&mut self, it: Value<'m>) -> Outcome<String> {
+    fn compare_integers(&mut self, it: Value<'m>) -> Outcome<ir::Value> {
+        use IntPredicate::{Sge, Sgt, Sle, Slt};
         let (values, predicate) = (
             it.operands(),
             INT_PREDICATES[it.int_predicate() as usize - 32],
         );
-        let lhs = self.extended(values[0], predicate.starts_with('s'))?;
-        let rhs = self.extended(values[1], predicate.starts_with('s'))?;
-        let ty = types::held(values[0].ty())?;
-        Ok(self.value(format_args!(
-            "llvm.icmp \"{predicate}\" {lhs}, {rhs} : {ty}"
-        )))
+        let is_signed = matches!(predicate, Sgt | Sge | Slt | Sle);
+        let lhs = self.extended(values[0], is_signed)?;
+        let rhs = self.extended(values[1], is_signed)?;
+        Ok(ICmp::build(&mut self.b, lhs, rhs, predicate))
     }
 
-    fn address(&mut self, it: Value<'m>) -> Outcome<String> {
+    fn address(&mut self, it: Value<'m>) -> Outcome<ir::Value> {
         let (values, (element, in_bounds)) = (it.operands(), it.stepping());
         let (base, mut indices) = (self.operand(values[0])?, Vec::new());
-        let mut operand_types = vec![types::held(values[0].ty())?];
         for &index in &values[1..] {
             // In a narrower type, a small number may be a negative one.
             let is_wide = matches!(index.ty().shape(), Shape::Int(32..));
-            if let Some(number) = index
-                .bits()
-                .filter(|&number| is_wide && number <= MAX_INLINE_INDEX)
-            {
-                indices.push(number.to_string());
-            } else {
-                indices.push(self.extended(index, true)?);
-                operand_types.push(types::held(index.ty())?);
-            }
+            indices.push(match index.bits() {
+                Some(number @ ..=MAX_INLINE_INDEX) if is_wide => GepIndex::Constant(number as i32),
+                _ => GepIndex::Dynamic(self.extended(index, true)?),
+            });
         }
         if indices.is_empty() {
             return Ok(base);
         }
-        Ok(self.value(format_args!(
-            "llvm.getelementptr {}{base}[{}] : ({}) -> {}, {}",
-            when(in_bounds, "inbounds "),
-            commas(indices),
-            commas(operand_types),
-            types::held(it.ty())?,
-            types::stored(element)?
-        )))
+        let no_wrap = match in_bounds {
+            true => NoWrap::INBOUNDS,
+            false => NoWrap::NONE,
+        };
+        let b = &mut self.b;
+        let element = types::stored(b, element)?;
+        Ok(GetElementPtr::with_indices(
+            b, base, &indices, element, no_wrap,
+        ))
     }
 
-    fn access(&mut self, it: Value<'m>) -> Outcome<Option<String>> {
+    fn access(&mut self, it: Value<'m>) -> Outcome<Option<ir::Value>> {
         if it.is_atomic() {
             return Err("an atomic load or store".into());
         }
-        let values = it.operands();
-        let types = values.iter().map(|value| types::stored(value.ty()));
-        let text = format!(
-            "{}{} {{{}alignment = {}}} : {}",
-            when(it.is_volatile(), "volatile "),
-            commas(self.operands(&values)?),
-            self.loops.of_access(it),
-            it.alignment(),
-            commas(types.collect::<Outcome<Vec<_>>>()?)
-        );
-        if it.opcode() == Some(LLVMStore) {
-            self.effect(format_args!("llvm.store {text}"));
-            return Ok(None);
-        }
-        Ok(Some(self.value(format_args!(
-            "llvm.load {text} -> {}",
-            types::stored(it.ty())?
-        ))))
+        self.require_stored(&it.operands())?;
+        let values = self.operands(&it.operands())?;
+        let (alignment, is_volatile) = (Some(it.alignment().into()), it.is_volatile());
+        let b = &mut self.b;
+        let op = match values[..] {
+            [value, address] => Store::build(b, value, address, alignment, is_volatile).0,
+            _ => {
+                let ty = types::stored(b, it.ty())?;
+                let value = Load::build(b, values[0], alignment, is_volatile, ty);
+                b.defining_op(value).expect("it is a result")
+            }
+        };
+        let groups = self.loops.of_access(b, it);
+        b.set_attr(op, ACCESS_GROUPS, groups);
+        Ok(b.results(op).first().copied())
     }
 
     fn exit(&mut self, it: Value<'m>) -> Outcome<()> {
-        let text = match it.operands().first() {
-            Some(&value) => format!(
-                "llvm.return {} : {}",
-                self.operand(value)?,
-                types::stored(value.ty())?
-            ),
-            None if it.opcode() == Some(LLVMRet) => "llvm.return".into(),
-            None => "llvm.unreachable".into(),
-        };
-        self.effect(text);
+        self.require_stored(&it.operands())?;
+        let value = self.operands(&it.operands())?.pop();
+        if it.opcode() == Some(LLVMRet) {
+            Return::build(&mut self.b, value);
+        } else {
+            Unreachable::build(&mut self.b);
+        }
         Ok(())
     }
 }

@@ -6,21 +6,27 @@
 use std::collections::BTreeMap;
 
 use kiln_dialects::llvm::loop_annotation::{Form, GROUPS, Group, Property};
+use kiln_ir::{Attr, AttrData, Module, Name, Type};
 use rustc_hash::FxHashMap;
 
 use super::handles::{Shape, Value};
-use crate::assembly::spelling::{commas, quoted};
+use crate::assembly::spelling::quoted;
 
 /// A follow-up is written out for each use, so nesting can multiply the text many times.
-const MAX_ANNOTATION_BYTES: usize = 1 << 16;
+const MAX_ANNOTATION_PARTS: usize = 1 << 13;
+
+/// A parameter of an attribute. One with no name continues the list of the one before it.
+type Param = (Option<Name>, Attr);
 
 #[derive(Default)]
 pub struct Loops<'m> {
     pub warnings: Vec<String>,
     /// The name of the function that is being imported.
     pub function: Vec<u8>,
-    /// The `<…>` of each node that has been met, or `None` if nothing is left of it.
-    annotations: FxHashMap<Value<'m>, Option<String>>,
+    /// The parameters of each node that has been met, or `None` if nothing is left of it.
+    annotations: FxHashMap<Value<'m>, Option<Vec<Param>>>,
+    /// How many attributes each nested one has, once it is written out.
+    sizes: FxHashMap<Attr, usize>,
     access_groups: FxHashMap<Value<'m>, usize>,
 }
 
@@ -29,18 +35,14 @@ pub struct Loops<'m> {
 struct Parts<'m> {
     named: BTreeMap<String, Vec<Option<Value<'m>>>>,
     /// The last comes first.
-    locations: Vec<String>,
+    locations: Vec<Attr>,
 }
 
 impl<'m> Loops<'m> {
-    /// A dictionary with a space before it, or nothing.
-    pub fn of_branch(&mut self, branch: Value<'m>) -> String {
-        let annotation = branch
-            .attachment("llvm.loop")
-            .and_then(|node| self.annotation(node));
-        annotation.map_or_else(String::new, |text| {
-            format!(" {{loop_annotation = #llvm.loop_annotation{text}}}")
-        })
+    pub fn of_branch(&mut self, m: &mut Module, branch: Value<'m>) -> Option<Attr> {
+        let params = self.annotation(m, branch.attachment("llvm.loop")?)?;
+        let name = Name("llvm.loop_annotation");
+        Some(m.intern_attr(AttrData::Dialect { name, params }))
     }
 
     /// Call this for a whole function before its branches, which name the groups.
@@ -51,22 +53,31 @@ impl<'m> Loops<'m> {
         }
     }
 
-    /// An entry of a dictionary with a comma after it, or nothing.
-    pub fn of_access(&self, access: Value<'m>) -> String {
-        let groups = access_groups(access)
-            .into_iter()
-            .filter_map(|group| self.access_group(group));
-        match commas(groups.map(|group| format!("#llvm.access_group{group}"))).as_str() {
-            "" => String::new(),
-            groups => format!("access_groups = [{groups}], "),
-        }
+    /// The list of its access groups, if it has any.
+    pub fn of_access(&self, m: &mut Module, access: Value<'m>) -> Option<Attr> {
+        let groups = access_groups(access).into_iter();
+        let groups = groups.filter_map(|group| self.access_group(m, "llvm.access_group", group));
+        let groups = Vec::from_iter(groups);
+        (!groups.is_empty()).then(|| m.intern_attr(AttrData::Array(groups)))
     }
 
-    fn access_group(&self, group: Value<'m>) -> Option<String> {
-        Some(format!(
-            "<id = distinct[{}]<>>",
-            self.access_groups.get(&group)?
-        ))
+    fn access_group(&self, m: &mut Module, name: &'static str, group: Value<'m>) -> Option<Attr> {
+        let id = m.symbol(&format!("distinct[{}]<>", self.access_groups.get(&group)?));
+        let (name, params) = (Name(name), vec![(Some(Name("id")), Attr::Keyword(id))]);
+        Some(m.intern_attr(AttrData::Dialect { name, params }))
+    }
+
+    fn size(&self, params: &[Param]) -> usize {
+        let size = |param: &Param| self.sizes.get(&param.1).copied().unwrap_or(1);
+        params.iter().map(size).sum()
+    }
+
+    /// An attribute inside another, where it needs no name.
+    fn nested(&mut self, m: &mut Module, params: Vec<Param>) -> Attr {
+        let (name, size) = (Name(""), 1 + self.size(&params));
+        let attr = m.intern_attr(AttrData::Dialect { name, params });
+        self.sizes.insert(attr, size);
+        attr
     }
 
     fn warn(&mut self, fault: &str) {
@@ -80,27 +91,27 @@ impl<'m> Loops<'m> {
         outcome.map_err(|fault| self.warn(&fault)).ok()
     }
 
-    fn annotation(&mut self, node: Value<'m>) -> Option<String> {
+    fn annotation(&mut self, m: &mut Module, node: Value<'m>) -> Option<Vec<Param>> {
         if let Some(known) = self.annotations.get(&node) {
             return known.clone();
         }
         // A node that is its own follow-up finds this.
         self.annotations.insert(node, None);
-        let text = self.convert(node);
-        self.annotations.insert(node, text.clone());
-        text
+        let params = self.convert(m, node);
+        self.annotations.insert(node, params.clone());
+        params
     }
 
-    fn convert(&mut self, node: Value<'m>) -> Option<String> {
-        let parts = self.parts(node);
+    fn convert(&mut self, m: &mut Module, node: Value<'m>) -> Option<Vec<Param>> {
+        let parts = self.parts(m, node);
         let mut parts = self.or_warn(parts)?;
         let (mut params, mut is_whole) = (Vec::new(), true);
         for group in GROUPS {
-            match (group.key, self.group(group, &mut parts)) {
+            match (group.key, self.group(m, group, &mut parts)) {
                 (None, None) => is_whole = false,
                 (None, Some(own)) => params.extend(own),
                 (Some(key), Some(nested)) if !nested.is_empty() => {
-                    params.push(format!("{key} = <{}>", commas(nested)))
+                    params.push((Some(Name(key)), self.nested(m, nested)))
                 }
                 (Some(_), _) => {}
             }
@@ -116,15 +127,15 @@ impl<'m> Loops<'m> {
                 .first()
                 .map(|_| "a node has more than two locations".into()),
         );
-        let text = commas(params);
         faults.extend(
-            (text.len() > MAX_ANNOTATION_BYTES).then(|| "a node has too many follow-ups".into()),
+            (self.size(&params) > MAX_ANNOTATION_PARTS)
+                .then(|| "a node has too many follow-ups".into()),
         );
         faults.iter().for_each(|fault| self.warn(fault));
-        (is_whole && faults.is_empty() && !text.is_empty()).then(|| format!("<{text}>"))
+        (is_whole && faults.is_empty() && !params.is_empty()).then_some(params)
     }
 
-    fn parts(&self, node: Value<'m>) -> Result<Parts<'m>, String> {
+    fn parts(&self, m: &mut Module, node: Value<'m>) -> Result<Parts<'m>, String> {
         let operands = node.node_operands().unwrap_or_default();
         if operands.first() != Some(&Some(node)) {
             return Err("a node does not start with itself".into());
@@ -133,9 +144,8 @@ impl<'m> Loops<'m> {
         for &operand in &operands[1..] {
             if let Some((file, line, column)) = operand.and_then(Value::location) {
                 let (function, file) = (quoted(&self.function), quoted(&file));
-                parts
-                    .locations
-                    .push(format!("loc(fused<{function}>[{file}:{line}:{column}])"));
+                let text = format!("loc(fused<{function}>[{file}:{line}:{column}])");
+                parts.locations.push(Attr::Keyword(m.symbol(&text)));
                 continue;
             }
             let property = operand.and_then(Value::node_operands);
@@ -153,14 +163,20 @@ impl<'m> Loops<'m> {
         Ok(parts)
     }
 
-    /// `key = value` for each property that is there, or `None` if one is ill-formed.
-    fn group(&mut self, group: &Group, parts: &mut Parts<'m>) -> Option<Vec<String>> {
+    /// The values of each property that is there, or `None` if one is ill-formed.
+    fn group(
+        &mut self,
+        m: &mut Module,
+        group: &Group,
+        parts: &mut Parts<'m>,
+    ) -> Option<Vec<Param>> {
         let (mut params, mut is_whole) = (Vec::new(), true);
         for &property in group.properties {
-            let value = self.property(property, parts);
-            match self.or_warn(value) {
-                Some(value) => {
-                    params.extend(value.map(|value| format!("{} = {value}", property.0)))
+            let values = self.property(m, property, parts);
+            match self.or_warn(values) {
+                Some(values) => {
+                    let mut key = Some(Name(property.0));
+                    params.extend(values.into_iter().map(|value| (key.take(), value)));
                 }
                 None => is_whole = false,
             }
@@ -170,36 +186,41 @@ impl<'m> Loops<'m> {
 
     fn property(
         &mut self,
+        m: &mut Module,
         (_, name, form): Property,
         parts: &mut Parts<'m>,
-    ) -> Result<Option<String>, String> {
+    ) -> Result<Vec<Attr>, String> {
         let mut flag = |name: &str| match parts.named.remove(name) {
             Some(values) if !values.is_empty() => Err(format!("`{name}` must hold no value")),
             values => Ok(values.is_some()),
         };
-        match form {
-            Form::Location => Ok(parts.locations.pop()),
-            Form::Flag => Ok(flag(name)?.then(|| "true".into())),
+        let value = match form {
+            Form::Location => parts.locations.pop(),
+            Form::Flag => flag(name)?.then_some(Attr::bool(true)),
             Form::FlagUnless(other) => {
                 let (is_set, is_unset) = (flag(name), flag(other));
                 match (is_set?, is_unset?) {
-                    (true, true) => Err(format!("`{other}` and `{name}` exclude each other")),
-                    (is_set, is_unset) => Ok((is_set || is_unset).then(|| is_set.to_string())),
+                    (true, true) => {
+                        return Err(format!("`{other}` and `{name}` exclude each other"));
+                    }
+                    (is_set, is_unset) => (is_set || is_unset).then_some(Attr::bool(is_set)),
                 }
             }
-            _ => parts
-                .named
-                .remove(name)
-                .map_or(Ok(None), |values| self.value(name, form, &values)),
-        }
+            _ => match parts.named.remove(name) {
+                Some(values) => return self.values(m, name, form, &values),
+                None => None,
+            },
+        };
+        Ok(Vec::from_iter(value))
     }
 
-    fn value(
+    fn values(
         &mut self,
+        m: &mut Module,
         name: &str,
         form: Form,
         values: &[Option<Value<'m>>],
-    ) -> Result<Option<String>, String> {
+    ) -> Result<Vec<Attr>, String> {
         let number = |width: u32| {
             let number = match values {
                 &[Some(one)] if matches!(one.ty().shape(), Shape::Int(bits) if bits == width) => {
@@ -213,31 +234,34 @@ impl<'m> Loops<'m> {
             .iter()
             .map(|value| value.filter(|value| value.node_operands().is_some()));
         let nodes: Vec<_> = nodes.collect::<Option<_>>().unwrap_or_default();
-        Ok(Some(match (form, &nodes[..]) {
-            (Form::FollowUp, &[node]) => return Ok(self.annotation(node)),
+        Ok(match (form, &nodes[..]) {
+            (Form::FollowUp, &[node]) => Vec::from_iter(
+                self.annotation(m, node)
+                    .map(|params| self.nested(m, params)),
+            ),
             (Form::FollowUp, _) => return Err(format!("`{name}` must hold one node")),
             (Form::AccessGroups, []) => return Err(format!("`{name}` must hold nodes")),
-            (Form::AccessGroups, nodes) => return Ok(self.parallel_accesses(nodes)),
-            (Form::Number, _) => format!("{} : i32", number(32)? as i32),
-            (Form::NumberAsBool, _) => (number(32)? != 0).to_string(),
-            (Form::NegatedBool, _) => (number(1)? == 0).to_string(),
-            _ => (number(1)? != 0).to_string(),
-        }))
+            (Form::AccessGroups, nodes) => self.parallel_accesses(m, nodes),
+            (Form::Number, _) => vec![Attr::int(number(32)? as i64, Type::I32)],
+            (Form::NumberAsBool, _) => vec![Attr::bool(number(32)? != 0)],
+            (Form::NegatedBool, _) => vec![Attr::bool(number(1)? == 0)],
+            _ => vec![Attr::bool(number(1)? != 0)],
+        })
     }
 
-    fn parallel_accesses(&mut self, nodes: &[Value<'m>]) -> Option<String> {
+    fn parallel_accesses(&mut self, m: &mut Module, nodes: &[Value<'m>]) -> Vec<Attr> {
         let mut groups = Vec::new();
         for &node in nodes {
             let known = members(node)
                 .into_iter()
-                .map(|group| self.access_group(group));
+                .map(|group| self.access_group(m, "", group));
             let known = known
                 .collect::<Option<Vec<_>>>()
                 .filter(|known| !known.is_empty());
             let known = known.ok_or("a parallel access group is on no instruction".into());
             groups.extend(self.or_warn(known).unwrap_or_default());
         }
-        (!groups.is_empty()).then(|| commas(groups))
+        groups
     }
 }
 

@@ -1,7 +1,7 @@
-//! From LLVM IR, as clang makes it of OpenCL C for `spir64`, to the text of the llvm dialect.
+//! From LLVM IR, as clang makes it of OpenCL C for `spir64`, to the llvm dialect.
 //!
-//! The caller parses that text, so all that is imported passes the dialect's verifier. What only
-//! guides LLVM's optimiser is left out, but for loop annotations. Anything else is refused.
+//! The module reaches the client as text, which is verified there. What only guides LLVM's
+//! optimiser is left out, but for loop annotations. Anything else is refused.
 
 mod body;
 mod call;
@@ -18,49 +18,48 @@ use inkwell::llvm_sys::LLVMLinkage;
 use inkwell::module::Module;
 use inkwell::targets::TargetData;
 use kiln_abi::target::{AddressBits, Target};
-use kiln_dialects::llvm;
+use kiln_dialects::llvm::{self, Func, Global, Linkage, Return};
+use kiln_ir::{self as ir, Attr, Builder, InsertPoint, Span, Symbol};
 
 use self::body::Body;
 use self::handles::{Shape, Value};
 use self::loops::Loops;
-use crate::assembly::spelling::{commas, quoted, when};
+use crate::assembly::spelling::commas;
 
 /// The error names what Kiln cannot import.
 type Outcome<T> = Result<T, String>;
 
-/// The text of the module in the llvm dialect, and the warnings.
-pub fn import(module: &Module) -> Result<(String, Vec<String>), String> {
-    let mut empty = kiln_ir::Module::default();
-    llvm::set_target(&mut empty, Target::Spir(AddressBits::Bits64));
-    let (triple, layout) = (llvm::triple(&empty), llvm::data_layout(&empty));
-    let (triple, layout) = (triple.unwrap_or_default(), layout.unwrap_or_default());
+/// The module in the llvm dialect, and the warnings.
+pub fn import(module: &Module) -> Result<(ir::Module, Vec<String>), String> {
+    let mut imported = ir::Module::default();
+    llvm::set_target(&mut imported, Target::Spir(AddressBits::Bits64));
+    let layout = llvm::data_layout(&imported).unwrap_or_default();
     check_target(module, layout)?;
     module.set_data_layout(&TargetData::create(layout).get_data_layout());
 
-    let (mut loops, mut items) = (Loops::default(), String::new());
+    let (root, end) = (imported.root(), InsertPoint::End(imported.body()));
+    let b = &mut Builder::new(&mut imported, end, Span::UNKNOWN);
+    let mut loops = Loops::default();
     let functions = handles::functions(module);
     for item in handles::globals(module)
         .into_iter()
         .chain(functions.iter().copied())
     {
         let name = String::from_utf8_lossy(&item.name()).into_owned();
-        let text = match name.strip_prefix("llvm.") {
+        let outcome = match name.strip_prefix("llvm.") {
             Some("global_ctors" | "global_dtors") => Err("code that runs outside a kernel".into()),
             Some(_) => continue,
             None if name.is_empty() => Err("a function or variable with no name".into()),
-            None if item.is_function() => function(item, &mut loops),
-            None => global(item, &mut loops),
+            None if item.is_function() => function(b, item, &mut loops),
+            None => global(b, item, &mut loops),
         };
-        items += &text.map_err(|what| format!("Kiln cannot import {what}, in `{name}`"))?;
+        outcome.map_err(|what| format!("Kiln cannot import {what}, in `{name}`"))?;
     }
     let has_names = functions
         .iter()
         .any(|function| function.attachment("kernel_arg_name").is_some());
-    let text = format!(
-        "module attributes {{llvm.data_layout = \"{layout}\", llvm.target_triple = \"{triple}\"{}}} {{\n{items}}}\n",
-        when(has_names, &format!(", {}", llvm::KERNEL_ARG_INFO)),
-    );
-    Ok((text, loops.warnings))
+    b.set_attr(root, llvm::KERNEL_ARG_INFO, has_names.then_some(Attr::Unit));
+    Ok((imported, loops.warnings))
 }
 
 fn check_target(module: &Module, spir_layout: &str) -> Result<(), String> {
@@ -89,81 +88,65 @@ fn check_target(module: &Module, spir_layout: &str) -> Result<(), String> {
     Ok(())
 }
 
-fn symbol(item: Value) -> String {
-    format!("@{}", quoted(&item.name()))
+fn symbol(m: &mut ir::Module, item: Value) -> Outcome<Symbol> {
+    let name = String::from_utf8(item.name()).map_err(|_| "a name that is not UTF-8")?;
+    Ok(m.symbol(&name))
 }
 
 /// Nothing is linked to an imported module, so every kind of weak definition is the final one.
-fn linkage(item: Value) -> &'static str {
+fn linkage(item: Value) -> Linkage {
     match item.linkage() {
-        LLVMLinkage::LLVMInternalLinkage => "internal",
-        LLVMLinkage::LLVMPrivateLinkage => "private",
-        _ => "external",
+        LLVMLinkage::LLVMInternalLinkage => Linkage::Internal,
+        LLVMLinkage::LLVMPrivateLinkage => Linkage::Private,
+        _ => Linkage::External,
     }
 }
 
-fn global<'m>(variable: Value<'m>, loops: &mut Loops<'m>) -> Outcome<String> {
+fn global<'m>(b: &mut Builder, variable: Value<'m>, loops: &mut Loops<'m>) -> Outcome<()> {
     let Shape::Pointer(space) = variable.ty().shape() else {
         return Err("a variable with no address".into());
     };
-    let (ty, alignment) = (types::stored(variable.value_type())?, variable.alignment());
-    let mut text = format!(
-        "llvm.mlir.global {}{} {}() {{addr_space = {space} : i32{}}} : {ty}",
-        linkage(variable),
-        when(variable.is_read_only(), " constant"),
-        symbol(variable),
-        when(alignment > 0, &format!(", alignment = {alignment}")),
+    let (name, ty) = (
+        symbol(b, variable)?,
+        types::stored(b, variable.value_type())?,
     );
+    let (linkage, is_constant) = (linkage(variable), variable.is_read_only());
+    let alignment = Some(variable.alignment().into()).filter(|&bytes| bytes > 0);
+    let global = Global::build(b, name, ty, space, linkage, is_constant, alignment, None);
     if let Some(initializer) = variable.initializer() {
-        let mut body = Body::new(loops);
+        let block = global.add_initializer_block(b);
+        let mut body = Body::new(b.at_end(block), loops);
         let value = body.operand(initializer)?;
-        text += &format!(" {{\n{}  llvm.return {value} : {ty}\n}}", body.text);
+        Return::build(&mut body.b, Some(value));
     }
-    Ok(text + "\n")
+    Ok(())
 }
 
-fn function<'m>(function: Value<'m>, loops: &mut Loops<'m>) -> Outcome<String> {
-    let Shape::Function {
-        result, variadic, ..
-    } = function.value_type().shape()
-    else {
-        return Err("a function with no function type".into());
-    };
-    let (entry, mut params) = (function.entry_block(), Vec::new());
-    loops.function = function.name();
-    let mut body = Body::new(loops);
-    for (param, place) in function.params().into_iter().zip(1..) {
-        let name = entry.map_or_else(String::new, |_| format!("{}: ", body.define(param)));
-        params.push(name + &call::param(function, place, param.ty())?);
-    }
-    params.extend(variadic.then(|| "...".into()));
-    let flags = [
-        ("alwaysinline", "always_inline"),
-        ("convergent", "convergent"),
-        ("noinline", "no_inline"),
-        ("nounwind", "no_unwind"),
-    ];
-    let has = |name| function.attribute(u32::MAX, name).is_some();
-    // At -O0 clang forbids all inlining, and Intel's CPU driver then mixes up `float3` results.
-    let is_kept = |name| has(name) && !(name == "noinline" && has("optnone"));
-    let flags = flags.iter().filter(|flag| is_kept(flag.0));
-    let mut attributes: Vec<String> = flags.map(|flag| flag.1.into()).collect();
-    let call_conv = call::convention(function)?;
-    if call_conv == llvm::CallConv::SpirKernel && entry.is_some() {
-        attributes.extend(signature::attributes(function)?);
-    }
-    let mut text = format!(
-        "llvm.func {} {} {}({}) -> {} attributes {{{}}}",
-        linkage(function),
-        call_conv.keyword(),
-        symbol(function),
-        params.join(", "),
-        call::result(function, result)?,
-        attributes.join(", "),
+fn function<'m>(b: &mut Builder, function: Value<'m>, loops: &mut Loops<'m>) -> Outcome<()> {
+    let (name, ty) = (
+        symbol(b, function)?,
+        types::stored(b, function.value_type())?,
     );
-    if let Some(entry) = entry {
-        body.blocks(entry)?;
-        text += &format!(" {{\n{}}}", body.text);
+    let (params, call_conv) = (function.params(), call::convention(function)?);
+    let func = Func::build(b, name, ty, linkage(function), call_conv);
+    call::copy_param_attrs(b, function, params.len(), func.0)?;
+    let result_attrs = call::result_attrs(b, function)?;
+    func.set_res_attrs(b, result_attrs);
+
+    let has = |name| function.attribute(u32::MAX, name).is_some();
+    func.set_always_inline(b, has("alwaysinline"));
+    func.set_convergent(b, has("convergent"));
+    // At -O0 clang forbids all inlining, and Intel's CPU driver then mixes up `float3` results.
+    func.set_no_inline(b, has("noinline") && !has("optnone"));
+    func.set_no_unwind(b, has("nounwind"));
+
+    let Some(entry) = function.entry_block() else {
+        return Ok(());
+    };
+    if call_conv == llvm::CallConv::SpirKernel {
+        signature::attach(b, function, func.0)?;
     }
-    Ok(text + "\n")
+    loops.function = function.name();
+    let (region, point) = (func.body(b), b.point);
+    Body::new(b.at(point), loops).fill(region, &params, entry)
 }

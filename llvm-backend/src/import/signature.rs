@@ -2,21 +2,19 @@
 
 use kiln_abi::signature::{KERNEL_ARGS, REQUIRED_LOCAL_SIZE};
 use kiln_dialects::builtin::pointee;
+use kiln_ir::{Attr, AttrData, Module, Name, Op, Type};
 
 use super::Outcome;
 use super::handles::{Attribute, Shape, Value};
-use crate::assembly::spelling::{commas, quoted};
 
 /// The verifier checks that the lists are as long as that of the parameters.
-pub fn attributes(kernel: Value) -> Outcome<Vec<String>> {
+pub fn attach(m: &mut Module, kernel: Value, op: Op) -> Outcome<()> {
     let strings = |key: &str| list(kernel, &format!("kernel_arg_{key}"), Value::node_string);
     let spaces = list(kernel, "kernel_arg_addr_space", Value::bits)?;
-    let mut entries = vec![format!("addr_space = {}", numbers("i32", spaces))];
-    let mut add = |key: &str, items: Vec<Vec<u8>>| {
-        entries.push(format!(
-            "{key} = [{}]",
-            commas(items.iter().map(|item| quoted(item)))
-        ));
+    let mut entries = vec![(Name("addr_space"), numbers(m, Type::I32, spaces))];
+    let mut add = |key, items: Vec<Vec<u8>>| {
+        let items = items.iter().map(|item| m.bytes_attr(item)).collect();
+        entries.push((Name(key), m.intern_attr(AttrData::Array(items))));
     };
     for key in ["access_qual", "type", "base_type", "type_qual"] {
         add(key, strings(key)?);
@@ -30,18 +28,17 @@ pub fn attributes(kernel: Value) -> Outcome<Vec<String>> {
     let layouts =
         layouts.map(|((&param, place), base_type)| layout(kernel, place, param, base_type));
     let (sizes, aligns) = layouts.unzip();
-    entries.push(format!(
-        "size = {}, align = {}",
-        numbers("i64", sizes),
-        numbers("i64", aligns)
-    ));
+    entries.push((Name("size"), numbers(m, Type::I64, sizes)));
+    entries.push((Name("align"), numbers(m, Type::I64, aligns)));
+    let entries = m.intern_attr(AttrData::Dictionary(entries));
+    m.set_attr(op, KERNEL_ARGS, entries);
 
-    let mut attributes = vec![format!("{KERNEL_ARGS} = {{{}}}", commas(entries))];
     if kernel.attachment(REQUIRED_LOCAL_SIZE.0).is_some() {
         let sizes = list(kernel, REQUIRED_LOCAL_SIZE.0, Value::bits)?;
-        attributes.push(format!("{REQUIRED_LOCAL_SIZE} = {}", numbers("i32", sizes)));
+        let sizes = numbers(m, Type::I32, sizes);
+        m.set_attr(op, REQUIRED_LOCAL_SIZE, sizes);
     }
-    Ok(attributes)
+    Ok(())
 }
 
 fn list<'m, T>(kernel: Value<'m>, name: &str, read: fn(Value<'m>) -> Option<T>) -> Outcome<Vec<T>> {
@@ -51,9 +48,9 @@ fn list<'m, T>(kernel: Value<'m>, name: &str, read: fn(Value<'m>) -> Option<T>) 
     items.ok_or_else(|| format!("a kernel whose `!{name}` is missing or ill-formed"))
 }
 
-fn numbers(ty: &str, items: Vec<u64>) -> String {
-    let colon = if items.is_empty() { "" } else { ": " };
-    format!("array<{ty}{colon}{}>", commas(items))
+fn numbers(m: &mut Module, ty: Type, items: Vec<u64>) -> Attr {
+    let items = items.into_iter().map(u64::cast_signed).collect();
+    m.intern_attr(AttrData::DenseArray(ty, items))
 }
 
 /// The names of the parameters in the IR, or else `arg0`, `arg1` and so on.

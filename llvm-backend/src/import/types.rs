@@ -1,11 +1,15 @@
-//! The names of LLVM's types in the llvm dialect.
+//! LLVM's types in the llvm dialect.
+
+use kiln_dialects::llvm::TargetType;
+use kiln_ir::{self as ir, Module, TypeData};
 
 use super::Outcome;
 use super::handles::{Shape, Type};
-use crate::assembly::spelling::{quoted, when};
 
 /// Structs are written out wherever they are used, so nesting can double their text many times.
-const MAX_NAME_BYTES: usize = 1 << 16;
+const MAX_PARTS: usize = 1 << 14;
+/// The text of a deeper type could not be read back.
+const MAX_DEPTH: usize = 100;
 
 /// The width that holds an integer of `bits`. SPIR-V has no odd ones.
 pub fn held_bits(bits: u32) -> u32 {
@@ -30,67 +34,77 @@ pub fn odd_bits(ty: Type) -> Option<u32> {
     lane_bits(ty).filter(|&bits| bits < 64 && held_bits(bits) != bits)
 }
 
-/// `lane`, or a vector of it if `ty` is one.
-pub fn with_lanes_of(ty: Type, lane: &str) -> String {
-    match ty.shape() {
-        Shape::Vector(lanes, _) => format!("vector<{lanes}x{lane}>"),
-        _ => lane.into(),
-    }
-}
-
 /// The type of a value inside a function.
-pub fn held(ty: Type) -> Outcome<String> {
-    match odd_bits(ty) {
-        Some(bits) => Ok(with_lanes_of(ty, &format!("i{}", held_bits(bits)))),
-        None => stored(ty),
+pub fn held(m: &mut Module, ty: Type) -> Outcome<ir::Type> {
+    let Some(bits) = odd_bits(ty) else {
+        return stored(m, ty);
+    };
+    let lane = ir::Type::int(held_bits(bits));
+    match ty.shape() {
+        Shape::Vector(lanes @ ..=ir::Type::MAX_LANES, _) => Ok(lane.vector(lanes)),
+        Shape::Vector(..) => Err(refusal(ty)),
+        _ => Ok(lane),
     }
 }
 
 /// A type that must keep its exact size.
-pub fn stored(ty: Type) -> Outcome<String> {
-    let list = |types: Vec<Type>| types.into_iter().map(stored).collect::<Outcome<Vec<_>>>();
-    let name = match ty.shape() {
-        Shape::Void => "!llvm.void".into(),
-        Shape::Int(bits @ (1 | 8 | 16 | 32 | 64)) => format!("i{bits}"),
-        Shape::Float(bits) => format!("f{bits}"),
-        Shape::Pointer(space) => format!("!llvm.ptr<{space}>"),
-        Shape::Vector(lanes, element) => format!("vector<{lanes}x{}>", stored(element)?),
-        Shape::Array(length, element) => format!("!llvm.array<{length} x {}>", stored(element)?),
-        Shape::Struct { fields, packed } => {
-            format!(
-                "!llvm.struct<{}({})>",
-                when(packed, "packed "),
-                list(fields)?.join(", ")
-            )
+pub fn stored(m: &mut Module, ty: Type) -> Outcome<ir::Type> {
+    convert(m, ty, 0, &mut 0)
+}
+
+fn convert(m: &mut Module, ty: Type, depth: usize, parts: &mut usize) -> Outcome<ir::Type> {
+    *parts += 1;
+    if *parts > MAX_PARTS || depth > MAX_DEPTH {
+        return Err("a type with so many parts".into());
+    }
+    let mut part = |ty| convert(m, ty, depth + 1, parts);
+    let data = match ty.shape() {
+        Shape::Void => return Ok(ir::Type::VOID),
+        Shape::Int(bits @ (1 | 8 | 16 | 32 | 64)) => return Ok(ir::Type::int(bits)),
+        Shape::Float(16) => return Ok(ir::Type::F16),
+        Shape::Float(32) => return Ok(ir::Type::F32),
+        Shape::Float(64) => return Ok(ir::Type::F64),
+        Shape::Pointer(space @ ..=ir::Type::MAX_PAYLOAD) => return Ok(ir::Type::llvm_ptr(space)),
+        Shape::Vector(lanes @ ..=ir::Type::MAX_LANES, lane) => {
+            let lane = Some(part(lane)?).filter(|lane| !lane.is_compound());
+            return Ok(lane.ok_or_else(|| refusal(ty))?.vector(lanes));
         }
+        Shape::Array(len, element) => TypeData::Array {
+            len,
+            element: part(element)?,
+        },
+        Shape::Struct { fields, packed } => TypeData::Struct {
+            name: None,
+            fields: fields.into_iter().map(part).collect::<Outcome<_>>()?,
+            packed,
+        },
         Shape::Function {
             result,
             params,
             variadic,
-        } => {
-            let mut params = list(params)?;
-            params.extend(variadic.then(|| "...".into()));
-            format!("!llvm.func<{} ({})>", stored(result)?, params.join(", "))
-        }
+        } => TypeData::LlvmFunction {
+            params: params.into_iter().map(&mut part).collect::<Outcome<_>>()?,
+            result: part(result)?,
+            variadic,
+        },
+        // The dialect keeps such a name as text, with no escapes.
         Shape::Target {
             name,
             void_param,
             int_params,
-        } => {
-            let numbers = int_params.iter().map(|number| format!(", {number}"));
-            format!(
-                "!llvm.target<{}{}{}>",
-                quoted(name.as_bytes()),
-                when(void_param, ", !llvm.void"),
-                numbers.collect::<String>()
-            )
+        } if !name.contains(['"', '\\']) => {
+            let target = TargetType {
+                name: &name,
+                void_param,
+                int_params,
+            };
+            return Ok(target.intern(m));
         }
-        Shape::Int(_) | Shape::Other => {
-            return Err(format!("this use of the type `{}`", ty.text()));
-        }
+        _ => return Err(refusal(ty)),
     };
-    if name.len() > MAX_NAME_BYTES {
-        return Err("a type with so many parts".into());
-    }
-    Ok(name)
+    Ok(m.intern_type(data))
+}
+
+fn refusal(ty: Type) -> String {
+    format!("this use of the type `{}`", ty.text())
 }
