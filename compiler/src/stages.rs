@@ -14,7 +14,7 @@ use kiln_ir::{Attr, Diagnostic, Module, Report, Verified};
 use kiln_llvm_client::Output;
 
 use crate::trace::Trace;
-use crate::{Options, Schedule, SpirvVersion};
+use crate::{Options, Schedule, SpirvVersion, late_builtins};
 
 /// How far a module has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -137,9 +137,8 @@ pub fn link_images(
         return Ok(());
     }
     let trace = Trace::start(&options.settings);
-    kiln_builtins::link_images(module, kernel, isa, &facts.handles)?;
-    trace.finish("images", module)?;
-    prepare_for_host(module, kernel, options)
+    late_builtins::link_images(module, kernel, isa, &facts.handles)?;
+    trace.finish("link-images", module)
 }
 
 /// Replaces `kernel` by a function that runs whole work-groups.
@@ -166,8 +165,8 @@ pub fn link_out_of_line(
     options: &Options,
 ) -> Result<(), Report> {
     let trace = Trace::start(&options.settings);
-    crate::out_of_line::link(module, Target::Host(isa))?;
-    trace.finish("calls", module)
+    late_builtins::link_out_of_line(module, isa)?;
+    trace.finish("link-out-of-line", module)
 }
 
 /// Moves the arithmetic on `index` to its own dialect, and applies that dialect's rewrites.

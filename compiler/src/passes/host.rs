@@ -1,8 +1,10 @@
 //! The passes of the CPU pipeline, in order, for IR that was read from text.
 
-use kiln_abi::host::LaunchFacts;
+use kiln_abi::host::{HandleFact, LaunchFacts};
+use kiln_abi::image::{ChannelOrder, ChannelType, Format, SamplerMode};
 use kiln_abi::target::{AddressBits, Target, VectorIsa};
-use kiln_dialects::cir::{self, Func};
+use kiln_dialects::builtin::Base;
+use kiln_dialects::cir::{self, Call, Func};
 use kiln_ir::{Module, Op, Pass, PassOptions, PassResult, Report};
 use kiln_vectorizer::{Step, VariableBlock};
 
@@ -33,6 +35,12 @@ pub const PASSES: &[Pass] = &[
         run: prepare_for_host,
     },
     Pass {
+        name: "link-images",
+        summary: "Inline the code for the formats of a kernel's images and the modes of its samplers",
+        options: &["kernel", "cpu", "handles"],
+        run: link_images,
+    },
+    Pass {
         name: "assume-launch",
         summary: "Record the launch facts and the processor on the kernel",
         options: &[
@@ -60,6 +68,12 @@ pub const PASSES: &[Pass] = &[
         summary: "Run the passes from specialize to finish-group that are still to come",
         options: &["through"],
         run: run_vectorizer,
+    },
+    Pass {
+        name: "link-out-of-line",
+        summary: "Turn the built-ins that host code does not inline into calls",
+        options: &["cpu"],
+        run: link_out_of_line,
     },
 ];
 
@@ -94,13 +108,23 @@ fn prepare_for_host(m: &mut Module, _: Op, options: &PassOptions) -> PassResult 
     Ok(true)
 }
 
+fn link_images(m: &mut Module, _: Op, options: &PassOptions) -> PassResult {
+    let (kernel, cpu) = (kernel(m, options)?, cpu(options)?);
+    if m.nested_ops(kernel.0).iter().any(|&op| m.is::<Call>(op)) {
+        return Err("the kernel has calls: run `prepare-for-host` first".into());
+    }
+    let handles = handles(m, kernel, options)?;
+    if !kiln_builtins::uses_images(m, kernel) {
+        return Ok(false);
+    }
+    crate::late_builtins::link_images(m, kernel, cpu, &handles).map_err(first_message)?;
+    Ok(true)
+}
+
 fn assume_launch(m: &mut Module, _: Op, options: &PassOptions) -> PassResult {
     let kernel = kernel(m, options)?;
     if kiln_builtins::uses_images(m, kernel) {
-        return Err(
-            "the code for images is linked at a launch: start from its dump of `assume-launch`"
-                .into(),
-        );
+        return Err("the kernel has images or samplers: run `link-images` first".into());
     }
     let switch = |name, default| match options.get(name) {
         Some(text) => {
@@ -110,8 +134,10 @@ fn assume_launch(m: &mut Module, _: Op, options: &PassOptions) -> PassResult {
     };
     let facts = LaunchFacts {
         disjoint: switch("disjoint", true)?,
-        fits_30_bits: switch("fits-30-bits", true)?
-            && !kiln_vectorizer::follows_pointers(m, kernel),
+        fits_30_bits: switch(
+            "fits-30-bits",
+            !kiln_vectorizer::follows_pointers(m, kernel),
+        )?,
         lockstep: switch("lockstep", false)?,
         ..LaunchFacts::usual(local_size(options)?)
     };
@@ -131,6 +157,12 @@ fn run_vectorizer(m: &mut Module, _: Op, options: &PassOptions) -> PassResult {
         step.run_checked(m)?;
     }
     last.run_checked(m).map(|()| true)
+}
+
+fn link_out_of_line(m: &mut Module, _: Op, options: &PassOptions) -> PassResult {
+    require_host_cir(m)?;
+    crate::late_builtins::link_out_of_line(m, cpu(options)?).map_err(first_message)?;
+    Ok(true)
 }
 
 fn require_host_cir(m: &Module) -> Result<(), String> {
@@ -165,6 +197,35 @@ fn cpu(options: &PassOptions) -> Result<VectorIsa, String> {
         .ok_or_else(|| format!("it needs the option `cpu`: {names}"))?;
     name.parse()
         .map_err(|_| format!("`cpu` is `{name}`, but must be {names}"))
+}
+
+/// `RGBA/FLOAT,18`: a format for each image argument, and the `CLK_*` flags of each sampler.
+fn handles(m: &Module, kernel: Func, options: &PassOptions) -> Result<Vec<HandleFact>, String> {
+    let bases = (kernel.param_types(m).iter()).filter_map(|&ty| cir::handle_base(m, ty));
+    let bases = Vec::from_iter(bases.filter(|base| matches!(base, Base::Image(_) | Base::Sampler)));
+    let words = Vec::from_iter(options.get("handles").unwrap_or("").split_terminator(','));
+    if words.len() != bases.len() {
+        return Err(format!(
+            "`handles` must have an entry for each image or sampler argument: {}, not {}",
+            bases.len(),
+            words.len()
+        ));
+    }
+    let image = |word: &str| {
+        let (order, channel_type) = word.split_once('/')?;
+        Some(HandleFact::Image(Format {
+            order: ChannelOrder::from_name(order)?,
+            channel_type: ChannelType::from_name(channel_type)?,
+        }))
+    };
+    let sampler = |word: &str| SamplerMode::from_flags(word.parse().ok()?).map(HandleFact::Sampler);
+    let fact = |(base, word): (Base, &str)| match base {
+        Base::Sampler => sampler(word)
+            .ok_or_else(|| format!("`{word}` is not the number of a sampler's `CLK_*` flags")),
+        _ => image(word)
+            .ok_or_else(|| format!("`{word}` is not an image format, such as `RGBA/FLOAT`")),
+    };
+    bases.into_iter().zip(words).map(fact).collect()
 }
 
 fn local_size(options: &PassOptions) -> Result<[u32; 3], String> {

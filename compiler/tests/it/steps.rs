@@ -4,7 +4,8 @@
 use std::fs;
 use std::path::Path;
 
-use kiln_abi::host::LaunchFacts;
+use kiln_abi::host::{HandleFact, LaunchFacts};
+use kiln_abi::image::{ChannelOrder, ChannelType, Format, SamplerMode};
 use kiln_abi::target::{AddressBits, VectorIsa};
 use kiln_compiler::{EmitKind, Options, PassList, Program, Schedule, Settings, parse_with_scripts};
 use kiln_ir::Report;
@@ -33,8 +34,8 @@ fn cir_of(program: &Program) -> String {
     String::from_utf8(program.emit(EmitKind::Cir).unwrap()).unwrap()
 }
 
-/// In IR, a `RUN` line is a list of passes. In OpenCL C it is the last pass to run, and then the
-/// options of `assume-launch`.
+/// A `RUN` line is a list of passes, which for OpenCL C follow `prepare-for-host`. Or it is the last
+/// pass of the vectoriser to run, and then the options of `assume-launch`.
 #[test]
 fn each_pass_does_what_its_file_says() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/vectorizer");
@@ -45,10 +46,14 @@ fn each_pass_does_what_its_file_says() {
         let outcome = if case.name().ends_with(".mlir") {
             run(&case.text, line)
         } else {
-            let (last, launch) = line.split_once(' ').unwrap();
             let cir = cir_of(&compile(case.name(), &case.text));
-            run(&cir, "link-builtins{cpu=avx2},prepare-for-host")
-                .and_then(|cir| run_through(&cir, launch, Step::named(last).unwrap()))
+            let (last, launch) = line.split_once(' ').unwrap_or((line, ""));
+            run(&cir, "link-builtins{cpu=avx2},prepare-for-host").and_then(|cir| match Step::named(
+                last,
+            ) {
+                Some(last) => run_through(&cir, launch, last),
+                None => run(&cir, line),
+            })
         };
         match outcome {
             Ok(text) => text.into(),
@@ -82,4 +87,32 @@ fn the_passes_on_text_make_what_the_real_pipeline_does() {
         compared += 1;
     }
     assert!(compared > 10);
+}
+
+#[test]
+fn that_holds_for_images() {
+    let source = "kernel void k(read_only image2d_t in, sampler_t s, global float4 *out) {
+        int x = get_global_id(0);
+        out[x] = read_imagef(in, s, (int2)(x, 3));
+    }";
+    let program = compile("k.cl", source);
+    let mut facts = LaunchFacts::usual([16, 1, 1]);
+    facts.handles = vec![
+        HandleFact::Image(Format {
+            order: ChannelOrder::Rgba,
+            channel_type: ChannelType::UnormInt8,
+        }),
+        HandleFact::Sampler(SamplerMode::from_flags(18).unwrap()),
+    ];
+    let host = program.host_kernel("k", VectorIsa::Avx2).unwrap();
+    let real = String::from_utf8(host.vectorized_text(&facts).unwrap()).unwrap();
+
+    let linked = run(&cir_of(&program), "link-builtins{cpu=avx2}").unwrap();
+    let module = &mut parse_with_scripts("linked.mlir", &linked).unwrap();
+    (Schedule::standard().apply(module, &Settings::default())).unwrap();
+    let passes = "prepare-for-host,link-images{cpu=avx2 handles=RGBA/UNORM_INT8,18}";
+    let prepared = run(&module.to_string(), passes).unwrap();
+    let launch = "local=16 cpu=avx2 fits-30-bits=true";
+    let text = run_through(&prepared, launch, Step::FinishGroup).unwrap();
+    assert_eq!(text, real);
 }

@@ -1,24 +1,41 @@
-//! Turns the out-of-line built-ins of host code into calls. Until then they are pure ops, which the
-//! optimizer and the vectoriser take as they do any other.
+//! The built-ins of host code that get their bodies after the optimizer has run.
 
-use kiln_abi::target::Target;
-use kiln_dialects::builtin::Builtin;
+use kiln_abi::host::HandleFact;
+use kiln_abi::target::{Target, VectorIsa};
+use kiln_dialects::builtin::{Builtin, Overload};
 use kiln_dialects::cir::{self, Alloca, Build, Call, CallBuiltin};
 use kiln_ir::{Builder, InsertPoint, Module, Report, Span, Symbol, Type};
 use rustc_hash::FxHashMap;
 
-pub(crate) fn link(module: &mut Module, target: Target) -> Result<(), Report> {
+/// Gives a prepared kernel the code for the images and samplers of a launch, and prepares it again.
+pub(crate) fn link_images(
+    module: &mut Module,
+    kernel: cir::Func,
+    isa: VectorIsa,
+    handles: &[HandleFact],
+) -> Result<(), Report> {
+    kiln_builtins::link_images(module, kernel, isa, handles)?;
+    kiln_vectorizer::prepare_for_host(module, kernel)
+}
+
+/// Turns the out-of-line built-ins into calls. Until then they are pure ops, which the optimizer
+/// and the vectoriser take as they do any other.
+pub(crate) fn link_out_of_line(module: &mut Module, isa: VectorIsa) -> Result<(), Report> {
     let ops = module.nested_ops(module.root()).into_iter();
     let calls = ops.filter_map(|op| module.cast::<CallBuiltin>(op));
     let calls = calls.filter(|call| call.builtin(module).is_some_and(Builtin::is_out_of_line));
     let mut callees = FxHashMap::default();
     for call in Vec::from_iter(calls) {
+        let overload = call.lane_overload(module).ok_or_else(|| {
+            let name = module.str(call.name(module));
+            Report::message(format!("the built-in `{name}` does not take these types"))
+        })?;
         let argument = call.args(module)[0];
         let ty = module.ty(argument);
         let key = (call.name(module), ty.element());
         let callee = match callees.get(&key) {
             Some(&callee) => callee,
-            None => define(module, call, target)?,
+            None => define(module, &overload, Target::Host(isa))?,
         };
         callees.insert(key, callee);
 
@@ -38,9 +55,8 @@ pub(crate) fn link(module: &mut Module, target: Target) -> Result<(), Report> {
     Ok(())
 }
 
-fn define(module: &mut Module, call: CallBuiltin, target: Target) -> Result<Symbol, Report> {
-    let overload = call.lane_overload(module).expect("linking has checked it");
-    let (mut library, function) = kiln_builtins::for_each_lane(&overload, target)?;
+fn define(module: &mut Module, overload: &Overload, target: Target) -> Result<Symbol, Report> {
+    let (mut library, function) = kiln_builtins::for_each_lane(overload, target)?;
     kiln_vectorizer::prepare_for_host(&mut library, function)?;
     let end = InsertPoint::End(module.body());
     for op in library.ops(library.body()) {
