@@ -71,7 +71,7 @@ impl<'a> Search<'a> {
     /// A point that is allowed and has not been given before, if one is left.
     pub fn propose(&mut self) -> Option<Point> {
         let turn = self.taken.len();
-        let guess = match self.strategy {
+        let proposed = match self.strategy {
             Strategy::Random => None,
             Strategy::Guided if self.is_open(&self.start) => Some(self.start.clone()),
             Strategy::Guided if turn.is_multiple_of(RANDOM_EVERY) => None,
@@ -80,7 +80,7 @@ impl<'a> Search<'a> {
             }
             Strategy::Guided => self.most_promising(),
         };
-        let point = guess.or_else(|| self.any_open())?;
+        let point = proposed.or_else(|| self.any_open())?;
         self.taken.insert(point.clone());
         Some(point)
     }
@@ -99,11 +99,11 @@ impl<'a> Search<'a> {
         offered.extend((0..STRANGERS).map(|_| self.random()));
         offered.retain(|point| self.is_open(point));
         let forest = Forest::fit(&self.ranks(), &mut self.rng);
-        let hopes = offered.into_iter().map(|point| {
+        let scored = offered.into_iter().map(|point| {
             let (mean, doubt) = forest.predict(&point);
             (point, mean - OPTIMISM * doubt)
         });
-        Some(hopes.min_by(|a, b| a.1.total_cmp(&b.1))?.0)
+        Some(scored.min_by(|a, b| a.1.total_cmp(&b.1))?.0)
     }
 
     /// The model learns ranks, so that it is not swayed by how very slow the slow points are.
