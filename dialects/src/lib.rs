@@ -22,5 +22,5 @@ pub static DIALECTS: &[&Dialect] = &[
 
 /// Reads and verifies IR text. `name` is for messages.
 pub fn parse(name: &str, text: &str) -> Result<Module, Report> {
-    kiln_ir::text::parse(name, text, DIALECTS)
+    kiln_ir::parse(name, text, DIALECTS)
 }

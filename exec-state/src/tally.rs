@@ -17,7 +17,7 @@ use std::ptr;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use kiln_executor::{Counter, lock, os};
+use kiln_executor::{Counter, lock};
 use kiln_runtime::Route;
 
 const WORD: usize = 8;
@@ -53,7 +53,7 @@ pub struct Totals {
 impl Tally {
     pub fn open(path: &Path) -> io::Result<Tally> {
         let file = File::options().read(true).write(true).open(path)?;
-        let mapping = os::map_shared(&file, MAPPED_BYTES)?;
+        let mapping = kiln_os::map_shared(&file, MAPPED_BYTES)?;
         let tally = Tally {
             path: path.into(),
             mapping: mapping.expose_provenance(),

@@ -7,8 +7,9 @@ use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
+use kiln_os::{Mapping, page_size};
+
 use crate::lock;
-use crate::os::{Mapping, page_size};
 
 thread_local! {
     static OWN: RefCell<Option<Arena>> = const { RefCell::new(None) };

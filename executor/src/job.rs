@@ -11,7 +11,7 @@ use kiln_abi::host::{BLOCK_ALIGN, EntryLayout, Grid, SLACK};
 use crate::check::Check;
 use crate::partition::{Partition, Run};
 use crate::variant::Variant;
-use crate::{Arg, Counter, FloatMode, Shape, os, printf};
+use crate::{Arg, Counter, FloatMode, Shape, printf};
 
 /// Claiming a chunk of groups costs about a twentieth of this.
 const SHORTEST_CHUNK: Duration = Duration::from_micros(2);
@@ -70,7 +70,7 @@ impl Job {
             global_offset: shape.offset.map(|offset| offset as u64),
             work_dim: shape.dimensions as u64,
         };
-        let threads = cores.min(os::cpu_count());
+        let threads = cores.min(kiln_os::cpu_count());
         let mut partition = Partition::new(grid.num_groups, variant.layout.groups_per_run, threads);
         if let Some(seconds) = variant.likely_seconds(1) {
             partition.coarsen((SHORTEST_CHUNK.as_secs_f64() / seconds) as u64);

@@ -18,7 +18,6 @@ mod job;
 mod kernel;
 mod launch;
 mod loader;
-pub mod os;
 mod partition;
 mod pool;
 mod printf;

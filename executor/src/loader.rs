@@ -9,13 +9,13 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use kiln_os::{Mapping, Protection, Sealed, page_size};
 use object::read::elf::{ElfFile64, ElfSection64};
 use object::{
     Architecture, LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol, Relocation,
     RelocationFlags, RelocationTarget, SectionFlags, SectionIndex, SymbolIndex, SymbolSection, elf,
 };
 
-use crate::os::{Mapping, Protection, Sealed, page_size};
 use crate::symbols;
 
 type File<'a> = ElfFile64<'a, LittleEndian>;

@@ -10,7 +10,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once, PoisonError};
 use std::time::{Duration, Instant};
 use std::{hint, thread};
 
-use crate::os::{Placement, cpu_count};
+use kiln_os::{Placement, cpu_count};
+
 use crate::{Error, Job, Result, arena, lock};
 
 /// Work shorter than this is over before a sleeping thread could join in.

@@ -2,7 +2,7 @@
 
 use kiln_abi::host::PRINTF_SYMBOL;
 
-use crate::{os, printf};
+use crate::printf;
 
 pub fn resolve(name: &str) -> Result<usize, String> {
     if let Some(address) = kiln_checker::hook_address(name) {
@@ -11,7 +11,7 @@ pub fn resolve(name: &str) -> Result<usize, String> {
     if name == PRINTF_SYMBOL {
         return Ok((printf::print as *const ()).expose_provenance());
     }
-    let address = os::library_function(name);
+    let address = kiln_os::library_function(name);
     address.ok_or_else(|| format!("it calls `{name}`, which is not defined"))
 }
 

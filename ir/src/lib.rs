@@ -6,39 +6,34 @@
 //! Internal to Kiln: this interface may change in any release.
 
 mod address_space;
-mod attr;
-mod builder;
-pub mod builtin;
 mod clone;
-pub mod def;
+mod core;
 mod diagnostic;
 mod dominance;
-mod edit;
 mod intern;
-mod module;
+mod parse;
 mod pass;
 mod rewrite;
 mod source;
-pub mod text;
-mod types;
-mod uses;
 mod verified;
 mod verify;
 
 pub use address_space::AddressSpace;
-pub use attr::{Attr, AttrData, AttrId, Name, NamedAttr, nearest_half};
-pub use builder::{Builder, InsertPoint, OpState};
 pub use clone::ValueMap;
-pub use def::{Dialect, Effect, OpDef, OpHandle, Trait};
+pub use core::attr::{Attr, AttrData, AttrId, Name, NamedAttr, nearest_half};
+pub use core::builder::{Builder, InsertPoint, OpState};
+pub use core::def::{Dialect, Effect, Folded, OpDef, OpHandle, Trait};
+pub use core::module::{Block, Module, Op, Region, SymbolTable, Value, ValueDef};
+pub use core::types::{Type, TypeData, TypeKind};
+pub use core::uses::Use;
+pub use core::{builtin, def, text};
 pub use diagnostic::{Diagnostic, Report, Severity};
 pub use dominance::DominatorTree;
 pub use intern::Symbol;
-pub use module::{Block, Module, Op, Region, SymbolTable, Value, ValueDef};
+pub use parse::parse;
 pub use pass::{Pass, PassOptions, PassResult};
-pub use rewrite::{Folded, Pattern, Rewriter, rewrite_greedily, rewrite_ops_greedily};
+pub use rewrite::{Pattern, Rewriter, rewrite_greedily, rewrite_ops_greedily};
 pub use source::{SourceFile, SourceMap, Span};
-pub use types::{Type, TypeData, TypeKind};
-pub use uses::Use;
 pub use verified::Verified;
 pub use verify::verify;
 

@@ -4,14 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use cranelift_entity::{EntityRef, EntitySet};
 
-use crate::{Attr, Builder, InsertPoint, Module, Op, Span, Value};
-
-/// What an op with one result comes to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Folded {
-    Value(Value),
-    Constant(Attr),
-}
+use crate::{Builder, Folded, InsertPoint, Module, Op, Span, Value};
 
 /// Tries to improve one op, and says whether it changed anything.
 pub type Pattern<'a> = &'a dyn Fn(&mut Rewriter, Op) -> bool;

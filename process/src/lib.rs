@@ -1,6 +1,5 @@
-//! What Kiln's child processes share: the worker, `kiln-llvm`, and the program under `kiln exec`.
+//! Messages to and from Kiln's child processes: the worker and `kiln-llvm`.
 //!
 //! Internal to Kiln: this interface may change in any release.
 
-pub mod linux;
 pub mod message;

@@ -20,7 +20,7 @@ fn main() -> ExitCode {
         );
         return ExitCode::from(2);
     }
-    let parent = kiln_process::linux::watch_parent();
+    let parent = kiln_os::watch_parent();
     let _ = thread::Builder::new().spawn(move || end_with_the_client(parent));
     let serve = || kiln_llvm_backend::serve(io::stdin().lock(), io::stdout().lock());
     let server = thread::Builder::new().stack_size(STACK_BYTES).spawn(serve);

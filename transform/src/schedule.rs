@@ -24,7 +24,7 @@ pub fn parse_with_scripts(name: &str, text: &str, passes: &[Pass]) -> Result<Mod
 }
 
 fn parse(name: &str, text: &str) -> Result<Module, Report> {
-    kiln_ir::text::parse(name, text, &[kiln_dialects::DIALECTS, &[&DIALECT]].concat())
+    kiln_ir::parse(name, text, &[kiln_dialects::DIALECTS, &[&DIALECT]].concat())
 }
 
 fn report(script: &Module, error: Diagnostic) -> Report {

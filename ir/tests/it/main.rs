@@ -7,7 +7,7 @@ use kiln_ir::{Module, Report, rewrite_greedily, verify};
 use kiln_testing::file_test::{self, Case, Diagnostic, Outcome};
 
 fn parse(text: &str) -> Result<Module, Report> {
-    kiln_ir::text::parse("test.mlir", text, &[&toy::DIALECT])
+    kiln_ir::parse("test.mlir", text, &[&toy::DIALECT])
 }
 
 /// `print` or `fold`. Whatever is printed must read back as the same.

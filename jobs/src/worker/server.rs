@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use kiln_compiler::{Options, Schedule};
 use kiln_exec_state::Schedules;
-use kiln_process::linux;
 use kiln_process::message::{self, Frame};
 use kiln_runtime::{Context, Device, Error, Program, Queue, Route, Routing, Source, remote};
 use rustix::process::{Signal, getpid, kill_process};
@@ -26,7 +25,7 @@ use crate::job::{KernelInfo, ProgramInfo};
 
 pub fn serve(environment: &Environment) -> Result<()> {
     // A kernel that never ends must not outlive a command that is killed.
-    linux::die_with_parent()?;
+    kiln_os::die_with_parent()?;
     let channel = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     remote::quieten_standard_input()?;
     let mut colour = false;

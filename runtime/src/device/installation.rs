@@ -55,20 +55,17 @@ pub fn driver_problems(devices: &[Device]) -> Vec<String> {
                  write the line `{NVIDIA_LIBRARY}` to {VENDORS}/nvidia.icd"
             ));
         } else {
-            problems.extend(unserved_gpus(Path::new("/sys/bus/pci/devices"), &served));
+            problems.extend(unserved_gpus(&kiln_os::gpu_vendors(), &served));
         }
     }
     problems
 }
 
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten();
-    entries.filter_map(|entry| Some(entry.ok()?.path()))
-}
-
 fn icd_files(folder: &Path) -> Vec<PathBuf> {
     let is_icd = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "icd");
-    let mut files: Vec<PathBuf> = entries(folder).filter(is_icd).collect();
+    let entries = fs::read_dir(folder).into_iter().flatten();
+    let paths = entries.filter_map(|entry| Some(entry.ok()?.path()));
+    let mut files: Vec<PathBuf> = paths.filter(is_icd).collect();
     files.sort();
     files
 }
@@ -128,17 +125,8 @@ fn platforms_without_devices() -> impl Iterator<Item = String> {
     })
 }
 
-/// `served` are the makers whose GPUs have a driver.
-fn unserved_gpus(pci_devices: &Path, served: &[u32]) -> Vec<String> {
-    const DISPLAY_CLASS: u32 = 3;
-    let number = |device: &Path, file| {
-        let text = fs::read_to_string(device.join(file)).ok()?;
-        u32::from_str_radix(text.trim().strip_prefix("0x")?, 16).ok()
-    };
-    let present: Vec<u32> = entries(pci_devices)
-        .filter(|device| number(device, "class").is_some_and(|class| class >> 16 == DISPLAY_CLASS))
-        .filter_map(|device| number(&device, "vendor"))
-        .collect();
+/// `present` are the makers of the machine's GPUs, and `served` those whose GPUs have a driver.
+fn unserved_gpus(present: &[u32], served: &[u32]) -> Vec<String> {
     let makers = MAKERS.iter();
     let unserved = makers.filter(|(id, ..)| present.contains(id) && !served.contains(id));
     let advice = unserved.map(|(_, maker, package)| {
@@ -153,15 +141,7 @@ mod tests {
 
     #[test]
     fn a_gpu_with_no_driver_gets_advice() {
-        let bus = tempfile::tempdir().unwrap();
-        let (gpu, network_card) = ("0x030200\n", "0x020000\n");
-        for (vendor, class) in [("0x10de", gpu), ("0x1002", gpu), ("0x8086", network_card)] {
-            let device = bus.path().join(vendor);
-            fs::create_dir(&device).unwrap();
-            fs::write(device.join("vendor"), vendor).unwrap();
-            fs::write(device.join("class"), class).unwrap();
-        }
-        let advice = unserved_gpus(bus.path(), &[0x1002]);
+        let advice = unserved_gpus(&[0x10de, 0x1002], &[0x1002]);
         assert!(matches!(&advice[..], [only] if only.ends_with("`nvidia-opencl-icd`")));
     }
 }

@@ -79,7 +79,8 @@ impl Graph {
     }
 }
 
-fn read_files(folder: &Path, module: &mut Vec<String>, files: &mut Vec<(Vec<String>, String)>) {
+/// Adds the path of each module in `folder`, and its text.
+pub fn read_files(folder: &Path, module: &mut Vec<String>, files: &mut Vec<(Vec<String>, String)>) {
     for entry in fs::read_dir(folder).unwrap() {
         let path = entry.unwrap().path();
         let stem = path.file_stem().unwrap().to_str().unwrap();

@@ -8,12 +8,6 @@ use std::path::{Path, PathBuf};
 
 use toml::Table;
 
-/// Crates whose main modules still import each other in a circle. This list may only get shorter.
-///
-/// In `ir` the circle is by design: a module holds the definitions of its ops, and their hooks take
-/// the module, a builder, a parser or a printer.
-const WITH_CIRCLES: &[&str] = &["ir"];
-
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
@@ -101,7 +95,8 @@ fn a_crate_depends_only_on_those_above_it() {
 
 #[test]
 fn crates_do_not_know_what_they_must_not() {
-    let rules: [(&str, &[&str]); 5] = [
+    let rules: [(&str, &[&str]); 6] = [
+        ("os", &["kiln-"]),
         ("executor", &["opencl", "ocl", "cl3"]),
         ("optimizer", &["kiln-lowering", "kiln-checker"]),
         ("compiler", &["kiln-llvm-backend", "inkwell", "llvm-sys"]),
@@ -121,11 +116,40 @@ fn main_modules_do_not_import_each_other_in_a_circle() {
     let mut faults = Vec::new();
     for name in crates() {
         let circles = imports::Graph::of(&folder(&name).join("src")).circles();
-        match (circles.is_empty(), WITH_CIRCLES.contains(&name.as_str())) {
-            (true, true) => faults.push(format!("take `{name}` off WITH_CIRCLES")),
-            (false, false) => faults.push(format!("in `{name}`:\n{}", circles.join("\n"))),
-            _ => {}
+        if !circles.is_empty() {
+            faults.push(format!("in `{name}`:\n{}", circles.join("\n")));
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n\n"));
+}
+
+/// Tests may look at the system as they like.
+#[test]
+fn only_one_crate_names_what_is_linux_alone() {
+    const LINUX_ALONE: [&str; 10] = [
+        "\"/proc",
+        "\"/sys",
+        "os::linux",
+        "target_os",
+        "libc::mmap",
+        "libc::syscall",
+        "prctl",
+        "pidfd",
+        "parent_process_death",
+        "rustix::thread",
+    ];
+    for name in crates().iter().filter(|&name| name != "os") {
+        let mut files = Vec::new();
+        imports::read_files(&folder(name).join("src"), &mut Vec::new(), &mut files);
+        for (module, text) in files {
+            let code = text.split("mod tests {").next().unwrap();
+            for word in LINUX_ALONE {
+                assert!(
+                    !code.contains(word),
+                    "{word} in {name}::{} belongs in `os`",
+                    module.join("::")
+                );
+            }
+        }
+    }
 }

@@ -5,7 +5,6 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
-use kiln_process::linux;
 use rustix::process::{self, Pid, Resource, Rlimit, Signal};
 use signal_hook::consts::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::SignalsInfo;
@@ -16,9 +15,9 @@ const PASSED_ON: [i32; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
 pub fn run(mut command: Command) -> Result<ExitStatus> {
     // SIGKILL cannot be passed on, so the command asks to share it.
     // SAFETY: that is one system call, which is allowed between fork and exec.
-    unsafe { command.pre_exec(linux::die_with_parent) };
+    unsafe { command.pre_exec(kiln_os::die_with_parent) };
     // An ignored signal gets no handler, so that the command inherits it as ignored.
-    let ignored = linux::ignored_signals();
+    let ignored = kiln_os::ignored_signals();
     let caught = PASSED_ON
         .into_iter()
         .filter(|signal| ignored >> (signal - 1) & 1 == 0);

@@ -10,6 +10,6 @@ mod print_attr;
 mod printer;
 
 pub use format::{Element, GENERIC};
-pub use parse_op::parse;
+pub(crate) use parse_op::parse_unverified;
 pub use parser::{ParseResult, Parser};
 pub use printer::Printer;

@@ -5,6 +5,7 @@
 
 use rustix::thread::{CpuSet, Pid, gettid, sched_getaffinity, sched_getcpu, sched_setaffinity};
 
+#[derive(Default)]
 pub struct Placement {
     /// Each worker, with the CPUs that it was started on.
     workers: Vec<(Pid, CpuSet)>,

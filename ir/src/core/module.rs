@@ -8,9 +8,9 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityList, ListPool, PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
+use super::uses::{Slot, UseLink};
 use crate::builtin::SYMBOL_NAME;
 use crate::intern::Interner;
-use crate::uses::{Slot, UseLink};
 use crate::{
     Attr, AttrData, Effect, Name, NamedAttr, OpDef, OpHandle, OpState, SourceMap, Span, Symbol,
     Trait, Type, TypeData, builtin,

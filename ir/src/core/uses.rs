@@ -4,7 +4,7 @@
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, entity_impl};
 
-use crate::module::Run;
+use super::module::Run;
 use crate::{Effect, Module, Op, Value};
 
 /// A position in the pool of operands.

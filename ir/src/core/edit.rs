@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityList;
 
-use crate::module::{BlockData, OpData, RegionData, Run, ValueData};
+use super::module::{BlockData, OpData, RegionData, Run, ValueData};
 use crate::{
     Attr, Block, InsertPoint, Module, Name, NamedAttr, Op, OpState, Region, Span, Type, Value,
     ValueDef,

@@ -16,9 +16,7 @@ pub use enums::{EnumAttr, EnumDef};
 pub use operand_kinds::{Any, Arity, Constraint, Many, Maybe, OperandKind, TypeRule};
 
 use crate::text::{Element, ParseResult, Parser, Printer};
-use crate::{
-    Attr, Builder, Folded, Module, Name, NamedAttr, Op, OpState, SymbolTable, Type, Value,
-};
+use crate::{Attr, Builder, Module, Name, NamedAttr, Op, OpState, SymbolTable, Type, Value};
 
 /// The attribute that splits the operands of an op with several groups of variable size.
 pub const SEGMENT_SIZES: Name = Name("operandSegmentSizes");
@@ -107,6 +105,13 @@ pub enum Syntax {
         print: fn(&mut Printer, Op),
         parse: fn(&mut Parser, &mut OpState) -> ParseResult<()>,
     },
+}
+
+/// What an op with one result comes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Folded {
+    Value(Value),
+    Constant(Attr),
 }
 
 /// Checks what the declaration cannot say. It runs only on an op that has the declared shape.

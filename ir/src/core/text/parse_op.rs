@@ -9,13 +9,17 @@ use crate::builtin::{self, ModuleOp};
 use crate::def::Syntax;
 use crate::{
     Block, Dialect, InsertPoint, Module, Op, OpDef, OpState, Region, Report, SourceMap, Type,
-    Value, ValueDef, verify, with_stack,
+    Value, ValueDef, with_stack,
 };
 
 const MAX_REGION_DEPTH: usize = 20_000;
 
-/// Reads and verifies a module made of the ops of `dialects`. `name` is for messages.
-pub fn parse(name: &str, text: &str, dialects: &[&Dialect]) -> Result<Module, Report> {
+/// All of [`parse`](crate::parse()) but the verifier.
+pub(crate) fn parse_unverified(
+    name: &str,
+    text: &str,
+    dialects: &[&Dialect],
+) -> Result<Module, Report> {
     let mut sources = SourceMap::default();
     let Some(file) = sources.add(name.into(), text.into()) else {
         return Err(Report::message(format!("{name} is larger than 4 GiB")));
@@ -43,7 +47,6 @@ pub fn parse(name: &str, text: &str, dialects: &[&Dialect]) -> Result<Module, Re
     parser
         .file()
         .map_err(|error| Report::new(&parser.module.sources, [*error]))?;
-    verify(&parser.module)?;
     Ok(parser.module)
 }
 
