@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use kiln_jobs::worker::{DEFAULT_SLOT, DeviceSlot, Prepared, Stopped, Variant, Worker};
 
 use crate::journal::Outcome;
@@ -61,10 +61,7 @@ impl<'a> DeviceRunner<'a> {
     ) -> Result<Result<T, Outcome>> {
         let mut worker = match self.worker.take() {
             Some(worker) => worker,
-            None => (self
-                .workload
-                .start_worker(self.device, Arc::clone(&self.halt)))
-            .context("the default no longer runs")?,
+            None => self.start_worker()?,
         };
         match work(&mut worker) {
             Ok(done) => {
@@ -73,9 +70,25 @@ impl<'a> DeviceRunner<'a> {
             }
             Err(error) => match error.downcast_ref() {
                 Some(Stopped::Halted | Stopped::ServerGone(_)) => Err(error),
-                _ => Ok(Err(failure(format!("{error:#}")))),
+                _ => {
+                    // A server's end can look like the candidate's failure, until nothing runs.
+                    if self.device.server.is_some() {
+                        self.worker = Some(self.start_worker()?);
+                    }
+                    Ok(Err(failure(format!("{error:#}"))))
+                }
             },
         }
+    }
+
+    fn start_worker(&self) -> Result<Worker> {
+        let started = (self.workload).start_worker(self.device, Arc::clone(&self.halt));
+        started.map_err(|error| match &self.device.server {
+            Some(server) if !error.is::<Stopped>() => {
+                error.context(Stopped::ServerGone(server.clone()))
+            }
+            _ => error.context("the default no longer runs"),
+        })
     }
 
     /// Builds `variant` into `slot`, runs it once on the first inputs, and checks its results.
