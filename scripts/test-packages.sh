@@ -51,7 +51,7 @@ check_dist() {
 }
 
 # A repository with the working tree as its one commit. It is the same commit while the files are,
-# so that Cargo need not build it again.
+# so that Cargo need not check it out again.
 snapshot() {
     local repository=$target/snapshot.git date='2000-01-01 00:00Z'
     rm -rf "$repository"
@@ -64,6 +64,9 @@ snapshot() {
 
 check_cargo_install() {
     local root=$away/cargo
+    # Cargo never looks for changes in its own checkouts, so it would take the crates of an earlier
+    # snapshot for this one's.
+    cargo clean --quiet --workspace --profile dev
     # The dependencies are built already. With another profile, Kiln's own crates do not take the
     # places of the checkout's.
     CARGO_PROFILE_DEV_DEBUG=false \

@@ -84,5 +84,5 @@ python3 -B -m benches.peers kernels --only reduce --budget 0.01 --peer "$(vendor
 env -u OCL_ICD_VENDORS OPENCL_VENDOR_PATH=/nonexistent PROFILE=dev SKIP=builtins:: \
     BENCH=kernels/reduce.toml scripts/gpu-test.sh --budget 0.01
 
-# Last, as it leaves other builds of `kiln` in the target folder.
+# Last, as it removes the debug build of Kiln's own crates.
 scripts/test-packages.sh
