@@ -60,6 +60,8 @@ pub enum VectorIsa {
 }
 
 impl VectorIsa {
+    pub const ALL: [VectorIsa; 3] = [VectorIsa::Sse2, VectorIsa::Avx2, VectorIsa::Avx512];
+
     /// The best that this processor has, or `None` if Kiln makes no code for it.
     pub fn detect() -> Option<VectorIsa> {
         #[cfg(target_arch = "x86_64")]
@@ -95,7 +97,7 @@ impl std::str::FromStr for VectorIsa {
     type Err = String;
 
     fn from_str(text: &str) -> Result<VectorIsa, String> {
-        let mut all = [VectorIsa::Sse2, VectorIsa::Avx2, VectorIsa::Avx512].into_iter();
+        let mut all = VectorIsa::ALL.into_iter();
         (all.find(|isa| isa.name() == text)).ok_or_else(|| format!("expected {}", Self::NAMES))
     }
 }

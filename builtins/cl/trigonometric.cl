@@ -37,7 +37,7 @@ static T reduce_near(T a, T step, T offset, U *odd) {
 // Bits before that add only whole turns.
 #if BITS == 32
 static uint inverse_pi_words(uint exponent, uint *words) {
-    // They start with eight zeros. Vector code chooses among so few faster than it gathers.
+    // They start with eight zeros.
     uint start = exponent - 143;
     bool by_two = start & 64, by_one = start & 32;
     uint a = by_two ? 0x94fe13ab : 0x00517cc1, b = by_two ? 0xe8fa9a6e : 0xb727220a;

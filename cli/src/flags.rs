@@ -10,6 +10,7 @@ use clap::{Args, ValueEnum};
 use kiln_compiler::SpirvVersion;
 use kiln_jobs::data::ToleranceOverride;
 use kiln_jobs::launch::{self, Launch, Step, is_launch_file, join_options, override_entries};
+use kiln_jobs::worker::{DeviceInfo, Environment, Purpose, Worker};
 use kiln_runtime::{Route, Routing};
 
 const BUILD_OPTIONS: &str = "OpenCL build options may stand anywhere among the arguments, \
@@ -119,6 +120,14 @@ pub struct DeviceFlags {
 }
 
 impl DeviceFlags {
+    pub fn open_worker(
+        &self,
+        environment: &Environment,
+        purpose: Purpose,
+    ) -> Result<(Worker, DeviceInfo)> {
+        Worker::open(environment, purpose, self.device.as_deref(), self.timeout)
+    }
+
     pub fn routing(&self) -> Routing {
         Routing {
             route: self.route.route(),

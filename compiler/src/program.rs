@@ -147,6 +147,21 @@ impl Program {
         }
     }
 
+    /// A program of some of this one's kernels. `module` is still at the same stage.
+    fn part(&self, module: Module, kernels: Vec<KernelSignature>) -> Program {
+        Program {
+            module,
+            kernels,
+            stage: self.stage,
+            options: self.options.clone(),
+            address_bits: self.address_bits,
+            warnings: Report::default(),
+            refusals: Vec::new(),
+            variables: OnceLock::new(),
+            lowered: OnceLock::new(),
+        }
+    }
+
     pub fn warnings(&self) -> &Report {
         &self.warnings
     }

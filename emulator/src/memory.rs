@@ -12,16 +12,18 @@ pub enum Space {
 }
 
 impl Space {
+    /// All but `Generic`, in the order of their windows.
+    pub const WINDOWED: [Space; 5] = [
+        Space::Global,
+        Space::Const,
+        Space::Shared,
+        Space::Local,
+        Space::Param,
+    ];
+
     pub fn named(name: &str) -> Option<Space> {
         let names = ["global", "const", "shared", "local", "param"];
-        let spaces = [
-            Space::Global,
-            Space::Const,
-            Space::Shared,
-            Space::Local,
-            Space::Param,
-        ];
-        Some(spaces[names.iter().position(|&known| known == name)?])
+        Some(Space::WINDOWED[names.iter().position(|&known| known == name)?])
     }
 }
 

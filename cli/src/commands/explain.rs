@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::Args;
 use kiln_jobs::job::Job;
 use kiln_jobs::terminal;
-use kiln_jobs::worker::{Environment, Explained, Purpose, Remark, Sources, Worker};
+use kiln_jobs::worker::{Environment, Explained, Purpose, Remark, Sources};
 use serde::Serialize;
 
 use crate::flags::{DeviceFlags, LaunchFlags, after_help};
@@ -47,12 +47,7 @@ pub fn explain(
     let launch = flags.launch.read(&flags.file, build_options)?;
     let (json, choice) = (flags.json, &flags.device);
     let purpose = Purpose::Run { json, check: None };
-    let (mut worker, _) = Worker::open(
-        environment,
-        purpose,
-        choice.device.as_deref(),
-        choice.timeout,
-    )?;
+    let (mut worker, _) = choice.open_worker(environment, purpose)?;
     let program = worker.build(&launch, choice.routing())?;
     let (launches, sources) = worker.explain(&Job::new(&launch, &program)?)?;
     if let Some(other) = launches.iter().find(|launch| launch.route != "native") {

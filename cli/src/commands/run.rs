@@ -11,7 +11,7 @@ use kiln_checker::Faults;
 use kiln_jobs::job::Job;
 use kiln_jobs::launch::override_entries;
 use kiln_jobs::terminal;
-use kiln_jobs::worker::{DeviceInfo, Environment, FirstLaunch, Purpose, Worker};
+use kiln_jobs::worker::{DeviceInfo, Environment, FirstLaunch, Purpose};
 use serde::Serialize;
 
 use super::check::{Checker, NO_FAULTS, verdict};
@@ -69,12 +69,7 @@ pub fn run(flags: &RunFlags, build_options: &[String], environment: &Environment
         .transpose()?;
     let check = checker.as_ref().map(Checker::variable);
     let purpose = Purpose::Run { json, check };
-    let (mut worker, device) = Worker::open(
-        environment,
-        purpose,
-        choice.device.as_deref(),
-        choice.timeout,
-    )?;
+    let (mut worker, device) = choice.open_worker(environment, purpose)?;
     let program = worker.build(&launch, choice.routing())?;
     let job = Job::new(&launch, &program)?;
     let (outputs, expectations) = (job.outputs(&launch)?, job.expectations(&launch)?);

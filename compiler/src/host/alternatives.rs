@@ -46,7 +46,7 @@ impl HostKernel {
         if baseline::has_same_bits(&self.source, self.variables.as_deref(), &self.options) {
             all.push(Baseline);
         }
-        let isas = [VectorIsa::Sse2, VectorIsa::Avx2, VectorIsa::Avx512].into_iter();
+        let isas = VectorIsa::ALL.into_iter();
         all.extend((isas.filter(|&isa| Some(isa) != self.vectors)).map(PlannedFor));
         let powers_up_to = |most: u32| (0..=most.ilog2()).map(|power| 1 << power);
         all.extend(powers_up_to(kiln_vectorizer::MAX_WIDTH).map(Width));

@@ -1,9 +1,6 @@
 //! One kernel of a program, made into a program of its own under the facts of its launches.
 
-use std::sync::OnceLock;
-
 use kiln_abi::host::LaunchFacts;
-use kiln_ir::Report;
 
 use super::Program;
 use crate::stages::{self, Stage};
@@ -25,16 +22,7 @@ impl Program {
         let trace = Trace::start(&self.options.settings);
         kiln_optimizer::assume_device_facts(&mut module, kernel, facts);
         trace.finish("facts", &module).ok()?;
-        Some(Program {
-            kernels: Vec::from_iter(kernel.signature(&module)),
-            module,
-            stage: Stage::Cir,
-            options: self.options.clone(),
-            address_bits: self.address_bits,
-            warnings: Report::default(),
-            refusals: Vec::new(),
-            variables: OnceLock::new(),
-            lowered: OnceLock::new(),
-        })
+        let kernels = Vec::from_iter(kernel.signature(&module));
+        Some(self.part(module, kernels))
     }
 }

@@ -1,10 +1,7 @@
 //! Some of a program's kernels as a program of their own, for a driver that cannot take the others.
 
-use std::sync::OnceLock;
-
 use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{CallBuiltin, Func};
-use kiln_ir::Report;
 
 use super::Program;
 use crate::stages::Stage;
@@ -30,16 +27,7 @@ impl Program {
         let roots: Vec<Func> = kernels.iter().filter_map(function).collect();
         kiln_optimizer::remove_unused_symbols(&mut module, &roots);
         let signatures = roots.iter().filter_map(|root| root.signature(&module));
-        Some(Program {
-            kernels: signatures.collect(),
-            module,
-            stage: self.stage,
-            options: self.options.clone(),
-            address_bits: self.address_bits,
-            warnings: Report::default(),
-            refusals: Vec::new(),
-            variables: OnceLock::new(),
-            lowered: OnceLock::new(),
-        })
+        let kernels = signatures.collect();
+        Some(self.part(module, kernels))
     }
 }

@@ -34,6 +34,14 @@ fn cir_of(program: &Program) -> String {
     String::from_utf8(program.emit(EmitKind::Cir).unwrap()).unwrap()
 }
 
+/// Linked for AVX2, and after the standard schedule.
+fn scheduled_cir(program: &Program) -> String {
+    let linked = run(&cir_of(program), "link-builtins{cpu=avx2}").unwrap();
+    let module = &mut parse_with_scripts("linked.mlir", &linked).unwrap();
+    (Schedule::standard().apply(module, &Settings::default())).unwrap();
+    module.to_string()
+}
+
 /// A `RUN` line is a list of passes, which for OpenCL C follow `prepare-for-host`. Or it is the last
 /// pass of the vectoriser to run, and then the options of `assume-launch`.
 #[test]
@@ -76,11 +84,8 @@ fn the_passes_on_text_make_what_the_real_pipeline_does() {
         let host = program.host_kernel(&kernel.name, VectorIsa::Avx2).unwrap();
         let real = host.vectorized_text(&LaunchFacts::usual(local)).unwrap();
 
-        let linked = run(&cir_of(&program), "link-builtins{cpu=avx2}").unwrap();
-        let module = &mut parse_with_scripts("linked.mlir", &linked).unwrap();
-        (Schedule::standard().apply(module, &Settings::default())).unwrap();
         let prepare = format!("prepare-for-host{{kernel={}}}", kernel.name);
-        let prepared = run(&module.to_string(), &prepare).unwrap();
+        let prepared = run(&scheduled_cir(&program), &prepare).unwrap();
         let launch = format!("local={x},{y},{z} cpu=avx2");
         let text = run_through(&prepared, &launch, Step::FinishGroup).unwrap();
         assert!(text.as_bytes() == real, "{}", path.display());
@@ -107,11 +112,8 @@ fn that_holds_for_images() {
     let host = program.host_kernel("k", VectorIsa::Avx2).unwrap();
     let real = String::from_utf8(host.vectorized_text(&facts).unwrap()).unwrap();
 
-    let linked = run(&cir_of(&program), "link-builtins{cpu=avx2}").unwrap();
-    let module = &mut parse_with_scripts("linked.mlir", &linked).unwrap();
-    (Schedule::standard().apply(module, &Settings::default())).unwrap();
     let passes = "prepare-for-host,link-images{cpu=avx2 handles=RGBA/UNORM_INT8,18}";
-    let prepared = run(&module.to_string(), passes).unwrap();
+    let prepared = run(&scheduled_cir(&program), passes).unwrap();
     let launch = "local=16 cpu=avx2 fits-30-bits=true";
     let text = run_through(&prepared, launch, Step::FinishGroup).unwrap();
     assert_eq!(text, real);

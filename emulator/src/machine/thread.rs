@@ -415,14 +415,7 @@ impl Thread {
 
 /// The space that an address is in, and the place there.
 fn resolve(named: Space, address: u64) -> (Space, u64) {
-    let spaces = [
-        Space::Global,
-        Space::Const,
-        Space::Shared,
-        Space::Local,
-        Space::Param,
-    ];
-    let by_window = spaces
+    let by_window = Space::WINDOWED
         .get((address >> 60) as usize)
         .copied()
         .unwrap_or(Space::Generic);

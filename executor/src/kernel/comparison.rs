@@ -17,9 +17,6 @@ use super::{Kernel, check_images, scalars};
 use crate::variant::Variant;
 use crate::{Arg, Error, Job, Result, Shape, pool};
 
-/// The widest group that a kernel which cannot tell is given, so that its loops run in lockstep.
-const MAX_LOCKSTEP_WIDTH: usize = 1024;
-
 /// One way to run the launch.
 #[derive(Clone)]
 struct Way {
@@ -180,7 +177,7 @@ impl Kernel {
         if self.host.hints().lockstep {
             let mut shape = shape;
             if self.grouping != Grouping::Given {
-                let mut widths = (1..=MAX_LOCKSTEP_WIDTH).rev();
+                let mut widths = (1..=*facts::LOCKSTEP_WIDTHS.end()).rev();
                 let width = widths.find(|&width| shape.global[0].is_multiple_of(width));
                 shape.local = width.map(|width| [width, 1, 1]);
             }

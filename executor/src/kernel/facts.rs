@@ -16,7 +16,7 @@ const PACKING_HEIGHTS: RangeInclusive<usize> = MIN_PACKING_ROWS as usize..=256;
 /// Taller groups must leave the cores so many columns of vectors to share.
 const MIN_PIECES: usize = 32;
 /// The widths of groups that run loops in lockstep, and the bytes of a buffer for each work-item that repay it.
-const LOCKSTEP_WIDTHS: RangeInclusive<usize> = 64..=1024;
+pub(super) const LOCKSTEP_WIDTHS: RangeInclusive<usize> = 64..=1024;
 const MIN_LOCKSTEP_BYTES: usize = 64;
 /// So many groups keep some cores busy.
 const MIN_LOCKSTEP_GROUPS: usize = 8;

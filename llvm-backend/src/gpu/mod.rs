@@ -63,10 +63,7 @@ pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Result<Vec
     align_local_arrays(&module, &machine);
     if job.flushes_denormals {
         let mode = context.create_string_attribute("denormal-fp-math-f32", "preserve-sign");
-        (module
-            .get_functions()
-            .filter(|function| function.count_basic_blocks() > 0))
-        .for_each(|function| function.add_attribute(AttributeLoc::Function, mode));
+        add_to_definitions(&module, mode);
     }
 
     let run = |passes| run_passes(&module, passes, &machine);
@@ -172,6 +169,10 @@ fn target_machine(job: GpuJob) -> Result<TargetMachine, String> {
 fn keep_bodies(context: &Context, module: &LlvmModule) {
     let attribute =
         context.create_enum_attribute(Attribute::get_named_enum_kind_id("nobuiltin"), 0);
+    add_to_definitions(module, attribute);
+}
+
+fn add_to_definitions(module: &LlvmModule, attribute: Attribute) {
     for function in module
         .get_functions()
         .filter(|f| f.count_basic_blocks() > 0)

@@ -77,8 +77,9 @@ impl SelfTest {
     /// Runs the test afresh, on any device and route.
     pub fn run(self, device: &Device, route: Route) -> Verdict {
         // A check may rely on those before it.
-        let (source, checks): (&[&str], &[&[Check]]) = match self {
+        let (module, source, checks): (&str, &[&str], &[&[Check]]) = match self {
             SelfTest::Core => (
+                "building code",
                 &[
                     include_str!("arguments.cl"),
                     include_str!("ids.cl"),
@@ -87,13 +88,16 @@ impl SelfTest {
                 ],
                 &[arguments::CHECKS, ids::CHECKS, groups::CHECKS, math::CHECKS],
             ),
-            SelfTest::Images => (&[include_str!("images.cl")], &[images::CHECKS]),
-            SelfTest::Printf => (&[include_str!("printf.cl")], &[&PRINTF]),
-        };
-        let module = match self {
-            SelfTest::Core => "building code",
-            SelfTest::Images => "building code with images",
-            SelfTest::Printf => "building code with `printf`",
+            SelfTest::Images => (
+                "building code with images",
+                &[include_str!("images.cl")],
+                &[images::CHECKS],
+            ),
+            SelfTest::Printf => (
+                "building code with `printf`",
+                &[include_str!("printf.cl")],
+                &[&PRINTF],
+            ),
         };
         let rig = Rig::new(device, route, &source.concat());
         let rig = rig.map_err(|problem| problem.blame(module))?;

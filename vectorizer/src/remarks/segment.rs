@@ -10,8 +10,7 @@ use crate::items::Items;
 use crate::packing;
 use crate::plan::{Goal, Obstacle, Plan};
 use crate::row_loops::is_independent_row_loop;
-use crate::shape::speculation_sites;
-use crate::shape::{LaneSet, Shapes};
+use crate::shape::{Shapes, speculation_sites};
 use crate::structure::ends_loop;
 use crate::vectorize::{self, AccessPattern};
 
@@ -51,10 +50,7 @@ pub(crate) fn describe_segment(
         Err(_) => !goal.is_large,
     };
     let candidates = speculates.then(|| speculation_sites::candidates(m, segment.0, fits_30_bits));
-    let lane_set = LaneSet::Lanes {
-        dimension,
-        fits_30_bits,
-    };
+    let lane_set = goal.lane_set(items);
     let shapes = Shapes::of(m, segment.0, lane_set, &candidates.unwrap_or_default());
     let packs = plan
         .as_ref()
