@@ -3,6 +3,4 @@
 fn main() {
     // Its threads and callbacks outlive a loader's `dlclose`.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
-    // See src/imports.rs.
-    println!("cargo::rustc-link-arg-cdylib=-Wl,--wrap=dlopen,--wrap=dlsym");
 }

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Installs Kiln, removes it again, or packs it as an archive and a Debian package.
+# Installs Kiln, removes it again, or packs it as an archive, a Debian package and a wheel.
 #
 #     package.sh install|uninstall|dist
 #
-# PREFIX and DESTDIR say where it is installed. PROFILE is Cargo's: `release` (the default) or `dev`.
+# PREFIX and DESTDIR say where it is installed, and VENDORS where its driver is registered.
+# PROFILE is Cargo's: `release` (the default) or `dev`.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/setup.sh
@@ -12,11 +13,21 @@ profile=${PROFILE:-release}
 built=$target/${profile/#dev/debug}
 prefix=${PREFIX:-/usr/local}
 # A shell leaves the tilde in `make install PREFIX=~/.local` as it is, unless it is bash.
-destination=${DESTDIR:-}${prefix/#\~/$HOME}
+prefix=$(realpath --canonicalize-missing --no-symlinks "${prefix/#\~/$HOME}")
+destination=${DESTDIR:-}$prefix
+system_vendors=/etc/OpenCL/vendors
+# Every user's programs load what is registered there, so a copy in a user's own folder is not.
+case $prefix in
+    /usr | /usr/* | /opt | /opt/*) vendors=${VENDORS:-$system_vendors} ;;
+    *) vendors=${VENDORS:-$prefix$system_vendors} ;;
+esac
 umask 022
 
-# `kiln` finds the helper and the layer from its own folder, so the tree can be moved as a whole.
-programs=(bin/kiln bin/kiln-llvm lib/kiln/libkiln_layer.so)
+# `kiln` finds the others from its own folder, so the tree can be moved as a whole.
+driver=lib/kiln/libkiln_opencl.so
+programs=(bin/kiln bin/kiln-llvm lib/kiln/libkiln_layer.so "$driver")
+# A loader that sorts the files by name then lists every other driver first.
+registration=zz-kiln.icd
 declare -A completions=(
     [bash]=share/bash-completion/completions/kiln
     [zsh]=share/zsh/site-functions/_kiln
@@ -40,9 +51,14 @@ lay_out() {
         tar -x --no-same-owner --no-same-permissions -C "$tree/$manual"
 }
 
-# Runs a command that changes the destination, as root if that takes it.
-at_destination() {
-    if mkdir -p "$destination" 2>/dev/null && [ -w "$destination" ]; then "$@"; else as_root "$@"; fi
+# changing FOLDER COMMAND... runs a command that changes a folder, as root if that takes it.
+changing() {
+    if mkdir -p "$1" 2>/dev/null && [ -w "$1" ]; then "${@:2}"; else as_root "${@:2}"; fi
+}
+
+# register PREFIX FOLDER names the driver to the OpenCL loader.
+register() {
+    echo "$1/$driver" | changing "$2" install -D -m 644 /dev/stdin "$2/$registration"
 }
 
 install_tree() {
@@ -50,16 +66,21 @@ install_tree() {
     # One folder at a time, as `lib` or `share` may be a link. A running program cannot be
     # overwritten, but it can be removed.
     for folder in bin lib share; do
-        at_destination mkdir -p "$destination/$folder"
-        at_destination cp -R --remove-destination "$stage/$folder/." "$destination/$folder/"
+        changing "$destination" mkdir -p "$destination/$folder"
+        changing "$destination" cp -R --remove-destination "$stage/$folder/." "$destination/$folder/"
     done
-    say "installed $destination/bin/kiln"
+    register "$prefix" "${DESTDIR:-}$vendors"
+    say "installed $destination/bin/kiln, and registered its driver in ${DESTDIR:-}$vendors"
+    [ "$vendors" = "$system_vendors" ] || say "programs find it there with OCL_ICD_VENDORS=$vendors/"
 }
 
 uninstall_tree() {
     for file in "${programs[@]}" "${completions[@]}" lib/kiln "$manual"; do
-        at_destination rm -rf "${destination:?}/$file"
+        changing "$destination" rm -rf "${destination:?}/$file"
     done
+    # Another copy of Kiln may have been registered since.
+    file=${DESTDIR:-}$vendors/$registration
+    if grep -qsxF "$prefix/$driver" "$file"; then changing "${file%/*}" rm "$file"; fi
     say "removed Kiln from $destination"
 }
 
@@ -70,6 +91,8 @@ debian_package() {
     mv "$stage/deb/usr/share/zsh/"{site-functions,vendor-completions}
     mkdir "$stage/debian" "$stage/deb/DEBIAN"
     touch "$stage/debian/control"
+    # It is no conffile, so removing the package removes it.
+    register /usr "$stage/deb$system_vendors"
     libraries=$(cd "$stage" && dpkg-shlibdeps -O "${programs[@]/#/deb/usr/}")
     cat >"$stage/deb/DEBIAN/control" <<END
 Package: kiln
@@ -79,11 +102,12 @@ Maintainer: The Kiln project
 Section: devel
 Priority: optional
 Installed-Size: $(du -sk "$stage/deb/usr" | cut -f1)
-Depends: ${libraries#*=}, ocl-icd-libopencl1
-Recommends: pocl-opencl-icd | opencl-icd
-Description: OpenCL kernel compiler and runtime
- Kiln compiles OpenCL C to vectorised CPU code, SPIR-V or PTX, runs it on an
- OpenCL device, and measures it against that device's own compiler.
+Depends: ${libraries#*=}
+Recommends: ocl-icd-libopencl1 | libopencl1
+Provides: opencl-icd
+Description: OpenCL driver for CPUs, kernel compiler and runtime
+ Kiln gives every OpenCL program a fast CPU device. It also compiles OpenCL C to
+ SPIR-V or PTX, and measures its code against that of other drivers.
 END
     dpkg-deb --root-owner-group -Zgzip -z"$effort" --build "$stage/deb" "$stage/package" >/dev/null
     publish "$stage/package" "kiln_${version}_$architecture.deb"
@@ -110,6 +134,9 @@ dist() {
     else
         say "leaving out the Debian package, as this system has no dpkg"
     fi
+    need_packages "Python 3" python3 >&2
+    name=$(python3 -B scripts/wheel_backend.py "$stage" "$profile")
+    publish "$stage/$name" "$name"
 }
 
 mkdir -p "$target"

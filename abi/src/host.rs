@@ -63,6 +63,8 @@ impl LaunchFacts {
 pub struct LaunchHints {
     /// If not, every local size gives the same result.
     pub observes_groups: bool,
+    /// Each loop has a constant trip count, so one launch tells how long a group takes in the next.
+    pub has_fixed_cost: bool,
     /// The dimension along which vectors are cheapest.
     pub lane_dimension: usize,
     /// Rows of work-items repeat the same loads in a loop, which tall groups make only once.

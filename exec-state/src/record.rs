@@ -15,9 +15,8 @@ use std::{fs, io, thread};
 
 use kiln_abi::signature::KernelSignature;
 use kiln_executor::lock;
+use kiln_icd::sys::cl_event;
 use kiln_runtime::{Arg, Buffer, Event, NdRange, Queue, Source};
-use opencl3::memory::ClMem;
-use opencl3::types::cl_event;
 use serde::{Deserialize, Serialize};
 
 /// Of the different sizes that one kernel is launched with, so many are recorded.

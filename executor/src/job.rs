@@ -10,18 +10,22 @@ use kiln_abi::host::{BLOCK_ALIGN, EntryLayout, Grid, SLACK};
 
 use crate::check::Check;
 use crate::partition::{Partition, Run};
+use crate::replay::{Replay, Terms};
 use crate::variant::Variant;
 use crate::{Arg, Counter, FloatMode, Shape, printf};
 
 /// Claiming a chunk of groups costs about a twentieth of this.
 const SHORTEST_CHUNK: Duration = Duration::from_micros(2);
 
+/// It would cost more than this to hand a launch to another thread, and to learn of its end.
+const BRIEF: Duration = Duration::from_micros(20);
+
 /// About what it costs to end a command and wake a thread for the next.
 const LINGER_TIME: Duration = Duration::from_micros(5);
 
 /// Zeroed bytes that start at a multiple of [`BLOCK_ALIGN`]. Asking glibc for that alignment would
 /// cost more than the rest of a launch.
-struct Block {
+pub(crate) struct Block {
     memory: Box<[u8]>,
     start: usize,
 }
@@ -31,6 +35,24 @@ impl Block {
         let memory: Box<[u8]> = vec![0; size + BLOCK_ALIGN].into();
         let start = memory.as_ptr().addr().wrapping_neg() % BLOCK_ALIGN;
         Block { memory, start }
+    }
+
+    pub(crate) fn start(&self) -> *const u8 {
+        self.memory[self.start..].as_ptr()
+    }
+
+    #[inline]
+    pub(crate) fn put(&mut self, offset: usize, value: &[u8]) {
+        self.memory[self.start + offset..][..value.len()].copy_from_slice(value);
+    }
+}
+
+impl Clone for Block {
+    fn clone(&self) -> Block {
+        let size = self.memory.len() - BLOCK_ALIGN;
+        let mut copy = Block::new(size);
+        copy.put(0, &self.memory[self.start..][..size]);
+        copy
     }
 }
 
@@ -48,6 +70,9 @@ pub struct Job {
     /// A next job is likely to come, so `run` waits a moment for one.
     pub lingers: bool,
     pub(crate) flushes_denormals: bool,
+    pub(crate) has_fixed_cost: bool,
+    /// There are some only if the job may be replayed.
+    pub(crate) terms: Option<Terms>,
     /// Where its time is added up.
     pub(crate) counter: Option<&'static Counter>,
 }
@@ -86,6 +111,8 @@ impl Job {
             next: OnceLock::new(),
             lingers: false,
             flushes_denormals: false,
+            has_fixed_cost: false,
+            terms: None,
             counter: None,
         }
     }
@@ -135,6 +162,26 @@ impl Job {
         (self.variant).likely_runs_within(self.partition.group_count(), time)
     }
 
+    /// Whether it is soon over, with all that is chained to it, whatever its arguments and its memory
+    /// hold.
+    pub fn is_brief(&self) -> bool {
+        let mut jobs = std::iter::successors(Some(self), |job| job.chained().map(Arc::as_ref));
+        jobs.all(|job| job.has_fixed_cost && job.likely_runs_within(BRIEF))
+    }
+
+    /// `None` unless the job is brief, and all of its launch.
+    pub fn take_replay(&mut self) -> Option<Replay> {
+        Some(Replay {
+            terms: self.terms.take()?,
+            variant: Arc::clone(&self.variant),
+            args: self.args.clone(),
+            grid: self.grid,
+            arena_size: self.arena_size,
+            flushes_denormals: self.flushes_denormals,
+            counter: self.counter,
+        })
+    }
+
     /// Once this is true, all that the kernel wrote is visible to the thread that asked.
     pub fn is_done(&self) -> bool {
         self.groups_left.load(Ordering::Acquire) == 0
@@ -153,7 +200,7 @@ impl Job {
         patience: Option<Duration>,
     ) -> bool {
         let _mode = FloatMode::enter(self.flushes_denormals);
-        let args = self.args.memory[self.args.start..].as_ptr();
+        let args = self.args.start();
         if let Some(check) = &self.check {
             // SAFETY: as below, and only this thread works on a checked job.
             check.run(&mut |[x, y, z]| unsafe {
@@ -187,10 +234,9 @@ impl Job {
 /// The argument block, and the size of the arena with the `local` arguments in it.
 fn pack(layout: &EntryLayout, args: &[Arg]) -> (Block, usize) {
     let mut block = Block::new(layout.args_size);
-    let bytes = &mut block.memory[block.start..];
     let mut arena_size = layout.arena_size;
     for (arg, &offset) in args.iter().zip(&layout.arg_offsets) {
-        let mut put = |value: &[u8]| bytes[offset..][..value.len()].copy_from_slice(value);
+        let mut put = |value: &[u8]| block.put(offset, value);
         match *arg {
             Arg::Buffer { address, .. } => put(&address.to_ne_bytes()),
             Arg::Svm(pointer) => put(&pointer.address.to_ne_bytes()),

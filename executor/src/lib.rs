@@ -21,6 +21,8 @@ mod loader;
 mod partition;
 mod pool;
 mod printf;
+mod replay;
+mod share;
 mod symbols;
 #[cfg(test)]
 mod test_objects;
@@ -35,6 +37,8 @@ pub use job::Job;
 pub use kernel::Kernel;
 pub use launch::{Arg, Shape, SvmPointer, integer};
 pub use pool::run;
+pub use replay::Replay;
+pub use share::share;
 
 /// Locks without panicking, as code that a driver calls must. What Kiln keeps behind
 /// mutexes is whole after every statement, so poisoning tells nothing.

@@ -19,19 +19,25 @@ pub struct Variant {
     pub entry: GroupFunction,
     /// The seconds that one group took in the last launch, as the bits of an `f64`.
     group_seconds: AtomicU64,
-    _code: LoadedObject,
+    _code: Option<LoadedObject>,
 }
 
 impl Variant {
     pub fn load(object: &[u8], layout: EntryLayout) -> Result<Variant> {
         let (code, address) = LoadedObject::load(object, &layout.symbol).map_err(Error::Load)?;
-        Ok(Variant {
+        // SAFETY: the layout names a function of this type, and the variant keeps it mapped.
+        let entry = unsafe { std::mem::transmute::<*const u8, GroupFunction>(address) };
+        Ok(Variant::new(entry, layout, Some(code)))
+    }
+
+    /// `code` holds `entry`, unless that is one of Kiln's own functions.
+    pub fn new(entry: GroupFunction, layout: EntryLayout, code: Option<LoadedObject>) -> Variant {
+        Variant {
             layout,
-            // SAFETY: the layout names a function of this type, and the variant keeps it mapped.
-            entry: unsafe { std::mem::transmute::<*const u8, GroupFunction>(address) },
+            entry,
             group_seconds: AtomicU64::new(f64::INFINITY.to_bits()),
             _code: code,
-        })
+        }
     }
 
     pub fn of(compiled: HostObject) -> Result<Arc<Variant>> {

@@ -1,17 +1,17 @@
 //! Creates buffers and images over the layer's own memory, so that the driver is never asked where
-//! they lie: see [`HostMemory`]. The program is shown the flags that it gave.
+//! they lie: that takes a command, which may have to wait. The program is shown the flags that it gave.
 #![allow(unsafe_code)]
 
 use std::ffi::c_void;
 use std::ptr;
 
 use kiln_abi::image::{ChannelOrder, ChannelType, Format};
-use kiln_runtime::HostMemory;
-use opencl_sys::*;
+use kiln_icd::sys::*;
+use kiln_os::HostMemory;
 
-use crate::boundary::{Status, try_create};
 use crate::buffers::{self, Backing, REPLACED};
-use crate::contexts::ContextRecord;
+use crate::contexts;
+use kiln_icd::boundary::{Status, try_create};
 
 /// The bytes of a new object.
 #[derive(Clone, Copy)]
@@ -72,26 +72,6 @@ impl Size {
     }
 }
 
-/// The shape of an image that a call of OpenCL 1.1 makes.
-pub fn shape(
-    image_type: cl_mem_object_type,
-    [image_width, image_height, image_depth]: [usize; 3],
-    [image_row_pitch, image_slice_pitch]: [usize; 2],
-) -> cl_image_desc {
-    cl_image_desc {
-        image_type,
-        image_width,
-        image_height,
-        image_depth,
-        image_array_size: 0,
-        image_row_pitch,
-        image_slice_pitch,
-        num_mip_levels: 0,
-        num_samples: 0,
-        buffer: ptr::null_mut(),
-    }
-}
-
 fn texel_bytes(format: &cl_image_format) -> Option<usize> {
     let order = format.image_channel_order;
     let is_srgb = [CL_sRGBA, CL_sBGRA].contains(&order);
@@ -114,7 +94,7 @@ pub unsafe fn create(
     create: impl FnOnce(cl_mem_flags, *mut c_void, *mut cl_int) -> cl_mem,
 ) -> Status<cl_mem> {
     // SAFETY: the caller says so.
-    let context = unsafe { ContextRecord::of(context) }?;
+    let context = unsafe { contexts::record_of(context) }?;
     let is_copy = flags & CL_MEM_COPY_HOST_PTR != 0;
     let is_valid = is_copy != host.is_null();
     let is_wanted = flags & CL_MEM_USE_HOST_PTR == 0 && context.native_device().is_some();

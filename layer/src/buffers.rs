@@ -8,18 +8,20 @@
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::ptr;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
-use kiln_abi::signature::KernelArg;
-use kiln_runtime::opencl3::memory::{Buffer as ClBuffer, Image as ClImage};
-use kiln_runtime::{Buffer, Context, Extent, HostMemory, Image, ImageLayout};
-use opencl_sys::*;
+use kiln_icd::sys::*;
+use kiln_os::HostMemory;
+use kiln_programs::{ContextRecord, MemoryArg};
+use kiln_runtime::cl::ClMemory;
+use kiln_runtime::{Extent, ImageLayout};
 
-use crate::boundary::{Status, aside, checked, driver_code, require, try_create};
-use crate::contexts::ContextRecord;
-use crate::forward::driver;
-use crate::info::{Info, Plain, ask_for};
+use crate::contexts;
 use crate::table::Table;
+use kiln_icd::ask_for;
+use kiln_icd::boundary::{Status, aside, checked, require, try_create};
+use kiln_icd::driver;
+use kiln_icd::info::{Info, Plain};
 
 static BUFFERS: Table<Arc<Record>> = Table::new();
 
@@ -36,7 +38,7 @@ pub struct Backing {
 
 impl Backing {
     pub fn extent(&self) -> Extent {
-        Extent::in_host_memory(self.memory.start().expose_provenance(), self.size)
+        Extent::in_host_memory(self.memory.address(), self.size)
     }
 
     /// What to show for the driver's flags of the object, or of one that is made from it.
@@ -49,7 +51,6 @@ impl Backing {
 }
 
 struct Record {
-    handle: usize,
     context: usize,
     extent: Extent,
     image: Option<ImageLayout>,
@@ -91,71 +92,16 @@ impl Record {
         let record = record.filter(|record| record.context == context.raw().addr());
         record.ok_or(CL_INVALID_MEM_OBJECT)
     }
-
-    /// The handle, with a new reference.
-    fn retain(&self) -> Status<cl_mem> {
-        let handle = ptr::with_exposed_provenance_mut(self.handle);
-        // SAFETY: the object is alive, as it has its record.
-        checked(unsafe { driver!(clRetainMemObject(handle)) }).map(|()| handle)
-    }
 }
 
-/// A kernel's argument. As in OpenCL, it does not keep the buffer alive.
-#[derive(Clone)]
-pub struct BufferArg(Weak<Record>);
-
-impl BufferArg {
-    /// # Safety
-    /// `handle` is a live OpenCL object.
-    pub unsafe fn new(handle: cl_mem, context: &ContextRecord) -> Status<BufferArg> {
-        // SAFETY: the caller says so.
-        let record = unsafe { Record::in_context(handle, context) }?;
-        require(record.image.is_none(), CL_INVALID_MEM_OBJECT)?;
-        Ok(BufferArg(Arc::downgrade(&record)))
-    }
-
-    pub fn retain(&self, context: &Context) -> Status<Buffer> {
-        let record = self.0.upgrade().ok_or(CL_INVALID_MEM_OBJECT)?;
-        Ok(Buffer::at(
-            context,
-            ClBuffer::new(record.retain()?),
-            record.extent,
-        ))
-    }
-}
-
-/// As [`BufferArg`].
-#[derive(Clone)]
-pub struct ImageArg(Weak<Record>, ImageLayout);
-
-impl ImageArg {
-    /// # Safety
-    /// `handle` is a live OpenCL object.
-    pub unsafe fn new(
-        handle: cl_mem,
-        context: &ContextRecord,
-        parameter: &KernelArg,
-    ) -> Status<ImageArg> {
-        // SAFETY: the caller says so.
-        let record = unsafe { Record::in_context(handle, context) }?;
-        let layout = record.image.ok_or(CL_INVALID_MEM_OBJECT)?;
-        // SAFETY: as above.
-        let flags: u64 = unsafe { field(handle, CL_MEM_FLAGS) }?;
-        let forbidden = match parameter.access_qualifier.as_str() {
-            "read_only" => CL_MEM_WRITE_ONLY,
-            "write_only" => CL_MEM_READ_ONLY,
-            _ => 0,
-        };
-        require(
-            layout.fits(parameter) && flags & forbidden == 0,
-            CL_INVALID_ARG_VALUE,
-        )?;
-        Ok(ImageArg(Arc::downgrade(&record), layout))
-    }
-
-    pub fn retain(&self, context: &Context) -> Status<Image> {
-        let record = self.0.upgrade().ok_or(CL_INVALID_MEM_OBJECT)?;
-        Ok(Image::at(context, ClImage::new(record.retain()?), self.1))
+/// # Safety
+/// `handle` is a live OpenCL object.
+pub unsafe fn as_argument(handle: cl_mem, context: &ContextRecord) -> Status<MemoryArg> {
+    // SAFETY: the caller says so, and a record lasts as long as its object.
+    unsafe {
+        let record = Record::in_context(handle, context)?;
+        let alive = Arc::<Record>::downgrade(&record);
+        Ok(MemoryArg::new(handle, alive, record.extent, record.image))
     }
 }
 
@@ -181,7 +127,6 @@ pub unsafe fn adopt(
     let (extent, backing) = (backing.extent(), Arc::new(backing));
     let keep = |image| {
         let record = Record {
-            handle: handle.expose_provenance(),
             context: context.addr(),
             extent,
             image,
@@ -190,14 +135,22 @@ pub unsafe fn adopt(
         // SAFETY: the caller says so.
         unsafe { record.keep(handle) }
     };
-    let kept = (is_image.then(|| layout_of(handle, extent)).transpose()).and_then(keep);
+    // SAFETY: the caller says so.
+    let kept = (is_image
+        .then(|| unsafe { layout_of(handle, extent) })
+        .transpose())
+    .and_then(keep);
     // SAFETY: the caller says so, and the backing is still there.
     kept.inspect_err(|_| _ = unsafe { driver!(clReleaseMemObject(handle)) })?;
     Ok(handle)
 }
 
-fn layout_of(image: cl_mem, extent: Extent) -> Status<ImageLayout> {
-    ImageLayout::of(&ManuallyDrop::new(ClImage::new(image)), extent).map_err(driver_code)
+/// # Safety
+/// `image` is a live image.
+unsafe fn layout_of(image: cl_mem, extent: Extent) -> Status<ImageLayout> {
+    // SAFETY: the caller says so.
+    ImageLayout::of(&ManuallyDrop::new(unsafe { ClMemory::new(image) }), extent)
+        .map_err(|error| error.code())
 }
 
 /// A buffer that an extension made gets its record on first use.
@@ -230,9 +183,9 @@ unsafe fn new_record(handle: cl_mem) -> Status<Arc<Record>> {
         let extent = if let Some(parent) = &parent {
             let offset = is_buffer.then(|| field(handle, CL_MEM_OFFSET));
             parent.extent.part(offset.unwrap_or(Ok(0))?, size)
-        } else if let Some(context) = ContextRecord::of(context)?.native_device() {
-            let borrowed = ManuallyDrop::new(ClBuffer::<u8>::new(handle));
-            Extent::of_new(context, &*borrowed).map_err(driver_code)?
+        } else if let Some(context) = contexts::record_of(context)?.native_device() {
+            let borrowed = ManuallyDrop::new(ClMemory::new(handle));
+            Extent::of_new(context, &borrowed).map_err(|error| error.code())?
         } else {
             Extent::unknown(size)
         };
@@ -240,7 +193,6 @@ unsafe fn new_record(handle: cl_mem) -> Status<Arc<Record>> {
             image: (!is_buffer)
                 .then(|| layout_of(handle, extent))
                 .transpose()?,
-            handle: handle.expose_provenance(),
             context: context.addr(),
             extent,
             backing: parent.and_then(|parent| parent.backing.clone()),

@@ -3,16 +3,25 @@
 #![allow(unsafe_code, non_snake_case)]
 
 use std::mem;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use kiln_icd::dispatch::{Dispatch, Table};
 use kiln_runtime::Batch;
 
-use crate::dispatch::{Dispatch, below};
+/// The next layer's functions, or those that lead to an object's driver.
+static NEXT: OnceLock<Dispatch> = OnceLock::new();
 
 /// One count serves all queues, which spares each command a look-up.
 static COMMANDS: AtomicU64 = AtomicU64::new(0);
 static MAY_MISS_COMMANDS: AtomicBool = AtomicBool::new(false);
+
+/// `next`, in a form that counts each command.
+pub fn counting(next: Dispatch) -> Dispatch {
+    let mut table = NEXT.get_or_init(|| next).clone();
+    install(&mut table.0);
+    table
+}
 
 /// Call it after the driver has the command, or a batch that starts meanwhile would miss it.
 pub fn count() {
@@ -51,19 +60,18 @@ macro_rules! counted_calls {
     ($($($name:ident)+: $args:tt;)*) => {
         $($(counted_call!($name $args);)+)*
 
-        /// The calls that enqueue a command, but for `clEnqueueNativeKernel`, which starts batches.
-        pub static COUNTED: LazyLock<Dispatch> = LazyLock::new(|| {
-            let mut table = Dispatch::empty();
-            $($(table.0.$name = Some($name);)+)*
-            table
-        });
+        /// Puts in the calls that enqueue a command, but for `clEnqueueNativeKernel`, which starts
+        /// batches.
+        pub fn install(table: &mut Table) {
+            $($(table.$name = Some($name);)+)*
+        }
     };
 }
 
 macro_rules! counted_call {
     ($name:ident ($($arg:ident)+)) => {
         unsafe extern "C" fn $name<$($arg,)+ Answer>($($arg: $arg),+) -> Answer {
-            let function = below().$name.expect("the loader has this function");
+            let function = NEXT.get().and_then(|next| next.0.$name).expect("the loader has this function");
             // SAFETY: this function stands only in the entry of the same name, so has its type.
             let answer = unsafe {
                 mem::transmute_copy::<_, unsafe extern "C" fn($($arg),+) -> Answer>(&function)($($arg),+)

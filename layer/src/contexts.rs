@@ -1,133 +1,31 @@
-//! The runtime's view of a driver's context: one [`Context`] for each of its devices.
+//! The records of the driver's contexts.
 //!
 //! A record holds references to the context. So the table lets go of it whenever the program
 //! releases the context, and it lives on only in the programs and queues that use it.
 #![allow(unsafe_code)]
 
-use std::iter;
 use std::sync::{Arc, Weak};
 
-use kiln_runtime::opencl3::context::Context as ClContext;
-use kiln_runtime::{Context, DeviceKind, Route, Routing};
-use opencl_sys::*;
+use kiln_icd::boundary::Status;
+use kiln_icd::sys::cl_context;
+use kiln_programs::ContextRecord;
 
-use crate::boundary::{Status, checked, driver_code};
-use crate::forward::driver;
-use crate::info::{ask, ask_for};
-use crate::settings::{CHECKS, SETTINGS, allows_foreign_programs};
 use crate::table::Table;
 
 static KEPT: Table<Arc<ContextRecord>> = Table::new();
 static LIVING: Table<Weak<ContextRecord>> = Table::new();
 
-pub struct ContextRecord {
-    /// At least one.
-    pub devices: Vec<Context>,
-}
-
-impl ContextRecord {
-    /// # Safety
-    /// `handle` is null or a live OpenCL object.
-    pub unsafe fn of(handle: cl_context) -> Status<Arc<ContextRecord>> {
-        if let Some(record) = LIVING.get(handle).and_then(|record| record.upgrade()) {
-            return Ok(record);
-        }
-        // SAFETY: the driver checks the handle.
-        let devices = unsafe { ask!(clGetContextInfo(handle, CL_CONTEXT_DEVICES)) }?;
-        // SAFETY: it is a context, as the driver has just described it.
-        let devices = (devices.items()).map(|device| unsafe { on_device(handle, device) });
-        let devices = devices.collect::<Status<_>>()?;
-        let record = KEPT.get_or_insert(handle, &Arc::new(ContextRecord { devices }));
-        LIVING.insert(handle, Arc::downgrade(&record));
-        Ok(record)
-    }
-
-    pub fn raw(&self) -> cl_context {
-        self.devices[0].raw().get()
-    }
-
-    pub fn device_id(&self, index: usize) -> cl_device_id {
-        self.devices[index].device().raw().id()
-    }
-
-    /// Where `device` is in [`ContextRecord::devices`], and then each device that it was split from.
-    /// A sub-device runs what was built for those, and pocl lists only them.
-    pub fn lineage(&self, device: cl_device_id) -> impl Iterator<Item = usize> {
-        let parent = |&device: &cl_device_id| {
-            // SAFETY: the driver checks the handle.
-            let parent = unsafe { ask_for!(clGetDeviceInfo(device, CL_DEVICE_PARENT_DEVICE)) };
-            parent
-                .ok()
-                .filter(|parent: &cl_device_id| !parent.is_null())
-        };
-        iter::successors(Some(device), parent)
-            .filter_map(|id| (0..self.devices.len()).find(|&index| self.device_id(index) == id))
-    }
-
-    /// The first of [`ContextRecord::lineage`].
-    pub fn index_of(&self, device: cl_device_id) -> Status<usize> {
-        self.lineage(device).next().ok_or(CL_INVALID_DEVICE)
-    }
-
-    /// For a queue, whose device may be one that pocl does not list.
-    pub fn for_queue(&self, device: cl_device_id) -> Status<Context> {
-        let mut listed = self.devices.iter();
-        match listed.find(|context| context.device().raw().id() == device) {
-            Some(context) => Ok(context.clone()),
-            // SAFETY: the record keeps the context alive.
-            None => unsafe { on_device(self.raw(), device) },
-        }
-    }
-
-    /// Whether any device lists an intermediate language.
-    pub fn takes_il(&self) -> bool {
-        let mut devices = self.devices.iter();
-        allows_foreign_programs()
-            && devices.any(|context| context.device().spirv_version().is_some())
-    }
-
-    /// A native launch does not tell the driver which buffers it uses, so nothing would move
-    /// them to and from the memory of another kind of device.
-    fn allows_native(&self) -> bool {
-        (self.devices.iter()).all(|context| context.device().kind() == DeviceKind::Cpu)
-    }
-
-    pub fn routing(&self, index: usize) -> Routing {
-        let mut routing = SETTINGS.routing;
-        if let [Route::Native, others @ ..] = self.devices[index].device().routes()
-            && !self.allows_native()
-        {
-            let is_allowed = |route: &Route| *route != Route::Driver || !routing.strict;
-            let other = others.iter().copied().find(is_allowed);
-            let asked = routing.route.filter(|&route| route != Route::Native);
-            routing.route = asked.or(other).or(Some(Route::Spirv));
-        }
-        routing
-    }
-
-    /// A device on which kernels may take the `native` route.
-    pub fn native_device(&self) -> Option<&Context> {
-        let mut devices = self.devices.iter().enumerate();
-        let found = devices.find(|&(index, context)| {
-            context.device().routes().contains(&Route::Native)
-                && matches!(self.routing(index).route, None | Some(Route::Native))
-        });
-        found.map(|(_, context)| context)
-    }
-}
-
 /// # Safety
-/// `handle` is a live context.
-unsafe fn on_device(handle: cl_context, device: cl_device_id) -> Status<Context> {
-    // SAFETY: the caller says so.
-    checked(unsafe { driver!(clRetainContext(handle)) })?;
-    Context::wrap(ClContext::new(handle, &[device]), &CHECKS).map_err(driver_code)
-}
-
-impl Drop for ContextRecord {
-    fn drop(&mut self) {
-        LIVING.remove_if(self.raw(), |record| record.strong_count() == 0);
+/// `handle` is null or a live OpenCL object.
+pub unsafe fn record_of(handle: cl_context) -> Status<Arc<ContextRecord>> {
+    if let Some(record) = LIVING.get(handle).and_then(|record| record.upgrade()) {
+        return Ok(record);
     }
+    // SAFETY: the caller says so.
+    let record = KEPT.get_or_insert(handle, &Arc::new(unsafe { ContextRecord::new(handle) }?));
+    LIVING.remove_all(|record| record.strong_count() == 0);
+    LIVING.insert(handle, Arc::downgrade(&record));
+    Ok(record)
 }
 
 /// The program is about to release the context, or to count its references.

@@ -7,14 +7,16 @@
 use std::ffi::c_void;
 use std::ptr;
 
+use kiln_icd::sys::*;
 use kiln_runtime::{Device, Route};
-use opencl_sys::*;
 
-use crate::boundary::{Status, driver_code};
 use crate::commands;
-use crate::dispatch::own;
-use crate::info::{Info, ask, ask_for};
-use crate::settings::{SETTINGS, allows_foreign_programs};
+use kiln_icd::ask;
+use kiln_icd::boundary::Status;
+use kiln_icd::dispatch::OWN;
+use kiln_icd::info::Info;
+use kiln_programs::{SETTINGS, allows_foreign_programs};
+use kiln_runtime::cl::ClDevice;
 
 /// How the names of hidden extensions start.
 const HIDDEN_EXTENSIONS: &[&str] = &[
@@ -79,18 +81,15 @@ const VERSION_TEXT: &str = "3.0";
 /// What a device gives that has passed no version of the conformance suite.
 const NO_CONFORMANCE: &str = "v0000-01-01-00";
 
-/// The size of a `cl_name_version`, and where its name starts.
-const ENTRY_BYTES: usize = 68;
-const NAME_OFFSET: usize = 4;
-
 /// The address to give for an extension's function, unless it is the driver's.
 pub fn function_address(name: &[u8]) -> Option<*mut c_void> {
     let name = String::from_utf8_lossy(name);
     commands::note_extension_function(&name);
     let is_hidden = || HIDDEN_FUNCTIONS.iter().any(|part| name.contains(part));
+    let own = &OWN.get()?.0;
     match &*name {
-        "clCreateProgramWithILKHR" => own().clCreateProgramWithIL.map(|function| function as _),
-        "clGetKernelSubGroupInfoKHR" => own().clGetKernelSubGroupInfo.map(|function| function as _),
+        "clCreateProgramWithILKHR" => own.clCreateProgramWithIL.map(|function| function as _),
+        "clGetKernelSubGroupInfoKHR" => own.clGetKernelSubGroupInfo.map(|function| function as _),
         _ => is_hidden().then(ptr::null_mut),
     }
 }
@@ -134,7 +133,7 @@ pub unsafe fn device_info(device: cl_device_id, name: u32) -> Status<Info> {
             Info(Vec::new())
         }
         // Programs file their binaries under it, and the driver could not read Kiln's.
-        CL_DRIVER_VERSION => Info::text(format!("{} (Kiln)", until_nul(&info.0))),
+        CL_DRIVER_VERSION => Info::text(format!("{} (Kiln)", info.as_text())),
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text(NO_CONFORMANCE),
         // Since OpenCL 3.0, a later answer than 1.2 promises every feature of OpenCL C 2.0.
         CL_DEVICE_OPENCL_C_VERSION if offer()?.version >= 300 && refuses(device, PIPES) => {
@@ -143,10 +142,7 @@ pub unsafe fn device_info(device: cl_device_id, name: u32) -> Status<Info> {
         CL_DEVICE_VERSION | CL_DEVICE_OPENCL_C_VERSION => limit_version(&info, VERSION_TEXT),
         CL_DEVICE_NUMERIC_VERSION => Info::of(info.first::<u32>()?.min(VERSION)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
-            let is_served =
-                |entry: &&[u8]| Info::list(entry).first().is_ok_and(|v: u32| v <= VERSION);
-            let entries = info.0.chunks_exact(ENTRY_BYTES).filter(is_served);
-            Info(entries.flatten().copied().collect())
+            Info::versioned(info.entries().filter(|&(_, version)| version <= VERSION))
         }
         // A work-group is one sub-group.
         CL_DEVICE_MAX_NUM_SUB_GROUPS if offer()?.language.is_some() => {
@@ -165,15 +161,9 @@ pub fn refuses(device: cl_device_id, feature: &str) -> bool {
     !allows_foreign_programs() && Offer::of(device).is_ok_and(|offer| !offer.has_extension(feature))
 }
 
-/// Before OpenCL 2.1 there is no query, and the extension's function is the only way to ask.
-pub fn has_sub_groups(device: cl_device_id) -> bool {
-    // SAFETY: the driver checks the handle.
-    unsafe { ask_for!(clGetDeviceInfo(device, CL_DEVICE_MAX_NUM_SUB_GROUPS)) != Ok(0u32) }
-}
-
 /// For a text such as `OpenCL 3.1 (Build 0)` or `OpenCL C 1.2`.
 fn limit_version(text: &Info, limit: &str) -> Info {
-    let mut words: Vec<&str> = until_nul(&text.0).split(' ').collect();
+    let mut words: Vec<&str> = text.as_text().split(' ').collect();
     let is_number = |word: &&mut &str| word.starts_with(|first: char| first.is_ascii_digit());
     if let Some(version) = words.iter_mut().find(is_number) {
         *version = (*version).min(limit);
@@ -216,7 +206,9 @@ struct Offer {
 
 impl Offer {
     fn of(device: cl_device_id) -> Status<Offer> {
-        let device = Device::wrap(device.into()).map_err(driver_code)?;
+        // SAFETY: the driver checks the handle.
+        let device =
+            Device::wrap(unsafe { ClDevice::new(device) }).map_err(|error| error.code())?;
         let route = SETTINGS.routing.route.or(device.routes().first().copied());
         let route = route.filter(|&route| route != Route::Driver);
         Ok(Offer {
@@ -236,19 +228,12 @@ impl Offer {
     }
 }
 
-fn until_nul(bytes: &[u8]) -> &str {
-    let bytes = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
-    str::from_utf8(bytes).unwrap_or_default()
-}
-
 fn keep_words(list: &Info, is_kept: impl Fn(&str) -> bool) -> Info {
-    let words = until_nul(&list.0).split_whitespace();
+    let words = list.as_text().split_whitespace();
     let words: Vec<&str> = words.filter(|word| is_kept(word)).collect();
     Info::text(words.join(" "))
 }
 
 fn keep_entries(list: &Info, is_kept: impl Fn(&str) -> bool) -> Info {
-    let entries = list.0.chunks_exact(ENTRY_BYTES);
-    let entries = entries.filter(|entry| is_kept(until_nul(&entry[NAME_OFFSET..])));
-    Info(entries.flatten().copied().collect())
+    Info::versioned(list.entries().filter(|(name, _)| is_kept(name)))
 }

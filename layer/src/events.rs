@@ -1,19 +1,17 @@
-//! Events are the driver's. The layer times them, and hides what would give Kiln away.
+//! Events are the driver's. The layer hides what would give Kiln away.
 #![allow(unsafe_code)]
 
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
-use kiln_executor::Counter;
-use kiln_runtime::Event;
-use opencl_sys::*;
+use kiln_icd::sys::*;
 
-use crate::boundary::{Status, checked, require, status};
-use crate::forward::driver;
-use crate::info::{Info, ask};
 use crate::queues;
 use crate::table::Table;
+use kiln_icd::ask;
+use kiln_icd::boundary::{Status, checked, require};
+use kiln_icd::driver;
+use kiln_icd::info::Info;
 
 /// To the driver, a launch on the `native` route is a native kernel. Nearly all of those are
 /// NDRanges, so only the other commands are listed. An entry stays until its handle is used again.
@@ -83,26 +81,4 @@ pub unsafe fn profiling_info(
             event, name, size, value, size_ret
         )))
     }
-}
-
-/// Adds the driver's time for a command to `counter`, once it is complete.
-pub fn time(event: &Event, counter: &'static Counter) {
-    /// Intel's runtime tells nothing of an event that nobody holds, even to its callback.
-    type Timing = (Event, &'static Counter);
-
-    extern "C" fn add(event: cl_event, _: cl_int, timing: *mut c_void) {
-        // SAFETY: this is the box that was given to the driver, which calls only once.
-        status(|| unsafe {
-            let (_held, counter) = *Box::from_raw(timing.cast::<Timing>());
-            let at = |name| ask!(clGetEventProfilingInfo(event, name))?.first::<u64>();
-            let time =
-                at(CL_PROFILING_COMMAND_END)?.saturating_sub(at(CL_PROFILING_COMMAND_START)?);
-            counter.add_time(Duration::from_nanos(time));
-            Ok(())
-        });
-    }
-    let timing: Box<Timing> = Box::new((event.clone(), counter));
-    let timing: *mut c_void = Box::into_raw(timing).cast();
-    // A launch that cannot be timed still counts.
-    let _ = event.raw().set_callback(CL_COMPLETE, add, timing);
 }

@@ -3,14 +3,15 @@
 //! A callback for every launch would slow each down. So what a launch holds is given back at a later
 //! launch or wait. Callbacks are set only when the program lets go of something whose end it could
 //! notice while launches are in flight.
+#![allow(unsafe_code)]
 
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use opencl_sys::*;
+use kiln_icd::sys::*;
 
-use crate::boundary::aside;
 use crate::{buffers, commands, queues};
+use kiln_icd::boundary::aside;
 
 /// Beside the work on a buffer of this size, a callback costs nothing.
 const LARGE: usize = 1 << 20;
@@ -62,7 +63,8 @@ pub fn watch_launches() {
             in_flight.release_oldest();
             for event in in_flight.unwatched() {
                 // With no callback, the next wait gives the references back.
-                let _ = (event.raw()).set_callback(CL_COMPLETE, on_end, record.queue.raw().get());
+                // SAFETY: the callback only looks the handle up.
+                let _ = unsafe { event.raw().on_end(on_end, record.queue.raw().get()) };
             }
         })
     });

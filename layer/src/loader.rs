@@ -3,19 +3,21 @@
 
 use std::ffi::c_void;
 use std::ptr;
+use std::sync::OnceLock;
 
-use opencl_sys::cl_icd::cl_icd_dispatch;
-use opencl_sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100, CL_LAYER_NAME};
-use opencl_sys::{CL_INVALID_VALUE, cl_int};
+use kiln_icd::sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100, CL_LAYER_NAME};
+use kiln_icd::sys::{CL_INVALID_VALUE, cl_int};
 
-use crate::boundary::status;
-use crate::commands::COUNTED;
-use crate::dispatch::{BELOW, Dispatch, OWN};
-use crate::info::Info;
-use crate::settings::SETTINGS;
-use crate::{entry_points, report};
+use crate::host::Layer;
+use crate::{commands, entry_points};
+use kiln_icd::boundary::status;
+use kiln_icd::dispatch::{BELOW, Dispatch, OWN, Table};
+use kiln_icd::info::Info;
 
-const ENTRIES: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
+const ENTRIES: usize = size_of::<Table>() / size_of::<usize>();
+
+/// The loader fills each null entry with the function below.
+static INTERCEPTED: OnceLock<Dispatch> = OnceLock::new();
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn clGetLayerInfo(
@@ -40,9 +42,9 @@ unsafe extern "C" fn clGetLayerInfo(
 #[unsafe(no_mangle)]
 unsafe extern "C" fn clInitLayer(
     entries: u32,
-    target: *const cl_icd_dispatch,
+    target: *const Table,
     entries_ret: *mut u32,
-    dispatch_ret: *mut *const cl_icd_dispatch,
+    dispatch_ret: *mut *const Table,
 ) -> cl_int {
     if target.is_null() || entries_ret.is_null() || dispatch_ret.is_null() {
         return CL_INVALID_VALUE;
@@ -51,18 +53,21 @@ unsafe extern "C" fn clInitLayer(
     let entries = ENTRIES.min(entries as usize);
     status(|| {
         BELOW.get_or_init(|| {
-            if let Some(relay) = &SETTINGS.llvm_relay {
-                kiln_llvm_client::use_relay(relay.clone());
-            }
-            report::announce();
-            let mut table = Dispatch::empty();
-            let copy: *mut usize = (&raw mut table.0).cast();
+            let mut next = Dispatch::empty();
+            let copy: *mut usize = (&raw mut next.0).cast();
             // SAFETY: both tables have at least that many entries.
             unsafe { ptr::copy_nonoverlapping(target.cast(), copy, entries) };
+            commands::counting(next)
+        });
+        OWN.get_or_init(|| {
+            let mut table = kiln_icd::refusals();
+            kiln_programs::install(&mut table.0);
             table
         });
-        let own = OWN.get_or_init(|| {
-            let mut table = Dispatch(COUNTED.0);
+        kiln_programs::start(&Layer);
+        let own = INTERCEPTED.get_or_init(|| {
+            let mut table = Dispatch::empty();
+            commands::install(&mut table.0);
             entry_points::install(&mut table.0);
             table
         });
@@ -76,9 +81,9 @@ unsafe extern "C" fn clInitLayer(
 #[unsafe(no_mangle)]
 unsafe extern "C" fn clInitLayerWithProperties(
     entries: u32,
-    target: *const cl_icd_dispatch,
+    target: *const Table,
     entries_ret: *mut u32,
-    dispatch_ret: *mut *const cl_icd_dispatch,
+    dispatch_ret: *mut *const Table,
     _properties: *const u64,
 ) -> cl_int {
     // SAFETY: the two functions ask the same of their caller.
@@ -88,5 +93,5 @@ unsafe extern "C" fn clInitLayerWithProperties(
 /// The layer keeps its state, as another loader may still use it.
 #[unsafe(no_mangle)]
 extern "C" fn clDeinitLayer() -> cl_int {
-    opencl_sys::CL_SUCCESS
+    kiln_icd::sys::CL_SUCCESS
 }

@@ -7,18 +7,18 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
+use kiln_icd::sys::*;
+use kiln_programs::{ContextRecord, wants_times};
 use kiln_runtime::Queue;
-use kiln_runtime::opencl3::command_queue::CommandQueue;
-use opencl_sys::*;
+use kiln_runtime::cl::ClQueue;
 
-use crate::boundary::{Status, checked, require, try_create};
 use crate::commands::Tail;
-use crate::contexts::ContextRecord;
+use crate::contexts;
 use crate::devices::{self, DEVICE_ENQUEUE};
-use crate::forward::driver;
-use crate::info::{Info, ask};
-use crate::report;
 use crate::table::Table;
+use kiln_icd::ask;
+use kiln_icd::boundary::{Properties, Status, require, try_create};
+use kiln_icd::info::Info;
 
 static QUEUES: Table<Arc<QueueRecord>> = Table::new();
 /// The queues that profile only for the report, each with the list of properties that the program
@@ -27,7 +27,7 @@ static PROFILED_IN_SECRET: Table<Vec<u64>> = Table::new();
 
 pub struct QueueRecord {
     pub queue: Queue,
-    pub context: Arc<ContextRecord>,
+    _context: Arc<ContextRecord>,
     /// The [`ContextRecord::lineage`] of its device.
     pub devices: Vec<usize>,
     pub tail: Mutex<Tail>,
@@ -42,18 +42,17 @@ impl QueueRecord {
             return Ok(record);
         }
         // SAFETY: the driver checks the handle, and a live queue keeps its context alive.
-        let (context, device, on_device) = unsafe {
+        let (context, device, on_device, raw) = unsafe {
             let field = |name| ask!(clGetCommandQueueInfo(handle, name))?.first();
-            let context = ContextRecord::of(field(CL_QUEUE_CONTEXT)?)?;
+            let context = contexts::record_of(field(CL_QUEUE_CONTEXT)?)?;
             let device = field(CL_QUEUE_DEVICE)?;
             let on_device = context.for_queue(device)?;
-            checked(driver!(clRetainCommandQueue(handle)))?;
-            (context, device, on_device)
+            (context, device, on_device, ClQueue::retain(handle)?)
         };
         let record = Arc::new(QueueRecord {
-            queue: Queue::wrap(&on_device, CommandQueue::new(handle, 3)),
+            queue: Queue::wrap(&on_device, raw),
             devices: context.lineage(device).collect(),
-            context,
+            _context: context,
             tail: Mutex::default(),
             is_released: AtomicBool::new(false),
         });
@@ -95,7 +94,7 @@ pub fn let_go(handle: cl_command_queue) {
         record.is_released.store(true, Ordering::Relaxed);
         // The driver might flush only for the last reference, which is the record's. A failure
         // shows in the commands' events.
-        let _ = record.queue.raw().flush();
+        let _ = record.queue.flush();
     });
 }
 
@@ -118,19 +117,9 @@ pub unsafe fn create_with_list(
     list: *const u64,
     create: impl FnOnce(*const u64, *mut cl_int) -> cl_command_queue,
 ) -> Status<cl_command_queue> {
-    let mut pairs: Vec<[u64; 2]> = Vec::new();
     // SAFETY: the caller says so.
-    unsafe {
-        while !list.is_null() && *list.add(2 * pairs.len()) != 0 {
-            pairs.push(*list.cast::<[u64; 2]>().add(pairs.len()));
-        }
-    }
-    let ended = |pairs: &[[u64; 2]]| [pairs.as_flattened(), &[0]].concat();
-    let given = if list.is_null() {
-        Vec::new()
-    } else {
-        ended(&pairs)
-    };
+    let given = unsafe { Properties::read(list) };
+    let mut pairs = given.pairs().to_vec();
     let name = u64::from(CL_QUEUE_PROPERTIES);
     let position = pairs.iter().position(|pair| pair[0] == name);
     let properties = position.map_or(0, |position| pairs.remove(position)[1]);
@@ -145,12 +134,12 @@ pub unsafe fn create_with_list(
         return Ok(remember(try_create(|code| create(list, code))?, None));
     }
     pairs.push([name, with_profiling(properties)]);
-    let queue = try_create(|code| create(ended(&pairs).as_ptr(), code))?;
-    Ok(remember(queue, Some(given)))
+    let queue = try_create(|code| create([pairs.as_flattened(), &[0]].concat().as_ptr(), code))?;
+    Ok(remember(queue, Some(given.words().to_vec())))
 }
 
 fn with_profiling(properties: u64) -> u64 {
-    match report::wants_times() && properties & CL_QUEUE_ON_DEVICE == 0 {
+    match wants_times() && properties & CL_QUEUE_ON_DEVICE == 0 {
         true => properties | CL_QUEUE_PROFILING_ENABLE,
         false => properties,
     }

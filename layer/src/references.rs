@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use std::sync::Mutex;
 
 use kiln_executor::lock;
-use opencl_sys::{CL_SUCCESS, cl_int};
+use kiln_icd::sys::{CL_SUCCESS, cl_int};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// The references that the program holds besides the one from an object's creation.

@@ -1,6 +1,7 @@
 //! A pool of helpers: one for each request under way, up to the number of processors.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use kiln_ir::{Diagnostic, Report, SourceMap, Span, Verified};
@@ -18,6 +19,7 @@ const MOST_RETRIES: usize = 3;
 pub struct Client {
     program: Option<PathBuf>,
     pub(crate) relay: OnceLock<PathBuf>,
+    pub(crate) detaches: AtomicBool,
     pool: Mutex<Pool>,
     place_freed: Condvar,
 }
@@ -111,7 +113,7 @@ impl Client {
                 "cannot find the LLVM helper `kiln-llvm` beside this program or on PATH".into(),
             ));
         };
-        Helper::start(program.clone()).map_err(|error| {
+        Helper::start(program.clone(), self.detaches.load(Ordering::Relaxed)).map_err(|error| {
             no_helper(format!(
                 "cannot start the LLVM helper {}: {error}",
                 program.display()

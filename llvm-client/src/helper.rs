@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use kiln_process::message;
 
-use crate::protocol::{GREETING, Request, Response};
+use crate::protocol::{DETACH, GREETING, Request, Response};
 
 /// A program that says nothing for this long is not the helper.
 const GREETING_TIMEOUT: Duration = Duration::from_secs(30);
@@ -21,7 +21,8 @@ const MAX_LOG_BYTES: u64 = 16 << 10;
 
 pub struct Helper {
     program: PathBuf,
-    child: Child,
+    /// There is none if it is detached.
+    child: Option<Child>,
     /// The process that started it. A fork of that one must leave it alone.
     owner: u32,
     /// Its standard input and output. Writing to a dead helper through a pipe would raise
@@ -41,19 +42,26 @@ pub struct Failure {
 
 impl Helper {
     /// Does not wait for the program to be ready.
-    pub fn start(program: PathBuf) -> io::Result<Helper> {
+    pub fn start(program: PathBuf, is_detached: bool) -> io::Result<Helper> {
         let (ours, theirs) = UnixStream::pair()?;
         let (log_reader, log_writer) = io::pipe()?;
-        let log = thread::Builder::new()
-            .name("kiln-llvm log".into())
-            .spawn(move || read_log(log_reader))?;
         let child = Command::new(&program)
+            .args(is_detached.then_some(DETACH))
             .stdin(OwnedFd::from(theirs.try_clone()?))
             .stdout(OwnedFd::from(theirs))
             .stderr(log_writer)
             // Ctrl-C goes to the whole process group, and the program may mean to survive it.
             .process_group(0)
             .spawn()?;
+        let mut child = Some(child);
+        let starter = child.take_if(|_| is_detached);
+        let log = thread::Builder::new()
+            .name("kiln-llvm log".into())
+            .spawn(move || {
+                // The program may have reaped it first.
+                let _ = starter.map(|mut starter| starter.wait());
+                read_log(log_reader)
+            })?;
         Ok(Helper {
             program,
             child,
@@ -65,7 +73,8 @@ impl Helper {
     }
 
     pub fn is_usable(&mut self) -> bool {
-        self.owner == process::id() && matches!(self.child.try_wait(), Ok(None))
+        self.owner == process::id()
+            && (self.child.as_mut()).is_none_or(|child| matches!(child.try_wait(), Ok(None)))
     }
 
     pub fn request(&mut self, request: Request) -> Result<Response, Failure> {
@@ -111,10 +120,10 @@ impl Helper {
         let fate = match (error.kind(), self.stop()) {
             (
                 ErrorKind::UnexpectedEof | ErrorKind::BrokenPipe | ErrorKind::ConnectionReset,
-                Ok(status),
+                status,
             ) => {
-                was_signalled = status.signal().is_some();
-                format!("stopped ({status})")
+                was_signalled = status.is_none_or(|status| status.signal().is_some());
+                status.map_or("stopped".into(), |status| format!("stopped ({status})"))
             }
             (ErrorKind::WouldBlock | ErrorKind::TimedOut, _) => "does not answer".into(),
             _ => format!("cannot be used: {error}"),
@@ -135,19 +144,21 @@ impl Helper {
         }
     }
 
-    /// A helper that is already on its way out keeps its own exit status.
-    fn stop(&mut self) -> io::Result<process::ExitStatus> {
+    /// A helper that is already on its way out keeps its own exit status. A detached one has none,
+    /// and ends when it finds its output closed.
+    fn stop(&mut self) -> Option<process::ExitStatus> {
         // These two fail only if it has gone already.
         let _ = self.channel.get_ref().shutdown(Shutdown::Both);
-        let _ = self.child.kill();
-        self.child.wait()
+        let child = self.child.as_mut()?;
+        let _ = child.kill();
+        child.wait().ok()
     }
 }
 
 impl Drop for Helper {
     fn drop(&mut self) {
         if self.owner == process::id() {
-            let _ = self.stop();
+            self.stop();
         }
     }
 }

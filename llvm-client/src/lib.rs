@@ -6,7 +6,8 @@
 //! request fails and the next one starts another helper.
 //!
 //! The helper is the program that `KILN_LLVM` names. Without that variable it is looked for beside
-//! the running program, in `../libexec` from there, and on `PATH`.
+//! the running program, in `../libexec` from there, and on `PATH`. The layer and the driver first look
+//! beside themselves, and in the `bin` of their prefix.
 //!
 //! Internal to Kiln: this interface may change in any release.
 
@@ -20,6 +21,7 @@ mod relay_client;
 use std::os::unix::net::UnixListener;
 use std::path::PathBuf;
 use std::sync::LazyLock;
+use std::sync::atomic::Ordering;
 
 pub use client::Client;
 use kiln_ir::{Report, Verified};
@@ -60,4 +62,10 @@ pub fn serve_relay(listener: &UnixListener) {
 /// Sends requests to the process that serves `socket`, for as long as that answers.
 pub fn use_relay(socket: PathBuf) {
     SHARED.relay.get_or_init(|| socket);
+}
+
+/// Has helpers leave the process that starts them. That is for somebody else's program, which a
+/// child would hold up if it waited for all its children.
+pub fn detach_helpers() {
+    SHARED.detaches.store(true, Ordering::Relaxed);
 }

@@ -9,7 +9,10 @@ use serde::{Deserialize, Serialize};
 
 /// Both ends must have the same one. The last number counts changes to the protocol.
 /// It is a line of text, as every version must be able to read that of every other.
-pub const GREETING: &str = concat!("kiln-llvm ", env!("CARGO_PKG_VERSION"), " protocol 4\n");
+pub const GREETING: &str = concat!("kiln-llvm ", env!("CARGO_PKG_VERSION"), " protocol 5\n");
+
+/// With this argument, the helper does not stay the child of the process that starts it.
+pub const DETACH: &str = "--detach";
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Request<'a> {

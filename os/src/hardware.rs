@@ -1,5 +1,7 @@
 //! What the machine has: its processor and its GPUs.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::sync::LazyLock;
 use std::{fs, thread};
@@ -27,6 +29,34 @@ pub fn processor_model() -> Option<u64> {
 
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 compile_error!("`processor_model` must tell this kind of processor's models apart, for the cache");
+
+pub fn processor_name() -> Option<String> {
+    processor_fact("model name")
+}
+
+pub fn processor_megahertz() -> Option<u32> {
+    Some(processor_fact("cpu MHz")?.parse::<f64>().ok()? as u32)
+}
+
+/// Only the first processor's lines are read, as a machine with many is slow to describe them all.
+fn processor_fact(name: &str) -> Option<String> {
+    let lines = BufReader::with_capacity(512, File::open("/proc/cpuinfo").ok()?).lines();
+    let mut lines = (lines.map_while(Result::ok)).take_while(|line| !line.is_empty());
+    lines.find_map(|line| {
+        let (key, value) = line.split_once(':')?;
+        (key.trim() == name).then(|| value.trim().to_owned())
+    })
+}
+
+/// The size of the processor's largest cache.
+pub fn cache_bytes() -> Option<u64> {
+    let caches = fs::read_dir("/sys/devices/system/cpu/cpu0/cache").ok()?;
+    let kibibytes = caches.filter_map(|cache| {
+        let size = fs::read_to_string(cache.ok()?.path().join("size")).ok()?;
+        size.trim().strip_suffix('K')?.parse::<u64>().ok()
+    });
+    Some(kibibytes.max()? << 10)
+}
 
 /// The PCI number of each GPU's maker.
 pub fn gpu_vendors() -> Vec<u32> {

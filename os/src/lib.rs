@@ -7,13 +7,21 @@
 compile_error!("Kiln runs only on Linux");
 
 mod hardware;
+mod host_memory;
 mod libraries;
 mod mapping;
+mod memory_limit;
 mod placement;
 mod process;
 
-pub use hardware::{cpu_count, gpu_vendors, processor_model};
-pub use libraries::library_function;
+pub use hardware::{
+    cache_bytes, cpu_count, gpu_vendors, processor_megahertz, processor_model, processor_name,
+};
+pub use host_memory::HostMemory;
+pub use libraries::{is_loaded, library_function};
 pub use mapping::{Mapping, Protection, Sealed, map_shared, page_size};
+pub use memory_limit::memory_limit;
 pub use placement::Placement;
-pub use process::{die_with_parent, ignored_signals, own_file, watch_parent};
+pub use process::{
+    close_inherited_files, die_with_parent, ignored_signals, leave_parent, own_file, watch_parent,
+};

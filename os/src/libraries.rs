@@ -1,6 +1,7 @@
-//! The system's libraries. Each is opened when a kernel first needs it, and stays open.
+//! The system's libraries. Those that kernels call are opened on first need, and stay open.
 #![allow(unsafe_code)]
 
+use std::ffi::OsStr;
 use std::sync::OnceLock;
 
 use libloading::Library;
@@ -39,4 +40,11 @@ impl LazyLibrary {
 /// The address of a function of the C library, the maths library or the compiler's runtime.
 pub fn library_function(name: &str) -> Option<usize> {
     LIBM.find(name).or_else(|| LIBGCC.find(name))
+}
+
+/// Whether this process has loaded the library of this name or path.
+pub fn is_loaded(name: &OsStr) -> bool {
+    let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD;
+    // SAFETY: nothing is loaded, so no initialiser runs.
+    unsafe { libloading::os::unix::Library::open(Some(name), flags) }.is_ok()
 }

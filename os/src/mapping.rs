@@ -55,6 +55,10 @@ impl Mapping {
         self.start
     }
 
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
     /// Fills the mapping with `image`, and gives each range of whole pages its final protection.
     /// No page is ever both writable and executable.
     pub fn seal(self, image: &[u8], ranges: &[(Protection, Range<usize>)]) -> io::Result<Sealed> {

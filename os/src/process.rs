@@ -1,4 +1,5 @@
 //! This process: its lifetime, its signals and its file.
+#![allow(unsafe_code)]
 
 use std::os::fd::OwnedFd;
 use std::path::PathBuf;
@@ -19,6 +20,23 @@ pub fn watch_parent() -> Option<OwnedFd> {
     process::pidfd_open(process::getppid()?, PidfdFlags::empty()).ok()
 }
 
+/// Closes all that the parent left open but the standard streams. Nothing may have been opened yet.
+pub fn close_inherited_files() {
+    // SAFETY: nothing in this process owns those descriptors. An old kernel leaves them open.
+    unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) };
+}
+
+/// Goes on in a new process, and ends this one, so that the parent has no child to wait for. No
+/// other thread may have been started.
+pub fn leave_parent() {
+    // SAFETY: with one thread, the new process finds no lock taken. If there is none, this goes on.
+    unsafe {
+        if libc::fork() > 0 {
+            libc::_exit(0);
+        }
+    }
+}
+
 /// The signals that this process ignores: one bit for each, from signal 1 on.
 pub fn ignored_signals() -> u64 {
     let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
@@ -27,7 +45,7 @@ pub fn ignored_signals() -> u64 {
         .unwrap_or(0)
 }
 
-/// The file that this code was loaded from. In the loader layer that is not the running program.
+/// The file that this code was loaded from. In the layer or the driver, that is not the running program.
 pub fn own_file() -> Option<PathBuf> {
     let own = (own_file as *const ()).addr();
     let maps = fs::read("/proc/self/maps").ok()?;

@@ -5,12 +5,8 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-// The method of the same name on `CommandQueue` passes a wrong size for the arguments.
-use opencl3::command_queue::{CommandQueue, enqueue_native_kernel};
-use opencl3::event::Event as ClEvent;
-use opencl3::memory::ClMem;
-
 use crate::Result;
+use crate::cl::{ClEvent, ClMemory, ClQueue, cl};
 use crate::error::During;
 
 #[repr(C)]
@@ -22,7 +18,7 @@ struct Probe {
 
 /// The address of an image, or of a whole buffer that has no sub-buffer. Mapping would tell it too, but fails
 /// for `CL_MEM_HOST_NO_ACCESS`.
-pub fn ask(queue: &CommandQueue, buffer: &impl ClMem) -> Result<usize> {
+pub fn ask(queue: &ClQueue, buffer: &ClMemory) -> Result<usize> {
     unsafe extern "C" fn answer(probe: *mut c_void) {
         // SAFETY: this is the driver's copy of the probe, and the asking thread is waiting.
         unsafe {
@@ -37,24 +33,28 @@ pub fn ask(queue: &CommandQueue, buffer: &impl ClMem) -> Result<usize> {
         answer: &address,
     };
     let probe: *mut c_void = (&raw mut probe).cast();
-    let places = [probe.cast_const()];
+    let mut places = [probe.cast_const()];
     // SAFETY: the one place is the probe's first field, and `address` outlives the wait below.
     let event = unsafe {
         let (size, none) = (size_of::<Probe>(), ptr::null());
-        let places = places.as_ptr();
-        enqueue_native_kernel(
-            queue.get(),
-            Some(answer),
-            probe,
-            size,
-            1,
-            &memory,
-            places,
-            0,
-            none,
-        )
+        let places = places.as_mut_ptr();
+        ClEvent::of(|event| {
+            cl!(clEnqueueNativeKernel(
+                queue.get(),
+                Some(answer),
+                probe,
+                size,
+                1,
+                &memory,
+                places,
+                0,
+                none,
+                event
+            ))
+        })
     };
-    let event = ClEvent::new(event.during("allocate a buffer")?);
-    event.wait().during("allocate a buffer")?;
+    event
+        .and_then(|event| event.wait())
+        .during("allocate a buffer")?;
     Ok(address.load(Ordering::Acquire))
 }

@@ -7,12 +7,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::NoUninit;
-use opencl3::memory::{
-    Buffer as ClBuffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, CL_MEM_USE_HOST_PTR, ClMem,
-};
+use kiln_icd::boundary::checked;
+use kiln_icd::sys::*;
+use kiln_os::HostMemory;
 
+use crate::cl::{ClMemory, cl};
 use crate::error::During;
-use crate::{Context, Error, HostMemory, Result, address_probe};
+use crate::{Context, Error, Result, address_probe};
 
 /// Cheap to clone: clones share the memory.
 #[derive(Clone, Debug)]
@@ -20,7 +21,7 @@ pub struct Buffer(Arc<Shared>);
 
 #[derive(Debug)]
 struct Shared {
-    raw: ClBuffer<u8>,
+    raw: ClMemory,
     extent: Extent,
     /// For a sub-buffer, the whole buffer and the offset into it.
     parent: Option<(Buffer, usize)>,
@@ -38,15 +39,15 @@ pub struct Extent {
 impl Extent {
     /// Asks the driver, about an image, or a buffer that neither is a sub-buffer nor has one yet: pocl 3.1
     /// gives a wrong address for the first, and pocl 7.1 crashes on the second.
-    pub fn of_new(context: &Context, raw: &impl ClMem) -> Result<Extent> {
+    pub fn of_new(context: &Context, raw: &ClMemory) -> Result<Extent> {
         const ACTION: &str = "describe a buffer";
-        let address = || match raw.flags().during(ACTION)? & CL_MEM_USE_HOST_PTR {
+        let address = || match raw.ask::<u64>(CL_MEM_FLAGS).during(ACTION)? & CL_MEM_USE_HOST_PTR {
             0 => address_probe::ask(&context.private_queue()?, raw),
-            _ => Ok(raw.host_ptr().during(ACTION)? as usize),
+            _ => raw.ask(CL_MEM_HOST_PTR).during(ACTION),
         };
         Ok(Extent {
             address: context.has_native_route().then(address).transpose()?,
-            size: raw.size().during(ACTION)?,
+            size: raw.ask(CL_MEM_SIZE).during(ACTION)?,
         })
     }
 
@@ -54,6 +55,11 @@ impl Extent {
     pub fn in_host_memory(address: usize, size: usize) -> Extent {
         let address = Some(address);
         Extent { address, size }
+    }
+
+    /// Known on devices with the `native` route.
+    pub fn address(self) -> Option<usize> {
+        self.address
     }
 
     pub fn size(self) -> usize {
@@ -79,22 +85,24 @@ impl Buffer {
         let bytes: &[u8] = bytemuck::cast_slice(data);
         let size = bytes.len();
         if context.has_native_route() {
-            let mut memory = Buffer::allocate(context, size)?;
-            memory.fill(bytes);
+            let memory = Buffer::allocate(context, size, || HostMemory::copy_of(bytes))?;
             return Buffer::over(context, memory, size);
         }
         check_size(context, size)?;
         let flags = CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR;
         let source: *mut c_void = bytes.as_ptr().cast_mut().cast();
         // SAFETY: the driver only reads `size` bytes at `source`, and does so during the call.
-        let raw = unsafe { ClBuffer::create(context.raw(), flags, size, source) };
-        Buffer::wrap(context, raw.during("create a buffer")?)
+        Buffer::wrap(context, unsafe { create(context, flags, size, source) }?)
     }
 
-    /// Memory for [`Buffer::over`].
-    pub(crate) fn allocate(context: &Context, size: usize) -> Result<HostMemory> {
+    /// Memory of `size` bytes for [`Buffer::over`].
+    pub(crate) fn allocate(
+        context: &Context,
+        size: usize,
+        allocate: impl FnOnce() -> Option<HostMemory>,
+    ) -> Result<HostMemory> {
         check_size(context, size)?;
-        HostMemory::new(size)
+        allocate()
             .ok_or_else(|| Error::system("allocate a buffer", io::ErrorKind::OutOfMemory.into()))
     }
 
@@ -102,18 +110,18 @@ impl Buffer {
     pub(crate) fn over(context: &Context, memory: HostMemory, size: usize) -> Result<Buffer> {
         let flags = CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR;
         // SAFETY: the memory has `size` bytes, and lasts as long as the buffer.
-        let raw = unsafe { ClBuffer::create(context.raw(), flags, size, memory.start()) };
-        Buffer::wrap(context, memory.give_to(raw.during("create a buffer")?)?)
+        let raw = unsafe { create(context, flags, size, memory.start()) }?;
+        Buffer::wrap(context, give_to(raw, memory)?)
     }
 
     /// Takes over a buffer of `context`, which must be as new as [`Extent::of_new`] asks.
-    pub fn wrap(context: &Context, raw: ClBuffer<u8>) -> Result<Buffer> {
+    pub fn wrap(context: &Context, raw: ClMemory) -> Result<Buffer> {
         let extent = Extent::of_new(context, &raw)?;
         Ok(Buffer::at(context, raw, extent))
     }
 
     /// Takes over a reference to any buffer of `context` whose extent is known.
-    pub fn at(context: &Context, raw: ClBuffer<u8>, extent: Extent) -> Buffer {
+    pub fn at(context: &Context, raw: ClMemory, extent: Extent) -> Buffer {
         Buffer(Arc::new(Shared {
             raw,
             extent,
@@ -136,8 +144,23 @@ impl Buffer {
         // OpenCL has no sub-buffers of sub-buffers.
         let (root, base) = self.0.parent.clone().unwrap_or((self.clone(), 0));
         let offset = base + bytes.start;
+        let region = cl_buffer_region {
+            origin: offset,
+            size: bytes.len(),
+        };
+        let (whole, region) = (root.raw().get(), (&raw const region).cast());
         // SAFETY: the range lies in the buffer, and no flags means those of the parent.
-        let raw = unsafe { root.raw().create_sub_buffer(0, offset, bytes.len()) };
+        let raw = unsafe {
+            ClMemory::create(|code| {
+                cl!(clCreateSubBuffer(
+                    whole,
+                    0,
+                    CL_BUFFER_CREATE_TYPE_REGION,
+                    region,
+                    code
+                ))
+            })
+        };
         Ok(Buffer(Arc::new(Shared {
             raw: raw.during("create a sub-buffer")?,
             extent: root.0.extent.part(offset, bytes.len()),
@@ -155,7 +178,7 @@ impl Buffer {
         &self.0.context
     }
 
-    pub fn raw(&self) -> &ClBuffer<u8> {
+    pub fn raw(&self) -> &ClMemory {
         &self.0.raw
     }
 
@@ -167,6 +190,43 @@ impl Buffer {
     pub fn address(&self) -> Option<usize> {
         self.0.extent.address
     }
+}
+
+/// # Safety
+/// `host` is as `clCreateBuffer` asks for these flags.
+unsafe fn create(
+    context: &Context,
+    flags: u64,
+    size: usize,
+    host: *mut c_void,
+) -> Result<ClMemory> {
+    // SAFETY: the caller says so.
+    unsafe {
+        ClMemory::create(|code| cl!(clCreateBuffer(context.raw().get(), flags, size, host, code)))
+    }
+    .during("create a buffer")
+}
+
+/// Has the driver free `memory` when it destroys `object`, which was made over it.
+///
+/// Host code needs each object's address. To ask the driver takes a command, which waits for one of
+/// its threads: for long if kernels keep them busy, and for ever if they are all in callbacks that
+/// ask. An object that uses the host's memory lies just there, so nobody need ask.
+pub(crate) fn give_to(object: ClMemory, memory: HostMemory) -> Result<ClMemory> {
+    extern "C" fn free(_: cl_mem, memory: *mut c_void) {
+        // SAFETY: this is the box that was given to the driver, which calls only once.
+        drop(unsafe { Box::<HostMemory>::from_raw(memory.cast()) });
+    }
+    let memory = Box::into_raw(Box::new(memory)).cast();
+    // SAFETY: the object is alive. On failure the memory stays, as the driver may yet use it.
+    let code = unsafe {
+        cl!(clSetMemObjectDestructorCallback(
+            object.get(),
+            Some(free),
+            memory
+        ))
+    };
+    checked(code).during("watch a buffer").map(|()| object)
 }
 
 fn check_size(context: &Context, size: usize) -> Result<()> {

@@ -1,10 +1,10 @@
 //! A driver's context, on one device.
+#![allow(unsafe_code)]
 
+use std::ptr;
 use std::sync::Arc;
 
-use opencl3::command_queue::CommandQueue;
-use opencl3::context::Context as ClContext;
-
+use crate::cl::{ClContext, ClDevice, ClQueue, cl};
 use crate::error::During;
 use crate::{Checks, Device, Result, Route};
 
@@ -26,13 +26,19 @@ impl Context {
     }
 
     pub fn new(device: &Device, checks: &Checks) -> Result<Context> {
-        let raw = ClContext::from_device(&device.raw()).during("create a context")?;
-        Context::wrap(raw, checks)
+        let (id, no_data) = (device.raw().get(), ptr::null_mut());
+        // SAFETY: the device is alive.
+        let raw = unsafe {
+            ClContext::create(
+                |code| cl!(id => clCreateContext(ptr::null(), 1, &id, None, no_data, code)),
+            )
+        };
+        Context::wrap(raw.during("create a context")?, device.raw(), checks)
     }
 
-    /// Takes over a context, to work on its first device.
-    pub fn wrap(raw: ClContext, checks: &Checks) -> Result<Context> {
-        let device = Device::wrap(raw.default_device().into())?;
+    /// Takes over a context, to work on one of its devices.
+    pub fn wrap(raw: ClContext, device: ClDevice, checks: &Checks) -> Result<Context> {
+        let device = Device::wrap(device)?;
         Ok(Context(Arc::new(Shared {
             raw,
             device,
@@ -58,8 +64,17 @@ impl Context {
     }
 
     /// A queue in which nothing waits behind the user's commands.
-    pub(crate) fn private_queue(&self) -> Result<CommandQueue> {
-        create_queue(self.raw(), 0)
+    pub(crate) fn private_queue(&self) -> Result<ClQueue> {
+        self.create_queue(0)
+    }
+
+    pub(crate) fn create_queue(&self, properties: u64) -> Result<ClQueue> {
+        let (context, device) = (self.raw().get(), self.device().raw().get());
+        // SAFETY: both are alive. The call that replaces this one is missing from OpenCL 1.2.
+        unsafe {
+            ClQueue::create(|code| cl!(clCreateCommandQueue(context, device, properties, code)))
+        }
+        .during("create a queue")
     }
 }
 
@@ -67,10 +82,4 @@ impl PartialEq for Context {
     fn eq(&self, other: &Context) -> bool {
         self.raw().get() == other.raw().get()
     }
-}
-
-pub(crate) fn create_queue(context: &ClContext, properties: u64) -> Result<CommandQueue> {
-    // The call that replaces this one is missing from OpenCL 1.2 drivers.
-    #[allow(deprecated)]
-    CommandQueue::create_default(context, properties).during("create a queue")
 }

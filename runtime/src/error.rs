@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use kiln_ir::Report;
-use opencl3::error_codes::{ClError, error_text};
+use opencl3::error_codes::error_text;
 use serde::{Deserialize, Serialize};
 
 use crate::Route;
@@ -14,13 +14,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     #[error(
-        "no OpenCL driver was found: the OpenCL loader (libOpenCL.so.1) is not installed; \
-         on Debian, install `ocl-icd-libopencl1` and a driver such as `pocl-opencl-icd`"
-    )]
-    NoLoader,
-    #[error(
-        "no OpenCL driver was found: the OpenCL loader lists no device; \
-         install a driver (on Debian, `pocl-opencl-icd`), or check OCL_ICD_VENDORS"
+        "there is no device: Kiln makes no code for this processor, and no OpenCL driver was \
+         found; install one (on Debian, `pocl-opencl-icd`), or check OCL_ICD_VENDORS"
     )]
     NoDriver,
     #[error(
@@ -90,6 +85,14 @@ impl Error {
         Error::System { action, cause }
     }
 
+    /// OpenCL's code, for an error that no argument of the call explains.
+    pub fn code(&self) -> i32 {
+        match *self {
+            Error::OpenCl { code, .. } => code,
+            _ => kiln_icd::sys::CL_OUT_OF_RESOURCES,
+        }
+    }
+
     /// Whether a route failed to make code, so that another route may do better.
     pub fn is_build_failure(&self) -> bool {
         matches!(
@@ -154,11 +157,8 @@ pub(crate) trait During<T> {
     fn during(self, action: &'static str) -> Result<T>;
 }
 
-impl<T, E: Into<ClError>> During<T> for std::result::Result<T, E> {
+impl<T> During<T> for kiln_icd::boundary::Status<T> {
     fn during(self, action: &'static str) -> Result<T> {
-        self.map_err(|error| Error::OpenCl {
-            action,
-            code: error.into().0,
-        })
+        self.map_err(|code| Error::OpenCl { action, code })
     }
 }

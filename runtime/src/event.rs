@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use opencl3::event::{CL_COMPLETE, Event as ClEvent};
+use kiln_icd::sys::*;
 
 use crate::Result;
+use crate::cl::ClEvent;
 use crate::error::During;
 
 /// Stands for one command. Cheap to clone.
@@ -28,15 +29,21 @@ impl Event {
     /// Waits for the command, and gives the time that it ran for by the driver's clock.
     pub fn duration(&self) -> Result<Duration> {
         self.wait()?;
-        let start = self.0.profiling_command_start().during("time a command")?;
-        let end = self.0.profiling_command_end().during("time a command")?;
+        let start = self
+            .0
+            .time(CL_PROFILING_COMMAND_START)
+            .during("time a command")?;
+        let end = self
+            .0
+            .time(CL_PROFILING_COMMAND_END)
+            .during("time a command")?;
         Ok(Duration::from_nanos(end.saturating_sub(start)))
     }
 
     /// Whether the command is complete or has failed.
     pub fn is_over(&self) -> bool {
-        let status = self.0.command_execution_status();
-        status.is_ok_and(|status| status.0 <= CL_COMPLETE)
+        let status = self.0.ask(CL_EVENT_COMMAND_EXECUTION_STATUS);
+        status.is_ok_and(|status: cl_int| status <= CL_COMPLETE)
     }
 }
 

@@ -7,20 +7,14 @@ use std::sync::Arc;
 use kiln_abi::host::ImageDescriptor;
 use kiln_abi::image::{ChannelOrder, ChannelType, Format, ImageKind};
 use kiln_abi::signature::KernelArg;
-use opencl3::memory::{self as cl, ClMem, Image as ClImage};
-use opencl3::types::{cl_image_desc, cl_image_format, cl_mem, cl_mem_object_type};
+use kiln_icd::boundary::{Status, image_shape};
+use kiln_icd::sys::*;
+use kiln_os::HostMemory;
 
+use crate::buffer::give_to;
+use crate::cl::{ClMemory, cl};
 use crate::error::During;
-use crate::{Buffer, Context, Error, Extent, HostMemory, Result};
-
-const OBJECT_TYPES: [(ImageKind, cl_mem_object_type); 6] = [
-    (ImageKind::Line, cl::CL_MEM_OBJECT_IMAGE1D),
-    (ImageKind::LineArray, cl::CL_MEM_OBJECT_IMAGE1D_ARRAY),
-    (ImageKind::LineBuffer, cl::CL_MEM_OBJECT_IMAGE1D_BUFFER),
-    (ImageKind::Plane, cl::CL_MEM_OBJECT_IMAGE2D),
-    (ImageKind::PlaneArray, cl::CL_MEM_OBJECT_IMAGE2D_ARRAY),
-    (ImageKind::Volume, cl::CL_MEM_OBJECT_IMAGE3D),
-];
+use crate::{Buffer, Context, Error, Extent, Result};
 
 /// Cheap to clone: clones share the memory.
 #[derive(Clone, Debug)]
@@ -28,13 +22,10 @@ pub struct Image(Arc<Shared>);
 
 #[derive(Debug)]
 struct Shared {
-    raw: ClImage,
+    raw: ClMemory,
     layout: ImageLayout,
     context: Context,
 }
-
-// SAFETY: OpenCL lets any thread use a memory object at any time.
-unsafe impl Sync for Shared {}
 
 /// What an image is, and where its texels lie.
 #[derive(Clone, Copy, Debug)]
@@ -49,18 +40,17 @@ pub struct ImageLayout {
 
 impl ImageLayout {
     /// `memory` is the extent of the image itself or, if it was made over a buffer, of that.
-    pub fn of(raw: &ClImage, memory: Extent) -> Result<ImageLayout> {
+    pub fn of(raw: &ClMemory, memory: Extent) -> Result<ImageLayout> {
         const ACTION: &str = "describe an image";
-        let object_type = raw.mem_type().during(ACTION)?;
-        let found = OBJECT_TYPES.into_iter().find(|row| row.1 == object_type);
-        let (kind, _) = found.ok_or_else(|| Error::Argument("this is no image".into()))?;
+        let kind = ImageKind::from_object_type(raw.ask(CL_MEM_TYPE).during(ACTION)?);
+        let kind = kind.ok_or_else(|| Error::Argument("this is no image".into()))?;
         let [width, height, slices] = sizes(raw, kind).during(ACTION)?;
         let mut native = None;
         if let Some((address, format)) = memory.address.zip(known_format(raw).during(ACTION)?) {
             let descriptor = ImageDescriptor {
                 address: address as u64,
-                row_pitch: raw.row_pitch().during(ACTION)? as u64,
-                slice_pitch: raw.slice_pitch().during(ACTION)? as u64,
+                row_pitch: raw.ask_image(CL_IMAGE_ROW_PITCH).during(ACTION)?,
+                slice_pitch: raw.ask_image(CL_IMAGE_SLICE_PITCH).during(ACTION)?,
                 size: [width, height, slices].map(|size| size as u32),
                 order: format.order as u32,
                 channel_type: format.channel_type as u32,
@@ -73,7 +63,7 @@ impl ImageLayout {
                 ImageKind::LineArray => [width, slices, 1],
                 _ => [width, height, slices],
             },
-            texel_bytes: raw.element_size().during(ACTION)?,
+            texel_bytes: raw.ask_image(CL_IMAGE_ELEMENT_SIZE).during(ACTION)?,
             native,
         })
     }
@@ -101,16 +91,13 @@ impl Image {
         let buffer = (kind == ImageKind::LineBuffer).then(|| Buffer::from_slice(context, texels));
         let buffer = buffer.transpose()?;
         let is_own = buffer.is_none() && context.has_native_route();
-        let mut own = is_own.then(|| HostMemory::new(texels.len())).flatten();
-        let (placement, source) = match (&buffer, &mut own) {
+        let own = is_own.then(|| HostMemory::copy_of(texels)).flatten();
+        let (placement, source) = match (&buffer, &own) {
             (Some(_), _) => (0, ptr::null_mut()),
-            (None, Some(own)) => {
-                own.fill(texels);
-                (cl::CL_MEM_USE_HOST_PTR, own.start())
-            }
-            (None, None) => (cl::CL_MEM_COPY_HOST_PTR, texels.as_ptr().cast_mut().cast()),
+            (None, Some(own)) => (CL_MEM_USE_HOST_PTR, own.start()),
+            (None, None) => (CL_MEM_COPY_HOST_PTR, texels.as_ptr().cast_mut().cast()),
         };
-        let flags = cl::CL_MEM_READ_WRITE | placement;
+        let flags = CL_MEM_READ_WRITE | placement;
         let codes = cl_image_format {
             image_channel_order: format.order as u32,
             image_channel_data_type: format.channel_type as u32,
@@ -120,10 +107,21 @@ impl Image {
             .map_or(ptr::null_mut(), |buffer| buffer.raw().get());
         let description = description(kind, size, memory);
         // SAFETY: the size is checked. The driver only copies `texels`, and `own` outlives the image.
-        let raw = unsafe { ClImage::create(context.raw(), flags, &codes, &description, source) };
+        let raw = unsafe {
+            ClMemory::create(|code| {
+                cl!(clCreateImage(
+                    context.raw().get(),
+                    flags,
+                    &codes,
+                    &description,
+                    source,
+                    code
+                ))
+            })
+        };
         let mut raw = raw.during("create an image")?;
         if let Some(own) = own {
-            raw = own.give_to(raw)?;
+            raw = give_to(raw, own)?;
         }
         let memory = match &buffer {
             Some(buffer) => buffer.extent(),
@@ -134,7 +132,7 @@ impl Image {
     }
 
     /// Takes over a reference to an image of `context`.
-    pub fn at(context: &Context, raw: ClImage, layout: ImageLayout) -> Image {
+    pub fn at(context: &Context, raw: ClMemory, layout: ImageLayout) -> Image {
         let context = context.clone();
         Image(Arc::new(Shared {
             raw,
@@ -152,7 +150,7 @@ impl Image {
         &self.0.context
     }
 
-    pub fn raw(&self) -> &ClImage {
+    pub fn raw(&self) -> &ClMemory {
         &self.0.raw
     }
 
@@ -175,8 +173,10 @@ impl Image {
 
     /// Its size and format.
     pub fn describe(&self) -> String {
-        let formats = self.raw().format().unwrap_or_default().into_iter();
-        let codes = formats.map(|codes| [codes.image_channel_order, codes.image_channel_data_type]);
+        let codes = self
+            .raw()
+            .ask_image::<[u32; 2]>(CL_IMAGE_FORMAT)
+            .into_iter();
         format!(
             "{:?} {:x?}",
             self.0.layout.region,
@@ -203,42 +203,32 @@ fn check_size(kind: ImageKind, format: Format, size: &[usize], bytes: usize) -> 
 fn description(kind: ImageKind, size: &[usize], buffer: cl_mem) -> cl_image_desc {
     let (dimensions, layers) = size.split_at(kind.dimensions().into());
     let along = |axis| dimensions.get(axis).copied().unwrap_or(0);
-    let found = OBJECT_TYPES
-        .iter()
-        .find(|row| row.0 == kind.without_depth());
     cl_image_desc {
-        image_type: found.expect("each kind without depth has a row").1,
-        image_width: along(0),
-        image_height: along(1),
-        image_depth: along(2),
         image_array_size: layers.first().copied().unwrap_or(0),
-        image_row_pitch: 0,
-        image_slice_pitch: 0,
-        num_mip_levels: 0,
-        num_samples: 0,
         buffer,
+        ..image_shape(kind.object_type(), [0, 1, 2].map(along), [0, 0])
     }
 }
 
 /// As [`ImageDescriptor::size`]. Drivers differ in what they say of an axis that the kind lacks.
-fn sizes(raw: &ClImage, kind: ImageKind) -> opencl3::Result<[usize; 3]> {
+fn sizes(raw: &ClMemory, kind: ImageKind) -> Status<[usize; 3]> {
     let height = match kind.dimensions() {
         1 => 1,
-        _ => raw.height()?,
+        _ => raw.ask_image(CL_IMAGE_HEIGHT)?,
     };
     let slices = match kind {
-        ImageKind::Volume => raw.depth()?,
-        _ if kind.is_array() => raw.array_size()?,
+        ImageKind::Volume => raw.ask_image(CL_IMAGE_DEPTH)?,
+        _ if kind.is_array() => raw.ask_image(CL_IMAGE_ARRAY_SIZE)?,
         _ => 1,
     };
-    Ok([raw.width()?, height, slices])
+    Ok([raw.ask_image(CL_IMAGE_WIDTH)?, height, slices])
 }
 
-fn known_format(raw: &ClImage) -> opencl3::Result<Option<Format>> {
-    Ok(raw.format()?.first().and_then(|codes| {
-        Some(Format {
-            order: ChannelOrder::from_code(codes.image_channel_order)?,
-            channel_type: ChannelType::from_code(codes.image_channel_data_type)?,
-        })
+fn known_format(raw: &ClMemory) -> Status<Option<Format>> {
+    let [order, channel_type] = raw.ask_image(CL_IMAGE_FORMAT)?;
+    let known = ChannelOrder::from_code(order).zip(ChannelType::from_code(channel_type));
+    Ok(known.map(|(order, channel_type)| Format {
+        order,
+        channel_type,
     }))
 }

@@ -10,8 +10,8 @@ use std::sync::{Arc, Mutex};
 use kiln_abi::signature::KernelSignature;
 use kiln_compiler::Explanation;
 use kiln_executor::{Counter, lock};
+use kiln_icd::sys::{cl_event, cl_kernel};
 use kiln_ir::Severity;
-use opencl3::types::{cl_event, cl_kernel};
 
 use crate::routes::{RouteKernel, native};
 use crate::{Arg, Error, Event, KernelLimits, LaunchOrder, NdRange, Program, Queue, Result, Route};

@@ -3,19 +3,19 @@
 //! A [`Program`] is built for a [`Context`], and its [`Kernel`]s are launched on a [`Queue`].
 //! Contexts, queues, buffers and events are the driver's own, so Kiln's launches are ordered
 //! with all other OpenCL commands. Only the way from source to running code, the [`Route`], is
-//! Kiln's.
+//! Kiln's. One of the drivers is Kiln's own platform, which needs nothing installed.
 //!
 //! Internal to Kiln: this interface may change in any release.
 
 mod address_probe;
 mod buffer;
 mod checks;
+pub mod cl;
 mod context;
 mod device;
 mod error;
 mod event;
 mod foreign;
-mod host_memory;
 mod image;
 mod kernel;
 mod launch;
@@ -30,14 +30,13 @@ mod source;
 pub use buffer::{Buffer, Extent};
 pub use checks::Checks;
 pub use context::Context;
-pub use device::{Device, DeviceKind, Limits, driver_problems, remote};
+pub use device::{Device, DeviceKind, Limits, driver_problems, remote, would_displace_gpu};
 pub use error::{Breach, Error, Result, SelfTestFailure};
 pub use event::Event;
-pub use host_memory::HostMemory;
 pub use image::{Image, ImageLayout};
 pub use kernel::{Fallback, Kernel};
+pub use kiln_platform::NAME as OWN_PLATFORM;
 pub use launch::{Arg, ArgKind, NdRange};
-pub use opencl3;
 pub use program::Program;
 pub use queue::{Batch, InFlight, LaunchOrder, Queue};
 pub use route::{Route, Routing};

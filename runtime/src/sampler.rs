@@ -4,8 +4,9 @@
 use std::sync::Arc;
 
 use kiln_abi::image::{Addressing, SamplerMode};
-use opencl3::memory::{CL_ADDRESS_NONE, CL_FILTER_LINEAR, CL_FILTER_NEAREST, Sampler as ClSampler};
+use kiln_icd::sys::*;
 
+use crate::cl::{ClSampler, cl};
 use crate::error::During;
 use crate::{Context, Error, Result};
 
@@ -20,9 +21,6 @@ struct Shared {
     context: Context,
 }
 
-// SAFETY: OpenCL lets any thread use a sampler at any time.
-unsafe impl Sync for Shared {}
-
 impl Sampler {
     pub fn new(context: &Context, mode: SamplerMode) -> Result<Sampler> {
         let addressing = CL_ADDRESS_NONE + mode.addressing as u32;
@@ -31,23 +29,28 @@ impl Sampler {
         } else {
             CL_FILTER_NEAREST
         };
-        // The call that replaces this one is missing from OpenCL 1.2 drivers.
-        #[allow(deprecated)]
-        let raw = ClSampler::create(context.raw(), mode.normalized.into(), addressing, filter);
+        let (raw, normalized) = (context.raw().get(), mode.normalized.into());
+        // SAFETY: the context is alive. The call that replaces this one is missing from OpenCL 1.2.
+        let raw = unsafe {
+            ClSampler::create(|code| {
+                cl!(clCreateSampler(raw, normalized, addressing, filter, code))
+            })
+        };
         Sampler::wrap(context, raw.during("create a sampler")?)
     }
 
     /// Takes over a sampler of `context`.
     pub fn wrap(context: &Context, raw: ClSampler) -> Result<Sampler> {
         const ACTION: &str = "describe a sampler";
-        let code = raw.addressing_mode().during(ACTION)?;
+        let ask = |name| raw.ask::<u32>(name).during(ACTION);
+        let code = ask(CL_SAMPLER_ADDRESSING_MODE)?;
         let addressing = Addressing::ALL.get(code.wrapping_sub(CL_ADDRESS_NONE) as usize);
         let unknown = || Error::Argument(format!("{code:#x} is no addressing mode"));
         Ok(Sampler(Arc::new(Shared {
             mode: SamplerMode {
-                normalized: raw.normalized_coords().during(ACTION)?,
+                normalized: ask(CL_SAMPLER_NORMALIZED_COORDS)? != CL_FALSE,
                 addressing: *addressing.ok_or_else(unknown)?,
-                linear: raw.filter_mode().during(ACTION)? == CL_FILTER_LINEAR,
+                linear: ask(CL_SAMPLER_FILTER_MODE)? == CL_FILTER_LINEAR,
             },
             raw,
             context: context.clone(),

@@ -6,21 +6,47 @@ use std::os::fd::OwnedFd;
 use std::process::{self, ExitCode};
 use std::{env, thread};
 
+use kiln_llvm_client::protocol::DETACH;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
 
 /// Some of LLVM's analyses recurse as deep as a chain of instructions is long.
 const STACK_BYTES: usize = 256 << 20;
 
+/// What lets the program run on systems other than the one that built it.
+#[allow(unsafe_code)]
+mod portability {
+    use std::hash::{BuildHasher, RandomState};
+
+    // LLVM needs these. They come before its own libraries, and so take the place of the shared ones.
+    #[cfg(has_static_compressors)]
+    #[link(name = "z", kind = "static", modifiers = "+whole-archive")]
+    unsafe extern "C" {}
+    #[cfg(has_static_compressors)]
+    #[link(name = "zstd", kind = "static", modifiers = "+whole-archive")]
+    unsafe extern "C" {}
+
+    /// LLVM names temporary files with it. glibc has it only from 2.36 on.
+    #[unsafe(no_mangle)]
+    extern "C" fn arc4random() -> u32 {
+        RandomState::new().hash_one(()) as u32
+    }
+}
+
 fn main() -> ExitCode {
-    if env::args_os().len() > 1 || io::stdin().is_terminal() {
+    let is_detached = env::args_os().skip(1).eq([DETACH]);
+    if (env::args_os().len() > 1 && !is_detached) || io::stdin().is_terminal() {
         eprintln!(
             "kiln-llvm {} takes no arguments: Kiln starts it when it needs LLVM",
             env!("CARGO_PKG_VERSION")
         );
         return ExitCode::from(2);
     }
+    kiln_os::close_inherited_files();
     let parent = kiln_os::watch_parent();
+    if is_detached {
+        kiln_os::leave_parent();
+    }
     let _ = thread::Builder::new().spawn(move || end_with_the_client(parent));
     let serve = || kiln_llvm_backend::serve(io::stdin().lock(), io::stdout().lock());
     let server = thread::Builder::new().stack_size(STACK_BYTES).spawn(serve);

@@ -5,11 +5,14 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
+use super::View;
 use crate::{Error, Queue, Result};
+use opencl3::memory::Buffer as ClBuffer;
 
 /// Elements of type `T` in a device's memory. A clone is another handle to the same memory.
 pub struct Buffer<T> {
     pub(super) inner: kiln_runtime::Buffer,
+    view: View<ClBuffer<u8>>,
     element: PhantomData<fn() -> T>,
 }
 
@@ -22,8 +25,17 @@ impl<T> Buffer<T> {
                 "a buffer of {bytes} bytes holds no whole number of elements of {each} bytes"
             )));
         }
+        Ok(Buffer::of(inner))
+    }
+
+    fn of(inner: kiln_runtime::Buffer) -> Buffer<T> {
+        let view = View::new(ClBuffer::new(inner.raw().get()));
         let element = PhantomData;
-        Ok(Buffer { inner, element })
+        Buffer {
+            inner,
+            view,
+            element,
+        }
     }
 
     /// The number of elements, which is never zero.
@@ -38,15 +50,14 @@ impl<T> Buffer<T> {
     }
 
     /// The buffer's bytes as `opencl3` sees them, for the commands that Kiln does not have.
-    pub fn as_opencl3(&self) -> &opencl3::memory::Buffer<u8> {
-        self.inner.raw()
+    pub fn as_opencl3(&self) -> &ClBuffer<u8> {
+        &self.view
     }
 }
 
 impl<T> Clone for Buffer<T> {
     fn clone(&self) -> Buffer<T> {
-        let (inner, element) = (self.inner.clone(), PhantomData);
-        Buffer { inner, element }
+        Buffer::of(self.inner.clone())
     }
 }
 

@@ -111,9 +111,7 @@ impl Error {
     pub(super) fn runtime(error: Internal) -> Error {
         let message = error.to_string();
         match error {
-            Internal::NoLoader | Internal::NoDriver | Internal::NoSuchDevice { .. } => {
-                Error::NoDevice(message)
-            }
+            Internal::NoDriver | Internal::NoSuchDevice { .. } => Error::NoDevice(message),
             Internal::Compile(report) => Error::compile(&report),
             Internal::DriverBuild { .. } => Error::Compile(CompileError {
                 text: message,

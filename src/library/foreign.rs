@@ -5,7 +5,7 @@ use kiln_runtime::Checks;
 use opencl3::command_queue::CommandQueue;
 use opencl3::memory::{Buffer as ClBuffer, ClMem};
 
-use crate::{Buffer, Error, Queue, Result};
+use crate::{Buffer, Queue, Result};
 
 impl Queue {
     /// Works on a queue that you have, so Kiln's launches are in order with your own commands.
@@ -14,9 +14,8 @@ impl Queue {
     ///
     /// [`Event`]: crate::Event
     pub fn from_opencl3(queue: &CommandQueue) -> Result<Queue> {
-        let inner = kiln_runtime::Queue::adopt(queue, &Checks::from_environment());
-        let inner = inner.map_err(Error::runtime)?;
-        Ok(Queue { inner })
+        // SAFETY: the borrow keeps the handle alive.
+        Queue::wrap(unsafe { kiln_runtime::Queue::adopt(queue.get(), &Checks::from_environment()) })
     }
 
     /// Makes a buffer or sub-buffer of this queue's context an argument for kernels, without a
@@ -31,15 +30,11 @@ impl Queue {
 impl Queue {
     /// As [`Queue::from_opencl3`], for the `ocl` crate. It needs the feature `ocl`.
     pub fn from_ocl(queue: &ocl::Queue) -> Result<Queue> {
-        // This only borrows the handle, so it must not release it.
-        Queue::from_opencl3(&std::mem::ManuallyDrop::new(CommandQueue::new(
-            queue.as_ptr(),
-            3,
-        )))
+        Queue::from_opencl3(&super::View::new(CommandQueue::new(queue.as_ptr(), 3)))
     }
 
     /// As [`Queue::share_opencl3`], for the `ocl` crate. It needs the feature `ocl`.
     pub fn share_ocl<T: ocl::OclPrm>(&self, buffer: &ocl::Buffer<T>) -> Result<Buffer<T>> {
-        self.share_opencl3(&std::mem::ManuallyDrop::new(ClBuffer::new(buffer.as_ptr())))
+        self.share_opencl3(&super::View::new(ClBuffer::new(buffer.as_ptr())))
     }
 }

@@ -17,3 +17,6 @@ pub use options::{Options, Route};
 pub use program::{Kernel, Program};
 pub use queue::{Event, Queue};
 pub use range::NdRange;
+
+/// An object as `opencl3` sees it. It only borrows the handle, so it must not release it.
+type View<T> = std::mem::ManuallyDrop<T>;

@@ -2,11 +2,14 @@
 #![allow(unsafe_code)]
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use kiln_runtime::{Checks, Context};
+use opencl3::command_queue::CommandQueue;
+use opencl3::event::Event as ClEvent;
 
-use super::argument;
+use super::{View, argument};
 use crate::{Argument, Error, Kernel, NdRange, Result};
 
 /// An OpenCL command queue, with its context and device.
@@ -14,10 +17,12 @@ use crate::{Argument, Error, Kernel, NdRange, Result};
 /// Threads may share one. Dropping it waits for the launches that run Kiln's own code.
 pub struct Queue {
     pub(super) inner: kiln_runtime::Queue,
+    view: View<CommandQueue>,
 }
 
 impl Queue {
     /// A queue in a new context, on a GPU if there is one, else on pocl, else on the first device.
+    /// Where there is no driver, that is Kiln's own.
     pub fn new() -> Result<Queue> {
         Queue::on_device("")
     }
@@ -26,9 +31,13 @@ impl Queue {
     /// a device, platform or driver.
     pub fn on_device(device: &str) -> Result<Queue> {
         let context = Context::select(Some(device), &Checks::from_environment());
-        let inner = context.and_then(|context| kiln_runtime::Queue::new(&context));
+        Queue::wrap(context.and_then(|context| kiln_runtime::Queue::new(&context)))
+    }
+
+    pub(super) fn wrap(inner: kiln_runtime::Result<kiln_runtime::Queue>) -> Result<Queue> {
         let inner = inner.map_err(Error::runtime)?;
-        Ok(Queue { inner })
+        let view = View::new(CommandQueue::new(inner.raw().get(), 3));
+        Ok(Queue { inner, view })
     }
 
     /// The name of the device.
@@ -53,7 +62,9 @@ impl Queue {
         let args = argument::check(kernel.inner.signature(), args)?;
         let event = self.inner.launch(&kernel.inner, &args, &range.into().0);
         kernel.report_fallback();
-        event.map(Event).map_err(Error::runtime)
+        let inner = event.map_err(Error::runtime)?;
+        let view = Arc::new(View::new(ClEvent::new(inner.raw().get())));
+        Ok(Event { inner, view })
     }
 
     /// Waits for every command so far.
@@ -62,8 +73,8 @@ impl Queue {
     }
 
     /// The queue as `opencl3` sees it, for the commands that Kiln does not have.
-    pub fn as_opencl3(&self) -> &opencl3::command_queue::CommandQueue {
-        self.inner.raw()
+    pub fn as_opencl3(&self) -> &CommandQueue {
+        &self.view
     }
 }
 
@@ -75,22 +86,25 @@ impl fmt::Debug for Queue {
 
 /// Stands for one launch. Dropping it neither waits nor cancels.
 #[derive(Clone, Debug)]
-pub struct Event(kiln_runtime::Event);
+pub struct Event {
+    inner: kiln_runtime::Event,
+    view: Arc<View<ClEvent>>,
+}
 
 impl Event {
     /// Waits until the kernel has run.
     pub fn wait(&self) -> Result<()> {
-        self.0.wait().map_err(Error::runtime)
+        self.inner.wait().map_err(Error::runtime)
     }
 
     /// Waits, and gives the time that the kernel ran for. The queue must have profiling enabled,
     /// as Kiln's own have.
     pub fn duration(&self) -> Result<Duration> {
-        self.0.duration().map_err(Error::runtime)
+        self.inner.duration().map_err(Error::runtime)
     }
 
     /// The event as `opencl3` sees it, for wait lists and callbacks.
-    pub fn as_opencl3(&self) -> &opencl3::event::Event {
-        self.0.raw()
+    pub fn as_opencl3(&self) -> &ClEvent {
+        &self.view
     }
 }

@@ -124,33 +124,6 @@ fn a_local_size_that_does_not_divide_the_global_size() {
 }
 
 #[test]
-fn a_machine_with_no_driver() {
-    let mut shell = Shell::new();
-    shell.write("vendors/none.txt", "");
-    shell.drivers = shell.path("vendors").into();
-    for command in ["devices", RUN, "bench saxpy.cl --global 8"] {
-        shell.fails(
-            command,
-            "error: no OpenCL driver was found: the OpenCL loader lists no device; install a \
-             driver (on Debian, `pocl-opencl-icd`), or check OCL_ICD_VENDORS",
-        );
-    }
-    shell.succeeds("compile saxpy.cl");
-}
-
-#[test]
-fn a_machine_with_no_opencl_loader() {
-    let shell = Shell::new();
-    shell.write("lib/libOpenCL.so.1", "");
-    shell.fails(
-        RUN,
-        "error: no OpenCL driver was found: the OpenCL loader (libOpenCL.so.1) is not installed; \
-         on Debian, install `ocl-icd-libopencl1` and a driver such as `pocl-opencl-icd`",
-    );
-    shell.succeeds("compile saxpy.cl");
-}
-
-#[test]
 fn a_kernel_that_is_not_there_or_not_named() {
     let shell = Shell::new();
     shell.write("two.cl", "kernel void a() {}\nkernel void b() {}\n");

@@ -2,7 +2,7 @@
 
 use kiln_abi::host::{LaunchFacts, LaunchHints};
 use kiln_abi::target::VectorIsa;
-use kiln_dialects::cir::{AnyOp, BinaryKind, Func, Query, WorkItem};
+use kiln_dialects::cir::{AnyOp, BinaryKind, Func, Loop, Query, WorkItem};
 use kiln_ir::{AddressSpace, Effect, Module, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -13,14 +13,19 @@ use crate::structure::{ends_loop, is_id};
 use crate::{entry, lockstep, packing, plan, specialize};
 use kiln_optimizer::alias::assume_disjoint;
 use kiln_optimizer::hoist;
+use kiln_optimizer::induction::trip_count;
 
 /// Another dimension than 0 must be this much cheaper, as the estimates are rough.
 const CLEAR_GAIN: f32 = 1.5;
+
+/// Counting a loop's trips takes a step for each.
+const MOST_COUNTED_TRIPS: usize = 64;
 
 /// `kernel` must have no calls left. With no `vectors` it is not to be optimised.
 pub fn launch_hints(m: &Module, kernel: Func, vectors: Option<VectorIsa>) -> LaunchHints {
     let mut hints = LaunchHints {
         observes_groups: observes_groups(m, kernel),
+        has_fixed_cost: vectors.is_some() && has_fixed_cost(m, kernel),
         ..LaunchHints::default()
     };
     // A second variant of a large kernel would cost seconds.
@@ -33,6 +38,12 @@ pub fn launch_hints(m: &Module, kernel: Func, vectors: Option<VectorIsa>) -> Lau
         hints.packs &= !hints.observes_groups;
     }
     hints
+}
+
+fn has_fixed_cost(m: &Module, kernel: Func) -> bool {
+    m.nested_ops(kernel.0)
+        .into_iter()
+        .all(|op| !m.is::<Loop>(op) || trip_count(m, Loop(op), MOST_COUNTED_TRIPS).is_some())
 }
 
 /// Whether `kernel` can tell how its work-items are grouped. It must have no calls left.

@@ -67,6 +67,23 @@ impl ImageKind {
         ImageKind::ALL.into_iter().find(|kind| kind.name() == name)
     }
 
+    /// Its `cl_mem_object_type`.
+    pub const fn object_type(self) -> u32 {
+        match self {
+            ImageKind::Plane | ImageKind::DepthPlane => 0x10F1,
+            ImageKind::Volume => 0x10F2,
+            ImageKind::PlaneArray | ImageKind::DepthPlaneArray => 0x10F3,
+            ImageKind::Line => 0x10F4,
+            ImageKind::LineArray => 0x10F5,
+            ImageKind::LineBuffer => 0x10F6,
+        }
+    }
+
+    /// It is never one with depth.
+    pub fn from_object_type(code: u32) -> Option<ImageKind> {
+        (ImageKind::ALL.into_iter()).find(|kind| kind.object_type() == code)
+    }
+
     /// The layers of an array do not count.
     pub const fn dimensions(self) -> u8 {
         match self {

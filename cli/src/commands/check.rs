@@ -1,24 +1,25 @@
-//! `--check`, as `run` and `exec` share it.
+//! `kiln run --check`
 
 use std::ffi::OsStr;
 
 use anyhow::{Context, Result};
 use kiln_checker::{Faults, Log};
-use kiln_jobs::terminal::Rendered;
 use tempfile::TempPath;
 
 use crate::flags::{RouteChoice, exit_with_usage_error};
 
-pub const NO_FAULTS: &str = "the checker found no faults";
+pub fn require_native(route: RouteChoice, flag: &str) {
+    if !matches!(route, RouteChoice::Auto | RouteChoice::Native) {
+        exit_with_usage_error(format!("`{flag}` works only on the `native` route"));
+    }
+}
 
 /// Where the processes that run kernels leave the faults that they find.
 pub struct Checker(TempPath);
 
 impl Checker {
     pub fn new(route: RouteChoice) -> Result<Checker> {
-        if !matches!(route, RouteChoice::Auto | RouteChoice::Native) {
-            exit_with_usage_error("`--check` works only on the `native` route");
-        }
+        require_native(route, "--check");
         let log = tempfile::NamedTempFile::new().context("cannot make the checker's log")?;
         Ok(Checker(log.into_temp_path()))
     }
@@ -30,13 +31,5 @@ impl Checker {
 
     pub fn faults(&self) -> Result<Faults> {
         Log::read(&self.0).context("cannot read the checker's log")
-    }
-}
-
-/// The report, as an error, if there are any faults.
-pub fn verdict(faults: &Faults) -> Result<()> {
-    match faults.is_empty() {
-        true => Ok(()),
-        false => Err(Rendered(faults.to_string()).into()),
     }
 }

@@ -129,7 +129,7 @@ impl<'a> Listed<'a> {
             self_test,
             arch: device.arch().map(|arch| arch.to_string()),
             spirv_version: device.spirv_version().map(|version| version.to_string()),
-            default: device.raw().id() == default.raw().id(),
+            default: device.raw() == default.raw(),
         }
     }
 

@@ -8,13 +8,14 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::Args;
 use kiln_checker::Faults;
+use kiln_exec_report::{NO_FAULTS, verdict};
 use kiln_jobs::job::Job;
 use kiln_jobs::launch::override_entries;
 use kiln_jobs::terminal;
 use kiln_jobs::worker::{DeviceInfo, Environment, FirstLaunch, Purpose};
 use serde::Serialize;
 
-use super::check::{Checker, NO_FAULTS, verdict};
+use super::check::Checker;
 use crate::flags::{DeviceFlags, LaunchFlags, after_help};
 use crate::output;
 

@@ -2,7 +2,6 @@
 
 use kiln_compiler::{Sizes, Tuning};
 use kiln_runtime::{Arg, Buffer, NdRange};
-use opencl3::memory::ClMem;
 
 /// Who chose a launch's sizes and data.
 #[derive(Clone, Copy)]

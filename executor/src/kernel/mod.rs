@@ -21,8 +21,12 @@ use facts::Grouping;
 use scalars::{Scalars, Stability};
 use tiered::TieredCode;
 
+use crate::replay::Terms;
 use crate::variant::{Variant, Variants};
 use crate::{Arg, Counter, Error, Job, Result, Shape, lock, pool};
+
+/// In seconds. No code would make a launch that is this brief much cheaper.
+const TOO_BRIEF_TO_GAIN: f64 = 1e-6;
 
 /// It holds no arguments, so several threads may launch it at once.
 ///
@@ -96,7 +100,10 @@ impl Kernel {
         }
         let mut jobs = Vec::new();
         self.for_each_part(args, shape, |kernel, args, shape| {
-            prepare(kernel, args, shape).map(|job| jobs.push(job))
+            let mut part = prepare(kernel, args, shape)?;
+            part.terms = None;
+            jobs.push(part);
+            Ok(())
         })?;
         let first = jobs.into_iter().rev().reduce(|next, job| {
             job.chain(&Arc::new(next));
@@ -192,9 +199,14 @@ impl Kernel {
         let (shape, facts, offered) = self.facts(args, shape);
         let code =
             lock(&self.variants).get_or_make(&facts, || TieredCode::new(&self.host, &facts))?;
-        let job = self.job_for(code.best(), args, &shape, &facts, cores);
+        let mut job = self.job_for(code.best(), args, &shape, &facts, cores);
+        job.has_fixed_cost = self.host.hints().has_fixed_cost;
         if let Some(seconds) = job.likely_seconds() {
             code.charge(seconds, &self.host, &facts);
+            // A replay is never charged, so it would keep a launch from better code.
+            if job.is_brief() && (facts.scalars == offered || seconds < TOO_BRIEF_TO_GAIN) {
+                job.terms = Terms::of(args, &facts);
+            }
             if facts.scalars != offered {
                 lock(&self.stability).charge(offered, seconds);
             }

@@ -37,7 +37,7 @@ pub fn identical_to(own: &Device, servers: &[String]) -> Result<Vec<DeviceSlot>>
             server: address.as_ref().and_then(|_| servers.next()),
             name: address.unwrap_or(index.to_string()),
         };
-        if device.raw().id() == own.raw().id() {
+        if device.raw() == own.raw() {
             devices.insert(0, device_slot);
         } else if traits(device) == traits(own) {
             devices.push(device_slot);

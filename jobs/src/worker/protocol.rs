@@ -27,6 +27,13 @@ pub struct DeviceInfo {
     pub driver: String,
 }
 
+impl DeviceInfo {
+    /// Whether it is Kiln's own device, which has no other compiler.
+    pub fn is_kilns(&self) -> bool {
+        self.driver.split(' ').next() == Some(kiln_runtime::OWN_PLATFORM)
+    }
+}
+
 /// Answered by [`Built`].
 #[derive(Serialize, Deserialize)]
 pub struct Build {

@@ -2,25 +2,25 @@
 
 use std::ffi::c_void;
 
-use opencl_sys::*;
+use kiln_icd::sys::*;
 
-use super::Value;
-use crate::boundary::{aside, status};
-use crate::forward::driver;
-use crate::handle::Handle;
-use crate::kernel::Kernel;
-use crate::kernel::launch::{self, Sizes};
+use crate::queues::QueueRecord;
 use crate::{commands, events, lifetimes};
+use kiln_icd::boundary::Value;
+use kiln_icd::boundary::{aside, status};
+use kiln_icd::driver;
+use kiln_icd::handle::Handle;
+use kiln_programs::{Kernel, Sizes};
 
-entry_points! {
+kiln_icd::intercepts! {
     fn clEnqueueNDRangeKernel(
         queue: cl_command_queue, handle: cl_kernel, dimensions: u32, offset: *const usize,
         global: *const usize, local: *const usize, count: u32, after: *const cl_event,
         event: *mut cl_event,
     ) -> cl_int,
     if kernel = Handle::<Kernel>::find(handle) => status(|| {
-        let sizes = Sizes { dimensions, offset, global, local };
-        launch::enqueue(CL_COMMAND_NDRANGE_KERNEL, queue, &*kernel?, sizes, count, after, event)
+        let sizes = Sizes::of_range(dimensions, [offset, global, local]);
+        kernel?.enqueue(&*QueueRecord::of(queue)?, sizes, count, after, event)
     });
 
     fn clEnqueueTask(
@@ -28,7 +28,7 @@ entry_points! {
         event: *mut cl_event,
     ) -> cl_int,
     if kernel = Handle::<Kernel>::find(handle) => status(|| {
-        launch::enqueue(CL_COMMAND_TASK, queue, &*kernel?, Sizes::TASK, count, after, event)
+        kernel?.enqueue(&*QueueRecord::of(queue)?, Sizes::TASK, count, after, event)
     });
 
     fn clEnqueueNativeKernel(

@@ -2,17 +2,17 @@
 
 use std::ffi::c_void;
 
-use opencl_sys::*;
+use kiln_icd::sys::*;
 
-use super::{Code, Value};
 use crate::backing::{self, Size};
-use crate::boundary::{created, optional_slice, require, status, try_create};
-use crate::contexts::ContextRecord;
 use crate::devices::{self, PIPES};
-use crate::forward::driver;
-use crate::{buffers, lifetimes, references, svm};
+use crate::host::SVM;
+use crate::{buffers, contexts, lifetimes, references};
+use kiln_icd::boundary::{Code, Value};
+use kiln_icd::boundary::{created, image_shape, optional_slice, require, status, try_create};
+use kiln_icd::driver;
 
-entry_points! {
+kiln_icd::intercepts! {
     fn clCreateBuffer(
         context: cl_context, flags: u64, size: usize, host: Value, code: Code,
     ) -> cl_mem
@@ -66,7 +66,7 @@ entry_points! {
         height: usize, row: usize, host: Value, code: Code,
     ) -> cl_mem
     => created(code, || {
-        let shape = backing::shape(CL_MEM_OBJECT_IMAGE2D, [width, height, 1], [row, 0]);
+        let shape = image_shape(CL_MEM_OBJECT_IMAGE2D, [width, height, 1], [row, 0]);
         let bytes = Size::of_image(format, Some(&shape), host);
         backing::create(context, (flags, host), bytes, |flags, host, code| {
             driver!(clCreateImage2D(context, flags, format, width, height, row, host, code))
@@ -78,7 +78,7 @@ entry_points! {
         height: usize, depth: usize, row: usize, slice: usize, host: Value, code: Code,
     ) -> cl_mem
     => created(code, || {
-        let shape = backing::shape(CL_MEM_OBJECT_IMAGE3D, [width, height, depth], [row, slice]);
+        let shape = image_shape(CL_MEM_OBJECT_IMAGE3D, [width, height, depth], [row, slice]);
         let bytes = Size::of_image(format, Some(&shape), host);
         backing::create(context, (flags, host), bytes, |flags, host, code| driver!(
             clCreateImage3D(context, flags, format, width, height, depth, row, slice, host, code)
@@ -90,7 +90,7 @@ entry_points! {
         list: *const cl_pipe_properties, code: Code,
     ) -> cl_mem
     => created(code, || {
-        let record = ContextRecord::of(context)?;
+        let record = contexts::record_of(context)?;
         let mut ids = (0..record.devices.len()).map(|index| record.device_id(index));
         require(!ids.all(|device| devices::refuses(device, PIPES)), CL_INVALID_OPERATION)?;
         try_create(|code| driver!(clCreatePipe(context, flags, packet_size, packets, list, code)))
@@ -136,11 +136,11 @@ entry_points! {
     };
 
     fn clSVMAlloc(context: cl_context, flags: u64, size: usize, align: u32) -> Value
-    => svm::add(driver!(clSVMAlloc(context, flags, size, align)), size);
+    => SVM.add(driver!(clSVMAlloc(context, flags, size, align)), size, ());
 
     fn clSVMFree(context: cl_context, pointer: Value) -> ()
     => {
-        svm::remove(&[pointer]);
+        SVM.remove(pointer.addr());
         driver!(clSVMFree(context, pointer))
     };
 
@@ -150,7 +150,9 @@ entry_points! {
         count: u32, after: *const cl_event, event: *mut cl_event,
     ) -> cl_int
     => {
-        svm::remove(optional_slice(pointers, length as usize).unwrap_or_default());
+        for pointer in optional_slice(pointers, length as usize).unwrap_or_default() {
+            SVM.remove(pointer.addr());
+        }
         driver!(clEnqueueSVMFree(queue, length, pointers, free, data, count, after, event))
     };
 }

@@ -2,14 +2,13 @@
 
 use std::ffi::c_char;
 
-use opencl_sys::*;
+use kiln_icd::sys::*;
 
-use super::Value;
-use crate::boundary::{optional_text, status};
 use crate::devices;
-use crate::forward::driver;
+use kiln_icd::boundary::Value;
+use kiln_icd::boundary::{optional_text, status};
 
-entry_points! {
+kiln_icd::intercepts! {
     fn clGetPlatformInfo(
         platform: cl_platform_id, name: u32, size: usize, value: Value, size_ret: *mut usize,
     ) -> cl_int

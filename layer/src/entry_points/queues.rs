@@ -1,14 +1,14 @@
 //! The calls of queues and contexts.
 
-use opencl_sys::*;
+use kiln_icd::sys::*;
 
-use super::{Code, Value};
-use crate::boundary::{aside, created, status};
 use crate::devices::{self, DEVICE_ENQUEUE};
-use crate::forward::driver;
 use crate::{contexts, lifetimes, queues, references};
+use kiln_icd::boundary::{Code, Value};
+use kiln_icd::boundary::{aside, created, status};
+use kiln_icd::driver;
 
-entry_points! {
+kiln_icd::intercepts! {
     fn clCreateCommandQueue(
         context: cl_context, device: cl_device_id, properties: u64, code: Code,
     ) -> cl_command_queue

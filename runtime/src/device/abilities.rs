@@ -3,8 +3,9 @@
 use kiln_abi::gpu::Sm;
 use kiln_abi::target::{AddressBits, VectorIsa};
 use kiln_compiler::{EXTENSIONS, Options, SpirvSummary, SpirvVersion};
-use opencl3::device::{CL_EXEC_NATIVE_KERNEL, Device as ClDevice};
+use kiln_icd::sys::*;
 
+use crate::cl::ClDevice;
 use crate::{DeviceKind, Route};
 
 /// pocl's CUDA devices answer NVIDIA's queries too, but take no PTX.
@@ -38,16 +39,19 @@ impl Abilities {
             bits == AddressBits::Bits64,
             "the device does not have 64-bit addresses",
         );
-        let runs_native = raw.execution_capabilities().unwrap_or(0) & CL_EXEC_NATIVE_KERNEL != 0;
+        let runs_native =
+            raw.ask(CL_DEVICE_EXECUTION_CAPABILITIES).unwrap_or(0u64) & CL_EXEC_NATIVE_KERNEL != 0;
         let no_spirv = match platform {
             NVIDIA_PLATFORM => "NVIDIA's driver takes no SPIR-V",
             super::POCL_PLATFORM => {
                 "this pocl was built without SPIR-V; conda-forge's `pocl` 7.1 has it"
             }
+            kiln_platform::NAME => "Kiln's own device takes only OpenCL C",
             _ => "the driver takes no SPIR-V; Intel's, Mesa's rusticl and pocl 7 do",
         };
-        let extensions = raw.extensions().unwrap_or_default();
-        let version = opencl_version(&raw.version().unwrap_or_default()).unwrap_or(120);
+        let extensions = raw.ask_text(CL_DEVICE_EXTENSIONS).unwrap_or_default();
+        let version =
+            opencl_version(&raw.ask_text(CL_DEVICE_VERSION).unwrap_or_default()).unwrap_or(120);
         // Kiln lacks some of what later versions require.
         let version = version.min(300);
         Abilities {
@@ -55,7 +59,7 @@ impl Abilities {
             version,
             has_non_uniform_groups: match version {
                 ..300 => version >= 200,
-                _ => raw.non_uniform_work_group_support().unwrap_or(false),
+                _ => raw.has(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT),
             },
             native: require(kind == DeviceKind::Cpu, "the device is not a CPU")
                 .and(is_wide)
@@ -64,7 +68,8 @@ impl Abilities {
                     VectorIsa::detect().is_some(),
                     "the CPU is not x86-64",
                 )),
-            spirv: highest_spirv_version(&raw.il_version().unwrap_or_default()).ok_or(no_spirv),
+            spirv: highest_spirv_version(&raw.ask_text(CL_DEVICE_IL_VERSION).unwrap_or_default())
+                .ok_or(no_spirv),
             ptx: require(
                 platform == NVIDIA_PLATFORM,
                 "only NVIDIA's driver takes PTX",
@@ -72,8 +77,13 @@ impl Abilities {
             .and(is_wide)
             .and_then(|()| generation(raw)),
             driver: require(
-                raw.compiler_available().unwrap_or(false),
-                "the driver has no compiler",
+                raw.has(CL_DEVICE_COMPILER_AVAILABLE),
+                match platform {
+                    kiln_platform::NAME => {
+                        "Kiln's own device has no other compiler; install a driver, such as pocl"
+                    }
+                    _ => "the driver has no compiler",
+                },
             ),
             address_bits: bits,
             extensions,
@@ -138,14 +148,12 @@ fn opencl_version(text: &str) -> Option<u32> {
 }
 
 fn shared_language(raw: ClDevice, version: u32, extensions: &str) -> Vec<&'static str> {
-    let features = raw.opencl_c_features().unwrap_or_default();
+    let features = raw.ask_all(CL_DEVICE_OPENCL_C_FEATURES);
     let has_extension = |name: &str| extensions.split(' ').any(|found| found == name);
-    let has_images = raw.image_support().unwrap_or(false);
+    let has_images = raw.has(CL_DEVICE_IMAGE_SUPPORT);
     let is_listed = |name: &str| {
-        let mut names = features
-            .iter()
-            .map(|feature| feature.name.iter().take_while(|&&byte| byte != 0));
-        names.any(|found| found.copied().eq(name.bytes()))
+        let mut entries = features.iter().flat_map(|features| features.entries());
+        entries.any(|(found, _)| found == name)
     };
     // Before OpenCL 3.0 there is no list of features, and 2.0 requires most of them.
     let has = |name: &&str| match name.strip_prefix("__opencl_c_") {
@@ -162,8 +170,8 @@ fn shared_language(raw: ClDevice, version: u32, extensions: &str) -> Vec<&'stati
 
 fn generation(raw: ClDevice) -> Result<Sm, &'static str> {
     let (major, minor) = (
-        raw.compute_capability_major_nv(),
-        raw.compute_capability_minor_nv(),
+        raw.ask(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV),
+        raw.ask(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV),
     );
     let (major, minor) =
         (major.ok().zip(minor.ok())).ok_or("the driver gives no compute capability")?;

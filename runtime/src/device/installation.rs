@@ -1,17 +1,18 @@
-//! Why a driver that the user may expect does not show up. The OpenCL loader keeps silent about
-//! that, so this repeats what it does, step by step.
+//! What the OpenCL loader will find, and why a driver that the user may expect does not show up. The
+//! loader keeps silent about that, so this repeats what it does, step by step.
 #![allow(unsafe_code)]
 
 use std::error::Error as _;
-use std::ffi::{c_char, c_void};
+use std::ffi::{OsStr, OsString, c_char, c_void};
 use std::path::{Path, PathBuf};
 use std::{env, fs, mem, ptr};
 
+use kiln_icd::dispatch::Table;
+use kiln_icd::sys::*;
 use libloading::Library;
-use opencl3::device::CL_DEVICE_TYPE_ALL;
-use opencl3::platform::get_platforms;
 
 use super::abilities::NVIDIA_PLATFORM;
+use crate::cl::{ClPlatform, handles, open_loader};
 use crate::{Device, DeviceKind};
 
 const VENDORS: &str = "/etc/OpenCL/vendors";
@@ -37,19 +38,28 @@ pub fn driver_problems(devices: &[Device]) -> Vec<String> {
         true if !place.exists() => Vec::from_iter(check_icd(&Path::new(VENDORS).join(place))),
         true => Vec::from_iter(check_icd(place)),
         false if chosen.is_none() => Vec::new(),
-        false => Vec::from_iter(check_library(place).err().map(|why| {
+        false => Vec::from_iter(platforms_of(place).err().map(|why| {
             format!(
                 "OCL_ICD_VENDORS is neither a folder nor an .icd file, and as a library it {why}"
             )
         })),
     };
+    if !open_loader() && (chosen.is_some() || !icd_files(place).is_empty()) {
+        problems.push(
+            "no driver can be used, as the OpenCL loader (libOpenCL.so.1) is not installed; \
+             on Debian, install `ocl-icd-libopencl1`"
+                .into(),
+        );
+    }
     problems.extend(platforms_without_devices());
     // A user who names the drivers means to leave the others out.
     if chosen.is_none() {
         let gpus = devices.iter().filter(|gpu| gpu.kind() == DeviceKind::Gpu);
-        let served: Vec<u32> = gpus.filter_map(|gpu| gpu.raw().vendor_id().ok()).collect();
+        let served: Vec<u32> = gpus
+            .filter_map(|gpu| gpu.raw().ask(CL_DEVICE_VENDOR_ID).ok())
+            .collect();
         let has_nvidia = devices.iter().any(|gpu| gpu.platform() == NVIDIA_PLATFORM);
-        if !has_nvidia && check_library(Path::new(NVIDIA_LIBRARY)).is_ok() {
+        if !has_nvidia && platforms_of(Path::new(NVIDIA_LIBRARY)).is_ok() {
             problems.push(format!(
                 "NVIDIA's driver is installed, but no .icd file names it: \
                  write the line `{NVIDIA_LIBRARY}` to {VENDORS}/nvidia.icd"
@@ -59,6 +69,39 @@ pub fn driver_problems(devices: &[Device]) -> Vec<String> {
         }
     }
     problems
+}
+
+/// Whether a loader that is asking Kiln's driver for its platform would list that first, ahead of a GPU.
+///
+/// ocl-icd loads every driver before it asks any, and then puts GPUs first. But Khronos's loader takes
+/// one after the other, in the order of the folder's entries, which no installer can choose.
+pub fn would_displace_gpu() -> bool {
+    let is_kilns = |name: &OsStr| name.to_string_lossy().contains("libkiln_opencl");
+    if env::var_os("OCL_ICD_FILENAMES").is_some_and(|names| is_kilns(&names)) {
+        return false;
+    }
+    let folder = env::var_os("OCL_ICD_VENDORS").unwrap_or(VENDORS.into());
+    let files = icd_files(folder.as_ref()).into_iter();
+    let libraries =
+        files.filter_map(|file| Some(fs::read_to_string(file).ok()?.lines().next()?.into()));
+    let others: Vec<OsString> = libraries
+        .filter(|name: &OsString| !is_kilns(name))
+        .collect();
+    let has_gpu = |platform: *mut c_void| {
+        let mut count = 0;
+        // SAFETY: a platform starts with its table. With no room for devices, only their count is written.
+        unsafe {
+            let list = (*platform.cast::<*const Table>().read()).clGetDeviceIDs;
+            list.map(|list| list(platform, CL_DEVICE_TYPE_GPU, 0, ptr::null_mut(), &mut count));
+        }
+        count > 0
+    };
+    !others.iter().any(|name| kiln_os::is_loaded(name))
+        && (others
+            .iter()
+            .flat_map(|name| platforms_of(name.as_ref()))
+            .flatten())
+        .any(has_gpu)
 }
 
 fn icd_files(folder: &Path) -> Vec<PathBuf> {
@@ -77,15 +120,15 @@ fn check_icd(file: &Path) -> Option<String> {
             "" => "names no library; reinstall the driver, or remove the file".into(),
             library => format!(
                 "names `{library}`, which {}",
-                check_library(Path::new(library)).err()?
+                platforms_of(Path::new(library)).err()?
             ),
         },
     };
     Some(format!("{} {why}", file.display()))
 }
 
-/// The error completes "the library …".
-fn check_library(name: &Path) -> Result<(), String> {
+/// At least one. The error completes "the library …".
+fn platforms_of(name: &Path) -> Result<Vec<*mut c_void>, String> {
     type Lookup = unsafe extern "C" fn(*const c_char) -> Option<ListPlatforms>;
     type ListPlatforms = unsafe extern "C" fn(u32, *mut *mut c_void, *mut u32) -> i32;
     // SAFETY: the OpenCL loader loads the same library into this process.
@@ -103,22 +146,20 @@ fn check_library(name: &Path) -> Result<(), String> {
         (lookup.ok()).and_then(|lookup| lookup(c"clIcdGetPlatformIDsKHR".as_ptr()))
     };
     let list_platforms = list_platforms.ok_or("is not an OpenCL driver")?;
-    let mut count = 0;
-    // SAFETY: with no room for platforms, it writes only their count.
-    match unsafe { list_platforms(0, ptr::null_mut(), &mut count) } {
-        0 if count > 0 => Ok(()),
-        _ => Err(format!("offers no platform; {CHECK_ACCESS}")),
-    }
+    // SAFETY: there is room for as many as is said.
+    let platforms = handles(|room, place, count| unsafe { list_platforms(room, place, count) });
+    let platforms = platforms.ok().filter(|platforms| !platforms.is_empty());
+    platforms.ok_or(format!("offers no platform; {CHECK_ACCESS}"))
 }
 
 const CHECK_ACCESS: &str =
     "check that its hardware is present, that its kernel module is loaded, and that you may use it";
 
 fn platforms_without_devices() -> impl Iterator<Item = String> {
-    let platforms = get_platforms().unwrap_or_default().into_iter();
+    let platforms = ClPlatform::all().unwrap_or_default().into_iter();
     platforms.filter_map(|platform| {
-        let devices = platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default();
-        let name = platform.name().ok().filter(|_| devices.is_empty())?;
+        let name = platform.ask_text(CL_PLATFORM_NAME).ok();
+        let name = name.filter(|_| platform.devices().is_empty())?;
         Some(format!(
             "the driver `{name}` finds no device; {CHECK_ACCESS}"
         ))

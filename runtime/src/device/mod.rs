@@ -9,20 +9,15 @@ use std::fmt;
 use kiln_abi::gpu::GpuArch;
 use kiln_abi::target::AddressBits;
 use kiln_compiler::SpirvVersion;
-use opencl3::device::{
-    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device as ClDevice,
-};
-use opencl3::error_codes::{ClError, DLOPEN_RUNTIME_LOAD_FAILED};
-use opencl3::platform::{Platform, get_platforms};
+use kiln_icd::boundary::Status;
+use kiln_icd::sys::*;
 
 use abilities::Abilities;
-pub use installation::driver_problems;
+pub use installation::{driver_problems, would_displace_gpu};
 
+use crate::cl::{ClDevice, ClPlatform, embedded_platform};
 use crate::error::During;
 use crate::{Checks, Error, Result, Route};
-
-/// What the loader answers when no driver is installed.
-const CL_PLATFORM_NOT_FOUND_KHR: i32 = -1001;
 
 const POCL_PLATFORM: &str = "Portable Computing Language";
 
@@ -69,24 +64,22 @@ pub struct Device {
 }
 
 impl Device {
-    /// Every device of every driver, in the loader's order: at least one.
+    /// Every device of every driver, in the loader's order: at least one. Kiln's own comes last, so
+    /// that installing it changes no other's index. Unless the loader has it, it is the embedded one.
     pub fn all() -> Result<Vec<Device>> {
-        let platforms = match get_platforms() {
-            Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED)) => return Err(Error::NoLoader),
-            Err(ClError(CL_PLATFORM_NOT_FOUND_KHR)) => return Err(no_device()),
-            other => other.during("list its platforms")?,
-        };
-        // A driver whose hardware is missing fails here, and must not hide the others.
-        let ids = platforms
-            .iter()
-            .flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
-        let devices = ids
-            .map(|id| Device::wrap(ClDevice::new(id)))
-            .collect::<Result<Vec<_>>>()?;
-        if devices.is_empty() {
-            return Err(no_device());
+        let describe = |platform: ClPlatform| platform.devices().into_iter().map(Device::wrap);
+        let platforms = ClPlatform::all().during("list its platforms")?.into_iter();
+        let mut devices = platforms.flat_map(describe).collect::<Result<Vec<_>>>()?;
+        // Whoever names servers does not mean this machine to stand in for them.
+        let servers = remote::named_servers();
+        if !servers.is_empty() && devices.iter().all(Device::is_kilns) {
+            return Err(Error::NoServer(servers.join("`, `")));
         }
-        Ok(devices)
+        if !devices.iter().any(Device::is_kilns) {
+            devices.extend(describe(embedded_platform()).collect::<Result<Vec<_>>>()?);
+        }
+        devices.sort_by_key(Device::is_kilns);
+        (Some(devices).filter(|all| !all.is_empty())).ok_or(Error::NoDriver)
     }
 
     /// The device with this index in [`Device::all`], or the best with this text in its name or
@@ -120,36 +113,48 @@ impl Device {
         Device::query(raw).during("describe a device")
     }
 
-    fn query(raw: ClDevice) -> opencl3::Result<Device> {
-        let kind = match raw.dev_type()? {
+    #[allow(unsafe_code)]
+    fn query(raw: ClDevice) -> Status<Device> {
+        // SAFETY: a device keeps its platform alive.
+        let platform = unsafe { ClPlatform::new(raw.ask(CL_DEVICE_PLATFORM)?) };
+        let platform = platform.ask_text(CL_PLATFORM_NAME)?;
+        let kind = match raw.ask::<u64>(CL_DEVICE_TYPE)? {
             bits if bits & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
+            // It may have been told to say that it is a GPU.
+            _ if platform == kiln_platform::NAME => DeviceKind::Cpu,
             bits if bits & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
             _ => DeviceKind::Other,
         };
-        let address_bits = AddressBits::from_bits(raw.address_bits()?).unwrap_or_default();
-        let platform = Platform::new(raw.platform()?).name()?;
+        let address_bits =
+            AddressBits::from_bits(raw.ask(CL_DEVICE_ADDRESS_BITS)?).unwrap_or_default();
         let abilities = Abilities::query(raw, &platform, kind, address_bits);
         let routes = Route::ALL.into_iter();
         let routes = routes.filter(|&route| abilities.obstacle(route).is_none());
-        let local_size = raw.max_work_item_sizes()?;
+        let local_size = Vec::from_iter(raw.ask_all(CL_DEVICE_MAX_WORK_ITEM_SIZES)?.items());
         Ok(Device {
             raw,
-            name: raw.name()?.trim().to_owned(),
+            name: raw.ask_text(CL_DEVICE_NAME)?.trim().to_owned(),
             platform,
-            driver_version: raw.driver_version()?,
+            driver_version: raw.ask_text(CL_DRIVER_VERSION)?,
             kind,
             address_bits,
             limits: Limits {
-                compute_units: raw.max_compute_units()? as usize,
-                work_group_size: raw.max_work_group_size()?,
+                compute_units: raw.ask::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS)? as usize,
+                work_group_size: raw.ask(CL_DEVICE_MAX_WORK_GROUP_SIZE)?,
                 local_size: std::array::from_fn(|d| local_size.get(d).copied().unwrap_or(1)),
-                local_memory_bytes: raw.local_mem_size()?,
-                buffer_bytes: raw.max_mem_alloc_size()?,
-                sub_buffer_align: (raw.mem_base_addr_align()? as usize / 8).max(1),
+                local_memory_bytes: raw.ask(CL_DEVICE_LOCAL_MEM_SIZE)?,
+                buffer_bytes: raw.ask(CL_DEVICE_MAX_MEM_ALLOC_SIZE)?,
+                sub_buffer_align: (raw.ask::<u32>(CL_DEVICE_MEM_BASE_ADDR_ALIGN)? as usize / 8)
+                    .max(1),
             },
             routes: routes.collect(),
             abilities,
         })
+    }
+
+    /// Whether it is of Kiln's own platform, embedded or installed.
+    pub fn is_kilns(&self) -> bool {
+        self.platform == kiln_platform::NAME
     }
 
     fn is_pocl(&self) -> bool {
@@ -159,7 +164,13 @@ impl Device {
     fn matches(&self, text: &str) -> bool {
         let text = text.to_lowercase();
         let server = self.server().unwrap_or_default();
-        [&self.name, &self.platform, &self.driver(), &server]
+        // The name of Kiln's has the processor's maker in it, whose driver is what the text means.
+        let name = if self.is_kilns() {
+            &self.platform
+        } else {
+            &self.name
+        };
+        [name, &self.platform, &self.driver(), &server]
             .iter()
             .any(|name| name.to_lowercase().contains(&text))
     }
@@ -237,7 +248,7 @@ impl Device {
             self.platform.clone(),
             self.name.clone(),
             self.driver_version.clone(),
-            self.raw.version().unwrap_or_default(),
+            self.raw.ask_text(CL_DEVICE_VERSION).unwrap_or_default(),
             format!("{:?} {:?}", self.arch(), self.spirv_version()),
             self.server().unwrap_or_default(),
         ]
@@ -258,13 +269,6 @@ impl Device {
     /// The routes that the device's capabilities allow, best first.
     pub fn routes(&self) -> &[Route] {
         &self.routes
-    }
-}
-
-fn no_device() -> Error {
-    match remote::named_servers() {
-        servers if servers.is_empty() => Error::NoDriver,
-        servers => Error::NoServer(servers.join("`, `")),
     }
 }
 

@@ -5,6 +5,8 @@ use std::env;
 use std::io;
 use std::os::fd::IntoRawFd;
 
+use kiln_icd::sys::{CL_DEVICE_AVAILABLE, CL_DEVICE_VERSION};
+
 use crate::{Device, Error, Result};
 
 /// `CL_DEVICE_REMOTE_SERVER_IP_POCL` and `CL_DEVICE_REMOTE_SERVER_PORT_POCL`.
@@ -46,18 +48,22 @@ pub fn quieten_standard_input() -> Result<()> {
 impl Device {
     /// `ADDRESS:PORT`, if the device is on a server.
     pub fn server(&self) -> Option<String> {
-        if !self.raw().version().ok()?.contains("pocl-remote") {
+        if !self
+            .raw()
+            .ask_text(CL_DEVICE_VERSION)
+            .ok()?
+            .contains("pocl-remote")
+        {
             return None;
         }
-        let address = self.raw().get_data(SERVER_ADDRESS).ok()?;
-        let address = String::from_utf8_lossy(&address);
-        let port = self.raw().get_data(SERVER_PORT).ok()?;
-        let port = u16::from_ne_bytes(*port.first_chunk()?);
-        Some(format!("{}:{port}", address.trim_end_matches('\0')))
+        let address = self.raw().ask_text(SERVER_ADDRESS).ok()?;
+        let port = self.raw().ask_all(SERVER_PORT).ok()?;
+        let port = u16::from_ne_bytes(*port.0.first_chunk()?);
+        Some(format!("{address}:{port}"))
     }
 
     /// Once a server has gone, calls on its device never return, but this one does.
     pub fn is_available(&self) -> bool {
-        self.raw().available().unwrap_or(false)
+        self.raw().has(CL_DEVICE_AVAILABLE)
     }
 }

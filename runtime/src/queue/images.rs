@@ -2,12 +2,10 @@
 
 use std::ptr;
 
-use opencl3::command_queue::{enqueue_read_image, enqueue_write_image};
-use opencl3::event::Event as ClEvent;
-use opencl3::memory::ClMem;
-use opencl3::types::CL_BLOCKING;
+use kiln_icd::sys::CL_BLOCKING;
 
 use super::Queue;
+use crate::cl::{ClEvent, cl};
 use crate::error::During;
 use crate::{Error, Event, Image, Result};
 
@@ -19,20 +17,23 @@ impl Queue {
         let (origin, to, none) = ([0; 3], texels.as_mut_ptr().cast(), ptr::null());
         // SAFETY: the read blocks, and `texels` has room for the region.
         let event = unsafe {
-            enqueue_read_image(
-                queue,
-                memory,
-                CL_BLOCKING,
-                origin.as_ptr(),
-                region.as_ptr(),
-                0,
-                0,
-                to,
-                0,
-                none,
-            )
+            ClEvent::of(|event| {
+                cl!(clEnqueueReadImage(
+                    queue,
+                    memory,
+                    CL_BLOCKING,
+                    origin.as_ptr(),
+                    region.as_ptr(),
+                    0,
+                    0,
+                    to,
+                    0,
+                    none,
+                    event
+                ))
+            })
         };
-        drop(ClEvent::new(event.during("read an image")?));
+        event.during("read an image")?;
         Ok(texels)
     }
 
@@ -45,22 +46,25 @@ impl Queue {
             )));
         }
         let (queue, memory, region) = (self.raw().get(), image.raw().get(), image.region());
-        let (origin, from, none) = ([0; 3], texels.as_ptr().cast_mut().cast(), ptr::null());
+        let (origin, from, none) = ([0; 3], texels.as_ptr().cast(), ptr::null());
         // SAFETY: the write blocks, and only reads `texels`, which fill the region.
         let event = unsafe {
-            enqueue_write_image(
-                queue,
-                memory,
-                CL_BLOCKING,
-                origin.as_ptr(),
-                region.as_ptr(),
-                0,
-                0,
-                from,
-                0,
-                none,
-            )
+            ClEvent::of(|event| {
+                cl!(clEnqueueWriteImage(
+                    queue,
+                    memory,
+                    CL_BLOCKING,
+                    origin.as_ptr(),
+                    region.as_ptr(),
+                    0,
+                    0,
+                    from,
+                    0,
+                    none,
+                    event
+                ))
+            })
         };
-        Event::wrap(ClEvent::new(event.during("write an image")?)).wait()
+        Event::wrap(event.during("write an image")?).wait()
     }
 }

@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use kiln_executor::{Job, lock};
-use opencl3::types::cl_event;
+use kiln_icd::sys::cl_event;
 use smallvec::SmallVec;
 
 use crate::{Arg, Buffer, Event, Image};
@@ -19,9 +19,29 @@ struct Launch {
     job: Arc<Job>,
     /// Whether [`InFlight::unwatched`] has given out the event.
     is_watched: bool,
-    /// The driver does not know that the command uses these.
+    /// The driver does not know that the command uses this.
+    _held: Held,
+}
+
+/// The memory of a launch's arguments.
+pub(crate) struct Held {
     _buffers: SmallVec<[Buffer; 6]>,
     _images: Vec<Image>,
+}
+
+impl Held {
+    pub(crate) fn of(args: &[Arg]) -> Held {
+        let buffers = args.iter().filter_map(|arg| match arg {
+            Arg::Buffer(buffer) => Some(Buffer::clone(buffer)),
+            _ => None,
+        });
+        let images = args.iter().filter_map(|arg| match arg {
+            Arg::Image(image) => Some(Image::clone(image)),
+            _ => None,
+        });
+        let (_buffers, _images) = (buffers.collect(), images.collect());
+        Held { _buffers, _images }
+    }
 }
 
 #[derive(Default)]
@@ -49,15 +69,7 @@ impl Launches {
 
 impl InFlight {
     pub(crate) fn add(&self, event: Event, job: Arc<Job>, args: &[Arg]) {
-        let buffers = args.iter().filter_map(|arg| match arg {
-            Arg::Buffer(buffer) => Some(Buffer::clone(buffer)),
-            _ => None,
-        });
-        let images = args.iter().filter_map(|arg| match arg {
-            Arg::Image(image) => Some(Image::clone(image)),
-            _ => None,
-        });
-        let (_buffers, _images) = (buffers.collect(), images.collect());
+        let _held = Held::of(args);
         // The job is asked first, as asking the driver takes a lock that its threads want.
         self.release_while(|old| old.job.is_done() && old.event.is_over());
         let (mut finished, mut launches) = (Vec::new(), lock(&self.0));
@@ -71,8 +83,7 @@ impl InFlight {
             event,
             job,
             is_watched,
-            _buffers,
-            _images,
+            _held,
         });
         drop(launches);
         drop(finished);

@@ -8,17 +8,15 @@ mod order;
 use std::ptr;
 
 use bytemuck::{NoUninit, Pod};
-use opencl3::command_queue::{
-    self as cl, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE, CommandQueue,
-};
-use opencl3::event::Event as ClEvent;
-use opencl3::memory::ClMem;
-use opencl3::types::{CL_BLOCKING, cl_event};
+use kiln_icd::boundary::{as_list, checked};
+use kiln_icd::handle::Handle;
+use kiln_icd::sys::*;
 
+pub(crate) use in_flight::Held;
 pub use in_flight::InFlight;
 pub use order::{Batch, LaunchOrder};
 
-use crate::context::create_queue;
+use crate::cl::{ClEvent, ClQueue, cl};
 use crate::error::During;
 use crate::{Buffer, Context, Error, Event, Result};
 
@@ -26,34 +24,48 @@ use crate::{Buffer, Context, Error, Event, Result};
 pub struct Queue {
     in_flight: InFlight,
     is_in_order: bool,
-    raw: CommandQueue,
+    raw: ClQueue,
+    /// The same queue, if it is of Kiln's platform in this library.
+    own: Option<Handle<kiln_platform::Queue>>,
     context: Context,
 }
 
 impl Queue {
     /// A queue that runs commands in order, and times them.
     pub fn new(context: &Context) -> Result<Queue> {
-        let raw = create_queue(context.raw(), CL_QUEUE_PROFILING_ENABLE)?;
+        let raw = context.create_queue(CL_QUEUE_PROFILING_ENABLE)?;
         Ok(Queue::wrap(context, raw))
     }
 
     /// Takes over a queue of `context`, which may run commands out of order.
-    pub fn wrap(context: &Context, raw: CommandQueue) -> Queue {
-        let properties = raw.properties().unwrap_or_default();
+    pub fn wrap(context: &Context, raw: ClQueue) -> Queue {
+        let properties = raw.ask(CL_QUEUE_PROPERTIES).unwrap_or(0u64);
         Queue {
             in_flight: InFlight::default(),
             is_in_order: properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
+            // SAFETY: the queue is alive.
+            own: unsafe { Handle::of(raw.get()) }.ok(),
             raw,
             context: context.clone(),
         }
     }
 
-    pub fn raw(&self) -> &CommandQueue {
+    pub fn raw(&self) -> &ClQueue {
         &self.raw
     }
 
     pub fn context(&self) -> &Context {
         &self.context
+    }
+
+    pub(crate) fn own(&self) -> Option<&Handle<kiln_platform::Queue>> {
+        self.own.as_ref()
+    }
+
+    /// The most threads that one of its launches may use.
+    pub(crate) fn compute_units(&self) -> usize {
+        let of_context = self.context.device().limits().compute_units;
+        self.own().map_or(of_context, |own| own.compute_units())
     }
 
     pub fn is_in_order(&self) -> bool {
@@ -69,12 +81,23 @@ impl Queue {
     pub fn read<T: Pod>(&self, buffer: &Buffer) -> Result<Vec<T>> {
         let mut data = vec![T::zeroed(); buffer.size() / size_of::<T>().max(1)];
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut data);
+        let (queue, memory) = (self.raw.get(), buffer.raw().get());
+        let (size, to, none) = (bytes.len(), bytes.as_mut_ptr().cast(), ptr::null());
         // SAFETY: the read blocks, and `bytes` is no longer than the buffer.
-        unsafe {
-            self.raw
-                .enqueue_read_buffer(buffer.raw(), CL_BLOCKING, 0, bytes, &[])
-        }
-        .during("read a buffer")?;
+        let code = unsafe {
+            cl!(clEnqueueReadBuffer(
+                queue,
+                memory,
+                CL_BLOCKING,
+                0,
+                size,
+                to,
+                0,
+                none,
+                ptr::null_mut()
+            ))
+        };
+        checked(code).during("read a buffer")?;
         self.in_flight.release_finished(None);
         Ok(data)
     }
@@ -93,10 +116,22 @@ impl Queue {
         let (size, source) = (bytes.len(), bytes.as_ptr().cast());
         // SAFETY: the write blocks, and reads only `bytes`, which fit in the buffer.
         let event = unsafe {
-            cl::enqueue_write_buffer(queue, memory, CL_BLOCKING, 0, size, source, 0, ptr::null())
+            ClEvent::of(|event| {
+                cl!(clEnqueueWriteBuffer(
+                    queue,
+                    memory,
+                    CL_BLOCKING,
+                    0,
+                    size,
+                    source,
+                    0,
+                    ptr::null(),
+                    event
+                ))
+            })
         };
         // A blocking write may return as soon as the driver has its own copy of the data.
-        Event::wrap(ClEvent::new(event.during("write a buffer")?)).wait()
+        Event::wrap(event.during("write a buffer")?).wait()
     }
 
     /// Enqueues a copy of all of `from` to the start of `to`.
@@ -107,27 +142,27 @@ impl Queue {
         let (size, (count, list)) = (from.size(), as_list(after));
         let (queue, from, to) = (self.raw.get(), from.raw().get(), to.raw().get());
         // SAFETY: the driver checks the size, and the caller gives live events.
-        let done = unsafe { cl::enqueue_copy_buffer(queue, from, to, 0, 0, size, count, list) };
-        Ok(Event::wrap(ClEvent::new(done.during("copy a buffer")?)))
+        let done = unsafe {
+            ClEvent::of(|event| {
+                cl!(clEnqueueCopyBuffer(
+                    queue, from, to, 0, 0, size, count, list, event
+                ))
+            })
+        };
+        Ok(Event::wrap(done.during("copy a buffer")?))
     }
 
     /// Has the driver start on the commands so far.
     pub fn flush(&self) -> Result<()> {
-        self.raw.flush().during("flush its queue")
+        // SAFETY: the queue is alive.
+        checked(unsafe { cl!(clFlush(self.raw.get())) }).during("flush its queue")
     }
 
     /// Waits for every command so far.
     pub fn finish(&self) -> Result<()> {
-        self.raw.finish().during("finish its queue")?;
+        // SAFETY: the queue is alive.
+        checked(unsafe { cl!(clFinish(self.raw.get())) }).during("finish its queue")?;
         self.in_flight.release_finished(None);
         Ok(())
-    }
-}
-
-/// A list as OpenCL takes it: an empty one must be null.
-pub(crate) fn as_list<T>(items: &[T]) -> (u32, *const T) {
-    match items.len() {
-        0 => (0, ptr::null()),
-        count => (count as u32, items.as_ptr()),
     }
 }

@@ -5,8 +5,8 @@
 
 use std::sync::Arc;
 
-use kiln_executor::Job;
-use opencl3::types::cl_event;
+use kiln_executor::{Job, Replay};
+use kiln_icd::sys::cl_event;
 
 use crate::Event;
 
@@ -29,6 +29,8 @@ pub struct Batch {
 pub enum LaunchOrder<'a> {
     /// In a command of its own, which waits for these events.
     After(&'a [cl_event]),
+    /// The same. If it is a brief launch on Kiln's own platform, it leaves what can run it again.
+    Replayable(&'a [cl_event], &'a mut Option<Replay>),
     /// Its event may then stand for other launches too.
     In(&'a mut Batch),
 }
@@ -37,7 +39,7 @@ impl<'a> LaunchOrder<'a> {
     /// Gives the launch a command of its own, and tells what that waits for.
     pub(crate) fn alone(&mut self) -> &'a [cl_event] {
         match self {
-            LaunchOrder::After(events) => events,
+            LaunchOrder::After(events) | LaunchOrder::Replayable(events, _) => events,
             LaunchOrder::In(batch) => {
                 **batch = Batch::default();
                 &[]
@@ -56,7 +58,9 @@ impl<'a> LaunchOrder<'a> {
         enqueue: impl FnOnce(&[cl_event]) -> Result<Event, E>,
     ) -> Result<Event, E> {
         let batch = match self {
-            LaunchOrder::After(events) => return enqueue(events),
+            LaunchOrder::After(events) | LaunchOrder::Replayable(events, _) => {
+                return enqueue(events);
+            }
             LaunchOrder::In(batch) => batch,
         };
         // A command that has failed never comes to the end of its chain.

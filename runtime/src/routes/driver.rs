@@ -1,18 +1,19 @@
 //! The `driver` route: the driver's compiler builds the source at once, or compiles its parts and
 //! links them.
+#![allow(unsafe_code)]
 
 use std::ffi::CString;
 use std::path::Path;
 use std::ptr;
 
 use kiln_compiler::Unit;
-use opencl3::error_codes::{CL_COMPILER_NOT_AVAILABLE, CL_LINKER_NOT_AVAILABLE, CL_SUCCESS};
-use opencl3::program::Program as ClProgram;
+use kiln_icd::boundary::as_list;
+use kiln_icd::sys::CL_SUCCESS;
 
 use super::Input;
 use super::driver_objects::{DriverProgram, option_line, refusal};
+use crate::cl::{ClProgram, cl};
 use crate::error::During;
-use crate::queue::as_list;
 use crate::{Context, Error, Result};
 
 const WHAT: &str = "the source";
@@ -30,19 +31,21 @@ pub fn build(input: &Input) -> Result<DriverProgram> {
     let objects = units.iter().map(|unit| compile(context, unit, options));
     let objects = objects.collect::<Result<Vec<_>>>()?;
     let handles: Vec<_> = objects.iter().map(ClProgram::get).collect();
-    let (raw, device) = (context.raw().get(), context.device().raw().id());
-    let ((count, handles), mut code) = (as_list(&handles), CL_LINKER_NOT_AVAILABLE);
-    // Only with null options, which cl3 cannot pass, does pocl go on describing arguments.
-    let linked = loader().and_then(|loader| {
-        let (options, data) = (ptr::null(), ptr::null_mut());
-        loader.clLinkProgram(
-            raw, 1, &device, options, count, handles, None, data, &mut code,
-        )
-    });
-    let linked = linked.filter(|linked| !linked.is_null()).map(DriverProgram);
+    let (raw, device) = (context.raw().get(), context.device().raw().get());
+    let (count, handles) = as_list(&handles);
+    // Only with null options does pocl go on describing arguments.
+    let (options, data) = (ptr::null(), ptr::null_mut());
+    // SAFETY: the context, the device and the objects are alive.
+    let linked = unsafe {
+        ClProgram::create(|code| {
+            cl!(clLinkProgram(
+                raw, 1, &device, options, count, handles, None, data, code
+            ))
+        })
+    };
     linked
-        .filter(|_| code == CL_SUCCESS)
-        .ok_or_else(|| Error::DriverBuild {
+        .map(DriverProgram)
+        .map_err(|code| Error::DriverBuild {
             what: WHAT,
             code,
             log: "linking failed".into(),
@@ -58,30 +61,52 @@ pub fn compile(context: &Context, unit: &Unit, options: &[&str]) -> Result<ClPro
     }
     let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
     let handles: Vec<_> = headers.iter().map(ClProgram::get).collect();
-    let (device, line) = (context.device().raw().id(), line_for(unit, options)?);
+    let (device, line) = (context.device().raw().get(), line_for(unit, options)?);
     let (program, line) = (
         create(context, &unit.text)?,
         CString::new(line).unwrap_or_default(),
     );
     let ((count, handles), (_, names)) = (as_list(&handles), as_list(&names));
-    // opencl3 and cl3 pass `&CStr`s, which are two words each, as the array of names.
-    let code = loader().and_then(|loader| {
-        let (raw, line, no_data) = (program.get(), line.as_ptr(), ptr::null_mut());
-        loader.clCompileProgram(raw, 1, &device, line, count, handles, names, None, no_data)
-    });
-    match code.unwrap_or(CL_COMPILER_NOT_AVAILABLE) {
+    let (raw, line, no_data) = (program.get(), line.as_ptr(), ptr::null_mut());
+    // SAFETY: the programs are alive, and there is a name for each header.
+    match unsafe {
+        cl!(clCompileProgram(
+            raw,
+            1,
+            &device,
+            line,
+            count,
+            handles,
+            names.cast_mut(),
+            None,
+            no_data
+        ))
+    } {
         CL_SUCCESS => Ok(program),
-        code => Err(refusal(context, &program, WHAT, code.into())),
+        code => Err(refusal(context, &program, WHAT, code)),
     }
 }
 
-/// The loader's functions as they are, which only this module's own pointers are given to.
-fn loader() -> Option<&'static cl3::OpenClRuntime> {
-    cl3::load_library().as_ref().ok()
-}
-
 fn create(context: &Context, text: &str) -> Result<ClProgram> {
-    ClProgram::create_from_source(context.raw(), text).during("create a program")
+    // A length of zero means a C string.
+    let mut start = if text.is_empty() {
+        c"".as_ptr()
+    } else {
+        text.as_ptr().cast()
+    };
+    // SAFETY: the driver copies that many bytes.
+    let program = unsafe {
+        ClProgram::create(|code| {
+            cl!(clCreateProgramWithSource(
+                context.raw().get(),
+                1,
+                &mut start,
+                &text.len(),
+                code
+            ))
+        })
+    };
+    program.during("create a program")
 }
 
 /// `more` comes first, where no stray quote in the program's own string can take it in.

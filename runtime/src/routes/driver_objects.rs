@@ -2,57 +2,55 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{CString, c_void};
-use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::Mutex;
 
 use kiln_abi::signature::{KernelArg, KernelSignature};
 use kiln_executor::{Shape, lock};
+use kiln_icd::boundary::{Status, as_list, checked};
+use kiln_icd::info::{Info, Plain, single};
+use kiln_icd::sys::*;
 use kiln_ir::AddressSpace;
-use opencl3::error_codes::ClError;
-use opencl3::kernel::{self as cl, Kernel as ClKernel};
-use opencl3::memory::ClMem;
-use opencl3::program::{
-    CL_PROGRAM_KERNEL_NAMES, Program as ClProgram, get_program_info, release_program,
-};
-use opencl3::types::{cl_kernel, cl_mem, cl_program};
 
 use super::{Input, KernelLimits, RouteKernel, RouteProgram};
+use crate::cl::{ClEvent, ClKernel, ClProgram, cl};
 use crate::error::During;
 use crate::{Arg, Context, Error, Event, LaunchOrder, Queue, Result};
 
-/// One reference to a built program. opencl3's type cannot take over what `clLinkProgram` gives.
-pub struct DriverProgram(pub cl_program);
-
-// SAFETY: OpenCL's programs may be used from any thread.
-unsafe impl Send for DriverProgram {}
-// SAFETY: as above.
-unsafe impl Sync for DriverProgram {}
-
-impl Drop for DriverProgram {
-    fn drop(&mut self) {
-        // SAFETY: the reference is this object's. A failure leaves nothing to be done.
-        let _ = unsafe { release_program(self.0) };
-    }
-}
+/// A program that has been built.
+pub struct DriverProgram(pub ClProgram);
 
 impl DriverProgram {
     pub fn build(
         context: &Context,
-        mut program: ClProgram,
+        program: ClProgram,
         what: &'static str,
         line: &str,
     ) -> Result<DriverProgram> {
-        let device = context.device().raw().id();
-        match program.build(&[device], line) {
-            Ok(()) => Ok(DriverProgram(ManuallyDrop::new(program).get())),
-            Err(error) => Err(refusal(context, &program, what, error)),
+        let (device, line) = (
+            context.device().raw().get(),
+            CString::new(line).unwrap_or_default(),
+        );
+        // SAFETY: the program and the device are alive.
+        match unsafe {
+            cl!(clBuildProgram(
+                program.get(),
+                1,
+                &device,
+                line.as_ptr(),
+                None,
+                ptr::null_mut()
+            ))
+        } {
+            CL_SUCCESS => Ok(DriverProgram(program)),
+            code => Err(refusal(context, &program, what, code)),
         }
     }
 
-    fn create_kernel(&self, name: &str) -> opencl3::Result<ClKernel> {
+    fn create_kernel(&self, name: &str) -> Status<ClKernel> {
         let name = CString::new(name).unwrap_or_default();
-        Ok(ClKernel::new(cl::create_kernel(self.0, &name)?))
+        // SAFETY: the program is alive.
+        unsafe { ClKernel::create(|code| cl!(clCreateKernel(self.0.get(), name.as_ptr(), code))) }
     }
 
     pub fn driver_kernel(&self, name: &str) -> Result<DriverKernel> {
@@ -65,28 +63,28 @@ impl DriverProgram {
     /// What the driver tells of the kernels, for a source that Kiln cannot read. It must have
     /// been built with `-cl-kernel-arg-info`. The driver knows no sizes and resolves no typedefs.
     pub fn signatures(&self, context: &Context) -> Result<Vec<KernelSignature>> {
-        let names =
-            get_program_info(self.0, CL_PROGRAM_KERNEL_NAMES).during("describe a program")?;
-        let names = String::from(names);
+        let names = (self.0.ask_text(CL_PROGRAM_KERNEL_NAMES)).during("describe a program")?;
         let describe = |name: &str| {
             let kernel = self.create_kernel(name)?;
-            let required = kernel.get_compile_work_group_size(context.device().raw().id())?;
-            let args = (0..kernel.num_args()?).map(|index| describe_arg(&kernel, index));
+            let required: [usize; 3] =
+                ask_work_group(&kernel, context, CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?;
+            let args =
+                (0..kernel.ask(CL_KERNEL_NUM_ARGS)?).map(|index| describe_arg(&kernel, index));
             Ok(KernelSignature {
                 name: name.to_owned(),
-                args: args.collect::<opencl3::Result<_>>()?,
-                required_local_size: match required[..] {
+                args: args.collect::<Status<_>>()?,
+                required_local_size: match required {
                     [x, y, z] if x != 0 => Some([x as u32, y as u32, z as u32]),
                     _ => None,
                 },
-                hints: hints_among(&kernel.attributes()?),
+                hints: hints_among(&kernel.ask_text(CL_KERNEL_ATTRIBUTES)?),
             })
         };
         let signatures = names
             .split(';')
             .filter(|name| !name.is_empty())
             .map(describe);
-        (signatures.collect::<opencl3::Result<_>>()).during("describe a kernel")
+        (signatures.collect::<Status<_>>()).during("describe a kernel")
     }
 }
 
@@ -96,26 +94,45 @@ pub fn option_line(options: &[String]) -> Result<String> {
     line.ok_or_else(|| Error::Argument("a build option holds a NUL byte".into()))
 }
 
-pub fn refusal(
-    context: &Context,
-    program: &ClProgram,
-    what: &'static str,
-    error: ClError,
-) -> Error {
-    let log = program.get_build_log(context.device().raw().id());
-    Error::DriverBuild {
-        what,
-        code: error.0,
-        log: log.unwrap_or_default().trim().to_owned(),
-    }
+pub fn refusal(context: &Context, program: &ClProgram, what: &'static str, code: cl_int) -> Error {
+    let (program, device) = (program.get(), context.device().raw().get());
+    // SAFETY: both are alive, and there is room for `size` bytes.
+    let log = Info::ask(|size, value, size_ret| unsafe {
+        cl!(clGetProgramBuildInfo(
+            program,
+            device,
+            CL_PROGRAM_BUILD_LOG,
+            size,
+            value,
+            size_ret
+        ))
+    });
+    let log = log
+        .map(Info::into_text)
+        .unwrap_or_default()
+        .trim()
+        .to_owned();
+    Error::DriverBuild { what, code, log }
 }
 
-pub fn not_accepted(what: &'static str, error: ClError) -> Error {
-    Error::DriverBuild {
-        what,
-        code: error.0,
-        log: "it did not accept the module".into(),
-    }
+pub fn not_accepted(what: &'static str, code: cl_int) -> Error {
+    let log = "it did not accept the module".into();
+    Error::DriverBuild { what, code, log }
+}
+
+fn ask_work_group<T: Plain>(kernel: &ClKernel, context: &Context, name: u32) -> Status<T> {
+    let (kernel, device) = (kernel.get(), context.device().raw().get());
+    // SAFETY: both are alive, and there is room for `size` bytes.
+    single(|size, value| unsafe {
+        cl!(clGetKernelWorkGroupInfo(
+            kernel,
+            device,
+            name,
+            size,
+            value,
+            ptr::null_mut()
+        ))
+    })
 }
 
 /// Drivers take their options as one string, in which a value with spaces needs quotes. pocl takes
@@ -149,29 +166,42 @@ fn hints_among(attributes: &str) -> String {
     hints.collect::<Vec<_>>().join(" ")
 }
 
-fn describe_arg(kernel: &ClKernel, index: u32) -> opencl3::Result<KernelArg> {
-    let type_name = kernel.get_arg_type_name(index)?;
-    let qualifiers = kernel.get_arg_type_qualifier(index)?;
+fn describe_arg(kernel: &ClKernel, index: u32) -> Status<KernelArg> {
+    let ask = |name| {
+        // SAFETY: the kernel is alive, and there is room for `size` bytes.
+        Info::ask(|size, value, size_ret| unsafe {
+            cl!(clGetKernelArgInfo(
+                kernel.get(),
+                index,
+                name,
+                size,
+                value,
+                size_ret
+            ))
+        })
+    };
+    let type_name = ask(CL_KERNEL_ARG_TYPE_NAME)?.into_text();
+    let qualifiers: u64 = ask(CL_KERNEL_ARG_TYPE_QUALIFIER)?.first()?;
     let qualifiers: Vec<&str> = [
-        (cl::CL_KERNEL_ARG_TYPE_RESTRICT, "restrict"),
-        (cl::CL_KERNEL_ARG_TYPE_CONST, "const"),
-        (cl::CL_KERNEL_ARG_TYPE_VOLATILE, "volatile"),
+        (CL_KERNEL_ARG_TYPE_RESTRICT, "restrict"),
+        (CL_KERNEL_ARG_TYPE_CONST, "const"),
+        (CL_KERNEL_ARG_TYPE_VOLATILE, "volatile"),
     ]
     .into_iter()
     .filter_map(|(bit, word)| (qualifiers & u64::from(bit) != 0).then_some(word))
     .collect();
-    let access = match kernel.get_arg_access_qualifier(index)? {
-        cl::CL_KERNEL_ARG_ACCESS_READ_ONLY => "read_only",
-        cl::CL_KERNEL_ARG_ACCESS_WRITE_ONLY => "write_only",
-        cl::CL_KERNEL_ARG_ACCESS_READ_WRITE => "read_write",
+    let access = match ask(CL_KERNEL_ARG_ACCESS_QUALIFIER)?.first()? {
+        CL_KERNEL_ARG_ACCESS_READ_ONLY => "read_only",
+        CL_KERNEL_ARG_ACCESS_WRITE_ONLY => "write_only",
+        CL_KERNEL_ARG_ACCESS_READ_WRITE => "read_write",
         _ => "none",
     };
     Ok(KernelArg {
-        name: kernel.get_arg_name(index)?,
-        address_space: match kernel.get_arg_address_qualifier(index)? {
-            cl::CL_KERNEL_ARG_ADDRESS_GLOBAL => AddressSpace::Global,
-            cl::CL_KERNEL_ARG_ADDRESS_CONSTANT => AddressSpace::Constant,
-            cl::CL_KERNEL_ARG_ADDRESS_LOCAL => AddressSpace::Local,
+        name: ask(CL_KERNEL_ARG_NAME)?.into_text(),
+        address_space: match ask(CL_KERNEL_ARG_ADDRESS_QUALIFIER)?.first()? {
+            CL_KERNEL_ARG_ADDRESS_GLOBAL => AddressSpace::Global,
+            CL_KERNEL_ARG_ADDRESS_CONSTANT => AddressSpace::Constant,
+            CL_KERNEL_ARG_ADDRESS_LOCAL => AddressSpace::Local,
             _ => AddressSpace::Private,
         },
         access_qualifier: access.to_owned(),
@@ -198,12 +228,13 @@ impl RouteKernel for DriverKernel {
     /// The local memory includes that of any arguments that are set.
     fn limits(&self, input: &Input, _: &KernelSignature) -> Result<KernelLimits> {
         const ACTION: &str = "describe a kernel";
-        let (kernel, device) = (lock(&self.raw), input.context.device().raw().id());
+        let (kernel, context) = (lock(&self.raw), &input.context);
+        let ask = |name| ask_work_group::<u64>(&kernel, context, name).during(ACTION);
         Ok(KernelLimits {
-            work_group_size: kernel.get_work_group_size(device).during(ACTION)?,
-            preferred_multiple: kernel.get_work_group_size_multiple(device).during(ACTION)?,
-            local_bytes: kernel.get_local_mem_size(device).during(ACTION)?,
-            private_bytes: kernel.get_private_mem_size(device).during(ACTION)?,
+            work_group_size: ask(CL_KERNEL_WORK_GROUP_SIZE)? as usize,
+            preferred_multiple: ask(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)? as usize,
+            local_bytes: ask(CL_KERNEL_LOCAL_MEM_SIZE)?,
+            private_bytes: ask(CL_KERNEL_PRIVATE_MEM_SIZE)?,
         })
     }
 
@@ -218,7 +249,7 @@ impl RouteKernel for DriverKernel {
         shape: &Shape,
         order: &mut LaunchOrder,
     ) -> Result<Event> {
-        let after = order.alone();
+        let (count, after) = as_list(order.alone());
         let dimensions = shape.dimensions as u32;
         let kernel = lock(&self.raw);
         for (index, arg) in args.iter().enumerate() {
@@ -227,14 +258,20 @@ impl RouteKernel for DriverKernel {
         let local = (shape.local.as_ref()).map_or(ptr::null(), |local| local.as_ptr());
         // SAFETY: every argument is set, and each size has three dimensions.
         let event = unsafe {
-            queue.raw().enqueue_nd_range_kernel(
-                kernel.get(),
-                dimensions,
-                shape.offset.as_ptr(),
-                shape.global.as_ptr(),
-                local,
-                after,
-            )
+            let (offset, global) = (shape.offset.as_ptr(), shape.global.as_ptr());
+            ClEvent::of(|event| {
+                cl!(clEnqueueNDRangeKernel(
+                    queue.raw().get(),
+                    kernel.get(),
+                    dimensions,
+                    offset,
+                    global,
+                    local,
+                    count,
+                    after,
+                    event
+                ))
+            })
         };
         Ok(Event::wrap(event.during("launch the kernel")?))
     }
@@ -252,7 +289,8 @@ fn set_arg(kernel: &ClKernel, index: u32, arg: &Arg) -> Result<()> {
         Arg::Svm(pointer) => {
             let pointer = ptr::with_exposed_provenance(pointer.address);
             // SAFETY: the driver only keeps the pointer.
-            let set = unsafe { cl::set_kernel_arg_svm_pointer(kernel.get(), index, pointer) };
+            let set =
+                checked(unsafe { cl!(clSetKernelArgSVMPointer(kernel.get(), index, pointer)) });
             return set.during("set an argument");
         }
         Arg::Buffer(_) | Arg::Null | Arg::Image(_) | Arg::Sampler(_) | Arg::Object(_) => {
@@ -263,5 +301,6 @@ fn set_arg(kernel: &ClKernel, index: u32, arg: &Arg) -> Result<()> {
     };
     // SAFETY: `value` is null or points to `size` bytes, and the argument is of the parameter's
     // kind, so no plain bytes are taken for a handle.
-    unsafe { cl::set_kernel_arg(kernel.get(), index, size, value) }.during("set an argument")
+    checked(unsafe { cl!(clSetKernelArg(kernel.get(), index, size, value)) })
+        .during("set an argument")
 }

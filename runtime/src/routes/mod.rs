@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use kiln_abi::signature::KernelSignature;
 use kiln_executor::{Counter, Shape};
-use opencl3::types::cl_kernel;
+use kiln_icd::sys::cl_kernel;
 
 pub use input::Input;
 use native::NativeProgram;

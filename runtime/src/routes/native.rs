@@ -1,6 +1,6 @@
 //! The `native` route: Kiln's own host code, run from the driver's queue on the driver's buffers.
 //!
-//! The executor makes a job of each launch. That is enqueued as a native kernel, and the driver's
+//! The executor makes a job of each launch. That is enqueued as a command, and the driver's
 //! thread that receives it shares it with the executor's pool.
 #![allow(unsafe_code)]
 
@@ -14,10 +14,12 @@ use kiln_abi::signature::KernelSignature;
 use kiln_abi::target::VectorIsa;
 use kiln_compiler::{Explanation, Program};
 use kiln_executor::{Arg as HostArg, Counter, Shape};
-use opencl3::event::wait_for_events;
+use kiln_icd::boundary::{as_list, checked};
+use kiln_os::HostMemory;
 use smallvec::SmallVec;
 
 use super::{Input, KernelLimits, RouteKernel, RouteProgram};
+use crate::cl::cl;
 use crate::error::During;
 use crate::{Arg, Buffer, Context, Event, LaunchOrder, Queue, Result};
 
@@ -36,15 +38,15 @@ struct NativeKernel {
 }
 
 fn allocate_variables(context: &Context, contents: &Variables) -> Result<Buffer> {
-    let mut bytes = Cow::from(&contents.bytes);
-    let mut memory = Buffer::allocate(context, bytes.len())?;
-    let start = memory.start().expose_provenance();
+    let size = contents.bytes.len();
+    let memory = Buffer::allocate(context, size, || HostMemory::copy_of(&contents.bytes))?;
+    // SAFETY: the memory has that many bytes, and nobody else knows it yet.
+    let bytes = unsafe { std::slice::from_raw_parts_mut(memory.start::<u8>(), size) };
     for &(place, target) in &contents.pointers {
-        let address = start.wrapping_add(target).to_ne_bytes();
-        bytes.to_mut()[place..][..address.len()].copy_from_slice(&address);
+        let address = memory.address().wrapping_add(target).to_ne_bytes();
+        bytes[place..][..address.len()].copy_from_slice(&address);
     }
-    memory.fill(&bytes);
-    Buffer::over(context, memory, bytes.len())
+    Buffer::over(context, memory, size)
 }
 
 impl NativeProgram {
@@ -105,7 +107,7 @@ impl RouteKernel for NativeKernel {
         }
         let mut host_args = SmallVec::<[HostArg; INLINE_ARGS]>::new();
         host_args.extend(args.iter().map(|arg| host_arg(arg, address)));
-        let cores = queue.context().device().limits().compute_units;
+        let cores = queue.compute_units();
         if queue.context().checks().compare_variants {
             await_earlier(queue, order)?;
             // SAFETY: `args` keep the memory, and the commands before this launch are over.
@@ -156,7 +158,10 @@ fn host_arg<'a>(arg: &Arg<'a>, address: impl FnOnce(&Buffer) -> usize) -> HostAr
 fn await_earlier(queue: &Queue, order: &mut LaunchOrder) -> Result<()> {
     let after = order.alone();
     if !after.is_empty() {
-        wait_for_events(after).during("wait for a launch's events")?;
+        let (count, events) = as_list(after);
+        // SAFETY: a launch's events are alive.
+        let code = unsafe { cl!(queue.raw().get() => clWaitForEvents(count, events)) };
+        checked(code).during("wait for a launch's events")?;
     }
     queue.finish()
 }

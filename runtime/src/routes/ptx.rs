@@ -4,11 +4,11 @@
 use kiln_abi::target::AddressBits;
 use kiln_compiler::{EmitKind, Program};
 use kiln_executor::Shape;
-use opencl3::program::Program as ClProgram;
 
 use super::Input;
 use super::driver_objects::{DriverProgram, not_accepted};
 use super::specialised::DeviceCode;
+use crate::cl::{ClProgram, cl};
 use crate::launch::check_global;
 use crate::{Error, Result};
 
@@ -22,9 +22,23 @@ impl DeviceCode for Ptx {
         let mut ptx = compiled.emit(EmitKind::Gpu(arch))?;
         // In case the driver reads it as a C string.
         ptx.push(0);
-        let (what, device) = ("Kiln's PTX", context.device().raw().id());
+        let (what, device) = ("Kiln's PTX", context.device().raw().get());
         // SAFETY: the device is the context's, and there is one binary for it.
-        let program = unsafe { ClProgram::create_from_binary(context.raw(), &[device], &[&ptx]) };
+        let program = unsafe {
+            let (raw, mut start, no_status) =
+                (context.raw().get(), ptx.as_ptr(), std::ptr::null_mut());
+            ClProgram::create(|code| {
+                cl!(clCreateProgramWithBinary(
+                    raw,
+                    1,
+                    &device,
+                    &ptx.len(),
+                    &mut start,
+                    no_status,
+                    code
+                ))
+            })
+        };
         let program = program.map_err(|error| not_accepted(what, error))?;
         DriverProgram::build(context, program, what, "")
     }

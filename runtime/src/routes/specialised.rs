@@ -14,8 +14,7 @@ use kiln_abi::host::LaunchFacts;
 use kiln_abi::signature::KernelSignature;
 use kiln_compiler::Program;
 use kiln_executor::{Shape, integer, lock};
-use opencl3::memory::ClMem;
-use opencl3::types::cl_kernel;
+use kiln_icd::sys::{CL_MEM_ASSOCIATED_MEMOBJECT, cl_kernel, cl_mem};
 
 use super::driver_objects::{DriverKernel, DriverProgram};
 use super::{Input, KernelLimits, RouteKernel, RouteProgram};
@@ -209,7 +208,7 @@ fn are_disjoint(args: &[Arg]) -> bool {
     let mut wholes = Vec::new();
     for arg in args {
         match arg {
-            Arg::Buffer(buffer) => match buffer.raw().associated_memobject() {
+            Arg::Buffer(buffer) => match buffer.raw().ask::<cl_mem>(CL_MEM_ASSOCIATED_MEMOBJECT) {
                 Ok(parent) if parent.is_null() => wholes.push(buffer.raw().get()),
                 Ok(parent) => wholes.push(parent),
                 Err(_) => return false,

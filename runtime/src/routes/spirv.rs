@@ -1,11 +1,12 @@
 //! The `spirv` route: Kiln makes SPIR-V, and the driver finishes it.
+#![allow(unsafe_code)]
 
 use kiln_compiler::{Program, SpirvSummary};
-use opencl3::program::Program as ClProgram;
 
 use super::Input;
 use super::driver_objects::{DriverProgram, not_accepted, option_line};
 use super::specialised::DeviceCode;
+use crate::cl::{ClProgram, cl};
 use crate::{Context, Error, Result};
 
 pub struct Spirv;
@@ -39,7 +40,11 @@ pub fn load(context: &Context, spirv: &[u8], mut options: Vec<String>) -> Result
         *version = "-cl-std=CL3.0".into();
     }
     let what = "Kiln's SPIR-V";
-    let program = ClProgram::create_from_il(context.raw(), spirv);
+    let (raw, start) = (context.raw().get(), spirv.as_ptr().cast());
+    // SAFETY: the driver copies that many bytes.
+    let program = unsafe {
+        ClProgram::create(|code| cl!(clCreateProgramWithIL(raw, start, spirv.len(), code)))
+    };
     let program = program.map_err(|error| not_accepted(what, error))?;
     DriverProgram::build(context, program, what, &option_line(&options)?)
 }

@@ -1,9 +1,7 @@
 //! Ids, sizes and offsets. Work-items report them in rows that an atomic counter hands out, so that
 //! a wrong id is seen and does no harm.
 
-use opencl3::error_codes::{
-    CL_INVALID_GLOBAL_WORK_SIZE, CL_INVALID_VALUE, CL_INVALID_WORK_GROUP_SIZE,
-};
+use kiln_icd::sys::{CL_INVALID_GLOBAL_WORK_SIZE, CL_INVALID_VALUE, CL_INVALID_WORK_GROUP_SIZE};
 
 use super::rig::{Check, Outcome, Problem, Rig, compare, require};
 use crate::{Arg, Error, NdRange};

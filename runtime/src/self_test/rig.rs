@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use kiln_abi::signature::KernelSignature;
 use kiln_compiler::{Options, Unit};
-use opencl3::error_codes::{
+use kiln_icd::sys::{
     CL_DEVICE_NOT_AVAILABLE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY,
     CL_OUT_OF_RESOURCES,
 };

@@ -3,10 +3,9 @@
 
 use std::ptr;
 
-use kiln_runtime::opencl3::memory::{
-    Buffer as ClBuffer, CL_MEM_HOST_NO_ACCESS, CL_MEM_USE_HOST_PTR,
-};
+use kiln_runtime::cl::ClMemory;
 use kiln_runtime::{Arg, Buffer, Kernel, NdRange, Route};
+use opencl3::memory::{CL_MEM_HOST_NO_ACCESS, CL_MEM_USE_HOST_PTR, create_buffer};
 
 use crate::harness::{Rig, on_each_driver};
 
@@ -86,8 +85,12 @@ fn in_barely_aligned_host_memory_or_hidden_from_the_host() {
         let mut host: Vec<i32> = (0..101).collect();
         let wrap = |flags, memory: *mut i32| {
             // SAFETY: `memory` is null, or 100 `int`s that outlive the buffer.
-            let raw = unsafe { ClBuffer::create(rig.context.raw(), flags, 400, memory.cast()) };
-            Buffer::wrap(&rig.context, raw.unwrap()).unwrap()
+            let raw = unsafe {
+                ClMemory::new(
+                    create_buffer(rig.context.raw().get(), flags, 400, memory.cast()).unwrap(),
+                )
+            };
+            Buffer::wrap(&rig.context, raw).unwrap()
         };
         let shared = wrap(CL_MEM_USE_HOST_PTR, host[1..].as_mut_ptr());
         let hidden = wrap(CL_MEM_HOST_NO_ACCESS, ptr::null_mut());

@@ -1,8 +1,8 @@
 //! Images and samplers, against the formulas of the specification's chapter on them.
 
 use kiln_abi::image::{Addressing, ChannelOrder, ChannelType, Format, ImageKind, SamplerMode};
-use kiln_runtime::opencl3::memory::{CL_MEM_OBJECT_IMAGE2D, CL_MEM_READ_WRITE};
 use kiln_runtime::{Arg, Image, Kernel, NdRange, Route, Routing, Sampler};
+use opencl3::memory::{CL_MEM_OBJECT_IMAGE2D, CL_MEM_READ_WRITE, get_supported_image_formats};
 
 use crate::harness::{Rig, on_each_driver};
 
@@ -23,8 +23,8 @@ impl Rig {
     }
 
     fn formats(&self) -> Vec<Format> {
-        let context = self.context.raw();
-        let codes = context.get_supported_image_formats(CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D);
+        let context = self.context.raw().get();
+        let codes = get_supported_image_formats(context, CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D);
         let known = codes.unwrap().into_iter().map(|codes| Format {
             order: ChannelOrder::from_code(codes.image_channel_order).unwrap(),
             channel_type: ChannelType::from_code(codes.image_channel_data_type).unwrap(),

@@ -6,13 +6,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use kiln_runtime::opencl3::command_queue::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CommandQueue};
-use kiln_runtime::opencl3::event::{
-    CL_COMPLETE, Event as ClEvent, create_user_event, set_user_event_status,
-};
-use kiln_runtime::opencl3::memory::{ClMem, set_mem_object_destructor_callback};
-use kiln_runtime::opencl3::types::cl_mem;
+use kiln_runtime::cl::{ClEvent, ClQueue};
 use kiln_runtime::{Arg, Buffer, Event, NdRange, Queue, Route, Routing};
+use opencl3::command_queue::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, create_command_queue};
+use opencl3::event::{CL_COMPLETE, create_user_event, set_user_event_status};
+use opencl3::memory::set_mem_object_destructor_callback;
+use opencl3::types::cl_mem;
 
 use crate::harness::{Rig, on_each_driver, on_each_driver_with};
 
@@ -22,18 +21,23 @@ const APPEND_DIGIT: &str = "
     }";
 
 fn user_event(rig: &Rig) -> Event {
-    Event::wrap(ClEvent::new(
-        create_user_event(rig.context.raw().get()).unwrap(),
-    ))
+    // SAFETY: that is a new reference to an event.
+    Event::wrap(unsafe { ClEvent::new(create_user_event(rig.context.raw().get()).unwrap()) })
 }
 
 #[test]
 fn wait_lists_order_an_out_of_order_queue() {
     on_each_driver(|rig| {
+        let (context, device) = (rig.context.raw().get(), rig.context.device().raw().get());
+        // SAFETY: the device is the context's, and that is a new reference to a queue.
         #[allow(deprecated)]
-        let raw =
-            CommandQueue::create_default(rig.context.raw(), CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-        let queue = Queue::wrap(&rig.context, raw.unwrap());
+        let raw = unsafe {
+            ClQueue::new(
+                create_command_queue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+                    .unwrap(),
+            )
+        };
+        let queue = Queue::wrap(&rig.context, raw);
         let kernels = [Route::Native, Route::Driver].map(|route| rig.kernel(APPEND_DIGIT, route));
         let (buffer, gate) = (rig.buffer(&[0; 999]), user_event(rig));
         let mut last = gate.clone();

@@ -19,17 +19,19 @@ fn a_device_is_found_by_index_or_by_name() {
             assert_eq!(
                 Device::select(Some(wanted), &Checks::default())
                     .unwrap()
-                    .raw()
-                    .id(),
-                device.raw().id()
+                    .raw(),
+                device.raw()
             );
         }
+        let own = Device::select(Some("kiln"), &Checks::default()).unwrap();
         for wanted in ["9", "abacus"] {
             assert_eq!(
                 Device::select(Some(wanted), &Checks::default())
                     .unwrap_err()
                     .to_string(),
-                format!("no device matches `{wanted}`; the devices are:\n  0: {device}")
+                format!(
+                    "no device matches `{wanted}`; the devices are:\n  0: {device}\n  1: {own}"
+                )
             );
         }
     });

@@ -4,9 +4,10 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use kiln_runtime::opencl3::memory::{Buffer as ClBuffer, CL_MEM_USE_HOST_PTR};
+use kiln_runtime::cl::ClMemory;
 use kiln_runtime::{Buffer, Context};
 use libc::{MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_NONE, PROT_READ, PROT_WRITE};
+use opencl3::memory::{CL_MEM_USE_HOST_PTR, create_buffer};
 
 const PAGE: usize = 4096;
 
@@ -51,9 +52,13 @@ impl Guarded {
     pub fn buffer(&self, context: &Context, first: usize) -> Buffer {
         let (start, size) = (self.start.wrapping_add(first), 4 * (self.len - first));
         // SAFETY: the words are mapped, and each case drops its buffers before its memory.
-        let raw =
-            unsafe { ClBuffer::create(context.raw(), CL_MEM_USE_HOST_PTR, size, start.cast()) };
-        Buffer::wrap(context, raw.unwrap()).unwrap()
+        let raw = unsafe {
+            ClMemory::new(
+                create_buffer(context.raw().get(), CL_MEM_USE_HOST_PTR, size, start.cast())
+                    .unwrap(),
+            )
+        };
+        Buffer::wrap(context, raw).unwrap()
     }
 
     /// No kernel may be running.

@@ -32,7 +32,7 @@ struct Contender {
     title: String,
 }
 
-/// Kiln comes first, then the compiler of Kiln's device, then those of `--against`.
+/// Kiln comes first, then any other compiler of Kiln's device, then those of `--against`.
 pub struct Comparison(Vec<Contender>);
 
 impl Comparison {
@@ -49,7 +49,10 @@ impl Comparison {
             })
         };
         let own = flags.device.device.as_deref();
-        let mut contenders = vec![open(None, own)?, open(None, own)?];
+        let mut contenders = vec![open(None, own)?];
+        if !contenders[0].device.is_kilns() {
+            contenders.push(open(None, own)?);
+        }
         contenders[0].title = "Kiln".into();
         for peer in &flags.against {
             let path = Path::new(peer);

@@ -96,7 +96,8 @@ impl Table {
     }
 
     pub fn print_end(&self, results: &Results) -> Result<()> {
-        if results.launches.len() > 1 {
+        let has_peers = !results.geometric_means.is_empty();
+        if results.launches.len() > 1 && has_peers {
             let means = results.geometric_means.iter().map(|mean| {
                 columns(
                     ["", "", &times(mean.compile_ratio)],
@@ -106,7 +107,12 @@ impl Table {
             self.print_line(MEAN, [columns([""; 3], None)].into_iter().chain(means))?;
         }
         if results.faulty().is_empty() {
-            output::print("\nAll results agree.")?;
+            output::print(match has_peers || results.launches.is_empty() {
+                true => "\nAll results agree.",
+                false => {
+                    "\nThis device has no other compiler. `--against` compares with another device."
+                }
+            })?;
         }
         match results.launches.is_empty() {
             true => Ok(()),

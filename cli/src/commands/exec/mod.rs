@@ -1,40 +1,41 @@
-//! `kiln exec`: runs a program with Kiln's layer under its OpenCL calls.
+//! `kiln exec`: runs a program with Kiln's layer under its OpenCL calls, or on Kiln's own driver.
 
 mod child;
-mod layer;
-mod record;
-mod report;
-mod unchecked;
+mod libraries;
 
 use std::ffi::OsString;
 use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
-use std::{fs, thread};
+use std::thread;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
-use kiln_exec_state::{Schedules, Settings, Tally};
-use kiln_jobs::terminal::{self, Rendered};
+use kiln_checker::Log;
+use kiln_exec_report::{Choices, Supervisor};
+use kiln_exec_state::Settings;
 use kiln_runtime::Routing;
 
-use super::check::{Checker, NO_FAULTS, verdict};
+use super::check::require_native;
 use crate::flags::RouteChoice;
-use record::Records;
 
-const NOT_LOADED: &str = "the command never loaded Kiln's layer, so Kiln ran none of its kernels: \
-    it made no OpenCL call, found no driver, cleared its environment, or has an OpenCL loader \
-    that takes no layers";
+const NO_DRIVER: &str = "the command never loaded Kiln's driver, so Kiln ran none of its kernels: \
+    it made no OpenCL call, cleared its environment, or has no OpenCL loader";
 
 /// Run a program that uses OpenCL, with Kiln compiling its kernels
 #[derive(Args)]
 #[command(after_help = "Example:\n  kiln exec --strict -- python3 simulate.py")]
 pub struct ExecFlags {
-    /// How kernels get to the device
-    #[arg(long, default_value = "auto")]
-    route: RouteChoice,
-    /// Fail a build rather than fall back to the driver's compiler, and fail if the layer never
-    /// loads
+    /// Give the program Kiln's own driver and no other, in place of the layer
+    #[arg(long)]
+    own_driver: bool,
+    /// As --own-driver, and have its device say that it is a GPU
+    #[arg(long)]
+    as_gpu: bool,
+    /// How kernels get to the device [default: auto]
+    #[arg(long)]
+    route: Option<RouteChoice>,
+    /// Fail a build rather than fall back to the driver's compiler, and fail if Kiln never loads
     #[arg(long)]
     strict: bool,
     /// Find bad accesses, races, divergent barriers and reads of uninitialised local memory
@@ -54,69 +55,46 @@ pub struct ExecFlags {
     command: Vec<OsString>,
 }
 
-pub fn exec(flags: &ExecFlags) -> Result<ExitCode> {
-    let checker = flags.check.then(|| Checker::new(flags.route)).transpose()?;
-    // Kernels that go past the layer would go unchecked.
-    let strict = flags.strict || flags.check;
-    let folder = tempfile::Builder::new()
-        .prefix("kiln-exec-")
-        .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
-        .tempdir()
-        .context("cannot make a temporary folder")?;
-    let tally = folder.path().join("tally");
-    fs::write(&tally, "").with_context(|| format!("cannot write {}", tally.display()))?;
-    let records = flags.record.as_deref().map(Records::new).transpose()?;
-    let settings = Settings {
-        routing: Routing {
-            route: flags.route.route(),
-            strict: flags.strict,
-        },
-        // The counts tell whether every launch was checked.
-        quiet: flags.quiet && !flags.check,
-        schedule: flags.schedule.as_deref().map(schedule).transpose()?,
-        record: records
-            .as_ref()
-            .map(|records| records.raw.path().to_owned()),
-        tally: Some(tally.clone()),
-        llvm_relay: start_relay(folder.path()),
-    };
-    let mut command = command(flags, &settings)?;
-    command.envs(checker.as_ref().map(Checker::variable));
-    let status = child::run(command)?;
-    let faults = checker.map(|checker| checker.faults()).transpose()?;
-
-    let totals = Tally::read(&tally).context("cannot read the tally of launches")?;
-    drop(folder);
-    match &totals {
-        None if strict => terminal::note(format_args!("error: {NOT_LOADED}")),
-        _ if flags.quiet => {}
-        None => terminal::note(format_args!("warning: {NOT_LOADED}")),
-        Some(totals) => terminal::note(report::table(&totals.rows)),
+impl ExecFlags {
+    /// A variable stands for each flag that is left out.
+    fn choices(&self) -> Result<Choices> {
+        let set = Choices::from_environment()?;
+        Ok(Choices {
+            routing: Routing {
+                route: self.route.map_or(set.routing.route, RouteChoice::route),
+                strict: self.strict || set.routing.strict,
+            },
+            check: self.check || set.check,
+            report: !self.quiet,
+            as_gpu: self.as_gpu || set.as_gpu,
+            schedule: self.schedule.clone().or(set.schedule),
+            record: self.record.clone().or(set.record),
+        })
     }
-    records
-        .map(|records| records.finish(flags.quiet))
-        .transpose()?;
-    let mut has_failed = strict && totals.is_none();
-    if let Some((faults, totals)) = faults.zip(totals) {
-        let gaps = unchecked::message(&totals);
-        has_failed = gaps.inspect(|message| terminal::note(message)).is_some();
-        verdict(&faults)?;
-        if !has_failed && !flags.quiet {
-            terminal::note(NO_FAULTS);
-        }
-    }
-    Ok(match status.success() && has_failed {
-        true => ExitCode::FAILURE,
-        false => child::pass_on(status),
-    })
 }
 
-/// Checks it now, and makes it a path that holds in whatever folder the program moves to.
-fn schedule(path: &Path) -> Result<PathBuf> {
-    Schedules::open(Some(path), None).map_err(Rendered::from)?;
-    Ok(match path == Path::new(Schedules::DEFAULT) {
-        true => path.to_owned(),
-        false => std::path::absolute(path)?,
+pub fn exec(flags: &ExecFlags) -> Result<ExitCode> {
+    let native_only = [
+        (flags.check, "--check"),
+        (flags.own_driver, "--own-driver"),
+        (flags.as_gpu, "--as-gpu"),
+    ];
+    for (_, flag) in native_only.into_iter().filter(|&(is_given, _)| is_given) {
+        require_native(flags.route.unwrap_or(RouteChoice::Auto), flag);
+    }
+    let mut supervisor = Supervisor::start(flags.choices()?)?;
+    supervisor.settings.llvm_relay = start_relay(supervisor.folder());
+    let mut command = command(flags, &supervisor.settings)?;
+    if flags.own_driver || flags.as_gpu {
+        libraries::use_own_driver(&mut command)?;
+        supervisor.not_loaded = NO_DRIVER;
+    } else {
+        libraries::add_layer(&mut command)?;
+    }
+    let status = child::run(command)?;
+    Ok(match !supervisor.finish()? && status.success() {
+        true => ExitCode::FAILURE,
+        false => child::pass_on(status),
     })
 }
 
@@ -124,15 +102,16 @@ fn command(flags: &ExecFlags, settings: &Settings) -> Result<Command> {
     let mut command = Command::new(&flags.command[0]);
     command
         .args(&flags.command[1..])
-        .env(layer::VARIABLE, layer::with_others()?)
-        .env(Settings::VARIABLE, serde_json::to_string(settings)?);
+        .env(Settings::VARIABLE, serde_json::to_string(settings)?)
+        // This one reaches programs that use Kiln's library.
+        .envs(settings.faults.iter().map(|log| (Log::VARIABLE, log)));
     if let Some(helper) = kiln_llvm_client::find_helper() {
         command.env("KILN_LLVM", std::path::absolute(helper)?);
     }
     Ok(command)
 }
 
-/// Without a relay, as when the path is too long for a socket, the layer starts its own helpers.
+/// Without a relay, as when the path is too long for a socket, the program starts its own helpers.
 fn start_relay(folder: &Path) -> Option<PathBuf> {
     let socket = folder.join("llvm");
     let listener = UnixListener::bind(&socket).ok()?;

@@ -1,4 +1,5 @@
-//! Puts jobs into a driver's queue with `clEnqueueNativeKernel`.
+//! Puts jobs into a queue. Kiln's own platform takes them as they are, and any other driver through
+//! `clEnqueueNativeKernel`.
 //!
 //! That call can translate buffers to pointers, through its `mem_list`, but pocl gets it wrong:
 //! 3.1 swaps buffers that are out of creation order and loses a sub-buffer's offset, 7.1 crashes
@@ -12,17 +13,27 @@ use std::ptr;
 use std::sync::Arc;
 
 use kiln_executor::Job;
-// The method of the same name on `CommandQueue` passes a wrong size for the arguments.
-use opencl3::command_queue::enqueue_native_kernel;
-use opencl3::event::Event as ClEvent;
-use opencl3::types::cl_event;
+use kiln_icd::boundary::as_list;
+use kiln_icd::handle::Handle;
+use kiln_icd::sys::{CL_COMMAND_NDRANGE_KERNEL, cl_event};
+use kiln_platform::Command;
 
+use crate::cl::{ClEvent, cl};
 use crate::error::During;
-use crate::queue::as_list;
+use crate::queue::Held;
 use crate::{Arg, Event, LaunchOrder, Queue, Result};
 
 /// `args` are those that the job was made for.
 pub fn submit(queue: &Queue, mut job: Job, args: &[Arg], order: &mut LaunchOrder) -> Result<Event> {
+    if let Some(own) = queue.own() {
+        // The variants of each launch are compared, if those of any are.
+        if let LaunchOrder::Replayable(_, replay) = order
+            && !queue.context().checks().compare_variants
+        {
+            **replay = job.take_replay();
+        }
+        return submit_to_own(own, job, args, order.alone());
+    }
     // The parts of a launch get a command to themselves, as nothing more can be chained to the first.
     let order = match job.chained() {
         Some(_) => &mut LaunchOrder::After(order.alone()),
@@ -49,19 +60,42 @@ fn enqueue_command(queue: &Queue, job: &Arc<Job>, after: &[cl_event]) -> Result<
     let (count, events) = as_list(after);
     // SAFETY: the driver copies the pointer during the call, and the wait list is valid.
     let event = unsafe {
-        enqueue_native_kernel(
-            queue.raw().get(),
-            Some(run),
-            (&raw mut pointer).cast(),
-            size_of::<*const Job>(),
-            0,
-            ptr::null(),
-            ptr::null(),
-            count,
-            events,
-        )
+        let (argument, size) = ((&raw mut pointer).cast(), size_of::<*const Job>());
+        let (buffers, places) = (ptr::null(), ptr::null_mut());
+        ClEvent::of(|event| {
+            cl!(clEnqueueNativeKernel(
+                queue.raw().get(),
+                Some(run),
+                argument,
+                size,
+                0,
+                buffers,
+                places,
+                count,
+                events,
+                event
+            ))
+        })
     };
-    Ok(Event::wrap(ClEvent::new(
-        event.during("launch the kernel")?,
-    )))
+    Ok(Event::wrap(event.during("launch the kernel")?))
+}
+
+fn submit_to_own(
+    queue: &Handle<kiln_platform::Queue>,
+    job: Job,
+    args: &[Arg],
+    after: &[cl_event],
+) -> Result<Event> {
+    let (count, events) = as_list(after);
+    // SAFETY: a launch's events are alive.
+    let after = unsafe { queue.wait_list(count, events) }.during("launch the kernel")?;
+    let (is_brief, job, held) = (job.is_brief(), Arc::new(job), Held::of(args));
+    let command = Command::new(CL_COMMAND_NDRANGE_KERNEL, is_brief, move || {
+        // SAFETY: a command runs once, and this one holds the job's memory.
+        unsafe { kiln_executor::run(&job) };
+        drop(held);
+    });
+    let event = kiln_platform::Queue::enqueue(queue, command, &after);
+    // SAFETY: that is a new reference to an event.
+    Ok(Event::wrap(unsafe { ClEvent::new(event.hand_out()) }))
 }

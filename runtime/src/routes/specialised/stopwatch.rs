@@ -9,8 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use kiln_executor::lock;
-use opencl3::event::CL_COMPLETE;
-use opencl3::types::{cl_event, cl_int};
+use kiln_icd::sys::{cl_event, cl_int};
 
 use crate::{Event, Result};
 
@@ -54,7 +53,8 @@ impl Stopwatch {
         if self.start(before) {
             // If the driver refuses or never calls, the kernel only keeps the code that it has.
             let reference = Arc::into_raw(self.clone()).cast_mut().cast();
-            let _ = event.raw().set_callback(CL_COMPLETE, ended, reference);
+            // SAFETY: `ended` takes over that reference.
+            let _ = unsafe { event.raw().on_end(ended, reference) };
         }
         Ok(event)
     }

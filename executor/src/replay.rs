@@ -1,0 +1,120 @@
+//! A brief launch that can run again on the calling thread, with other arguments.
+//!
+//! Such a launch takes less time to run than its facts take to work out and its job to make. Programs
+//! make them by the thousand, and change only a counter or swap two buffers.
+#![allow(unsafe_code)]
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use kiln_abi::host::{Grid, LaunchFacts};
+
+use crate::job::Block;
+use crate::variant::Variant;
+use crate::{Arg, Counter, FloatMode, arena, printf};
+
+pub struct Replay {
+    pub(crate) variant: Arc<Variant>,
+    pub(crate) args: Block,
+    pub(crate) grid: Grid,
+    pub(crate) arena_size: usize,
+    pub(crate) flushes_denormals: bool,
+    pub(crate) counter: Option<&'static Counter>,
+    pub(crate) terms: Terms,
+}
+
+/// What the code takes for granted of the arguments.
+pub(crate) struct Terms {
+    each: Vec<Term>,
+    disjoint: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Term {
+    /// With its size, and where the latest one lay.
+    Buffer {
+        size: usize,
+        address: usize,
+    },
+    Null,
+    Local(usize),
+    Value {
+        fixed: Option<i64>,
+    },
+}
+
+impl Terms {
+    /// `None` if an argument is of a kind that is not replayed.
+    pub(crate) fn of(args: &[Arg], facts: &LaunchFacts) -> Option<Terms> {
+        let each = args.iter().enumerate().map(|(position, arg)| match *arg {
+            Arg::Buffer { size, address } => Some(Term::Buffer { size, address }),
+            Arg::Null => Some(Term::Null),
+            Arg::Local(size) => Some(Term::Local(size)),
+            Arg::Value(_) => {
+                let fixed = facts.scalars.iter().find(|scalar| scalar.0 == position);
+                let fixed = fixed.map(|&(_, value)| value);
+                Some(Term::Value { fixed })
+            }
+            Arg::Image(_) | Arg::Sampler(_) | Arg::Svm(_) => None,
+        });
+        Some(Terms {
+            each: each.collect::<Option<_>>()?,
+            disjoint: facts.disjoint,
+        })
+    }
+
+    fn overlaps_earlier(&self, position: usize, start: usize, bytes: usize) -> bool {
+        self.each[..position].iter().any(|term| {
+            matches!(*term, Term::Buffer { size, address } if start < address + size && address < start + bytes)
+        })
+    }
+}
+
+impl Replay {
+    /// Replaces one argument, and tells whether the code is right for it. Before each run, all that
+    /// the kernel declares must be given, in their order.
+    #[inline]
+    pub fn set(&mut self, position: usize, arg: Arg) -> bool {
+        let offset = self.variant.layout.arg_offsets[position];
+        match (self.terms.each[position], arg) {
+            (Term::Buffer { size: known, .. }, Arg::Buffer { size, address }) if size == known => {
+                self.terms.each[position] = Term::Buffer { size, address };
+                self.args.put(offset, &address.to_ne_bytes());
+                !(self.terms.disjoint && self.terms.overlaps_earlier(position, address, size))
+            }
+            (Term::Value { fixed }, Arg::Value(bytes)) => {
+                self.args.put(offset, bytes);
+                fixed.is_none() || fixed == arg.integer()
+            }
+            (Term::Local(known), Arg::Local(size)) => size == known,
+            (Term::Null, Arg::Null) => true,
+            _ => false,
+        }
+    }
+
+    /// Runs every group on this thread.
+    ///
+    /// # Safety
+    /// Each argument has been [`set`](Replay::set) with success, their memory is alive, and the
+    /// kernel stays inside it.
+    pub unsafe fn run(&self) {
+        let timer = self.counter.map(|counter| (counter, Instant::now()));
+        let _mode = FloatMode::enter(self.flushes_denormals);
+        let [width, height, depth] = self.grid.num_groups;
+        arena::with(self.arena_size, |arena| {
+            for z in 0..depth {
+                for y in 0..height {
+                    // SAFETY: the block follows the variant's layout, and the arena is this thread's.
+                    unsafe {
+                        (self.variant.entry)(self.args.start(), &self.grid, arena, 0, width, y, z)
+                    };
+                }
+            }
+        });
+        printf::flush();
+        if let Some((counter, start)) = timer {
+            counter.add_launch();
+            counter.add_time(start.elapsed());
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! What any code needs that serves or makes OpenCL's C calls: tables of functions, handles, the
+//! answers to queries, and a border that no panic crosses. ICD is OpenCL's word for a driver that
+//! a loader finds.
+//!
+//! Internal to Kiln: this interface may change in any release.
+
+mod allocations;
+pub mod boundary;
+pub mod dispatch;
+mod entry_points;
+pub mod handle;
+pub mod info;
+mod refusals;
+
+pub use allocations::Allocations;
+pub use opencl_sys as sys;
+pub use refusals::refusals;

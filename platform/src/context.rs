@@ -1,0 +1,70 @@
+//! Contexts.
+
+use kiln_icd::boundary::{Properties, Status, require};
+use kiln_icd::handle::{Handle, Kind};
+use kiln_icd::info::Info;
+use kiln_icd::sys::*;
+
+use crate::destructors::Destructors;
+use crate::device::Device;
+use crate::identity::Platform;
+
+pub struct Context {
+    pub destructors: Destructors,
+    /// At least one, and none twice.
+    devices: Vec<Handle<Device>>,
+    properties: Properties,
+}
+
+impl Kind for Context {
+    const INVALID: cl_int = CL_INVALID_CONTEXT;
+}
+
+impl Context {
+    /// `choose` gives the devices, of the platform that the properties name.
+    pub fn new(
+        properties: Properties,
+        choose: impl FnOnce(&Handle<Platform>) -> Status<Vec<Handle<Device>>>,
+    ) -> Status<Handle<Context>> {
+        let names = [CL_CONTEXT_PLATFORM, CL_CONTEXT_INTEROP_USER_SYNC].map(|name| name as u32);
+        let [platform, user_sync] = properties.values(names, CL_INVALID_PROPERTY)?;
+        require(platform != Some(0), CL_INVALID_PLATFORM)?;
+        require(user_sync <= Some(CL_TRUE.into()), CL_INVALID_PROPERTY)?;
+        let platform = Platform::of(std::ptr::without_provenance_mut(
+            platform.unwrap_or(0) as usize
+        ))?;
+        let mut devices = Vec::new();
+        for device in choose(platform)? {
+            if !devices.contains(&device) {
+                devices.push(device);
+            }
+        }
+        require(!devices.is_empty(), CL_INVALID_VALUE)?;
+        Ok(Handle::new(Context {
+            destructors: Destructors::default(),
+            devices,
+            properties,
+        }))
+    }
+
+    /// The one whose back end allocates for all, and whose limits hold for all.
+    pub fn first_device(&self) -> &Device {
+        &self.devices[0]
+    }
+
+    /// Whether it is one of the context's devices, or was split from one.
+    pub fn has(&self, device: &Handle<Device>) -> bool {
+        let mut lineage = std::iter::successors(Some(device), |device| device.parent());
+        lineage.any(|device| self.devices.contains(device))
+    }
+
+    pub fn info(this: &Handle<Context>, name: u32) -> Status<Info> {
+        Ok(match name {
+            CL_CONTEXT_REFERENCE_COUNT => Info::of(this.handed_out()),
+            CL_CONTEXT_NUM_DEVICES => Info::of(this.devices.len() as u32),
+            CL_CONTEXT_DEVICES => Info::list(&Vec::from_iter(this.devices.iter().map(Handle::raw))),
+            CL_CONTEXT_PROPERTIES => Info::list(this.properties.words()),
+            _ => return Err(CL_INVALID_VALUE),
+        })
+    }
+}

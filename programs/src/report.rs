@@ -1,0 +1,73 @@
+//! What the user is told: lines on standard error now, and the tally for the report at the end.
+
+use std::ffi::c_void;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use kiln_exec_state::Tally;
+use kiln_executor::Counter;
+use kiln_icd::boundary::status;
+use kiln_icd::sys::*;
+use kiln_runtime::{Event, Route};
+
+use crate::settings::{FROM_EXEC, SETTINGS};
+
+/// There is none if `kiln exec` has ended, or nobody wants one.
+static TALLY: LazyLock<Option<Tally>> =
+    LazyLock::new(|| Tally::open(SETTINGS.tally.as_ref()?).ok());
+
+/// Proves to `kiln exec` that Kiln has loaded.
+pub fn announce() {
+    if FROM_EXEC.is_some() {
+        LazyLock::force(&TALLY);
+    }
+}
+
+pub fn wants_times() -> bool {
+    !SETTINGS.quiet && TALLY.is_some()
+}
+
+pub fn counter(kernel: &str, route: Route) -> Option<&'static Counter> {
+    let tally = TALLY.as_ref().filter(|_| wants_times())?;
+    tally.counter(kernel, route).ok()
+}
+
+/// Tells `kiln exec --check` of kernels that the checker does not see.
+pub fn bypass(reason: impl Display) {
+    if let Some(tally) = TALLY.as_ref() {
+        let reason = reason.to_string();
+        let _ = tally.add_bypass(reason.lines().next().unwrap_or_default());
+    }
+}
+
+/// Writes the first line of `message`, in one piece so that threads' lines do not mix.
+pub fn note(message: impl Display) {
+    let message = message.to_string();
+    let line = format!("kiln: {}\n", message.lines().next().unwrap_or_default());
+    // There is nowhere to report a failure to.
+    let _ = io::stderr().write_all(line.as_bytes());
+}
+
+/// Adds the driver's time for a command to `counter`, once it is complete.
+#[allow(unsafe_code)]
+pub fn time(event: &Event, counter: &'static Counter) {
+    /// Intel's runtime tells nothing of an event that nobody holds, even to its callback.
+    type Timing = (Event, &'static Counter);
+
+    extern "C" fn add(_: cl_event, _: cl_int, timing: *mut c_void) {
+        // SAFETY: this is the box that was given to the driver, which calls only once.
+        let (event, counter) = *unsafe { Box::from_raw(timing.cast::<Timing>()) };
+        status(|| {
+            let at = |name| event.raw().time(name);
+            let time =
+                at(CL_PROFILING_COMMAND_END)?.saturating_sub(at(CL_PROFILING_COMMAND_START)?);
+            counter.add_time(Duration::from_nanos(time));
+            Ok(())
+        });
+    }
+    let timing: Box<Timing> = Box::new((event.clone(), counter));
+    // SAFETY: `add` takes over the box. A launch that cannot be timed still counts.
+    let _ = unsafe { event.raw().on_end(add, Box::into_raw(timing).cast()) };
+}
