@@ -5,11 +5,11 @@
 demo:
 	@scripts/demo.sh
 
-# Install Kiln in PREFIX, which is /usr/local by default, or remove it from there.
+# Install Kiln in PREFIX, which is /usr/local by default, and register its driver; or undo both.
 install uninstall:
 	@scripts/package.sh $@
 
-# Pack Kiln as an archive and a Debian package, in target/dist.
+# Pack Kiln as an archive, a Debian package and a wheel, in target/dist.
 dist:
 	@scripts/package.sh dist
 

@@ -152,11 +152,11 @@ need_nvrtc() {
 }
 
 python_linters_from_pypi() {
-    from_pypi "$1" "ruff and mypy" 'ruff==0.17.*' 'mypy==2.5.*'
+    from_pypi "$1" "ruff, mypy and auditwheel" 'ruff==0.17.*' 'mypy==2.5.*' 'auditwheel==6.*'
 }
 
 need_python_linters() {
-    [ -x "$peers/linters/bin/mypy" ] || install_peer linters python_linters_from_pypi
+    [ -x "$peers/linters/bin/auditwheel" ] || install_peer linters python_linters_from_pypi
 }
 
 need_cargo_fuzz() {
@@ -189,10 +189,23 @@ need_kiln() {
     KILN=$(realpath "${KILN:-$target/release/kiln}")
 }
 
-# need_suite NAME also sets `logs` to an empty folder, and keeps the caches there.
+# What to give OCL_ICD_VENDORS for the driver that was built with KILN.
+own_driver() {
+    echo "$(dirname "$KILN")/libkiln_opencl.so"
+}
+
+# need_suite NAME also sets `logs` to an empty folder, and keeps the caches there. It sets `with_kiln`
+# to the start of a command line that runs a program under the layer or, if OWN_DRIVER is set, on
+# Kiln's driver alone.
 need_suite() {
     need_kiln
-    logs=$(realpath -m "$target/conformance/$1")
+    # shellcheck disable=SC2034 # The suites use it.
+    if [ -n "${OWN_DRIVER:-}" ]; then
+        with_kiln=(env "OCL_ICD_VENDORS=$(own_driver)" KILN_REPORT=1)
+    else
+        with_kiln=("$KILN" exec --strict --)
+    fi
+    logs=$(realpath -m "$target/conformance/$1${OWN_DRIVER:+-own}")
     rm -rf "$logs"
     mkdir -p "$logs"
     export KILN_CACHE_DIR=$logs/cache/kiln POCL_CACHE_DIR=$logs/cache/pocl

@@ -17,19 +17,61 @@ kiln() {
     (cd "$away/jobs" && PATH=$1/bin:/usr/bin:/bin command kiln "${@:2}")
 }
 
-# The native route needs the helper, and `exec --strict` fails unless the layer has loaded.
+# The native route needs the helper, and `exec --strict` fails unless the layer or driver has loaded.
 check_whole() {
     say "checking $1"
     kiln "$1" run sum.toml --route native
     kiln "$1" exec --strict -- kiln run sum.toml --route driver
-    [ -s "$1/share/bash-completion/completions/kiln" ]
+    kiln "$1" exec --own-driver --strict -- kiln run sum.toml --route driver
+}
+
+# check_registered ROOT VENDORS: the one file there names the driver, which finds its helper by itself.
+check_registered() {
+    local driver
+    driver=$1$(cat "$2"/*.icd)
+    (cd "$away/jobs" && env -i OCL_ICD_VENDORS="$driver" KILN_CACHE=0 \
+        "$away/kiln-alone" run sum.toml --route driver)
 }
 
 check_install() {
     make --silent install PREFIX="$away/with space"
     check_whole "$away/with space"
+    [ -s "$away/with space/share/bash-completion/completions/kiln" ]
+    cp "$away/with space/bin/kiln" "$away/kiln-alone"
+    check_registered "" "$away/with space/etc/OpenCL/vendors"
     make --silent uninstall PREFIX="$away/with space"
     [ -z "$(find "$away/with space" -type f)" ]
+
+    make --silent install DESTDIR="$away/staged"
+    check_registered "$away/staged" "$away/staged/etc/OpenCL/vendors"
+    make --silent uninstall DESTDIR="$away/staged"
+    [ -z "$(find "$away/staged" -type f)" ]
+}
+
+# The README's first example, in a new environment that finds no driver and no loader of the system's.
+check_wheel() {
+    local python=$away/python
+    "$peers/linters/bin/auditwheel" show "$1" | tr '\n' ' ' | grep -E 'tag: *"manylinux_2_([12].|3[0-4])_'
+    python3 -m venv "$python"
+    "$python/bin/pip" install --quiet --only-binary :all: "$1" pyopencl numpy
+    mkdir -p "$away/nothing"
+    : >"$away/nothing/libOpenCL.so.1"
+    # shellcheck disable=SC2016 # These are Markdown's marks.
+    sed -n '/^```python$/,/^```$/{/^```/!p}' README.md >"$away/example.py"
+    env -i HOME="$away" LD_LIBRARY_PATH="$away/nothing" OPENCL_VENDOR_PATH="$away/nothing" \
+        "$python/bin/python" "$away/example.py" | grep '^Kiln CPU.* \[ *0\. *1\. *4\. *9\.\]$'
+    check_whole "$python"
+    "$python/bin/pip" uninstall --quiet --yes kiln-opencl
+    [ -z "$(find "$python" -name '*kiln*' -type f)" ]
+
+    # pip takes the same steps for a git URL, once it has cloned that.
+    CARGO_TARGET_DIR=$target "$python/bin/pip" install --quiet --config-settings profile=dev .
+    check_whole "$python"
+}
+
+dpkg_in_root() {
+    PATH=$PATH:/usr/sbin:/sbin dpkg --root="$away/root" --log=/dev/null --force-not-root \
+        --force-depends "$@" >/dev/null 2>"$away/dpkg.log" || cat "$away/dpkg.log"
 }
 
 check_dist() {
@@ -38,6 +80,7 @@ check_dist() {
     archive=$(grep '\.tar\.gz$' <<<"$made")
     tar -xf "$archive" -C "$away"
     check_whole "$away/$(basename "$archive" .tar.gz)"
+    check_wheel "$(grep '\.whl$' <<<"$made")"
 
     # A system with no dpkg makes no package.
     have dpkg || return 0
@@ -45,9 +88,11 @@ check_dist() {
     dpkg-checkbuilddeps -I -d "$(dpkg-deb --field "$package" Depends)" /dev/null
     # That root is empty, so the dependencies were checked against the real one.
     mkdir -p "$away/root/var/lib/dpkg/updates"
-    PATH=$PATH:/usr/sbin:/sbin dpkg --root="$away/root" --log=/dev/null --force-not-root \
-        --force-depends --install "$package" >/dev/null 2>"$away/dpkg.log" || cat "$away/dpkg.log"
+    dpkg_in_root --install "$package"
     check_whole "$away/root/usr"
+    check_registered "$away/root" "$away/root/etc/OpenCL/vendors"
+    dpkg_in_root --remove kiln
+    [ -z "$(find "$away/root" -name '*.icd')" ]
 }
 
 # A repository with the working tree as its one commit. It is the same commit while the files are,
@@ -102,6 +147,7 @@ check_examples() {
     "$target/debug/kiln" exec --strict -- "$target/debug/examples/only_ocl" 2>&1 | grep 'add  *native  *2 '
 }
 
+need_python_linters
 check_install
 check_dist
 check_examples

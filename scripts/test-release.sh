@@ -17,5 +17,6 @@ for group in launch-file:: case:: check::; do
 done
 KILN_COMPARE_VARIANTS=1 kernel_tests --skip builtins:: --skip launch-file:: --skip native@pocl-7.1 native@pocl
 kernel_tests --ignored variants::
-# The layer is linked apart from the command, so a few programs of piglit's go through it.
+# The layer and the driver are linked apart from the command, so a few of piglit's programs use each.
 KILN=$KILN scripts/conformance/piglit.sh native 'sampler\.|build/printf|/calls\.'
+KILN=$KILN scripts/conformance/piglit.sh own 'sampler\.|build/printf|/calls\.|api-enqueue'

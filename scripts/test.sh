@@ -67,6 +67,8 @@ scripts/test-release.sh
 KILN="$target/debug/kiln" scripts/conformance/sources.sh 400
 share='warnings-as-errors|f32-inline|mad-mix|image|sampler\.|build/printf|/calls\.|/loop|atomic_int64_add-global\.|float-(pow|fract|sin)-|uchar-(rotate|mad_sat)-|vload-short-global|vstore_half-float-global|vloada_half-float-(global|local)'
 KILN="$target/debug/kiln" scripts/conformance/piglit.sh native "$share"
+KILN="$target/debug/kiln" scripts/conformance/piglit.sh own '^bin/cl-(api|custom)-|image|sampler\.|build/printf'
+OWN_DRIVER=1 KILN="$target/debug/kiln" scripts/conformance/clblast.sh xdot
 # With a cache, so that not every program runs the route's self-test.
 KILN_CACHE=1 KILN="$target/debug/kiln" scripts/conformance/piglit.sh ptx "$share"
 if has_peer pocl-7.1; then
@@ -78,6 +80,9 @@ cargo test --locked --workspace --bench compile_time --bench run_time
 python3 -B -m benches.peers gpu-math --only exp,pow --kiln "$target/debug/kiln" --tools "$peers"
 python3 -B -m benches.peers kernels --only reduce --budget 0.01 --peer "$(vendors_of intel)" \
     --kiln "$target/debug/kiln" --tools "$peers" --chart "$target/tested.svg"
+
+python3 -B -m benches.peers driver --only reduce --budget 0.01 --peer "$(vendors_of intel)" \
+    --kiln "$target/release/kiln" --tools "$peers"
 
 # The bundle must find pocl by itself, as it must find a GPU's driver that has no .icd file.
 # The slow checks of the built-ins, and every benchmark, have just run on the same code.

@@ -43,18 +43,22 @@ def name_of(peer: str) -> str:
     return Path(peer).parents[2].name
 
 
-def report_launch(session: Session) -> None:
-    program = session.scratch / "empty_launch"
-    source = HERE / "empty_launch.c"
+def build_host_calls(session: Session) -> Path:
+    program, source = session.scratch / "host_calls", HERE / "host_calls.c"
     subprocess.run(["cc", "-O2", "-o", program, source, "-l:libOpenCL.so.1"], check=True)
+    return program
+
+
+def report_calls(session: Session) -> None:
+    program = build_host_calls(session)
     rows = []
     for peer in session.peers:
         kiln, own = medians(session, [(peer, True), (peer, False)], 7, program)
         for name, time in kiln.items():
             figures = [duration(time), duration(own[name]), ratio(time / own[name])]
             rows.append([name_of(peer), name, *figures])
-    headings = ["Driver", "Launches", "Kiln's", "The driver's own", "Kiln's over that"]
-    table("An empty launch under `kiln exec`", headings, rows)
+    headings = ["Driver", "Call", "Kiln's", "The driver's own", "Kiln's over that"]
+    table("Calls under `kiln exec`", headings, rows)
 
 
 def report_libraries(session: Session) -> None:

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs CLBlast's tests under `kiln exec --strict`. One may fail only if it fails without Kiln too.
 # Usage: scripts/conformance/clblast.sh [ROUTINE...]   such as xgemm; the default is all.
+# OWN_DRIVER=1 takes Kiln's driver in place of the layer.
 # KILN names the program to test, in place of a fresh release build.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -13,7 +14,7 @@ need_suite clblast
 
 passed=0 excused=0
 for routine in "$@"; do
-    if "$KILN" exec --strict -- "clblast_test_$routine" >"$logs/$routine.txt" 2>&1; then
+    if "${with_kiln[@]}" "clblast_test_$routine" >"$logs/$routine.txt" 2>&1; then
         passed=$((passed + 1))
     elif "clblast_test_$routine" >"$logs/$routine-driver.txt" 2>&1; then
         echo "FAILED $routine"

@@ -2,7 +2,8 @@
 # Runs piglit's OpenCL programs under `kiln exec --strict`: `native` on the system's pocl, `spirv` on
 # pocl 7.1, and `ptx` on the emulator. Every file must pass, but for those that piglit-exceptions.txt lists.
 # Usage: scripts/conformance/piglit.sh [ROUTE [PATTERN]]
-# ROUTE may also be `driver`, for pocl 7.1's own compiler. PATTERN picks files by their paths.
+# ROUTE may also be `driver`, for pocl 7.1's own compiler, or `own`, for Kiln's driver with no wrapper.
+# That one runs the tests of the API too. PATTERN picks files by their paths.
 # KILN names the program to test, in place of a fresh release build.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -11,15 +12,17 @@ source scripts/setup.sh
 exceptions=$PWD/scripts/conformance/piglit-exceptions.txt
 
 list_files() {
-    (cd "$piglit" && find tests/cl/program generated_tests/cl -name '*.cl' -o -name '*.program_test') |
-        LC_ALL=C sort | grep -E -e "$1"
+    (cd "$piglit" && find tests/cl/program generated_tests/cl -name '*.cl' -o -name '*.program_test' &&
+        if [ "$1" = own ]; then find bin -name 'cl-*' ! -name cl-program-tester ! -name 'cl-interop-*'; fi) |
+        LC_ALL=C sort | grep -E -e "$2"
 }
 
 # verdict_of ROUTE FILE LOG [FLAG...] prints pass, skip or fail. A fallback is a failure.
 verdict_of() {
-    local verdict
-    (cd "$piglit" && timeout 900 "$KILN" exec "${@:4}" --quiet --route "$1" -- \
-        bin/cl-program-tester "$2") >"$3" 2>&1 </dev/null || true
+    local verdict command=("$2")
+    [[ $2 == bin/* ]] || command=(bin/cl-program-tester "$2")
+    [ "$1" = own ] || command=("$KILN" exec "${@:4}" --quiet --route "$1" -- "${command[@]}")
+    (cd "$piglit" && timeout 900 "${command[@]}") >"$3" 2>&1 </dev/null || true
     verdict=$(sed -n 's/^PIGLIT: {"result": "\(.*\)" *}$/\1/p' "$3")
     if grep -q '^kiln: .* fell back' "$3"; then verdict=fail; fi
     echo "${verdict:-fail}"
@@ -57,9 +60,10 @@ run_route() {
     local route=$1 vendors=/etc/OpenCL/vendors/pocl.icd
     [ "$route" = native ] || vendors=$(vendors_of pocl-7.1)
     [ "$route" != ptx ] || vendors=$(emulator)
+    [ "$route" != own ] || vendors=$(own_driver)
     mkdir -p "$logs/$route"
     # shellcheck disable=SC2016 # The inner shell expands its own arguments.
-    list_files "${2:-}" |
+    list_files "$route" "${2:-}" |
         OCL_ICD_VENDORS=$vendors xargs -P "$(nproc)" -n 1 bash -c 'run_file "$0" "$1"' "$route" |
         tee "$logs/$route.txt" | judge
 }

@@ -2,6 +2,7 @@
 # Runs PyOpenCL's own tests under `kiln exec --strict`, for Debian's package and for the wheel.
 # A test may fail only if it fails without Kiln too.
 # Usage: scripts/conformance/pyopencl.sh [debian|wheel [FILE...]]   such as test_wrapper.py
+# OWN_DRIVER=1 takes Kiln's driver in place of the layer.
 # KILN names the program to test, in place of a fresh release build.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -30,7 +31,7 @@ run_suite() {
     for file in "$@"; do
         log=$logs/${file%.py}
         local pytest=("$python" -B -m pytest -v -rsf -o "cache_dir=$log-state" "$file")
-        if "$KILN" exec --strict -- "${pytest[@]}" >"$log.txt" 2>&1; then
+        if "${with_kiln[@]}" "${pytest[@]}" >"$log.txt" 2>&1; then
             :
         elif ! grep -q '^FAILED' "$log.txt"; then
             echo "$file did not finish"

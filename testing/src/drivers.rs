@@ -13,10 +13,20 @@ pub fn intel() -> PathBuf {
 
 /// The PTX emulator, which `cargo build --workspace` leaves above the folder of the tests.
 pub fn emulator() -> PathBuf {
-    let test = env::current_exe().unwrap();
-    test.parent().unwrap().with_file_name("libkiln_emulator.so")
+    built("libkiln_emulator.so")
 }
 
+/// Kiln's own driver, which lies beside the emulator.
+pub fn kiln() -> PathBuf {
+    built("libkiln_opencl.so")
+}
+
+fn built(file: &str) -> PathBuf {
+    let test = env::current_exe().unwrap();
+    test.parent().unwrap().with_file_name(file)
+}
+
+/// All the peers.
 pub fn all() -> Vec<PathBuf> {
     let mut drivers = vec![system_pocl(), intel()];
     // `make test` sets this, and says so, where it has no way to install pocl 7.1.

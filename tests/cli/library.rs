@@ -37,8 +37,11 @@ fn on_driver(driver: &Path, variables: &[(&str, &str)], test: fn()) -> Option<St
     Some(stderr)
 }
 
-fn on_each_driver(test: fn()) {
-    (drivers::all().iter()).try_for_each(|driver| on_driver(driver, &[], test).map(drop));
+/// `more` are further values for `OCL_ICD_VENDORS`.
+fn on_each_driver(more: &[&str], test: fn()) {
+    let all = drivers::all().into_iter().chain([drivers::kiln()]);
+    let mut all = all.chain(more.iter().map(Into::into));
+    all.try_for_each(|driver| on_driver(&driver, &[], test).map(drop));
 }
 
 fn kernel(queue: &Queue, source: &str) -> Kernel {
@@ -72,7 +75,8 @@ unsafe impl Pod for Line {}
 
 #[test]
 fn each_kind_of_argument_arrives() {
-    on_each_driver(|| {
+    // With no driver at all, the device is the embedded one.
+    on_each_driver(&["/nonexistent"], || {
         let queue = Queue::new().unwrap();
         let source = "typedef struct { float slope; int start; } Line;
             kernel void k(global float2 *p, Line line, float3 v, global int *none, local long *s) {
@@ -181,7 +185,7 @@ fn mistakes_are_errors_of_their_own_kinds() {
 
 #[test]
 fn a_users_buffers_and_sub_buffers_are_shared_and_outlive_the_user() {
-    on_each_driver(|| {
+    on_each_driver(&[], || {
         let device = Device::new(get_all_devices(CL_DEVICE_TYPE_ALL).unwrap()[0]);
         let context = Context::from_device(&device).unwrap();
         #[allow(deprecated)]

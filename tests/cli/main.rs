@@ -4,6 +4,7 @@ mod bench;
 mod cache;
 mod check;
 mod compile;
+mod embedded;
 mod errors;
 mod exec;
 mod explain;

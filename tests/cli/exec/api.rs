@@ -7,7 +7,7 @@ use super::{CLIENT, here, rows, text};
 use crate::drivers;
 use crate::shell::Shell;
 
-const EVERYWHERE: &str = "program_info building binaries linking link_errors kernel_info \
+pub const EVERYWHERE: &str = "program_info building binaries linking link_errors kernel_info \
     arguments ranges events offers buffers lifetimes shared_memory";
 
 /// All but Debian's pocl take SPIR-V, and have sub-groups.

@@ -1,8 +1,10 @@
-//! `kiln exec` and the layer, under a C program that checks OpenCL's promises one by one.
+//! `kiln exec`, the layer and the driver, under a C program that checks OpenCL's promises one by one.
 
 mod api;
 mod command;
+mod own_driver;
 mod programs;
+mod variables;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -55,6 +57,12 @@ impl Shell {
     #[track_caller]
     fn client(&self, flags: &str, scenarios: &str) -> String {
         self.passed(&self.try_client(flags, scenarios))
+    }
+
+    /// The client, with no `kiln exec` before it.
+    fn bare_client(&self, scenarios: &str) -> Output {
+        let mut command = self.command(&*CLIENT);
+        command.args(scenarios.split_whitespace()).output().unwrap()
     }
 
     #[track_caller]

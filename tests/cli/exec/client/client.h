@@ -85,3 +85,8 @@ void count_call(void *object, void *count);
 void await(int *count, int wanted);
 // What the kernel `k` writes to its one argument.
 int result_of(cl_program program);
+
+enum { THREADS = 8, ROUNDS = 5 };
+// Runs `work` on each thread in each round, with a number of its own. The process must not grow.
+void in_flat_memory(void *(*work)(void *number));
+long size_in_kib(const char *field);

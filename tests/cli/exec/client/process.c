@@ -2,7 +2,6 @@
 #include "client.h"
 #include <dirent.h>
 #include <errno.h>
-#include <malloc.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <xmmintrin.h>
@@ -38,6 +37,18 @@ SCENARIO(undisturbed) {
     EQUAL(descriptor_count(), before);
     TRUE(waitpid(-1, NULL, WNOHANG) == -1 && errno == ECHILD);
     signal(SIGCHLD, SIG_DFL);
+}
+
+// With no `kiln exec` to be the helper's parent.
+SCENARIO(no_child_is_left) {
+    int ends[2];
+    OK(pipe(ends));
+    EQUAL(gives("1"), 1);
+    close(ends[1]);
+    EQUAL(read(ends[0], ends, 1), 0);
+    while (wait(NULL) > 0)
+        ;
+    EQUAL(gives("2"), 2);
 }
 
 // No driver's threads survive a fork, so the child only builds.
@@ -91,7 +102,7 @@ SCENARIO(sudden_exit) {
     _exit(int_at(buffer, 0));
 }
 
-enum { THREADS = 8, LAUNCHES_A_BUILD = 100 };
+enum { LAUNCHES_A_BUILD = 100 };
 static cl_kernel common;
 static int builds_each;
 
@@ -99,7 +110,7 @@ static int builds_each;
 static void *churn(void *seed) {
     cl_command_queue own = CREATE(clCreateCommandQueue, context, device, 0);
     for (int build = 0; build < builds_each; build++) {
-        int step = (long)seed + build, numbers[64];
+        int step = (long)seed * builds_each + build, numbers[64];
         char options[32];
         sprintf(options, "-DSTEP=%d", step);
         cl_program program =
@@ -121,32 +132,9 @@ static void *churn(void *seed) {
     return NULL;
 }
 
-static long size_in_kib(const char *field) {
-    char text[4096] = "";
-    FILE *file = fopen("/proc/self/status", "r");
-    TRUE(fread(text, 1, sizeof text - 1, file));
-    fclose(file);
-    return atol(strstr(text, field) + strlen(field));
-}
-
-// Five rounds with 200 builds and 20,000 launches in each. The first warms all pools up.
+// 200 builds and 20,000 launches in each round.
 SCENARIO(stress) {
-    long heap[5], resident[5];
     common = kernel_of(ADD, "add");
     builds_each = 200 / THREADS;
-    for (long round = 0; round < 5; round++) {
-        pthread_t threads[THREADS];
-        for (long i = 0; i < THREADS; i++)
-            OK(pthread_create(&threads[i], NULL, churn, (void *)(200 * round + builds_each * i)));
-        for (int i = 0; i < THREADS; i++)
-            OK(pthread_join(threads[i], NULL));
-        heap[round] = mallinfo2().uordblks >> 10;
-        malloc_trim(0);
-        resident[round] = size_in_kib("RssAnon:");
-        printf("round %ld: heap %ld KiB, resident %ld KiB\n", round, heap[round], resident[round]);
-    }
-    fflush(stdout);
-    // A leak of 4 bytes a launch would pass the first, and one of a page a build the second.
-    TRUE(heap[4] - heap[0] < 256);
-    TRUE(resident[4] - resident[0] < 3072);
+    in_flat_memory(churn);
 }
