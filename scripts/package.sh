@@ -38,7 +38,7 @@ manual=share/doc/kiln
 # Builds Kiln, and lays it out in a folder.
 lay_out() {
     local tree=$1 file shell
-    need_build_tools
+    need_compilers
     cargo build --locked --workspace --profile "$profile"
     for file in "${programs[@]}"; do
         install -D --strip "$built/${file##*/}" "$tree/$file"

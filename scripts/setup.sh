@@ -46,14 +46,19 @@ need_packages() {
     fi
 }
 
-need_build_tools() {
+need_compilers() {
     if ! have cargo; then
         say "cargo is not on the PATH: install Rust 1.95 or later"
         return 1
     fi
-    need_packages "a C++ compiler, LLVM 22 with its static libraries, pocl and an OpenCL loader" \
-        g++ llvm-22-dev libpolly-22-dev libffi-dev libxml2-dev libz3-dev libzstd-dev zlib1g-dev \
-        pocl-opencl-icd ocl-icd-libopencl1
+    need_packages "a C++ compiler, and LLVM 22 with its static libraries" \
+        g++ llvm-22-dev libpolly-22-dev libffi-dev libxml2-dev libz3-dev libzstd-dev zlib1g-dev
+}
+
+# With the driver that tests and benchmarks compare Kiln with.
+need_build_tools() {
+    need_compilers || return
+    need_packages "pocl and an OpenCL loader" pocl-opencl-icd ocl-icd-libopencl1
 }
 
 need_checkers() {

@@ -20,3 +20,5 @@ kernel_tests --ignored variants::
 # The layer and the driver are linked apart from the command, so a few of piglit's programs use each.
 KILN=$KILN scripts/conformance/piglit.sh native 'sampler\.|build/printf|/calls\.'
 KILN=$KILN scripts/conformance/piglit.sh own 'sampler\.|build/printf|/calls\.|api-enqueue'
+# Races show at this speed, and only here are launches brief enough to be replayed.
+cargo test --locked --workspace --test cli -- exec::own_driver

@@ -30,7 +30,8 @@ impl Choices {
             report: switch("KILN_REPORT")?,
             as_gpu: switch("KILN_AS_GPU")?,
             schedule: variable("KILN_SCHEDULE").map(PathBuf::from),
-            record: variable("KILN_RECORD").map(PathBuf::from),
+            // The program may move to another folder before it ends.
+            record: variable("KILN_RECORD").map(path::absolute).transpose()?,
         })
     }
 

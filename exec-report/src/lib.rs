@@ -1,6 +1,6 @@
 //! What Kiln tells and saves of another program's kernels: the table of launches, the checker's
-//! verdict, and recordings. `kiln exec` does that for the processes under it. Without it, the layer or
-//! the driver does it for its own process, if a variable asks.
+//! verdict, and recordings. `kiln exec` does that for the processes under it. Without it, the layer
+//! or the driver does it for its own process, if a variable asks.
 //!
 //! Internal to Kiln: this interface may change in any release.
 

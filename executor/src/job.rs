@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use kiln_abi::host::{BLOCK_ALIGN, EntryLayout, Grid, SLACK};
 
+use crate::block::Block;
 use crate::check::Check;
 use crate::partition::{Partition, Run};
 use crate::replay::{Replay, Terms};
@@ -22,39 +23,6 @@ const BRIEF: Duration = Duration::from_micros(20);
 
 /// About what it costs to end a command and wake a thread for the next.
 const LINGER_TIME: Duration = Duration::from_micros(5);
-
-/// Zeroed bytes that start at a multiple of [`BLOCK_ALIGN`]. Asking glibc for that alignment would
-/// cost more than the rest of a launch.
-pub(crate) struct Block {
-    memory: Box<[u8]>,
-    start: usize,
-}
-
-impl Block {
-    fn new(size: usize) -> Block {
-        let memory: Box<[u8]> = vec![0; size + BLOCK_ALIGN].into();
-        let start = memory.as_ptr().addr().wrapping_neg() % BLOCK_ALIGN;
-        Block { memory, start }
-    }
-
-    pub(crate) fn start(&self) -> *const u8 {
-        self.memory[self.start..].as_ptr()
-    }
-
-    #[inline]
-    pub(crate) fn put(&mut self, offset: usize, value: &[u8]) {
-        self.memory[self.start + offset..][..value.len()].copy_from_slice(value);
-    }
-}
-
-impl Clone for Block {
-    fn clone(&self) -> Block {
-        let size = self.memory.len() - BLOCK_ALIGN;
-        let mut copy = Block::new(size);
-        copy.put(0, &self.memory[self.start..][..size]);
-        copy
-    }
-}
 
 /// A launch that is ready to [`run`](crate::run), once.
 pub struct Job {
@@ -162,14 +130,14 @@ impl Job {
         (self.variant).likely_runs_within(self.partition.group_count(), time)
     }
 
-    /// Whether it is soon over, with all that is chained to it, whatever its arguments and its memory
-    /// hold.
+    /// Whether it is soon over, with all that is chained to it, whatever its arguments and its
+    /// memory hold.
     pub fn is_brief(&self) -> bool {
         let mut jobs = std::iter::successors(Some(self), |job| job.chained().map(Arc::as_ref));
         jobs.all(|job| job.has_fixed_cost && job.likely_runs_within(BRIEF))
     }
 
-    /// `None` unless the job is brief, and all of its launch.
+    /// `None` unless the job is very brief, and all of its launch.
     pub fn take_replay(&mut self) -> Option<Replay> {
         Some(Replay {
             terms: self.terms.take()?,
@@ -251,4 +219,74 @@ fn pack(layout: &EntryLayout, args: &[Arg]) -> (Block, usize) {
         }
     }
     (block, arena_size + SLACK)
+}
+
+#[cfg(test)]
+mod tests {
+    use kiln_abi::target::AddressBits;
+    use kiln_compiler::{Options, Program};
+
+    use super::*;
+    use crate::Kernel;
+
+    /// A job whose code seems to take no time.
+    fn quick_job(body: &str, args: &[Arg]) -> Job {
+        let source = format!(
+            "kernel void k(global int *to, global int *from, int divisor, int more) {{
+                int i = get_global_id(0);
+                {body}
+            }}"
+        );
+        let program = Program::compile("k.cl", &source, &Options::default(), AddressBits::Bits64);
+        let program = program.unwrap();
+        let kernel = Kernel::new(&program, &program.kernels()[0], None).unwrap();
+        let shape = Shape {
+            dimensions: 1,
+            global: [256, 1, 1],
+            local: None,
+            offset: [0; 3],
+        };
+        let job = || kernel.job(args, &shape, 2).unwrap();
+        assert!(!job().is_brief());
+        job().variant.record_speed(1000, Duration::from_nanos(1));
+        job()
+    }
+
+    fn buffer(words: &mut [i32]) -> Arg<'static> {
+        let (address, size) = (words.as_mut_ptr().expose_provenance(), size_of_val(words));
+        Arg::Buffer { address, size }
+    }
+
+    #[test]
+    fn a_replay_takes_only_arguments_that_its_code_is_right_for() {
+        let (mut first, mut second, mut longer) = ([50; 256], [0; 256], [0; 257]);
+        let [a, b, c] = [&mut first[..], &mut second, &mut longer].map(buffer);
+        let [five, nine] = [&[5, 0, 0, 0], &[9, 0, 0, 0]].map(|bytes| Arg::Value(bytes));
+        let mut job = quick_job("to[i] = from[i] / divisor + more;", &[a, b, five, five]);
+        let mut replay = job.take_replay().unwrap();
+        let mut takes = |args: [Arg; 4]| (0..4).all(|at| replay.set(at, args[at]));
+        assert!(!takes([a, a, five, five]) && !takes([a, c, five, five]));
+        assert!(!takes([a, b, nine, five]) && !takes([a, Arg::Null, five, five]));
+        assert!(takes([b, a, five, nine]) && replay.is_brief());
+        // SAFETY: each argument is set, and the kernel stays inside the arrays.
+        unsafe { replay.run() };
+        assert_eq!(second, [19; 256]);
+
+        job.variant.record_speed(1, Duration::from_secs(1));
+        assert!(!replay.is_brief());
+    }
+
+    #[test]
+    fn a_loop_is_brief_only_if_its_trip_count_is_constant() {
+        let [a, b] = [&mut [0; 256][..], &mut [0; 256]].map(buffer);
+        let args = [a, b, Arg::Value(&[1; 4]), Arg::Value(&[1; 4])];
+        let is_brief = |bound| {
+            let body = format!("for (int n = 0; n < {bound}; n++) to[i] = to[i] * 3 + from[n];");
+            quick_job(&body, &args).is_brief()
+        };
+        assert_eq!(
+            ["40", "more", "from[i]"].map(is_brief),
+            [true, false, false]
+        );
+    }
 }

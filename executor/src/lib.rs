@@ -10,6 +10,7 @@
 //! Internal to Kiln: this interface may change in any release.
 
 mod arena;
+mod block;
 mod check;
 mod counter;
 mod error;

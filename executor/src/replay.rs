@@ -1,17 +1,20 @@
 //! A brief launch that can run again on the calling thread, with other arguments.
 //!
-//! Such a launch takes less time to run than its facts take to work out and its job to make. Programs
-//! make them by the thousand, and change only a counter or swap two buffers.
+//! Such a launch takes less time to run than its facts take to work out and its job to make.
+//! Programs make them by the thousand, and change only a counter or swap two buffers.
 #![allow(unsafe_code)]
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use kiln_abi::host::{Grid, LaunchFacts};
 
-use crate::job::Block;
+use crate::block::Block;
 use crate::variant::Variant;
 use crate::{Arg, Counter, FloatMode, arena, printf};
+
+/// Beside a longer launch a job costs little, and it can call on other threads.
+pub(crate) const LONGEST: Duration = Duration::from_micros(2);
 
 pub struct Replay {
     pub(crate) variant: Arc<Variant>,
@@ -64,13 +67,23 @@ impl Terms {
     }
 
     fn overlaps_earlier(&self, position: usize, start: usize, bytes: usize) -> bool {
-        self.each[..position].iter().any(|term| {
-            matches!(*term, Term::Buffer { size, address } if start < address + size && address < start + bytes)
+        self.each[..position].iter().any(|term| match *term {
+            Term::Buffer { size, address } => start < address + size && address < start + bytes,
+            _ => false,
         })
     }
 }
 
 impl Replay {
+    /// It may cease to be, as when the data lets more work-items past a guard.
+    pub fn is_brief(&self) -> bool {
+        self.variant.likely_runs_within(self.groups(), LONGEST)
+    }
+
+    fn groups(&self) -> u64 {
+        self.grid.num_groups.iter().product()
+    }
+
     /// Replaces one argument, and tells whether the code is right for it. Before each run, all that
     /// the kernel declares must be given, in their order.
     #[inline]
@@ -98,13 +111,14 @@ impl Replay {
     /// Each argument has been [`set`](Replay::set) with success, their memory is alive, and the
     /// kernel stays inside it.
     pub unsafe fn run(&self) {
-        let timer = self.counter.map(|counter| (counter, Instant::now()));
         let _mode = FloatMode::enter(self.flushes_denormals);
         let [width, height, depth] = self.grid.num_groups;
+        let start = Instant::now();
         arena::with(self.arena_size, |arena| {
             for z in 0..depth {
                 for y in 0..height {
-                    // SAFETY: the block follows the variant's layout, and the arena is this thread's.
+                    // SAFETY: the block follows the variant's layout, and the arena is this
+                    // thread's.
                     unsafe {
                         (self.variant.entry)(self.args.start(), &self.grid, arena, 0, width, y, z)
                     };
@@ -112,9 +126,11 @@ impl Replay {
             }
         });
         printf::flush();
-        if let Some((counter, start)) = timer {
+        let time = start.elapsed();
+        self.variant.record_speed(self.groups(), time);
+        if let Some(counter) = self.counter {
             counter.add_launch();
-            counter.add_time(start.elapsed());
+            counter.add_time(time);
         }
     }
 }

@@ -19,9 +19,9 @@ macro_rules! entry_points {
 
 /// As [`entry_points`], for functions that stand in front of a driver's.
 ///
-/// An entry may have a condition, such as that its object is Kiln's. If that does not hold, the call
-/// goes on to the driver as it is. So does a call on an object of Kiln's own driver, which needs no
-/// layer.
+/// An entry may have a condition, such as that its object is Kiln's. If that does not hold, the
+/// call goes on to the driver as it is. So does a call on an object of Kiln's own driver, which
+/// needs no layer.
 #[macro_export]
 macro_rules! intercepts {
     ($(

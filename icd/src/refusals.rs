@@ -1,7 +1,8 @@
 //! A table in which every function fails.
 //!
-//! The loader finds a call's driver through the table of its first argument, whatever kind of object
-//! that is. So a table starts as this one, in which each call says that its object is of a wrong kind.
+//! The loader finds a call's driver through the table of its first argument, whatever kind of
+//! object that is. So a table starts as this one, in which each call says that its object is of a
+//! wrong kind.
 #![allow(unsafe_code, non_snake_case)]
 
 use std::ffi::c_void;

@@ -1,17 +1,18 @@
 //! Creates buffers and images over the layer's own memory, so that the driver is never asked where
-//! they lie: that takes a command, which may have to wait. The program is shown the flags that it gave.
+//! they lie: that takes a command, which may have to wait. The program is shown the flags that it
+//! gave.
 #![allow(unsafe_code)]
 
 use std::ffi::c_void;
 use std::ptr;
 
 use kiln_abi::image::{ChannelOrder, ChannelType, Format};
+use kiln_icd::boundary::{Status, try_create};
 use kiln_icd::sys::*;
 use kiln_os::HostMemory;
 
 use crate::buffers::{self, Backing, REPLACED};
 use crate::contexts;
-use kiln_icd::boundary::{Status, try_create};
 
 /// The bytes of a new object.
 #[derive(Clone, Copy)]

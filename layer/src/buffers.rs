@@ -10,6 +10,10 @@ use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::Arc;
 
+use kiln_icd::ask_for;
+use kiln_icd::boundary::{Status, aside, checked, require, try_create};
+use kiln_icd::driver;
+use kiln_icd::info::{Info, Plain};
 use kiln_icd::sys::*;
 use kiln_os::HostMemory;
 use kiln_programs::{ContextRecord, MemoryArg};
@@ -18,10 +22,6 @@ use kiln_runtime::{Extent, ImageLayout};
 
 use crate::contexts;
 use crate::table::Table;
-use kiln_icd::ask_for;
-use kiln_icd::boundary::{Status, aside, checked, require, try_create};
-use kiln_icd::driver;
-use kiln_icd::info::{Info, Plain};
 
 static BUFFERS: Table<Arc<Record>> = Table::new();
 

@@ -71,7 +71,8 @@ macro_rules! counted_calls {
 macro_rules! counted_call {
     ($name:ident ($($arg:ident)+)) => {
         unsafe extern "C" fn $name<$($arg,)+ Answer>($($arg: $arg),+) -> Answer {
-            let function = NEXT.get().and_then(|next| next.0.$name).expect("the loader has this function");
+            let function = NEXT.get().and_then(|next| next.0.$name);
+            let function = function.expect("the loader has this function");
             // SAFETY: this function stands only in the entry of the same name, so has its type.
             let answer = unsafe {
                 mem::transmute_copy::<_, unsafe extern "C" fn($($arg),+) -> Answer>(&function)($($arg),+)

@@ -7,16 +7,16 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use kiln_icd::sys::*;
-use kiln_runtime::{Device, Route};
-
-use crate::commands;
 use kiln_icd::ask;
 use kiln_icd::boundary::Status;
 use kiln_icd::dispatch::OWN;
 use kiln_icd::info::Info;
+use kiln_icd::sys::*;
 use kiln_programs::{SETTINGS, allows_foreign_programs};
 use kiln_runtime::cl::ClDevice;
+use kiln_runtime::{Device, Route};
+
+use crate::commands;
 
 /// How the names of hidden extensions start.
 const HIDDEN_EXTENSIONS: &[&str] = &[

@@ -4,14 +4,14 @@
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use kiln_icd::sys::*;
-
-use crate::queues;
-use crate::table::Table;
 use kiln_icd::ask;
 use kiln_icd::boundary::{Status, checked, require};
 use kiln_icd::driver;
 use kiln_icd::info::Info;
+use kiln_icd::sys::*;
+
+use crate::queues;
+use crate::table::Table;
 
 /// To the driver, a launch on the `native` route is a native kernel. Nearly all of those are
 /// NDRanges, so only the other commands are listed. An entry stays until its handle is used again.

@@ -31,7 +31,8 @@ impl LaunchQueue for QueueRecord {
     ) -> Result<Event> {
         // Launches that share a command run one after another.
         let may_share = after.is_empty() && !shows_event && self.queue.is_in_order();
-        // A thread that finds the tail taken must not wait, as it may be in a callback of the taker's.
+        // A thread that finds the tail taken must not wait, as it may be in a callback of the
+        // taker's.
         match may_share.then(|| self.tail.try_lock().ok()).flatten() {
             Some(mut tail) => launch(LaunchOrder::In(tail.batch())),
             None => {
@@ -48,7 +49,8 @@ impl LaunchQueue for QueueRecord {
         let ((count, after), mut event) = (as_list(after), ptr::null_mut());
         // SAFETY: the caller says so, and a call that succeeds gives a new event.
         unsafe {
-            // A native kernel is the better stand-in: Intel's runtime does not time all of a marker.
+            // A native kernel is the better stand-in: Intel's runtime does not time all of a
+            // marker.
             checked(if device.routes().contains(&Route::Native) {
                 let (args, buffers, places) = (ptr::null_mut(), ptr::null(), ptr::null_mut());
                 driver!(clEnqueueNativeKernel(

@@ -1,7 +1,8 @@
 //! The OpenCL loader layer that `kiln exec` puts under a program.
 //!
-//! Programs and kernels are those of `kiln-programs`. Every other object stays the driver's, and those that a
-//! launch needs get a side record. `entry_points` lists the calls that the layer takes.
+//! Programs and kernels are those of `kiln-programs`. Every other object stays the driver's, and
+//! those that a launch needs get a side record. `entry_points` lists the calls that the layer
+//! takes.
 //!
 //! Internal to Kiln: this interface may change in any release.
 

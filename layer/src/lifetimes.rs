@@ -8,10 +8,10 @@
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use kiln_icd::boundary::aside;
 use kiln_icd::sys::*;
 
 use crate::{buffers, commands, queues};
-use kiln_icd::boundary::aside;
 
 /// Beside the work on a buffer of this size, a callback costs nothing.
 const LARGE: usize = 1 << 20;

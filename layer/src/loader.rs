@@ -5,14 +5,14 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::OnceLock;
 
+use kiln_icd::boundary::status;
+use kiln_icd::dispatch::{BELOW, Dispatch, OWN, Table};
+use kiln_icd::info::Info;
 use kiln_icd::sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100, CL_LAYER_NAME};
 use kiln_icd::sys::{CL_INVALID_VALUE, cl_int};
 
 use crate::host::Layer;
 use crate::{commands, entry_points};
-use kiln_icd::boundary::status;
-use kiln_icd::dispatch::{BELOW, Dispatch, OWN, Table};
-use kiln_icd::info::Info;
 
 const ENTRIES: usize = size_of::<Table>() / size_of::<usize>();
 

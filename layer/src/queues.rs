@@ -7,6 +7,9 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
+use kiln_icd::ask;
+use kiln_icd::boundary::{Properties, Status, require, try_create};
+use kiln_icd::info::Info;
 use kiln_icd::sys::*;
 use kiln_programs::{ContextRecord, wants_times};
 use kiln_runtime::Queue;
@@ -16,9 +19,6 @@ use crate::commands::Tail;
 use crate::contexts;
 use crate::devices::{self, DEVICE_ENQUEUE};
 use crate::table::Table;
-use kiln_icd::ask;
-use kiln_icd::boundary::{Properties, Status, require, try_create};
-use kiln_icd::info::Info;
 
 static QUEUES: Table<Arc<QueueRecord>> = Table::new();
 /// The queues that profile only for the report, each with the list of properties that the program

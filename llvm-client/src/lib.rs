@@ -6,8 +6,8 @@
 //! request fails and the next one starts another helper.
 //!
 //! The helper is the program that `KILN_LLVM` names. Without that variable it is looked for beside
-//! the running program, in `../libexec` from there, and on `PATH`. The layer and the driver first look
-//! beside themselves, and in the `bin` of their prefix.
+//! the running program, in `../libexec` from there, and on `PATH`. The layer and the driver first
+//! look beside themselves, and in the `bin` of their prefix.
 //!
 //! Internal to Kiln: this interface may change in any release.
 

@@ -109,7 +109,8 @@ fn huge_pages(size: usize) -> Option<Mapping> {
     let skipped = pages.start().addr().wrapping_neg() % HUGE_PAGE;
     let huge = (size + HUGE_PAGE / 2) / HUGE_PAGE * HUGE_PAGE;
     let start = pages.start().wrapping_add(skipped).cast();
-    // SAFETY: the advice changes no byte. A system with no huge pages refuses it, which is harmless.
+    // SAFETY: the advice changes no byte. A system with no huge pages refuses it, which is
+    // harmless.
     unsafe { libc::madvise(start, huge.min(mapped - skipped), libc::MADV_HUGEPAGE) };
     Some(pages)
 }

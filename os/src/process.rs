@@ -45,7 +45,8 @@ pub fn ignored_signals() -> u64 {
         .unwrap_or(0)
 }
 
-/// The file that this code was loaded from. In the layer or the driver, that is not the running program.
+/// The file that this code was loaded from. In the layer or the driver, that is not the running
+/// program.
 pub fn own_file() -> Option<PathBuf> {
     let own = (own_file as *const ()).addr();
     let maps = fs::read("/proc/self/maps").ok()?;

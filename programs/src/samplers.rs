@@ -1,13 +1,13 @@
 //! Samplers need no side record: they never change, so the driver is asked when one is set.
 #![allow(unsafe_code)]
 
+use kiln_icd::ask_for;
+use kiln_icd::boundary::{Status, require};
 use kiln_icd::sys::*;
 use kiln_runtime::Sampler;
 use kiln_runtime::cl::ClSampler;
 
 use crate::contexts::ContextRecord;
-use kiln_icd::ask_for;
-use kiln_icd::boundary::{Status, require};
 
 /// # Safety
 /// `handle` is null or a live OpenCL object.

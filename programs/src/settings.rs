@@ -1,6 +1,7 @@
 //! What the process was started with. The layer and the driver read their environment only here.
 #![allow(unsafe_code)]
 
+use std::fmt::Display;
 use std::process;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex, OnceLock};
@@ -18,7 +19,7 @@ pub static FROM_EXEC: LazyLock<Option<Settings>> = LazyLock::new(Settings::from_
 
 /// What `kiln exec` was told, or else what the variables say.
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
-    let mut settings = FROM_EXEC.clone().unwrap_or_else(supervise);
+    let mut settings = FROM_EXEC.clone().or_else(supervise).unwrap_or_default();
     settings.routing.strict |= !has_fallback();
     match &settings.llvm_relay {
         Some(relay) => kiln_llvm_client::use_relay(relay.clone()),
@@ -66,36 +67,29 @@ pub fn problem() -> Option<&'static str> {
 }
 
 fn choices() -> Option<Choices> {
-    Choices::from_environment()
-        .map_err(|error| complain(format!("{error:#}")))
-        .ok()
+    or_complain(Choices::from_environment())
 }
 
-fn complain(problem: String) {
-    PROBLEM.get_or_init(|| {
-        kiln_exec_report::note(format_args!("kiln: error: {problem}"));
-        problem
-    });
-}
-
-/// Does for this process what `kiln exec` would.
-fn supervise() -> Settings {
-    let choices = choices().unwrap_or_default();
-    if !choices.needs_supervisor() {
-        return choices
-            .settings()
-            .map_err(|error| complain(format!("{error:#}")))
-            .unwrap_or_default();
-    }
-    let Ok(supervisor) = Supervisor::start(choices).map_err(|error| complain(format!("{error:#}")))
-    else {
-        return Settings::default();
+fn or_complain<T>(outcome: Result<T, impl Display>) -> Option<T> {
+    let complain = |error| {
+        kiln_exec_report::note(format_args!("kiln: error: {error:#}"));
+        format!("{error:#}")
     };
+    (outcome.map_err(|error| PROBLEM.get_or_init(|| complain(error)))).ok()
+}
+
+/// Does for this process what `kiln exec` would. `None` if a variable is wrong.
+fn supervise() -> Option<Settings> {
+    let choices = choices()?;
+    if !choices.needs_supervisor() {
+        return or_complain(choices.settings());
+    }
+    let supervisor = or_complain(Supervisor::start(choices))?;
     let settings = supervisor.settings.clone();
     *lock(&SUPERVISOR) = Some((process::id(), supervisor));
     // SAFETY: the library is never unloaded.
     unsafe { libc::atexit(finish) };
-    settings
+    Some(settings)
 }
 
 extern "C" fn finish() {
@@ -103,14 +97,10 @@ extern "C" fn finish() {
     let Some((_, supervisor)) = own else {
         return;
     };
-    let passed = inside(|| {
-        let outcome = supervisor.finish();
-        Ok(outcome
-            .inspect_err(|error| kiln_exec_report::note(format_args!("{error:#}")))
-            .unwrap_or(false))
-    });
-    if passed != Ok(true) {
-        // SAFETY: glibc lets a handler call this. It runs the other handlers, and takes this status.
+    let tell = |error| kiln_exec_report::note(format_args!("{error:#}"));
+    if inside(|| Ok(supervisor.finish().map_err(tell))) != Ok(Ok(true)) {
+        // SAFETY: glibc lets a handler call this. It runs the other handlers, and takes this
+        // status.
         unsafe { libc::exit(1) };
     }
 }

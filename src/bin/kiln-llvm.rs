@@ -18,7 +18,8 @@ const STACK_BYTES: usize = 256 << 20;
 mod portability {
     use std::hash::{BuildHasher, RandomState};
 
-    // LLVM needs these. They come before its own libraries, and so take the place of the shared ones.
+    // LLVM needs these. They come before its own libraries, and so take the place of the shared
+    // ones.
     #[cfg(has_static_compressors)]
     #[link(name = "z", kind = "static", modifiers = "+whole-archive")]
     unsafe extern "C" {}

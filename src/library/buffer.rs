@@ -4,10 +4,10 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
+use opencl3::memory::Buffer as ClBuffer;
 
 use super::View;
 use crate::{Error, Queue, Result};
-use opencl3::memory::Buffer as ClBuffer;
 
 /// Elements of type `T` in a device's memory. A clone is another handle to the same memory.
 pub struct Buffer<T> {

@@ -16,9 +16,11 @@ pub fn emulator() -> PathBuf {
     built("libkiln_emulator.so")
 }
 
-/// Kiln's own driver, which lies beside the emulator.
+/// Kiln's own driver: the one beside `KILN_TEST_BINARY`, or else beside the emulator.
 pub fn kiln() -> PathBuf {
-    built("libkiln_opencl.so")
+    const FILE: &str = "libkiln_opencl.so";
+    let named = env::var_os("KILN_TEST_BINARY").map(PathBuf::from);
+    named.map_or_else(|| built(FILE), |kiln| kiln.with_file_name(FILE))
 }
 
 fn built(file: &str) -> PathBuf {

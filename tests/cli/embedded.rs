@@ -5,7 +5,7 @@ use std::fs;
 use crate::drivers;
 use crate::shell::Shell;
 
-const LAUNCH: &str = "saxpy.cl --global 4 --arg y=1,2,3,4 --arg x=1,1,1,1 --arg a=2";
+const LAUNCH: &str = "saxpy.cl --global 4 --arg y=[1,2,3,4] --arg x=fill:4:1 --arg a=2";
 
 fn runs_benchmarks_and_tunes(shell: &Shell) {
     let devices = shell.succeeds("devices --json").json();
@@ -76,15 +76,19 @@ fn installing_kiln_changes_neither_the_default_nor_an_index() {
             .into_iter()
             .flatten()
             .map(|entry| entry.unwrap().path());
-        let file = files.chain([peer.clone()]).next().unwrap();
+        let mut files = files.chain([peer.clone()]);
+        let file = files
+            .find(|file| file.extension() == Some("icd".as_ref()))
+            .unwrap();
+        // The loader may read the files in any order.
         shell.write("vendors/a.icd", drivers::kiln().to_str().unwrap());
         shell.write("vendors/z.icd", drivers::kiln().to_str().unwrap());
         fs::copy(file, shell.path("vendors/m.icd")).unwrap();
         shell.drivers = shell.path("vendors").into();
         let after = shell.succeeds("devices --json").json();
         assert_eq!(
-            (&after[0], after.as_array().unwrap().len()),
-            (&before[0], 2)
+            (&after[0], &after[1]["platform"]),
+            (&before[0], &"Kiln".into())
         );
     }
 }

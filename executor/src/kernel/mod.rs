@@ -21,12 +21,9 @@ use facts::Grouping;
 use scalars::{Scalars, Stability};
 use tiered::TieredCode;
 
-use crate::replay::Terms;
+use crate::replay::{self, Terms};
 use crate::variant::{Variant, Variants};
 use crate::{Arg, Counter, Error, Job, Result, Shape, lock, pool};
-
-/// In seconds. No code would make a launch that is this brief much cheaper.
-const TOO_BRIEF_TO_GAIN: f64 = 1e-6;
 
 /// It holds no arguments, so several threads may launch it at once.
 ///
@@ -203,8 +200,7 @@ impl Kernel {
         job.has_fixed_cost = self.host.hints().has_fixed_cost;
         if let Some(seconds) = job.likely_seconds() {
             code.charge(seconds, &self.host, &facts);
-            // A replay is never charged, so it would keep a launch from better code.
-            if job.is_brief() && (facts.scalars == offered || seconds < TOO_BRIEF_TO_GAIN) {
+            if job.has_fixed_cost && job.likely_runs_within(replay::LONGEST) {
                 job.terms = Terms::of(args, &facts);
             }
             if facts.scalars != offered {

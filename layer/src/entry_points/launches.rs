@@ -2,15 +2,15 @@
 
 use std::ffi::c_void;
 
-use kiln_icd::sys::*;
-
-use crate::queues::QueueRecord;
-use crate::{commands, events, lifetimes};
 use kiln_icd::boundary::Value;
 use kiln_icd::boundary::{aside, status};
 use kiln_icd::driver;
 use kiln_icd::handle::Handle;
+use kiln_icd::sys::*;
 use kiln_programs::{Kernel, Sizes};
+
+use crate::queues::QueueRecord;
+use crate::{commands, events, lifetimes};
 
 kiln_icd::intercepts! {
     fn clEnqueueNDRangeKernel(

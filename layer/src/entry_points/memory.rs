@@ -2,15 +2,15 @@
 
 use std::ffi::c_void;
 
+use kiln_icd::boundary::{Code, Value};
+use kiln_icd::boundary::{created, image_shape, optional_slice, require, status, try_create};
+use kiln_icd::driver;
 use kiln_icd::sys::*;
 
 use crate::backing::{self, Size};
 use crate::devices::{self, PIPES};
 use crate::host::SVM;
 use crate::{buffers, contexts, lifetimes, references};
-use kiln_icd::boundary::{Code, Value};
-use kiln_icd::boundary::{created, image_shape, optional_slice, require, status, try_create};
-use kiln_icd::driver;
 
 kiln_icd::intercepts! {
     fn clCreateBuffer(

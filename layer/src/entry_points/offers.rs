@@ -2,11 +2,11 @@
 
 use std::ffi::c_char;
 
+use kiln_icd::boundary::Value;
+use kiln_icd::boundary::{optional_text, status};
 use kiln_icd::sys::*;
 
 use crate::devices;
-use kiln_icd::boundary::Value;
-use kiln_icd::boundary::{optional_text, status};
 
 kiln_icd::intercepts! {
     fn clGetPlatformInfo(

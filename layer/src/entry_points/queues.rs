@@ -1,12 +1,12 @@
 //! The calls of queues and contexts.
 
+use kiln_icd::boundary::{Code, Value};
+use kiln_icd::boundary::{aside, created, status};
+use kiln_icd::driver;
 use kiln_icd::sys::*;
 
 use crate::devices::{self, DEVICE_ENQUEUE};
 use crate::{contexts, lifetimes, queues, references};
-use kiln_icd::boundary::{Code, Value};
-use kiln_icd::boundary::{aside, created, status};
-use kiln_icd::driver;
 
 kiln_icd::intercepts! {
     fn clCreateCommandQueue(

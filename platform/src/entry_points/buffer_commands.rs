@@ -76,11 +76,10 @@ entry_points! {
     => status(|| {
         let call = Call::new(queue, count, after, event)?;
         let (from, to, size) = (call.buffer(from)?, call.buffer(to)?, triple(region)?);
-        let places @ [source, target] = [
-            Rectangle { origin: from_origin, pitches: [from_row, from_slice] }.in_buffer(&from, size)?,
-            Rectangle { origin: to_origin, pitches: [to_row, to_slice] }.in_buffer(&to, size)?,
-        ];
-        let is_alike = source.row_pitch == target.row_pitch || source.slice_pitch == target.slice_pitch;
+        let source = Rectangle { origin: from_origin, pitches: [from_row, from_slice] };
+        let target = Rectangle { origin: to_origin, pitches: [to_row, to_slice] };
+        let places @ [a, b] = [source.in_buffer(&from, size)?, target.in_buffer(&to, size)?];
+        let is_alike = a.row_pitch == b.row_pitch || a.slice_pitch == b.slice_pitch;
         require(from != to || is_alike, CL_INVALID_VALUE)?;
         call.copy(CL_COMMAND_COPY_BUFFER_RECT, places, size, (from, to))
     });
@@ -112,7 +111,8 @@ entry_points! {
     });
 
     fn clEnqueueUnmapMemObject(
-        queue: cl_command_queue, memory: cl_mem, mapped: Value, count: u32, after: After, event: Out,
+        queue: cl_command_queue, memory: cl_mem, mapped: Value, count: u32, after: After,
+        event: Out,
     ) -> cl_int
     => status(|| {
         let call = Call::new(queue, count, after, event)?;

@@ -28,7 +28,9 @@ entry_points! {
     fn clGetExtensionFunctionAddress(name: *const c_char) -> Value
     => extension_function(optional_text(name).unwrap_or_default());
 
-    fn clGetExtensionFunctionAddressForPlatform(platform: cl_platform_id, name: *const c_char) -> Value
+    fn clGetExtensionFunctionAddressForPlatform(
+        platform: cl_platform_id, name: *const c_char,
+    ) -> Value
     => Platform::of(platform).map_or(ptr::null_mut(), |_| clGetExtensionFunctionAddress(name));
 
     fn clUnloadCompiler() -> cl_int => CL_SUCCESS;

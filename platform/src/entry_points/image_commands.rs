@@ -52,7 +52,8 @@ entry_points! {
     ) -> cl_int
     => status(|| {
         let call = Call::new(queue, count, after, event)?;
-        copy_with_buffer(call, CL_COMMAND_COPY_IMAGE_TO_BUFFER, image, [origin, region], buffer, offset)
+        let kind = CL_COMMAND_COPY_IMAGE_TO_BUFFER;
+        copy_with_buffer(call, kind, image, [origin, region], buffer, offset)
     });
 
     fn clEnqueueCopyBufferToImage(
@@ -61,7 +62,8 @@ entry_points! {
     ) -> cl_int
     => status(|| {
         let call = Call::new(queue, count, after, event)?;
-        copy_with_buffer(call, CL_COMMAND_COPY_BUFFER_TO_IMAGE, image, [origin, region], buffer, offset)
+        let kind = CL_COMMAND_COPY_BUFFER_TO_IMAGE;
+        copy_with_buffer(call, kind, image, [origin, region], buffer, offset)
     });
 
     fn clEnqueueFillImage(

@@ -14,7 +14,9 @@ use crate::destructors::Destructor;
 use crate::memory::{Flags, ImageRequest, Memory, Request, formats};
 
 entry_points! {
-    fn clCreateBuffer(context: cl_context, flags: u64, size: usize, host: Value, code: Code) -> cl_mem
+    fn clCreateBuffer(
+        context: cl_context, flags: u64, size: usize, host: Value, code: Code,
+    ) -> cl_mem
     => clCreateBufferWithProperties(context, ptr::null(), flags, size, host, code);
 
     fn clCreateBufferWithProperties(
@@ -29,7 +31,8 @@ entry_points! {
     ) -> cl_mem
     => created(code, || {
         let region = region.cast::<cl_buffer_region>().as_ref();
-        let region = region.filter(|_| kind == CL_BUFFER_CREATE_TYPE_REGION).ok_or(CL_INVALID_VALUE);
+        let region = region.filter(|_| kind == CL_BUFFER_CREATE_TYPE_REGION);
+        let region = region.ok_or(CL_INVALID_VALUE);
         Memory::sub_buffer(Handle::of(parent)?, flags, region).map(Handle::hand_out)
     });
 

@@ -62,12 +62,16 @@ entry_points! {
     fn clEnqueueMarkerWithWaitList(
         queue: cl_command_queue, count: u32, after: After, event: Out,
     ) -> cl_int
-    => status(|| Call::new(queue, count, after, event)?.enqueue(Command::empty(CL_COMMAND_MARKER)));
+    => status(|| {
+        Call::new(queue, count, after, event)?.enqueue(Command::empty(CL_COMMAND_MARKER))
+    });
 
     fn clEnqueueBarrierWithWaitList(
         queue: cl_command_queue, count: u32, after: After, event: Out,
     ) -> cl_int
-    => status(|| Call::new(queue, count, after, event)?.enqueue(Command::empty(CL_COMMAND_BARRIER)));
+    => status(|| {
+        Call::new(queue, count, after, event)?.enqueue(Command::empty(CL_COMMAND_BARRIER))
+    });
 
     fn clEnqueueMarker(queue: cl_command_queue, event: Out) -> cl_int
     => status(|| {

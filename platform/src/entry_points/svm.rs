@@ -50,10 +50,10 @@ entry_points! {
     ) -> cl_int
     => status(|| {
         let call = Call::new(queue, count, after, event)?.blocking(blocks);
-        match size {
-            0 => call.enqueue(Command::empty(CL_COMMAND_SVM_MEMCPY)),
-            _ => call.copy(CL_COMMAND_SVM_MEMCPY, [bytes(from, size)?, bytes(to, size)?], [size, 1, 1], ()),
+        if size == 0 {
+            return call.enqueue(Command::empty(CL_COMMAND_SVM_MEMCPY));
         }
+        call.copy(CL_COMMAND_SVM_MEMCPY, [bytes(from, size)?, bytes(to, size)?], [size, 1, 1], ())
     });
 
     fn clEnqueueSVMMemFill(

@@ -280,9 +280,9 @@ impl Event {
             return;
         };
         let is_in_order = queue.is_in_order();
-        let is_needed = |event: &Event| {
-            let is_earlier = matches!(&event.origin, Origin::Command(own, serial) if own == queue && serial <= last);
-            ptr::eq(event, &**this) || (is_in_order && is_earlier)
+        let is_needed = |event: &Event| match &event.origin {
+            Origin::Command(own, serial) if is_in_order => own == queue && serial <= last,
+            _ => ptr::eq(event, &**this),
         };
         let first = if is_in_order {
             queue.oldest()

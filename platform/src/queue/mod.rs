@@ -200,8 +200,8 @@ impl Queue {
         event
     }
 
-    /// Runs a brief command with no more ado, unless it has anything to wait for. Gives its event if
-    /// that is wanted. `work` must make no call of OpenCL.
+    /// Runs a brief command with no more ado, unless it has anything to wait for. Gives its event
+    /// if that is wanted. `work` must make no call of OpenCL.
     pub fn run_now(
         this: &Handle<Queue>,
         kind: cl_command_type,

@@ -2,12 +2,12 @@
 
 use std::ffi::{c_char, c_void};
 
-use kiln_icd::sys::*;
-
-use crate::kernel::{self, Kernel};
 use kiln_icd::boundary::{Code, Value};
 use kiln_icd::boundary::{created, optional_slice, optional_text, put, require, status};
 use kiln_icd::handle::Handle;
+use kiln_icd::sys::*;
+
+use crate::kernel::{self, Kernel};
 
 kiln_icd::intercepts! {
     fn clCreateKernel(handle: cl_program, name: *const c_char, code: Code) -> cl_kernel,
@@ -40,7 +40,9 @@ kiln_icd::intercepts! {
     if kernel = Handle::<Kernel>::find(handle) => status(|| kernel?.take_back());
 
     fn clSetKernelArg(handle: cl_kernel, index: u32, size: usize, value: *const c_void) -> cl_int,
-    if kernel = Handle::<Kernel>::find_borrowed(handle) => status(|| kernel?.set_arg(index, size, value));
+    if kernel = Handle::<Kernel>::find_borrowed(handle) => status(|| {
+        kernel?.set_arg(index, size, value)
+    });
 
     fn clSetKernelArgSVMPointer(handle: cl_kernel, index: u32, pointer: *const c_void) -> cl_int,
     if kernel = Handle::<Kernel>::find(handle) => status(|| kernel?.set_svm_arg(index, pointer));

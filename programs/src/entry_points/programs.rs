@@ -3,16 +3,16 @@
 use std::ffi::{c_char, c_void};
 use std::ptr;
 
-use kiln_icd::sys::*;
-
-use crate::host::host;
-use crate::program::calls::{Notify, Request, any_is_ours};
-use crate::program::{self, Program, create};
 use kiln_icd::boundary::{Code, Value};
 use kiln_icd::boundary::{created, list, optional_slice, status};
 use kiln_icd::dispatch::is_own;
 use kiln_icd::driver;
 use kiln_icd::handle::Handle;
+use kiln_icd::sys::*;
+
+use crate::host::host;
+use crate::program::calls::{Notify, Request, any_is_ours};
+use crate::program::{self, Program, create};
 
 kiln_icd::intercepts! {
     fn clCreateProgramWithSource(
@@ -48,7 +48,9 @@ kiln_icd::intercepts! {
     ) -> cl_program
     => created(code, || {
         let record = host().context(context)?;
-        list(count, devices, CL_INVALID_VALUE)?.iter().try_for_each(|&id| record.index_of(id).map(drop))?;
+        for &device in list(count, devices, CL_INVALID_VALUE)? {
+            record.index_of(device)?;
+        }
         create::leave_to_driver("the driver's built-in kernels", CL_INVALID_VALUE, |code| {
             driver!(clCreateProgramWithBuiltInKernels(context, count, devices, names, code))
         })

@@ -7,6 +7,9 @@ use std::ptr;
 use kiln_abi::image::ImageKind;
 use kiln_abi::signature::KernelArg;
 use kiln_executor::{SvmPointer, lock};
+use kiln_icd::boundary::{Status, checked, optional_slice, require};
+use kiln_icd::driver;
+use kiln_icd::handle::Handle;
 use kiln_icd::sys::*;
 use kiln_runtime::{Arg, ArgKind, Buffer, Context, Image, ImageLayout, Sampler};
 use smallvec::SmallVec;
@@ -15,9 +18,6 @@ use super::Kernel;
 use crate::host::host;
 use crate::memory::MemoryArg;
 use crate::samplers;
-use kiln_icd::boundary::{Status, checked, optional_slice, require};
-use kiln_icd::driver;
-use kiln_icd::handle::Handle;
 
 /// `B` is how a buffer is held, and `I` an image.
 #[derive(Clone)]

@@ -5,17 +5,17 @@
 use std::ptr;
 
 use kiln_abi::signature::KernelArg;
+use kiln_icd::ask_for;
+use kiln_icd::boundary::{Status, checked, require};
+use kiln_icd::driver;
+use kiln_icd::handle::Handle;
+use kiln_icd::info::Info;
 use kiln_icd::sys::*;
 use kiln_ir::AddressSpace;
 use kiln_runtime::Route;
 
 use super::Kernel;
 use crate::program::executable::Code;
-use kiln_icd::ask_for;
-use kiln_icd::boundary::{Status, checked, require};
-use kiln_icd::driver;
-use kiln_icd::handle::Handle;
-use kiln_icd::info::Info;
 
 pub fn general(kernel: &Handle<Kernel>, name: u32) -> Status<Info> {
     let signature = kernel.signature();

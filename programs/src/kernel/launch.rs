@@ -1,87 +1,19 @@
 //! `clEnqueueNDRangeKernel` and `clEnqueueTask`.
 #![allow(unsafe_code)]
 
-use std::ptr;
-
+use kiln_executor::{Replay, lock};
+use kiln_icd::boundary::{self, Status, list, require};
 use kiln_icd::sys::*;
+use kiln_runtime::cl::ClEvent;
 use kiln_runtime::{Arg, Device, Error, Event, LaunchOrder, NdRange, Queue, Route};
 use smallvec::SmallVec;
 
 use super::Kernel;
 use super::replay::Latest;
+use super::sizes::Sizes;
 use crate::program::executable::Code;
 use crate::report;
 use crate::settings::SETTINGS;
-use kiln_executor::{Replay, lock};
-use kiln_icd::boundary::{self, Status, list, optional_slice, require};
-use kiln_runtime::cl::ClEvent;
-
-/// The sizes of a launch, as the program gave them.
-pub struct Sizes {
-    command: cl_command_type,
-    dimensions: u32,
-    offset: *const usize,
-    global: *const usize,
-    local: *const usize,
-}
-
-impl Sizes {
-    pub const TASK: Sizes = Sizes {
-        command: CL_COMMAND_TASK,
-        dimensions: 1,
-        offset: ptr::null(),
-        global: &1,
-        local: &1,
-    };
-
-    pub fn of_range(dimensions: u32, [offset, global, local]: [*const usize; 3]) -> Sizes {
-        let command = CL_COMMAND_NDRANGE_KERNEL;
-        Sizes {
-            command,
-            dimensions,
-            offset,
-            global,
-            local,
-        }
-    }
-
-    pub fn command(&self) -> cl_command_type {
-        self.command
-    }
-
-    /// # Safety
-    /// As for [`Sizes::range`].
-    pub(super) unsafe fn are(&self, range: &NdRange) -> bool {
-        let dimensions = range.global.len();
-        // SAFETY: the caller says so, and there are that many dimensions by the time that it is called.
-        let is = |sizes, known: Option<&Vec<usize>>| match unsafe {
-            optional_slice(sizes, dimensions)
-        } {
-            Some(sizes) => known.is_some_and(|known| known.iter().eq(sizes)),
-            None => known.is_none(),
-        };
-        self.dimensions as usize == dimensions
-            && is(self.global, Some(&range.global))
-            && is(self.local, range.local.as_ref())
-            && is(self.offset, range.offset.as_ref())
-    }
-
-    /// `None` if there are no work-items.
-    ///
-    /// # Safety
-    /// Each pointer is null or points to a size for each dimension.
-    unsafe fn range(&self) -> Status<Option<NdRange>> {
-        require(matches!(self.dimensions, 1..=3), CL_INVALID_WORK_DIMENSION)?;
-        // SAFETY: the caller says so.
-        let read = |sizes| unsafe { optional_slice(sizes, self.dimensions as usize) };
-        let global = read(self.global).filter(|global| !global.contains(&0));
-        Ok(global.map(|global| NdRange {
-            global: global.to_vec(),
-            local: read(self.local).map(<[usize]>::to_vec),
-            offset: read(self.offset).map(<[usize]>::to_vec),
-        }))
-    }
-}
 
 /// A queue, as the layer or the driver knows it.
 pub trait LaunchQueue {
@@ -165,7 +97,7 @@ impl Kernel {
                 None => target.launch_nothing(after)?,
             };
             if shows_event {
-                target.show(&event, sizes.command);
+                target.show(&event, sizes.command());
                 *event_ret = ClEvent::retain(event.raw().get())?.into_raw();
             }
         }

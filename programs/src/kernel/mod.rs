@@ -4,11 +4,14 @@ pub mod args;
 pub mod info;
 pub mod launch;
 mod replay;
+pub mod sizes;
 
 use std::sync::{Arc, Mutex};
 
 use kiln_abi::signature::KernelSignature;
 use kiln_executor::lock;
+use kiln_icd::boundary::{Status, require};
+use kiln_icd::handle::{Handle, Kind};
 use kiln_icd::sys::*;
 
 use self::args::Setting;
@@ -16,8 +19,6 @@ use self::replay::Latest;
 use crate::contexts::ContextRecord;
 use crate::program::executable::{Code, Executable};
 use crate::program::{Attachment, Program};
-use kiln_icd::boundary::{Status, require};
-use kiln_icd::handle::{Handle, Kind};
 
 pub struct Kernel {
     /// One for each device that the program was built for: at least one.

@@ -6,7 +6,7 @@ use kiln_icd::sys::cl_device_id;
 use kiln_runtime::NdRange;
 
 use super::args::Setting;
-use super::launch::Sizes;
+use super::sizes::Sizes;
 use super::{Kernel, State};
 
 /// As [`ready_to_compile`](kiln_icd::boundary::ready_to_compile) leaves for any other brief launch.
@@ -43,9 +43,11 @@ impl Kernel {
         // SAFETY: the caller says so.
         let is_alike = unsafe { sizes.are(range) }
             && self.context().device_id(*known) == device
+            && replay.is_brief()
             && args.all(|(position, arg)| arg.is_some_and(|arg| replay.set(position, arg)))
             && stacker::remaining_stack() >= Some(STACK);
-        // SAFETY: each argument is set and alive, and the program may not release one during its call.
+        // SAFETY: each argument is set and alive, and the program may not release one during its
+        // call.
         is_alike.then(|| run_now(&|| unsafe { replay.run() }))?
     }
 }

@@ -5,6 +5,8 @@ use std::sync::atomic::Ordering;
 
 use kiln_compiler::{Options, decode_source};
 use kiln_executor::lock;
+use kiln_icd::boundary::{Status, inside, ready_to_compile, require};
+use kiln_icd::handle::Handle;
 use kiln_icd::sys::*;
 use kiln_runtime::{Context, Error, Route, Routing};
 
@@ -13,8 +15,6 @@ use super::executable::Executable;
 use super::{Origin, Program, Slot, options};
 use crate::contexts::ContextRecord;
 use crate::settings;
-use kiln_icd::boundary::{Status, inside, ready_to_compile, require};
-use kiln_icd::handle::Handle;
 
 /// The frontend recurses as deep as the source nests, and a program's thread may have little stack.
 const BUILD_STACK: usize = 16 << 20;
@@ -253,7 +253,8 @@ impl Product {
 }
 
 impl Target<'_> {
-    /// Why nothing can be built. With no fallback, a missing helper is better told now than at a launch.
+    /// Why nothing can be built. With no fallback, a missing helper is better told now than at a
+    /// launch.
     fn obstacle(&self) -> Option<String> {
         let missing = || self.context.device().why_not(Route::Native);
         (settings::problem().map(String::from))

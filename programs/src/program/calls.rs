@@ -6,12 +6,12 @@ use std::borrow::Cow;
 use std::ffi::{c_char, c_void};
 use std::ptr;
 
+use kiln_icd::boundary::{Status, code_of, inside, list, optional_text, put, require};
+use kiln_icd::handle::Handle;
 use kiln_icd::sys::*;
 
 use super::Program;
 use crate::host::host;
-use kiln_icd::boundary::{Status, code_of, inside, list, optional_text, put, require};
-use kiln_icd::handle::Handle;
 
 pub type Notify = Option<unsafe extern "C" fn(cl_program, *mut c_void)>;
 

@@ -6,6 +6,9 @@ use std::ffi::c_char;
 use std::sync::Arc;
 
 use kiln_compiler::SpirvSummary;
+use kiln_icd::boundary::{
+    Status, code_of, list, optional_slice, optional_text, put, require, try_create,
+};
 use kiln_icd::sys::*;
 use kiln_runtime::Route;
 
@@ -15,9 +18,6 @@ use crate::contexts::ContextRecord;
 use crate::host::host;
 use crate::report;
 use crate::settings::{SETTINGS, allows_foreign_programs, has_fallback};
-use kiln_icd::boundary::{
-    Status, code_of, list, optional_slice, optional_text, put, require, try_create,
-};
 
 fn for_all_devices(context: Arc<ContextRecord>, origin: Origin) -> cl_program {
     let slots = (0..context.devices.len()).map(|device| Slot::new(device, None));

@@ -5,13 +5,13 @@ use std::sync::{Arc, Once, OnceLock};
 
 use kiln_abi::signature::KernelSignature;
 use kiln_executor::Counter;
+use kiln_icd::boundary::{Status, ready_to_compile};
 use kiln_icd::sys::CL_INVALID_PROGRAM_EXECUTABLE;
 use kiln_runtime::{Kernel, KernelLimits, Program, Route, Source};
 
 use super::binary::Unit;
 use crate::report;
 use crate::tuning::Tuning;
-use kiln_icd::boundary::{Status, ready_to_compile};
 
 pub struct Executable {
     pub kernels: Vec<Arc<Code>>,

@@ -5,12 +5,12 @@ use std::ffi::c_void;
 use std::ptr;
 
 use kiln_executor::lock;
-use kiln_icd::sys::*;
-
-use super::{Origin, Program, Slot};
 use kiln_icd::boundary::{Status, put, require};
 use kiln_icd::handle::Handle;
 use kiln_icd::info::Info;
+use kiln_icd::sys::*;
+
+use super::{Origin, Program, Slot};
 
 /// # Safety
 /// As for `clGetProgramInfo`.

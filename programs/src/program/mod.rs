@@ -12,13 +12,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use kiln_executor::lock;
+use kiln_icd::boundary::Status;
+use kiln_icd::handle::{Handle, Kind};
 use kiln_icd::sys::*;
 
 use self::binary::Binary;
 use self::executable::Executable;
 use crate::contexts::ContextRecord;
-use kiln_icd::boundary::Status;
-use kiln_icd::handle::{Handle, Kind};
 
 pub struct Program {
     pub context: Arc<ContextRecord>,

@@ -56,7 +56,8 @@ macro_rules! objects {
         #[derive(PartialEq, Eq)]
         pub struct $name(*mut c_void);
 
-        // SAFETY: OpenCL lets any thread use its objects. A kernel's arguments are set under a lock.
+        // SAFETY: OpenCL lets any thread use its objects. A kernel's arguments are set under a
+        // lock.
         unsafe impl Send for $name {}
         // SAFETY: as above.
         unsafe impl Sync for $name {}
@@ -76,12 +77,16 @@ macro_rules! objects {
 
             pub fn ask<T: Plain>(&self, name: u32) -> Status<T> {
                 // SAFETY: the object is alive, and there is room for `size` bytes.
-                single(|size, value| unsafe { cl!($query(self.0, name, size, value, ptr::null_mut())) })
+                single(|size, value| unsafe {
+                    cl!($query(self.0, name, size, value, ptr::null_mut()))
+                })
             }
 
             pub fn ask_all(&self, name: u32) -> Status<Info> {
                 // SAFETY: as above.
-                Info::ask(|size, value, size_ret| unsafe { cl!($query(self.0, name, size, value, size_ret)) })
+                Info::ask(|size, value, size_ret| unsafe {
+                    cl!($query(self.0, name, size, value, size_ret))
+                })
             }
 
             pub fn ask_text(&self, name: u32) -> Status<String> {

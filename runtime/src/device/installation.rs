@@ -1,5 +1,5 @@
-//! What the OpenCL loader will find, and why a driver that the user may expect does not show up. The
-//! loader keeps silent about that, so this repeats what it does, step by step.
+//! What the OpenCL loader will find, and why a driver that the user may expect does not show up.
+//! The loader keeps silent about that, so this repeats what it does, step by step.
 #![allow(unsafe_code)]
 
 use std::error::Error as _;
@@ -71,32 +71,38 @@ pub fn driver_problems(devices: &[Device]) -> Vec<String> {
     problems
 }
 
-/// Whether a loader that is asking Kiln's driver for its platform would list that first, ahead of a GPU.
+/// Whether a loader that is asking Kiln's driver for its platform would list that first, ahead of a
+/// GPU.
 ///
-/// ocl-icd loads every driver before it asks any, and then puts GPUs first. But Khronos's loader takes
-/// one after the other, in the order of the folder's entries, which no installer can choose.
+/// ocl-icd loads every driver before it asks any, and then puts GPUs first. But Khronos's loader
+/// takes one after the other, in the order of the folder's entries, which no installer can choose.
 pub fn would_displace_gpu() -> bool {
     let is_kilns = |name: &OsStr| name.to_string_lossy().contains("libkiln_opencl");
-    if env::var_os("OCL_ICD_FILENAMES").is_some_and(|names| is_kilns(&names)) {
+    // The user has asked for Kiln by name, or has a loader that looks elsewhere.
+    if env::var_os("OCL_ICD_FILENAMES").is_some_and(|names| is_kilns(&names))
+        || env::var_os("OPENCL_VENDOR_PATH").is_some()
+    {
         return false;
     }
     let folder = env::var_os("OCL_ICD_VENDORS").unwrap_or(VENDORS.into());
     let files = icd_files(folder.as_ref()).into_iter();
     let libraries =
         files.filter_map(|file| Some(fs::read_to_string(file).ok()?.lines().next()?.into()));
-    let others: Vec<OsString> = libraries
-        .filter(|name: &OsString| !is_kilns(name))
-        .collect();
+    let (own, others): (Vec<OsString>, Vec<_>) =
+        libraries.partition(|name: &OsString| is_kilns(name));
+    let any_is_loaded = |names: &[OsString]| names.iter().any(|name| kiln_os::is_loaded(name));
     let has_gpu = |platform: *mut c_void| {
         let mut count = 0;
-        // SAFETY: a platform starts with its table. With no room for devices, only their count is written.
+        // SAFETY: a platform starts with its table. With no room for devices, only their count is
+        // written.
         unsafe {
             let list = (*platform.cast::<*const Table>().read()).clGetDeviceIDs;
             list.map(|list| list(platform, CL_DEVICE_TYPE_GPU, 0, ptr::null_mut(), &mut count));
         }
         count > 0
     };
-    !others.iter().any(|name| kiln_os::is_loaded(name))
+    any_is_loaded(&own)
+        && !any_is_loaded(&others)
         && (others
             .iter()
             .flat_map(|name| platforms_of(name.as_ref()))

@@ -65,7 +65,8 @@ pub struct Device {
 
 impl Device {
     /// Every device of every driver, in the loader's order: at least one. Kiln's own comes last, so
-    /// that installing it changes no other's index. Unless the loader has it, it is the embedded one.
+    /// that installing it changes no other's index. Unless the loader has it, it is the embedded
+    /// one.
     pub fn all() -> Result<Vec<Device>> {
         let describe = |platform: ClPlatform| platform.devices().into_iter().map(Device::wrap);
         let platforms = ClPlatform::all().during("list its platforms")?.into_iter();

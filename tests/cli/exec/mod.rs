@@ -1,4 +1,5 @@
-//! `kiln exec`, the layer and the driver, under a C program that checks OpenCL's promises one by one.
+//! `kiln exec`, the layer and the driver, under a C program that checks OpenCL's promises one by
+//! one.
 
 mod api;
 mod command;

@@ -34,7 +34,8 @@ fn bytes_go_where_they_should() {
 fn commands_overlap_and_callbacks_may_make_any_call() {
     passes(
         "two_queues out_of_order_launches_overlap every_thread_of_the_driver_is_busy \
-         objects_made_in_event_callbacks launch_from_a_destructor a_callback_never_runs_inside_a_call",
+         objects_made_in_event_callbacks launch_from_a_destructor \
+         a_callback_never_runs_inside_a_call",
     );
 }
 
@@ -49,7 +50,8 @@ fn only_what_is_surely_brief_runs_inside_the_call() {
 fn objects_end_with_their_last_command() {
     passes(
         "buffers_end_with_their_last_launch a_context_ends_with_its_last_launch reference_counts \
-         buffers_end_with_a_launch_that_fails failed_dependency a_failure_reaches_only_what_names_it",
+         buffers_end_with_a_launch_that_fails failed_dependency \
+         a_failure_reaches_only_what_names_it",
     );
 }
 
