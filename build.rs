@@ -12,9 +12,12 @@ fn main() {
     if env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu")) && !is_static {
         println!("cargo::rustc-link-arg-bin=kiln=-no-pie");
     }
-    println!("cargo::rustc-check-cfg=cfg(has_static_compressors)");
-    if ["libz.a", "libzstd.a"].into_iter().all(has_library) {
-        println!("cargo::rustc-cfg=has_static_compressors");
+    println!("cargo::rustc-check-cfg=cfg(has_static_libraries)");
+    if ["libffi.a", "libz.a", "libzstd.a"]
+        .into_iter()
+        .all(has_library)
+    {
+        println!("cargo::rustc-cfg=has_static_libraries");
     }
 }
 

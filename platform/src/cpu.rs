@@ -1,9 +1,9 @@
 //! The processor as a device.
 #![allow(unsafe_code)]
 
-use std::ptr;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::{ptr, thread};
 
 use kiln_abi::target::VectorIsa;
 use kiln_icd::sys::CL_DEVICE_TYPE_CPU;
@@ -31,7 +31,8 @@ impl Cpu {
         Some(Cpu(Traits {
             device_type: CL_DEVICE_TYPE_CPU,
             name: processor.map_or("Kiln CPU".into(), |name| format!("Kiln CPU ({name})")),
-            compute_units: kiln_os::cpu_count(),
+            // `cpu_count` would settle the size of the pool, in a process that may only list devices.
+            compute_units: thread::available_parallelism().map_or(1, usize::from),
             work_group_size: 4096,
             vector_bytes: cpu.register_bits / 8,
             cache_line_bytes: cpu.cache_line_bytes,

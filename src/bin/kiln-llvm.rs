@@ -20,10 +20,13 @@ mod portability {
 
     // LLVM needs these. They come before its own libraries, and so take the place of the shared
     // ones.
-    #[cfg(has_static_compressors)]
+    #[cfg(has_static_libraries)]
+    #[link(name = "ffi", kind = "static", modifiers = "+whole-archive")]
+    unsafe extern "C" {}
+    #[cfg(has_static_libraries)]
     #[link(name = "z", kind = "static", modifiers = "+whole-archive")]
     unsafe extern "C" {}
-    #[cfg(has_static_compressors)]
+    #[cfg(has_static_libraries)]
     #[link(name = "zstd", kind = "static", modifiers = "+whole-archive")]
     unsafe extern "C" {}
 

@@ -204,7 +204,10 @@ fn hints_name_what_a_launch_should_tell() {
     };
     assert_eq!(
         hints("if (x < n) out[y * n + x] = in[x];"),
-        LaunchHints::default()
+        LaunchHints {
+            has_fixed_cost: true,
+            ..LaunchHints::default()
+        }
     );
     assert_eq!(hints("out[x] = in[x % n];").divisors, [3]);
     assert_eq!(hints("out[x] = in[x * n];").control_args, [3]);

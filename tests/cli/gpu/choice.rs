@@ -152,8 +152,11 @@ fn a_named_device_wins_over_a_gpu() {
 #[test]
 fn each_missing_route_has_a_reason() {
     let mut shell = Shell::on_gpu();
+    let listed = shell.succeeds("devices").stdout;
+    let (gpu, own) = listed.split_once("1: Kiln CPU").unwrap();
+    assert!(own.contains("no driver: Kiln's own device has no other compiler"));
     assert_eq!(
-        shell.succeeds("devices").stdout,
+        gpu,
         "0: PTX emulator (default)
    driver: NVIDIA 1.0 (NVIDIA CUDA)
    kind:   gpu, 9 compute units, sm_90
@@ -189,8 +192,8 @@ fn is_told(setting: &str, reason: &str) {
     shell.write("vendors/absent.icd", "libkiln-absent.so.1\n");
     shell.write("vendors/empty.icd", "");
     shell.write("vendors/other.icd", "libm.so.6\n");
-    let alone = shell.kiln("devices");
-    assert_eq!(alone.status, Some(1));
+    let alone = shell.succeeds("devices");
+    assert!(alone.stdout.starts_with("0: Kiln CPU"));
     let beside_pocl = shell.with_pocl().succeeds("devices");
     assert!(
         beside_pocl
