@@ -31,6 +31,8 @@ run_suite() {
     for file in "$@"; do
         log=$logs/${file%.py}
         local pytest=("$python" -B -m pytest -v -rsf -o "cache_dir=$log-state" "$file")
+        # For any vendor but pocl and Intel, this one ends by reading an attribute that the wheel lacks.
+        if [ "$name" = wheel ] && [ -n "${OWN_DRIVER:-}" ]; then pytest+=(-k 'not test_get_info'); fi
         if "${with_kiln[@]}" "${pytest[@]}" >"$log.txt" 2>&1; then
             :
         elif ! grep -q '^FAILED' "$log.txt"; then
