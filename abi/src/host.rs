@@ -1,5 +1,7 @@
 //! The contract between host code and the runtime that calls it.
 
+use std::str::FromStr;
+
 use kiln_ir::Name;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +17,8 @@ pub struct LaunchFacts {
     /// dimension 0, in `local_size`, in the [`Grid`] and among a [`GroupFunction`]'s parameters.
     pub lane_dimension: usize,
     pub local_size: [u32; 3],
+    /// The code takes any local size that has no more work-items than `local_size`, which lies along x.
+    pub any_size: bool,
     /// The last group along y may have fewer rows. Only for a kernel that does not observe groups.
     pub ragged: bool,
     /// In each dimension the global offset plus the global size is at most [`LIMIT_30_BITS`],
@@ -40,7 +44,7 @@ pub enum HandleFact {
 }
 
 impl LaunchFacts {
-    /// The `local_size` of launches that may have any. Host code is always made for one.
+    /// The `local_size` of launches on a device that may have any. Host code has `any_size`.
     pub const ANY_LOCAL_SIZE: [u32; 3] = [0; 3];
 
     /// The facts of an everyday launch: within 30 bits, on disjoint buffers, with no scalar fixed.
@@ -48,6 +52,7 @@ impl LaunchFacts {
         LaunchFacts {
             lane_dimension: 0,
             local_size,
+            any_size: false,
             ragged: false,
             fits_30_bits: true,
             disjoint: true,
@@ -55,6 +60,48 @@ impl LaunchFacts {
             scalars: Vec::new(),
             handles: Vec::new(),
         }
+    }
+
+    /// These facts, for groups of any shape up to about the same size.
+    pub fn for_any_size(&self) -> LaunchFacts {
+        /// Most launches have smaller groups, and so share their code.
+        const LEAST_CAPACITY: u32 = 256;
+        let items = self.local_size.iter().product::<u32>().next_power_of_two();
+        LaunchFacts {
+            local_size: [items.max(LEAST_CAPACITY), 1, 1],
+            any_size: true,
+            ragged: false,
+            lockstep: false,
+            ..self.clone()
+        }
+    }
+
+    /// The few of these facts that even baseline code needs.
+    pub fn for_baseline(&self) -> LaunchFacts {
+        LaunchFacts {
+            fits_30_bits: false,
+            disjoint: false,
+            scalars: Vec::new(),
+            ..self.for_any_size()
+        }
+    }
+
+    /// Whether code for these facts is right for a launch that has `others`.
+    pub fn follow_from(&self, others: &LaunchFacts) -> bool {
+        let items = |facts: &LaunchFacts| facts.local_size.iter().product::<u32>();
+        let has_size = match self.any_size {
+            true => items(others) <= items(self),
+            false => {
+                !others.any_size
+                    && (self.local_size, self.lockstep) == (others.local_size, others.lockstep)
+                    && self.ragged >= others.ragged
+            }
+        };
+        has_size
+            && (self.lane_dimension, &self.handles) == (others.lane_dimension, &others.handles)
+            && self.fits_30_bits <= others.fits_30_bits
+            && self.disjoint <= others.disjoint
+            && (self.scalars.iter()).all(|scalar| others.scalars.contains(scalar))
     }
 }
 
@@ -75,10 +122,99 @@ pub struct LaunchHints {
     pub divisors: Vec<usize>,
     /// Those that are strides, trip counts or switches. Only a small value makes better code.
     pub control_args: Vec<usize>,
+    pub work: Work,
 }
 
-/// An attribute of a module: its host code is wanted soon rather than fast.
+/// About how many ops one work-item runs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Work {
+    /// Those outside all loops, or in loops of constant trip counts.
+    pub fixed: u64,
+    /// Those in one round of the other loops.
+    pub each_round: u64,
+    /// The integer arguments that the trip counts of those depend on, by position.
+    pub bounds: Vec<usize>,
+}
+
+/// How much time went into making host code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Tier {
+    Baseline,
+    Optimised,
+}
+
+impl Tier {
+    pub const ALL: [Tier; 2] = [Tier::Baseline, Tier::Optimised];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Tier::Baseline => "baseline",
+            Tier::Optimised => "optimised",
+        }
+    }
+}
+
+impl FromStr for Tier {
+    type Err = ();
+
+    fn from_str(name: &str) -> Result<Tier, ()> {
+        (Tier::ALL.into_iter().find(|tier| tier.name() == name)).ok_or(())
+    }
+}
+
+/// A way to depart from the cost model's choices, which timing may show to be faster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Lean {
+    /// Where vectors gain little by the model, or work lane by lane, they are not used.
+    Scalar,
+    /// Where they lose by the model, they are used.
+    Vector,
+    /// The source's vectors are kept if they would be split, and split if they would be kept.
+    OtherVectors,
+    /// Each value gets half the registers.
+    Narrow,
+    Wide,
+    /// Rows of work-items do not run together.
+    Flat,
+    Tall,
+}
+
+impl Lean {
+    /// Those that gain most often come first.
+    pub const ALL: [Lean; 7] = [
+        Lean::Scalar,
+        Lean::Vector,
+        Lean::OtherVectors,
+        Lean::Narrow,
+        Lean::Wide,
+        Lean::Flat,
+        Lean::Tall,
+    ];
+
+    /// Whether `later` would only undo this.
+    pub fn excludes(self, later: Lean) -> bool {
+        use Lean::*;
+        matches!((self, later), (Scalar, Vector) | (Narrow, Wide) | (Flat, Tall))
+    }
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Lean::Scalar => "scalar",
+            Lean::Vector => "vector",
+            Lean::OtherVectors => "other_vectors",
+            Lean::Narrow => "narrow",
+            Lean::Wide => "wide",
+            Lean::Flat => "flat",
+            Lean::Tall => "tall",
+        }
+    }
+}
+
+/// An attribute of a module: in host code, its longest functions are not optimised.
 pub const FAST_COMPILE: Name = Name("kiln.fast_compile");
+
+/// An attribute of a module: its host code is wanted at once, however slowly it runs.
+pub const BASELINE: Name = Name("kiln.baseline");
 
 /// With fewer rows in a group, packing what they share costs more than it saves.
 pub const MIN_PACKING_ROWS: u32 = 16;
@@ -89,8 +225,8 @@ pub const LIMIT_30_BITS: u64 = 1 << 30;
 /// The alignment of the argument block, of the arena, and of each `local` argument in it.
 pub const BLOCK_ALIGN: usize = 128;
 
-/// The bytes of the arena that must follow the last `local` argument. Vector code may read them
-/// and write them back, where a mask would be slower.
+/// The bytes that must lie on either side of the `local` arguments. Vector code may read them and
+/// write them back, where a mask would be slower.
 pub const SLACK: usize = 256;
 
 /// The shape of a launch. Unused dimensions have one group and offset zero.
@@ -101,6 +237,7 @@ pub struct Grid {
     pub num_groups: [u64; 3],
     pub global_offset: [u64; 3],
     pub work_dim: u64,
+    pub local_size: [u64; 3],
 }
 
 /// Runs the work-groups `(x_begin..x_end, y, z)`, of which there is at least one.
@@ -122,11 +259,11 @@ pub type GroupFunction = unsafe extern "C" fn(
 pub struct EntryLayout {
     pub symbol: String,
     /// Where each kernel argument lies in the argument block. A buffer is its 8-byte address, a
-    /// `local` pointer is an 8-byte offset into the arena, and anything else is its own bytes.
+    /// `local` pointer is an 8-byte offset from the arena, and anything else is its own bytes.
     pub arg_offsets: Vec<usize>,
     pub args_size: usize,
-    /// The bytes at the start of the arena that the code keeps for itself, a multiple of
-    /// [`BLOCK_ALIGN`]. The caller puts `local` arguments after them.
+    /// The bytes of the arena that the code keeps for itself, a multiple of [`BLOCK_ALIGN`]. The
+    /// caller puts `local` arguments before them, so one argument block serves all variants.
     pub arena_size: usize,
     /// Runs of groups along x are fastest when their length is a multiple of this.
     pub groups_per_run: u64,

@@ -1,13 +1,14 @@
 //! Host code: one kernel, prepared once and then compiled for each set of launch facts.
 
 mod alternatives;
-mod baseline;
 mod checked;
 mod explain;
+mod preparation;
+mod tiers;
 
 use std::sync::{Arc, OnceLock};
 
-use kiln_abi::host::{EntryLayout, FAST_COMPILE, LaunchFacts, LaunchHints};
+use kiln_abi::host::{EntryLayout, FAST_COMPILE, LaunchFacts, LaunchHints, Tier};
 use kiln_abi::target::{Target, VectorIsa};
 use kiln_dialects::cir;
 use kiln_ir::{Module, Report, Verified};
@@ -15,7 +16,8 @@ use kiln_vectorizer::VariableBlock;
 use serde::{Deserialize, Serialize};
 
 pub use self::alternatives::Alternative;
-use self::baseline::Tiering;
+use self::preparation::MOST_INLINED;
+pub use self::tiers::Profile;
 pub use self::explain::Explanation;
 use crate::cache::Key;
 use crate::{Options, stages};
@@ -25,11 +27,13 @@ use crate::{Options, stages};
 pub struct HostKernel {
     /// The kernel and what it reaches, as the frontend made them.
     source: Module,
-    /// The same with everything inlined. Only code that is not in the cache needs it.
+    /// Only code that is not in the cache needs these.
+    shared: OnceLock<Result<Module, Report>>,
     prepared: OnceLock<Result<Module, Report>>,
-    /// The same for baseline code.
-    baseline: OnceLock<Result<Module, Report>>,
-    tiering: Tiering,
+    inlined_size: usize,
+    /// The one that the settings ask for.
+    tier: Option<Tier>,
+    was_seen_before: bool,
     key: Key,
     kernel: cir::Func,
     variables: Option<Arc<VariableBlock>>,
@@ -39,7 +43,17 @@ pub struct HostKernel {
     isa: VectorIsa,
     /// What the vectoriser plans for.
     vectors: Option<VectorIsa>,
+    survey: Survey,
+}
+
+/// What is known of a kernel without preparing it again.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Survey {
     hints: LaunchHints,
+    /// About how many its optimised code is made from.
+    ops: usize,
+    /// It has vectors, and gives the same bits whether they are kept or split.
+    may_keep_vectors: bool,
 }
 
 /// An x86-64 ELF object with one group function.
@@ -48,8 +62,6 @@ pub struct HostObject {
     #[serde(with = "serde_bytes")]
     pub object: Vec<u8>,
     pub layout: EntryLayout,
-    /// It is baseline code, and [`HostKernel::compile`] would make faster code.
-    pub has_successor: bool,
 }
 
 impl HostKernel {
@@ -71,9 +83,11 @@ impl HostKernel {
                 vectors,
                 variables.as_ref().map(|block| block.offsets_in(&source)),
             )),
-            tiering: Tiering::of(&source, kernel, variables.as_deref(), options),
+            inlined_size: kiln_optimizer::inlined_size(&source, kernel),
+            tier: options.settings.tier()?,
+            was_seen_before: false,
             source,
-            baseline: OnceLock::new(),
+            shared: OnceLock::new(),
             prepared: OnceLock::new(),
             kernel,
             variables,
@@ -81,57 +95,37 @@ impl HostKernel {
             options: options.clone(),
             isa,
             vectors,
-            hints: LaunchHints::default(),
+            survey: Survey::default(),
         };
-        host.hints = host.key.get_or_make(|| {
-            let (module, vectors) = match host.tiering {
-                Tiering::Final => (host.prepared()?, vectors),
-                _ => (host.baseline()?, None),
-            };
-            let mut hints = kiln_vectorizer::launch_hints(module, kernel, vectors);
-            // Folding keeps a denormal number that the processor would flush, and which arguments
-            // are fixed depends on earlier launches.
-            if options.flushes_denormals {
-                (hints.divisors, hints.control_args) = Default::default();
-            }
-            Ok(hints)
-        })?;
+        let known = host.key.get();
+        host.was_seen_before = known.is_some();
+        let make = || host.make_survey().inspect(|survey| host.key.put(survey));
+        host.survey = known.map_or_else(make, Ok)?;
         Ok(host)
     }
 
-    fn prepared(&self) -> Result<&Module, Report> {
-        let prepare = || {
-            stages::start_llvm();
-            let mut module = self.linked()?;
-            if let Some(schedule) = self.options.schedule_to_run() {
-                stages::optimize(&mut module, schedule, &self.options)?;
-            }
-            self.finish_preparing(&mut module).map(|()| module)
-        };
-        self.prepared
-            .get_or_init(prepare)
-            .as_ref()
-            .map_err(Report::clone)
-    }
-
-    fn linked(&self) -> Result<Module, Report> {
-        let mut module = self.source.clone();
-        if self.options.approximates_functions() {
-            kiln_optimizer::approximate_builtins(&mut module);
+    fn make_survey(&self) -> Result<Survey, Report> {
+        let module = self.shared()?;
+        // Another variant of a huge kernel would cost seconds.
+        let vectors = self.vectors.filter(|_| !self.is_huge());
+        let mut hints = kiln_vectorizer::launch_hints(module, self.kernel, vectors);
+        // Folding keeps a denormal number that the processor would flush, and which arguments
+        // are fixed depends on earlier launches.
+        if self.options.flushes_denormals {
+            (hints.divisors, hints.control_args) = Default::default();
         }
-        stages::link(&mut module, Target::Host(self.isa), &self.options).map(|()| module)
-    }
-
-    fn finish_preparing(&self, module: &mut Module) -> Result<(), Report> {
-        stages::prepare_for_host(module, self.kernel, &self.options)?;
-        self.pass_variables(module);
-        Ok(())
-    }
-
-    fn pass_variables(&self, module: &mut Module) {
-        if let Some(variables) = &self.variables {
-            variables.pass_to(module, self.kernel);
-        }
+        let ops = module.nested_ops(module.root()).len();
+        Ok(Survey {
+            hints,
+            ops: match self.inlined_size {
+                // Most of what the frontend emits is loads and stores of variables.
+                size if self.is_huge() && size <= MOST_INLINED => ops.max(size / 4),
+                _ => ops,
+            },
+            may_keep_vectors: !kiln_optimizer::has_fast_math(&self.source)
+                && !self.options.flushes_denormals
+                && kiln_vectorizer::has_own_vectors(&self.source),
+        })
     }
 
     /// Whether the code is to run in the mode that takes denormal numbers for zero.
@@ -140,7 +134,7 @@ impl HostKernel {
     }
 
     pub fn hints(&self) -> &LaunchHints {
-        &self.hints
+        &self.survey.hints
     }
 
     /// The kernel that runs one uniform part of a non-uniform launch. It takes a
@@ -153,9 +147,9 @@ impl HostKernel {
         }
     }
 
+    /// Optimised code, as the cost model has it.
     pub fn compile(&self, facts: &LaunchFacts) -> Result<HostObject, Report> {
-        let generate = || self.lower(self.prepared()?.clone(), self.vectors, facts);
-        self.key.and(facts).get_or_make(generate)
+        self.compile_leaning(facts, &[])
     }
 
     /// Links the code for the launch's images, and gives the facts that hold of all that the kernel
@@ -219,10 +213,11 @@ impl HostKernel {
         facts: &LaunchFacts,
     ) -> Result<HostObject, Report> {
         let (module, layout) = self.llvm_dialect(module, vectors, facts)?;
-        Ok(HostObject {
-            object: stages::host_object(&module, self.isa)?,
-            layout,
-            has_successor: false,
-        })
+        self.object(&module, layout)
+    }
+
+    fn object(&self, module: &Verified, layout: EntryLayout) -> Result<HostObject, Report> {
+        let object = stages::host_object(module, self.isa)?;
+        Ok(HostObject { object, layout })
     }
 }

@@ -2,8 +2,10 @@
 
 use std::env;
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::sync::LazyLock;
 
+use kiln_abi::host::Tier;
 use kiln_abi::target::VectorIsa;
 use kiln_ir::Report;
 
@@ -13,6 +15,8 @@ use kiln_ir::Report;
 pub struct Settings {
     /// Where to write the IR after each pass.
     pub dump_ir: Option<PathBuf>,
+    /// The one tier that kernels are to run in, with no trials.
+    tier: Result<Option<Tier>, String>,
     /// Lets tests run what an older processor would.
     max_isa: Result<Option<VectorIsa>, String>,
     /// Lets them try any processor's widths and masks, in this one's instructions.
@@ -24,14 +28,23 @@ impl Default for Settings {
         static OF_PROCESS: LazyLock<Settings> = LazyLock::new(|| Settings {
             dump_ir: (env::var_os("KILN_DUMP_IR").filter(|name| !name.is_empty()))
                 .map(PathBuf::from),
-            max_isa: named_isa("KILN_MAX_ISA"),
-            planned_isa: named_isa("KILN_VECTOR_ISA"),
+            tier: named("KILN_TIER", "baseline or optimised"),
+            max_isa: named("KILN_MAX_ISA", VectorIsa::NAMES),
+            planned_isa: named("KILN_VECTOR_ISA", VectorIsa::NAMES),
         });
         OF_PROCESS.clone()
     }
 }
 
 impl Settings {
+    pub fn fix_tier(&mut self, tier: Option<Tier>) {
+        self.tier = Ok(tier);
+    }
+
+    pub(crate) fn tier(&self) -> Result<Option<Tier>, Report> {
+        self.tier.clone().map_err(Report::message)
+    }
+
     /// The instructions to use on a processor that has `isa`, and those to plan vectors for.
     pub(crate) fn isas(&self, isa: VectorIsa) -> Result<(VectorIsa, VectorIsa), Report> {
         let most = self.max_isa.clone().map_err(Report::message)?;
@@ -41,9 +54,9 @@ impl Settings {
     }
 }
 
-fn named_isa(variable: &str) -> Result<Option<VectorIsa>, String> {
+fn named<T: FromStr>(variable: &str, names: &str) -> Result<Option<T>, String> {
     let name = env::var(variable).unwrap_or_default();
-    let fault = |_| format!("{variable} is `{name}`, but must be {}", VectorIsa::NAMES);
+    let fault = |_| format!("{variable} is `{name}`, but must be {names}");
     (!name.is_empty())
         .then(|| name.parse().map_err(fault))
         .transpose()

@@ -114,7 +114,7 @@ pub fn optimize(module: &mut Module, schedule: &Schedule, options: &Options) -> 
     schedule.apply(module, &options.settings)
 }
 
-/// Inlines everything into `kernel`, and splits its vectors.
+/// Inlines all that is not `no_inline` into `kernel`, and splits its vectors.
 pub fn prepare_for_host(
     module: &mut Module,
     kernel: cir::Func,

@@ -9,13 +9,17 @@ pub fn table(rows: &[Row]) -> String {
     }
     let width = rows.iter().map(|row| row.kernel.chars().count());
     let width = width.fold("kernel".len(), usize::max);
-    let line = |[kernel, route, launches, time]: [&str; 4]| {
-        format!("kiln: {kernel:width$}  {route:6}  {launches:>9}  {time:>8}")
+    let line = |[kernel, route, launches, time, tiers]: [&str; 5]| {
+        let line = format!("kiln: {kernel:width$}  {route:6}  {launches:>9}  {time:>8}  {tiers}");
+        line.trim_end().to_owned()
     };
-    let mut lines = vec![line(["kernel", "route", "launches", "time"])];
+    let has_tiers = rows.iter().any(|row| !row.tiers.is_empty());
+    let tiers = if has_tiers { "tiers" } else { "" };
+    let mut lines = vec![line(["kernel", "route", "launches", "time", tiers])];
     lines.extend(rows.iter().map(|row| {
         let (launches, time) = (row.launches.to_string(), duration(row.time.as_secs_f64()));
-        line([&row.kernel, &row.route, &launches, &time])
+        let tiers = Vec::from_iter(row.tiers.iter().map(|tier| tier.name())).join(", ");
+        line([&row.kernel, &row.route, &launches, &time, &tiers])
     }));
     lines.join("\n")
 }

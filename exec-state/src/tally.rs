@@ -17,6 +17,7 @@ use std::ptr;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use kiln_abi::host::Tier;
 use kiln_executor::{Counter, lock};
 use kiln_runtime::Route;
 
@@ -40,6 +41,8 @@ pub struct Row {
     pub launches: u64,
     pub finished: u64,
     pub time: Duration,
+    /// Those of host code that ran.
+    pub tiers: Vec<Tier>,
 }
 
 /// What all processes have done.
@@ -80,7 +83,7 @@ impl Tally {
 
     fn append(&self, label: &str) -> io::Result<&'static Counter> {
         let length = label.len().next_multiple_of(WORD);
-        let words = [0, 0, 0, length as u64].map(u64::to_ne_bytes);
+        let words = [0, 0, 0, 0, length as u64].map(u64::to_ne_bytes);
         let mut record = [words.as_flattened(), label.as_bytes()].concat();
         record.resize(size_of_val(&words) + length, b' ');
         let mut file = File::options().append(true).open(&self.path)?;
@@ -96,24 +99,26 @@ impl Tally {
     /// `None` if no process has opened the tally.
     pub fn read(path: &Path) -> io::Result<Option<Totals>> {
         let bytes = fs::read(path)?;
-        let mut sums: BTreeMap<(&str, &str), [u64; 3]> = BTreeMap::new();
+        let mut sums: BTreeMap<(&str, &str), [u64; 4]> = BTreeMap::new();
         let mut rest = &bytes[..];
         while let Some((counts, label, after)) = split_record(rest) {
             if let Some(key) = label.trim_end().split_once(' ') {
                 let sum = sums.entry(key).or_default();
-                *sum = [0, 1, 2].map(|index| sum[index].saturating_add(counts[index]));
+                let add = |index: usize| sum[index].saturating_add(counts[index]);
+                *sum = [add(0), add(1), add(2), sum[3] | counts[3]];
             }
             rest = after;
         }
         let bypasses = sums.keys().filter(|(kind, _)| *kind == BYPASS);
         let bypasses = bypasses.map(|&(_, reason)| reason.into()).collect();
         let rows = sums.into_iter().filter(|(_, [launches, ..])| *launches > 0);
-        let rows = rows.map(|((route, kernel), [launches, nanoseconds, finished])| Row {
+        let rows = rows.map(|((route, kernel), [launches, nanoseconds, finished, tiers])| Row {
             kernel: kernel.into(),
             route: route.into(),
             launches,
             finished,
             time: Duration::from_nanos(nanoseconds),
+            tiers: Counter::tiers_in(tiers),
         });
         let mut rows: Vec<Row> = rows.collect();
         rows.sort_by(|a, b| (b.time, &a.kernel).cmp(&(a.time, &b.kernel)));
@@ -122,9 +127,9 @@ impl Tally {
 }
 
 /// The counts and the label of the first record, and what follows it.
-fn split_record(bytes: &[u8]) -> Option<([u64; 3], &str, &[u8])> {
-    let (words, rest) = bytes.split_at_checked(4 * WORD)?;
-    let [counts @ .., length]: [u64; 4] = bytemuck::pod_read_unaligned(words);
+fn split_record(bytes: &[u8]) -> Option<([u64; 4], &str, &[u8])> {
+    let (words, rest) = bytes.split_at_checked(5 * WORD)?;
+    let [counts @ .., length]: [u64; 5] = bytemuck::pod_read_unaligned(words);
     let (label, rest) = rest.split_at_checked(length as usize)?;
     Some((counts, str::from_utf8(label).ok()?, rest))
 }

@@ -4,16 +4,19 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::thread;
 use std::time::{Duration, Instant};
 
-use kiln_abi::host::{BLOCK_ALIGN, EntryLayout, Grid, SLACK};
+use kiln_abi::host::{BLOCK_ALIGN, EntryLayout, Grid, SLACK, Tier};
+use kiln_os::{cpu_count, page_size};
 
 use crate::block::Block;
 use crate::check::Check;
-use crate::partition::{Partition, Run};
+use crate::partition::{Grain, Partition, Run};
 use crate::replay::{Replay, Terms};
+use crate::tiers::TieredCode;
 use crate::variant::Variant;
-use crate::{Arg, Counter, FloatMode, Shape, printf};
+use crate::{Arg, Counter, FloatMode, Shape, arena, builder, printf};
 
 /// Claiming a chunk of groups costs about a twentieth of this.
 const SHORTEST_CHUNK: Duration = Duration::from_micros(2);
@@ -24,12 +27,21 @@ const BRIEF: Duration = Duration::from_micros(20);
 /// About what it costs to end a command and wake a thread for the next.
 const LINGER_TIME: Duration = Duration::from_micros(5);
 
+/// Code that may yet change reports its time this often.
+const LONGEST_STINT: Duration = Duration::from_millis(2);
+
+/// A thread that leaves its core to a build looks in this often.
+const NAP: Duration = Duration::from_micros(250);
+
 /// A launch that is ready to [`run`](crate::run), once.
 pub struct Job {
+    /// The best code when the job was made.
     variant: Arc<Variant>,
+    /// Where better code may come from.
+    pub(crate) tiers: Option<Arc<TieredCode>>,
     args: Block,
     grid: Grid,
-    arena_size: usize,
+    locals_size: usize,
     partition: Partition,
     groups_left: AtomicU64,
     check: Option<Box<Check>>,
@@ -54,7 +66,7 @@ impl Job {
         local_size: [u32; 3],
         cores: usize,
     ) -> Job {
-        let (args, arena_size) = pack(&variant.layout, args);
+        let (args, locals_size) = pack(&variant.layout, args);
         let grid = Grid {
             global_size: shape.global.map(|size| size as u64),
             num_groups: std::array::from_fn(|d| {
@@ -62,17 +74,17 @@ impl Job {
             }),
             global_offset: shape.offset.map(|offset| offset as u64),
             work_dim: shape.dimensions as u64,
+            local_size: local_size.map(u64::from),
         };
-        let threads = cores.min(kiln_os::cpu_count());
+        let threads = cores.min(cpu_count());
         let mut partition = Partition::new(grid.num_groups, variant.layout.groups_per_run, threads);
-        if let Some(seconds) = variant.likely_seconds(1) {
-            partition.coarsen((SHORTEST_CHUNK.as_secs_f64() / seconds) as u64);
-        }
+        partition.coarsen(variant.groups_within(SHORTEST_CHUNK));
         Job {
             variant,
             args,
             grid,
-            arena_size,
+            locals_size,
+            tiers: None,
             groups_left: AtomicU64::new(partition.group_count()),
             partition,
             check: None,
@@ -113,7 +125,7 @@ impl Job {
     }
 
     pub(crate) fn arena_size(&self) -> usize {
-        self.arena_size
+        self.locals_size + self.variant.layout.arena_size
     }
 
     /// How many threads may work on the job, each from a share with a lower number than this.
@@ -144,7 +156,7 @@ impl Job {
             variant: Arc::clone(&self.variant),
             args: self.args.clone(),
             grid: self.grid,
-            arena_size: self.arena_size,
+            locals_size: self.locals_size,
             flushes_denormals: self.flushes_denormals,
             counter: self.counter,
         })
@@ -159,66 +171,129 @@ impl Job {
     /// finished the job.
     ///
     /// # Safety
-    /// Until the job is done, its buffers must be alive, and `arena` must be
-    /// [`Job::arena_size`] aligned bytes that no other thread uses.
-    pub(crate) unsafe fn work(
-        &self,
-        thread: usize,
-        arena: *mut u8,
-        patience: Option<Duration>,
-    ) -> bool {
+    /// Until the job is done, its buffers must be alive. Its arena must have been reserved.
+    pub(crate) unsafe fn work(&self, thread: usize, patience: Option<Duration>) -> bool {
         let _mode = FloatMode::enter(self.flushes_denormals);
-        let args = self.args.start();
         if let Some(check) = &self.check {
-            // SAFETY: as below, and only this thread works on a checked job.
-            check.run(&mut |[x, y, z]| unsafe {
-                (self.variant.entry)(args, &self.grid, arena, x, x + 1, y, z)
-            });
-            printf::flush();
-            self.groups_left.store(0, Ordering::Release);
-            return true;
+            // SAFETY: as in `run_chunks`, and only this thread works on a checked job.
+            self.with_arena(&self.variant, |arena| check.run(&mut |[x, y, z]| unsafe {
+                (self.variant.entry)(self.args.start(), &self.grid, arena, x, x + 1, y, z)
+            }));
+            return self.count(self.partition.group_count()) == 0;
         }
-        let start = Instant::now();
-        let mut groups = 0;
-        for chunk in self.partition.chunks(thread) {
-            for Run { x, y, z } in self.partition.runs(chunk) {
-                // SAFETY: the block follows the variant's layout, the run lies in the grid, and
-                // the job is not done while this thread holds groups that it has not counted.
-                unsafe { (self.variant.entry)(args, &self.grid, arena, x.start, x.end, y, z) };
-                groups += x.end - x.start;
+        let Some(tiers) = &self.tiers else {
+            // SAFETY: as the caller promises.
+            let (groups, _) = unsafe { self.run_chunks(&self.variant, thread, None, patience) };
+            return groups > 0 && self.count(groups) == 0;
+        };
+        let (start, share) = (Instant::now(), self.partition.group_count() / self.threads() as u64);
+        while self.partition.has_unclaimed() {
+            let mut stint = tiers.stint(thread, share);
+            let is_baseline = stint.code.tier == Tier::Baseline;
+            if is_baseline && thread > 0 && thread + builder::hot_builds() >= cpu_count() {
+                // The build gains more from this core than baseline code would.
+                thread::sleep(NAP);
+                continue;
+            }
+            if arena::own(self.locals_size + stint.code.layout.arena_size).is_none() {
+                stint.code = Arc::clone(&self.variant);
+            }
+            let longest = Some(patience.unwrap_or(LONGEST_STINT));
+            // SAFETY: as the caller promises, and all tiers take the same arguments and grid.
+            let (groups, time) = unsafe { self.run_chunks(&stint.code, thread, stint.groups, longest) };
+            if groups == 0 {
+                break;
+            }
+            let left = self.groups_left.load(Ordering::Relaxed) - groups;
+            tiers.record(&stint, thread, [groups, left], time);
+            if self.count(groups) == 0 {
+                return true;
             }
             if patience.is_some_and(|patience| start.elapsed() > patience) {
                 break;
             }
         }
-        printf::flush();
-        if thread == 0 {
-            self.variant.record_speed(groups, start.elapsed());
+        false
+    }
+
+    /// Runs one chunk of about so many `groups`, or else the usual chunks until `patience` is spent.
+    /// Gives how many groups ran, and in what time.
+    ///
+    /// # Safety
+    /// As for [`Job::work`], and `code` must be right for the launch.
+    unsafe fn run_chunks(
+        &self,
+        code: &Variant,
+        thread: usize,
+        groups: Option<u64>,
+        patience: Option<Duration>,
+    ) -> (u64, Duration) {
+        let grain = Grain {
+            groups,
+            groups_per_run: code.layout.groups_per_run,
+        };
+        let (start, mut done) = (Instant::now(), 0);
+        self.with_arena(code, |arena| {
+            while let Some(chunk) = self.partition.claim(thread, grain) {
+                for Run { x, y, z } in self.partition.runs(chunk) {
+                    // SAFETY: the block follows the code's layout, the run lies in the grid, and
+                    // the job is not done while this thread holds groups that it has not counted.
+                    unsafe { (code.entry)(self.args.start(), &self.grid, arena, x.start, x.end, y, z) };
+                    done += x.end - x.start;
+                }
+                if groups.is_some() || patience.is_some_and(|patience| start.elapsed() > patience) {
+                    break;
+                }
+            }
+        });
+        let time = start.elapsed();
+        if thread == 0 || groups.is_some() {
+            code.record_speed(done, time);
         }
-        groups > 0 && self.groups_left.fetch_sub(groups, Ordering::AcqRel) == groups
+        if let Some(counter) = self.counter.filter(|_| done > 0) {
+            counter.add_tier(code.tier);
+        }
+        (done, time)
+    }
+
+    fn with_arena(&self, code: &Variant, work: impl FnOnce(*mut u8)) {
+        let size = self.locals_size + code.layout.arena_size;
+        arena::with(size, |start| work(start.wrapping_add(self.locals_size)));
+    }
+
+    /// Counts groups as done, and gives how many are left.
+    fn count(&self, groups: u64) -> u64 {
+        printf::flush();
+        self.groups_left.fetch_sub(groups, Ordering::AcqRel) - groups
     }
 }
 
-/// The argument block, and the size of the arena with the `local` arguments in it.
+/// The argument block, and the bytes that the `local` arguments take before the arena.
 fn pack(layout: &EntryLayout, args: &[Arg]) -> (Block, usize) {
     let mut block = Block::new(layout.args_size);
-    let mut arena_size = layout.arena_size;
+    let room = |arg: &Arg| match arg {
+        Arg::Local(size) => size.next_multiple_of(BLOCK_ALIGN),
+        _ => 0,
+    };
+    let reach = args.iter().map(room).sum::<usize>() + SLACK;
+    let mut next_local = reach.wrapping_neg();
     for (arg, &offset) in args.iter().zip(&layout.arg_offsets) {
         let mut put = |value: &[u8]| block.put(offset, value);
         match *arg {
             Arg::Buffer { address, .. } => put(&address.to_ne_bytes()),
             Arg::Svm(pointer) => put(&pointer.address.to_ne_bytes()),
             Arg::Null => {}
-            Arg::Local(size) => {
-                put(&arena_size.to_ne_bytes());
-                arena_size += size.next_multiple_of(BLOCK_ALIGN);
+            Arg::Local(_) => {
+                put(&next_local.to_ne_bytes());
+                next_local += room(arg);
             }
             Arg::Value(value) => put(value),
             Arg::Image(image) => put(&image.expect("the launch was checked").1.to_bytes()),
             Arg::Sampler(mode) => put(&mode.flags().to_ne_bytes()),
         }
     }
-    (block, arena_size + SLACK)
+    // The arena's own variables may ask for the alignment of a page.
+    (block, (reach + SLACK).next_multiple_of(page_size()))
 }
 
 #[cfg(test)]

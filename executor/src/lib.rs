@@ -11,6 +11,7 @@
 
 mod arena;
 mod block;
+mod builder;
 mod check;
 mod counter;
 mod error;
@@ -27,6 +28,7 @@ mod share;
 mod symbols;
 #[cfg(test)]
 mod test_objects;
+mod tiers;
 mod variant;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -35,7 +37,7 @@ pub use counter::Counter;
 pub use error::{Error, Result};
 pub use float_mode::FloatMode;
 pub use job::Job;
-pub use kernel::Kernel;
+pub use kernel::{Kernel, Upcoming};
 pub use launch::{Arg, Shape, SvmPointer, integer};
 pub use pool::run;
 pub use replay::Replay;

@@ -40,6 +40,15 @@ pub struct Run {
     pub z: u64,
 }
 
+/// How large a chunk is to be.
+#[derive(Clone, Copy, Default)]
+pub struct Grain {
+    /// With none, chunks get smaller as the share does.
+    pub groups: Option<u64>,
+    /// That of the code which is to run it, which may have changed since the partition was made.
+    pub groups_per_run: u64,
+}
+
 impl Partition {
     pub fn new(groups: [u64; 3], groups_per_run: u64, threads: usize) -> Partition {
         let unit = groups_per_run.max(1);
@@ -79,23 +88,31 @@ impl Partition {
         self.groups.iter().product()
     }
 
-    /// The chunks of units that `thread` wins. Each is claimed only when it is asked for.
-    pub fn chunks(&self, thread: usize) -> impl Iterator<Item = Range<u64>> {
+    /// The next chunk of units that `thread` wins.
+    pub fn claim(&self, thread: usize, grain: Grain) -> Option<Range<u64>> {
         let (before, from_own) = self.shares.split_at(thread);
-        let shares = from_own.iter().chain(before);
-        shares.flat_map(|share| std::iter::from_fn(|| self.claim(share)))
+        (from_own.iter().chain(before)).find_map(|share| self.claim_from(share, grain))
     }
 
-    fn claim(&self, share: &Share) -> Option<Range<u64>> {
+    pub fn has_unclaimed(&self) -> bool {
+        (self.shares.iter()).any(|share| share.next.load(Ordering::Relaxed) < share.end)
+    }
+
+    fn claim_from(&self, share: &Share, grain: Grain) -> Option<Range<u64>> {
+        let multiple = grain.groups_per_run.div_ceil(self.unit).max(1);
         let end_from = |start: u64| {
-            let size = ((share.end - start) / CHUNKS_OF_REST).max(self.smallest_chunk);
-            let end = start + size;
-            // A chunk that is longer than a row ends with one, so that runs stay whole.
-            let excess = match size > self.units_per_row {
-                true => end % self.units_per_row,
-                false => 0,
+            let size = match grain.groups {
+                Some(groups) => groups.div_ceil(self.unit),
+                None => ((share.end - start) / CHUNKS_OF_REST).max(self.smallest_chunk),
             };
-            (end - excess).min(share.end)
+            let (end, row) = (start + size, self.units_per_row);
+            let in_row = end % row;
+            // A chunk that is longer than a row ends with one, so that runs stay whole.
+            let kept = match size > row {
+                true => 0,
+                false => in_row.next_multiple_of(multiple).min(row),
+            };
+            (end - in_row + kept).min(share.end)
         };
         let advance = |start| (start < share.end).then(|| end_from(start));
         let start = (share.next).fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance);

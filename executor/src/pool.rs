@@ -112,24 +112,22 @@ pub unsafe fn run(first: &Arc<Job>) {
 /// # Safety
 /// The job must have been [`prepare`]d, and its buffers must be alive.
 unsafe fn run_one(job: &Arc<Job>) {
-    arena::with(job.arena_size(), |arena| {
-        if job.threads() == 1 || job.likely_runs_within(INLINE_TIME) {
-            // The estimate comes from other arguments, so help is called after all if it was wrong.
-            let patience = (job.threads() > 1).then_some(2 * INLINE_TIME);
-            // SAFETY: the arena is this thread's, and the caller keeps the buffers.
-            if unsafe { job.work(0, arena, patience) } {
-                return;
-            }
+    if job.threads() == 1 || job.likely_runs_within(INLINE_TIME) {
+        // The estimate comes from other arguments, so help is called after all if it was wrong.
+        let patience = (job.threads() > 1).then_some(2 * INLINE_TIME);
+        // SAFETY: as the caller promises.
+        if unsafe { job.work(0, patience) } {
+            return;
         }
-        let serial = offer(job);
-        // SAFETY: as above.
-        unsafe { job.work(0, arena, None) };
-        let mut board = spin_then_lock(hint::spin_loop, || job.is_done());
-        while !job.is_done() {
-            board = wait(&POOL.finished, board);
-        }
-        board.offers.retain(|offer| offer.serial != serial);
-    });
+    }
+    let serial = offer(job);
+    // SAFETY: as above.
+    unsafe { job.work(0, None) };
+    let mut board = spin_then_lock(hint::spin_loop, || job.is_done());
+    while !job.is_done() {
+        board = wait(&POOL.finished, board);
+    }
+    board.offers.retain(|offer| offer.serial != serial);
 }
 
 /// Gives the offer's serial number.
@@ -169,14 +167,13 @@ fn serve(number: usize) {
         let job = board.join_next(&mut seen);
         drop(board);
         // The share of a worker that gets no arena is taken by the other threads.
-        let Some((arena, job)) = job.and_then(|job| Some((arena::own(job.arena_size())?, job)))
-        else {
+        let Some(job) = job.filter(|job| arena::own(job.arena_size()).is_some()) else {
             continue;
         };
         // A worker starts at the same share in each launch, as its cache may still have the data.
         let share = 1 + (number - 1) % (job.threads() - 1);
-        // SAFETY: the arena is this thread's, and `run` returns only when the job is done.
-        if unsafe { job.work(share, arena, None) } {
+        // SAFETY: the job is prepared, and `run` returns only when the job is done.
+        if unsafe { job.work(share, None) } {
             // Taking the lock puts this after the waiter's last look at the job.
             drop(lock(&POOL.board));
             POOL.finished.notify_all();
@@ -220,7 +217,7 @@ mod tests {
                 for (unsigned i = 0; i < a->words; i++) scratch[i] = id;
                 if (a->meet) for (a->counts[2]++; a->counts[2] < 2;) {}
                 for (unsigned i = 0; i < a->words; i++) intact &= scratch[i] == id;
-                a->counts[id] += intact && (ulong)scratch % 128 == 0 && a->scratch == 256;
+                a->counts[id] += intact && (ulong)scratch % 128 == 0 && (long)a->scratch < 0;
             }
         }"#;
 

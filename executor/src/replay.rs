@@ -20,7 +20,7 @@ pub struct Replay {
     pub(crate) variant: Arc<Variant>,
     pub(crate) args: Block,
     pub(crate) grid: Grid,
-    pub(crate) arena_size: usize,
+    pub(crate) locals_size: usize,
     pub(crate) flushes_denormals: bool,
     pub(crate) counter: Option<&'static Counter>,
     pub(crate) terms: Terms,
@@ -114,7 +114,8 @@ impl Replay {
         let _mode = FloatMode::enter(self.flushes_denormals);
         let [width, height, depth] = self.grid.num_groups;
         let start = Instant::now();
-        arena::with(self.arena_size, |arena| {
+        arena::with(self.locals_size + self.variant.layout.arena_size, |arena| {
+            let arena = arena.wrapping_add(self.locals_size);
             for z in 0..depth {
                 for y in 0..height {
                     // SAFETY: the block follows the variant's layout, and the arena is this
@@ -130,6 +131,7 @@ impl Replay {
         self.variant.record_speed(self.groups(), time);
         if let Some(counter) = self.counter {
             counter.add_launch();
+            counter.add_tier(self.variant.tier);
             counter.add_time(time);
         }
     }

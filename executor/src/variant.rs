@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use kiln_abi::host::{EntryLayout, GroupFunction, LaunchFacts};
+use kiln_abi::host::{EntryLayout, GroupFunction, LaunchFacts, Tier};
 use kiln_compiler::HostObject;
 
 use crate::loader::LoadedObject;
@@ -17,6 +17,7 @@ const CAPACITY: usize = 24;
 pub struct Variant {
     pub layout: EntryLayout,
     pub entry: GroupFunction,
+    pub tier: Tier,
     /// The seconds that one group took in the last launch, as the bits of an `f64`.
     group_seconds: AtomicU64,
     _code: Option<LoadedObject>,
@@ -35,13 +36,15 @@ impl Variant {
         Variant {
             layout,
             entry,
+            tier: Tier::Optimised,
             group_seconds: AtomicU64::new(f64::INFINITY.to_bits()),
             _code: code,
         }
     }
 
-    pub fn of(compiled: HostObject) -> Result<Arc<Variant>> {
-        Variant::load(&compiled.object, compiled.layout).map(Arc::new)
+    pub fn of(compiled: HostObject, tier: Tier) -> Result<Arc<Variant>> {
+        let variant = Variant::load(&compiled.object, compiled.layout)?;
+        Ok(Arc::new(Variant { tier, ..variant }))
     }
 
     pub fn record_speed(&self, groups: u64, time: Duration) {
@@ -56,6 +59,12 @@ impl Variant {
     pub fn likely_seconds(&self, groups: u64) -> Option<f64> {
         let seconds = f64::from_bits(self.group_seconds.load(Ordering::Relaxed));
         seconds.is_finite().then_some(seconds * groups as f64)
+    }
+
+    /// How many groups one thread would run in `time`: at least one.
+    pub fn groups_within(&self, time: Duration) -> u64 {
+        let groups = self.likely_seconds(1).map(|each| time.as_secs_f64() / each);
+        (groups.unwrap_or(0.0) as u64).clamp(1, u32::MAX.into())
     }
 
     /// Whether one thread would run this many groups within `time`, going by the last launch.
@@ -78,16 +87,21 @@ impl<T> Variants<T> {
     pub fn get_or_make(
         &mut self,
         facts: &LaunchFacts,
-        make: impl FnOnce() -> Result<T>,
+        make: impl FnOnce(&Self) -> Result<Arc<T>>,
     ) -> Result<Arc<T>> {
         match self.0.iter().position(|(known, _)| known == facts) {
             Some(position) => self.0[..=position].rotate_right(1),
             None => {
-                self.0.insert(0, (facts.clone(), Arc::new(make()?)));
+                let made = make(self)?;
+                self.0.insert(0, (facts.clone(), made));
                 self.0.truncate(CAPACITY);
             }
         }
         Ok(Arc::clone(&self.0[0].1))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &(LaunchFacts, Arc<T>)> {
+        self.0.iter()
     }
 }
 

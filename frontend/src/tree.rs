@@ -369,6 +369,7 @@ pub struct Function {
     pub is_kernel: bool,
     pub linkage: Linkage,
     pub is_overloadable: bool,
+    pub no_inline: bool,
     /// The function of the same name that was declared before this one.
     pub overloads: Option<FunctionId>,
     pub required_local_size: Option<[u32; 3]>,

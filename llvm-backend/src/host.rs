@@ -8,7 +8,7 @@ use inkwell::context::Context;
 use inkwell::targets::{
     CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
-use kiln_abi::host::FAST_COMPILE;
+use kiln_abi::host::{BASELINE, FAST_COMPILE};
 use kiln_abi::target::VectorIsa;
 use kiln_dialects::llvm::{self, FastMath, HOST_TRIPLE};
 use kiln_ir::Module;
@@ -51,7 +51,8 @@ pub fn compile(
             "cannot make a host object of a module for {triple}"
         ));
     }
-    let machine = target_machine(isa)?;
+    let is_baseline = source.attr(source.root(), BASELINE).is_some();
+    let machine = target_machine(isa, is_baseline)?;
     let layout = machine.get_target_data().get_data_layout();
     let options = assembly::Options {
         target: Some((HOST_TRIPLE, &layout.as_str().to_string_lossy())),
@@ -69,6 +70,14 @@ pub fn compile(
         fences::hide_origins(context, &module).map_err(|error| error.to_string())?;
         optimize(&module, &machine, splits_variables).map(|()| module)
     };
+    let emit = |module: &inkwell::module::Module| {
+        dump::save_if_asked(module, &machine)?;
+        let code = machine.write_to_memory_buffer(module, form);
+        Ok(code.map_err(|error| error.to_string())?.as_slice().to_vec())
+    };
+    if is_baseline {
+        return emit(&load(context, assembly::write(source, &options)?)?);
+    }
     // Where it joins short vectors that are stored out of order, LLVM 22's `sroa` uses a value
     // before its definition. Nothing after it notices, and the code is silently wrong.
     let module = optimized(true).or_else(|_| optimized(false))?;
@@ -77,11 +86,7 @@ pub fn compile(
     } else {
         masks::widen(context, &module).map_err(|error| error.to_string())?;
     }
-    dump::save_if_asked(&module, &machine)?;
-    let code = machine
-        .write_to_memory_buffer(&module, form)
-        .map_err(|error| error.to_string())?;
-    Ok(code.as_slice().to_vec())
+    emit(&module)
 }
 
 fn optimize(
@@ -118,7 +123,8 @@ fn spare_long_functions(context: &Context, module: &inkwell::module::Module) {
     }
 }
 
-fn target_machine(isa: VectorIsa) -> Result<TargetMachine, String> {
+/// With no optimisation, LLVM takes its fast instruction selector and register allocator.
+fn target_machine(isa: VectorIsa, is_baseline: bool) -> Result<TargetMachine, String> {
     let cpu = isa.cpu().llvm_name;
     let triple = TargetTriple::create(HOST_TRIPLE);
     Target::from_triple(&triple)
@@ -127,7 +133,10 @@ fn target_machine(isa: VectorIsa) -> Result<TargetMachine, String> {
             &triple,
             cpu,
             "",
-            OptimizationLevel::Default,
+            match is_baseline {
+                true => OptimizationLevel::None,
+                false => OptimizationLevel::Default,
+            },
             RelocMode::PIC,
             CodeModel::Small,
         )

@@ -1,4 +1,5 @@
-//! A pool of helpers: one for each request under way, up to the number of processors.
+//! A pool of helpers: one for each request under way, up to twice the number of processors.
+//! Builds in the background take at most half, so they hold up no launch.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -96,7 +97,7 @@ impl Client {
     fn take_place(&self) -> Option<Helper> {
         let is_full = |pool: &mut Pool| {
             pool.busy > 0
-                && pool.busy >= std::thread::available_parallelism().map_or(1, usize::from)
+                && pool.busy >= 2 * std::thread::available_parallelism().map_or(1, usize::from)
         };
         let mut pool = self
             .place_freed

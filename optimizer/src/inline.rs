@@ -19,10 +19,11 @@ const SMALL: usize = 150;
 /// No function is grown past this, as nested calls can double the size at every level.
 const MAX_SIZE: usize = 1 << 19;
 
-/// Inlines functions that are small or called once. In a module with kernels, removes the
-/// functions and globals that they do not use.
+/// Inlines functions that are small or called once, unless they are `no_inline`. In a module with
+/// kernels, removes the functions and globals that they do not use.
 pub fn inline(m: &mut Module) -> bool {
-    let is_small = |_: &Module, callee: Callee| callee.size <= SMALL;
+    let is_small =
+        |m: &Module, callee: Callee| callee.size <= SMALL && !callee.function.no_inline(m);
     inline_into(m, &entry_points(m), &is_small, simplify).changed
 }
 
@@ -32,7 +33,7 @@ pub fn inline_all(m: &mut Module, kernel: Func, tidy: FunctionPass) -> Result<()
     inline_where(m, kernel, tidy, &|_, _| true)
 }
 
-/// A function with several callers, with its own calls dealt with.
+/// A function that has several callers or is `no_inline`, with its own calls dealt with.
 #[derive(Clone, Copy)]
 pub struct Callee {
     pub function: Func,
@@ -42,7 +43,7 @@ pub struct Callee {
 
 type Policy<'a> = &'a dyn Fn(&Module, Callee) -> bool;
 
-/// Like [`inline_all`], but leaves the calls of functions with several callers that are not `wanted`.
+/// Like [`inline_all`], but leaves the calls of each [`Callee`] that is not `wanted`.
 pub fn inline_where(
     m: &mut Module,
     kernel: Func,
@@ -120,7 +121,7 @@ impl Inliner<'_> {
             if callee.block(m).is_none() {
                 continue;
             }
-            if self.callers[&call.callee(m)] == 1 {
+            if self.callers[&call.callee(m)] == 1 && !callee.no_inline(m) {
                 pending.extend(inline_call(m, call, callee));
                 self.changed = true;
                 continue;

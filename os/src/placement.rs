@@ -5,6 +5,21 @@
 
 use rustix::thread::{CpuSet, Pid, gettid, sched_getaffinity, sched_getcpu, sched_setaffinity};
 
+/// The CPUs that a thread may run on.
+#[derive(Clone, Copy)]
+pub struct Affinity(CpuSet);
+
+impl Affinity {
+    pub fn of_this_thread() -> Option<Affinity> {
+        sched_getaffinity(None).ok().map(Affinity)
+    }
+
+    /// A refusal leaves the thread where it may run now.
+    pub fn adopt(&self) {
+        let _ = sched_setaffinity(None, &self.0);
+    }
+}
+
 #[derive(Default)]
 pub struct Placement {
     /// Each worker, with the CPUs that it was started on.

@@ -132,6 +132,13 @@ impl Kernel {
         lock(&self.routed).code.time_launches(counter);
     }
 
+    /// Hurries host code on to what it would become in the long run, for the launches since the last
+    /// call. Until this is true, it needs more of them.
+    pub fn settle(&self) -> bool {
+        let routed = Arc::clone(&lock(&self.routed));
+        routed.code.settle()
+    }
+
     /// From now on the driver makes no builds for the facts of its launches.
     pub fn stop_specialising(&self) {
         lock(&self.routed).code.stop_specialising();

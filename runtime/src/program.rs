@@ -234,8 +234,18 @@ impl Program {
         built.as_ref().map_err(Error::clone)?.kernel(kernel)
     }
 
+    /// Says that the kernel is likely to be launched soon, so that work on it may start now.
+    pub fn anticipate(&self, kernel: &KernelSignature) {
+        if self.best_route() == Route::Native {
+            let build = || routes::build(Route::Native, &self.0.input, None);
+            if let Ok(built) = self.0.built[Route::Native as usize].get_or_init(build) {
+                built.anticipate(kernel);
+            }
+        }
+    }
+
     fn compiled(&self) -> Option<&kiln_compiler::Program> {
-        self.0.input.compiled.as_ref().ok()
+        self.0.input.compiled().ok()
     }
 
     fn admission(&self, route: Route) -> Result<&Admission> {

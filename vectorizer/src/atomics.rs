@@ -39,8 +39,8 @@ fn is_plain_sum(m: &Module, op: Op) -> bool {
     })
 }
 
-fn has_fence(m: &Module, function: Func) -> bool {
-    let mut ops = m.nested_ops(function.0).into_iter();
+fn has_fence(m: &Module) -> bool {
+    let mut ops = m.nested_ops(m.root()).into_iter();
     ops.any(|op| m.is::<Fence>(op))
 }
 
@@ -51,7 +51,7 @@ pub fn mark_deferrable(m: &mut Module, kernel: Func) {
     if sums.is_empty() || sums.len() > MAX_DEFERRED {
         return;
     }
-    if has_fence(m, kernel) || polls(m, kernel, &[AddressSpace::Global]) {
+    if has_fence(m) || polls(m, kernel, &[AddressSpace::Global]) {
         return;
     }
     let aliases = Aliases::of(m, kernel);
@@ -73,7 +73,7 @@ pub fn mark_deferrable(m: &mut Module, kernel: Func) {
 
 /// `function` is a finished group function.
 pub fn spare(m: &mut Module, function: Func, storage: &mut Storage) {
-    if has_fence(m, function) {
+    if has_fence(m) {
         return;
     }
     let mut table = None;

@@ -1,16 +1,19 @@
-//! What a schedule may decide in place of the cost model. It is kept on the kernel until launch,
+//! What a schedule or a trial may decide in place of the cost model. It is kept on the kernel until launch,
 //! and yields there to what the local size allows and to what must stay scalar to be right.
 
+use kiln_abi::host::Lean;
 use kiln_dialects::cir::Func;
 use kiln_ir::{Attr, Module, Name, Type};
 
+use crate::attributes::{dictionary, flag};
 use crate::items::MAX_WIDTH;
 
 const VECTOR_WIDTH: Name = Name("kiln.vector_width");
 const COARSENING: Name = Name("kiln.coarsening");
 const NO_SPECULATION: Name = Name("kiln.no_speculation");
+const LEANS: Name = Name("kiln.leans");
 
-pub const ATTRIBUTES: [Name; 3] = [VECTOR_WIDTH, COARSENING, NO_SPECULATION];
+pub const ATTRIBUTES: [Name; 4] = [VECTOR_WIDTH, COARSENING, NO_SPECULATION, LEANS];
 
 pub const MAX_COARSENING: u32 = 8;
 
@@ -19,6 +22,7 @@ pub struct Choices {
     pub vector_width: Option<u32>,
     pub coarsening: Option<u32>,
     pub may_speculate: bool,
+    leans: [bool; Lean::ALL.len()],
 }
 
 impl Choices {
@@ -33,8 +37,22 @@ impl Choices {
             vector_width: read(VECTOR_WIDTH, MAX_WIDTH),
             coarsening: read(COARSENING, MAX_COARSENING),
             may_speculate: module.attr(kernel.0, NO_SPECULATION).is_none(),
+            leans: Lean::ALL.map(|lean| {
+                let leans = module.attr(kernel.0, LEANS);
+                leans.is_some_and(|leans| module.attr_entry(leans, lean.name()).is_some())
+            }),
         }
     }
+
+    pub fn leans(self, lean: Lean) -> bool {
+        self.leans[lean as usize]
+    }
+}
+
+pub fn set_leans(module: &mut Module, kernel: Func, leans: &[Lean]) {
+    let entries = Vec::from_iter(leans.iter().map(|lean| (lean.name(), flag(true))));
+    let attr = (!leans.is_empty()).then(|| dictionary(module, &entries));
+    module.set_attr(kernel.0, LEANS, attr);
 }
 
 /// How many neighbouring work-items share a vector; 1 for scalar code.

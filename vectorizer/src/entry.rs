@@ -1,5 +1,7 @@
 //! Builds the function that the runtime calls around a kernel's body.
 
+use std::mem::offset_of;
+
 use kiln_abi::host::{BLOCK_ALIGN, Grid, LaunchFacts};
 use kiln_abi::signature::KernelArg;
 use kiln_dialects::cir::{
@@ -31,27 +33,34 @@ struct Params {
     /// The first group in each dimension.
     group: [Value; 3],
     x_end: Value,
+    local_size: [Value; 3],
 }
 
 /// Replaces `kernel`. With `fuse_groups`, the groups of a call run as one wide group.
 pub fn wrap(module: &mut Module, kernel: Func, facts: &LaunchFacts, fuse_groups: bool) -> Entry {
     let b = &mut Builder::before(module, kernel.0);
-    let (function, top, mut params) = declare(b, kernel);
+    let (function, top, mut params) = declare(b, kernel, facts);
     b.point = InsertPoint::Before(Return::build(&mut b.at_end(top), &[]).0);
     let before_groups = b.point;
-    let mut items = Items {
-        size: facts.local_size,
-        fused_extent: None,
-        ragged_rows: facts
-            .ragged
-            .then(|| rows_left(b, &params, facts.local_size[1])),
-    };
+    let mut extents = [None; 3];
+    if facts.ragged || facts.any_size {
+        extents[1] = Some(rows_left(b, &params));
+    }
+    if facts.any_size {
+        extents[2] = Some(params.local_size[2]);
+        extents[0] = Some(params.local_size[0]);
+    }
     if fuse_groups {
         let groups = b.binary(BinaryKind::Sub, params.x_end, params.group[0]);
-        items.fused_extent = Some(b.binary_int(BinaryKind::Mul, groups, items.size[0].into()));
+        extents[0] = Some(b.binary(BinaryKind::Mul, groups, params.local_size[0]));
     } else {
         (params.group[0], b.point) = counted_loop(b, params.group[0], params.x_end, 1);
     }
+    let items = Items {
+        size: facts.local_size,
+        extents,
+        is_fused: fuse_groups,
+    };
     let body = Scope::create(b, &[]);
     let storage = Storage::new(top, params.arena);
     let mut entry = Entry {
@@ -81,23 +90,22 @@ pub fn wrap(module: &mut Module, kernel: Func, facts: &LaunchFacts, fuse_groups:
     entry
 }
 
-/// The rows of the group, of which there are at most `height`.
-fn rows_left(b: &mut Builder, params: &Params, height: u32) -> Value {
-    let address = b.offset_bytes(
-        params.grid,
-        std::mem::offset_of!(Grid, global_size) as i64 + 8,
-    );
-    let (all, height) = (
-        b.load(address, Type::INDEX, 8),
-        b.int(height.into(), Type::INDEX),
-    );
+fn grid_field(b: &mut Builder, grid: Value, field: usize, dimension: usize) -> Value {
+    let address = b.offset_bytes(grid, (field + 8 * dimension) as i64);
+    b.load(address, Type::INDEX, 8)
+}
+
+/// The rows of the group, which the last one may have fewer of.
+fn rows_left(b: &mut Builder, params: &Params) -> Value {
+    let all = grid_field(b, params.grid, offset_of!(Grid, global_size), 1);
+    let height = params.local_size[1];
     let before = b.binary(BinaryKind::Mul, params.group[1], height);
     let left = b.binary(BinaryKind::Sub, all, before);
     let is_last = b.compare(Predicate::Ult, left, height);
     b.select(is_last, left, height)
 }
 
-fn declare(b: &mut Builder, kernel: Func) -> (Func, Block, Params) {
+fn declare(b: &mut Builder, kernel: Func, facts: &LaunchFacts) -> (Func, Block, Params) {
     // No C identifier has a dot, so this cannot clash with a library function.
     let name = format!("kiln.{}", kernel.name(b));
     let mut types = [Type::INDEX; 7];
@@ -107,6 +115,11 @@ fn declare(b: &mut Builder, kernel: Func) -> (Func, Block, Params) {
     let &[args, grid, arena, x, x_end, y, z] = b.args(top) else {
         unreachable!("seven were declared")
     };
+    let b = &mut b.at_end(top);
+    let local_size = std::array::from_fn(|dimension| match facts.any_size {
+        true => grid_field(b, grid, offset_of!(Grid, local_size), dimension),
+        false => b.int(facts.local_size[dimension].into(), Type::INDEX),
+    });
     (
         function,
         top,
@@ -116,6 +129,7 @@ fn declare(b: &mut Builder, kernel: Func) -> (Func, Block, Params) {
             arena,
             group: [x, y, z],
             x_end,
+            local_size,
         },
     )
 }
@@ -215,26 +229,19 @@ impl Entry {
         query: Query,
         dimension: usize,
     ) -> Value {
-        let size = i64::from(self.items.size[dimension]);
-        let shared = &mut b.at(before_body);
-        let grid_field = |b: &mut Builder, offset: usize| {
-            let address = b.offset_bytes(params.grid, (offset + 8 * dimension) as i64);
-            b.load(address, Type::INDEX, 8)
-        };
-        let num_groups = |b: &mut Builder| grid_field(b, std::mem::offset_of!(Grid, num_groups));
-        let global_offset =
-            |b: &mut Builder| grid_field(b, std::mem::offset_of!(Grid, global_offset));
+        let (size, shared) = (params.local_size[dimension], &mut b.at(before_body));
+        let field = |b: &mut Builder, field| grid_field(b, params.grid, field, dimension);
         match query {
-            Query::WorkDim => grid_field(shared, std::mem::offset_of!(Grid, work_dim)),
-            Query::NumGroups => num_groups(shared),
-            Query::GlobalOffset => global_offset(shared),
+            Query::WorkDim => field(shared, offset_of!(Grid, work_dim)),
+            Query::NumGroups => field(shared, offset_of!(Grid, num_groups)),
+            Query::GlobalOffset => field(shared, offset_of!(Grid, global_offset)),
             Query::GroupId => params.group[dimension],
-            Query::LocalSize | Query::EnqueuedLocalSize => shared.int(size, Type::INDEX),
-            Query::GlobalSize => grid_field(shared, std::mem::offset_of!(Grid, global_size)),
+            Query::LocalSize | Query::EnqueuedLocalSize => size,
+            Query::GlobalSize => field(shared, offset_of!(Grid, global_size)),
             Query::LocalId => local_id(b, dimension),
             Query::GlobalId => {
-                let before = shared.binary_int(BinaryKind::Mul, params.group[dimension], size);
-                let offset = global_offset(shared);
+                let before = shared.binary(BinaryKind::Mul, params.group[dimension], size);
+                let offset = field(shared, offset_of!(Grid, global_offset));
                 let first = shared.binary(BinaryKind::Add, before, offset);
                 if self.items.known_extent(dimension) == Some(1) {
                     return first;

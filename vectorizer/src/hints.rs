@@ -1,8 +1,8 @@
 //! Works out which facts of a launch would make better code of a kernel.
 
-use kiln_abi::host::{LaunchFacts, LaunchHints};
+use kiln_abi::host::{LaunchFacts, LaunchHints, Work};
 use kiln_abi::target::VectorIsa;
-use kiln_dialects::cir::{AnyOp, BinaryKind, Func, Loop, Query, WorkItem};
+use kiln_dialects::cir::{AnyOp, BinaryKind, Func, Query, WorkItem};
 use kiln_ir::{AddressSpace, Effect, Module, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -10,7 +10,7 @@ use crate::cost::CostEstimate;
 use crate::shape::speculation_sites;
 use crate::shape::{LaneSet, Shapes};
 use crate::structure::{ends_loop, is_id};
-use crate::{entry, lockstep, packing, plan, specialize};
+use crate::{entry, lockstep, packing, plan, specialize, work};
 use kiln_optimizer::alias::assume_disjoint;
 use kiln_optimizer::hoist;
 use kiln_optimizer::induction::trip_count;
@@ -21,16 +21,20 @@ const CLEAR_GAIN: f32 = 1.5;
 /// Counting a loop's trips takes a step for each.
 const MOST_COUNTED_TRIPS: usize = 64;
 
-/// `kernel` must have no calls left. With no `vectors` it is not to be optimised.
+/// `kernel` must have been prepared. With no `vectors` it is not to be optimised.
 pub fn launch_hints(m: &Module, kernel: Func, vectors: Option<VectorIsa>) -> LaunchHints {
+    let roles = Roles::of(m, kernel);
     let mut hints = LaunchHints {
+        work: Work {
+            bounds: positions(roles.bounds),
+            ..work::of(m, kernel)
+        },
         observes_groups: observes_groups(m, kernel),
         has_fixed_cost: vectors.is_some() && has_fixed_cost(m, kernel),
         ..LaunchHints::default()
     };
     // A second variant of a large kernel would cost seconds.
     if let Some(isa) = vectors.filter(|_| !plan::is_large(m, kernel)) {
-        let roles = Roles::of(m, kernel);
         hints.divisors = positions(roles.divisors);
         hints.control_args = positions(roles.control_args & !roles.divisors);
         (hints.lane_dimension, hints.packs) = lanes_and_packs(m, kernel, isa);
@@ -41,12 +45,14 @@ pub fn launch_hints(m: &Module, kernel: Func, vectors: Option<VectorIsa>) -> Lau
 }
 
 fn has_fixed_cost(m: &Module, kernel: Func) -> bool {
-    m.nested_ops(kernel.0)
-        .into_iter()
-        .all(|op| !m.is::<Loop>(op) || trip_count(m, Loop(op), MOST_COUNTED_TRIPS).is_some())
+    let is_fixed = |op| match AnyOp::of(m, op) {
+        AnyOp::Loop(lp) => trip_count(m, lp, MOST_COUNTED_TRIPS).is_some(),
+        other => !matches!(other, AnyOp::Call(_)),
+    };
+    m.nested_ops(kernel.0).into_iter().all(is_fixed)
 }
 
-/// Whether `kernel` can tell how its work-items are grouped. It must have no calls left.
+/// Whether `kernel` can tell how its work-items are grouped. It must have been prepared.
 pub(super) fn observes_groups(module: &Module, kernel: Func) -> bool {
     let is_local = |ty: Type| ty.address_space() == Some(AddressSpace::Local);
     let observes = |op| match AnyOp::of(module, op) {
@@ -184,6 +190,8 @@ struct Roles {
     sources: FxHashMap<Value, Sources>,
     divisors: Parameters,
     control_args: Parameters,
+    /// Those that any loop's end depends on.
+    bounds: Parameters,
 }
 
 impl Roles {
@@ -230,10 +238,12 @@ impl Roles {
             }
             AnyOp::If(branch) => {
                 let condition = self.get(branch.condition(m));
-                self.control_args |= match ends_loop(m, op) {
-                    true => condition.deciding_rounds(),
-                    false => condition.deciding(),
-                };
+                if ends_loop(m, op) {
+                    self.bounds |= condition.parameters;
+                    self.control_args |= condition.deciding_rounds();
+                } else {
+                    self.control_args |= condition.deciding();
+                }
             }
             AnyOp::Select(select) => self.control_args |= self.get(select.condition(m)).deciding(),
             _ => {}

@@ -42,7 +42,7 @@ pub fn expand(
     let ids = enter_loops(b, items, steps, plan.is_some_and(|plan| plan.columns_first));
     match plan {
         Some(plan) => {
-            let extent = extent(b, items, lane_dimension);
+            let extent = items.extent(b, lane_dimension);
             let mut copies = Copies {
                 segment,
                 plan,
@@ -62,11 +62,6 @@ pub fn expand(
     }
 }
 
-fn extent(b: &mut Builder, items: &Items, dimension: usize) -> Value {
-    let known = || b.int(items.size[dimension].into(), Type::INDEX);
-    items.varying_extent(dimension).unwrap_or_else(known)
-}
-
 /// Moves into loops over the work-items, and gives the local ids there.
 fn enter_loops(b: &mut Builder, items: &Items, steps: [u32; 3], columns_first: bool) -> [Value; 3] {
     let zero = b.int(0, Type::INDEX);
@@ -77,7 +72,7 @@ fn enter_loops(b: &mut Builder, items: &Items, steps: [u32; 3], columns_first: b
             .known_extent(dimension)
             .is_none_or(|extent| extent > steps[dimension])
         {
-            let end = extent(b, items, dimension);
+            let end = items.extent(b, dimension);
             (ids[dimension], b.point) = counted_loop(b, zero, end, steps[dimension]);
         }
     }
@@ -125,7 +120,7 @@ impl Copies<'_> {
             masked: false,
         };
         let mut end = b.binary_int(BinaryKind::Add, ids[1], tile.height.into());
-        let is_short = self.items.ragged_rows.map(|rows| {
+        let is_short = self.items.extents[1].map(|rows| {
             let is_short = b.compare(Predicate::Ugt, end, rows);
             end = b.select(is_short, rows, end);
             is_short

@@ -1,12 +1,19 @@
 //! The work-items that one call of the group function runs together.
 
-use kiln_dialects::cir::Func;
-use kiln_ir::{Attr, Module, Name, Type, Value};
+use kiln_dialects::cir::{Build, Func};
+use kiln_ir::{Attr, Builder, Module, Name, Type, Value};
 
 use crate::structure::body_of;
 
-/// These mark the ops that compute [`Items::fused_extent`] and [`Items::ragged_rows`].
-const EXTENTS: [Name; 2] = [Name("kiln.items_along_x"), Name("kiln.items_along_y")];
+/// These mark the ops that compute [`Items::extents`].
+const EXTENTS: [Name; 3] = [
+    Name("kiln.items_along_x"),
+    Name("kiln.items_along_y"),
+    Name("kiln.items_along_z"),
+];
+
+/// An attribute of the kernel and the group function: the groups of one call run as one wide group.
+pub const FUSE_GROUPS: Name = Name("kiln.fuse_groups");
 
 /// The most lanes that a vector of work-items has.
 pub const MAX_WIDTH: u32 = 64;
@@ -14,34 +21,32 @@ pub const MAX_WIDTH: u32 = 64;
 /// The work-items that one pass through the kernel's body runs.
 #[derive(Clone, Copy)]
 pub struct Items {
-    /// The local size. If groups are fused, see `fused_extent` instead of the first entry.
+    /// The local size, for the dimensions that have no extent. Its product bounds that of a group.
     pub size: [u32; 3],
-    /// The number of work-items along x, when a whole run of groups is taken as one.
-    pub fused_extent: Option<Value>,
-    /// The number along y, when the last group may have fewer than its size.
-    pub ragged_rows: Option<Value>,
+    /// The numbers of work-items that only the call knows: along x if groups are fused, along y if
+    /// the last group may have fewer rows, and all three in code for any local size.
+    pub extents: [Option<Value>; 3],
+    /// A whole run of groups is taken as one.
+    pub is_fused: bool,
 }
 
 impl Items {
     /// Those of a group function whose extents have been marked.
     pub fn of(m: &Module, function: Func, size: [u32; 3]) -> Items {
-        let [fused_extent, ragged_rows] = EXTENTS.map(|name| {
+        let extents = EXTENTS.map(|name| {
             let mut ops = m.ops(body_of(m, function.0));
             let op = ops.find(|&op| m.attr(op, name).is_some())?;
             (m.results(op).first().copied()).filter(|&extent| m.ty(extent) == Type::INDEX)
         });
         Items {
             size,
-            fused_extent,
-            ragged_rows,
+            extents,
+            is_fused: extents[0].is_some() && m.attr(function.0, FUSE_GROUPS).is_some(),
         }
     }
 
     pub fn mark_extents(&self, m: &mut Module, mark: Option<Attr>) {
-        for (name, extent) in EXTENTS
-            .into_iter()
-            .zip([self.fused_extent, self.ragged_rows])
-        {
+        for (name, extent) in EXTENTS.into_iter().zip(self.extents) {
             if let Some(op) = extent.and_then(|extent| m.defining_op(extent)) {
                 m.set_attr(op, name, mark);
             }
@@ -49,18 +54,16 @@ impl Items {
     }
 
     pub fn lane_dimension(&self) -> usize {
-        lane_dimension(self.size, self.fused_extent.is_some())
+        lane_dimension(self.size, self.is_fused)
     }
 
     /// The number of work-items along `dimension`, if that is known now.
     pub fn known_extent(&self, dimension: usize) -> Option<u32> {
-        self.varying_extent(dimension)
-            .is_none()
-            .then_some(self.size[dimension])
+        (self.extents[dimension].is_none()).then_some(self.size[dimension])
     }
 
-    pub fn varying_extent(&self, dimension: usize) -> Option<Value> {
-        [self.fused_extent, self.ragged_rows, None][dimension]
+    pub fn extent(&self, b: &mut Builder, dimension: usize) -> Value {
+        self.extents[dimension].unwrap_or_else(|| b.int(self.size[dimension].into(), Type::INDEX))
     }
 
     pub fn count(&self) -> u64 {

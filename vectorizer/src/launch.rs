@@ -26,6 +26,7 @@ pub fn attach(m: &mut Module, kernel: Func, facts: &LaunchFacts, cpu: Option<Vec
             Some(numbers(m, facts.local_size.map(i64::from))),
         ),
         ("lane_dimension", Some(number(facts.lane_dimension as u64))),
+        ("any_size", flag(facts.any_size)),
         ("ragged", flag(facts.ragged)),
         ("fits_30_bits", flag(facts.fits_30_bits)),
         ("disjoint", flag(facts.disjoint)),
@@ -55,6 +56,7 @@ impl Launch {
             .map_or(Some(Vec::new()), |list| scalars(m, list));
         let facts = LaunchFacts {
             lane_dimension,
+            any_size: fields.flag("any_size"),
             ragged: fields.flag("ragged"),
             fits_30_bits: fields.flag("fits_30_bits"),
             disjoint: fields.flag("disjoint"),

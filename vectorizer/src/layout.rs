@@ -26,7 +26,11 @@ pub fn attach_arguments(m: &mut Module, entry: &Entry) {
 /// `width` is that of the widest vectors in the function. A run of fused groups should fill them.
 pub fn attach_run_length(m: &mut Module, function: Func, items: &Items, width: u32) {
     let shared_factor = 1 << items.size[0].trailing_zeros().min(width.trailing_zeros());
-    let groups = items.fused_extent.map_or(1, |_| width / shared_factor);
+    let groups = match items.extents {
+        _ if !items.is_fused => 1,
+        [_, _, Some(_)] => width,
+        _ => width / shared_factor,
+    };
     m.set_attr(function.0, GROUPS_PER_RUN, number(groups.into()));
 }
 

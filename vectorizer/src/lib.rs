@@ -2,7 +2,7 @@
 //! with the processor's vector instructions.
 //!
 //! `pipeline` lists the passes, and `steps` has their bodies. `docs/vectorizer.md` takes a kernel
-//! through them. The other passes that only host code needs are here too: `prepare`, [`baseline`],
+//! through them. The other passes that only host code needs are here too: `prepare`, `calls`,
 //! `hidden`, `tags` and [`instrument`].
 //!
 //! Internal to Kiln: this interface may change in any release.
@@ -10,7 +10,7 @@
 mod atomics;
 mod attributes;
 mod barriers;
-pub mod baseline;
+mod calls;
 mod choices;
 mod coarsen;
 mod cost;
@@ -44,12 +44,15 @@ mod streams;
 mod structure;
 mod tags;
 mod vectorize;
+mod work;
 
-pub use choices::{MAX_COARSENING, forbid_speculation, set_coarsening, set_vector_width};
+pub use calls::keep_large_functions;
+pub use choices::{MAX_COARSENING, set_leans, forbid_speculation, set_coarsening, set_vector_width};
 pub use hidden::{VariableBlock, run_as_part};
 pub use hints::launch_hints;
 pub use items::MAX_WIDTH;
 pub use order::shows_order;
+pub use own_vectors::has_own_vectors;
 pub use pipeline::{Step, assume_launch, build_group_function, explain};
 pub use prepare::prepare_for_host;
 pub use reach::follows_pointers;

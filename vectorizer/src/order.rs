@@ -1,11 +1,11 @@
 //! Kernels that can tell in which order work-items run.
 
 use kiln_dialects::builtin::Builtin;
-use kiln_dialects::cir::{AnyOp, AtomicKind, Func, Loop};
+use kiln_dialects::cir::{AnyOp, AtomicKind, Call, Func, Loop};
 use kiln_ir::{AddressSpace, Module, Op};
 
-/// How what `kernel` leaves may show that order, if it may.
-pub fn shows_order(m: &Module, kernel: Func) -> Option<&'static str> {
+/// How what the module's one kernel leaves may show that order, if it may.
+pub fn shows_order(m: &Module) -> Option<&'static str> {
     const ATOMICS: &str = "its results may depend on the order of atomics";
     let shows = |op: Op| match AnyOp::of(m, op) {
         AnyOp::Atomic(atomic) if atomic.kind(m) == AtomicKind::Exchange => Some(ATOMICS),
@@ -14,10 +14,10 @@ pub fn shows_order(m: &Module, kernel: Func) -> Option<&'static str> {
         AnyOp::CallBuiltin(call) if call.builtin(m) == Some(Builtin::Printf) => Some("it prints"),
         _ => None,
     };
-    m.nested_ops(kernel.0).into_iter().find_map(shows)
+    m.nested_ops(m.root()).into_iter().find_map(shows)
 }
 
-/// Whether a loop of `kernel` reads memory in `spaces` that others may change meanwhile. It may
+/// Whether a loop of `kernel` may read memory in `spaces` that others may change meanwhile. It may
 /// then be waiting for them, and nothing that they need in order to answer may be held back.
 pub fn polls(m: &Module, kernel: Func, spaces: &[AddressSpace]) -> bool {
     let is_poll = |op: Op| {
@@ -31,5 +31,6 @@ pub fn polls(m: &Module, kernel: Func, spaces: &[AddressSpace]) -> bool {
             && (m.ty(m.operands(op)[0]).address_space()).is_some_and(is_shared)
             && m.ancestors(op).any(|outer| m.is::<Loop>(outer))
     };
-    m.nested_ops(kernel.0).into_iter().any(is_poll)
+    let may_poll = |op| is_poll(op) || m.is::<Call>(op);
+    m.nested_ops(kernel.0).into_iter().any(may_poll)
 }

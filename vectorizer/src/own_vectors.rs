@@ -3,7 +3,8 @@
 //! Vectorising across work-items transposes each `float8` or `uchar16` on its way in and out. Where
 //! those fill registers already and little is done to them, that is most of the work.
 
-use kiln_dialects::cir::{AnyOp, Func, Loop};
+use kiln_abi::host::Lean;
+use kiln_dialects::cir::{AnyOp, Binary, Func, Loop};
 use kiln_ir::{Module, Op, Value};
 
 use crate::choices::Choices;
@@ -14,7 +15,24 @@ const MAX_OPS_PER_ACCESS: u64 = 4;
 /// A loop is taken to run this often.
 const ROUNDS: u64 = 16;
 
+/// Vectors of so many bytes fill any register by themselves.
+const FULL_BYTES: u64 = 64;
+
+/// Whether any function computes with vectors.
+pub fn has_own_vectors(m: &Module) -> bool {
+    let mut ops = m.nested_ops(m.root()).into_iter();
+    ops.any(|op| m.is::<Binary>(op) && m.ty(m.result(op)).is_vector())
+}
+
 pub fn keeps_own_vectors(m: &Module, kernel: Func) -> bool {
+    let keeps = is_mostly_own_vectors(m, kernel);
+    match Choices::of(m, kernel).leans(Lean::OtherVectors) {
+        true => !keeps && has_own_vectors(m),
+        false => keeps,
+    }
+}
+
+fn is_mostly_own_vectors(m: &Module, kernel: Func) -> bool {
     let is_wide = |value: Value| m.ty(value).lanes() >= 8 && m.ty(value).store_size(64) >= 16;
     let ops = m.nested_ops(kernel.0);
     let has_wide = |&op: &Op| {
@@ -26,7 +44,7 @@ pub fn keeps_own_vectors(m: &Module, kernel: Func) -> bool {
     if Choices::of(m, kernel).vector_width > Some(1) || !ops.iter().any(has_wide) {
         return false;
     }
-    let (mut accesses, mut arithmetic, mut others) = (0, 0, 0);
+    let (mut accesses, mut arithmetic, mut others, mut full) = (0, 0, 0, 0);
     for op in ops {
         let count = match AnyOp::of(m, op) {
             AnyOp::Barrier(_) => return false,
@@ -43,7 +61,14 @@ pub fn keeps_own_vectors(m: &Module, kernel: Func) -> bool {
             _ => continue,
         };
         let loops = m.ancestors(op).filter(|&outer| m.is::<Loop>(outer));
-        *count += ROUNDS.pow(loops.take(4).count() as u32);
+        let weight = ROUNDS.pow(loops.take(4).count() as u32);
+        *count += weight;
+        let is_full = |&result: &Value| m.ty(result).store_size(64) >= FULL_BYTES;
+        if m.is::<Binary>(op) && m.results(op).iter().any(is_full) {
+            full += weight;
+        }
     }
-    others <= accesses && (1..=MAX_OPS_PER_ACCESS * accesses).contains(&arithmetic)
+    // Split, each of those ops would take sixteen registers, and gain no lane.
+    full > MAX_OPS_PER_ACCESS * others
+        || others <= accesses && (1..=MAX_OPS_PER_ACCESS * accesses).contains(&arithmetic)
 }

@@ -111,9 +111,11 @@ impl Step {
                 function.name(m)
             ));
         }
+        let symbols = m.symbol_table();
+        let is_kept = |call: cir::Call| Func(symbols[&call.callee(m)]).no_inline(m);
         for op in m.nested_ops(function.0) {
             match AnyOp::of(m, op) {
-                AnyOp::Call(_) if subject.launch.cpu.is_some() => {
+                AnyOp::Call(call) if !is_kept(call) => {
                     return Err("the kernel has calls: run `prepare-for-host` first".into());
                 }
                 AnyOp::WorkItem(item)

@@ -1,6 +1,6 @@
 //! Chooses how to run a segment: how many work-items a vector holds, and in what order.
 
-use kiln_abi::host::MIN_PACKING_ROWS;
+use kiln_abi::host::{Lean, MIN_PACKING_ROWS};
 use kiln_abi::target::VectorIsa;
 use kiln_dialects::cir::{AnyOp, Func, Scope};
 use kiln_ir::{Module, Op};
@@ -151,14 +151,14 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
         .map_or(MAX_WIDTH, u32::next_power_of_two)
         .min(chosen.unwrap_or(MAX_WIDTH));
     let narrow = native.min(longest);
-    let loses = chosen.is_none() && estimate.vector_cost > estimate.scalar_cost * narrow as f32;
+    let loses = chosen.is_none() && loses(&estimate, narrow, goal);
     match estimate.must_be_scalar {
         _ if narrow == 1 => return Err(Obstacle::OneLane),
         Some(op) => return Err(Obstacle::Op(op)),
         None if loses => return Err(Obstacle::Loses),
         None => {}
     }
-    let fused = extent.is_none();
+    let fused = items.is_fused;
     let columns_first = fused && (estimate.loop_accesses || estimate.scatters);
     let plan = |tile, versions| {
         Ok(Plan {
@@ -188,15 +188,19 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
             .into_iter()
             .chain(has_rest.then(|| unmasked(1)));
         let unspeculated = unspeculated();
-        let repays = unspeculated.lane_by_lane_cost < unspeculated.vector_cost / 2.0;
+        let repays = unspeculated.lane_by_lane_cost < unspeculated.vector_cost / 2.0
+            || goal.choices.leans(Lean::Vector);
         return match repays {
             true => plan(None, versions.collect()),
             false => Err(Obstacle::Loses),
         };
     }
-    let mut wide = chosen
-        .unwrap_or(native * registers_per_value(&estimate, goal, fused))
-        .min(longest);
+    let registers = match registers_per_value(&estimate, goal, fused) {
+        usual if goal.choices.leans(Lean::Narrow) => usual.div_ceil(2),
+        usual if goal.choices.leans(Lean::Wide) => 2 * usual,
+        usual => usual,
+    };
+    let mut wide = chosen.unwrap_or(native * registers).min(longest);
     while wide > narrow && extent.is_some_and(|extent| extent % wide != 0 && extent < 4 * wide) {
         wide /= 2;
     }
@@ -219,6 +223,17 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
     match tile {
         Some(_) => plan(tile, vec![general_version(narrow, extent)]),
         None => plan(None, versions),
+    }
+}
+
+/// Whether vectors of `width` lanes would be slower than scalar code.
+fn loses(estimate: &CostEstimate, width: u32, goal: Goal) -> bool {
+    let share = estimate.vector_cost / (estimate.scalar_cost * width as f32);
+    if goal.choices.leans(Lean::Scalar) {
+        // The model knows neither how many lanes are active, nor which rows share a cache's sets.
+        share > 0.5 || estimate.scatters || estimate.has_divergent_loop
+    } else {
+        share > 1.0 && !goal.choices.leans(Lean::Vector)
     }
 }
 
@@ -265,10 +280,13 @@ fn tile(
     let repays = has_room(estimate, goal)
         && estimate.shared_work >= MIN_SHARED_WORK * estimate.work
         && estimate.vector_ops > 0;
-    let wanted = goal
-        .choices
-        .coarsening
-        .unwrap_or(if repays { 4 } else { 1 });
+    let wanted = goal.choices.coarsening.unwrap_or(match repays {
+        _ if goal.choices.leans(Lean::Flat) => 1,
+        true if goal.choices.leans(Lean::Tall) => 8,
+        true => 4,
+        false if goal.choices.leans(Lean::Tall) && estimate.shared_work > 0.0 => 2,
+        false => 1,
+    });
     let height = wanted.min(1 << items.size[1].trailing_zeros());
     // Half the registers hold what the loops carry.
     let room = (goal.registers() / 2 / estimate.carried.max(1)) as u32 / height;

@@ -2,23 +2,30 @@
 
 use kiln_dialects::cir::Func;
 use kiln_ir::{Module, Report};
-use kiln_optimizer::{
-    forget_fast_math, inline_all, relax_arithmetic, simplify, split_until_settled,
-};
+use kiln_optimizer::{forget_fast_math, relax_arithmetic, simplify, split_until_settled};
 
+use crate::calls;
 use crate::own_vectors::keeps_own_vectors;
 use crate::tags::tag_generic_pointers;
 
-/// Makes `kernel` the module's only definition of a function, with no calls to others, simplified
-/// and mostly in the form of [`split_vectors`](kiln_optimizer::split_vectors()).
+/// Leaves only `kernel` and the `no_inline` functions that it calls, simplified. The kernel is
+/// mostly in the form of [`split_vectors`](kiln_optimizer::split_vectors()). Every choice that
+/// affects rounding has then been made.
 pub fn prepare_for_host(m: &mut Module, kernel: Func) -> Result<(), Report> {
-    inline_all(m, kernel, simplify)?;
-    scalarize_for_host(m, kernel);
-    if relax_arithmetic(m, kernel) {
-        simplify(m, kernel);
+    calls::settle(m, kernel)?;
+    let functions = calls::callees_first(m, kernel);
+    for &function in &functions {
+        if function == kernel {
+            scalarize_for_host(m, kernel);
+        } else {
+            simplify(m, function);
+        }
+        if relax_arithmetic(m, function) {
+            simplify(m, function);
+        }
+        forget_fast_math(m, function);
     }
-    forget_fast_math(m, kernel);
-    tag_generic_pointers(m, kernel);
+    tag_generic_pointers(m, &functions);
     Ok(())
 }
 

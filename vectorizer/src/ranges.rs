@@ -61,6 +61,7 @@ impl Ranges {
         let (least, greatest) = match AnyOp::of(m, op) {
             AnyOp::WorkItem(item) if item.query(m) == Query::LocalId => {
                 let dimension = m.constant_int(item.dimension(m))?;
+                let dimension = if facts.any_size { 0 } else { dimension };
                 (0, i64::from(facts.local_size[dimension as usize]) - 1)
             }
             AnyOp::WorkItem(_) if facts.fits_30_bits => (0, LIMIT_30_BITS as i64),

@@ -36,6 +36,7 @@ fn answer(b: &mut Builder, query: Query, dimension: usize, facts: &LaunchFacts) 
     };
     let known = match (query, facts.local_size.get(dimension)) {
         (Query::WorkDim, _) => None,
+        (_, Some(_)) if facts.any_size => None,
         (Query::EnqueuedLocalSize, size) => size.copied().or(Some(1)),
         (Query::LocalSize, Some(&size)) => Some(size),
         (Query::LocalId, Some(1)) => Some(0),

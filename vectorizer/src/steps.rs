@@ -1,6 +1,6 @@
 //! What each pass of the vectoriser does. All that one leaves for the next is in the IR.
 
-use kiln_abi::host::{LaunchFacts, MIN_PACKING_ROWS};
+use kiln_abi::host::{LaunchFacts, Lean, MIN_PACKING_ROWS};
 use kiln_dialects::cir::{Func, Scope};
 use kiln_ir::{Attr, Builder, Module, Name};
 use kiln_optimizer::alias::assume_disjoint;
@@ -9,7 +9,7 @@ use kiln_optimizer::{licm, simplify, unroll};
 use crate::attributes::flag;
 use crate::barriers::Crowded;
 use crate::choices::{self, Choices};
-use crate::items::{Items, lane_dimension};
+use crate::items::{FUSE_GROUPS, Items, lane_dimension};
 use crate::launch::{LAUNCH, Launch};
 use crate::plan::{self, Goal, Obstacle, Plan};
 use crate::prepare::scalarize_for_host;
@@ -21,8 +21,6 @@ use crate::{
     row_loops, segments, specialize,
 };
 
-/// The groups of one call run as one wide group.
-const FUSE_GROUPS: Name = Name("kiln.fuse_groups");
 /// See [`Goal::keeps_own_vectors`].
 const OWN_VECTORS: Name = Name("kiln.own_vectors");
 /// See [`Goal::is_large`].
@@ -88,7 +86,9 @@ impl Subject<'_> {
 
     pub fn merge_accesses(&mut self) {
         let (facts, fuse_groups) = (&self.launch.facts, self.has(FUSE_GROUPS));
-        if self.launch.cpu.is_none() || self.has(OWN_VECTORS) || !facts.fits_30_bits {
+        // Scalar code would only take apart what is merged.
+        let is_scalar = self.has(OWN_VECTORS) || Choices::of(self.m, self.function).leans(Lean::Scalar);
+        if self.launch.cpu.is_none() || is_scalar || !facts.fits_30_bits {
             return;
         }
         let (m, kernel) = (&mut *self.m, self.function);
@@ -111,7 +111,7 @@ impl Subject<'_> {
         if let Some(remarks) = &mut self.remarks {
             remarks.of_kernel(m, kernel, facts, goal);
         }
-        let inherited = [LAUNCH, OWN_VECTORS, LARGE]
+        let inherited = [LAUNCH, FUSE_GROUPS, OWN_VECTORS, LARGE]
             .into_iter()
             .chain(choices::ATTRIBUTES);
         let inherited = Vec::from_iter(inherited.map(|name| (name, m.attr(kernel.0, name))));

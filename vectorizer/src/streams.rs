@@ -38,9 +38,9 @@ pub fn leaders(m: &Module, segment: Scope, shapes: &Shapes, items: &Items) -> Fx
         }
     }
     // The next group, and not the next vector, goes on along the rows of a group that is not fused.
-    let rows = match items.fused_extent {
-        Some(_) => usize::from(items.size[1] == 1),
-        None => items.size[1] as usize,
+    let rows = match items.is_fused {
+        true => usize::from(items.size[1] == 1),
+        false => items.size[1] as usize,
     };
     if count * rows < MANY_STREAMS {
         leaders.clear();

@@ -22,11 +22,11 @@ pub(crate) fn untagged_address(b: &mut Builder, pointer: Value) -> Value {
     b.binary_int(BinaryKind::And, bits, (1 << TAG_SHIFT) - 1)
 }
 
-/// On the host all memory looks alike. So if `kernel` still asks where a generic pointer points,
-/// its generic pointers carry the answer in their top bits.
-pub(crate) fn tag_generic_pointers(m: &mut Module, kernel: Func) {
+/// On the host all memory looks alike. So if one of `functions` still asks where a generic pointer
+/// points, their generic pointers carry the answer in their top bits.
+pub(crate) fn tag_generic_pointers(m: &mut Module, functions: &[Func]) {
     use BinaryKind::{And, Or};
-    let ops = m.nested_ops(kernel.0);
+    let ops = Vec::from_iter(functions.iter().flat_map(|function| m.nested_ops(function.0)));
     if !ops.iter().any(|&op| m.is::<Narrow>(op)) {
         return;
     }

@@ -112,14 +112,16 @@ impl Key {
         if let Some(value) = self.get() {
             return Ok(value);
         }
-        let value = make()?;
+        make().inspect(|value| self.put(value))
+    }
+
+    pub fn put<T: Serialize>(&self, value: &T) {
         if let Some((store, name)) = self.place_of::<T>()
-            && let Ok(bytes) = postcard::to_stdvec(&value)
+            && let Ok(bytes) = postcard::to_stdvec(value)
         {
             // A full or read-only disk is no reason to fail a build.
             let _ = store.write(name, &bytes);
         }
-        Ok(value)
     }
 
     /// One key has an entry for each type.

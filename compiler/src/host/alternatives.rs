@@ -2,12 +2,12 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use kiln_abi::host::LaunchFacts;
+use kiln_abi::host::{LaunchFacts, Lean};
 use kiln_abi::signature::KernelSignature;
 use kiln_abi::target::VectorIsa;
 use kiln_ir::Report;
 
-use super::{HostKernel, HostObject, baseline};
+use super::{HostKernel, HostObject};
 
 /// One choice that is taken from the compiler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,7 @@ pub enum Alternative {
     Plain,
     /// Only the vector code that takes over when a speculation fails.
     NoSpeculation,
+    Leaning(Lean),
     PlannedFor(VectorIsa),
     Width(u32),
     Rows(u32),
@@ -28,6 +29,7 @@ impl Display for Alternative {
             Alternative::Baseline => write!(f, "as baseline code"),
             Alternative::Plain => write!(f, "as plain scalar code"),
             Alternative::NoSpeculation => write!(f, "with no speculation"),
+            Alternative::Leaning(lean) => write!(f, "with the lean `{}`", lean.name()),
             Alternative::PlannedFor(isa) => write!(f, "with vectors planned for {isa:?}"),
             Alternative::Width(width) => write!(f, "with a vector width of {width}"),
             Alternative::Rows(rows) => write!(f, "with {rows} rows together"),
@@ -43,9 +45,12 @@ impl HostKernel {
             return Vec::new();
         }
         let mut all = vec![Plain, NoSpeculation];
-        if baseline::has_same_bits(&self.source, self.variables.as_deref(), &self.options) {
+        if !self.options.flushes_denormals {
             all.push(Baseline);
         }
+        // The other leans pick among the widths and heights below.
+        let leans = [Lean::Scalar, Lean::OtherVectors].into_iter();
+        all.extend(leans.filter(|&lean| self.may_lean(lean)).map(Leaning));
         let isas = VectorIsa::ALL.into_iter();
         all.extend((isas.filter(|&isa| Some(isa) != self.vectors)).map(PlannedFor));
         let powers_up_to = |most: u32| (0..=most.ilog2()).map(|power| 1 << power);
@@ -67,7 +72,8 @@ impl HostKernel {
         let (mut module, mut vectors) = (self.prepared()?.clone(), self.vectors);
         let (m, kernel) = (&mut module, self.kernel);
         match alternative {
-            Alternative::Baseline => (*m, vectors) = (self.baseline()?.clone(), None),
+            Alternative::Baseline => return self.compile_baseline(&facts.for_baseline()),
+            Alternative::Leaning(lean) => return self.compile_leaning(facts, &[lean]),
             Alternative::Plain => vectors = None,
             Alternative::NoSpeculation => kiln_vectorizer::forbid_speculation(m, kernel),
             Alternative::PlannedFor(isa) => vectors = Some(isa),
@@ -83,7 +89,7 @@ impl HostKernel {
 
     /// Why two runs of one launch cannot be compared, if they cannot.
     pub fn obstacle_to_comparing(&self) -> Result<Option<&'static str>, Report> {
-        Ok(kiln_vectorizer::shows_order(self.prepared()?, self.kernel))
+        Ok(kiln_vectorizer::shows_order(self.prepared()?))
     }
 
     pub fn signature(&self) -> KernelSignature {

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use kiln_abi::host::Tier;
 use kiln_checker::{Argument, Log, Range};
 use kiln_compiler::HostKernel;
 
@@ -16,13 +17,13 @@ pub struct CheckedVariants(Mutex<Variants<CheckedVariant>>);
 impl CheckedVariants {
     pub fn job(&self, host: &HostKernel, args: &[Arg], shape: &Shape, log: &Log) -> Result<Job> {
         let facts = facts::of_launch(shape, args, Grouping::Given);
-        let variant = lock(&self.0).get_or_make(&facts, || {
+        let variant = lock(&self.0).get_or_make(&facts, |_| {
             let (compiled, plan) = host.compile_checked(&facts)?;
-            Ok(CheckedVariant {
-                code: Variant::of(compiled)?,
+            Ok(Arc::new(CheckedVariant {
+                code: Variant::of(compiled, Tier::Optimised)?,
                 plan: Arc::new(plan),
                 locate: Box::new(host.locator()),
-            })
+            }))
         })?;
         // With a spare byte, a pointer to the end of one argument is not a pointer to the next.
         let padded = args.iter().map(|&arg| match arg {

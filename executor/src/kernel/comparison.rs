@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use kiln_abi::host::LaunchFacts;
+use kiln_abi::host::{LaunchFacts, Tier};
 use kiln_abi::signature::KernelSignature;
 use kiln_compiler::Alternative;
 use kiln_dialects::builtin::Base;
@@ -24,6 +24,8 @@ struct Way {
     shape: Shape,
     facts: LaunchFacts,
     alternative: Option<Alternative>,
+    /// The code is made for any local size, and not for that of `facts`.
+    takes_any_size: bool,
 }
 
 impl Kernel {
@@ -76,9 +78,11 @@ impl Kernel {
     fn job_in(&self, way: &Way, args: &[Arg], cores: usize) -> Result<Arc<Job>> {
         let compiled = match way.alternative {
             Some(alternative) => self.host.compile_alternative(&way.facts, alternative)?,
+            None if way.takes_any_size => self.host.compile(&way.facts.for_any_size())?,
             None => self.host.compile(&way.facts)?,
         };
-        let job = self.job_for(Variant::of(compiled)?, args, &way.shape, &way.facts, cores);
+        let code = Variant::of(compiled, Tier::Optimised)?;
+        let job = self.job_for(code, args, &way.shape, way.facts.local_size, cores);
         pool::prepare(&job)?;
         Ok(Arc::new(job))
     }
@@ -92,6 +96,7 @@ impl Kernel {
             shape: turned,
             facts,
             alternative: None,
+            takes_any_size: false,
         };
         let mut ways = vec![usual.clone()];
         let others = self.other_facts(&usual, signature, args);
@@ -100,6 +105,11 @@ impl Kernel {
                 ways.push(way);
             }
         }
+        ways.push(Way {
+            name: "for any local size".into(),
+            takes_any_size: true,
+            ..usual.clone()
+        });
         let alternatives = self.host.alternatives(&usual.facts).into_iter();
         ways.extend(alternatives.map(|alternative| Way {
             name: alternative.to_string(),
@@ -165,7 +175,7 @@ impl Kernel {
                     lockstep,
                     ..usual.facts.clone()
                 },
-                alternative: None,
+                ..usual.clone()
             }
         };
         let mut ways = Vec::new();

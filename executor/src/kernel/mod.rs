@@ -6,11 +6,14 @@ mod facts;
 mod parts;
 mod scalars;
 mod snapshot;
-mod tiered;
+mod start;
+mod upcoming;
 
 use std::sync::{Arc, Mutex, OnceLock};
+use std::thread;
+use std::time::Duration;
 
-use kiln_abi::host::LaunchFacts;
+use kiln_abi::host::{LaunchFacts, Tier};
 use kiln_abi::signature::KernelSignature;
 use kiln_abi::target::VectorIsa;
 use kiln_checker::Log;
@@ -19,9 +22,10 @@ use kiln_compiler::{Explanation, HostKernel, Program};
 use checked::CheckedVariants;
 use facts::Grouping;
 use scalars::{Scalars, Stability};
-use tiered::TieredCode;
+pub use upcoming::Upcoming;
 
 use crate::replay::{self, Terms};
+use crate::tiers::{Prospect, TieredCode};
 use crate::variant::{Variant, Variants};
 use crate::{Arg, Counter, Error, Job, Result, Shape, lock, pool};
 
@@ -32,6 +36,8 @@ pub struct Kernel {
     host: Arc<HostKernel>,
     grouping: Grouping,
     variants: Mutex<Variants<TieredCode>>,
+    /// Few, as each serves all launches with the same images and about the same size of group.
+    baselines: Mutex<Variants<Variant>>,
     stability: Mutex<Stability>,
     check: Option<Log>,
     checked: CheckedVariants,
@@ -66,6 +72,7 @@ impl Kernel {
             host: Arc::new(host),
             grouping,
             variants: Mutex::default(),
+            baselines: Mutex::default(),
             stability: Mutex::default(),
             check,
             checked: CheckedVariants::default(),
@@ -184,29 +191,43 @@ impl Kernel {
         code: Arc<Variant>,
         args: &[Arg],
         shape: &Shape,
-        facts: &LaunchFacts,
+        local_size: [u32; 3],
         cores: usize,
     ) -> Job {
-        let mut job = Job::new(code, args, shape, facts.local_size, cores);
+        let mut job = Job::new(code, args, shape, local_size, cores);
         job.flushes_denormals = self.host.flushes_denormals();
         job
     }
 
     fn unchecked_job(&self, args: &[Arg], shape: &Shape, cores: usize) -> Result<Job> {
         let (shape, facts, offered) = self.facts(args, shape);
-        let code =
-            lock(&self.variants).get_or_make(&facts, || TieredCode::new(&self.host, &facts))?;
-        let mut job = self.job_for(code.best(), args, &shape, &facts, cores);
+        let tiers = self.code_for(&facts, args, &shape)?;
+        let (code, prospect) = tiers.present();
+        let is_baseline = code.tier == Tier::Baseline;
+        let mut job = self.job_for(code, args, &shape, facts.local_size, cores);
+        job.tiers = (prospect != Prospect::Settled).then_some(tiers);
         job.has_fixed_cost = self.host.hints().has_fixed_cost;
         if let Some(seconds) = job.likely_seconds() {
-            code.charge(seconds, &self.host, &facts);
-            if job.has_fixed_cost && job.likely_runs_within(replay::LONGEST) {
+            let is_brief = job.has_fixed_cost && job.likely_runs_within(replay::LONGEST);
+            if is_brief && prospect != Prospect::Changing {
                 job.terms = Terms::of(args, &facts);
             }
-            if facts.scalars != offered {
+            if facts.scalars != offered && !is_baseline {
                 lock(&self.stability).charge(offered, seconds);
             }
         }
         Ok(job)
+    }
+
+    /// For those who time the kernel: makes what launches so far would get in the long run, without
+    /// waiting for that to repay. Tells whether it is done. If not, trials need more launches.
+    pub fn settle(&self) -> bool {
+        let codes = Vec::from_iter(lock(&self.variants).iter().map(|(_, code)| code.clone()));
+        let in_use = codes.iter().filter(|code| code.take_use());
+        let unsettled = Vec::from_iter(in_use.filter(|code| !code.hasten()));
+        while unsettled.iter().any(|code| code.is_building()) {
+            thread::sleep(Duration::from_millis(1));
+        }
+        self.for_parts.get().is_none_or(|parts| parts.settle()) && unsettled.is_empty()
     }
 }

@@ -93,6 +93,8 @@ impl Emitter<'_> {
         let op = Func::declare(&mut b, &name, &parameters, result.as_slice());
         if function.is_kernel {
             op.set_signature(&mut b, &signature::of_kernel(tree, function, self.names));
+        } else if function.no_inline {
+            op.set_no_inline(&mut b, true);
         }
         self.functions[id] = Some(op);
         self.declared.push(id);

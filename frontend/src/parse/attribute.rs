@@ -15,7 +15,7 @@ const LARGEST_ALIGNMENT: u64 = 128;
 const HINTS: &str = "align_value alloc_align alloc_size always_inline annotate artificial \
     assume_aligned cold const convergent deprecated endian fallthrough flatten format hot \
     internal_linkage leaf malloc may_alias minsize no_sanitize nodebug noduplicate noescape \
-    noinline nomerge nonnull noreturn nosvm nothrow optnone pure retain returns_nonnull section \
+    nomerge nonnull noreturn nosvm nothrow optnone pure retain returns_nonnull section \
     unused used visibility warn_unused_result";
 
 #[derive(Clone, Copy)]
@@ -33,6 +33,7 @@ enum Attribute {
     SubGroupSize,
     Mode,
     GnuInline,
+    NoInline,
     Weak,
     Hint,
     /// One that it would be wrong to ignore.
@@ -54,6 +55,7 @@ impl Attribute {
             "work_group_size_hint" => Attribute::LocalSizeHint,
             "vec_type_hint" => Attribute::VectorTypeHint,
             "gnu_inline" => Attribute::GnuInline,
+            "noinline" => Attribute::NoInline,
             "weak" => Attribute::Weak,
             "alias" | "cleanup" | "enable_if" | "transparent_union" => Attribute::Unsupported,
             other if HINTS.split_whitespace().any(|hint| hint == other) => Attribute::Hint,
@@ -138,6 +140,7 @@ impl Parser<'_> {
             }
             Some(Attribute::Mode) => attributes.bits = Some(self.parenthesised(Self::mode)?),
             Some(Attribute::GnuInline) => attributes.gnu_inline = true,
+            Some(Attribute::NoInline) => attributes.no_inline = true,
             Some(Attribute::Weak) => attributes.weak = true,
             Some(Attribute::Unsupported) => {
                 let what = format!("the attribute `{spelling}`");

@@ -38,6 +38,7 @@ pub struct Attributes {
     pub overloadable: bool,
     pub inline: bool,
     pub gnu_inline: bool,
+    pub no_inline: bool,
     pub weak: bool,
     pub kernel: bool,
     /// `__auto_type`

@@ -48,6 +48,7 @@ impl Sema<'_> {
             is_kernel: attributes.kernel,
             linkage: self.linkage(&declaration, has_body),
             is_overloadable: attributes.overloadable,
+            no_inline: attributes.no_inline,
             overloads: None,
             required_local_size: attributes.required_local_size,
             hints: attributes.hints,
@@ -143,6 +144,7 @@ impl Sema<'_> {
         }
         let function = &mut self.tree.functions[id];
         function.is_kernel |= new.is_kernel;
+        function.no_inline |= new.no_inline;
         function.linkage = function.linkage.max(new.linkage);
         function.required_local_size = new.required_local_size.or(function.required_local_size);
         function.hints.local_size = new.hints.local_size.or(function.hints.local_size);

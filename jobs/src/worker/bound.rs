@@ -20,6 +20,9 @@ use crate::job::{Action, Call, Plan, Value};
 /// A longer run needs no warm-up, as cold caches add next to nothing to it.
 const LONG_RUN: Duration = Duration::from_millis(100);
 
+/// Trials of host code get runs of so much time before anything is measured.
+const LONGEST_TRIALS: Duration = Duration::from_secs(3);
+
 /// The most launches that wait in the queue, so that a long repeat needs little memory.
 const MOST_QUEUED: usize = 256;
 
@@ -44,6 +47,7 @@ pub struct BoundJob<'a> {
     /// When the making of kernels began.
     compiling_since: Instant,
     last_run: Duration,
+    is_settled: bool,
     hash: OnceCell<String>,
 }
 
@@ -75,6 +79,7 @@ impl<'a> BoundJob<'a> {
             device_time: None,
             compiling_since,
             last_run: Duration::ZERO,
+            is_settled: false,
             hash: OnceCell::new(),
         };
         job.code = make_code(&job)?;
@@ -224,6 +229,9 @@ impl<'a> BoundJob<'a> {
 
     /// Takes a turn among other workers.
     pub fn measure(&mut self, time: Duration) -> Result<Vec<f64>> {
+        if !std::mem::replace(&mut self.is_settled, true) {
+            self.settle()?;
+        }
         let start = Instant::now();
         // Since the last turn, other workers have filled the caches.
         if self.last_run < LONG_RUN {
@@ -232,6 +240,18 @@ impl<'a> BoundJob<'a> {
         let samples = self.sample(time.saturating_sub(start.elapsed()), false)?;
         wait_until_idle();
         Ok(samples)
+    }
+
+    /// Runs until host code is what it would be in a long program, or in a later one.
+    fn settle(&mut self) -> Result<()> {
+        let mut spent = Duration::ZERO;
+        // Each kernel is asked, so that none waits for another.
+        while self.code.iter().filter(|(kernel, _)| !kernel.settle()).count() > 0
+            && spent < LONGEST_TRIALS
+        {
+            spent += self.run_afresh()?;
+        }
+        Ok(())
     }
 
     /// The seconds of each run that starts within `time`: at least one.

@@ -133,7 +133,7 @@ fn build(
     // The driver's compiler would ignore the schedule.
     let strict = build.routing.strict || schedules.plain.is_some();
     let mut options = Options::parse(&build.options)?;
-    // With no schedule, a huge kernel would start as baseline code, which any candidate would beat.
+    // With no schedule, the default would change its code while candidates are timed against it.
     let standard = is_for_tuning.then(|| Schedule::standard().clone());
     options.schedule = schedules.plain.clone().or(standard);
     options.spirv_version = build.spirv_version.as_ref().and_then(|v| v.parse().ok());

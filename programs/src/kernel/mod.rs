@@ -71,6 +71,7 @@ impl Kernel {
         let is_same = codes.iter().all(|code| code.signature.args == *args);
         let is_everywhere = codes.len() == executables.len();
         require(is_same && is_everywhere, CL_INVALID_KERNEL_DEFINITION)?;
+        codes.iter().for_each(|code| code.anticipate());
         Ok(Handle::new(Kernel {
             state: State::new(vec![None; args.len()]),
             codes,

@@ -67,6 +67,7 @@ pub struct Code {
     kernel: OnceLock<kiln_runtime::Result<Kernel>>,
     /// What happens once on each route: the line about a fallback, and the entry in the tally.
     arrivals: [OnceLock<Option<&'static Counter>>; Route::ALL.len()],
+    anticipation: Once,
     failure_note: Once,
     limits: OnceLock<Status<KernelLimits>>,
     native_local_bytes: OnceLock<u64>,
@@ -86,6 +87,7 @@ impl Code {
             tuning: Tuning::new(source),
             kernel: OnceLock::new(),
             arrivals: Default::default(),
+            anticipation: Once::new(),
             failure_note: Once::new(),
             limits: OnceLock::new(),
             native_local_bytes: OnceLock::new(),
@@ -103,6 +105,13 @@ impl Code {
             }
             Ok(kernel)
         })
+    }
+
+    /// The program has created a kernel for it.
+    pub fn anticipate(&self) {
+        if self.kernel.get().is_none() {
+            self.anticipation.call_once(|| self.program.anticipate(&self.signature));
+        }
     }
 
     pub fn kernel(&self) -> Status<&Kernel> {

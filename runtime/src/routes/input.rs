@@ -1,5 +1,7 @@
 //! A program as Kiln's compiler has read it, which every route starts from.
 
+use std::sync::Arc;
+
 use kiln_abi::signature::KernelSignature;
 use kiln_compiler::{Program, Unit};
 use kiln_executor::Shape;
@@ -11,7 +13,7 @@ pub struct Input {
     /// At least one. SPIR-V has one with no text.
     pub units: Vec<Unit>,
     /// An error if Kiln's compiler refused the source, or there is no source.
-    pub compiled: Result<Program>,
+    pub compiled: Result<Arc<Program>>,
     pub signatures: Vec<KernelSignature>,
     pub context: Context,
 }
@@ -26,7 +28,7 @@ impl Input {
                 options.allow_refusals();
             }
         }
-        let compiled = Program::link(&units, device.address_bits()).map_err(Error::from);
+        let compiled = Program::link(&units, device.address_bits()).map(Arc::new).map_err(Error::from);
         Input {
             signatures: compiled
                 .as_ref()
@@ -38,7 +40,7 @@ impl Input {
     }
 
     pub fn compiled(&self) -> Result<&Program> {
-        self.compiled.as_ref().map_err(Error::clone)
+        self.compiled.as_deref().map_err(Error::clone)
     }
 
     /// The names of the kernels, for a message.

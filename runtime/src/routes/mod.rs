@@ -27,6 +27,8 @@ use crate::{Arg, Context, Error, Event, LaunchOrder, Queue, Result, Route, Routi
 /// A program on one route.
 pub trait RouteProgram: Send + Sync {
     fn kernel(&self, signature: &KernelSignature) -> Result<Box<dyn RouteKernel>>;
+
+    fn anticipate(&self, _signature: &KernelSignature) {}
 }
 
 /// A kernel on one route. [`Kernel`](crate::Kernel) describes the methods that it passes on.
@@ -49,6 +51,10 @@ pub trait RouteKernel: Send + Sync {
     fn time_launches(&self, _counter: &'static Counter) {}
 
     fn stop_specialising(&self) {}
+
+    fn settle(&self) -> bool {
+        true
+    }
 
     fn specialised_builds(&self) -> usize {
         0

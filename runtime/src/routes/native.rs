@@ -7,13 +7,14 @@
 mod enqueue;
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 use kiln_abi::host::Variables;
 use kiln_abi::signature::KernelSignature;
 use kiln_abi::target::VectorIsa;
 use kiln_compiler::{Explanation, Program};
-use kiln_executor::{Arg as HostArg, Counter, Shape};
+use kiln_executor::{Arg as HostArg, Counter, Shape, Upcoming, lock};
 use kiln_icd::boundary::{as_list, checked};
 use kiln_os::HostMemory;
 use smallvec::SmallVec;
@@ -30,10 +31,12 @@ pub struct NativeProgram {
     /// The memory of the program's variables, which all its kernels share.
     variables: Option<Buffer>,
     input: Arc<Input>,
+    /// By name.
+    upcoming: Mutex<HashMap<String, Arc<Upcoming>>>,
 }
 
 struct NativeKernel {
-    host: kiln_executor::Kernel,
+    host: Arc<kiln_executor::Kernel>,
     variables: Option<Buffer>,
 }
 
@@ -55,6 +58,7 @@ impl NativeProgram {
         Ok(NativeProgram {
             variables: input.compiled()?.variables()?.map(allocate).transpose()?,
             input: Arc::clone(input),
+            upcoming: Mutex::default(),
         })
     }
 }
@@ -62,10 +66,20 @@ impl NativeProgram {
 impl RouteProgram for NativeProgram {
     fn kernel(&self, signature: &KernelSignature) -> Result<Box<dyn RouteKernel>> {
         let log = self.input.context.checks().fault_log.clone();
-        Ok(Box::new(NativeKernel {
-            host: kiln_executor::Kernel::new(self.input.compiled()?, signature, log)?,
-            variables: self.variables.clone(),
-        }))
+        let upcoming = lock(&self.upcoming).remove(&signature.name);
+        let host = match upcoming.and_then(|upcoming| upcoming.kernel()) {
+            Some(host) => host,
+            None => Arc::new(kiln_executor::Kernel::new(self.input.compiled()?, signature, log)?),
+        };
+        let variables = self.variables.clone();
+        Ok(Box::new(NativeKernel { host, variables }))
+    }
+
+    fn anticipate(&self, signature: &KernelSignature) {
+        if let (Ok(program), None) = (&self.input.compiled, &self.input.context.checks().fault_log) {
+            let upcoming = Upcoming::start(program, signature);
+            lock(&self.upcoming).insert(signature.name.clone(), upcoming);
+        }
     }
 }
 
@@ -92,6 +106,10 @@ impl RouteKernel for NativeKernel {
 
     fn time_launches(&self, counter: &'static Counter) {
         self.host.time_jobs(counter);
+    }
+
+    fn settle(&self) -> bool {
+        self.host.settle()
     }
 
     fn enqueue(

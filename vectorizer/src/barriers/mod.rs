@@ -97,10 +97,11 @@ fn item_number(b: &mut Builder, items: &Items) -> Value {
     let zero = b.int(0, Type::INDEX);
     (0..3)
         .rev()
-        .filter(|&dimension| items.size[dimension] > 1)
+        .filter(|&dimension| items.known_extent(dimension) != Some(1))
         .fold(zero, |outer, dimension| {
+            let extent = items.extent(b, dimension);
             let (before, id) = (
-                b.binary_int(BinaryKind::Mul, outer, items.size[dimension].into()),
+                b.binary(BinaryKind::Mul, outer, extent),
                 local_id(b, dimension),
             );
             b.binary(BinaryKind::Add, before, id)

@@ -91,6 +91,7 @@ pub fn supports(m: &Module, op: Op, shapes: &Shapes) -> bool {
         AnyOp::Load(load) => !m.ty(load.result(m)).is_compound() || !involves_unusual,
         AnyOp::Store(store) => !m.ty(store.value(m)).is_compound(),
         AnyOp::Vector(_) | AnyOp::Splat(_) => true,
+        AnyOp::Call(_) => false,
         // A line that one work-item prints with several calls should come out in one piece.
         AnyOp::CallBuiltin(call) if call.builtin(m) == Some(Builtin::Printf) => false,
         AnyOp::Extract(extract) if m.constant_int(extract.lane(m)).is_some() => true,

@@ -1,0 +1,101 @@
+//! Chooses the code that launches with new facts start on.
+
+use std::sync::Arc;
+
+use kiln_abi::host::{LaunchFacts, Tier, Work};
+
+use super::Kernel;
+use crate::tiers::TieredCode;
+use crate::variant::{Variant, Variants};
+use crate::{Arg, Result, Shape, arena, lock};
+
+/// After so many local sizes, further ones share their code.
+const MOST_LOCAL_SIZES: usize = 4;
+/// Code for any size has its lanes along x, which shorter rows would leave idle.
+const LEAST_ROW: u32 = 4;
+
+/// What baseline code takes for an op of cir.
+const SECONDS_PER_OP: f64 = 0.4e-9;
+/// Code changes only between groups, so with fewer one group is a large part of the launch.
+const MANY_GROUPS: f64 = 128.0;
+/// A loop of an unknown trip count is taken to make at least so many rounds.
+const FEW_ROUNDS: f64 = 8.0;
+
+impl Kernel {
+    pub(super) fn code_for(
+        &self,
+        facts: &LaunchFacts,
+        args: &[Arg],
+        shape: &Shape,
+    ) -> Result<Arc<TieredCode>> {
+        let mut variants = lock(&self.variants);
+        let general = has_one_size_too_many(&variants, facts).then(|| facts.for_any_size());
+        let (launched, facts) = (facts, general.as_ref().unwrap_or(facts));
+        variants.get_or_make(facts, |variants| {
+            let forecast = Forecast::of(&self.host.hints().work, args, shape, launched);
+            let interim = || {
+                let mut others = variants.iter().filter(|(known, _)| known.follow_from(facts));
+                let is_fixed = self.host.fixed_tier().is_some();
+                let may_start = is_fixed || !forecast.calls_for(self.host.optimising_seconds());
+                (others.find_map(|(_, code)| code.optimised()))
+                    .or_else(|| may_start.then(|| self.baseline(facts).ok())?)
+            };
+            let code = TieredCode::new(&self.host, facts, interim)?;
+            code.expect(forecast.least_seconds);
+            Ok(code)
+        })
+    }
+
+    /// If this fails, as it may for lack of room for groups of any size, optimised code says why.
+    pub(super) fn baseline(&self, facts: &LaunchFacts) -> Result<Arc<Variant>> {
+        let facts = &facts.for_baseline();
+        lock(&self.baselines).get_or_make(facts, |_| {
+            let code = Variant::of(self.host.compile_baseline(facts)?, Tier::Baseline)?;
+            arena::reserve(code.layout.arena_size).map_err(crate::Error::Arena)?;
+            Ok(code)
+        })
+    }
+}
+
+fn has_one_size_too_many(variants: &Variants<TieredCode>, facts: &LaunchFacts) -> bool {
+    let sizes = || variants.iter().map(|(known, _)| known.local_size);
+    let first_of_each = (sizes().enumerate()).filter(|&(at, size)| !sizes().take(at).any(|other| other == size));
+    let is_known = |(known, _): &(LaunchFacts, _)| !known.any_size && known.local_size == facts.local_size;
+    facts.local_size[0] >= LEAST_ROW
+        && !variants.iter().any(is_known)
+        && first_of_each.count() >= MOST_LOCAL_SIZES
+}
+
+/// How long a launch would take as baseline code, summed over threads.
+struct Forecast {
+    least_seconds: f64,
+    /// With each loop as long as the arguments and buffers suggest.
+    likely_seconds: f64,
+    groups: f64,
+}
+
+impl Forecast {
+    fn of(work: &Work, args: &[Arg], shape: &Shape, facts: &LaunchFacts) -> Forecast {
+        let items = shape.global.iter().map(|&size| size as f64).product::<f64>();
+        let bounds = work.bounds.iter().filter_map(|&at| args.get(at)?.integer());
+        let words_each = args.iter().map(|arg| match *arg {
+            Arg::Buffer { size, .. } => size as f64 / 4.0 / items,
+            _ => 0.0,
+        });
+        let rounds = bounds.map(|bound| bound.unsigned_abs() as f64).chain(words_each);
+        let seconds = |rounds: f64| {
+            (work.fixed as f64 + work.each_round as f64 * rounds) * items * SECONDS_PER_OP
+        };
+        Forecast {
+            least_seconds: seconds(1.0),
+            likely_seconds: seconds(rounds.fold(FEW_ROUNDS, f64::max)),
+            groups: items / f64::from(facts.local_size.iter().product::<u32>()),
+        }
+    }
+
+    /// Whether the launch ends sooner if it waits for a build of so many seconds.
+    fn calls_for(&self, build_seconds: f64) -> bool {
+        self.least_seconds > 4.0 * build_seconds
+            || self.groups < MANY_GROUPS && self.likely_seconds / self.groups > build_seconds / 2.0
+    }
+}

@@ -1,0 +1,42 @@
+//! Estimates how long a work-item runs, so that a launch can tell whether to wait for better code.
+
+use kiln_abi::host::Work;
+use kiln_dialects::cir::{Func, Loop};
+use kiln_ir::{Block, Module, with_stack};
+use kiln_optimizer::induction::Counted;
+
+/// A loop of an unknown trip count within another is taken to run this often.
+const INNER_ROUNDS: u64 = 16;
+
+/// It leaves `bounds` empty.
+pub fn of(m: &Module, kernel: Func) -> Work {
+    let (fixed, each_round) = kernel.block(m).map_or((0, 0), |block| of_block(m, block));
+    Work {
+        fixed,
+        each_round,
+        bounds: Vec::new(),
+    }
+}
+
+fn of_block(m: &Module, block: Block) -> (u64, u64) {
+    let (mut fixed, mut each_round) = (0u64, 0u64);
+    for op in m.ops(block) {
+        fixed = fixed.saturating_add(1);
+        for inner in m.inner_blocks(op) {
+            let (once, open) = with_stack(|| of_block(m, inner));
+            let (once, open) = match m.cast::<Loop>(op).map(|lp| rounds(m, lp)) {
+                None => (once, open),
+                Some(Some(rounds)) => (once.saturating_mul(rounds), open.saturating_mul(rounds)),
+                Some(None) => (0, once.saturating_add(open.saturating_mul(INNER_ROUNDS))),
+            };
+            (fixed, each_round) = (fixed.saturating_add(once), each_round.saturating_add(open));
+        }
+    }
+    (fixed, each_round)
+}
+
+fn rounds(m: &Module, lp: Loop) -> Option<u64> {
+    let counted = Counted::of(m, lp).ok()?;
+    let (start, bound) = (m.constant_int(counted.start), m.constant_int(counted.bound)?);
+    Some(bound.abs_diff(start.unwrap_or(0)) / counted.step.unsigned_abs().max(1))
+}
