@@ -31,6 +31,9 @@ pub struct LaunchFacts {
     /// The buffers are so long, and the groups so wide, that a loop which strides by the global size,
     /// or writes down columns, is best run a round at a time. Any launch is right either way.
     pub lockstep: bool,
+    /// Each thread gets so few neighbouring work-items that vectors of them would be nearly empty.
+    /// Any launch is right either way.
+    pub few_lanes: bool,
     /// The values of some integer arguments, by position.
     pub scalars: Vec<(usize, i64)>,
     /// One for each image and sampler argument, in order, or none for code that takes any.
@@ -57,6 +60,7 @@ impl LaunchFacts {
             fits_30_bits: true,
             disjoint: true,
             lockstep: false,
+            few_lanes: false,
             scalars: Vec::new(),
             handles: Vec::new(),
         }
@@ -81,6 +85,7 @@ impl LaunchFacts {
         LaunchFacts {
             fits_30_bits: false,
             disjoint: false,
+            few_lanes: false,
             scalars: Vec::new(),
             ..self.for_any_size()
         }

@@ -27,10 +27,16 @@ T body(T x) {
     return trunc(x + copysign(almost_half, x));
 }
 
-//@ rsqrt half_rsqrt native_rsqrt : real
+//@ native_rsqrt : host
+float body(float x) { return __estimate_rsqrt(x); }
+
+//@ native_recip : host
+float body(float x) { return __estimate_recip(x); }
+
+//@ rsqrt half_rsqrt native_rsqrt __estimate_rsqrt : real
 T body(T x) { return 1 / sqrt(x); }
 
-//@ half_recip native_recip
+//@ half_recip native_recip __estimate_recip
 T body(T x) { return 1 / x; }
 
 //@ half_divide native_divide

@@ -24,7 +24,9 @@ float body(float x) {
     p = mad(p, z, 0x1.1106fcp-3f);
     p = mad(p, z, -0x1.555532p-2f);
     float near = mad(p * z, a, a);
-    float far = mad(native_recip(native_exp2(a * 0x1.715476p1f) + 1.0f), -2.0f, 1.0f);
+    float sum = native_exp2(a * 0x1.715476p1f) + 1.0f;
+    // The host's `native_recip` has too few bits.
+    float far = mad(HOST ? 1.0f / sum : native_recip(sum), -2.0f, 1.0f);
     return copysign(a < 0.625f ? near : far, x);
 }
 

@@ -175,6 +175,49 @@ float body(float x) {
     return FLIP_SIGN(sine, odd);
 }
 
+//@ define of_quadrant
+// The sine of a, or with `is_cosine` its cosine. Only the last few ops differ between the two.
+static float of_quadrant(float a, bool is_cosine) {
+    float shifted = mad(a, 0x1.45f306p-1f, SHIFTER);
+    float r = minus_multiple(a, shifted - SHIFTER, 0.5f), z = r * r;
+    // 5e-9 and 8e-11, on a little more than [-pi/4, pi/4].
+    float p = mad(mad(-0x1.98fd6p-13f, z, 0x1.11066cp-7f), z, -0x1.555544p-3f);
+    float q = mad(mad(0x1.98cd5cp-16f, z, -0x1.6c06b4p-10f), z, 0x1.55553ap-5f);
+    float sine = mad(p * z, r, r), cosine = mad(mad(q, z, -0.5f), z, 1.0f);
+    uint quadrant = as_uint(shifted);
+    bool is_odd = quadrant & 1;
+    float size = is_cosine ? (is_odd ? sine : cosine) : (is_odd ? cosine : sine);
+    return FLIP_SIGN(size, (quadrant + is_cosine) << 30);
+}
+
+//@ __paired_native_sin
+float body(float x) { return FLIP_SIGN(of_quadrant(fabs(x), false), as_uint(x)); }
+
+//@ __paired_native_cos
+float body(float x) { return of_quadrant(fabs(x), true); }
+
+//@ __paired_sin
+float body(float x) {
+    float result = __paired_native_sin(x);
+    if (fabs(x) > NEAR_LIMIT)
+        result = __far_sin(x);
+    return result;
+}
+
+//@ __paired_cos
+float body(float x) {
+    float result = __paired_native_cos(x);
+    if (fabs(x) > NEAR_LIMIT)
+        result = __far_cos(x);
+    return result;
+}
+
+//@ sincos : float scalar host
+float body(float x, P1 cosine) {
+    *cosine = __paired_cos(x);
+    return __paired_sin(x);
+}
+
 //@ sincos : real scalar
 T body(T x, P1 cosine) {
     *cosine = cos(x);

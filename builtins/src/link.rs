@@ -77,11 +77,10 @@ fn has_instruction(overload: &Overload, target: Target) -> bool {
     let element = overload.gentype.base;
     match (target, overload.builtin()) {
         (Target::Host(_), builtin) if builtin.is_out_of_line() => element != Base::Half,
+        (Target::Host(_), builtin) if builtin.intrinsic(element).is_some() => true,
         (_, builtin) if builtin.is_derived() => false,
         (Target::Host(_), Builtin::Printf) => true,
-        (Target::Host(_), builtin) => {
-            builtin.intrinsic(element).is_some() || waits_for_launch(overload)
-        }
+        (Target::Host(_), _) => waits_for_launch(overload),
         // Intel's CPU runtime gets these wrong: a sum that overflows, a mask with high bits set,
         // and the direction of zero.
         (Target::Spir(_), Builtin::MadSat) => element.bits() < Some(32),

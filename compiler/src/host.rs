@@ -8,7 +8,7 @@ mod tiers;
 
 use std::sync::{Arc, OnceLock};
 
-use kiln_abi::host::{EntryLayout, FAST_COMPILE, LaunchFacts, LaunchHints, Tier};
+use kiln_abi::host::{BASELINE, EntryLayout, FAST_COMPILE, LaunchFacts, LaunchHints, Tier};
 use kiln_abi::target::{Target, VectorIsa};
 use kiln_dialects::cir;
 use kiln_ir::{Module, Report, Verified};
@@ -62,6 +62,14 @@ pub struct HostObject {
     #[serde(with = "serde_bytes")]
     pub object: Vec<u8>,
     pub layout: EntryLayout,
+    pub fingerprint: Fingerprint,
+}
+
+/// Of what LLVM was given.
+pub type Fingerprint = [u8; 32];
+
+fn fingerprint(module: &Module) -> Fingerprint {
+    blake3::hash(module.to_string().as_bytes()).into()
 }
 
 impl HostKernel {
@@ -123,6 +131,7 @@ impl HostKernel {
                 _ => ops,
             },
             may_keep_vectors: !kiln_optimizer::has_fast_math(&self.source)
+                && !self.options.approximates_functions()
                 && !self.options.flushes_denormals
                 && kiln_vectorizer::has_own_vectors(&self.source),
         })
@@ -217,7 +226,12 @@ impl HostKernel {
     }
 
     fn object(&self, module: &Verified, layout: EntryLayout) -> Result<HostObject, Report> {
-        let object = stages::host_object(module, self.isa)?;
-        Ok(HostObject { object, layout })
+        // Baseline code has no rivals, and no time to lose.
+        let is_baseline = module.attr(module.root(), BASELINE).is_some();
+        Ok(HostObject {
+            object: stages::host_object(module, self.isa)?,
+            layout,
+            fingerprint: if is_baseline { [0; 32] } else { fingerprint(module) },
+        })
     }
 }

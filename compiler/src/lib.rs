@@ -25,7 +25,7 @@ mod unit;
 
 pub use cache::{cache_directory, remembered};
 pub use fingerprint::{fingerprint, preprocess};
-pub use host::{Alternative, Explanation, HostKernel, HostObject, Profile};
+pub use host::{Alternative, Explanation, Fingerprint, HostKernel, HostObject, Profile};
 pub use import::source_text;
 pub use installation::missing_for_machine_code;
 pub use kiln_frontend::{EXTENSIONS, UNDECODED, decode_source, undecoded_message};

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use kiln_abi::host::{EntryLayout, GroupFunction, LaunchFacts, Tier};
-use kiln_compiler::HostObject;
+use kiln_compiler::{Fingerprint, HostObject};
 
 use crate::loader::LoadedObject;
 use crate::{Error, Result};
@@ -18,6 +18,7 @@ pub struct Variant {
     pub layout: EntryLayout,
     pub entry: GroupFunction,
     pub tier: Tier,
+    pub fingerprint: Fingerprint,
     /// The seconds that one group took in the last launch, as the bits of an `f64`.
     group_seconds: AtomicU64,
     _code: Option<LoadedObject>,
@@ -37,6 +38,7 @@ impl Variant {
             layout,
             entry,
             tier: Tier::Optimised,
+            fingerprint: Fingerprint::default(),
             group_seconds: AtomicU64::new(f64::INFINITY.to_bits()),
             _code: code,
         }
@@ -44,7 +46,7 @@ impl Variant {
 
     pub fn of(compiled: HostObject, tier: Tier) -> Result<Arc<Variant>> {
         let variant = Variant::load(&compiled.object, compiled.layout)?;
-        Ok(Arc::new(Variant { tier, ..variant }))
+        Ok(Arc::new(Variant { tier, fingerprint: compiled.fingerprint, ..variant }))
     }
 
     pub fn record_speed(&self, groups: u64, time: Duration) {

@@ -105,6 +105,7 @@ fn optimize(
         }
     }
     run(last)?;
+    if let Ok(more) = std::env::var("KPASS") { run(&more)?; } // DBG
     // The code generator would crash on what is not valid, or make wrong code of it.
     module.verify().map_err(|error| error.to_string())
 }
@@ -149,9 +150,10 @@ fn function_attributes(isa: VectorIsa) -> String {
         isa.cpu().register_bits,
     );
     // Tuned for most processors with AVX-512, LLVM would split vectors into halves of 256 bits.
+    // With an aligned frame, no spilled vector straddles two cache lines.
     // Probes make a frame too large for the stack hit the guard page instead of jumping over it.
     format!(
-        "nounwind \"tune-cpu\"=\"{tuning}\" \"prefer-vector-width\"=\"{width}\" \
+        "nounwind alignstack(64) \"tune-cpu\"=\"{tuning}\" \"prefer-vector-width\"=\"{width}\" \
          \"min-legal-vector-width\"=\"{width}\" \"probe-stack\"=\"inline-asm\""
     )
 }

@@ -31,6 +31,9 @@ pub struct CostEstimate {
     pub vector_cost: f32,
     /// The part of `vector_cost` that is spent lane by lane.
     pub lane_by_lane_cost: f32,
+    /// How many elements are accessed at a place for each lane, and the part of `vector_cost` for that.
+    pub scattered_elements: u32,
+    pub scattered_cost: f32,
     /// The part that is not scalar bookkeeping, and the part of that which all rows have in common.
     pub work: f32,
     pub shared_work: f32,
@@ -224,6 +227,9 @@ impl Estimator<'_> {
         let walks_column =
             weight > 1.0 && is_global && matches!(access, AccessPattern::Span { .. });
 
+        if let Some(pieces) = self.shapes.pieces(address, ty, is_store, self.native as u32) {
+            return (1.0, pieces.count() as f32 * parts * if masked { 3.0 } else { 2.0 });
+        }
         let vector = match access {
             AccessPattern::Uniform => parts,
             AccessPattern::Span { .. } if vectorize::has_blocks(ty, MAX_WIDTH) => 3.0 * parts,
@@ -244,6 +250,10 @@ impl Estimator<'_> {
                 }
             }
         };
+        if access == AccessPattern::PerLane {
+            self.estimate.scattered_elements += ty.lanes();
+            self.estimate.scattered_cost += vector * weight;
+        }
         let chases = access == AccessPattern::PerLane
             && self.loops.last().is_some_and(|&lp| chases(m, op, lp));
         self.estimate.chases |= chases && !masked;

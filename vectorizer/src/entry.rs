@@ -20,6 +20,8 @@ pub struct Entry {
     /// The kernel's body, which ends in a `break` where the kernel returned.
     pub body: Scope,
     pub items: Items,
+    /// The launch's, which those of the items may be flattened from.
+    local_size: [u32; 3],
     pub storage: Storage,
     pub arg_offsets: Vec<usize>,
     pub args_size: usize,
@@ -36,8 +38,9 @@ struct Params {
     local_size: [Value; 3],
 }
 
-/// Replaces `kernel`. With `fuse_groups`, the groups of a call run as one wide group.
-pub fn wrap(module: &mut Module, kernel: Func, facts: &LaunchFacts, fuse_groups: bool) -> Entry {
+/// Replaces `kernel`. With `fuse_groups`, the groups of a call run as one wide group. The items
+/// have the local size `size`, which may be [flattened](crate::items::flattened).
+pub fn wrap(module: &mut Module, kernel: Func, facts: &LaunchFacts, size: [u32; 3], fuse_groups: bool) -> Entry {
     let b = &mut Builder::before(module, kernel.0);
     let (function, top, mut params) = declare(b, kernel, facts);
     b.point = InsertPoint::Before(Return::build(&mut b.at_end(top), &[]).0);
@@ -57,7 +60,7 @@ pub fn wrap(module: &mut Module, kernel: Func, facts: &LaunchFacts, fuse_groups:
         (params.group[0], b.point) = counted_loop(b, params.group[0], params.x_end, 1);
     }
     let items = Items {
-        size: facts.local_size,
+        size,
         extents,
         is_fused: fuse_groups,
     };
@@ -67,6 +70,7 @@ pub fn wrap(module: &mut Module, kernel: Func, facts: &LaunchFacts, fuse_groups:
         function,
         body,
         items,
+        local_size: facts.local_size,
         storage,
         arg_offsets: Vec::new(),
         args_size: 0,
@@ -220,6 +224,19 @@ impl Entry {
         }
     }
 
+    fn local_id(&self, b: &mut Builder, dimension: usize) -> Value {
+        let (own, items) = (self.local_size, self.items.size);
+        if own[dimension] == items[dimension] {
+            return local_id(b, dimension);
+        }
+        let (flat, below) = (local_id(b, 0), own[..dimension].iter().product::<u32>());
+        let id = b.binary_int(BinaryKind::LShr, flat, below.ilog2().into());
+        match below * own[dimension] == items[0] {
+            true => id,
+            false => b.binary_int(BinaryKind::And, id, i64::from(own[dimension]) - 1),
+        }
+    }
+
     /// The part that is the same for the whole group is built at `before_body`.
     fn answer(
         &self,
@@ -238,15 +255,15 @@ impl Entry {
             Query::GroupId => params.group[dimension],
             Query::LocalSize | Query::EnqueuedLocalSize => size,
             Query::GlobalSize => field(shared, offset_of!(Grid, global_size)),
-            Query::LocalId => local_id(b, dimension),
+            Query::LocalId => self.local_id(b, dimension),
             Query::GlobalId => {
                 let before = shared.binary(BinaryKind::Mul, params.group[dimension], size);
                 let offset = field(shared, offset_of!(Grid, global_offset));
                 let first = shared.binary(BinaryKind::Add, before, offset);
-                if self.items.known_extent(dimension) == Some(1) {
+                if self.items.extents[dimension].is_none() && self.local_size[dimension] == 1 {
                     return first;
                 }
-                let id = local_id(b, dimension);
+                let id = self.local_id(b, dimension);
                 b.binary(BinaryKind::Add, first, id)
             }
         }

@@ -116,7 +116,7 @@ impl Trial {
         assume_disjoint(m, kernel);
         hoist(m, kernel);
         specialize::see_through_narrowed_ids(m, kernel, &facts);
-        let body = entry::wrap(m, kernel, &facts, false).body;
+        let body = entry::wrap(m, kernel, &facts, facts.local_size, false).body;
         let (dimension, fits_30_bits) = (0, true);
         let candidates = speculation_sites::candidates(m, body.0, fits_30_bits);
         let shapes = Shapes::of(

@@ -18,14 +18,16 @@ use crate::shape::speculation_sites;
 use crate::storage::Storage;
 use crate::structure::{counted_loop, give_up_if, local_id, local_id_dimension};
 use crate::vectorize::{self, LaneBlock};
-use crate::{packing, private, streams};
+use crate::{packing, private, streams, trim};
 
-/// With no `plan`, the work-items run one at a time.
+/// With no `plan`, the work-items run one at a time. If it `trims`, those that a guard leaves idle are
+/// not visited.
 pub fn expand(
     b: &mut Builder,
     segment: Scope,
     plan: Option<&Plan>,
     items: &Items,
+    trims: bool,
     storage: &mut Storage,
 ) {
     let (lane_dimension, width) = (items.lane_dimension(), plan.map_or(1, Plan::widest));
@@ -39,7 +41,14 @@ pub fn expand(
     b.point = InsertPoint::Before(segment.0);
     let mut steps = [1, tile.map_or(1, |tile| tile.height), 1];
     steps[lane_dimension] = width;
-    let ids = enter_loops(b, items, steps, plan.is_some_and(|plan| plan.columns_first));
+    let ends = std::array::from_fn(|dimension| match items.known_extent(dimension) {
+        Some(extent) if extent <= steps[dimension] => None,
+        // A short loop would spend more on finding its end.
+        Some(extent) if extent <= 2 * steps[dimension] => Some(items.extent(b, dimension)),
+        _ if trims => Some(trim::useful_extent(b, segment, items, dimension)),
+        _ => Some(items.extent(b, dimension)),
+    });
+    let ids = enter_loops(b, items, ends, steps, plan.is_some_and(|plan| plan.columns_first));
     match plan {
         Some(plan) => {
             let extent = items.extent(b, lane_dimension);
@@ -63,16 +72,12 @@ pub fn expand(
 }
 
 /// Moves into loops over the work-items, and gives the local ids there.
-fn enter_loops(b: &mut Builder, items: &Items, steps: [u32; 3], columns_first: bool) -> [Value; 3] {
+fn enter_loops(b: &mut Builder, items: &Items, ends: [Option<Value>; 3], steps: [u32; 3], columns_first: bool) -> [Value; 3] {
     let zero = b.int(0, Type::INDEX);
     let (mut order, mut ids) = ([2, 1, 0], [zero; 3]);
     order.sort_by_key(|&dimension| (dimension == items.lane_dimension()) != columns_first);
     for dimension in order {
-        if items
-            .known_extent(dimension)
-            .is_none_or(|extent| extent > steps[dimension])
-        {
-            let end = items.extent(b, dimension);
+        if let Some(end) = ends[dimension] {
             (ids[dimension], b.point) = counted_loop(b, zero, end, steps[dimension]);
         }
     }

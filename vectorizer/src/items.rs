@@ -76,3 +76,16 @@ pub fn lane_dimension(local_size: [u32; 3], fuse_groups: bool) -> usize {
     let first_long = local_size.iter().position(|&size| size > 1);
     first_long.filter(|_| !fuse_groups).unwrap_or(0)
 }
+
+/// A group whose rows have at most `narrow` work-items, with further dimensions taken into x, so that
+/// a vector holds several rows. Their ids are then bits of one number.
+pub fn flattened(mut size: [u32; 3], narrow: u32) -> [u32; 3] {
+    if (2..=narrow).contains(&size[0]) {
+        for dimension in 1..3 {
+            if size[0].is_power_of_two() && size[0] < MAX_WIDTH {
+                size[0] *= std::mem::replace(&mut size[dimension], 1);
+            }
+        }
+    }
+    size
+}

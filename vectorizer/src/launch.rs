@@ -30,6 +30,7 @@ pub fn attach(m: &mut Module, kernel: Func, facts: &LaunchFacts, cpu: Option<Vec
         ("ragged", flag(facts.ragged)),
         ("fits_30_bits", flag(facts.fits_30_bits)),
         ("disjoint", flag(facts.disjoint)),
+        ("few_lanes", flag(facts.few_lanes)),
         ("lockstep", flag(facts.lockstep)),
         (
             "scalars",
@@ -60,6 +61,7 @@ impl Launch {
             ragged: fields.flag("ragged"),
             fits_30_bits: fields.flag("fits_30_bits"),
             disjoint: fields.flag("disjoint"),
+            few_lanes: fields.flag("few_lanes"),
             lockstep: fields.flag("lockstep"),
             scalars: scalars.ok_or_else(|| {
                 fields.fault("scalars", "a list of pairs of a position and a value")

@@ -38,6 +38,7 @@ struct Candidate {
     ty: Type,
     align: u64,
     shape: Shape,
+    has_pieces: bool,
     sum: Sum<i32>,
     place: Place,
 }
@@ -56,6 +57,7 @@ impl Candidate {
             ty: m.ty(value),
             align,
             shape: shapes.get(address),
+            has_pieces: (shapes.pieces(address, m.ty(value), m.results(op).is_empty(), 16)).is_some(),
             sum: Sum::modulo_32(m, address),
             place: aliases.place_of(m, address, value),
         })
@@ -70,6 +72,7 @@ impl Candidate {
         let is_number = !self.ty.is_vector() && (self.ty.is_float() || self.ty.is_integer());
         let access = vectorize::AccessPattern::of(self.shape, self.ty, self.is_store);
         is_number
+            && !self.has_pieces
             && access == vectorize::AccessPattern::PerLane
             && !matches!(
                 self.place.space,

@@ -5,9 +5,12 @@
 
 use kiln_abi::host::Lean;
 use kiln_dialects::cir::{AnyOp, Binary, Func, Loop};
-use kiln_ir::{Module, Op, Value};
+use kiln_ir::{Module, Name, Op, Value};
 
 use crate::choices::Choices;
+
+/// An attribute of a kernel that keeps its vectors, and whose work-items run one at a time.
+pub const OWN_VECTORS: Name = Name("kiln.own_vectors");
 
 /// With more arithmetic to an access, several work-items at once repay their transposition.
 const MAX_OPS_PER_ACCESS: u64 = 4;
@@ -25,7 +28,7 @@ pub fn has_own_vectors(m: &Module) -> bool {
 }
 
 pub fn keeps_own_vectors(m: &Module, kernel: Func) -> bool {
-    let keeps = is_mostly_own_vectors(m, kernel);
+    let keeps = m.attr(kernel.0, OWN_VECTORS).is_some() || is_mostly_own_vectors(m, kernel);
     match Choices::of(m, kernel).leans(Lean::OtherVectors) {
         true => !keeps && has_own_vectors(m),
         false => keeps,

@@ -28,6 +28,14 @@ const LIGHT_SEGMENT: u32 = 40;
 /// Rows run together if they have this much of their work in common.
 const MIN_SHARED_WORK: f32 = 0.2;
 
+/// The cost of vectors over that of scalar code: from where the model may be wrong, and from where not.
+const UNSURE_SHARE: f32 = 0.5;
+const HOPELESS_SHARE: f32 = 2.5;
+
+/// From these on, scattered accesses are much of a segment's time, and of its compile time.
+const SCATTERED_SHARE: f32 = 0.3;
+const MANY_SCATTERED: u32 = 24;
+
 /// One copy of a segment.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct LoopVersion {
@@ -76,6 +84,8 @@ pub struct Goal {
     /// The kernel is so large that each segment gets at most one vector copy.
     pub is_large: bool,
     pub keeps_own_vectors: bool,
+    /// The launch fact of that name.
+    pub few_lanes: bool,
 }
 
 impl Goal {
@@ -83,6 +93,16 @@ impl Goal {
         LaneSet::Lanes {
             dimension: items.lane_dimension(),
             fits_30_bits: self.fits_30_bits,
+        }
+    }
+
+    /// The longest rows of a group that are better put together in one vector.
+    pub fn narrow_row(self) -> u32 {
+        match self.native_width() {
+            _ if self.keeps_own_vectors || self.choices.coarsening.is_some() => 0,
+            _ if self.choices.leans(Lean::Narrow) => 0,
+            native if self.choices.leans(Lean::Wide) => native,
+            native => native / 4,
         }
     }
 
@@ -153,7 +173,7 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
     let narrow = native.min(longest);
     let loses = chosen.is_none() && loses(&estimate, narrow, goal);
     match estimate.must_be_scalar {
-        _ if narrow == 1 => return Err(Obstacle::OneLane),
+        _ if narrow == 1 || goal.few_lanes && chosen.is_none() => return Err(Obstacle::OneLane),
         Some(op) => return Err(Obstacle::Op(op)),
         None if loses => return Err(Obstacle::Loses),
         None => {}
@@ -201,6 +221,9 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
         usual => usual,
     };
     let mut wide = chosen.unwrap_or(native * registers).min(longest);
+    if let Some(period) = shapes.longest_speculation().filter(|_| chosen.is_none()) {
+        wide = wide.min(narrow.max(1 << period.max(1).ilog2()));
+    }
     while wide > narrow && extent.is_some_and(|extent| extent % wide != 0 && extent < 4 * wide) {
         wide /= 2;
     }
@@ -229,12 +252,17 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
 /// Whether vectors of `width` lanes would be slower than scalar code.
 fn loses(estimate: &CostEstimate, width: u32, goal: Goal) -> bool {
     let share = estimate.vector_cost / (estimate.scalar_cost * width as f32);
+    if std::env::var_os("KDBG").is_some_and(|v| v == "2") { eprintln!("  plan share {share:.2} scat {:.2} el {} ops {} sc {} div {} blocks {} large {} w {width}", estimate.scattered_cost / estimate.vector_cost, estimate.scattered_elements, estimate.vector_ops, estimate.scatters, estimate.has_divergent_loop, estimate.has_blocks, goal.is_large); } // DBG
+    // The model knows neither how many lanes are active, nor which rows share a cache's sets.
     if goal.choices.leans(Lean::Scalar) {
-        // The model knows neither how many lanes are active, nor which rows share a cache's sets.
-        share > 0.5 || estimate.scatters || estimate.has_divergent_loop
-    } else {
-        share > 1.0 && !goal.choices.leans(Lean::Vector)
+        return share > UNSURE_SHARE || estimate.scatters || estimate.has_divergent_loop;
     }
+    // Where it is unsure, scalar code comes first. It is never far behind another compiler's, and
+    // LLVM takes ten times as long over many scattered accesses.
+    let scattered = estimate.scattered_cost / estimate.vector_cost;
+    let is_unsure = scattered > SCATTERED_SHARE
+        && (share > UNSURE_SHARE || estimate.scattered_elements > MANY_SCATTERED);
+    (share > 1.0 || is_unsure) && !(goal.choices.leans(Lean::Vector) && share < HOPELESS_SHARE)
 }
 
 /// Several registers to a value hide the latency of dependent instructions and share the

@@ -1,11 +1,11 @@
 //! Brings a kernel into the form that the vectoriser takes. No fact of a launch is known yet.
 
 use kiln_dialects::cir::Func;
-use kiln_ir::{Module, Report};
+use kiln_ir::{Attr, Module, Report};
 use kiln_optimizer::{forget_fast_math, relax_arithmetic, simplify, split_until_settled};
 
-use crate::calls;
-use crate::own_vectors::keeps_own_vectors;
+use crate::{calls, partial_sums};
+use crate::own_vectors::{OWN_VECTORS, keeps_own_vectors};
 use crate::tags::tag_generic_pointers;
 
 /// Leaves only `kernel` and the `no_inline` functions that it calls, simplified. The kernel is
@@ -17,6 +17,10 @@ pub fn prepare_for_host(m: &mut Module, kernel: Func) -> Result<(), Report> {
     for &function in &functions {
         if function == kernel {
             scalarize_for_host(m, kernel);
+            if partial_sums::make(m, kernel) {
+                m.set_attr(kernel.0, OWN_VECTORS, Attr::Unit);
+                simplify(m, kernel);
+            }
         } else {
             simplify(m, function);
         }

@@ -20,33 +20,36 @@ use kiln_optimizer::loops::{Guard, latch};
 const MAX_OPS: usize = 100;
 
 /// A loop whose body is straight code behind one guard.
-struct RowLoop {
-    lp: Loop,
-    latch: Continue,
-    body: Vec<Op>,
+pub struct RowLoop {
+    pub lp: Loop,
+    pub latch: Continue,
+    pub guard: Guard,
+    /// Without the guard and the latch.
+    pub body: Vec<Op>,
     /// The carried values that step by a constant, with it.
     counters: Vec<(Value, i32)>,
 }
 
 impl RowLoop {
-    fn of(m: &Module, lp: Loop) -> Option<RowLoop> {
+    pub fn of(m: &Module, lp: Loop) -> Option<RowLoop> {
         let (latch, mut body) = (latch(m, lp)?, m.op_list(lp.block(m)));
         body.pop();
         let constructs: Vec<Op> = body.extract_if(.., |op| is_construct(m, *op)).collect();
-        Guard::of(m, *constructs.first().filter(|_| constructs.len() == 1)?)?;
+        let guard = Guard::of(m, *constructs.first().filter(|_| constructs.len() == 1)?)?;
         let counters = increments(m, lp, latch)
             .filter_map(|(carried, step)| step.terms.is_empty().then_some((carried, step.offset)))
             .collect();
         Some(RowLoop {
             lp,
             latch,
+            guard,
             body,
             counters,
         })
     }
 
     /// The bytes by which `address` moves in each round, if that is constant.
-    fn pace(&self, m: &Module, address: Value) -> Option<i32> {
+    pub fn pace(&self, m: &Module, address: Value) -> Option<i32> {
         let add = |pace: i32, (term, factor): (Value, i32)| match self
             .counters
             .iter()
@@ -147,9 +150,8 @@ pub fn take_blocks(m: &mut Module, kernel: Func, shapes: &Shapes) -> bool {
         let row_loop =
             RowLoop::of(m, lp).filter(|row_loop| is_free && row_loop.body.len() <= MAX_OPS)?;
         let rounds = row_loop.rounds_in_block(m, shapes)?;
-        let counted = Counted::of(m, lp).ok()?;
-        let is_fixed = m.constant(counted.bound).is_some() || is_outside(m, counted.bound, lp.0);
-        (is_fixed && !row_loop.has_independent_rounds(m)).then_some((row_loop, counted, rounds))
+        let counted = with_fixed_bound(m, lp)?;
+        (!row_loop.has_independent_rounds(m)).then_some((row_loop, counted, rounds))
     };
     let plans: Vec<_> = loops.filter_map(plan).collect();
     for (row_loop, counted, rounds) in &plans {
@@ -177,6 +179,21 @@ fn run_ahead(b: &mut Builder, row_loop: &RowLoop, counted: Counted, rounds: u64)
 
     let position = carried.iter().position(|&value| value == counted.counter);
     let counter = values[position.expect("the counter is carried")];
+    let is_done = has_fewer_rounds(b, counted, counter, rounds);
+    break_with_if(b, is_done, label, &values);
+
+    for _ in 0..rounds {
+        values = copy_round(b, row_loop.latch, &row_loop.body, &values);
+    }
+    Continue::build(b, label, &values);
+    for (position, rest) in ahead.results(b).to_vec().into_iter().enumerate() {
+        b.set_operand(row_loop.lp.0, position, rest);
+    }
+    Unroll::Disable.attach(b, row_loop.lp.0);
+}
+
+/// Whether a loop with a fixed bound may have fewer than `rounds` left, when its counter is `counter`.
+pub fn has_fewer_rounds(b: &mut Builder, counted: Counted, counter: Value, rounds: u64) -> Value {
     let bound = match b.constant(counted.bound) {
         Some(number) => b.number(number, b.ty(counter)),
         None => counted.bound,
@@ -201,15 +218,11 @@ fn run_ahead(b: &mut Builder, row_loop: &RowLoop, counted: Counted, rounds: u64)
         distance,
         counted.step.abs() * (rounds as i64 - 1),
     );
-    let is_done = b.binary(BinaryKind::Or, is_past, is_near);
-    break_with_if(b, is_done, label, &values);
+    b.binary(BinaryKind::Or, is_past, is_near)
+}
 
-    for _ in 0..rounds {
-        values = copy_round(b, row_loop.latch, &row_loop.body, &values);
-    }
-    Continue::build(b, label, &values);
-    for (position, rest) in ahead.results(b).to_vec().into_iter().enumerate() {
-        b.set_operand(row_loop.lp.0, position, rest);
-    }
-    Unroll::Disable.attach(b, row_loop.lp.0);
+/// `lp` as a counted loop whose bound does not change.
+pub fn with_fixed_bound(m: &Module, lp: Loop) -> Option<Counted> {
+    let counted = Counted::of(m, lp).ok()?;
+    (m.constant(counted.bound).is_some() || is_outside(m, counted.bound, lp.0)).then_some(counted)
 }

@@ -9,20 +9,19 @@ use kiln_optimizer::{licm, simplify, unroll};
 use crate::attributes::flag;
 use crate::barriers::Crowded;
 use crate::choices::{self, Choices};
-use crate::items::{FUSE_GROUPS, Items, lane_dimension};
-use crate::launch::{LAUNCH, Launch};
+use crate::items::{FUSE_GROUPS, Items, flattened, lane_dimension};
+use crate::launch::{self, LAUNCH, Launch};
+use crate::own_vectors::OWN_VECTORS;
 use crate::plan::{self, Goal, Obstacle, Plan};
 use crate::prepare::scalarize_for_host;
 use crate::remarks::{self, Remarks};
 use crate::shape::{Shapes, speculation_sites};
 use crate::storage::Storage;
 use crate::{
-    atomics, barriers, entry, hints, item_loops, layout, lockstep, merge, private, ranges,
+    atomics, barriers, entry, hints, item_loops, jam, layout, lockstep, merge, private, ranges,
     row_loops, segments, specialize,
 };
 
-/// See [`Goal::keeps_own_vectors`].
-const OWN_VECTORS: Name = Name("kiln.own_vectors");
 /// See [`Goal::is_large`].
 const LARGE: Name = Name("kiln.large");
 /// Marks the scope that holds the kernel's body, until that is cut into segments.
@@ -50,6 +49,7 @@ impl Subject<'_> {
             isa,
             fits_30_bits: self.launch.facts.fits_30_bits,
             choices: Choices::of(self.m, self.function),
+            few_lanes: self.launch.facts.few_lanes,
             is_large: self.has(LARGE),
             keeps_own_vectors: self.has(OWN_VECTORS),
         })
@@ -87,7 +87,7 @@ impl Subject<'_> {
     pub fn merge_accesses(&mut self) {
         let (facts, fuse_groups) = (&self.launch.facts, self.has(FUSE_GROUPS));
         // Scalar code would only take apart what is merged.
-        let is_scalar = self.has(OWN_VECTORS) || Choices::of(self.m, self.function).leans(Lean::Scalar);
+        let is_scalar = self.has(OWN_VECTORS) || facts.few_lanes || Choices::of(self.m, self.function).leans(Lean::Scalar);
         if self.launch.cpu.is_none() || is_scalar || !facts.fits_30_bits {
             return;
         }
@@ -111,15 +111,24 @@ impl Subject<'_> {
         if let Some(remarks) = &mut self.remarks {
             remarks.of_kernel(m, kernel, facts, goal);
         }
-        let inherited = [LAUNCH, FUSE_GROUPS, OWN_VECTORS, LARGE]
+        let inherited = [FUSE_GROUPS, OWN_VECTORS, LARGE]
             .into_iter()
             .chain(choices::ATTRIBUTES);
         let inherited = Vec::from_iter(inherited.map(|name| (name, m.attr(kernel.0, name))));
-        let entry = entry::wrap(m, kernel, facts, fuse_groups);
+        let size = match goal.filter(|_| !fuse_groups && !facts.any_size) {
+            Some(goal) => flattened(facts.local_size, goal.narrow_row()),
+            None => facts.local_size,
+        };
+        let entry = entry::wrap(m, kernel, facts, size, fuse_groups);
         self.function = entry.function;
         for (name, attr) in inherited {
             m.set_attr(entry.function.0, name, attr);
         }
+        let facts = LaunchFacts {
+            local_size: size,
+            ..facts.clone()
+        };
+        launch::attach(m, entry.function, &facts, self.launch.cpu);
         m.set_attr(entry.body.0, BODY, Attr::Unit);
         entry.items.mark_extents(m, Some(Attr::Unit));
         entry.storage.attach(m, entry.function);
@@ -201,7 +210,7 @@ impl Subject<'_> {
             }
             widest = plan.as_ref().map_or(1, Plan::widest).max(widest);
             segments::unmark(b, segment);
-            item_loops::expand(b, segment, plan.as_ref(), &items, &mut storage);
+            item_loops::expand(b, segment, plan.as_ref(), &items, goal.is_some(), &mut storage);
         }
         items.mark_extents(b, None);
         storage.attach(b, self.function);
@@ -237,6 +246,9 @@ fn optimize(m: &mut Module, kernel: Func, facts: &LaunchFacts) -> bool {
     }
     specialize::see_through_narrowed_ids(m, kernel, facts);
     if ranges::simplify_by_ranges(m, kernel, facts) {
+        simplify(m, kernel);
+    }
+    if facts.few_lanes && jam::rows(m, kernel) {
         simplify(m, kernel);
     }
     atomics::mark_deferrable(m, kernel);

@@ -25,7 +25,7 @@ impl HostKernel {
 
     /// The kernel with everything inlined, and every access that the source makes.
     fn flattened(&self) -> Result<Module, Report> {
-        let (mut module, from_source) = (self.linked()?, self.source.symbol_table());
+        let (mut module, from_source) = (self.linked(false)?, self.source.symbol_table());
         let trace = Trace::start(&self.options.settings);
         for function in cir::functions(&module) {
             if !from_source.contains_key(&function.sym_name(&module)) {

@@ -52,7 +52,7 @@ impl HostKernel {
 
     fn make_shared(&self, leans: &[Lean]) -> Result<Module, Report> {
         stages::start_llvm();
-        let mut module = self.linked()?;
+        let mut module = self.linked(self.options.optimizes())?;
         kiln_vectorizer::set_leans(&mut module, self.kernel, leans);
         let schedule = match self.is_huge() {
             true => self.options.schedule.as_ref(),
@@ -85,10 +85,15 @@ impl HostKernel {
         trace.finish("keep-large-functions", module)
     }
 
-    pub(super) fn linked(&self) -> Result<Module, Report> {
+    /// Code for the checker is not made cheaper, as that may drop an access.
+    pub(super) fn linked(&self, cheapens: bool) -> Result<Module, Report> {
         let mut module = self.source.clone();
         if self.options.approximates_functions() {
             kiln_optimizer::approximate_builtins(&mut module);
+            kiln_vectorizer::allow_partial_sums(&mut module, self.kernel);
+        }
+        if cheapens {
+            kiln_vectorizer::cheapen_math(&mut module);
         }
         stages::link(&mut module, Target::Host(self.isa), &self.options).map(|()| module)
     }

@@ -1,10 +1,10 @@
 //! The tiers of host code, the rivals of optimised code, and what the cache remembers of them.
 
 use kiln_abi::host::{BASELINE, LaunchFacts, Lean, Tier};
-use kiln_ir::{Report, Verified};
+use kiln_ir::Report;
 use serde::{Deserialize, Serialize};
 
-use super::{HostKernel, HostObject};
+use super::{Fingerprint, HostKernel, HostObject, fingerprint};
 use crate::stages;
 
 /// What LLVM takes for any optimised code, and for each op of the kernel.
@@ -18,9 +18,9 @@ pub struct Profile {
     pub seconds: f64,
     /// Those that have won a trial.
     pub leans: Vec<Lean>,
-    /// How many of [`Lean::ALL`] are dealt with, and how many of them took a trial.
+    /// How many of [`Lean::ALL`] are dealt with, and what their code took to build.
     pub considered: usize,
-    pub trials: u32,
+    pub trial_seconds: f64,
 }
 
 impl HostKernel {
@@ -69,35 +69,20 @@ impl HostKernel {
         self.key.and((facts, leans)).get()
     }
 
-    /// The next lean that would change the profile's code, as a position in [`Lean::ALL`], with
-    /// that code.
-    pub fn next_rival(
+    /// The same, unless it would be the code with this fingerprint.
+    pub fn compile_rival(
         &self,
         facts: &LaunchFacts,
-        profile: &Profile,
-    ) -> Result<Option<(usize, HostObject)>, Report> {
-        let lowered = |leans: &[Lean]| self.llvm_dialect(self.leaning(leans)?, self.vectors, facts);
-        let text = |module: &Verified| module.to_string();
-        let mut present = None;
-        for (position, &lean) in Lean::ALL.iter().enumerate().skip(profile.considered) {
-            if !self.may_lean(lean) || profile.leans.iter().any(|&won| won.excludes(lean)) {
-                continue;
-            }
-            let leans = &[&profile.leans[..], &[lean]].concat()[..];
-            if let Some(rival) = self.cached(facts, leans) {
-                return Ok(Some((position, rival)));
-            }
-            let present = match &present {
-                Some(known) => known,
-                None => present.insert(text(&lowered(&profile.leans)?.0)),
-            };
-            let (module, layout) = lowered(leans)?;
-            if text(&module) != *present {
-                let make = || self.object(&module, layout);
-                return Ok(Some((position, self.key.and((facts, leans)).get_or_make(make)?)));
-            }
+        leans: &[Lean],
+        present: Fingerprint,
+    ) -> Result<Option<HostObject>, Report> {
+        if !leans.iter().all(|&lean| self.may_lean(lean)) {
+            return Ok(None);
         }
-        Ok(None)
+        let (module, layout) = self.llvm_dialect(self.leaning(leans)?, self.vectors, facts)?;
+        let make = || self.object(&module, layout);
+        let differs = fingerprint(&module) != present;
+        (differs.then(|| self.key.and((facts, leans)).get_or_make(make))).transpose()
     }
 
     /// What fast math fuses depends on whether vectors are split.

@@ -43,6 +43,9 @@ pub enum Intrinsic {
     UAddSat,
     SSubSat,
     USubSat,
+    /// Of `float`s. Each processor has an intrinsic of its own for each width.
+    EstimateRecip,
+    EstimateRsqrt,
 }
 
 impl Intrinsic {
@@ -71,6 +74,8 @@ impl Intrinsic {
             Intrinsic::UAddSat => "llvm.uadd.sat",
             Intrinsic::SSubSat => "llvm.ssub.sat",
             Intrinsic::USubSat => "llvm.usub.sat",
+            Intrinsic::EstimateRecip => "rcp",
+            Intrinsic::EstimateRsqrt => "rsqrt",
         }
     }
 }

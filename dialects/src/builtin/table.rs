@@ -188,6 +188,16 @@ table! {
     NativeSqrt "native_sqrt" each(SINGLE_1, Ext(93)).float(I::Sqrt);
     NativeTan "native_tan" each(SINGLE_1, Ext(94));
 
+    // The host's forms of a sine and a cosine of one angle, whose bodies have most ops in common
+    PairedCos "__paired_cos" each(SINGLE_1, Derived);
+    PairedSin "__paired_sin" each(SINGLE_1, Derived);
+    PairedNativeCos "__paired_native_cos" each(SINGLE_1, Derived);
+    PairedNativeSin "__paired_native_sin" each(SINGLE_1, Derived);
+
+    // The processor's approximations
+    EstimateRecip "__estimate_recip" each(SINGLE_1, Derived).float(I::EstimateRecip);
+    EstimateRsqrt "__estimate_rsqrt" each(SINGLE_1, Derived).float(I::EstimateRsqrt);
+
     // What the host's bodies call for huge angles
     FarCos "__far_cos" each(MATH_1, Derived).out_of_line();
     FarSin "__far_sin" each(MATH_1, Derived).out_of_line();

@@ -139,6 +139,7 @@ impl Kernel {
                 facts.fits_30_bits = false
             }),
             with("not known to be disjoint", &|facts| facts.disjoint = false),
+            with("with many lanes", &|facts| facts.few_lanes = false),
             with("for any image", &|facts| facts.handles.clear()),
             with("with no argument fixed", &|facts| facts.scalars.clear()),
         ];

@@ -29,16 +29,20 @@ pub enum Grouping {
     /// The launch does, if it has a local size: the kernel can tell.
     Given,
     Free,
+    /// Free, but a schedule may have been tuned with the launch's local size.
+    Advised,
     /// Free, and tall groups are fastest.
     Tall,
 }
 
 impl Grouping {
-    pub fn of(hints: &LaunchHints, signature: &KernelSignature) -> Grouping {
+    pub fn of(hints: &LaunchHints, signature: &KernelSignature, has_schedule: bool) -> Grouping {
         if hints.observes_groups || signature.required_local_size.is_some() {
             Grouping::Given
         } else if hints.packs {
             Grouping::Tall
+        } else if has_schedule {
+            Grouping::Advised
         } else {
             Grouping::Free
         }
@@ -95,6 +99,16 @@ pub fn of_handles(args: &[Arg]) -> Vec<HandleFact> {
     args.iter().filter_map(fact).collect()
 }
 
+/// Whether each group is one work-item, or fused groups leave each of `threads` only a few along x.
+pub fn has_few_lanes(shape: &Shape, grouping: Grouping, threads: usize) -> bool {
+    let [length, height, depth] = shape.global;
+    let lanes = length / threads.div_ceil(height * depth);
+    match grouping {
+        Grouping::Given => local_size(shape, grouping) == [1; 3],
+        _ => lanes < FULL_VECTOR / 4,
+    }
+}
+
 /// Has groups run long loops in lockstep, if the launch is one that gains from it.
 pub fn try_lockstep(facts: &mut LaunchFacts, shape: &Shape, args: &[Arg], grouping: Grouping) {
     let size = |arg: &Arg| match arg {
@@ -143,9 +157,10 @@ fn local_size(shape: &Shape, grouping: Grouping) -> [usize; 3] {
         (Grouping::Given, Some(local)) => local,
         (Grouping::Given, None) => [group_width(shape.global[0]), 1, 1],
         (Grouping::Tall, _) if height >= *PACKING_HEIGHTS.start() => [1, packing_height(shape), 1],
-        (_, Some([_, y, z])) => [1, y, z],
-        (_, None) if height >= DEFAULT_HEIGHT => [1, DEFAULT_HEIGHT, 1],
-        (_, None) => [1, 1, 1],
+        (Grouping::Advised, Some([_, y, z])) => [1, y, z],
+        (_, Some([_, y, _])) if y >= 2 * DEFAULT_HEIGHT => [1, 2 * DEFAULT_HEIGHT, 1],
+        _ if height >= DEFAULT_HEIGHT => [1, DEFAULT_HEIGHT, 1],
+        _ => [1, 1, 1],
     }
 }
 

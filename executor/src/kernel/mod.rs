@@ -63,7 +63,7 @@ impl Kernel {
         let isa = VectorIsa::detect();
         let isa = isa.ok_or_else(|| Error::Load("the processor is not x86-64".into()))?;
         let host = program.host_kernel(&signature.name, isa)?;
-        let grouping = Grouping::of(host.hints(), signature);
+        let grouping = Grouping::of(host.hints(), signature, program.options().schedule.is_some());
         Ok(Kernel::of(host, grouping, check))
     }
 
@@ -160,6 +160,7 @@ impl Kernel {
         let (shape, dimension) = &facts::orient(shape, hints.lane_dimension, self.grouping);
         let mut facts = facts::of_launch(shape, args, self.grouping);
         facts.lane_dimension = *dimension;
+        facts.few_lanes = facts::has_few_lanes(shape, self.grouping, kiln_os::cpu_count());
         facts.handles = facts::of_handles(args);
         if hints.lockstep {
             facts::try_lockstep(&mut facts, shape, args, self.grouping);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use kiln_abi::host::{LaunchFacts, Tier, Work};
 
 use super::Kernel;
-use crate::tiers::TieredCode;
+use crate::tiers::{Start, TieredCode};
 use crate::variant::{Variant, Variants};
 use crate::{Arg, Result, Shape, arena, lock};
 
@@ -29,18 +29,23 @@ impl Kernel {
         shape: &Shape,
     ) -> Result<Arc<TieredCode>> {
         let mut variants = lock(&self.variants);
-        let general = has_one_size_too_many(&variants, facts).then(|| facts.for_any_size());
+        let general = generalise(&variants, facts);
         let (launched, facts) = (facts, general.as_ref().unwrap_or(facts));
         variants.get_or_make(facts, |variants| {
             let forecast = Forecast::of(&self.host.hints().work, args, shape, launched);
-            let interim = || {
-                let mut others = variants.iter().filter(|(known, _)| known.follow_from(facts));
+            let baseline = || {
                 let is_fixed = self.host.fixed_tier().is_some();
                 let may_start = is_fixed || !forecast.calls_for(self.host.optimising_seconds());
-                (others.find_map(|(_, code)| code.optimised()))
-                    .or_else(|| may_start.then(|| self.baseline(facts).ok())?)
+                may_start.then(|| self.baseline(facts).ok())?
             };
-            let code = TieredCode::new(&self.host, facts, interim)?;
+            let others = || variants.iter().filter(|(known, _)| known.few_lanes == facts.few_lanes);
+            let mut lenders = others().filter(|(known, _)| known.follow_from(facts));
+            let sibling = others().find(|(known, _)| known.local_size == facts.local_size);
+            let start = Start {
+                borrowed: lenders.find_map(|(_, code)| code.optimised()),
+                sibling: sibling.map(|(_, code)| &**code),
+            };
+            let code = TieredCode::new(&self.host, facts, start, baseline)?;
             code.expect(forecast.least_seconds);
             Ok(code)
         })
@@ -57,13 +62,25 @@ impl Kernel {
     }
 }
 
-fn has_one_size_too_many(variants: &Variants<TieredCode>, facts: &LaunchFacts) -> bool {
-    let sizes = || variants.iter().map(|(known, _)| known.local_size);
-    let first_of_each = (sizes().enumerate()).filter(|&(at, size)| !sizes().take(at).any(|other| other == size));
-    let is_known = |(known, _): &(LaunchFacts, _)| !known.any_size && known.local_size == facts.local_size;
-    facts.local_size[0] >= LEAST_ROW
-        && !variants.iter().any(is_known)
-        && first_of_each.count() >= MOST_LOCAL_SIZES
+/// Weaker facts to use for a launch, where its own would make one variant too many.
+fn generalise(variants: &Variants<TieredCode>, facts: &LaunchFacts) -> Option<LaunchFacts> {
+    let known = || variants.iter().map(|(known, _)| known);
+    if known().any(|known| known == facts) {
+        return None;
+    }
+    let ragged = LaunchFacts {
+        ragged: true,
+        ..facts.clone()
+    };
+    let mut sizes = Vec::from_iter(known().filter(|known| !known.any_size).map(|known| known.local_size));
+    sizes.sort_unstable();
+    sizes.dedup();
+    if known().any(|known| *known == ragged) {
+        Some(ragged)
+    } else {
+        let is_one_too_many = sizes.len() >= MOST_LOCAL_SIZES && !sizes.contains(&facts.local_size);
+        (is_one_too_many && facts.local_size[0] >= LEAST_ROW).then(|| facts.for_any_size())
+    }
 }
 
 /// How long a launch would take as baseline code, summed over threads.

@@ -27,18 +27,21 @@ const SURELY_HOT_SECONDS: f64 = 0.1;
 /// What a launch of interim code costs beside its groups, as it cannot be replayed.
 const STINT_SECONDS: f64 = 2e-6;
 
-/// The first rival is built once the code has run for so many times its own build, and each further
-/// one at twice that. So trials take at most a fifth of a kernel's time.
+/// Optimised code has a rival or a successor built only once it has run for so many times what all
+/// such builds take.
 const TRIAL_FACTOR: f64 = 5.0;
+/// Vector code that the model has passed over takes about so many times as long to build.
+const VECTOR_FACTOR: f64 = 6.0;
 
-/// A rival gets no stint longer than this share of the kernel's time so far, as it may be far slower.
+/// A rival may be far slower. This share of the kernel's time so far bounds a stint, and what a
+/// rival may waste.
 const RISKED_SHARE: f64 = 0.02;
 
 /// A thread of baseline code asks this often whether better code has come.
 const BASELINE_STINT: Duration = Duration::from_micros(100);
-/// A shorter stint of a trial would time the clock and the lock.
-const TRIAL_STINT: Duration = Duration::from_micros(50);
-/// A trial cuts a thread's part of a launch into no more stints than this.
+/// A shorter stint of a trial would time the clock and the lock, and a longer one risks more.
+const TRIAL_STINT: [Duration; 2] = [Duration::from_micros(50), Duration::from_micros(500)];
+/// Within those bounds, a trial cuts a thread's part of a launch into so many stints.
 const TRIAL_STINTS: u64 = 16;
 
 /// The cache is told whenever the time of optimised code has doubled, from here on.
@@ -67,9 +70,17 @@ enum Phase {
     /// With the seconds that it has run.
     Interim(f64),
     Optimised,
-    /// With the rival's position in [`Lean::ALL`].
-    OnTrial(usize, Arc<Variant>, Trial),
+    OnTrial(Arc<Variant>, Trial),
     Settled,
+}
+
+/// What a kernel's code for other facts can give to that for new ones.
+#[derive(Default)]
+pub struct Start<'a> {
+    /// Optimised code that is right for the new facts too.
+    pub borrowed: Option<Arc<Variant>>,
+    /// Code for the same groups, whose trials need not be held again.
+    pub sibling: Option<&'a TieredCode>,
 }
 
 /// What a thread is to run before it reports back.
@@ -82,20 +93,30 @@ pub struct Stint {
 }
 
 impl TieredCode {
-    /// Optimised code if the cache has it or calls it hot, and else what `interim` gives, if it does.
+    /// Takes the first that there is of: optimised code in the cache, borrowed code, what `baseline`
+    /// gives unless the cache calls the kernel hot, and new optimised code.
     pub fn new(
         host: &Arc<HostKernel>,
         facts: &LaunchFacts,
-        interim: impl FnOnce() -> Option<Arc<Variant>>,
+        start: Start,
+        baseline: impl FnOnce() -> Option<Arc<Variant>>,
     ) -> Result<Arc<TieredCode>> {
         let known = host.holds_trials().then(|| host.profile(facts)).flatten();
-        let (is_hot, profile) = (known.is_some(), known.unwrap_or_default());
+        let is_hot = known.is_some();
+        let (inherited, mut build_seconds) = match start.sibling.map(|code| lock(&code.state)) {
+            Some(state) => (state.profile.clone(), state.build_seconds),
+            None => (Profile::default(), host.optimising_seconds()),
+        };
+        let profile = known.unwrap_or(Profile {
+            seconds: 0.0,
+            trial_seconds: 0.0,
+            ..inherited
+        });
         let optimised = |compiled| Variant::of(compiled, Tier::Optimised);
-        let mut build_seconds = host.optimising_seconds();
         let cached = host.cached(facts, &profile.leans);
         let interim = match host.fixed_tier() {
-            Some(Tier::Baseline) => interim(),
-            None if cached.is_none() && !is_hot => interim(),
+            Some(Tier::Baseline) => baseline(),
+            None if cached.is_none() => start.borrowed.or_else(|| (!is_hot).then(baseline)?),
             _ => None,
         };
         let (code, phase) = match (interim, cached) {
@@ -105,15 +126,16 @@ impl TieredCode {
             (None, None) => {
                 let start = Instant::now();
                 let code = optimised(host.compile_leaning(facts, &profile.leans)?)?;
+                if std::env::var_os("KDBG").is_some() { eprintln!("sync {} {:?} est {:.3} {:?} {:?}", host.signature().name, start.elapsed(), host.optimising_seconds(), facts.local_size, facts.scalars); } // DBG
                 build_seconds = start.elapsed().as_secs_f64();
                 (code, after_build(host, &profile))
             }
         };
         // A kernel that comes back in another process is likely to come back again.
-        let is_building = matches!(phase, Phase::Interim(_))
-            && code.tier == Tier::Baseline
+        let comes_back = code.tier == Tier::Baseline
             && host.was_seen_before()
             && HOT_SHARE * build_seconds < SURELY_HOT_SECONDS;
+        let is_building = matches!(phase, Phase::Interim(_)) && (comes_back || is_hot);
         let state = State {
             code,
             phase,
@@ -166,9 +188,10 @@ impl TieredCode {
         };
         if state.code.tier == Tier::Baseline {
             stint.groups = Some(state.code.groups_within(BASELINE_STINT));
-        } else if let Phase::OnTrial(_, rival, trial) = &state.phase {
+        } else if let Phase::OnTrial(rival, trial) = &state.phase {
             let vectors = (state.code.layout.groups_per_run).max(rival.layout.groups_per_run);
-            let groups = (share / TRIAL_STINTS).max(state.code.groups_within(TRIAL_STINT));
+            let [fewest, most] = TRIAL_STINT.map(|time| state.code.groups_within(time));
+            let groups = (share / TRIAL_STINTS).min(most).max(fewest);
             let groups = groups.next_multiple_of(vectors.max(1));
             let seconds = state.code.likely_seconds(groups.min(share));
             if seconds.is_some_and(|seconds| seconds <= RISKED_SHARE * state.profile.seconds) {
@@ -202,29 +225,28 @@ impl TieredCode {
                 if doublings(state.profile.seconds).ilog2() > before {
                     self.host.save_profile(&self.facts, &state.profile);
                 }
-                if state.profile.seconds >= state.trial_threshold() {
+                if self.may_afford_rival(state) {
                     self.start_build(state);
                 }
             }
-            Phase::OnTrial(position, rival, trial) => {
+            Phase::OnTrial(rival, trial) => {
                 state.profile.seconds += seconds;
+                let stake = RISKED_SHARE * state.profile.seconds;
                 let is_current = is_present || Arc::ptr_eq(&stint.code, rival);
                 let sample = stint.is_rival.filter(|_| is_current).map(|is_rival| Sample {
                     is_rival,
                     groups,
                     seconds,
                 });
-                let Some(has_won) = sample.and_then(|sample| trial.record(thread, sample)) else {
+                let Some(has_won) = sample.and_then(|sample| trial.record(thread, sample, stake)) else {
                     return;
                 };
+                if std::env::var_os("KDBG").is_some() { eprintln!("trial {} {:?} {has_won} gain {:.2} pairs {} at {:.2}s", self.host.signature().name, Lean::ALL[state.profile.considered], trial.vote / trial.weight, trial.pairs, state.profile.seconds); } // DBG
                 if has_won {
                     state.code = Arc::clone(rival);
-                    state.profile.leans.push(Lean::ALL[*position]);
+                    state.profile.leans.push(Lean::ALL[state.profile.considered]);
                 }
-                state.profile.considered = *position + 1;
-                state.profile.trials += 1;
-                state.phase = after_build(&self.host, &state.profile);
-                self.host.save_profile(&self.facts, &state.profile);
+                self.end_trial(state);
             }
             Phase::Optimised | Phase::Settled => {}
         }
@@ -241,7 +263,7 @@ impl TieredCode {
     fn expect_in(self: &Arc<Self>, state: &mut State, seconds: f64) {
         let least = match state.code.tier {
             Tier::Baseline => (HOT_SHARE * state.build_seconds).min(SURELY_HOT_SECONDS),
-            Tier::Optimised => state.build_seconds,
+            Tier::Optimised => TRIAL_FACTOR * state.build_seconds,
         };
         if seconds < least {
             return;
@@ -275,28 +297,47 @@ impl TieredCode {
         }
     }
 
-    fn optimise(&self) -> Result<()> {
+    fn optimise(&self, profile: &Profile) -> Result<()> {
         let start = Instant::now();
-        let code = Variant::of(self.host.compile(&self.facts)?, Tier::Optimised)?;
+        let code = Variant::of(self.host.compile_leaning(&self.facts, &profile.leans)?, Tier::Optimised)?;
+        if std::env::var_os("KDBG").is_some() { eprintln!("built {} {:?} est {:.3} {:?} {:?}", self.host.signature().name, start.elapsed(), self.host.optimising_seconds(), self.facts.local_size, self.facts.scalars); } // DBG
         let mut state = lock(&self.state);
         (state.code, state.build_seconds) = (code, start.elapsed().as_secs_f64());
         state.phase = after_build(&self.host, &state.profile);
         Ok(())
     }
 
-    fn build_rival(&self, profile: &Profile) -> Result<()> {
-        let rival = match self.host.next_rival(&self.facts, profile)? {
-            Some((position, rival)) => Some((position, Variant::of(rival, Tier::Optimised)?)),
-            None => None,
+    fn may_afford_rival(&self, state: &State) -> bool {
+        let scalar = self.host.optimising_seconds();
+        let next = match Lean::ALL[state.profile.considered] {
+            Lean::Scalar => scalar.min(state.build_seconds),
+            Lean::Vector => VECTOR_FACTOR * scalar,
+            _ => state.build_seconds,
         };
+        state.profile.seconds >= TRIAL_FACTOR * (state.profile.trial_seconds + next)
+    }
+
+    fn build_rival(&self, profile: &Profile, present: &Variant) -> Result<()> {
+        let (lean, start) = (Lean::ALL[profile.considered], Instant::now());
+        let leans = [&profile.leans[..], &[lean]].concat();
+        let rival = match profile.leans.iter().any(|won| won.excludes(lean)) {
+            true => None,
+            false => (self.host).compile_rival(&self.facts, &leans, present.fingerprint)?,
+        };
+        let rival = rival.map(|rival| Variant::of(rival, Tier::Optimised)).transpose()?;
         let state = &mut *lock(&self.state);
-        let Some((position, rival)) = rival else {
-            (state.profile.considered, state.phase) = (Lean::ALL.len(), Phase::Settled);
-            self.host.save_profile(&self.facts, &state.profile);
-            return Ok(());
-        };
-        state.phase = Phase::OnTrial(position, rival, Trial::default());
+        state.profile.trial_seconds += start.elapsed().as_secs_f64();
+        match rival {
+            Some(rival) => state.phase = Phase::OnTrial(rival, Trial::default()),
+            None => self.end_trial(state),
+        }
         Ok(())
+    }
+
+    fn end_trial(&self, state: &mut State) {
+        state.profile.considered += 1;
+        state.phase = after_build(&self.host, &state.profile);
+        self.host.save_profile(&self.facts, &state.profile);
     }
 }
 
@@ -307,12 +348,6 @@ pub enum Prospect {
     /// It changes only if it runs for long.
     Good,
     Settled,
-}
-
-impl State {
-    fn trial_threshold(&self) -> f64 {
-        TRIAL_FACTOR * self.build_seconds * f64::from(1 << self.profile.trials.min(16))
-    }
 }
 
 fn after_build(host: &HostKernel, profile: &Profile) -> Phase {
@@ -344,11 +379,14 @@ impl Build for TieredCode {
             }
         }
         let mut ending = Ending(&self, false);
-        let profile = {
-            let state = lock(&self.state);
-            matches!(state.phase, Phase::Optimised).then(|| state.profile.clone())
+        let state = lock(&self.state);
+        let (profile, is_interim) = (state.profile.clone(), matches!(state.phase, Phase::Interim(_)));
+        let present = Arc::clone(&state.code);
+        drop(state);
+        let outcome = match is_interim {
+            true => self.optimise(&profile),
+            false => self.build_rival(&profile, &present),
         };
-        let outcome = profile.map_or_else(|| self.optimise(), |known| self.build_rival(&known));
         ending.1 = outcome.inspect_err(|error| self.report(error)).is_ok();
     }
 }

@@ -9,6 +9,7 @@ use std::hash::{BuildHasher, RandomState};
 const STRONGEST_VOTE: f64 = 1.0;
 /// A rival must be this much faster.
 const LEAST_GAIN: f64 = 0.04;
+const CLEAR_LOSS: f64 = -0.4;
 /// A win takes so many pairs and seconds. A loss takes fewer, as a slow rival costs time.
 const PAIRS_TO_WIN: f64 = 10.0;
 const SECONDS_TO_WIN: f64 = 0.004;
@@ -28,12 +29,14 @@ pub struct Trial {
     /// For each thread, the first half of a pair. It may be from an earlier launch.
     halves: Vec<Option<Sample>>,
     coin: RandomState,
-    pairs: u32,
+    pub pairs: u32,
     /// Sums over the pairs, of their weight, its square, and the weighted vote and its square.
-    weight: f64,
+    pub weight: f64,
     weight_squared: f64,
-    vote: f64,
+    pub vote: f64,
     vote_squared: f64,
+    /// The seconds that the rival has cost beyond the present code.
+    wasted: f64,
 }
 
 impl Trial {
@@ -45,8 +48,8 @@ impl Trial {
         }
     }
 
-    /// Tells whether the rival has won, once that is clear.
-    pub fn record(&mut self, thread: usize, sample: Sample) -> Option<bool> {
+    /// Tells whether the rival has won, once that is clear. A slow one may waste `stake` seconds.
+    pub fn record(&mut self, thread: usize, sample: Sample, stake: f64) -> Option<bool> {
         if self.halves.len() <= thread {
             self.halves.resize(thread + 1, None);
         }
@@ -57,6 +60,8 @@ impl Trial {
         };
         let pace = |sample: Sample| sample.seconds.max(1e-9) / sample.groups as f64;
         let vote = (pace(other) / pace(sample)).ln() * if sample.is_rival { 1.0 } else { -1.0 };
+        let rival = if sample.is_rival { sample } else { other };
+        self.wasted += rival.seconds * (1.0 - vote.exp());
         let vote = vote.clamp(-STRONGEST_VOTE, STRONGEST_VOTE);
         // Heavy groups count for more, but not those that were only interrupted.
         let weight = sample.seconds.min(other.seconds).max(1e-9);
@@ -65,7 +70,8 @@ impl Trial {
         self.weight_squared += weight * weight;
         self.vote += weight * vote;
         self.vote_squared += weight * vote * vote;
-        self.verdict()
+        let is_ruinous = self.wasted > stake && self.vote / self.weight < CLEAR_LOSS;
+        self.verdict().or(is_ruinous.then_some(false))
     }
 
     fn verdict(&self) -> Option<bool> {
@@ -78,7 +84,7 @@ impl Trial {
             return (self.weight >= SECONDS_TO_WIN || is_last).then_some(true);
         }
         let has_lost = pairs >= PAIRS_TO_WIN && gain + doubt < LEAST_GAIN
-            || pairs >= PAIRS_TO_LOSE && gain + doubt < -0.4;
+            || pairs >= PAIRS_TO_LOSE && gain + doubt < CLEAR_LOSS;
         (has_lost || is_last).then_some(false)
     }
 }
@@ -98,7 +104,7 @@ mod tests {
                 groups,
                 seconds,
             };
-            Some((trial.record(0, sample)?, stint + 1))
+            Some((trial.record(0, sample, 0.015)?, stint + 1))
         });
         stints.next().unwrap()
     }
@@ -112,7 +118,7 @@ mod tests {
     #[test]
     fn a_much_slower_rival_is_dropped_at_once() {
         let (has_won, stints) = judge(|_, is_rival| if is_rival { 1e-2 } else { 1e-3 });
-        assert!(!has_won && stints <= 8);
+        assert!(!has_won && stints <= 4);
     }
 
     #[test]

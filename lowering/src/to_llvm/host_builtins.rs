@@ -6,7 +6,7 @@ use kiln_dialects::cir::CallBuiltin;
 use kiln_dialects::llvm::{Build, CallIntrinsic, FloatPredicate};
 use kiln_ir::{Type, Value};
 
-use super::host_floats::{extreme, multiply_add};
+use super::host_floats::{estimate, extreme, multiply_add};
 use super::{Lowered, Lowering, Values};
 
 impl Lowering<'_> {
@@ -60,6 +60,7 @@ impl Lowering<'_> {
             Intrinsic::FMulAdd => multiply_add(b, [args[0], args[1], args[2]], isa),
             Intrinsic::MinNum => extreme(b, FloatPredicate::Olt, args[0], args[1]),
             Intrinsic::MaxNum => extreme(b, FloatPredicate::Ogt, args[0], args[1]),
+            Intrinsic::EstimateRecip | Intrinsic::EstimateRsqrt => estimate(b, intrinsic.name(), args[0], isa),
             _ => b.intrinsic(intrinsic.name(), &args, ty),
         }
     }

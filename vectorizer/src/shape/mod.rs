@@ -3,6 +3,7 @@
 //! A shape describes only the work-items that reach the value's definition together. So the
 //! counter of a loop that they leave at different times is uniform, but its result is not.
 
+pub mod pattern;
 pub mod speculation;
 pub mod speculation_sites;
 
@@ -12,6 +13,7 @@ use kiln_dialects::cir::{
 use kiln_ir::{Attr, Block, Effect, Module, Op, Trait, Type, Value, with_stack};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::pattern::{Pattern, Pieces};
 use self::speculation::Speculation;
 use crate::structure::{body_of, is_id, local_id_dimension};
 use crate::{items, private};
@@ -65,6 +67,7 @@ pub struct Shapes {
     /// The exits that all work-items which take them take at one time.
     sole_exits: FxHashSet<Op>,
     speculations: FxHashMap<Op, Speculation>,
+    patterns: FxHashMap<Value, Pattern>,
     changed: bool,
 }
 
@@ -79,6 +82,7 @@ impl Shapes {
             leaky: FxHashSet::default(),
             sole_exits: FxHashSet::default(),
             speculations: FxHashMap::default(),
+            patterns: FxHashMap::default(),
             changed: true,
         };
         shapes.find_sole_exits(module, root);
@@ -128,6 +132,24 @@ impl Shapes {
         self.speculations.get(&op).copied()
     }
 
+    pub fn pattern(&self, value: Value) -> Option<Pattern> {
+        (self.patterns.get(&value).copied()).filter(|_| self.get(value) == Shape::Varying)
+    }
+
+    /// How an access of `width` lanes at `address` falls into contiguous pieces, if it does.
+    pub fn pieces(&self, address: Value, ty: Type, is_store: bool, width: u32) -> Option<Pieces> {
+        Pieces::of(self.pattern(address)?, ty, is_store, width)
+    }
+
+    fn fits_30_bits(&self) -> bool {
+        matches!(self.lane_set, LaneSet::Lanes { fits_30_bits: true, .. })
+    }
+
+    /// The most lanes that its speculations can hold for, where a constant says so.
+    pub fn longest_speculation(&self) -> Option<u32> {
+        self.speculations.values().filter_map(|it| it.period).min()
+    }
+
     pub fn speculates(&self) -> bool {
         !self.speculations.is_empty()
     }
@@ -138,13 +160,7 @@ impl Shapes {
     /// size, so none wraps between them and lane 0, active or not, and sign extension is right for
     /// them all.
     pub fn narrow_index(&self, m: &Module, offset: Offset) -> Option<Value> {
-        let LaneSet::Lanes {
-            fits_30_bits: true, ..
-        } = self.lane_set
-        else {
-            return None;
-        };
-        let narrow = widened_int(m, offset.index(m))?;
+        let narrow = widened_int(m, offset.index(m)).filter(|_| self.fits_30_bits())?;
         let stride = self.get(narrow).stride()?;
         (stride != 0 && stride.abs() <= 1 << 20).then_some(narrow)
     }
@@ -198,6 +214,12 @@ impl Shapes {
                     self.speculations.insert(op, speculation);
                 }
                 self.values.insert(result, shape);
+                if shape == Shape::Varying && matches!(self.lane_set, LaneSet::Lanes { .. }) {
+                    match pattern::of(m, op, self) {
+                        Some(pattern) => self.patterns.insert(result, pattern),
+                        None => self.patterns.remove(&result),
+                    };
+                }
             }
         }
     }

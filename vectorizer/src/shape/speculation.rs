@@ -25,6 +25,8 @@ pub struct Speculation {
     /// In this order the op's linear operands must not wrap from the first lane to the last.
     pub signed: bool,
     pub check: Check,
+    /// It fails once in so many lanes, if a constant says so.
+    pub period: Option<u32>,
 }
 
 /// What must hold besides.
@@ -74,6 +76,7 @@ pub fn of(m: &Module, op: Op, shapes: &Shapes) -> Option<Speculation> {
             stride: 0,
             signed: false,
             check: Check::AllTrue,
+            period: None,
         });
     }
     let operands = m.operands(op);
@@ -96,6 +99,7 @@ pub fn of(m: &Module, op: Op, shapes: &Shapes) -> Option<Speculation> {
             stride,
             signed,
             check,
+            period: None,
         })
     };
     match AnyOp::of(m, op) {
@@ -132,6 +136,7 @@ fn select_speculation(m: &Module, op: Select, shapes: &Shapes) -> Option<Specula
         stride,
         signed: true,
         check: Check::Condition(condition),
+        period: None,
     };
     let is_at_edge = m
         .defining_op(op.condition(m))
@@ -145,7 +150,7 @@ fn binary_speculation(m: &Module, op: Binary, stride: i64) -> Option<Speculation
         |period: Option<u64>| period.is_none_or(|period| period >= MIN_PERIOD * stride as u64);
     let divides_slowly = is_long(constant.map(i64::unsigned_abs));
     let lowest_bit = constant.map(|bits| (bits & bits.wrapping_neg()) as u64);
-    let (stride, signed, check) = match op.kind(m) {
+    let (result_stride, signed, check) = match op.kind(m) {
         BinaryKind::SDiv if divides_slowly => (0, true, Check::Ends),
         BinaryKind::UDiv if divides_slowly => (0, false, Check::Ends),
         BinaryKind::SRem if divides_slowly => (stride, true, Check::Ends),
@@ -167,10 +172,17 @@ fn binary_speculation(m: &Module, op: Binary, stride: i64) -> Option<Speculation
         BinaryKind::Xor if stride == 1 && is_long(lowest_bit) => (1, false, Check::Aligned),
         _ => return None,
     };
+    let period = constant.and_then(|constant| match op.kind(m) {
+        BinaryKind::AShr | BinaryKind::LShr => Some(1 << (constant & 63)),
+        BinaryKind::And if constant > 0 => Some(constant as u64 + 1),
+        BinaryKind::And | BinaryKind::Xor => lowest_bit,
+        _ => Some(constant.unsigned_abs()),
+    });
     Some(Speculation {
-        stride,
+        stride: result_stride,
         signed,
         check,
+        period: period.and_then(|period| u32::try_from(period / stride as u64).ok()),
     })
 }
 

@@ -98,6 +98,9 @@ impl Vectorizer<'_> {
             volatile: load.volatile(m),
         };
         let parts = match AccessPattern::of(self.shapes.get(site.address), site.ty, false) {
+            _ if let Some(pieces) = self.pieces(site, false) => {
+                self.if_pattern_holds(site, |v| v.load_pieces(site, &pieces), |v| v.load_lanes(site))
+            }
             AccessPattern::Span { step } if self.mask.is_none() || self.takes_mask(site, step) => {
                 self.load_span(site, step)
             }
@@ -117,7 +120,10 @@ impl Vectorizer<'_> {
             AccessPattern::Uniform | AccessPattern::PerLane => match self
                 .is_contiguous_after_all(site)
             {
-                Some(test) => self.either(test, |v| v.load_span(site, 1), |v| v.load_lanes(site)),
+                Some(guess) => {
+                    let contiguous = |v: &mut Self| v.assuming(guess, |v| v.load_span(site, 1));
+                    self.either(guess.holds, contiguous, |v| v.load_lanes(site))
+                }
                 None => self.load_lanes(site),
             },
         };
@@ -134,6 +140,11 @@ impl Vectorizer<'_> {
             volatile: store.volatile(m),
         };
         match AccessPattern::of(self.shapes.get(site.address), site.ty, true) {
+            _ if let Some(pieces) = self.pieces(site, true) => {
+                let parts = self.parts(value);
+                let by_pieces = |v: &mut Self| v.store_pieces(site, &pieces, &parts);
+                self.if_pattern_holds(site, by_pieces, |v| v.store_lanes(site, &parts));
+            }
             AccessPattern::Uniform if self.shapes.is_uniform(value) => {
                 self.copy_with(store.0, Self::first);
             }
@@ -159,7 +170,10 @@ impl Vectorizer<'_> {
                 // Only where masked stores are as cheap as plain ones.
                 let may_test = self.has_gather(site.ty);
                 match may_test.then(|| self.is_contiguous_after_all(site)) {
-                    Some(Some(test)) => self.either(test, |v| v.store_span(site, 1, &parts), lanes),
+                    Some(Some(guess)) => {
+                        let contiguous = |v: &mut Self| v.assuming(guess, |v| v.store_span(site, 1, &parts));
+                        self.either(guess.holds, contiguous, lanes)
+                    }
                     _ => lanes(self),
                 };
             }

@@ -11,6 +11,7 @@ mod gathers;
 mod memory;
 mod packs;
 mod peeling;
+mod pieces;
 mod serial;
 mod transpose;
 mod unmasking;
@@ -71,6 +72,7 @@ pub fn emit(
         region: None,
         targets: FxHashMap::default(),
         reader: None,
+        assumed_index: None,
     };
     vectorizer.mask = lane_block.count.map(|count| vectorizer.first_lanes(count));
     vectorizer.construct(segment.0);
@@ -124,6 +126,8 @@ struct Vectorizer<'a> {
     region: Option<Value>,
     targets: FxHashMap<Op, control::Target>,
     reader: Option<packs::Reader<'a>>,
+    /// An index, and the vector that stands for it in an address, as they agree in the active lanes.
+    assumed_index: Option<(Value, Value)>,
 }
 
 impl Vectorizer<'_> {

@@ -4,7 +4,7 @@ use kiln_dialects::cir::{AnyOp, BinaryKind, Build, CastKind, Offset, Predicate, 
 use kiln_ir::{Op, Type, Value};
 
 use super::Vectorizer;
-use crate::shape::Shape;
+use crate::shape::{Shape, widened_int};
 
 /// How far [`Vectorizer::in_lane`] follows an address back.
 const MAX_SCALAR_STEPS: u32 = 6;
@@ -96,7 +96,15 @@ impl Vectorizer<'_> {
             let first = self.first(value);
             return self.advance(first, stride.wrapping_mul(lane.into()));
         }
+        if let Some((_, vector)) = self.assumed_index.filter(|assumed| assumed.0 == value) {
+            return self.b.lane(vector, lane);
+        }
         match self.cheap_op(value).filter(|_| steps > 0) {
+            // Lane 0 may have a small negative index, which only the lanes after it make up for.
+            Some(op) if let Some(narrow) = widened_int(&self.b, value).filter(|_| self.assumed_index.is_some()) => {
+                let (narrow, ty) = (self.recompute_in_lane(narrow, lane, steps - 1), self.b.ty(self.b.result(op)));
+                self.b.resize(narrow, ty, true)
+            }
             Some(op) => {
                 let copy = self.copy_with(op, |v, operand| {
                     v.recompute_in_lane(operand, lane, steps - 1)

@@ -1,0 +1,141 @@
+//! Runs several rounds of an outer loop at once, where a work-item has many rows to itself and each
+//! round of its inner loop waits for the last, as a sum does. Every row keeps its order of operations.
+
+use kiln_dialects::cir::{AnyOp, BinaryKind, Build, Continue, Func, Loop};
+use kiln_dialects::llvm::Unroll;
+use kiln_ir::{Builder, Effect, Module, Op, Trait, Value, ValueMap};
+use kiln_optimizer::alias::{Aliases, Place};
+use kiln_optimizer::constructs::is_bare;
+use kiln_optimizer::induction::Counted;
+
+use crate::row_loops::{RowLoop, has_fewer_rounds, with_fixed_bound};
+use crate::structure::{break_with_if, has_way_out};
+
+/// Enough to cover the latency of a multiply-add, and few enough for their addresses to fit registers.
+const ROWS: usize = 4;
+const MAX_INNER_OPS: usize = 24;
+const MAX_OUTER_OPS: usize = 150;
+
+/// Says whether it changed anything.
+pub fn rows(m: &mut Module, kernel: Func) -> bool {
+    let aliases = Aliases::of(m, kernel);
+    let ops = m.nested_ops(kernel.0).into_iter();
+    let nests = Vec::from_iter(ops.filter_map(|op| Nest::of(m, m.cast(op)?, &aliases)));
+    for nest in &nests {
+        nest.run_ahead(&mut Builder::before(m, nest.outer.lp.0));
+    }
+    !nests.is_empty()
+}
+
+struct Nest {
+    outer: Counted,
+    /// The outer loop's ops before the inner loop, and after it.
+    before: Vec<Op>,
+    inner: RowLoop,
+    after: Vec<Op>,
+}
+
+impl Nest {
+    /// `lp` is the inner loop.
+    fn of(m: &Module, lp: Loop, aliases: &Aliases) -> Option<Nest> {
+        let inner = RowLoop::of(m, lp).filter(|inner| inner.body.len() <= MAX_INNER_OPS)?;
+        let outer: Loop = m.cast(m.parent_op(lp.0)?)?;
+        let mut body = Vec::from_iter(m.ops(outer.block(m)).take(MAX_OUTER_OPS + 1));
+        let is_short = body.len() <= MAX_OUTER_OPS;
+        let all = is_short.then(|| m.nested_ops(outer.0)).filter(|all| all.len() <= MAX_OUTER_OPS)?;
+        let outer = with_fixed_bound(m, outer).filter(|outer| outer.others(m).is_empty())?;
+        body.retain(|&op| op != outer.guard && op != outer.latch.0);
+        let position = body.iter().position(|&op| op == lp.0)?;
+        let (before, after) = (body[..position].to_vec(), body[position + 1..].to_vec());
+
+        let is_plain = all.iter().filter(|&&op| m.is::<Loop>(op)).count() == 1
+            && !body.iter().any(|&op| has_way_out(m, op))
+            && is_bare(m, inner.guard.leaving)
+            && lp.carried(m).iter().any(|&value| m.ty(value).is_float());
+        let is_early = |op: Op| {
+            let mut around = [op].into_iter().chain(m.ancestors(op));
+            around.any(|op| op == lp.0 || before.contains(&op))
+        };
+        // What moves ahead of an earlier row's stores must not read what they write.
+        let (mut read, mut written): (Vec<Place>, Vec<Place>) = Default::default();
+        for &op in &all {
+            let place = || aliases.place(m, m.operands(op)[0], None);
+            match AnyOp::of(m, op) {
+                AnyOp::Load(load) if !load.volatile(m) => read.extend(is_early(op).then(place)),
+                AnyOp::Store(store) if !store.volatile(m) && !is_early(op) => written.push(place()),
+                _ if !m.regions(op).is_empty() || m.has_trait(op, Trait::Terminator) => {}
+                AnyOp::Alloca(_) => return None,
+                _ => (m.effect(op) < Effect::Reads).then_some(())?,
+            }
+        }
+        let is_apart = |place: &Place| !read.iter().any(|other| other.may_overlap(place));
+        (is_plain && written.iter().all(is_apart)).then_some(Nest {
+            outer,
+            before,
+            inner,
+            after,
+        })
+    }
+
+    /// Puts a loop before the outer one that takes [`ROWS`] rounds at a time.
+    fn run_ahead(&self, b: &mut Builder) {
+        let (outer, ty) = (self.outer, b.ty(self.outer.counter));
+        let ahead = Loop::create(b, &[outer.start], &[ty]);
+        let (block, label, counter) = (ahead.block(b), ahead.label(b), ahead.carried(b)[0]);
+        let rest = ahead.results(b)[0];
+        b.set_operand(outer.lp.0, 0, rest);
+        let b = &mut b.at_end(block);
+        let is_done = has_fewer_rounds(b, outer, counter, ROWS as u64);
+        break_with_if(b, is_done, label, &[counter]);
+
+        let mut rows: [ValueMap; ROWS] = std::array::from_fn(|row| {
+            let counter = b.binary_int(BinaryKind::Add, counter, outer.step * row as i64);
+            let mut map = ValueMap::from_iter([(outer.counter, counter)]);
+            self.before.iter().for_each(|&op| _ = b.clone_op(op, &mut map));
+            map
+        });
+        let reached = self.run_together(b, &mut rows);
+        let count = self.inner.lp.carried(b).len();
+        for (map, reached) in rows.iter_mut().zip(reached.chunks(count)) {
+            let remainder = b.clone_op(self.inner.lp.0, map);
+            for (position, &value) in reached.iter().enumerate() {
+                b.set_operand(remainder, position, value);
+            }
+            Unroll::Disable.attach(b, remainder);
+            self.after.iter().for_each(|&op| _ = b.clone_op(op, map));
+        }
+        let next = b.binary_int(BinaryKind::Add, counter, outer.step * ROWS as i64);
+        Continue::build(b, label, &[next]);
+    }
+
+    /// Runs the inner loops of all rows until one would end, and gives what they carry by then.
+    fn run_together(&self, b: &mut Builder, rows: &mut [ValueMap]) -> Vec<Value> {
+        let (lp, guard) = (self.inner.lp, self.inner.guard);
+        let in_each = |rows: &[ValueMap], values: &[Value]| {
+            let each = rows.iter().flat_map(|map| values.iter().map(|v| *map.get(v).unwrap_or(v)));
+            Vec::from_iter(each)
+        };
+        let (inits, carried) = (in_each(rows, lp.inits(b)), lp.carried(b).to_vec());
+        let types = b.types_of(&inits);
+        let together = Loop::create(b, &inits, &types);
+        let (block, label, values) = (together.block(b), together.label(b), together.carried(b).to_vec());
+        let (mut rows, ops) = (rows.to_vec(), b.op_list(lp.block(b)));
+        for (map, values) in rows.iter_mut().zip(values.chunks(carried.len())) {
+            map.extend(carried.iter().copied().zip(values.iter().copied()));
+        }
+        let b = &mut b.at_end(block);
+        for &op in &ops[..ops.len() - 1] {
+            if op != guard.op.0 {
+                rows.iter_mut().for_each(|map| _ = b.clone_op(op, map));
+                continue;
+            }
+            for condition in in_each(&rows, &[guard.op.condition(b)]) {
+                let leaves = if guard.stays_if { b.not(condition) } else { condition };
+                break_with_if(b, leaves, label, &values);
+            }
+        }
+        let nexts = in_each(&rows, self.inner.latch.values(b));
+        Continue::build(b, label, &nexts);
+        together.results(b).to_vec()
+    }
+}
