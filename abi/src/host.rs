@@ -218,6 +218,9 @@ impl Lean {
 /// An attribute of a module: in host code, its longest functions are not optimised.
 pub const FAST_COMPILE: Name = Name("kiln.fast_compile");
 
+/// An attribute of a module: some work-items run one at a time, so their own code is worth vectorising.
+pub const SCALAR_ITEMS: Name = Name("kiln.scalar_items");
+
 /// An attribute of a module: its host code is wanted at once, however slowly it runs.
 pub const BASELINE: Name = Name("kiln.baseline");
 

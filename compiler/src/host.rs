@@ -6,9 +6,9 @@ mod explain;
 mod preparation;
 mod tiers;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use kiln_abi::host::{BASELINE, EntryLayout, FAST_COMPILE, LaunchFacts, LaunchHints, Tier};
+use kiln_abi::host::{BASELINE, EntryLayout, FAST_COMPILE, LaunchFacts, LaunchHints, SCALAR_ITEMS, Tier};
 use kiln_abi::target::{Target, VectorIsa};
 use kiln_dialects::cir;
 use kiln_ir::{Module, Report, Verified};
@@ -30,6 +30,8 @@ pub struct HostKernel {
     /// Only code that is not in the cache needs these.
     shared: OnceLock<Result<Module, Report>>,
     prepared: OnceLock<Result<Module, Report>>,
+    /// The latest, as optimised code is often the same.
+    vector_baseline: Arc<Mutex<Option<HostObject>>>,
     inlined_size: usize,
     /// The one that the settings ask for.
     tier: Option<Tier>,
@@ -57,7 +59,7 @@ struct Survey {
 }
 
 /// An x86-64 ELF object with one group function.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct HostObject {
     #[serde(with = "serde_bytes")]
     pub object: Vec<u8>,
@@ -65,7 +67,7 @@ pub struct HostObject {
     pub fingerprint: Fingerprint,
 }
 
-/// Of what LLVM was given.
+/// Of what LLVM was given. Scalar baseline code has zeros.
 pub type Fingerprint = [u8; 32];
 
 fn fingerprint(module: &Module) -> Fingerprint {
@@ -94,6 +96,7 @@ impl HostKernel {
             inlined_size: kiln_optimizer::inlined_size(&source, kernel),
             tier: options.settings.tier()?,
             was_seen_before: false,
+            vector_baseline: Arc::default(),
             source,
             shared: OnceLock::new(),
             prepared: OnceLock::new(),
@@ -208,7 +211,11 @@ impl HostKernel {
         let layout = self.vectorize(&mut module, vectors, facts)?;
         stages::link_out_of_line(&mut module, self.isa, &self.options)?;
         stages::to_index(&mut module, &self.options)?;
+        let has_scalar_items = module.attr(module.root(), SCALAR_ITEMS).is_some();
         let mut module = stages::to_llvm(&module, Target::Host(self.isa), &self.options)?;
+        if has_scalar_items {
+            module.set_flag(SCALAR_ITEMS);
+        }
         if vectors.is_none() {
             module.set_flag(FAST_COMPILE);
         }
@@ -226,12 +233,15 @@ impl HostKernel {
     }
 
     fn object(&self, module: &Verified, layout: EntryLayout) -> Result<HostObject, Report> {
-        // Baseline code has no rivals, and no time to lose.
+        // Scalar baseline code has no rivals, and no time to lose.
         let is_baseline = module.attr(module.root(), BASELINE).is_some();
+        let fingerprint = if is_baseline { [0; 32] } else { fingerprint(module) };
+        let made = (self.vector_baseline.lock().unwrap_or_else(PoisonError::into_inner))
+            .take_if(|made| made.fingerprint == fingerprint);
         Ok(HostObject {
-            object: stages::host_object(module, self.isa)?,
+            object: made.map_or_else(|| stages::host_object(module, self.isa), |made| Ok(made.object))?,
             layout,
-            fingerprint: if is_baseline { [0; 32] } else { fingerprint(module) },
+            fingerprint,
         })
     }
 }

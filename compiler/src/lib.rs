@@ -27,7 +27,7 @@ pub use cache::{cache_directory, remembered};
 pub use fingerprint::{fingerprint, preprocess};
 pub use host::{Alternative, Explanation, Fingerprint, HostKernel, HostObject, Profile};
 pub use import::source_text;
-pub use installation::missing_for_machine_code;
+pub use installation::{expect_compilation, missing_for_machine_code};
 pub use kiln_frontend::{EXTENSIONS, UNDECODED, decode_source, undecoded_message};
 pub use kiln_spirv_backend::{Summary as SpirvSummary, Version as SpirvVersion};
 pub use kiln_vectorizer::RemarkKind;

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use kiln_abi::host::{BLOCK_ALIGN, EntryLayout, Grid, SLACK, Tier};
+use kiln_abi::host::{BLOCK_ALIGN, EntryLayout, Grid, SLACK};
 use kiln_os::{cpu_count, page_size};
 
 use crate::block::Block;
@@ -189,8 +189,7 @@ impl Job {
         let (start, share) = (Instant::now(), self.partition.group_count() / self.threads() as u64);
         while self.partition.has_unclaimed() {
             let mut stint = tiers.stint(thread, share);
-            let is_baseline = stint.code.tier == Tier::Baseline;
-            if is_baseline && thread > 0 && thread + builder::hot_builds() >= cpu_count() {
+            if stint.code.is_crude && thread > 0 && thread + builder::hot_builds() >= cpu_count() {
                 // The build gains more from this core than baseline code would.
                 thread::sleep(NAP);
                 continue;

@@ -18,6 +18,8 @@ pub struct Variant {
     pub layout: EntryLayout,
     pub entry: GroupFunction,
     pub tier: Tier,
+    /// It is scalar baseline code, and so many times slower than any other.
+    pub is_crude: bool,
     pub fingerprint: Fingerprint,
     /// The seconds that one group took in the last launch, as the bits of an `f64`.
     group_seconds: AtomicU64,
@@ -38,6 +40,7 @@ impl Variant {
             layout,
             entry,
             tier: Tier::Optimised,
+            is_crude: false,
             fingerprint: Fingerprint::default(),
             group_seconds: AtomicU64::new(f64::INFINITY.to_bits()),
             _code: code,
@@ -46,7 +49,7 @@ impl Variant {
 
     pub fn of(compiled: HostObject, tier: Tier) -> Result<Arc<Variant>> {
         let variant = Variant::load(&compiled.object, compiled.layout)?;
-        Ok(Arc::new(Variant { tier, fingerprint: compiled.fingerprint, ..variant }))
+        Ok(Arc::new(Variant { tier, is_crude: compiled.fingerprint == Fingerprint::default(), fingerprint: compiled.fingerprint, ..variant }))
     }
 
     pub fn record_speed(&self, groups: u64, time: Duration) {

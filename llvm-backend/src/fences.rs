@@ -10,7 +10,7 @@ use inkwell::values::{AnyValue, BasicValueEnum, CallSiteValue, InstructionOpcode
 
 use crate::instructions;
 
-type Built<T> = Result<T, Box<dyn std::error::Error>>;
+pub type Built<T> = Result<T, Box<dyn std::error::Error>>;
 
 /// Hides where a vector of pointers came from, wherever it is compared or made a number.
 ///
@@ -65,7 +65,7 @@ pub fn hide_masked_loads<'c>(context: &'c Context, module: &Module<'c>) -> Built
     Ok(())
 }
 
-fn bits_of(context: &Context, vector: VectorType) -> u32 {
+pub fn bits_of(context: &Context, vector: VectorType) -> u32 {
     let element = match vector.get_element_type() {
         BasicTypeEnum::IntType(integer) => integer.get_bit_width(),
         other if other == context.f16_type().into() => 16,
@@ -76,7 +76,7 @@ fn bits_of(context: &Context, vector: VectorType) -> u32 {
 }
 
 /// A fence takes only floats, so `vector` passes it as `floats`, which is of the same size.
-fn fenced<'c>(
+pub fn fenced<'c>(
     context: &'c Context,
     module: &Module<'c>,
     builder: &Builder<'c>,

@@ -8,12 +8,13 @@ use inkwell::context::Context;
 use inkwell::targets::{
     CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
-use kiln_abi::host::{BASELINE, FAST_COMPILE};
+use inkwell::values::FunctionValue;
+use kiln_abi::host::{BASELINE, FAST_COMPILE, SCALAR_ITEMS};
 use kiln_abi::target::VectorIsa;
 use kiln_dialects::llvm::{self, FastMath, HOST_TRIPLE};
 use kiln_ir::Module;
 
-use crate::{assembly, dump, fences, load, masks, run_passes};
+use crate::{assembly, dump, fences, load, masks, run_passes, sums};
 
 /// Kiln has already inlined, hoisted and vectorised, so this only tidies up and shapes loops.
 /// LLVM's own O2 list takes several times as long.
@@ -25,6 +26,10 @@ const STAGES: [&str; 3] = [
      loop-vectorize,loop-unroll<O2;no-runtime;no-peeling>)",
     "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)",
 ];
+
+/// Joins like operations of one work-item into vectors, unless a function is longer than this.
+const STRAIGHT_LINE: &str = "function(slp-vectorizer,instcombine<no-verify-fixpoint>)";
+const HUGE_FUNCTION: usize = 30_000;
 
 /// In a module marked [`FAST_COMPILE`], a function of more instructions than this is not optimised.
 const LONG_FUNCTION: usize = 6000;
@@ -38,6 +43,36 @@ pub fn initialize() {
             ..InitializationConfig::default()
         });
     });
+}
+
+/// Half the time of a first small request goes to faulting LLVM's code in.
+pub fn warm_up(is_idle: impl Fn() -> bool) {
+    const SAMPLE: &str = "
+        define void @sample(ptr %p, i64 %n) {
+        entry:
+          br label %loop
+        loop:
+          %i = phi i64 [0, %entry], [%next, %loop]
+          %at = getelementptr float, ptr %p, i64 %i
+          %x = load <8 x float>, ptr %at, align 4
+          %y = call <8 x float> @llvm.fabs(<8 x float> %x)
+          store <8 x float> %y, ptr %at, align 4
+          %next = add i64 %i, 8
+          %more = icmp ult i64 %next, %n
+          br i1 %more, label %loop, label %end
+        end:
+          ret void
+        }";
+    let (context, isa) = (Context::create(), VectorIsa::detect().unwrap_or(VectorIsa::Sse2));
+    for is_baseline in [true, false].into_iter().take_while(|_| is_idle()) {
+        // A failure shows again when a request comes.
+        let (Ok(machine), Ok(module)) = (target_machine(isa, is_baseline), load(&context, SAMPLE.into())) else {
+            return;
+        };
+        if is_baseline || optimize(&module, &machine, true, false).is_ok() && is_idle() {
+            let _ = machine.write_to_memory_buffer(&module, FileType::Object);
+        }
+    }
 }
 
 pub fn compile(
@@ -62,13 +97,14 @@ pub fn compile(
         ignored_fast_math: FastMath::CONTRACT | FastMath::REASSOC | FastMath::ARCP | FastMath::AFN,
         gpu_image_type: None,
     };
+    let joins_scalars = source.attr(source.root(), SCALAR_ITEMS).is_some();
     let optimized = |splits_variables| {
         let module = load(context, assembly::write(source, &options)?)?;
         if source.attr(source.root(), FAST_COMPILE).is_some() {
             spare_long_functions(context, &module);
         }
         fences::hide_origins(context, &module).map_err(|error| error.to_string())?;
-        optimize(&module, &machine, splits_variables).map(|()| module)
+        optimize(&module, &machine, splits_variables, joins_scalars).map(|()| module)
     };
     let emit = |module: &inkwell::module::Module| {
         dump::save_if_asked(module, &machine)?;
@@ -81,6 +117,7 @@ pub fn compile(
     // Where it joins short vectors that are stored out of order, LLVM 22's `sroa` uses a value
     // before its definition. Nothing after it notices, and the code is silently wrong.
     let module = optimized(true).or_else(|_| optimized(false))?;
+    sums::shorten(context, &module).map_err(|error| error.to_string())?;
     if isa.cpu().has_mask_registers {
         fences::hide_masked_loads(context, &module).map_err(|error| error.to_string())?;
     } else {
@@ -93,6 +130,7 @@ fn optimize(
     module: &inkwell::module::Module,
     machine: &TargetMachine,
     splits_variables: bool,
+    joins_scalars: bool,
 ) -> Result<(), String> {
     let run = |passes: &str| run_passes(module, passes, machine);
     let [early @ .., last] = STAGES;
@@ -105,16 +143,22 @@ fn optimize(
         }
     }
     run(last)?;
-    if let Ok(more) = std::env::var("KPASS") { run(&more)?; } // DBG
+    if joins_scalars && module.get_functions().all(|function| length(function) <= HUGE_FUNCTION) {
+        run(STRAIGHT_LINE)?;
+    }
     // The code generator would crash on what is not valid, or make wrong code of it.
     module.verify().map_err(|error| error.to_string())
+}
+
+fn length(function: FunctionValue) -> usize {
+    let blocks = function.get_basic_block_iter();
+    blocks.flat_map(|block| block.get_instructions()).count()
 }
 
 /// Several of LLVM's passes take quadratic time in the length of a function.
 fn spare_long_functions(context: &Context, module: &inkwell::module::Module) {
     for function in module.get_functions() {
-        let blocks = function.get_basic_block_iter();
-        if blocks.flat_map(|block| block.get_instructions()).count() > LONG_FUNCTION {
+        if length(function) > LONG_FUNCTION {
             for name in ["optnone", "noinline"] {
                 let attribute =
                     context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0);

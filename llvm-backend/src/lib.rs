@@ -17,6 +17,7 @@ mod gpu;
 mod host;
 mod import;
 mod masks;
+mod sums;
 
 use std::io::{self, ErrorKind, Read, Write};
 
@@ -29,11 +30,12 @@ use inkwell::values::InstructionValue;
 use kiln_llvm_client::protocol::{Answer, File, GREETING, Output, Request, Response};
 use kiln_process::message::{self, Frame};
 
-/// Answers requests until `requests` ends.
-pub fn serve(mut requests: impl Read, mut responses: impl Write) -> io::Result<()> {
+/// Answers requests until `requests` ends. While it `is_idle` at the start, it gets ready for them.
+pub fn serve(mut requests: impl Read, mut responses: impl Write, is_idle: impl Fn() -> bool) -> io::Result<()> {
     responses.write_all(GREETING.as_bytes())?;
     responses.flush()?;
     host::initialize();
+    host::warm_up(is_idle);
     loop {
         let frame = match Frame::read(&mut requests) {
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(()),

@@ -39,6 +39,9 @@ impl Context {
     /// Takes over a context, to work on one of its devices.
     pub fn wrap(raw: ClContext, device: ClDevice, checks: &Checks) -> Result<Context> {
         let device = Device::wrap(device)?;
+        if device.routes().first() == Some(&Route::Native) {
+            kiln_compiler::expect_compilation();
+        }
         Ok(Context(Arc::new(Shared {
             raw,
             device,

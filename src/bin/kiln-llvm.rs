@@ -7,7 +7,7 @@ use std::process::{self, ExitCode};
 use std::{env, thread};
 
 use kiln_llvm_client::protocol::DETACH;
-use rustix::event::{PollFd, PollFlags, poll};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::retry_on_intr;
 
 /// Some of LLVM's analyses recurse as deep as a chain of instructions is long.
@@ -52,7 +52,7 @@ fn main() -> ExitCode {
         kiln_os::leave_parent();
     }
     let _ = thread::Builder::new().spawn(move || end_with_the_client(parent));
-    let serve = || kiln_llvm_backend::serve(io::stdin().lock(), io::stdout().lock());
+    let serve = || kiln_llvm_backend::serve(io::stdin().lock(), io::stdout().lock(), is_idle);
     let server = thread::Builder::new().stack_size(STACK_BYTES).spawn(serve);
     match server.and_then(|server| {
         server
@@ -65,6 +65,11 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+fn is_idle() -> bool {
+    let input = io::stdin();
+    poll(&mut [PollFd::new(&input, PollFlags::IN)], Some(&Timespec::default())) == Ok(0)
 }
 
 /// A request may take many seconds, and its client may end meanwhile. The output alone does not

@@ -1,9 +1,10 @@
 //! Estimates what a segment costs as scalar and as vector code.
 
-use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, If, Load, Loop, Scope};
+use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, Call, If, Load, Loop, Scope};
 use kiln_ir::{AddressSpace, Block, Effect, Module, Op, Type, Value, with_stack};
 use rustc_hash::FxHashSet;
 
+use crate::callees::CallCost;
 use crate::items::MAX_WIDTH;
 use crate::row_loops::is_independent_row_loop;
 use crate::shape::{Shape, Shapes};
@@ -41,6 +42,7 @@ pub struct CostEstimate {
     /// The most vectors that one loop carries.
     pub carried: usize,
     pub has_divergent_loop: bool,
+    pub has_calls: bool,
     pub loop_accesses: bool,
     pub scatters: bool,
     /// Some loop loads, in each round, what decides where it loads in the next.
@@ -136,6 +138,7 @@ impl Estimator<'_> {
         let may_wait = |op| {
             m.effect(op) == Effect::Writes
                 && m.regions(op).is_empty()
+                && !m.is::<Call>(op)
                 && m.results(op).iter().any(|&v| m.is_used(v))
         };
         let ends_on_memory = || {
@@ -169,6 +172,13 @@ impl Estimator<'_> {
                         16.0
                     },
                 )
+            }
+            _ if let Some(cost) = CallCost::of(m, op) => {
+                let estimate = &mut self.estimate;
+                estimate.scattered_cost += cost.scattered * weight;
+                estimate.scattered_elements = estimate.scattered_elements.saturating_add(cost.scattered_elements);
+                estimate.has_calls = true;
+                (cost.scalar, cost.vector)
             }
             _ if vectorize::is_serial(m, op) => {
                 self.estimate.lane_by_lane_cost += 4.0 * self.native * weight;
@@ -251,7 +261,7 @@ impl Estimator<'_> {
             }
         };
         if access == AccessPattern::PerLane {
-            self.estimate.scattered_elements += ty.lanes();
+            self.estimate.scattered_elements = self.estimate.scattered_elements.saturating_add(ty.lanes());
             self.estimate.scattered_cost += vector * weight;
         }
         let chases = access == AccessPattern::PerLane

@@ -17,7 +17,7 @@ use crate::shape::Shapes;
 use crate::shape::speculation_sites;
 use crate::storage::Storage;
 use crate::structure::{counted_loop, give_up_if, local_id, local_id_dimension};
-use crate::vectorize::{self, LaneBlock};
+use crate::vectorize::{self, LaneBlock, VectorForms};
 use crate::{packing, private, streams, trim};
 
 /// With no `plan`, the work-items run one at a time. If it `trims`, those that a guard leaves idle are
@@ -29,6 +29,7 @@ pub fn expand(
     items: &Items,
     trims: bool,
     storage: &mut Storage,
+    forms: &mut VectorForms,
 ) {
     let (lane_dimension, width) = (items.lane_dimension(), plan.map_or(1, Plan::widest));
     let tile = plan.and_then(|plan| plan.tile.as_ref());
@@ -58,6 +59,7 @@ pub fn expand(
                 items,
                 extent,
                 storage,
+                forms,
             };
             match tile.zip(jammed) {
                 Some((tile, jammed)) => copies.tile(b, tile, jammed, ids),
@@ -115,6 +117,7 @@ struct Copies<'a> {
     items: &'a Items,
     extent: Value,
     storage: &'a mut Storage,
+    forms: &'a mut VectorForms,
 }
 
 impl Copies<'_> {
@@ -231,6 +234,7 @@ impl Copies<'_> {
         });
         let lane_block = LaneBlock {
             ids,
+            dimension: self.items.lane_dimension(),
             width: version.width,
             count,
             give_up,
@@ -241,7 +245,7 @@ impl Copies<'_> {
             leaders: leaders.unwrap_or_default(),
             packs: packs.unwrap_or_default(),
         };
-        vectorize::emit(b, source, &shapes, &lane_block, self.storage);
+        vectorize::emit(b, source, &shapes, &lane_block, self.storage, self.forms);
     }
 }
 

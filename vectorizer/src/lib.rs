@@ -10,6 +10,7 @@
 mod atomics;
 mod attributes;
 mod barriers;
+mod callees;
 mod calls;
 mod cheaper_math;
 mod choices;

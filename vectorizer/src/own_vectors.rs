@@ -48,6 +48,7 @@ fn is_mostly_own_vectors(m: &Module, kernel: Func) -> bool {
         return false;
     }
     let (mut accesses, mut arithmetic, mut others, mut full) = (0, 0, 0, 0);
+    let is_arithmetic = |op| matches!(AnyOp::of(m, op), AnyOp::Binary(_) | AnyOp::CallBuiltin(_));
     for op in ops {
         let count = match AnyOp::of(m, op) {
             AnyOp::Barrier(_) => return false,
@@ -67,11 +68,11 @@ fn is_mostly_own_vectors(m: &Module, kernel: Func) -> bool {
         let weight = ROUNDS.pow(loops.take(4).count() as u32);
         *count += weight;
         let is_full = |&result: &Value| m.ty(result).store_size(64) >= FULL_BYTES;
-        if m.is::<Binary>(op) && m.results(op).iter().any(is_full) {
+        if is_arithmetic(op) && m.results(op).iter().any(is_full) {
             full += weight;
         }
     }
     // Split, each of those ops would take sixteen registers, and gain no lane.
-    full > MAX_OPS_PER_ACCESS * others
+    full > others
         || others <= accesses && (1..=MAX_OPS_PER_ACCESS * accesses).contains(&arithmetic)
 }

@@ -107,7 +107,7 @@ impl Goal {
     }
 
     /// The lanes of 32 bits in a register.
-    fn native_width(self) -> u32 {
+    pub fn native_width(self) -> u32 {
         self.isa.cpu().register_bits / 32
     }
 
@@ -190,14 +190,15 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
             goal,
         })
     };
-    if !goal.choices.may_speculate {
+    let is_large = goal.is_large || estimate.has_calls;
+    if !goal.choices.may_speculate && !is_large {
         return plan(None, vec![general_version(narrow, extent)]);
     }
     let unspeculated = || {
         let shapes = Shapes::of(m, segment.0, lane_set, &FxHashSet::default());
         CostEstimate::of(m, segment, &shapes, None, native)
     };
-    if goal.is_large && chosen.is_none() {
+    if is_large && chosen.is_none() {
         let unmasked = |width| LoopVersion {
             width,
             speculates: false,

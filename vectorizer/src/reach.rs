@@ -4,9 +4,10 @@ use kiln_dialects::cir::{Alloca, AnyOp, CastKind, Func};
 use kiln_ir::{AddressSpace, Module, Op, Value};
 use rustc_hash::FxHashMap;
 
+use crate::calls::callees_first;
 use crate::structure::{all_users, base_op};
 
-/// Whether `kernel` reads a pointer from memory, or makes one of a number, that may lead to any
+/// Whether `kernel`, or what it calls, reads a pointer from memory, or makes one of a number, that may lead to any
 /// object. Its images must not have been linked yet, as their code does so too.
 pub fn follows_pointers(m: &Module, kernel: Func) -> bool {
     let leads_anywhere = |&value: &Value| {
@@ -23,10 +24,10 @@ pub fn follows_pointers(m: &Module, kernel: Func) -> bool {
                 *(tables.entry(base.0)).or_insert_with(|| holds_only_pointers(m, base))
             })
         }
-        AnyOp::Call(_) => true,
         _ => false,
     };
-    m.nested_ops(kernel.0).into_iter().any(follows)
+    let functions = callees_first(m, kernel).into_iter();
+    functions.flat_map(|function| m.nested_ops(function.0)).any(follows)
 }
 
 /// Whether all that is put in a variable are the kernel's own pointers.

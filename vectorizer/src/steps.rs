@@ -1,10 +1,10 @@
 //! What each pass of the vectoriser does. All that one leaves for the next is in the IR.
 
-use kiln_abi::host::{LaunchFacts, Lean, MIN_PACKING_ROWS};
-use kiln_dialects::cir::{Func, Scope};
+use kiln_abi::host::{LaunchFacts, Lean, MIN_PACKING_ROWS, SCALAR_ITEMS};
+use kiln_dialects::cir::{self, Func, Scope};
 use kiln_ir::{Attr, Builder, Module, Name};
 use kiln_optimizer::alias::assume_disjoint;
-use kiln_optimizer::{licm, simplify, unroll};
+use kiln_optimizer::{licm, remove_unused_symbols, simplify, unroll};
 
 use crate::attributes::flag;
 use crate::barriers::Crowded;
@@ -17,8 +17,9 @@ use crate::prepare::scalarize_for_host;
 use crate::remarks::{self, Remarks};
 use crate::shape::{Shapes, speculation_sites};
 use crate::storage::Storage;
+use crate::vectorize::VectorForms;
 use crate::{
-    atomics, barriers, entry, hints, item_loops, jam, layout, lockstep, merge, private, ranges,
+    atomics, barriers, callees, calls, entry, hints, item_loops, jam, layout, lockstep, merge, private, ranges,
     row_loops, segments, specialize,
 };
 
@@ -158,6 +159,9 @@ impl Subject<'_> {
     pub fn plan_segments(&mut self) -> Result<(), String> {
         let (goal, items) = (self.goal(), self.items());
         let storage = Storage::of(self.m, self.function)?;
+        if let Some(goal) = goal.filter(|goal| !goal.keeps_own_vectors && !goal.few_lanes) {
+            callees::offer_vector_forms(self.m, self.function, goal, &items);
+        }
         for segment in segments::of(self.m, self.function) {
             let plan = goal.and_then(|goal| {
                 if !goal.is_large {
@@ -193,6 +197,7 @@ impl Subject<'_> {
     pub fn vectorize_segments(&mut self) -> Result<(), String> {
         let (goal, items, mut widest) = (self.goal(), self.items(), 1);
         let mut storage = Storage::of(self.m, self.function)?;
+        let forms = &mut VectorForms::of(self.m);
         let b = &mut Builder::before(self.m, self.function.0);
         for segment in segments::of(b, self.function) {
             let mut plan = None;
@@ -208,9 +213,16 @@ impl Subject<'_> {
                     plan = outcome.ok();
                 }
             }
+            if goal.is_some() && plan.is_none() {
+                let root = b.root();
+                b.set_attr(root, SCALAR_ITEMS, Attr::Unit);
+            }
             widest = plan.as_ref().map_or(1, Plan::widest).max(widest);
             segments::unmark(b, segment);
-            item_loops::expand(b, segment, plan.as_ref(), &items, goal.is_some(), &mut storage);
+            item_loops::expand(b, segment, plan.as_ref(), &items, goal.is_some(), &mut storage, forms);
+        }
+        if cir::functions(b).len() > 1 {
+            remove_unused_symbols(b, &[self.function]);
         }
         items.mark_extents(b, None);
         storage.attach(b, self.function);
@@ -228,7 +240,12 @@ impl Subject<'_> {
     }
 
     pub fn finish_group(&mut self) {
-        simplify(self.m, self.function);
+        for function in calls::callees_first(self.m, self.function) {
+            // A scalar callee has been simplified already.
+            if !function.no_inline(self.m) {
+                simplify(self.m, function);
+            }
+        }
         Crowded::take(self.m, self.function).outline(self.m, self.function);
     }
 }

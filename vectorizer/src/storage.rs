@@ -54,6 +54,19 @@ impl Storage {
         })
     }
 
+    /// That of a function which this one calls. It has only the arena, as calls may nest deeply.
+    pub fn for_callee(&self, top: Block, arena: Value) -> Storage {
+        Storage {
+            stack_size: STACK_BUDGET,
+            arena_size: self.arena_size,
+            ..Storage::new(top, arena)
+        }
+    }
+
+    pub fn arena(&self) -> Value {
+        self.arena
+    }
+
     pub fn attach(&self, m: &mut Module, function: Func) {
         let sizes = [
             ("stack", Some(number(self.stack_size))),

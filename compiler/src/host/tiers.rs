@@ -1,5 +1,7 @@
 //! The tiers of host code, the rivals of optimised code, and what the cache remembers of them.
 
+use std::sync::PoisonError;
+
 use kiln_abi::host::{BASELINE, LaunchFacts, Lean, Tier};
 use kiln_ir::Report;
 use serde::{Deserialize, Serialize};
@@ -53,6 +55,18 @@ impl HostKernel {
             let (mut module, layout) = self.llvm_dialect(self.shared()?.clone(), None, facts)?;
             module.set_flag(BASELINE);
             self.object(&module, layout)
+        })
+    }
+
+    /// Baseline code for a long launch: only the most general version of each vector loop, which
+    /// takes about half the time to make of optimised code, and twice the time to run.
+    pub fn compile_vector_baseline(&self, facts: &LaunchFacts) -> Result<HostObject, Report> {
+        self.key.and((facts, "vector baseline")).get_or_make(|| {
+            let mut module = self.leaning(&[])?;
+            kiln_vectorizer::forbid_speculation(&mut module, self.kernel);
+            let compiled = self.lower(module, self.vectors, facts)?;
+            *self.vector_baseline.lock().unwrap_or_else(PoisonError::into_inner) = Some(compiled.clone());
+            Ok(compiled)
         })
     }
 

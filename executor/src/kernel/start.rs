@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use kiln_abi::host::{LaunchFacts, Tier, Work};
+use kiln_os::cpu_count;
 
 use super::Kernel;
 use crate::tiers::{Start, TieredCode};
@@ -18,6 +19,8 @@ const LEAST_ROW: u32 = 4;
 const SECONDS_PER_OP: f64 = 0.4e-9;
 /// Code changes only between groups, so with fewer one group is a large part of the launch.
 const MANY_GROUPS: f64 = 128.0;
+/// A forecast is too rough to wait longer on, where the launch can change its code as it goes.
+const LONGEST_WAIT: f64 = 0.25;
 /// A loop of an unknown trip count is taken to make at least so many rounds.
 const FEW_ROUNDS: f64 = 8.0;
 
@@ -33,10 +36,13 @@ impl Kernel {
         let (launched, facts) = (facts, general.as_ref().unwrap_or(facts));
         variants.get_or_make(facts, |variants| {
             let forecast = Forecast::of(&self.host.hints().work, args, shape, launched);
-            let baseline = || {
-                let is_fixed = self.host.fixed_tier().is_some();
-                let may_start = is_fixed || !forecast.calls_for(self.host.optimising_seconds());
-                may_start.then(|| self.baseline(facts).ok())?
+            let baseline = || match forecast.choice(self.host.optimising_seconds()) {
+                _ if self.host.fixed_tier().is_some() => self.baseline(facts).ok(),
+                Choice::Scalar => self.baseline(facts).ok(),
+                Choice::Vector => {
+                    Variant::of(self.host.compile_vector_baseline(facts).ok()?, Tier::Baseline).ok()
+                }
+                Choice::Optimised => None,
             };
             let others = || variants.iter().filter(|(known, _)| known.few_lanes == facts.few_lanes);
             let mut lenders = others().filter(|(known, _)| known.follow_from(facts));
@@ -83,7 +89,7 @@ fn generalise(variants: &Variants<TieredCode>, facts: &LaunchFacts) -> Option<La
     }
 }
 
-/// How long a launch would take as baseline code, summed over threads.
+/// How long a launch would take as scalar baseline code, summed over threads.
 struct Forecast {
     least_seconds: f64,
     /// With each loop as long as the arguments and buffers suggest.
@@ -110,9 +116,22 @@ impl Forecast {
         }
     }
 
-    /// Whether the launch ends sooner if it waits for a build of so many seconds.
-    fn calls_for(&self, build_seconds: f64) -> bool {
-        self.least_seconds > 4.0 * build_seconds
-            || self.groups < MANY_GROUPS && self.likely_seconds / self.groups > build_seconds / 2.0
+    /// The code with which the launch ends soonest, if optimised code takes so long to build.
+    fn choice(&self, build_seconds: f64) -> Choice {
+        let is_long = self.likely_seconds / cpu_count() as f64 > build_seconds / 2.0;
+        if self.groups < MANY_GROUPS && self.likely_seconds / self.groups > build_seconds / 2.0 {
+            Choice::Optimised
+        } else if is_long && build_seconds < LONGEST_WAIT {
+            Choice::Vector
+        } else {
+            Choice::Scalar
+        }
     }
+}
+
+enum Choice {
+    /// The two kinds of baseline code.
+    Scalar,
+    Vector,
+    Optimised,
 }

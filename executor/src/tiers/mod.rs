@@ -37,7 +37,7 @@ const VECTOR_FACTOR: f64 = 6.0;
 /// rival may waste.
 const RISKED_SHARE: f64 = 0.02;
 
-/// A thread of baseline code asks this often whether better code has come.
+/// A thread of scalar baseline code asks this often whether better code has come.
 const BASELINE_STINT: Duration = Duration::from_micros(100);
 /// A shorter stint of a trial would time the clock and the lock, and a longer one risks more.
 const TRIAL_STINT: [Duration; 2] = [Duration::from_micros(50), Duration::from_micros(500)];
@@ -186,7 +186,7 @@ impl TieredCode {
             groups: None,
             is_rival: None,
         };
-        if state.code.tier == Tier::Baseline {
+        if state.code.is_crude {
             stint.groups = Some(state.code.groups_within(BASELINE_STINT));
         } else if let Phase::OnTrial(rival, trial) = &state.phase {
             let vectors = (state.code.layout.groups_per_run).max(rival.layout.groups_per_run);
@@ -252,10 +252,10 @@ impl TieredCode {
         }
     }
 
-    /// Notes that interim code is about to run for so long.
+    /// Notes that scalar baseline code would take so long for the coming launch.
     pub fn expect(self: &Arc<Self>, seconds: f64) {
         let state = &mut *lock(&self.state);
-        if let Phase::Interim(_) = state.phase {
+        if matches!(state.phase, Phase::Interim(_)) && state.code.is_crude {
             self.expect_in(state, seconds);
         }
     }

@@ -75,9 +75,18 @@ impl Shapes {
     /// `root` is a scope or a kernel, and values from outside it are uniform.
     /// Ops in `candidates` may be given a [`Speculation`].
     pub fn of(module: &Module, root: Op, lane_set: LaneSet, candidates: &FxHashSet<Op>) -> Shapes {
+        Shapes::solve(module, root, lane_set, candidates, FxHashMap::default())
+    }
+
+    /// With no speculation, and these shapes for values from outside.
+    pub fn seeded(m: &Module, root: Op, lane_set: LaneSet, seeds: impl Iterator<Item = (Value, Shape)>) -> Shapes {
+        Shapes::solve(m, root, lane_set, &FxHashSet::default(), seeds.collect())
+    }
+
+    fn solve(module: &Module, root: Op, lane_set: LaneSet, candidates: &FxHashSet<Op>, values: FxHashMap<Value, Shape>) -> Shapes {
         let mut shapes = Shapes {
             lane_set,
-            values: FxHashMap::default(),
+            values,
             divergent: FxHashSet::default(),
             leaky: FxHashSet::default(),
             sole_exits: FxHashSet::default(),
@@ -105,6 +114,10 @@ impl Shapes {
             },
             &candidates,
         )
+    }
+
+    pub fn lane_set(&self) -> LaneSet {
+        self.lane_set
     }
 
     pub fn get(&self, value: Value) -> Shape {

@@ -21,8 +21,8 @@ const MAX_UNGUARDED_OPS: usize = 10;
 
 #[derive(Clone, Copy)]
 pub struct Variable {
-    slot: Value,
-    ty: Type,
+    pub slot: Value,
+    pub ty: Type,
 }
 
 /// Where the exits to one construct leave their values.
@@ -54,7 +54,7 @@ impl Vectorizer<'_> {
         }
     }
 
-    fn variable(&mut self, ty: Type) -> Variable {
+    pub(super) fn variable(&mut self, ty: Type) -> Variable {
         let stored = self.stored_type(ty);
         let (slot, nothing) = (
             slot(&mut self.b, stored),
@@ -74,7 +74,7 @@ impl Vectorizer<'_> {
         variable
     }
 
-    fn set(&mut self, variable: Variable, value: Value) {
+    pub(super) fn set(&mut self, variable: Variable, value: Value) {
         let stored = self.stored_type(variable.ty);
         let kind = if stored.lanes() == variable.ty.lanes() {
             CastKind::SExt
@@ -85,7 +85,7 @@ impl Vectorizer<'_> {
         self.b.store(variable.slot, value, slot_align(stored));
     }
 
-    fn get(&mut self, variable: Variable) -> Value {
+    pub(super) fn get(&mut self, variable: Variable) -> Value {
         let stored = self.stored_type(variable.ty);
         let value = self.b.load(variable.slot, stored, slot_align(stored));
         if stored != variable.ty && stored.lanes() == variable.ty.lanes() {

@@ -4,6 +4,7 @@
 //! divergent constructs need a mask. Code runs only while some lane is active, so what is uniform
 //! runs unmasked.
 
+mod calls;
 mod checks;
 mod contiguity;
 mod control;
@@ -23,9 +24,11 @@ use kiln_dialects::cir::{AnyOp, Binary, Build, Flags, Offset, Predicate, Scope, 
 use kiln_ir::{Block, Builder, Effect, Module, Op, OpState, Trait, Type, Value, with_stack};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::calls::VectorForms;
 pub use self::memory::AccessPattern;
 pub use self::transpose::{BLOCK_SIZE, has_blocks};
 use self::values::Lanes;
+use crate::callees::CallCost;
 use crate::packing::Pack;
 use crate::shape::speculation::Check;
 use crate::shape::{Shape, Shapes};
@@ -37,6 +40,8 @@ use kiln_optimizer::constructs::is_construct;
 pub struct LaneBlock {
     /// The local ids of lane 0.
     pub ids: [Value; 3],
+    /// The one that the lanes lie along.
+    pub dimension: usize,
     pub width: u32,
     /// How many work-items are left, if that may be fewer than `width`.
     pub count: Option<Value>,
@@ -61,19 +66,9 @@ pub fn emit(
     shapes: &Shapes,
     lane_block: &LaneBlock,
     storage: &mut Storage,
+    forms: &mut VectorForms,
 ) {
-    let mut vectorizer = Vectorizer {
-        b: b.at(b.point),
-        shapes,
-        lane_block,
-        storage,
-        lanes: FxHashMap::default(),
-        mask: None,
-        region: None,
-        targets: FxHashMap::default(),
-        reader: None,
-        assumed_index: None,
-    };
+    let mut vectorizer = Vectorizer::new(b.at(b.point), shapes, lane_block, storage, forms);
     vectorizer.mask = lane_block.count.map(|count| vectorizer.first_lanes(count));
     vectorizer.construct(segment.0);
 }
@@ -93,7 +88,7 @@ pub fn supports(m: &Module, op: Op, shapes: &Shapes) -> bool {
         AnyOp::Load(load) => !m.ty(load.result(m)).is_compound() || !involves_unusual,
         AnyOp::Store(store) => !m.ty(store.value(m)).is_compound(),
         AnyOp::Vector(_) | AnyOp::Splat(_) => true,
-        AnyOp::Call(_) => false,
+        AnyOp::Call(_) => CallCost::of(m, op).is_some(),
         // A line that one work-item prints with several calls should come out in one piece.
         AnyOp::CallBuiltin(call) if call.builtin(m) == Some(Builtin::Printf) => false,
         AnyOp::Extract(extract) if m.constant_int(extract.lane(m)).is_some() => true,
@@ -109,7 +104,7 @@ pub fn is_serial(m: &Module, op: Op) -> bool {
         && !m.has_trait(op, Trait::Terminator)
         && !matches!(
             AnyOp::of(m, op),
-            AnyOp::Load(_) | AnyOp::Store(_) | AnyOp::Fence(_) | AnyOp::Alloca(_)
+            AnyOp::Load(_) | AnyOp::Store(_) | AnyOp::Fence(_) | AnyOp::Alloca(_) | AnyOp::Call(_)
         )
 }
 
@@ -118,6 +113,7 @@ struct Vectorizer<'a> {
     shapes: &'a Shapes,
     lane_block: &'a LaneBlock,
     storage: &'a mut Storage,
+    forms: &'a mut VectorForms,
     /// What each value of the segment has become.
     lanes: FxHashMap<Value, Lanes>,
     /// The active lanes; `None` if all are.
@@ -130,7 +126,29 @@ struct Vectorizer<'a> {
     assumed_index: Option<(Value, Value)>,
 }
 
-impl Vectorizer<'_> {
+impl<'a> Vectorizer<'a> {
+    fn new(
+        b: Builder<'a>,
+        shapes: &'a Shapes,
+        lane_block: &'a LaneBlock,
+        storage: &'a mut Storage,
+        forms: &'a mut VectorForms,
+    ) -> Vectorizer<'a> {
+        Vectorizer {
+            b,
+            shapes,
+            lane_block,
+            storage,
+            forms,
+            lanes: FxHashMap::default(),
+            mask: None,
+            region: None,
+            targets: FxHashMap::default(),
+            reader: None,
+            assumed_index: None,
+        }
+    }
+
     fn block(&mut self, block: Block) {
         for op in self.b.op_list(block) {
             self.op(op);
@@ -166,6 +184,7 @@ impl Vectorizer<'_> {
                 self.store(store);
                 None
             }
+            (AnyOp::Call(call), _) => self.call(call),
             (AnyOp::Fence(_), _) => {
                 self.copy_with(op, Self::first);
                 None
