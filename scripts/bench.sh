@@ -8,6 +8,7 @@ need_build_tools
 need_peers
 need_checkers
 need_clients
+need_real_programs
 need_ptxas
 need_nvrtc
 need_packages "Python 3, OpenBLAS, hashcat's kernels and Oclgrind" python3 libopenblas0-pthread hashcat-data oclgrind

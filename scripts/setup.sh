@@ -185,6 +185,17 @@ need_clients() {
     [ -x "$peers/pyopencl/bin/pytest" ] || install_peer pyopencl pyopencl_from_pypi
 }
 
+real_programs_from_pypi() {
+    from_pypi "$1" "the programs to measure" --requirement benches/peers/programs/requirements.txt
+}
+
+# What `make bench PARTS=programs` runs.
+need_real_programs() {
+    need_packages "hashcat, ffmpeg, CLBlast, clFFT, ViennaCL and Boost" \
+        hashcat ffmpeg libclblast1 libclfft-dev libviennacl-dev libboost-dev ocl-icd-opencl-dev
+    [ -x "$peers/programs/bin/f2py" ] || install_peer programs real_programs_from_pypi
+}
+
 # Sets KILN to a release build unless it is set.
 need_kiln() {
     if [ -z "${KILN:-}" ]; then

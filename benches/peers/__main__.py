@@ -13,6 +13,7 @@ from . import (
     gpu_math,
     launch_cost,
     own_driver,
+    real_programs,
     run_time,
     sgemm,
     tuning,
@@ -21,6 +22,7 @@ from . import (
 from .session import Failure, Session
 
 PARTS: dict[str, Callable[[Session], None]] = {
+    "programs": real_programs.report,
     "kernels": run_time.report,
     "sgemm": sgemm.report,
     "warm": first_result.report_warm,
@@ -29,7 +31,6 @@ PARTS: dict[str, Callable[[Session], None]] = {
     "launch": launch_cost.report,
     "layer": under_exec.report_calls,
     "driver": own_driver.report,
-    "libraries": under_exec.report_libraries,
     "checker": checker.report,
     "gpu-math": gpu_math.report,
     "tuning": tuning.report,
@@ -42,12 +43,12 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench.sh", description=__doc__)
     add = parser.add_argument
     add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} [all but tuning]")
-    add("--only", metavar="A,B", help="the kernels to take from kernels/, or the math functions")
+    add("--only", metavar="A,B", help="the programs, kernels or math functions to take")
     add("--budget", type=float, default=1.5, metavar="SECONDS", help="for timing each launch")
     add("--search", type=float, default=30, metavar="SECONDS", help="for each run of the tuner")
     add("--chart", type=Path, metavar="FILE.svg", help="where the part `kernels` draws")
     add("--kiln", type=Path, required=True, metavar="FILE", help="the program to measure")
-    add("--tools", type=Path, required=True, metavar="DIR", help="where NVIDIA's tools are")
+    add("--tools", type=Path, required=True, metavar="DIR", help="where setup.sh installs")
     add("--peer", action="append", default=[], metavar="VENDORS", help="a driver's .icd folder")
     arguments = parser.parse_intermixed_args()
     for part in set(arguments.parts) - set(PARTS):

@@ -54,6 +54,6 @@ def report_kernels(session: Session, driver: str) -> None:
 
 
 def report(session: Session) -> None:
-    driver = str(session.kiln.resolve().with_name("libkiln_opencl.so"))
+    driver = session.own_vendors()
     report_calls(session, driver)
     report_kernels(session, driver)

@@ -28,12 +28,19 @@ class Session:
     peers: Sequence[str]
     """What `OCL_ICD_VENDORS` must be for each. Kiln's code runs in the first one's queue."""
     tools: Path
-    """The folder in which scripts/setup.sh installs NVIDIA's tools."""
+    """The folder in which scripts/setup.sh installs NVIDIA's tools and the programs."""
     only: Sequence[str] | None
     budget: float
     search_budget: float
     chart: Path | None
     scratch: Path
+
+    def own_vendors(self) -> str:
+        """The same for Kiln's driver."""
+        folder = self.scratch / "kiln/etc/OpenCL/vendors"
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "kiln.icd").write_text(f"{self.kiln.with_name('libkiln_opencl.so').resolve()}\n")
+        return str(folder)
 
     def launch_files(self) -> list[Path]:
         if self.only:

@@ -13,12 +13,17 @@ from .session import HERE, Failure, Session
 Times = dict[str, float]
 
 
-def run(session: Session, peer: str, with_kiln: bool, program: Sequence[object]) -> Times:
+def environment_for(peer: str) -> dict[str, str]:
     environment = {**os.environ, "OCL_ICD_VENDORS": peer}
     # Intel's runtime vanishes from a process that has loaded an older C++ library, as numpy does.
     own_library = Path(peer).parents[2] / "lib/libstdc++.so.6"
     if own_library.exists():
         environment["LD_PRELOAD"] = str(own_library)
+    return environment
+
+
+def run(session: Session, peer: str, with_kiln: bool, program: Sequence[object]) -> Times:
+    environment = environment_for(peer)
     prefix = [session.kiln, "exec", "--strict", "--"] if with_kiln else []
     command = [str(word) for word in (*prefix, *program)]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
@@ -59,14 +64,3 @@ def report_calls(session: Session) -> None:
             rows.append([name_of(peer), name, *figures])
     headings = ["Driver", "Call", "Kiln's", "The driver's own", "Kiln's over that"]
     table("Calls under `kiln exec`", headings, rows)
-
-
-def report_libraries(session: Session) -> None:
-    rivals = [(session.peers[0], True), *((peer, False) for peer in session.peers)]
-    kiln, *peers = medians(session, rivals, 3, "/usr/bin/python3", HERE / "library_calls.py")
-    rows = []
-    for name, time in kiln.items():
-        theirs = [times[name] for times in peers]
-        rows.append([name, *map(duration, [time, *theirs]), ratio(min(theirs) / time)])
-    headings = ["Call", "Kiln", *map(name_of, session.peers), "The faster over Kiln"]
-    table("Libraries under `kiln exec`", headings, rows)

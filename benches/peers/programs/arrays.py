@@ -1,14 +1,9 @@
-"""Times CLBlast and PyOpenCL's algorithms, checks their results, and prints the seconds as JSON.
-
-It is a program of its own, which knows nothing of Kiln. Its argument is the time for each call.
-"""
+"""CLBlast, and PyOpenCL's algorithms."""
 
 import ctypes
-import json
 import sys
-import time
 from collections.abc import Callable
-from statistics import median
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,6 +12,8 @@ import pyopencl.array as cl_array
 from pyopencl.algorithm import RadixSort
 from pyopencl.reduction import ReductionKernel
 from pyopencl.scan import InclusiveScanKernel
+
+from .jobs import job
 
 ROW_MAJOR, AS_IT_IS = 101, 111
 
@@ -57,53 +54,55 @@ def product(routine: str, flags: list[int], sizes: list[int], shape: tuple[int, 
     return blas(routine, flags, sizes, inputs, output), np.einsum("ij,j...->i...", a, b)
 
 
+def later(kind: Any, *arguments: Any) -> Callable[[], Any]:
+    """Some drivers compile when the object is made, so that is part of the first call."""
+    return cache(lambda: kind(context, *arguments))
+
+
 def reduction() -> Case:
     numbers = random.integers(0, 100, 1 << 24, np.int32)
     data = cl_array.to_device(queue, numbers)
-    add = ReductionKernel(context, np.int32, "0", "a + b", "x[i]", "const int *x")
-    return lambda: add(data), numbers.sum()
+    add = later(ReductionKernel, np.int32, "0", "a + b", "x[i]", "const int *x")
+    return lambda: add()(data), numbers.sum()
 
 
 def scan() -> Case:
     numbers = random.integers(0, 100, 1 << 22, np.int32)
     data, sums = (cl_array.to_device(queue, numbers) for _ in range(2))
-    add = InclusiveScanKernel(context, np.int32, "a + b", "0")
-    return lambda: add(data, sums), numbers.cumsum()
+    add = later(InclusiveScanKernel, np.int32, "a + b", "0")
+    return lambda: add()(data, sums), numbers.cumsum()
 
 
 def sort() -> Case:
     numbers = random.integers(0, 1 << 16, 1 << 20, np.int32)
     data = cl_array.to_device(queue, numbers)
-    order = RadixSort(context, "int *keys", key_expr="keys[i]", sort_arg_names=["keys"])
-    return lambda: order(data, key_bits=16)[0][0], np.sort(numbers)
+    order = later(RadixSort, "int *keys", "keys[i]", ["keys"])
+    return lambda: order()(data, key_bits=16)[0][0], np.sort(numbers)
 
 
 CASES: dict[str, Callable[[], Case]] = {
-    "CLBlast sgemm, 1024": lambda: product(
+    "sgemm": lambda: product(
         "CLBlastSgemm", [ROW_MAJOR, AS_IT_IS, AS_IT_IS], [1024] * 3, (1024, 1024)
     ),
-    "CLBlast sgemv, 4096": lambda: product(
+    "sgemv": lambda: product(
         "CLBlastSgemv", [ROW_MAJOR, AS_IT_IS], [4096] * 2, (4096,)
     ),
-    "PyOpenCL reduction, 2^24": reduction,
-    "PyOpenCL scan, 2^22": scan,
-    "PyOpenCL radix sort, 2^20": sort,
+    "reduction": reduction,
+    "scan": scan,
+    "radix sort": sort,
 }
 
 
-def seconds(name: str, budget: float) -> float:
-    call, expected = CASES[name]()
-    samples: list[float] = []
-    # The first call compiles.
-    while len(samples) < 4 or sum(samples[1:]) < budget:
-        start = time.perf_counter()
+def run(name: str, case: Case) -> None:
+    call, expected = case
+
+    def finished() -> Any:
         output = call()
         queue.finish()
-        samples.append(time.perf_counter() - start)
-    tolerance = 1e-4 if output.dtype == np.float32 else 0
-    if not np.allclose(output.get(), expected, rtol=tolerance, atol=0):
-        sys.exit(f"{name} gave a wrong result")
-    return median(samples[1:])
+        return output
+
+    job(name, finished, expected, 1e-4 if expected.dtype == np.float32 else 0)
 
 
-print(json.dumps({name: seconds(name, float(sys.argv[1])) for name in CASES}))
+for name, make in CASES.items():
+    run(name, make())
