@@ -199,7 +199,10 @@ impl Lean {
     /// Whether `later` would only undo this.
     pub fn excludes(self, later: Lean) -> bool {
         use Lean::*;
-        matches!((self, later), (Scalar, Vector) | (Narrow, Wide) | (Flat, Tall))
+        matches!(
+            (self, later),
+            (Scalar, Vector) | (Narrow, Wide) | (Flat, Tall)
+        )
     }
 
     pub const fn name(self) -> &'static str {

@@ -6,7 +6,7 @@ from . import chart
 from .ceilings import STREAM_BYTES, Ceilings
 from .markdown import duration, ratio, table
 from .session import Failure, Json, Session
-from .work import WORK
+from .work import AWKWARD, ORDINARY, WORK
 
 
 def speed_ups(launch: Json, key: str) -> list[float]:
@@ -51,12 +51,19 @@ def report(session: Session) -> None:
     launches = session.bench(*files)
     peers = [peer["driver"] for peer in launches[0]["peers"]]
 
+    sets = {
+        kind: members
+        for kind, names in {"ordinary": ORDINARY, "awkward": AWKWARD}.items()
+        if (members := [launch for launch in launches if launch["name"] in names])
+    }
+    measures = {"Run time": "median_seconds", "First result, caches off": "compile_seconds"}
     table(
-        f"Kiln's speed-up, geometric mean over {len(launches)} kernels",
+        "Kiln's speed-up, geometric mean",
         ["", *peers, "Faster peer", "Least"],
         [
-            summary("Run time", launches, "median_seconds"),
-            summary("First result, caches off", launches, "compile_seconds"),
+            summary(f"{title}: {len(members)} {kind} kernels", members, key)
+            for title, key in measures.items()
+            for kind, members in sets.items()
         ],
     )
     table(

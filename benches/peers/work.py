@@ -17,7 +17,7 @@ def each(count: float, operations: float, bytes_: float) -> Work:
     return Work(count * operations, count * bytes_)
 
 
-WORK = {
+ORDINARY = {
     "atax": each(1536 * 2048, 2, 4),
     "bfs": each(262144, 0.5 * 6, 1 + 1 + 8 + 0.5 * 6 * 4 + 0.5 * 5),
     "bilateral": each(320 * 240, 25 * 20 + 4, 32),
@@ -62,3 +62,24 @@ WORK = {
     "syrk": each(384 * 384, 2 * 256, 11),
     "transpose": each(2000 * 1500, 0, 8),
 }
+
+# Shapes from public benchmark suites on which a vectoriser easily loses. They have a mean of their own.
+AWKWARD = {
+    "chunked_rows": each(524288, 2, 12),
+    "clamped_tile": each(64 * 64, 5 * (14**2 + 12**2 + 10**2 + 8**2), 256 * 8),
+    "few_active_lanes": each(262144, 1 + 6 / 8, 1 + (8 + 6 * 5 + 3 * 5) / 8),
+    "lifted_rows": each(1024 * 256, 12, 48),
+    "line_of_records": each(1020 * 64, 5 + 5 * (2 + 3 + 4 + 13), 5 * 8 * 4),
+    "mostly_idle": each(256 * 256, 2, 8),
+    "narrow_groups": each(8192, 1024 * 14, 4),
+    "native_roots": each(4096, 2048 * 10, 12),
+    "phasor_sum": each(8192, 512 * 7, 12),
+    "pointer_two_steps": each(4096 * 256, 2, 4),
+    "relaxed_sum": each(1048576, 2, 8),
+    "row_recurrence": each(1024 * 1024, 5, 20),
+    "same_in_every_group": each(131072 * 7, 10, 16),
+    "small_table_search": each(2048, 1024 * 6, 68),
+    "split_ids": each(1048576, 8, 8),
+}
+
+WORK = ORDINARY | AWKWARD

@@ -8,7 +8,9 @@ mod tiers;
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use kiln_abi::host::{BASELINE, EntryLayout, FAST_COMPILE, LaunchFacts, LaunchHints, SCALAR_ITEMS, Tier};
+use kiln_abi::host::{
+    BASELINE, EntryLayout, FAST_COMPILE, LaunchFacts, LaunchHints, SCALAR_ITEMS, Tier,
+};
 use kiln_abi::target::{Target, VectorIsa};
 use kiln_dialects::cir;
 use kiln_ir::{Module, Report, Verified};
@@ -16,9 +18,9 @@ use kiln_vectorizer::VariableBlock;
 use serde::{Deserialize, Serialize};
 
 pub use self::alternatives::Alternative;
+pub use self::explain::Explanation;
 use self::preparation::MOST_INLINED;
 pub use self::tiers::Profile;
-pub use self::explain::Explanation;
 use crate::cache::Key;
 use crate::{Options, stages};
 
@@ -235,11 +237,21 @@ impl HostKernel {
     fn object(&self, module: &Verified, layout: EntryLayout) -> Result<HostObject, Report> {
         // Scalar baseline code has no rivals, and no time to lose.
         let is_baseline = module.attr(module.root(), BASELINE).is_some();
-        let fingerprint = if is_baseline { [0; 32] } else { fingerprint(module) };
-        let made = (self.vector_baseline.lock().unwrap_or_else(PoisonError::into_inner))
-            .take_if(|made| made.fingerprint == fingerprint);
+        let fingerprint = if is_baseline {
+            [0; 32]
+        } else {
+            fingerprint(module)
+        };
+        let made = (self
+            .vector_baseline
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner))
+        .take_if(|made| made.fingerprint == fingerprint);
         Ok(HostObject {
-            object: made.map_or_else(|| stages::host_object(module, self.isa), |made| Ok(made.object))?,
+            object: made.map_or_else(
+                || stages::host_object(module, self.isa),
+                |made| Ok(made.object),
+            )?,
             layout,
             fingerprint,
         })

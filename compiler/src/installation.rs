@@ -26,5 +26,11 @@ pub fn expect_compilation() {
             Ok::<(), ()>(())
         });
     };
-    ONCE.call_once(|| drop(thread::Builder::new().name("kiln-build".into()).spawn(start)));
+    ONCE.call_once(|| {
+        drop(
+            thread::Builder::new()
+                .name("kiln-build".into())
+                .spawn(start),
+        )
+    });
 }

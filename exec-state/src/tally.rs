@@ -112,14 +112,16 @@ impl Tally {
         let bypasses = sums.keys().filter(|(kind, _)| *kind == BYPASS);
         let bypasses = bypasses.map(|&(_, reason)| reason.into()).collect();
         let rows = sums.into_iter().filter(|(_, [launches, ..])| *launches > 0);
-        let rows = rows.map(|((route, kernel), [launches, nanoseconds, finished, tiers])| Row {
-            kernel: kernel.into(),
-            route: route.into(),
-            launches,
-            finished,
-            time: Duration::from_nanos(nanoseconds),
-            tiers: Counter::tiers_in(tiers),
-        });
+        let rows = rows.map(
+            |((route, kernel), [launches, nanoseconds, finished, tiers])| Row {
+                kernel: kernel.into(),
+                route: route.into(),
+                launches,
+                finished,
+                time: Duration::from_nanos(nanoseconds),
+                tiers: Counter::tiers_in(tiers),
+            },
+        );
         let mut rows: Vec<Row> = rows.collect();
         rows.sort_by(|a, b| (b.time, &a.kernel).cmp(&(a.time, &b.kernel)));
         Ok((!bytes.is_empty()).then_some(Totals { rows, bypasses }))

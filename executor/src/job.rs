@@ -175,10 +175,12 @@ impl Job {
     pub(crate) unsafe fn work(&self, thread: usize, patience: Option<Duration>) -> bool {
         let _mode = FloatMode::enter(self.flushes_denormals);
         if let Some(check) = &self.check {
-            // SAFETY: as in `run_chunks`, and only this thread works on a checked job.
-            self.with_arena(&self.variant, |arena| check.run(&mut |[x, y, z]| unsafe {
-                (self.variant.entry)(self.args.start(), &self.grid, arena, x, x + 1, y, z)
-            }));
+            self.with_arena(&self.variant, |arena| {
+                // SAFETY: as in `run_chunks`, and only this thread works on a checked job.
+                check.run(&mut |[x, y, z]| unsafe {
+                    (self.variant.entry)(self.args.start(), &self.grid, arena, x, x + 1, y, z)
+                })
+            });
             return self.count(self.partition.group_count()) == 0;
         }
         let Some(tiers) = &self.tiers else {
@@ -186,7 +188,10 @@ impl Job {
             let (groups, _) = unsafe { self.run_chunks(&self.variant, thread, None, patience) };
             return groups > 0 && self.count(groups) == 0;
         };
-        let (start, share) = (Instant::now(), self.partition.group_count() / self.threads() as u64);
+        let (start, share) = (
+            Instant::now(),
+            self.partition.group_count() / self.threads() as u64,
+        );
         while self.partition.has_unclaimed() {
             let mut stint = tiers.stint(thread, share);
             if stint.code.is_crude && thread > 0 && thread + builder::hot_builds() >= cpu_count() {
@@ -199,7 +204,8 @@ impl Job {
             }
             let longest = Some(patience.unwrap_or(LONGEST_STINT));
             // SAFETY: as the caller promises, and all tiers take the same arguments and grid.
-            let (groups, time) = unsafe { self.run_chunks(&stint.code, thread, stint.groups, longest) };
+            let (groups, time) =
+                unsafe { self.run_chunks(&stint.code, thread, stint.groups, longest) };
             if groups == 0 {
                 break;
             }
@@ -237,7 +243,9 @@ impl Job {
                 for Run { x, y, z } in self.partition.runs(chunk) {
                     // SAFETY: the block follows the code's layout, the run lies in the grid, and
                     // the job is not done while this thread holds groups that it has not counted.
-                    unsafe { (code.entry)(self.args.start(), &self.grid, arena, x.start, x.end, y, z) };
+                    unsafe {
+                        (code.entry)(self.args.start(), &self.grid, arena, x.start, x.end, y, z)
+                    };
                     done += x.end - x.start;
                 }
                 if groups.is_some() || patience.is_some_and(|patience| start.elapsed() > patience) {
@@ -297,6 +305,7 @@ fn pack(layout: &EntryLayout, args: &[Arg]) -> (Block, usize) {
 
 #[cfg(test)]
 mod tests {
+    use kiln_abi::host::Tier;
     use kiln_abi::target::AddressBits;
     use kiln_compiler::{Options, Program};
 
@@ -311,7 +320,9 @@ mod tests {
                 {body}
             }}"
         );
-        let program = Program::compile("k.cl", &source, &Options::default(), AddressBits::Bits64);
+        let mut options = Options::default();
+        options.settings.fix_tier(Some(Tier::Optimised));
+        let program = Program::compile("k.cl", &source, &options, AddressBits::Bits64);
         let program = program.unwrap();
         let kernel = Kernel::new(&program, &program.kernels()[0], None).unwrap();
         let shape = Shape {

@@ -146,10 +146,15 @@ mod tests {
 
     /// The runs of `working` threads that take a chunk each in turn.
     fn deal(partition: &Partition, working: usize) -> Vec<Run> {
-        let mut threads: Vec<_> = (0..working).map(|t| partition.chunks(t)).collect();
-        let mut runs = Vec::new();
+        deal_in(partition, working, &[Grain::default()])
+    }
+
+    /// The grain changes from each turn to the next.
+    fn deal_in(partition: &Partition, working: usize, grains: &[Grain]) -> Vec<Run> {
+        let (mut runs, mut grains) = (Vec::new(), grains.iter().cycle());
         loop {
-            let chunks: Vec<_> = threads.iter_mut().filter_map(Iterator::next).collect();
+            let claim = |thread| partition.claim(thread, *grains.next().unwrap());
+            let chunks: Vec<_> = (0..working).filter_map(claim).collect();
             if chunks.is_empty() {
                 return runs;
             }
@@ -159,13 +164,24 @@ mod tests {
 
     #[test]
     fn every_group_runs_once_however_many_threads_turn_up() {
+        let grains = [
+            (None, 1),
+            (Some(1), 1),
+            (Some(5), 16),
+            (None, 64),
+            (Some(70), 3),
+        ];
+        let grains = grains.map(|(groups, groups_per_run)| Grain {
+            groups,
+            groups_per_run,
+        });
         for groups in [[1, 1, 1], [1000, 1, 1], [37, 11, 3], [1, 97, 2], [64, 5, 1]] {
             for (unit, threads) in [(1, 1), (16, 2), (3, 7), (1, 64), (100, 3)] {
                 for all_turn_up in [false, true] {
                     let partition = Partition::new(groups, unit, threads);
                     let working = if all_turn_up { partition.threads() } else { 1 };
                     let mut seen = vec![0; partition.group_count() as usize];
-                    for Run { x, y, z } in deal(&partition, working) {
+                    for Run { x, y, z } in deal_in(&partition, working, &grains) {
                         assert!(!x.is_empty() && x.end <= groups[0] && y < groups[1]);
                         assert!(x.start % unit == 0 && (x.end % unit == 0 || x.end == groups[0]));
                         x.for_each(|x| seen[(x + groups[0] * (y + groups[1] * z)) as usize] += 1);

@@ -49,7 +49,12 @@ impl Variant {
 
     pub fn of(compiled: HostObject, tier: Tier) -> Result<Arc<Variant>> {
         let variant = Variant::load(&compiled.object, compiled.layout)?;
-        Ok(Arc::new(Variant { tier, is_crude: compiled.fingerprint == Fingerprint::default(), fingerprint: compiled.fingerprint, ..variant }))
+        Ok(Arc::new(Variant {
+            tier,
+            is_crude: compiled.fingerprint == Fingerprint::default(),
+            fingerprint: compiled.fingerprint,
+            ..variant
+        }))
     }
 
     pub fn record_speed(&self, groups: u64, time: Duration) {
@@ -121,9 +126,9 @@ mod tests {
         let full = CAPACITY as u32;
         for width in (1..=full).chain([1, full + 1, 1, 3, 2]) {
             let facts = LaunchFacts::usual([width, 1, 1]);
-            let variant = variants.get_or_make(&facts, || {
+            let variant = variants.get_or_make(&facts, |_| {
                 made.push(width);
-                Ok(width)
+                Ok(Arc::new(width))
             });
             assert_eq!(*variant.unwrap(), width);
         }

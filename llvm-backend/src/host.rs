@@ -63,10 +63,16 @@ pub fn warm_up(is_idle: impl Fn() -> bool) {
         end:
           ret void
         }";
-    let (context, isa) = (Context::create(), VectorIsa::detect().unwrap_or(VectorIsa::Sse2));
+    let (context, isa) = (
+        Context::create(),
+        VectorIsa::detect().unwrap_or(VectorIsa::Sse2),
+    );
     for is_baseline in [true, false].into_iter().take_while(|_| is_idle()) {
         // A failure shows again when a request comes.
-        let (Ok(machine), Ok(module)) = (target_machine(isa, is_baseline), load(&context, SAMPLE.into())) else {
+        let (Ok(machine), Ok(module)) = (
+            target_machine(isa, is_baseline),
+            load(&context, SAMPLE.into()),
+        ) else {
             return;
         };
         if is_baseline || optimize(&module, &machine, true, false).is_ok() && is_idle() {
@@ -143,7 +149,11 @@ fn optimize(
         }
     }
     run(last)?;
-    if joins_scalars && module.get_functions().all(|function| length(function) <= HUGE_FUNCTION) {
+    if joins_scalars
+        && module
+            .get_functions()
+            .all(|function| length(function) <= HUGE_FUNCTION)
+    {
         run(STRAIGHT_LINE)?;
     }
     // The code generator would crash on what is not valid, or make wrong code of it.

@@ -31,7 +31,11 @@ use kiln_llvm_client::protocol::{Answer, File, GREETING, Output, Request, Respon
 use kiln_process::message::{self, Frame};
 
 /// Answers requests until `requests` ends. While it `is_idle` at the start, it gets ready for them.
-pub fn serve(mut requests: impl Read, mut responses: impl Write, is_idle: impl Fn() -> bool) -> io::Result<()> {
+pub fn serve(
+    mut requests: impl Read,
+    mut responses: impl Write,
+    is_idle: impl Fn() -> bool,
+) -> io::Result<()> {
     responses.write_all(GREETING.as_bytes())?;
     responses.flush()?;
     host::initialize();

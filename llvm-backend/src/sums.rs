@@ -7,7 +7,9 @@ use std::collections::HashMap;
 
 use inkwell::context::Context;
 use inkwell::module::Module;
-use inkwell::values::{AnyValue, BasicValue, BasicValueEnum, InstructionOpcode, InstructionValue, VectorValue};
+use inkwell::values::{
+    AnyValue, BasicValue, BasicValueEnum, InstructionOpcode, InstructionValue, VectorValue,
+};
 
 use crate::fences::{Built, bits_of, fenced};
 use crate::instructions;
@@ -22,38 +24,42 @@ pub fn shorten<'c>(context: &'c Context, module: &Module<'c>) -> Built<()> {
     // The longest path of arithmetic to each instruction.
     let mut depths: HashMap<InstructionValue, u32> = HashMap::new();
     for root in instructions(module) {
-            let depth = |value: BasicValueEnum<'c>| {
-                (value.as_instruction_value()).map_or(0, |op| depths.get(&op).copied().unwrap_or(0))
-            };
-            let own = operands(root).map(depth).max().unwrap_or(0) + 1;
-            let (mut terms, mut inner) = (Vec::new(), Vec::new());
-            if own >= LONG_PATH && is_sum(root) && !is_inner(root) {
-                collect(root, &mut terms, &mut inner);
+        let depth = |value: BasicValueEnum<'c>| {
+            (value.as_instruction_value()).map_or(0, |op| depths.get(&op).copied().unwrap_or(0))
+        };
+        let own = operands(root).map(depth).max().unwrap_or(0) + 1;
+        let (mut terms, mut inner) = (Vec::new(), Vec::new());
+        if own >= LONG_PATH && is_sum(root) && !is_inner(root) {
+            collect(root, &mut terms, &mut inner);
+        }
+        if terms.len() < 3 {
+            depths.insert(root, own);
+            continue;
+        }
+        let mut terms = Vec::from_iter(terms.into_iter().map(|term| (depth(term.into()), term)));
+        builder.position_before(&root);
+        while terms.len() > 1 {
+            terms.sort_by_key(|&(depth, term)| std::cmp::Reverse((depth, !term.is_const())));
+            let [(_, early), (depth, late)] = [(); 2].map(|()| terms.pop().expect("two are left"));
+            let mut sum = builder.build_int_add(late, early, "")?;
+            if early.is_const() && !late.is_const() && !terms.is_empty() {
+                // The code generator would move the constant to the end again.
+                let floats = context
+                    .f32_type()
+                    .vec_type(bits_of(context, sum.get_type()) / 32);
+                sum = fenced(context, module, &builder, sum, floats)?;
             }
-            if terms.len() < 3 {
-                depths.insert(root, own);
-                continue;
-            }
-            let mut terms = Vec::from_iter(terms.into_iter().map(|term| (depth(term.into()), term)));
-            builder.position_before(&root);
-            while terms.len() > 1 {
-                terms.sort_by_key(|&(depth, term)| std::cmp::Reverse((depth, !term.is_const())));
-                let [(_, early), (depth, late)] = [(); 2].map(|()| terms.pop().expect("two are left"));
-                let mut sum = builder.build_int_add(late, early, "")?;
-                if early.is_const() && !late.is_const() && !terms.is_empty() {
-                    // The code generator would move the constant to the end again.
-                    let floats = context.f32_type().vec_type(bits_of(context, sum.get_type()) / 32);
-                    sum = fenced(context, module, &builder, sum, floats)?;
-                }
-                terms.push((depth + 1, sum));
-            }
-            let (depth, sum) = terms[0];
-            depths.extend(sum.as_instruction_value().map(|op| (op, depth)));
-            root.as_any_value_enum().into_vector_value().replace_all_uses_with(sum);
-            for old in inner {
-                depths.remove(&old);
-                old.erase_from_basic_block();
-            }
+            terms.push((depth + 1, sum));
+        }
+        let (depth, sum) = terms[0];
+        depths.extend(sum.as_instruction_value().map(|op| (op, depth)));
+        root.as_any_value_enum()
+            .into_vector_value()
+            .replace_all_uses_with(sum);
+        for old in inner {
+            depths.remove(&old);
+            old.erase_from_basic_block();
+        }
     }
     Ok(())
 }
@@ -63,9 +69,24 @@ fn operands<'c>(op: InstructionValue<'c>) -> impl Iterator<Item = BasicValueEnum
     use InstructionOpcode::*;
     let is_arithmetic = matches!(
         op.get_opcode(),
-        Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | Call | ShuffleVector | BitCast | Select
+        Add | Sub
+            | Mul
+            | And
+            | Or
+            | Xor
+            | Shl
+            | LShr
+            | AShr
+            | Call
+            | ShuffleVector
+            | BitCast
+            | Select
     );
-    let count = if is_arithmetic { op.get_num_operands() } else { 0 };
+    let count = if is_arithmetic {
+        op.get_num_operands()
+    } else {
+        0
+    };
     (0..count).filter_map(move |index| op.get_operand(index)?.value())
 }
 
@@ -80,17 +101,29 @@ fn is_sum(op: InstructionValue) -> bool {
 
 /// Whether the sum `op` is only a term of another in its block.
 fn is_inner(op: InstructionValue) -> bool {
-    let only_use = op.get_first_use().filter(|first| first.get_next_use().is_none());
-    let user = only_use.and_then(|only| BasicValueEnum::try_from(only.get_user()).ok()?.as_instruction_value());
+    let only_use = op
+        .get_first_use()
+        .filter(|first| first.get_next_use().is_none());
+    let user = only_use.and_then(|only| {
+        BasicValueEnum::try_from(only.get_user())
+            .ok()?
+            .as_instruction_value()
+    });
     user.is_some_and(|user| is_sum(user) && user.get_parent() == op.get_parent())
 }
 
 /// Adds the terms of `sum`, and the additions that join them, each before those that it uses.
-fn collect<'c>(sum: InstructionValue<'c>, terms: &mut Vec<VectorValue<'c>>, inner: &mut Vec<InstructionValue<'c>>) {
+fn collect<'c>(
+    sum: InstructionValue<'c>,
+    terms: &mut Vec<VectorValue<'c>>,
+    inner: &mut Vec<InstructionValue<'c>>,
+) {
     inner.push(sum);
     for operand in operands(sum) {
         match operand.as_instruction_value() {
-            Some(op) if inner.len() < MOST_TERMS && is_sum(op) && is_inner(op) => collect(op, terms, inner),
+            Some(op) if inner.len() < MOST_TERMS && is_sum(op) && is_inner(op) => {
+                collect(op, terms, inner)
+            }
             _ => terms.push(operand.into_vector_value()),
         }
     }

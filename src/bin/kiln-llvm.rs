@@ -69,7 +69,10 @@ fn main() -> ExitCode {
 
 fn is_idle() -> bool {
     let input = io::stdin();
-    poll(&mut [PollFd::new(&input, PollFlags::IN)], Some(&Timespec::default())) == Ok(0)
+    poll(
+        &mut [PollFd::new(&input, PollFlags::IN)],
+        Some(&Timespec::default()),
+    ) == Ok(0)
 }
 
 /// A request may take many seconds, and its client may end meanwhile. The output alone does not

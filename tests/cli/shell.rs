@@ -105,6 +105,8 @@ impl Shell {
             .env("OCL_ICD_VENDORS", &self.drivers)
             .env("POCL_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"))
             .env("KILN_CACHE", "0")
+            // Launches as short as a test's would never leave the baseline tier.
+            .env("KILN_TIER", "optimised")
             .envs(self.variables.iter().copied())
             .env("LD_LIBRARY_PATH", self.path("lib"));
         command

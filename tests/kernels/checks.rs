@@ -66,6 +66,7 @@ const CHECKS: &[Check] = &[
     check("spaces", "variables", INTEL),
     check("math", "properties", None),
     check("math", "huge_angles", None),
+    check("math", "cheaper_forms", None),
     check("kinds", "barriers", INTEL),
     check("kinds", "inactive_lanes", None),
     check("kinds", "jumps", None),

@@ -85,6 +85,24 @@ impl Shape {
         })
     }
 
+    /// For a kernel with no guard, which takes neither an offset nor spare work-items.
+    pub fn exact(self) -> Grid {
+        self.grid(match self {
+            Self::Whole => &[(64, 0, 32)],
+            Self::Ragged => &[(39, 0, 13)],
+            Self::Offset => &[(2, 0, 1)],
+            Self::Free => &[(22, 0, 1)],
+        })
+    }
+
+    /// The same for a kernel that is written for groups of one size. Only their number differs.
+    pub fn groups_of(self, local: &[usize]) -> Grid {
+        let groups = |axis| if axis == 0 { self as usize + 1 } else { 1 };
+        let axis = |(axis, &size): (usize, &usize)| (size * groups(axis), 0, size);
+        let axes: Vec<_> = local.iter().enumerate().map(axis).collect();
+        self.grid(&axes).with_local_size()
+    }
+
     /// Takes the extent, offset and local size of each axis.
     fn grid(self, axes: &[(usize, usize, usize)]) -> Grid {
         let axis = |&(extent, offset, local): &(usize, usize, usize)| Axis {

@@ -17,6 +17,8 @@ pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     for (name, file) in tool::files_in("kernels", "toml") {
         let mut bench = DEVICE.kiln("bench", &file);
+        // So it passes through the tiers and the trials.
+        bench.env_remove("KILN_TIER");
         trials.push(Trial::test(format!("launch-file::{name}"), move || {
             tool::run(bench.args(["--budget", "0.01"]))
         }));

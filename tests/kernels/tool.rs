@@ -45,7 +45,12 @@ pub fn kiln(subcommand: &str, file: &Path) -> Command {
         .arg(kiln)
         .arg(subcommand)
         .arg(file)
-        .env("KILN_CACHE", "0");
+        .env("KILN_CACHE", "0")
+        // Launches as short as a test's would never leave the baseline tier.
+        .env(
+            "KILN_TIER",
+            std::env::var_os("KILN_TIER").unwrap_or("optimised".into()),
+        );
     command
 }
 

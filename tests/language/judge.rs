@@ -135,7 +135,7 @@ impl Program {
             Command::new(env!("CARGO_BIN_EXE_kiln"))
                 .current_dir(&self.folder)
                 .env("OCL_ICD_VENDORS", driver)
-                .env("KILN_CACHE", "0")
+                .envs([("KILN_CACHE", "0"), ("KILN_TIER", "optimised")])
                 .arg("run")
                 .arg(self.folder.join("k.cl"))
                 .args(flags.split(' ')),

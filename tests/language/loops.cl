@@ -205,3 +205,45 @@ KERNEL(rows_backwards)
     for (int j = n - 2; j >= 0; j--)
         out[X * n + j] += out[X * n + j + 1] * 3;
 }
+
+// The sums are of small whole numbers, so that fusing changes no bit.
+#define ROW_SUMS(term) \
+    global float *sums = (global float *)out + 100 * get_global_id(0); \
+    for (int r = 1; r < n + get_global_id(0); r++) { \
+        float sum = r; \
+        for (int k = in[r] % 5; k < in[r + 50] % 40; k++) sum = -sum + term; \
+        sums[r] = sum; \
+    }
+
+kernel void rows_together(global uint *out, global const uint *in, int n) {
+    ROW_SUMS(in[64 * r + k] % 16)
+}
+
+kernel void rows_that_read_the_last(global uint *out, global const uint *in, int n) {
+    ROW_SUMS(in[64 * r + k] % 16 + sums[r - 1])
+}
+
+#define KEPT __attribute__((noinline))
+typedef struct { uint count; float3 place; } walker;
+
+KEPT uint stir(uint x, int rounds) {
+    for (int k = 0; k < rounds; k++) x = (x ^ x >> 7) * 2654435761u + get_local_id(0);
+    return x;
+}
+
+KEPT uint2 step_on(walker *w, global const uint *in, global uint *trace) {
+    if (w->count % 5 == 0) return (uint2)(w->count++, 1);
+    w->place = w->place.yzx + (float3)(in[w->count % 999] % 8, 1, 2);
+    *trace += w->count = stir(w->count, w->count % 4);
+    return convert_uint2(w->place.xy);
+}
+
+kernel void calls_under_masks(global uint *out, global const uint *in, int n) {
+    int i = get_global_id(0);
+    walker w = {in[i], i};
+    for (int k = 0; k < in[i + 200] % 7; k++) {
+        uint2 seen = step_on(&w, in, out + i + 200);
+        out[i] += i & 1 ? stir(seen.x, n) : seen.y;
+    }
+    out[i + 400] = stir(n, n) + w.count;
+}

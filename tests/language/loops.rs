@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::{Launch, compare_routes};
 
-fn agrees(kernel: &str, source: &str, [global, local]: [&str; 2], n: u32) {
+pub fn agrees(kernel: &str, source: &str, [global, local]: [&str; 2], n: i32) {
     let n = format!("n={n}");
     let mut flags = vec!["--kernel", kernel, "--global", global, "--local", local];
     flags.extend([
@@ -55,6 +55,9 @@ cases! {
     parts_of_ids: "64,4", "16,4", 37;
     counters_that_wrap: "128", "64", 90;
     tile_rows: "128", "32", 50;
+    rows_together: "2", "1", 23;
+    rows_that_read_the_last: "2", "1", 23;
+    calls_under_masks: "192", "64", 5;
 }
 
 /// Each work-item reads and writes its own record in a random order, through two views of it.

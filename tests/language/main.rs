@@ -6,6 +6,7 @@ mod constants;
 mod initialisers;
 mod judge;
 mod jumps;
+mod lanes;
 mod loops;
 mod numbers;
 mod operators;
@@ -43,7 +44,11 @@ fn compare_routes(launch: Launch, isas: &[&str]) {
     std::fs::write(&file, launch.source).unwrap();
     let run = |route: &[&str], isa: &str| {
         let output = Command::new(env!("CARGO_BIN_EXE_kiln"))
-            .envs([("KILN_CACHE", "0"), ("KILN_VECTOR_ISA", isa)])
+            .envs([
+                ("KILN_CACHE", "0"),
+                ("KILN_TIER", "optimised"),
+                ("KILN_VECTOR_ISA", isa),
+            ])
             .arg("run")
             .arg(&file)
             .args(launch.flags)

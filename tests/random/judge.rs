@@ -27,6 +27,8 @@ pub struct Contestant {
     pub option: &'static str,
     /// For `KILN_VECTOR_ISA`. Batches take them in turn.
     pub vectors: &'static [&'static str],
+    /// For `KILN_TIER`.
+    pub tier: &'static str,
     /// Each launch also runs under every variant.
     pub compares_variants: bool,
 }
@@ -60,6 +62,7 @@ impl Contestant {
             family,
             option: "-w",
             vectors: &[""],
+            tier: "optimised",
             compares_variants: false,
         }
     }
@@ -87,7 +90,7 @@ impl Contestant {
             ])
             .env(ORDER, order.to_string())
             .env("OCL_ICD_VENDORS", &self.driver)
-            .env("KILN_VECTOR_ISA", vectors)
+            .envs([("KILN_VECTOR_ISA", vectors), ("KILN_TIER", self.tier)])
             .env(
                 "KILN_COMPARE_VARIANTS",
                 u8::from(self.compares_variants).to_string(),

@@ -106,6 +106,30 @@ fn other_processors_vectors_and_stray_barriers_change_nothing() {
 }
 
 #[test]
+fn baseline_code_agrees_with_the_model() {
+    if judge::serve() {
+        return;
+    }
+    for family in [Control, Grids] {
+        let contestant = Contestant {
+            tier: "baseline",
+            ..native(family)
+        };
+        require_right(contestant, share(3));
+    }
+}
+
+#[test]
+fn functions_that_stay_calls_change_nothing() {
+    let contestant = Contestant {
+        option: "-DHELPER=__attribute__((noinline))",
+        vectors: &["", "avx2"],
+        ..native(Control)
+    };
+    require_right(contestant, share(3));
+}
+
+#[test]
 fn all_variants_give_the_same_bits() {
     let trials = [
         (Control, "-w", 50),

@@ -58,7 +58,9 @@ pub fn scope_of(m: &Module, template: Func) -> Option<Scope> {
 pub fn offer_vector_forms(m: &mut Module, root: Func, goal: Goal, items: &Items) {
     let mut functions = callees_first(m, root);
     functions.pop();
-    let sizes = functions.iter().map(|function| m.nested_ops(function.0).len());
+    let sizes = functions
+        .iter()
+        .map(|function| m.nested_ops(function.0).len());
     if sizes.sum::<usize>() > MOST_OPS {
         return;
     }
@@ -71,7 +73,8 @@ pub fn offer_vector_forms(m: &mut Module, root: Func, goal: Goal, items: &Items)
             continue;
         }
         let template = make_template(m, function);
-        let Some(estimate) = estimate(m, template, goal.lane_set(items), goal.native_width()) else {
+        let Some(estimate) = estimate(m, template, goal.lane_set(items), goal.native_width())
+        else {
             continue;
         };
         let count = |cost: f32| Some(number(cost.min(GREATEST_COST) as u64));
@@ -94,12 +97,17 @@ fn make_template(m: &mut Module, function: Func) -> Func {
     split_until_settled(b, template);
 
     let (top, results) = (body_of(b, template.0), template.result_types(b).to_vec());
-    let parts = results.iter().flat_map(|ty| vec![ty.element(); ty.lanes() as usize]);
+    let parts = results
+        .iter()
+        .flat_map(|ty| vec![ty.element(); ty.lanes() as usize]);
     let (ops, params) = (b.op_list(top), template.param_types(b).to_vec());
     b.point = InsertPoint::End(top);
     let scope = Scope::create(b, &Vec::from_iter(parts));
     Return::build(b, &[]);
-    let (ty, inside) = (b.function_type(&params, &[]), InsertPoint::End(scope.block(b)));
+    let (ty, inside) = (
+        b.function_type(&params, &[]),
+        InsertPoint::End(scope.block(b)),
+    );
     template.set_function_type(b, ty);
     for op in ops {
         b.move_op(op, inside);
@@ -107,7 +115,11 @@ fn make_template(m: &mut Module, function: Func) -> Func {
     for op in b.nested_ops(scope.0) {
         if b.is::<Return>(op) {
             b.point = InsertPoint::Before(op);
-            let parts = b.operands(op).first().copied().map(|value| components(b, value));
+            let parts = b
+                .operands(op)
+                .first()
+                .copied()
+                .map(|value| components(b, value));
             let label = scope.label(b);
             Break::build(b, label, &parts.unwrap_or_default());
             b.erase(op);
@@ -133,7 +145,13 @@ fn estimate(m: &Module, template: Func, lane_set: LaneSet, native: u32) -> Optio
     };
     let with = |shape: &dyn Fn(Type) -> Shape| {
         let seeds = params.iter().map(|&param| (param, shape(m.ty(param))));
-        CostEstimate::of(m, scope, &Shapes::seeded(m, scope.0, lane_set, seeds), None, native)
+        CostEstimate::of(
+            m,
+            scope,
+            &Shapes::seeded(m, scope.0, lane_set, seeds),
+            None,
+            native,
+        )
     };
     let has_form = !m.nested_ops(scope.0).into_iter().any(may_wait)
         && with(&|_| Shape::Varying).must_be_scalar.is_none();

@@ -4,8 +4,8 @@
 //! stays is compiled once. It is marked `no_inline`, if the source has not done so already.
 
 use kiln_dialects::cir::{self, AnyOp, Build, Call, Func, Query, WorkItem};
-use kiln_ir::{Attr, Builder, Effect, Module, Name, Op, OpState, Report, Symbol};
 use kiln_ir::{AddressSpace, SymbolTable, Type, with_stack};
+use kiln_ir::{Attr, Builder, Effect, Module, Name, Op, OpState, Report, Symbol};
 use kiln_optimizer::{Callee, inline_where, simplify};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -92,8 +92,7 @@ fn needs_the_kernel(m: &Module, function: Func) -> bool {
         AnyOp::CallBuiltin(_) if m.effect(op) > Effect::NoMemoryEffect => true,
         _ => m.types_of(m.results(op)).iter().any(is_handle),
     };
-    function.param_types(m).iter().any(is_handle)
-        || m.nested_ops(function.0).into_iter().any(needs)
+    function.param_types(m).iter().any(is_handle) || m.nested_ops(function.0).into_iter().any(needs)
 }
 
 /// What only the kernel can compute.

@@ -12,8 +12,18 @@ const EXPONENTS: std::ops::RangeInclusive<i32> = -4..=8;
 
 /// A sine and a cosine, and their forms that share their work.
 const PAIRS: [[Builtin; 4]; 2] = [
-    [Builtin::Sin, Builtin::Cos, Builtin::PairedSin, Builtin::PairedCos],
-    [Builtin::NativeSin, Builtin::NativeCos, Builtin::PairedNativeSin, Builtin::PairedNativeCos],
+    [
+        Builtin::Sin,
+        Builtin::Cos,
+        Builtin::PairedSin,
+        Builtin::PairedCos,
+    ],
+    [
+        Builtin::NativeSin,
+        Builtin::NativeCos,
+        Builtin::PairedNativeSin,
+        Builtin::PairedNativeCos,
+    ],
 ];
 
 pub fn cheapen_math(m: &mut Module) {
@@ -40,8 +50,13 @@ pub fn cheapen_math(m: &mut Module) {
 }
 
 fn calls_of(m: &Module, function: Func, builtin: Builtin) -> Vec<CallBuiltin> {
-    let calls = m.nested_ops(function.0).into_iter().filter_map(|op| m.cast::<CallBuiltin>(op));
-    calls.filter(|call| call.builtin(m) == Some(builtin)).collect()
+    let calls = m
+        .nested_ops(function.0)
+        .into_iter()
+        .filter_map(|op| m.cast::<CallBuiltin>(op));
+    calls
+        .filter(|call| call.builtin(m) == Some(builtin))
+        .collect()
 }
 
 fn pair_up(m: &mut Module, function: Func, [sin, cos, paired_sin, paired_cos]: [Builtin; 4]) {
@@ -65,22 +80,32 @@ fn constant_power(b: &mut Builder, call: CallBuiltin) -> Option<Value> {
         return None;
     };
     let (ty, exponent) = (b.ty(x), b.constant(exponent)?);
-    let exponent = exponent.as_float().or(exponent.as_int().map(|whole| whole as f64))?;
+    let exponent = exponent
+        .as_float()
+        .or(exponent.as_int().map(|whole| whole as f64))?;
     let number = |b: &mut Builder, value| b.number(Attr::float(value, ty.element()), ty);
     if ty.element() == Type::F16 {
         return None;
     }
     if exponent == 0.5 {
-        let [zero, least, greatest] = [0.0, f64::NEG_INFINITY, f64::INFINITY].map(|it| number(b, it));
+        let [zero, least, greatest] =
+            [0.0, f64::NEG_INFINITY, f64::INFINITY].map(|it| number(b, it));
         let name = b.symbol(Builtin::Sqrt.name());
         let root = CallBuiltin::build(b, &[x], name, false, &[ty]).results(b)[0];
-        let (root, is_least) = (b.binary(BinaryKind::FAdd, root, zero), b.compare(Predicate::Oeq, x, least));
+        let (root, is_least) = (
+            b.binary(BinaryKind::FAdd, root, zero),
+            b.compare(Predicate::Oeq, x, least),
+        );
         return Some(b.select(is_least, greatest, root));
     }
     let whole = Some(exponent as i32).filter(|&whole| f64::from(whole) == exponent)?;
     let count = EXPONENTS.contains(&whole).then_some(whole.unsigned_abs())?;
     let one = number(b, 1.0);
-    let base = if whole < 0 { b.binary(BinaryKind::FDiv, one, x) } else { x };
+    let base = if whole < 0 {
+        b.binary(BinaryKind::FDiv, one, x)
+    } else {
+        x
+    };
     let Some(top) = count.checked_ilog2() else {
         return Some(one);
     };

@@ -176,7 +176,9 @@ impl Estimator<'_> {
             _ if let Some(cost) = CallCost::of(m, op) => {
                 let estimate = &mut self.estimate;
                 estimate.scattered_cost += cost.scattered * weight;
-                estimate.scattered_elements = estimate.scattered_elements.saturating_add(cost.scattered_elements);
+                estimate.scattered_elements = estimate
+                    .scattered_elements
+                    .saturating_add(cost.scattered_elements);
                 estimate.has_calls = true;
                 (cost.scalar, cost.vector)
             }
@@ -237,8 +239,14 @@ impl Estimator<'_> {
         let walks_column =
             weight > 1.0 && is_global && matches!(access, AccessPattern::Span { .. });
 
-        if let Some(pieces) = self.shapes.pieces(address, ty, is_store, self.native as u32) {
-            return (1.0, pieces.count() as f32 * parts * if masked { 3.0 } else { 2.0 });
+        if let Some(pieces) = self
+            .shapes
+            .pieces(address, ty, is_store, self.native as u32)
+        {
+            return (
+                1.0,
+                pieces.count() as f32 * parts * if masked { 3.0 } else { 2.0 },
+            );
         }
         let vector = match access {
             AccessPattern::Uniform => parts,
@@ -261,7 +269,8 @@ impl Estimator<'_> {
             }
         };
         if access == AccessPattern::PerLane {
-            self.estimate.scattered_elements = self.estimate.scattered_elements.saturating_add(ty.lanes());
+            self.estimate.scattered_elements =
+                self.estimate.scattered_elements.saturating_add(ty.lanes());
             self.estimate.scattered_cost += vector * weight;
         }
         let chases = access == AccessPattern::PerLane

@@ -40,7 +40,13 @@ struct Params {
 
 /// Replaces `kernel`. With `fuse_groups`, the groups of a call run as one wide group. The items
 /// have the local size `size`, which may be [flattened](crate::items::flattened).
-pub fn wrap(module: &mut Module, kernel: Func, facts: &LaunchFacts, size: [u32; 3], fuse_groups: bool) -> Entry {
+pub fn wrap(
+    module: &mut Module,
+    kernel: Func,
+    facts: &LaunchFacts,
+    size: [u32; 3],
+    fuse_groups: bool,
+) -> Entry {
     let b = &mut Builder::before(module, kernel.0);
     let (function, top, mut params) = declare(b, kernel, facts);
     b.point = InsertPoint::Before(Return::build(&mut b.at_end(top), &[]).0);

@@ -49,7 +49,13 @@ pub fn expand(
         _ if trims => Some(trim::useful_extent(b, segment, items, dimension)),
         _ => Some(items.extent(b, dimension)),
     });
-    let ids = enter_loops(b, items, ends, steps, plan.is_some_and(|plan| plan.columns_first));
+    let ids = enter_loops(
+        b,
+        items,
+        ends,
+        steps,
+        plan.is_some_and(|plan| plan.columns_first),
+    );
     match plan {
         Some(plan) => {
             let extent = items.extent(b, lane_dimension);
@@ -74,7 +80,13 @@ pub fn expand(
 }
 
 /// Moves into loops over the work-items, and gives the local ids there.
-fn enter_loops(b: &mut Builder, items: &Items, ends: [Option<Value>; 3], steps: [u32; 3], columns_first: bool) -> [Value; 3] {
+fn enter_loops(
+    b: &mut Builder,
+    items: &Items,
+    ends: [Option<Value>; 3],
+    steps: [u32; 3],
+    columns_first: bool,
+) -> [Value; 3] {
     let zero = b.int(0, Type::INDEX);
     let (mut order, mut ids) = ([2, 1, 0], [zero; 3]);
     order.sort_by_key(|&dimension| (dimension == items.lane_dimension()) != columns_first);

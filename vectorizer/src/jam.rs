@@ -42,7 +42,9 @@ impl Nest {
         let outer: Loop = m.cast(m.parent_op(lp.0)?)?;
         let mut body = Vec::from_iter(m.ops(outer.block(m)).take(MAX_OUTER_OPS + 1));
         let is_short = body.len() <= MAX_OUTER_OPS;
-        let all = is_short.then(|| m.nested_ops(outer.0)).filter(|all| all.len() <= MAX_OUTER_OPS)?;
+        let all = is_short
+            .then(|| m.nested_ops(outer.0))
+            .filter(|all| all.len() <= MAX_OUTER_OPS)?;
         let outer = with_fixed_bound(m, outer).filter(|outer| outer.others(m).is_empty())?;
         body.retain(|&op| op != outer.guard && op != outer.latch.0);
         let position = body.iter().position(|&op| op == lp.0)?;
@@ -91,7 +93,9 @@ impl Nest {
         let mut rows: [ValueMap; ROWS] = std::array::from_fn(|row| {
             let counter = b.binary_int(BinaryKind::Add, counter, outer.step * row as i64);
             let mut map = ValueMap::from_iter([(outer.counter, counter)]);
-            self.before.iter().for_each(|&op| _ = b.clone_op(op, &mut map));
+            self.before
+                .iter()
+                .for_each(|&op| _ = b.clone_op(op, &mut map));
             map
         });
         let reached = self.run_together(b, &mut rows);
@@ -112,13 +116,19 @@ impl Nest {
     fn run_together(&self, b: &mut Builder, rows: &mut [ValueMap]) -> Vec<Value> {
         let (lp, guard) = (self.inner.lp, self.inner.guard);
         let in_each = |rows: &[ValueMap], values: &[Value]| {
-            let each = rows.iter().flat_map(|map| values.iter().map(|v| *map.get(v).unwrap_or(v)));
+            let each = rows
+                .iter()
+                .flat_map(|map| values.iter().map(|v| *map.get(v).unwrap_or(v)));
             Vec::from_iter(each)
         };
         let (inits, carried) = (in_each(rows, lp.inits(b)), lp.carried(b).to_vec());
         let types = b.types_of(&inits);
         let together = Loop::create(b, &inits, &types);
-        let (block, label, values) = (together.block(b), together.label(b), together.carried(b).to_vec());
+        let (block, label, values) = (
+            together.block(b),
+            together.label(b),
+            together.carried(b).to_vec(),
+        );
         let (mut rows, ops) = (rows.to_vec(), b.op_list(lp.block(b)));
         for (map, values) in rows.iter_mut().zip(values.chunks(carried.len())) {
             map.extend(carried.iter().copied().zip(values.iter().copied()));
@@ -130,7 +140,11 @@ impl Nest {
                 continue;
             }
             for condition in in_each(&rows, &[guard.op.condition(b)]) {
-                let leaves = if guard.stays_if { b.not(condition) } else { condition };
+                let leaves = if guard.stays_if {
+                    b.not(condition)
+                } else {
+                    condition
+                };
                 break_with_if(b, leaves, label, &values);
             }
         }

@@ -53,7 +53,9 @@ mod work;
 
 pub use calls::keep_large_functions;
 pub use cheaper_math::cheapen_math;
-pub use choices::{MAX_COARSENING, set_leans, forbid_speculation, set_coarsening, set_vector_width};
+pub use choices::{
+    MAX_COARSENING, forbid_speculation, set_coarsening, set_leans, set_vector_width,
+};
 pub use hidden::{VariableBlock, run_as_part};
 pub use hints::launch_hints;
 pub use items::MAX_WIDTH;

@@ -57,7 +57,8 @@ impl Candidate {
             ty: m.ty(value),
             align,
             shape: shapes.get(address),
-            has_pieces: (shapes.pieces(address, m.ty(value), m.results(op).is_empty(), 16)).is_some(),
+            has_pieces: (shapes.pieces(address, m.ty(value), m.results(op).is_empty(), 16))
+                .is_some(),
             sum: Sum::modulo_32(m, address),
             place: aliases.place_of(m, address, value),
         })

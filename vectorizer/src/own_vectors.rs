@@ -73,6 +73,5 @@ fn is_mostly_own_vectors(m: &Module, kernel: Func) -> bool {
         }
     }
     // Split, each of those ops would take sixteen registers, and gain no lane.
-    full > others
-        || others <= accesses && (1..=MAX_OPS_PER_ACCESS * accesses).contains(&arithmetic)
+    full > others || others <= accesses && (1..=MAX_OPS_PER_ACCESS * accesses).contains(&arithmetic)
 }

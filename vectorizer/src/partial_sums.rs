@@ -44,7 +44,9 @@ pub fn make(m: &mut Module, kernel: Func) -> bool {
         return false;
     }
     let shapes = Shapes::of_kernel(m, kernel, 0);
-    let sums = ops.iter().filter_map(|&op| Sums::of(m, m.cast(op)?, &shapes));
+    let sums = ops
+        .iter()
+        .filter_map(|&op| Sums::of(m, m.cast(op)?, &shapes));
     let sums = Vec::from_iter(sums);
     for sums in &sums {
         sums.run_ahead(&mut Builder::before(m, sums.row.lp.0));
@@ -64,12 +66,17 @@ struct Sums {
 impl Sums {
     fn of(m: &Module, lp: Loop, shapes: &Shapes) -> Option<Sums> {
         let (row, counted) = (RowLoop::of(m, lp)?, with_fixed_bound(m, lp)?);
-        let ends = m.constant_int(counted.start).zip(m.constant_int(counted.bound));
-        if counted.step != 1 || ends.is_some_and(|(start, end)| start.abs_diff(end) < LEAST_ROUNDS) {
+        let ends = m
+            .constant_int(counted.start)
+            .zip(m.constant_int(counted.bound));
+        if counted.step != 1 || ends.is_some_and(|(start, end)| start.abs_diff(end) < LEAST_ROUNDS)
+        {
             return None;
         }
         let others = counted.others(m);
-        let sums = others.iter().map(|&at| (lp.carried(m)[at], row.latch.values(m)[at]));
+        let sums = others
+            .iter()
+            .map(|&at| (lp.carried(m)[at], row.latch.values(m)[at]));
         let mut values = FxHashSet::default();
         for (sum, next) in sums {
             is_only_added_to(m, &row, sum, next).then(|| values.insert(sum))?;
@@ -88,7 +95,9 @@ impl Sums {
                     (is_along_row || !any_in(&stepping)).then_some(is_along_row)?
                 }
                 _ if m.effect(op) >= Effect::Reads => return None,
-                _ if any_in(&values) => (is_elementwise(m, op) && !any_in(&stepping)).then_some(true)?,
+                _ if any_in(&values) => {
+                    (is_elementwise(m, op) && !any_in(&stepping)).then_some(true)?
+                }
                 _ => false,
             };
             if is_wide {
@@ -118,7 +127,9 @@ impl Sums {
         let ahead = Loop::create(b, &inits, &types);
         let (block, label, values) = (ahead.block(b), ahead.label(b), ahead.carried(b).to_vec());
         let mut wide = ValueMap::from_iter(carried.iter().copied().zip(values.iter().copied()));
-        let counter = wide.remove(&self.counted.counter).expect("the counter is carried");
+        let counter = wide
+            .remove(&self.counted.counter)
+            .expect("the counter is carried");
 
         let inside = &mut b.at_end(block);
         let is_done = has_fewer_rounds(inside, self.counted, counter, self.width.into());
@@ -192,23 +203,38 @@ fn is_elementwise(m: &Module, op: Op) -> bool {
         AnyOp::CallBuiltin(call) => !call.builtin(m).is_none_or(Builtin::is_out_of_line),
         other => matches!(
             other,
-            AnyOp::Binary(_) | AnyOp::Negate(_) | AnyOp::Compare(_) | AnyOp::Select(_) | AnyOp::Cast(_)
+            AnyOp::Binary(_)
+                | AnyOp::Negate(_)
+                | AnyOp::Compare(_)
+                | AnyOp::Select(_)
+                | AnyOp::Cast(_)
         ),
     };
-    has_vector_form && m.operands(op).iter().chain(m.results(op)).all(|&v| is_number(m.ty(v)))
+    has_vector_form
+        && m.operands(op)
+            .iter()
+            .chain(m.results(op))
+            .all(|&v| is_number(m.ty(v)))
 }
 
 /// Whether `next` is `sum` plus terms, and the loop does nothing else with either.
 fn is_only_added_to(m: &Module, row: &RowLoop, sum: Value, next: Value) -> bool {
     let mut value = sum;
     while value != next {
-        let mut uses = m.uses(value).filter(|used| value != sum || used.op != row.latch.0 && row.body.contains(&used.op));
+        let mut uses = m
+            .uses(value)
+            .filter(|used| value != sum || used.op != row.latch.0 && row.body.contains(&used.op));
         let (Some(used), None) = (uses.next(), uses.next()) else {
             return false;
         };
         let adds = match AnyOp::of(m, used.op) {
-            AnyOp::Binary(op) => matches!((op.kind(m), used.index), (BinaryKind::FAdd, _) | (BinaryKind::FSub, 0)),
-            AnyOp::CallBuiltin(op) => matches!(op.builtin(m), Some(Builtin::Mad | Builtin::Fma)) && used.index == 2,
+            AnyOp::Binary(op) => matches!(
+                (op.kind(m), used.index),
+                (BinaryKind::FAdd, _) | (BinaryKind::FSub, 0)
+            ),
+            AnyOp::CallBuiltin(op) => {
+                matches!(op.builtin(m), Some(Builtin::Mad | Builtin::Fma)) && used.index == 2
+            }
             _ => false,
         };
         if !adds {

@@ -32,9 +32,9 @@ const MIN_SHARED_WORK: f32 = 0.2;
 const UNSURE_SHARE: f32 = 0.5;
 const HOPELESS_SHARE: f32 = 2.5;
 
-/// From these on, scattered accesses are much of a segment's time, and of its compile time.
-const SCATTERED_SHARE: f32 = 0.3;
-const MANY_SCATTERED: u32 = 24;
+/// From these on, scattered accesses are most of a segment's time, and of its compile time.
+const SCATTERED_SHARE: f32 = 0.8;
+const MANY_SCATTERED: u32 = 40;
 
 /// One copy of a segment.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -253,7 +253,6 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
 /// Whether vectors of `width` lanes would be slower than scalar code.
 fn loses(estimate: &CostEstimate, width: u32, goal: Goal) -> bool {
     let share = estimate.vector_cost / (estimate.scalar_cost * width as f32);
-    if std::env::var_os("KDBG").is_some_and(|v| v == "2") { eprintln!("  plan share {share:.2} scat {:.2} el {} ops {} sc {} div {} blocks {} large {} w {width}", estimate.scattered_cost / estimate.vector_cost, estimate.scattered_elements, estimate.vector_ops, estimate.scatters, estimate.has_divergent_loop, estimate.has_blocks, goal.is_large); } // DBG
     // The model knows neither how many lanes are active, nor which rows share a cache's sets.
     if goal.choices.leans(Lean::Scalar) {
         return share > UNSURE_SHARE || estimate.scatters || estimate.has_divergent_loop;

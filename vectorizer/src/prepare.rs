@@ -4,9 +4,9 @@ use kiln_dialects::cir::Func;
 use kiln_ir::{Attr, Module, Report};
 use kiln_optimizer::{forget_fast_math, relax_arithmetic, simplify, split_until_settled};
 
-use crate::{calls, partial_sums};
 use crate::own_vectors::{OWN_VECTORS, keeps_own_vectors};
 use crate::tags::tag_generic_pointers;
+use crate::{calls, partial_sums};
 
 /// Leaves only `kernel` and the `no_inline` functions that it calls, simplified. The kernel is
 /// mostly in the form of [`split_vectors`](kiln_optimizer::split_vectors()). Every choice that

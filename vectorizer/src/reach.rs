@@ -27,7 +27,9 @@ pub fn follows_pointers(m: &Module, kernel: Func) -> bool {
         _ => false,
     };
     let functions = callees_first(m, kernel).into_iter();
-    functions.flat_map(|function| m.nested_ops(function.0)).any(follows)
+    functions
+        .flat_map(|function| m.nested_ops(function.0))
+        .any(follows)
 }
 
 /// Whether all that is put in a variable are the kernel's own pointers.

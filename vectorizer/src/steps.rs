@@ -19,8 +19,8 @@ use crate::shape::{Shapes, speculation_sites};
 use crate::storage::Storage;
 use crate::vectorize::VectorForms;
 use crate::{
-    atomics, barriers, callees, calls, entry, hints, item_loops, jam, layout, lockstep, merge, private, ranges,
-    row_loops, segments, specialize,
+    atomics, barriers, callees, calls, entry, hints, item_loops, jam, layout, lockstep, merge,
+    private, ranges, row_loops, segments, specialize,
 };
 
 /// See [`Goal::is_large`].
@@ -88,7 +88,9 @@ impl Subject<'_> {
     pub fn merge_accesses(&mut self) {
         let (facts, fuse_groups) = (&self.launch.facts, self.has(FUSE_GROUPS));
         // Scalar code would only take apart what is merged.
-        let is_scalar = self.has(OWN_VECTORS) || facts.few_lanes || Choices::of(self.m, self.function).leans(Lean::Scalar);
+        let is_scalar = self.has(OWN_VECTORS)
+            || facts.few_lanes
+            || Choices::of(self.m, self.function).leans(Lean::Scalar);
         if self.launch.cpu.is_none() || is_scalar || !facts.fits_30_bits {
             return;
         }
@@ -219,7 +221,15 @@ impl Subject<'_> {
             }
             widest = plan.as_ref().map_or(1, Plan::widest).max(widest);
             segments::unmark(b, segment);
-            item_loops::expand(b, segment, plan.as_ref(), &items, goal.is_some(), &mut storage, forms);
+            item_loops::expand(
+                b,
+                segment,
+                plan.as_ref(),
+                &items,
+                goal.is_some(),
+                &mut storage,
+                forms,
+            );
         }
         if cir::functions(b).len() > 1 {
             remove_unused_symbols(b, &[self.function]);

@@ -26,7 +26,11 @@ pub(crate) fn untagged_address(b: &mut Builder, pointer: Value) -> Value {
 /// points, their generic pointers carry the answer in their top bits.
 pub(crate) fn tag_generic_pointers(m: &mut Module, functions: &[Func]) {
     use BinaryKind::{And, Or};
-    let ops = Vec::from_iter(functions.iter().flat_map(|function| m.nested_ops(function.0)));
+    let ops = Vec::from_iter(
+        functions
+            .iter()
+            .flat_map(|function| m.nested_ops(function.0)),
+    );
     if !ops.iter().any(|&op| m.is::<Narrow>(op)) {
         return;
     }

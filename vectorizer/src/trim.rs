@@ -40,7 +40,8 @@ fn guards(m: &Module, segment: Scope) -> Vec<(Value, bool)> {
                     false => return found,
                 }
             };
-            let is_exit = |guard: &Guard| is_bare(m, guard.leaving) && ends_segment(end_of(m, guard.leaving));
+            let is_exit =
+                |guard: &Guard| is_bare(m, guard.leaving) && ends_segment(end_of(m, guard.leaving));
             if let Some(guard) = Guard::of(m, op).filter(is_exit) {
                 found.push((branch.condition(m), guard.stays_if));
                 continue;
@@ -48,7 +49,8 @@ fn guards(m: &Module, segment: Scope) -> Vec<(Value, bool)> {
             let end = end_of(m, block);
             let is_last = m.next_op(op) == Some(end) && (ends_segment(end) || yields(m, block));
             let arms = [branch.else_block(m), branch.then_block(m)];
-            let is_idle = |&arm: &_| is_bare(m, arm) && (yields(m, arm) || ends_segment(end_of(m, arm)));
+            let is_idle =
+                |&arm: &_| is_bare(m, arm) && (yields(m, arm) || ends_segment(end_of(m, arm)));
             let Some(idle) = arms.iter().position(is_idle).filter(|_| is_last) else {
                 return found;
             };
@@ -76,7 +78,10 @@ fn split(m: &Module, condition: Value, truth: bool, tests: &mut Vec<Test>, budge
         return;
     };
     *budget -= 1;
-    let is = |value, truth: bool| m.constant_int(value).is_some_and(|known| (known != 0) == truth);
+    let is = |value, truth: bool| {
+        m.constant_int(value)
+            .is_some_and(|known| (known != 0) == truth)
+    };
     let parts = match (AnyOp::of(m, op), m.operands(op)) {
         (AnyOp::Binary(binary), &[a, b]) => match (binary.kind(m), truth) {
             (BinaryKind::And, true) | (BinaryKind::Or, false) => vec![(a, truth), (b, truth)],
@@ -87,7 +92,11 @@ fn split(m: &Module, condition: Value, truth: bool, tests: &mut Vec<Test>, budge
         (AnyOp::Select(_), &[a, b, c]) if is(b, !truth) => vec![(a, false), (c, truth)],
         (AnyOp::Compare(compare), &[a, b]) if m.ty(a).is_integer() => {
             let predicate = compare.predicate(m);
-            let (low, high, predicate) = match if truth { Some(predicate) } else { predicate.inverse() } {
+            let (low, high, predicate) = match if truth {
+                Some(predicate)
+            } else {
+                predicate.inverse()
+            } {
                 Some(predicate @ (Slt | Sle | Ult | Ule)) => (a, b, predicate),
                 Some(predicate @ (Sgt | Sge | Ugt | Uge)) => (b, a, predicate.swapped()),
                 _ => return,
@@ -108,17 +117,30 @@ fn split(m: &Module, condition: Value, truth: bool, tests: &mut Vec<Test>, budge
 
 impl Test {
     /// A local id from which on it fails, up to `extent`. `None` unless `low` counts up with the id.
-    fn limit(self, b: &mut Builder, segment: Scope, dimension: usize, extent: Value) -> Option<Value> {
+    fn limit(
+        self,
+        b: &mut Builder,
+        segment: Scope,
+        dimension: usize,
+        extent: Value,
+    ) -> Option<Value> {
         let (mut ops, budget) = (Vec::new(), &mut { MAX_OPS });
         let mut counts = |value| counts_up(b, value, segment, dimension, &mut ops, budget);
-        (counts(self.low)? && !counts(self.high)? && b.ty(self.low).element_bits(64) >= 32).then_some(())?;
-        let (zero, last_id) = (b.int(0, Type::INDEX), b.binary_int(BinaryKind::Sub, extent, 1));
+        (counts(self.low)? && !counts(self.high)? && b.ty(self.low).element_bits(64) >= 32)
+            .then_some(())?;
+        let (zero, last_id) = (
+            b.int(0, Type::INDEX),
+            b.binary_int(BinaryKind::Sub, extent, 1),
+        );
         let [[first, bound], [last, _]] = [zero, last_id].map(|id| {
             let map = &mut ValueMap::default();
             for &op in &ops {
                 if local_id_dimension(b, op).is_some() {
                     map.insert(b.result(op), id);
-                } else if let Some(copy) = { let copy = b.clone_op(op, map); b.cast::<cir::Binary>(copy) } {
+                } else if let Some(copy) = {
+                    let copy = b.clone_op(op, map);
+                    b.cast::<cir::Binary>(copy)
+                } {
                     // The source promises nothing about a work-item that does not get here.
                     copy.set_flags(b, Flags::NONE);
                 }
@@ -139,7 +161,10 @@ impl Test {
         let is_within = b.compare(Predicate::Ult, room, extent);
         let room = b.binary_int(BinaryKind::Add, room, self.or_equal.into());
         let limit = b.select(is_within, room, extent);
-        let (skips, falls) = (b.compare(Predicate::Ne, span, last_id), b.compare(greater, first, last));
+        let (skips, falls) = (
+            b.compare(Predicate::Ne, span, last_id),
+            b.compare(greater, first, last),
+        );
         let wraps = b.binary(BinaryKind::Or, skips, falls);
         Some(b.select(wraps, extent, limit))
     }
@@ -170,11 +195,15 @@ fn counts_up(
     ops.push(op);
     match (AnyOp::of(m, op), &counting[..]) {
         _ if !counting.contains(&true) => Some(false),
-        (AnyOp::Cast(cast), _) if m.ty(value).element_bits(64) >= 32 => {
-            matches!(cast.kind(m), CastKind::SExt | CastKind::ZExt | CastKind::Trunc).then_some(true)
-        }
+        (AnyOp::Cast(cast), _) if m.ty(value).element_bits(64) >= 32 => matches!(
+            cast.kind(m),
+            CastKind::SExt | CastKind::ZExt | CastKind::Trunc
+        )
+        .then_some(true),
         (AnyOp::Binary(binary), [true, false]) if binary.kind(m) == BinaryKind::Sub => Some(true),
-        (AnyOp::Binary(binary), [a, b]) if binary.kind(m) == BinaryKind::Add && a != b => Some(true),
+        (AnyOp::Binary(binary), [a, b]) if binary.kind(m) == BinaryKind::Add && a != b => {
+            Some(true)
+        }
         _ => None,
     }
 }

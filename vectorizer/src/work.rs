@@ -37,6 +37,9 @@ fn of_block(m: &Module, block: Block) -> (u64, u64) {
 
 fn rounds(m: &Module, lp: Loop) -> Option<u64> {
     let counted = Counted::of(m, lp).ok()?;
-    let (start, bound) = (m.constant_int(counted.start), m.constant_int(counted.bound)?);
+    let (start, bound) = (
+        m.constant_int(counted.start),
+        m.constant_int(counted.bound)?,
+    );
     Some(bound.abs_diff(start.unwrap_or(0)) / counted.step.unsigned_abs().max(1))
 }

@@ -36,7 +36,10 @@ impl HostKernel {
             return self.shared();
         }
         let make = || self.inline_more(self.shared()?.clone());
-        self.prepared.get_or_init(make).as_ref().map_err(Report::clone)
+        self.prepared
+            .get_or_init(make)
+            .as_ref()
+            .map_err(Report::clone)
     }
 
     pub(super) fn leaning(&self, leans: &[Lean]) -> Result<Module, Report> {

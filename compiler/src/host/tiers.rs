@@ -29,7 +29,8 @@ impl HostKernel {
     /// The only tier that the kernel may run in, if there is no choice.
     pub fn fixed_tier(&self) -> Option<Tier> {
         // What is folded decides which denormal numbers are flushed, and the tiers fold differently.
-        let must_optimise = self.options.flushes_denormals || !self.options.leaves_choices_to_kiln();
+        let must_optimise =
+            self.options.flushes_denormals || !self.options.leaves_choices_to_kiln();
         must_optimise.then_some(Tier::Optimised).or(self.tier)
     }
 
@@ -65,13 +66,20 @@ impl HostKernel {
             let mut module = self.leaning(&[])?;
             kiln_vectorizer::forbid_speculation(&mut module, self.kernel);
             let compiled = self.lower(module, self.vectors, facts)?;
-            *self.vector_baseline.lock().unwrap_or_else(PoisonError::into_inner) = Some(compiled.clone());
+            *self
+                .vector_baseline
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner) = Some(compiled.clone());
             Ok(compiled)
         })
     }
 
     /// Optimised code that departs from the cost model by `leans`.
-    pub fn compile_leaning(&self, facts: &LaunchFacts, leans: &[Lean]) -> Result<HostObject, Report> {
+    pub fn compile_leaning(
+        &self,
+        facts: &LaunchFacts,
+        leans: &[Lean],
+    ) -> Result<HostObject, Report> {
         self.key.and((facts, leans)).get_or_make(|| {
             let (module, layout) = self.llvm_dialect(self.leaning(leans)?, self.vectors, facts)?;
             self.object(&module, layout)

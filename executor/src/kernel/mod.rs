@@ -63,7 +63,11 @@ impl Kernel {
         let isa = VectorIsa::detect();
         let isa = isa.ok_or_else(|| Error::Load("the processor is not x86-64".into()))?;
         let host = program.host_kernel(&signature.name, isa)?;
-        let grouping = Grouping::of(host.hints(), signature, program.options().schedule.is_some());
+        let grouping = Grouping::of(
+            host.hints(),
+            signature,
+            program.options().schedule.is_some(),
+        );
         Ok(Kernel::of(host, grouping, check))
     }
 

@@ -39,12 +39,18 @@ impl Kernel {
             let baseline = || match forecast.choice(self.host.optimising_seconds()) {
                 _ if self.host.fixed_tier().is_some() => self.baseline(facts).ok(),
                 Choice::Scalar => self.baseline(facts).ok(),
-                Choice::Vector => {
-                    Variant::of(self.host.compile_vector_baseline(facts).ok()?, Tier::Baseline).ok()
-                }
+                Choice::Vector => Variant::of(
+                    self.host.compile_vector_baseline(facts).ok()?,
+                    Tier::Baseline,
+                )
+                .ok(),
                 Choice::Optimised => None,
             };
-            let others = || variants.iter().filter(|(known, _)| known.few_lanes == facts.few_lanes);
+            let others = || {
+                variants
+                    .iter()
+                    .filter(|(known, _)| known.few_lanes == facts.few_lanes)
+            };
             let mut lenders = others().filter(|(known, _)| known.follow_from(facts));
             let sibling = others().find(|(known, _)| known.local_size == facts.local_size);
             let start = Start {
@@ -78,7 +84,11 @@ fn generalise(variants: &Variants<TieredCode>, facts: &LaunchFacts) -> Option<La
         ragged: true,
         ..facts.clone()
     };
-    let mut sizes = Vec::from_iter(known().filter(|known| !known.any_size).map(|known| known.local_size));
+    let mut sizes = Vec::from_iter(
+        known()
+            .filter(|known| !known.any_size)
+            .map(|known| known.local_size),
+    );
     sizes.sort_unstable();
     sizes.dedup();
     if known().any(|known| *known == ragged) {
@@ -99,13 +109,19 @@ struct Forecast {
 
 impl Forecast {
     fn of(work: &Work, args: &[Arg], shape: &Shape, facts: &LaunchFacts) -> Forecast {
-        let items = shape.global.iter().map(|&size| size as f64).product::<f64>();
+        let items = shape
+            .global
+            .iter()
+            .map(|&size| size as f64)
+            .product::<f64>();
         let bounds = work.bounds.iter().filter_map(|&at| args.get(at)?.integer());
         let words_each = args.iter().map(|arg| match *arg {
             Arg::Buffer { size, .. } => size as f64 / 4.0 / items,
             _ => 0.0,
         });
-        let rounds = bounds.map(|bound| bound.unsigned_abs() as f64).chain(words_each);
+        let rounds = bounds
+            .map(|bound| bound.unsigned_abs() as f64)
+            .chain(words_each);
         let seconds = |rounds: f64| {
             (work.fixed as f64 + work.each_round as f64 * rounds) * items * SECONDS_PER_OP
         };

@@ -31,7 +31,11 @@ impl Upcoming {
 
     /// Waits for the kernel, or makes it. With none, [`Kernel::new`] says why.
     pub fn kernel(&self) -> Option<Arc<Kernel>> {
-        let make = || Kernel::new(&self.program, &self.signature, None).ok().map(Arc::new);
+        let make = || {
+            Kernel::new(&self.program, &self.signature, None)
+                .ok()
+                .map(Arc::new)
+        };
         self.kernel.get_or_init(make).clone()
     }
 }

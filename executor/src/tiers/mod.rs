@@ -126,7 +126,6 @@ impl TieredCode {
             (None, None) => {
                 let start = Instant::now();
                 let code = optimised(host.compile_leaning(facts, &profile.leans)?)?;
-                if std::env::var_os("KDBG").is_some() { eprintln!("sync {} {:?} est {:.3} {:?} {:?}", host.signature().name, start.elapsed(), host.optimising_seconds(), facts.local_size, facts.scalars); } // DBG
                 build_seconds = start.elapsed().as_secs_f64();
                 (code, after_build(host, &profile))
             }
@@ -206,7 +205,13 @@ impl TieredCode {
     }
 
     /// Notes that a stint ran `groups` in `time`, and that its launch has `left` more.
-    pub fn record(self: &Arc<Self>, stint: &Stint, thread: usize, [groups, left]: [u64; 2], time: Duration) {
+    pub fn record(
+        self: &Arc<Self>,
+        stint: &Stint,
+        thread: usize,
+        [groups, left]: [u64; 2],
+        time: Duration,
+    ) {
         let (seconds, state) = (time.as_secs_f64(), &mut *lock(&self.state));
         let is_present = Arc::ptr_eq(&stint.code, &state.code);
         match &mut state.phase {
@@ -214,7 +219,11 @@ impl TieredCode {
                 *spent += seconds + STINT_SECONDS;
                 // The first groups of all also fault their code and memory in.
                 let is_typical = *spent > 4.0 * BASELINE_STINT.as_secs_f64();
-                let ahead = if is_typical { left as f64 / groups as f64 } else { 0.0 };
+                let ahead = if is_typical {
+                    left as f64 / groups as f64
+                } else {
+                    0.0
+                };
                 let expected = *spent + seconds * ahead;
                 self.expect_in(state, expected);
             }
@@ -233,18 +242,24 @@ impl TieredCode {
                 state.profile.seconds += seconds;
                 let stake = RISKED_SHARE * state.profile.seconds;
                 let is_current = is_present || Arc::ptr_eq(&stint.code, rival);
-                let sample = stint.is_rival.filter(|_| is_current).map(|is_rival| Sample {
-                    is_rival,
-                    groups,
-                    seconds,
-                });
-                let Some(has_won) = sample.and_then(|sample| trial.record(thread, sample, stake)) else {
+                let sample = stint
+                    .is_rival
+                    .filter(|_| is_current)
+                    .map(|is_rival| Sample {
+                        is_rival,
+                        groups,
+                        seconds,
+                    });
+                let Some(has_won) = sample.and_then(|sample| trial.record(thread, sample, stake))
+                else {
                     return;
                 };
-                if std::env::var_os("KDBG").is_some() { eprintln!("trial {} {:?} {has_won} gain {:.2} pairs {} at {:.2}s", self.host.signature().name, Lean::ALL[state.profile.considered], trial.vote / trial.weight, trial.pairs, state.profile.seconds); } // DBG
                 if has_won {
                     state.code = Arc::clone(rival);
-                    state.profile.leans.push(Lean::ALL[state.profile.considered]);
+                    state
+                        .profile
+                        .leans
+                        .push(Lean::ALL[state.profile.considered]);
                 }
                 self.end_trial(state);
             }
@@ -299,8 +314,10 @@ impl TieredCode {
 
     fn optimise(&self, profile: &Profile) -> Result<()> {
         let start = Instant::now();
-        let code = Variant::of(self.host.compile_leaning(&self.facts, &profile.leans)?, Tier::Optimised)?;
-        if std::env::var_os("KDBG").is_some() { eprintln!("built {} {:?} est {:.3} {:?} {:?}", self.host.signature().name, start.elapsed(), self.host.optimising_seconds(), self.facts.local_size, self.facts.scalars); } // DBG
+        let code = Variant::of(
+            self.host.compile_leaning(&self.facts, &profile.leans)?,
+            Tier::Optimised,
+        )?;
         let mut state = lock(&self.state);
         (state.code, state.build_seconds) = (code, start.elapsed().as_secs_f64());
         state.phase = after_build(&self.host, &state.profile);
@@ -324,7 +341,9 @@ impl TieredCode {
             true => None,
             false => (self.host).compile_rival(&self.facts, &leans, present.fingerprint)?,
         };
-        let rival = rival.map(|rival| Variant::of(rival, Tier::Optimised)).transpose()?;
+        let rival = rival
+            .map(|rival| Variant::of(rival, Tier::Optimised))
+            .transpose()?;
         let state = &mut *lock(&self.state);
         state.profile.trial_seconds += start.elapsed().as_secs_f64();
         match rival {
@@ -380,7 +399,10 @@ impl Build for TieredCode {
         }
         let mut ending = Ending(&self, false);
         let state = lock(&self.state);
-        let (profile, is_interim) = (state.profile.clone(), matches!(state.phase, Phase::Interim(_)));
+        let (profile, is_interim) = (
+            state.profile.clone(),
+            matches!(state.phase, Phase::Interim(_)),
+        );
         let present = Arc::clone(&state.code);
         drop(state);
         let outcome = match is_interim {
@@ -396,6 +418,9 @@ impl TieredCode {
     fn report(&self, error: &Error) {
         use std::io::Write;
         let name = self.host.signature().name;
-        let _ = writeln!(std::io::stderr(), "kiln: `{name}` gets no faster code: {error}");
+        let _ = writeln!(
+            std::io::stderr(),
+            "kiln: `{name}` gets no faster code: {error}"
+        );
     }
 }

@@ -29,11 +29,11 @@ pub struct Trial {
     /// For each thread, the first half of a pair. It may be from an earlier launch.
     halves: Vec<Option<Sample>>,
     coin: RandomState,
-    pub pairs: u32,
+    pairs: u32,
     /// Sums over the pairs, of their weight, its square, and the weighted vote and its square.
-    pub weight: f64,
+    weight: f64,
     weight_squared: f64,
-    pub vote: f64,
+    vote: f64,
     vote_squared: f64,
     /// The seconds that the rival has cost beyond the present code.
     wasted: f64,
@@ -75,7 +75,10 @@ impl Trial {
     }
 
     fn verdict(&self) -> Option<bool> {
-        let (gain, pairs) = (self.vote / self.weight, self.weight.powi(2) / self.weight_squared);
+        let (gain, pairs) = (
+            self.vote / self.weight,
+            self.weight.powi(2) / self.weight_squared,
+        );
         let variance = (self.vote_squared / self.weight - gain * gain).max(0.0);
         // Three standard errors, as the question is asked again after each pair.
         let doubt = 3.0 * (variance / pairs).sqrt();
@@ -112,7 +115,10 @@ mod tests {
     #[test]
     fn only_a_clear_gain_wins() {
         let verdict = |ratio| judge(|_, is_rival| if is_rival { 1e-3 * ratio } else { 1e-3 }).0;
-        assert_eq!([0.5, 0.9, 0.99, 1.5].map(verdict), [true, true, false, false]);
+        assert_eq!(
+            [0.5, 0.9, 0.99, 1.5].map(verdict),
+            [true, true, false, false]
+        );
     }
 
     #[test]

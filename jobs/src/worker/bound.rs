@@ -246,7 +246,12 @@ impl<'a> BoundJob<'a> {
     fn settle(&mut self) -> Result<()> {
         let mut spent = Duration::ZERO;
         // Each kernel is asked, so that none waits for another.
-        while self.code.iter().filter(|(kernel, _)| !kernel.settle()).count() > 0
+        while self
+            .code
+            .iter()
+            .filter(|(kernel, _)| !kernel.settle())
+            .count()
+            > 0
             && spent < LONGEST_TRIALS
         {
             spent += self.run_afresh()?;

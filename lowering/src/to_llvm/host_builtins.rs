@@ -60,7 +60,9 @@ impl Lowering<'_> {
             Intrinsic::FMulAdd => multiply_add(b, [args[0], args[1], args[2]], isa),
             Intrinsic::MinNum => extreme(b, FloatPredicate::Olt, args[0], args[1]),
             Intrinsic::MaxNum => extreme(b, FloatPredicate::Ogt, args[0], args[1]),
-            Intrinsic::EstimateRecip | Intrinsic::EstimateRsqrt => estimate(b, intrinsic.name(), args[0], isa),
+            Intrinsic::EstimateRecip | Intrinsic::EstimateRsqrt => {
+                estimate(b, intrinsic.name(), args[0], isa)
+            }
             _ => b.intrinsic(intrinsic.name(), &args, ty),
         }
     }

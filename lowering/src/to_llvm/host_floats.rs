@@ -4,7 +4,8 @@
 
 use kiln_abi::target::VectorIsa;
 use kiln_dialects::llvm::{
-    BinaryKind, Build, CastKind, FCmp, FloatPredicate as Order, ExtractElement, Freeze, Select, ShuffleVector,
+    BinaryKind, Build, CastKind, ExtractElement, FCmp, FloatPredicate as Order, Freeze, Select,
+    ShuffleVector,
 };
 use kiln_ir::{Attr, Builder, Type, Value};
 
@@ -45,15 +46,25 @@ pub(super) fn estimate(b: &mut Builder, instruction: &str, x: Value, isa: Vector
                 let name = format!("llvm.x86.avx512.{instruction}14.ps.{bits}");
                 b.intrinsic(&name, &[part, part, all], register)
             }
-            _ if width == 4 => b.intrinsic(&format!("llvm.x86.sse.{instruction}.ps"), &[part], register),
-            _ => b.intrinsic(&format!("llvm.x86.avx.{instruction}.ps.256"), &[part], register),
+            _ if width == 4 => {
+                b.intrinsic(&format!("llvm.x86.sse.{instruction}.ps"), &[part], register)
+            }
+            _ => b.intrinsic(
+                &format!("llvm.x86.avx.{instruction}.ps.256"),
+                &[part],
+                register,
+            ),
         }
     };
     let starts = (0..lanes.next_power_of_two()).step_by(width as usize);
     let mut parts = Vec::from_iter(starts.map(of_register));
     while parts.len() > 1 {
         let joined = 0..2 * b.ty(parts[0]).lanes();
-        parts = Vec::from_iter(parts.chunks(2).map(|two| pick(b, [two[0], two[1]], joined.clone())));
+        parts = Vec::from_iter(
+            parts
+                .chunks(2)
+                .map(|two| pick(b, [two[0], two[1]], joined.clone())),
+        );
     }
     if ty.is_vector() {
         return pick(b, [parts[0]; 2], 0..lanes);

@@ -110,7 +110,8 @@ impl Code {
     /// The program has created a kernel for it.
     pub fn anticipate(&self) {
         if self.kernel.get().is_none() {
-            self.anticipation.call_once(|| self.program.anticipate(&self.signature));
+            self.anticipation
+                .call_once(|| self.program.anticipate(&self.signature));
         }
     }
 

@@ -28,7 +28,9 @@ impl Input {
                 options.allow_refusals();
             }
         }
-        let compiled = Program::link(&units, device.address_bits()).map(Arc::new).map_err(Error::from);
+        let compiled = Program::link(&units, device.address_bits())
+            .map(Arc::new)
+            .map_err(Error::from);
         Input {
             signatures: compiled
                 .as_ref()

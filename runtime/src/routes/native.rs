@@ -69,14 +69,19 @@ impl RouteProgram for NativeProgram {
         let upcoming = lock(&self.upcoming).remove(&signature.name);
         let host = match upcoming.and_then(|upcoming| upcoming.kernel()) {
             Some(host) => host,
-            None => Arc::new(kiln_executor::Kernel::new(self.input.compiled()?, signature, log)?),
+            None => Arc::new(kiln_executor::Kernel::new(
+                self.input.compiled()?,
+                signature,
+                log,
+            )?),
         };
         let variables = self.variables.clone();
         Ok(Box::new(NativeKernel { host, variables }))
     }
 
     fn anticipate(&self, signature: &KernelSignature) {
-        if let (Ok(program), None) = (&self.input.compiled, &self.input.context.checks().fault_log) {
+        if let (Ok(program), None) = (&self.input.compiled, &self.input.context.checks().fault_log)
+        {
             let upcoming = Upcoming::start(program, signature);
             lock(&self.upcoming).insert(signature.name.clone(), upcoming);
         }

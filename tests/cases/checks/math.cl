@@ -41,3 +41,19 @@ kernel void huge_angles(global int *out) {
     CHECK(IS_NEAR(sin(-2 * y), is_huge ? 9.374331848509255e-19 : -0.9092974268256817, DBL_EPSILON));
     CHECK(IS_NEAR(tan(y), is_huge ? -2.133485385753704e+18 : 1.5574077246549023, DBL_EPSILON));
 }
+
+#define SAME(a, b) (isnan(a) ? isnan(b) : as_uint(a) == as_uint(b) || fabs((a) / (b) - 1) < 20 * FLT_EPSILON)
+#define POWER(n) CHECK(SAME(pow(x, (float)(n)), pow(x, n + zero)));
+
+// A constant exponent, and a sine beside its cosine, get code of their own.
+kernel void cheaper_forms(global int *out) {
+    const float special[] = {0, -0.0f, INFINITY, -INFINITY, NAN, 1e-30f, -1e30f, 0x1.f37c8ap95f};
+    START;
+    int i = get_global_id(0);
+    float zero = out[i] - 1, x = i < 8 ? special[i] : (i - 22) * 1.37f;
+    POWER(-4) POWER(-3) POWER(-1) POWER(0) POWER(0.5f) POWER(1) POWER(2) POWER(3) POWER(7) POWER(8)
+    for (int k = 0; k < 64; k++, x *= 1.3f) {
+        float sine = sin(x), cosine = cos(x);
+        CHECK(SAME(sine, (float)sin((double)x)) && SAME(cosine, (float)cos((double)x)));
+    }
+}

@@ -5,6 +5,7 @@ mod api;
 mod command;
 mod own_driver;
 mod programs;
+mod tiers;
 mod variables;
 
 use std::ffi::OsStr;

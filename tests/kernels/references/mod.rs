@@ -10,7 +10,9 @@ mod hashing;
 mod images;
 mod physics;
 mod products;
+mod rows;
 mod searches;
+mod tiles;
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -35,10 +37,13 @@ fn reference_for(kernel: &str) -> Option<Reference> {
         "binomial" => finance::binomial,
         "bitonic_sort" => groups::bitonic_sort,
         "black_scholes" => finance::black_scholes,
+        "chunked_rows" => rows::chunked_rows,
+        "clamped_tile" => tiles::clamped_tile,
         "convolve" => images::convolve,
         "coulomb" => physics::coulomb,
         "covariance" => products::covariance,
         "fdtd" => fields::fdtd,
+        "few_active_lanes" => searches::few_active_lanes,
         "fft" => groups::fft,
         "gemm" => products::gemm,
         "gemv" => algebra::gemv,
@@ -50,21 +55,33 @@ fn reference_for(kernel: &str) -> Option<Reference> {
         "julia" => fractals::julia,
         "kmeans" => algebra::kmeans,
         "lavamd" => fields::lavamd,
+        "lifted_rows" => rows::lifted_rows,
+        "line_of_records" => rows::line_of_records,
         "mandelbrot" => fractals::mandelbrot,
         "matmul" => algebra::matmul,
         "matmul_tiled" => algebra::matmul_tiled,
         "median" => images::median,
         "monte_carlo" => finance::monte_carlo,
+        "mostly_idle" => rows::mostly_idle,
         "murmur3" => hashing::murmur3,
+        "narrow_groups" => tiles::narrow_groups,
+        "native_roots" => physics::native_roots,
         "nbody" => physics::nbody,
         "nearest" => searches::nearest,
         "pagerank" => searches::pagerank,
         "pathfinder" => searches::pathfinder,
+        "phasor_sum" => physics::phasor_sum,
+        "pointer_two_steps" => rows::pointer_two_steps,
         "reduce" => groups::reduce,
+        "relaxed_sum" => rows::relaxed_sum,
+        "row_recurrence" => rows::row_recurrence,
+        "same_in_every_group" => tiles::same_in_every_group,
         "saxpy" => algebra::saxpy,
         "scan" => groups::scan,
         "sha256" => hashing::sha256,
+        "small_table_search" => searches::small_table_search,
         "sobel" => images::sobel,
+        "split_ids" => tiles::split_ids,
         "spmv_csr" => algebra::spmv_csr,
         "spmv_ell" => algebra::spmv_ell,
         "srad" => fields::srad,

@@ -140,3 +140,36 @@ pub fn coulomb(setting: &mut Setting) -> Outcome {
     });
     results.within(ROUNDING).expect("grid", potentials)
 }
+
+pub fn native_roots(setting: &mut Setting) -> Outcome {
+    let grid = setting.shape.exact();
+    let n = grid.items().len();
+    let at = setting.signed_floats(2 * n);
+    let launch = setting.launch(&grid).arg("n", n).buffer("at", &at);
+    let results = launch.output::<f32>("out", n).run()?;
+
+    let sums = at.chunks(2).map(|me| {
+        let squared = |other: &[f32]| (other[0] - me[0]).hypot(other[1] - me[1]).powi(2) + 0.01;
+        total(at.chunks(2).map(squared).map(|r2| r2.powf(-0.5) + 1.0 / r2))
+    });
+    results.within(1e-3).expect("out", sums.enumerate())
+}
+
+pub fn phasor_sum(setting: &mut Setting) -> Outcome {
+    let (grid, n) = (setting.shape.exact(), 23);
+    let mut place = setting.floats(grid.items().len(), -3.0..3.0);
+    // Its angles need the long range reduction.
+    place[1] = 3e9;
+    let wave = setting.floats(2 * n, 0.0..4.0);
+    let launch = setting.launch(&grid).arg("n", n).buffer("place", &place);
+    let launch = launch.buffer("wave", &wave);
+    let results = launch.output::<f32>("field", 2 * place.len()).run()?;
+
+    let part = |x: f32, f: fn(f32) -> f32| total(wave.chunks(2).map(|w| w[1] * f(w[0] * x)));
+    let field = place
+        .iter()
+        .map(|&x| [f32::cos, f32::sin].map(|f| part(x, f)));
+    results
+        .within(ROUNDING)
+        .expect_vectors("field", field.enumerate())
+}

@@ -120,3 +120,51 @@ pub fn nearest(setting: &mut Setting) -> Outcome {
         .within(ROUNDING)
         .expect("distances", grid.items().map(distance))
 }
+
+pub fn few_active_lanes(setting: &mut Setting) -> Outcome {
+    let grid = setting.shape.exact();
+    let nodes = grid.items().len();
+    // The links lead to nodes with no work-item, so that the order of work-items is of no account.
+    let mut graph = Graph::random(setting, nodes);
+    (graph.0.iter_mut().flatten()).for_each(|other| *other += nodes as i32);
+    let [mut awake, done] = [nodes, 2 * nodes].map(|count| setting.bytes(count));
+    awake[0] = 0;
+    let launch = setting.launch(&grid).buffer("awake", &awake);
+    let launch = launch
+        .buffer("start", &graph.first_edges())
+        .buffer("length", &graph.degrees());
+    let launch = launch
+        .buffer("link", &graph.0.concat())
+        .buffer("done", &done);
+    let launch = launch.buffer("depth", &vec![6; 2 * nodes]);
+    let results = launch.output::<u8>("next", 2 * nodes).run()?;
+
+    let active = || grid.items().filter(|&node| awake[node] < 32);
+    let reached =
+        || (active().flat_map(|node| graph.neighbours(node))).filter(|&other| done[other] < 128);
+    results.expect("awake", active().map(|node| (node, 255_u8)))?;
+    results.expect("next", reached().map(|node| (node, 1_u8)))?;
+    results.expect("depth", reached().map(|node| (node, 7)))
+}
+
+pub fn small_table_search(setting: &mut Setting) -> Outcome {
+    let (grid, n) = (setting.shape.groups_of(&[64]), 40);
+    let items = grid.items().len();
+    let [x, y, mut edges] = [items, n, 17].map(|count| setting.floats(count, 0.0..1.0));
+    edges.sort_by(f32::total_cmp);
+    let launch = setting.launch(&grid).arg("n", n).buffer("edges", &edges);
+    let launch = launch.buffer("x", &x).buffer("y", &y);
+    let results = launch.output::<u32>("out", 16 * items).run()?;
+
+    let mut counts = vec![0_u32; 16 * items];
+    for item in grid.items() {
+        for y in &y {
+            let bin = edges[1..16]
+                .iter()
+                .filter(|&&edge| edge <= x[item] * y)
+                .count();
+            counts[bin * items + item] += 1;
+        }
+    }
+    results.expect("out", counts.into_iter().enumerate())
+}

@@ -26,10 +26,18 @@ pub fn make_uniform(b: &mut Builder, repeat: Loop, shapes: &Shapes) -> bool {
         let Some(steps) = steps else { continue };
         let (counter, init) = (repeat.carried(b)[index], repeat.inits(b)[index]);
         let is_pointer = b.ty(counter).is_pointer();
-        let ty = if is_pointer { Type::INDEX } else { b.ty(counter) };
+        let ty = if is_pointer {
+            Type::INDEX
+        } else {
+            b.ty(counter)
+        };
         // Accesses that count whole elements make better gathers.
         let unit = steps.iter().map(|step| step.1).min().unwrap_or(1);
-        let unit = if steps.iter().all(|step| step.1.is_multiple_of(unit)) { unit.max(1) } else { 1 };
+        let unit = if steps.iter().all(|step| step.1.is_multiple_of(unit)) {
+            unit.max(1)
+        } else {
+            1
+        };
         let uses: Vec<_> = b.uses(counter).collect();
         b.set_type(counter, ty);
         let zero = b.at(InsertPoint::Before(repeat.0)).int(0, ty);
@@ -57,16 +65,23 @@ pub fn make_uniform(b: &mut Builder, repeat: Loop, shapes: &Shapes) -> bool {
 }
 
 /// The uniform terms, each with its scale, that lead from `counter` to `next`.
-fn steps(m: &Module, counter: Value, mut next: Value, shapes: &Shapes) -> Option<Vec<(Value, u64)>> {
+fn steps(
+    m: &Module,
+    counter: Value,
+    mut next: Value,
+    shapes: &Shapes,
+) -> Option<Vec<(Value, u64)>> {
     let mut steps = Vec::new();
     while next != counter {
         let op = m.defining_op(next).filter(|_| steps.len() < MAX_STEPS)?;
         let (rest, step, scale) = match (AnyOp::of(m, op), m.operands(op)) {
             (AnyOp::Offset(offset), &[base, step]) => (base, step, offset.scale(m)),
-            (AnyOp::Binary(sum), &[a, b]) if sum.kind(m) == BinaryKind::Add => match shapes.is_uniform(a) {
-                true => (b, a, 1),
-                false => (a, b, 1),
-            },
+            (AnyOp::Binary(sum), &[a, b]) if sum.kind(m) == BinaryKind::Add => {
+                match shapes.is_uniform(a) {
+                    true => (b, a, 1),
+                    false => (a, b, 1),
+                }
+            }
             _ => return None,
         };
         steps.push(shapes.is_uniform(step).then_some((step, scale))?);

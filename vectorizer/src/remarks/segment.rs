@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::{RemarkKind, Remarks, causes, is_private};
 use crate::items::Items;
-use crate::packing;
 use crate::items::MAX_WIDTH;
+use crate::packing;
 use crate::plan::{Goal, Obstacle, Plan};
 use crate::row_loops::is_independent_row_loop;
 use crate::shape::{Shapes, speculation_sites};
@@ -219,9 +219,14 @@ impl Describer<'_> {
     fn lane_by_lane(&mut self, op: Op) {
         let (m, span) = (self.m, self.m.span(op));
         if let Some((AccessPattern::PerLane, ty, verb)) = self.access(op) {
-            if self.shapes.pieces(m.operands(op)[0], ty, verb == "store", MAX_WIDTH).is_some() {
+            if self
+                .shapes
+                .pieces(m.operands(op)[0], ty, verb == "store", MAX_WIDTH)
+                .is_some()
+            {
                 let message = format!("{verb} in a few contiguous pieces");
-                self.remarks.add(m.span(op), RemarkKind::Contiguous, message);
+                self.remarks
+                    .add(m.span(op), RemarkKind::Contiguous, message);
                 return;
             }
             let kind = match m.results(op) {

@@ -79,11 +79,22 @@ impl Shapes {
     }
 
     /// With no speculation, and these shapes for values from outside.
-    pub fn seeded(m: &Module, root: Op, lane_set: LaneSet, seeds: impl Iterator<Item = (Value, Shape)>) -> Shapes {
+    pub fn seeded(
+        m: &Module,
+        root: Op,
+        lane_set: LaneSet,
+        seeds: impl Iterator<Item = (Value, Shape)>,
+    ) -> Shapes {
         Shapes::solve(m, root, lane_set, &FxHashSet::default(), seeds.collect())
     }
 
-    fn solve(module: &Module, root: Op, lane_set: LaneSet, candidates: &FxHashSet<Op>, values: FxHashMap<Value, Shape>) -> Shapes {
+    fn solve(
+        module: &Module,
+        root: Op,
+        lane_set: LaneSet,
+        candidates: &FxHashSet<Op>,
+        values: FxHashMap<Value, Shape>,
+    ) -> Shapes {
         let mut shapes = Shapes {
             lane_set,
             values,
@@ -155,7 +166,13 @@ impl Shapes {
     }
 
     fn fits_30_bits(&self) -> bool {
-        matches!(self.lane_set, LaneSet::Lanes { fits_30_bits: true, .. })
+        matches!(
+            self.lane_set,
+            LaneSet::Lanes {
+                fits_30_bits: true,
+                ..
+            }
+        )
     }
 
     /// The most lanes that its speculations can hold for, where a constant says so.

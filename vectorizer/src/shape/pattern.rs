@@ -99,7 +99,8 @@ pub fn of(m: &Module, op: Op, shapes: &Shapes) -> Option<Pattern> {
         },
         (AnyOp::Offset(offset), &[base, index]) => {
             let narrow = widened_int(m, index).filter(|_| shapes.fits_30_bits());
-            let index = (narrow.and_then(get).filter(|it| it.is_gentle())).or_else(|| get(index))?;
+            let index =
+                (narrow.and_then(get).filter(|it| it.is_gentle())).or_else(|| get(index))?;
             let scale = offset.scale(m) as i64;
             get(base)?.join(index, |a, b| Some(a.wrapping_add(b.wrapping_mul(scale))))
         }
@@ -110,10 +111,18 @@ pub fn of(m: &Module, op: Op, shapes: &Shapes) -> Option<Pattern> {
             match binary.kind(m) {
                 BinaryKind::Add => get(lhs)?.join(get(rhs)?, |a, b| Some(a.wrapping_add(b))),
                 BinaryKind::Sub => get(lhs)?.join(get(rhs)?, |a, b| Some(a.wrapping_sub(b))),
-                BinaryKind::Mul => constant.and_then(|by| Some(get(lhs)?.map(|it| Some(it.wrapping_mul(by))))),
-                BinaryKind::Shl => shift.and_then(|by| Some(get(lhs)?.map(|it| Some(it.wrapping_shl(by as u32))))),
-                BinaryKind::And => constant.and_then(|mask| Some(gentle()?.map_bits(|it| it & mask))),
-                BinaryKind::AShr | BinaryKind::LShr => shift.and_then(|by| Some(gentle()?.map_bits(|it| it >> by))),
+                BinaryKind::Mul => {
+                    constant.and_then(|by| Some(get(lhs)?.map(|it| Some(it.wrapping_mul(by)))))
+                }
+                BinaryKind::Shl => {
+                    shift.and_then(|by| Some(get(lhs)?.map(|it| Some(it.wrapping_shl(by as u32)))))
+                }
+                BinaryKind::And => {
+                    constant.and_then(|mask| Some(gentle()?.map_bits(|it| it & mask)))
+                }
+                BinaryKind::AShr | BinaryKind::LShr => {
+                    shift.and_then(|by| Some(gentle()?.map_bits(|it| it >> by)))
+                }
                 BinaryKind::UDiv => power.and_then(|by| Some(gentle()?.map_bits(|it| it / by))),
                 BinaryKind::URem => power.and_then(|by| Some(gentle()?.map_bits(|it| it % by))),
                 _ => None,
@@ -138,10 +147,11 @@ pub fn of(m: &Module, op: Op, shapes: &Shapes) -> Option<Pattern> {
 
 /// A vector starts at a local id that is a multiple of its width.
 fn is_local_id(m: &Module, value: Value) -> bool {
-    m.defining_op(value).is_some_and(|op| match AnyOp::of(m, op) {
-        AnyOp::Cast(cast) => m.ty(value) == Type::I32 && is_local_id(m, cast.input(m)),
-        _ => local_id_dimension(m, op).is_some(),
-    })
+    m.defining_op(value)
+        .is_some_and(|op| match AnyOp::of(m, op) {
+            AnyOp::Cast(cast) => m.ty(value) == Type::I32 && is_local_id(m, cast.input(m)),
+            _ => local_id_dimension(m, op).is_some(),
+        })
 }
 
 /// How the lanes of one access lie in memory. Each field is a set of bits of a lane's number.
@@ -160,8 +170,13 @@ impl Pieces {
         let mut between = Vec::from_iter(0..width.ilog2());
         let step = |bit: u32| address.steps[bit as usize];
         let repeating = Vec::from_iter(between.extract_if(.., |&mut bit| step(bit) == Some(0)));
-        let (mut within, size) = (Vec::new(), ty.element().store_size(64) as i64 * i64::from(ty.lanes()));
-        while let Some(at) = (between.iter()).position(|&bit| step(bit) == Some(size << within.len())) {
+        let (mut within, size) = (
+            Vec::new(),
+            ty.element().store_size(64) as i64 * i64::from(ty.lanes()),
+        );
+        while let Some(at) =
+            (between.iter()).position(|&bit| step(bit) == Some(size << within.len()))
+        {
             within.push(between.remove(at));
         }
         let lanes_each = 1 << (repeating.len() + within.len());
@@ -179,14 +194,22 @@ impl Pieces {
 
     /// The piece of a lane, and its place there.
     pub fn place(&self, lane: u32) -> (u32, u32) {
-        let gather = |bits: &[u32]| (0..).zip(bits).map(|(to, from)| (lane >> from & 1) << to).sum();
+        let gather = |bits: &[u32]| {
+            (0..)
+                .zip(bits)
+                .map(|(to, from)| (lane >> from & 1) << to)
+                .sum()
+        };
         (gather(&self.between), gather(&self.within))
     }
 
     /// The first lane at that place.
     pub fn lane(&self, piece: u32, place: u32) -> u32 {
         let spread = |number: u32, bits: &[u32]| -> u32 {
-            (0..).zip(bits).map(|(from, to)| (number >> from & 1) << to).sum()
+            (0..)
+                .zip(bits)
+                .map(|(from, to)| (number >> from & 1) << to)
+                .sum()
         };
         spread(piece, &self.between) + spread(place, &self.within)
     }

@@ -33,7 +33,9 @@ impl VectorForms {
     pub fn of(m: &Module) -> VectorForms {
         let functions = cir::functions(m).into_iter();
         VectorForms {
-            functions: functions.map(|function| (function.name(m).into(), function)).collect(),
+            functions: functions
+                .map(|function| (function.name(m).into(), function))
+                .collect(),
             made: FxHashMap::default(),
         }
     }
@@ -41,13 +43,20 @@ impl VectorForms {
 
 impl Vectorizer<'_> {
     pub(super) fn call(&mut self, call: Call) -> Option<Lanes> {
-        let (args, key) = (call.args(&self.b).to_vec(), (call.callee(&self.b), self.lane_block.width));
+        let (args, key) = (
+            call.args(&self.b).to_vec(),
+            (call.callee(&self.b), self.lane_block.width),
+        );
         let mut context = Context {
             shapes: args.iter().map(|&arg| self.shapes.get(arg)).collect(),
             is_masked: self.mask.is_some(),
         };
         let made = self.forms.made.entry(key).or_default();
-        let find = |context: &Context| made.iter().find(|known| known.0 == *context).map(|known| known.1);
+        let find = |context: &Context| {
+            made.iter()
+                .find(|known| known.0 == *context)
+                .map(|known| known.1)
+        };
         if find(&context).is_none() && made.len() >= MOST_FORMS {
             context.shapes.fill(Shape::Varying);
             context.is_masked = true;
@@ -65,8 +74,13 @@ impl Vectorizer<'_> {
                 Shape::Linear(_) => operands.push(self.first(arg)),
             }
         }
-        let ty = call.results(&self.b).first().map(|&result| self.b.ty(result));
-        let parts = ty.map_or(Vec::new(), |ty| vec![self.wide(ty.element()); ty.lanes() as usize]);
+        let ty = call
+            .results(&self.b)
+            .first()
+            .map(|&result| self.b.ty(result));
+        let parts = ty.map_or(Vec::new(), |ty| {
+            vec![self.wide(ty.element()); ty.lanes() as usize]
+        });
         let results = Vec::from_iter(parts.into_iter().map(|ty| self.variable(ty)));
         operands.extend(results.iter().map(|result| result.slot));
 
@@ -75,7 +89,11 @@ impl Vectorizer<'_> {
             let (types, point) = (self.b.types_of(&operands), InsertPoint::End(self.b.body()));
             let function = Func::declare(&mut self.b.at(point), &name, &types, &[]);
             let symbol = function.sym_name(&self.b);
-            self.forms.made.entry(key).or_default().push((context.clone(), symbol));
+            self.forms
+                .made
+                .entry(key)
+                .or_default()
+                .push((context.clone(), symbol));
             with_stack(|| self.define(function, call, &context));
             symbol
         });

@@ -60,15 +60,24 @@ impl Vectorizer<'_> {
             return Some(self.first(index));
         }
         let (m, likely) = (&self.b, self.lane_block.likely_shapes.as_ref()?);
-        let op = m.defining_op(index).filter(|_| ops > 0 && self.mask.is_some())?;
+        let op = m
+            .defining_op(index)
+            .filter(|_| ops > 0 && self.mask.is_some())?;
         let is_clamp = matches!(AnyOp::of(m, op), AnyOp::Select(_) | AnyOp::CallBuiltin(_));
-        let mut counting = m.operands(op).iter().filter(|&&operand| likely.get(operand) == Shape::Linear(1));
+        let mut counting = m
+            .operands(op)
+            .iter()
+            .filter(|&&operand| likely.get(operand) == Shape::Linear(1));
         let operand = *counting.next().filter(|_| is_clamp)?;
         self.unclamped(operand, ops - 1)
     }
 
     /// Runs `emit` with the index replaced by the one that it has been found equal to.
-    pub(super) fn assuming(&mut self, found: Contiguity, emit: impl FnOnce(&mut Self) -> Vec<Value>) -> Vec<Value> {
+    pub(super) fn assuming(
+        &mut self,
+        found: Contiguity,
+        emit: impl FnOnce(&mut Self) -> Vec<Value>,
+    ) -> Vec<Value> {
         let outer = self.assumed_index.replace((found.index, found.expected));
         let values = emit(self);
         self.assumed_index = outer;

@@ -98,9 +98,11 @@ impl Vectorizer<'_> {
             volatile: load.volatile(m),
         };
         let parts = match AccessPattern::of(self.shapes.get(site.address), site.ty, false) {
-            _ if let Some(pieces) = self.pieces(site, false) => {
-                self.if_pattern_holds(site, |v| v.load_pieces(site, &pieces), |v| v.load_lanes(site))
-            }
+            _ if let Some(pieces) = self.pieces(site, false) => self.if_pattern_holds(
+                site,
+                |v| v.load_pieces(site, &pieces),
+                |v| v.load_lanes(site),
+            ),
             AccessPattern::Span { step } if self.mask.is_none() || self.takes_mask(site, step) => {
                 self.load_span(site, step)
             }
@@ -117,15 +119,15 @@ impl Vectorizer<'_> {
             {
                 self.by_mask(|v| v.load_lanes(site), |v| v.load_lanes(site))
             }
-            AccessPattern::Uniform | AccessPattern::PerLane => match self
-                .is_contiguous_after_all(site)
-            {
-                Some(guess) => {
-                    let contiguous = |v: &mut Self| v.assuming(guess, |v| v.load_span(site, 1));
-                    self.either(guess.holds, contiguous, |v| v.load_lanes(site))
+            AccessPattern::Uniform | AccessPattern::PerLane => {
+                match self.is_contiguous_after_all(site) {
+                    Some(guess) => {
+                        let contiguous = |v: &mut Self| v.assuming(guess, |v| v.load_span(site, 1));
+                        self.either(guess.holds, contiguous, |v| v.load_lanes(site))
+                    }
+                    None => self.load_lanes(site),
                 }
-                None => self.load_lanes(site),
-            },
+            }
         };
         Lanes::of(site.ty, parts)
     }
@@ -171,7 +173,8 @@ impl Vectorizer<'_> {
                 let may_test = self.has_gather(site.ty);
                 match may_test.then(|| self.is_contiguous_after_all(site)) {
                     Some(Some(guess)) => {
-                        let contiguous = |v: &mut Self| v.assuming(guess, |v| v.store_span(site, 1, &parts));
+                        let contiguous =
+                            |v: &mut Self| v.assuming(guess, |v| v.store_span(site, 1, &parts));
                         self.either(guess.holds, contiguous, lanes)
                     }
                     _ => lanes(self),

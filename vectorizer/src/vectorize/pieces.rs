@@ -11,7 +11,8 @@ use crate::shape::widened_int;
 
 impl Vectorizer<'_> {
     pub(super) fn pieces(&self, site: Site, is_store: bool) -> Option<Pieces> {
-        let pieces = (self.shapes).pieces(site.address, site.ty, is_store, self.lane_block.width)?;
+        let pieces =
+            (self.shapes).pieces(site.address, site.ty, is_store, self.lane_block.width)?;
         let least_bits = self.lane_block.isa.cpu().masked_access_bits;
         let takes_mask = least_bits.is_some_and(|bits| site.ty.element_bits(64) >= bits)
             && (!pieces.within.is_empty() || site.ty.is_vector());
@@ -38,12 +39,20 @@ impl Vectorizer<'_> {
     pub(super) fn load_pieces(&mut self, site: Site, pieces: &Pieces) -> Vec<Value> {
         let (parts, lanes) = (site.ty.lanes(), 0..self.lane_block.width);
         let length = parts << pieces.within.len();
-        let ty = if length == 1 { site.ty } else { site.ty.vector(length) };
+        let ty = if length == 1 {
+            site.ty
+        } else {
+            site.ty.vector(length)
+        };
         // Some lane is active, so a place that all lanes share can be read.
         let mut mask = self.mask.filter(|_| length > parts || pieces.count() > 1);
         for &bit in &pieces.repeating {
             mask = mask.map(|mask| {
-                let others = self.pick(mask, mask, lanes.clone().map(|lane| (lane ^ 1 << bit).into()));
+                let others = self.pick(
+                    mask,
+                    mask,
+                    lanes.clone().map(|lane| (lane ^ 1 << bit).into()),
+                );
                 self.b.binary(BinaryKind::Or, mask, others)
             });
         }
@@ -64,8 +73,17 @@ impl Vectorizer<'_> {
         (0..parts).map(part).collect()
     }
 
-    pub(super) fn store_pieces(&mut self, site: Site, pieces: &Pieces, values: &[Value]) -> Vec<Value> {
-        let (parts, width, whole) = (site.ty.lanes(), self.lane_block.width, self.concatenate(values));
+    pub(super) fn store_pieces(
+        &mut self,
+        site: Site,
+        pieces: &Pieces,
+        values: &[Value],
+    ) -> Vec<Value> {
+        let (parts, width, whole) = (
+            site.ty.lanes(),
+            self.lane_block.width,
+            self.concatenate(values),
+        );
         for piece in 0..pieces.count() {
             let source = |at: u32| i64::from(at % parts * width + pieces.lane(piece, at / parts));
             let value = self.pick(whole, whole, (0..parts << pieces.within.len()).map(source));
@@ -76,12 +94,23 @@ impl Vectorizer<'_> {
     }
 
     /// The address, mask and alignment of one piece.
-    fn piece_access(&mut self, site: Site, pieces: &Pieces, piece: u32, mask: Option<Value>) -> (Value, Option<Value>, u64) {
+    fn piece_access(
+        &mut self,
+        site: Site,
+        pieces: &Pieces,
+        piece: u32,
+        mask: Option<Value>,
+    ) -> (Value, Option<Value>, u64) {
         let parts = site.ty.lanes();
-        let owners = (0..parts << pieces.within.len()).map(|at| pieces.lane(piece, at / parts).into());
+        let owners =
+            (0..parts << pieces.within.len()).map(|at| pieces.lane(piece, at / parts).into());
         let mask = mask.map(|mask| self.pick(mask, mask, owners));
         let address = self.of_pattern_in_lane(site.address, pieces.lane(piece, 0));
-        (address, mask, site.align.min(site.ty.element().store_size(64)))
+        (
+            address,
+            mask,
+            site.align.min(site.ty.element().store_size(64)),
+        )
     }
 
     /// A linear value, or one with a pattern, in a lane that may be inactive.
@@ -89,8 +118,12 @@ impl Vectorizer<'_> {
         let Some(op) = self.shapes.pattern(value).and(self.b.defining_op(value)) else {
             return self.in_lane(value, lane);
         };
-        let offset = self.b.cast::<Offset>(op).filter(|_| self.lane_block.fits_30_bits);
-        if let Some((offset, narrow)) = offset.and_then(|it| Some((it, widened_int(&self.b, it.index(&self.b))?)))
+        let offset = self
+            .b
+            .cast::<Offset>(op)
+            .filter(|_| self.lane_block.fits_30_bits);
+        if let Some((offset, narrow)) =
+            offset.and_then(|it| Some((it, widened_int(&self.b, it.index(&self.b))?)))
             && (self.shapes.pattern(narrow).is_some() || self.shapes.get(narrow).stride().is_some())
         {
             // As in `Shapes::narrow_index`, sign extension is right for the lanes that are in use.

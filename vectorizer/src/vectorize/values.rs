@@ -101,8 +101,14 @@ impl Vectorizer<'_> {
         }
         match self.cheap_op(value).filter(|_| steps > 0) {
             // Lane 0 may have a small negative index, which only the lanes after it make up for.
-            Some(op) if let Some(narrow) = widened_int(&self.b, value).filter(|_| self.assumed_index.is_some()) => {
-                let (narrow, ty) = (self.recompute_in_lane(narrow, lane, steps - 1), self.b.ty(self.b.result(op)));
+            Some(op)
+                if let Some(narrow) =
+                    widened_int(&self.b, value).filter(|_| self.assumed_index.is_some()) =>
+            {
+                let (narrow, ty) = (
+                    self.recompute_in_lane(narrow, lane, steps - 1),
+                    self.b.ty(self.b.result(op)),
+                );
                 self.b.resize(narrow, ty, true)
             }
             Some(op) => {

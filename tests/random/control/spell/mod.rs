@@ -18,14 +18,17 @@ pub fn prelude() -> String {
         "#ifndef STRAY
 #define STRAY
 #endif
+#ifndef HELPER
+#define HELPER
+#endif
 #define AT(array, index) array[(index) % (uint)(sizeof array / sizeof array[0])]
-uint word(global const uint *in, uint i) {{ return i < {INPUT_LEN} ? in[i] : 7; }}
+HELPER uint word(global const uint *in, uint i) {{ return i < {INPUT_LEN} ? in[i] : 7; }}
 uint signed_word(global const uint *in, int i) {{ return i >= 0 && i < {INPUT_LEN} ? in[i] : 7; }}
 uint byte(global const uint *in, uint i) {{ return i < {last_byte} ? ((global const uchar *)in)[i] : 7; }}
-uint4 quad(global const uint *in, uint i) {{ return i < {last_quad} ? ((global const uint4 *)in)[i] : 7; }}
+HELPER uint4 quad(global const uint *in, uint i) {{ return i < {last_quad} ? ((global const uint4 *)in)[i] : 7; }}
 uint digest_ulong(ulong a) {{ return a + (a >> 32) * 3; }}
 uint digest_ulong2(ulong2 a) {{ return digest_ulong(a.x + a.y * 5); }}
-uint digest_ulong3(ulong3 a) {{ return digest_ulong(a.x + a.y * 5 + a.z * 25); }}
+HELPER uint digest_ulong3(ulong3 a) {{ return digest_ulong(a.x + a.y * 5 + a.z * 25); }}
 uint digest_ulong4(ulong4 a) {{ return digest_ulong2(a.lo + a.hi * 25); }}
 uint digest_ulong8(ulong8 a) {{ return digest_ulong4(a.even + a.odd * 5); }}
 uint digest_ulong16(ulong16 a) {{ return digest_ulong8(a.lo + a.hi * 7); }}
@@ -265,7 +268,7 @@ impl Display for Kernel {
             };
             writeln!(
                 f,
-                "{ty} f{seed}_{number}({buffers}, {shared}uint v0, {t0} t0, S{seed} s0, S{seed} *p) {{"
+                "HELPER {ty} f{seed}_{number}({buffers}, {shared}uint v0, {t0} t0, S{seed} s0, S{seed} *p) {{"
             )?;
             self.finish_function(f, &helper.body, first_variable(helper.returns))?;
         }
