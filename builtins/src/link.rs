@@ -41,7 +41,7 @@ pub(crate) fn is_gpu_primitive(overload: &Overload, gpu: Gpu) -> bool {
     match builtin {
         Printf | SamplerLiteral => true,
         ReadImageH | WriteImageH => !gpu.arch.is_nvidia(),
-        NativeSqrt => false,
+        NativeSqrt | EstimateRecip | EstimateRsqrt => false,
         _ => {
             matches!(
                 overload.emit(),

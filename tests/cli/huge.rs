@@ -1,4 +1,4 @@
-//! Kernels that would be huge with everything inlined, and so start as baseline code.
+//! Kernels that would be huge with everything inlined, and so keep their calls.
 
 use std::fs;
 
@@ -57,7 +57,7 @@ fn a_kernel_too_large_to_inline_gives_the_right_numbers() {
 }
 
 #[test]
-fn a_very_long_function_is_spared_llvms_passes() {
+fn a_very_long_unoptimised_function_is_spared_llvms_passes() {
     const STEPS: u32 = 4096;
     let mut shell = Shell::new();
     let step = |n| format!("x = x * {n} ^ x >> 3;\n");
@@ -67,7 +67,7 @@ fn a_very_long_function_is_spared_llvms_passes() {
         &format!("kernel void k(global uint *p) {{ uint x = *p; {steps} *p = x; }}"),
     );
     shell.variables.push(("KILN_LLVM_DUMP", "dump"));
-    shell.succeeds("run k.cl --route native --global 1 --arg p=[99] --out p=p.npy");
+    shell.succeeds("run k.cl --route native -cl-opt-disable --global 1 --arg p=[99] --out p=p.npy");
     let expected = (0..STEPS).fold(99, |x: u32, n| x.wrapping_mul(n) ^ x >> 3);
     assert_eq!(shell.read_npy::<u32>("p.npy").1, [expected]);
     let mut dumps = shell.path("dump").read_dir().unwrap().flatten();

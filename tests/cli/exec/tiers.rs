@@ -52,7 +52,7 @@ fn a_variable_fixes_the_tier() {
     }
     shell(&[("KILN_TIER", "fast")]).fails(
         "run saxpy.cl --strict --global 1 --arg y=[1] --arg x=[1] --arg a=1",
-        "KILN_TIER is `fast`, but must be baseline or optimised",
+        "error: KILN_TIER is `fast`, but must be baseline or optimised",
     );
 }
 

@@ -136,7 +136,9 @@ pub fn few_active_lanes(setting: &mut Setting) -> Outcome {
     let launch = launch
         .buffer("link", &graph.0.concat())
         .buffer("done", &done);
-    let launch = launch.buffer("depth", &vec![6; 2 * nodes]);
+    let launch = launch
+        .buffer("level", &vec![6; nodes])
+        .output::<i32>("depth", 2 * nodes);
     let results = launch.output::<u8>("next", 2 * nodes).run()?;
 
     let active = || grid.items().filter(|&node| awake[node] < 32);
