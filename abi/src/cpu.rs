@@ -15,6 +15,8 @@ pub struct Cpu {
     pub masked_access_bits: Option<u32>,
     /// Whether gathers and scatters beat an access for each lane.
     pub has_fast_gathers: bool,
+    /// How many 32-bit words one instruction picks from by a vector of indices, if that is worth using.
+    pub table_words: Option<u32>,
     pub has_fma: bool,
     /// Whether one instruction converts a floating-point number to an unsigned integer.
     pub has_unsigned_conversions: bool,
@@ -32,6 +34,7 @@ const SSE2: Cpu = Cpu {
     has_mask_registers: false,
     masked_access_bits: None,
     has_fast_gathers: false,
+    table_words: None,
     has_fma: false,
     has_unsigned_conversions: false,
     page_bytes: 4096,
@@ -54,6 +57,7 @@ const AVX512: Cpu = Cpu {
     has_mask_registers: true,
     masked_access_bits: Some(1),
     has_fast_gathers: true,
+    table_words: Some(32),
     has_unsigned_conversions: true,
     ..AVX2
 };

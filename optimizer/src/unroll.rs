@@ -1,13 +1,16 @@
 //! Replaces loops that make a small, known number of rounds by that many copies of their body.
 //! A schedule may also have one loop unrolled, fully or by a factor.
 
-use kiln_dialects::cir::{Alloca, AnyOp, Barrier, Break, Continue, Func, Loop, Offset, Scope};
+use kiln_dialects::builtin::Builtin;
+use kiln_dialects::cir::{
+    Alloca, AnyOp, Barrier, Break, CallBuiltin, Continue, Func, Loop, Offset, Query, Scope,
+};
 use kiln_dialects::llvm::Unroll;
 use kiln_ir::{Builder, Module, Op, Trait, Value, ValueMap};
 use rustc_hash::FxHashSet;
 
 use crate::address::offsets;
-use crate::constructs::{Values, end_of, exit_values, is_outside};
+use crate::constructs::{Values, end_of, exit_values, is_outside, only_computes};
 use crate::induction::trip_count;
 use crate::loops::Guard;
 use crate::simplify;
@@ -16,6 +19,8 @@ use crate::simplify;
 pub const PLAIN_BUDGET: usize = 320;
 /// The same where a private array may then be kept in registers.
 const ARRAY_BUDGET: usize = 4096;
+/// The same where the sines and cosines of its rounds may then be computed in advance.
+const ANGLE_BUDGET: usize = 1024;
 /// The same under `#pragma unroll`.
 const PRAGMA_BUDGET: usize = 16384;
 /// The ops that all the loops of a function may become.
@@ -82,6 +87,13 @@ fn round_limit(m: &Module, lp: Loop, ops: &[Op], size: usize, plain_budget: usiz
             is_in_variable(m, op.base(m)) && follows_counter(m, op.index(m), lp, 6) == Some(true)
         })
     };
+    // In each copy it is a constant, or the same in every group.
+    let is_angle_of_round = |&op: &Op| {
+        m.cast::<CallBuiltin>(op).is_some_and(|call| {
+            call.builtin(m).is_some_and(Builtin::is_out_of_line)
+                && (call.args(m).iter()).all(|&arg| is_of_round_and_item(m, arg, lp, 8))
+        })
+    };
     match Unroll::of(m, lp.0) {
         // Each copy of a barrier would start another loop over the work-items.
         _ if ops.iter().any(|&op| m.is::<Barrier>(op)) => 0,
@@ -89,8 +101,23 @@ fn round_limit(m: &Module, lp: Loop, ops: &[Op], size: usize, plain_budget: usiz
         Some(Unroll::Count(count)) => (PRAGMA_BUDGET / size).min(count as usize),
         Some(Unroll::Full | Unroll::Enable) => PRAGMA_BUDGET / size,
         None if ops.iter().any(counts_through_array) => ARRAY_BUDGET / size,
+        None if ops.iter().any(is_angle_of_round) => ANGLE_BUDGET / size,
         None if ops.iter().any(is_slow) => 1,
         None => (plain_budget / size).max(1),
+    }
+}
+
+/// Whether `value` comes from nothing but constants, local ids, and the integers that `lp` carries.
+fn is_of_round_and_item(m: &Module, value: Value, lp: Loop, depth: u32) -> bool {
+    let Some(op) = m.defining_op(value) else {
+        return lp.carried(m).contains(&value) && m.ty(value).is_integer();
+    };
+    match AnyOp::of(m, op) {
+        AnyOp::WorkItem(item) => item.query(m) == Query::LocalId,
+        _ => {
+            let is_plain = |&part: &Value| is_of_round_and_item(m, part, lp, depth - 1);
+            depth > 0 && only_computes(m, op) && m.operands(op).iter().all(is_plain)
+        }
     }
 }
 

@@ -247,3 +247,28 @@ kernel void calls_under_masks(global uint *out, global const uint *in, int n) {
     }
     out[i + 400] = stir(n, n) + w.count;
 }
+
+constant int PRIMES[5] = {2, 3, 5, 7, 11};
+constant float WIDE[80] = {1, 2, 3, [30] = 4, 5, 6, 7, [79] = 8};
+
+// Some vectors stay within a table's first 32 words, and some do not.
+kernel void small_tables(global uint *out, global const uint *in, int n) {
+    int i = get_global_id(0);
+    for (int k = 0; k < n; k++) {
+        uint x = in[i + 512 * k];
+        if (x % 3) out[i] = out[i] * 5 + PRIMES[x % 5];
+        out[i] += WIDE[x % (30 + k)] + (WIDE + 40)[(int)(x % 9) - k];
+    }
+}
+
+// The numbers stay small and whole, so that fusing changes no bit.
+kernel void the_same_in_every_group(global uint *out, global const uint *in, int n) {
+    local uint ring[24];
+    int l = get_local_id(0) + 6 * get_local_id(1), i = get_global_id(0) + 600 * get_global_id(1);
+    float x = l + n, y = get_group_id(0);
+    for (int k = 0; k < 6; k++) x = floor(x * 0.5f) * 3 - k, y = fabs(y - x);
+    ring[l] = in[i] + (uint)x;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int j = 1; j < 4; j++) out[i] += ring[(l + j) % 24] * (sin((float)(j * l)) > 0.3f ? x : y) > 9;
+    out[i] += y;
+}

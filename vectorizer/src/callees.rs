@@ -1,59 +1,27 @@
 //! Finds the called functions that can run a vector of work-items at a time, and what that costs.
 //!
-//! Each gets a *template*: a copy with its vectors split and its body in one scope, as a segment's is.
-//! Its calls carry the cost, and `vectorize` makes the vector functions from it.
+//! Each gets a [template](crate::templates), from which `vectorize` makes the vector functions.
 
-use kiln_dialects::cir::{AnyOp, Break, Build, Call, Func, Return, Scope};
-use kiln_ir::{AddressSpace, Builder, InsertPoint, Module, Name, Op, Type, Value, ValueMap};
+use kiln_abi::cpu::Cpu;
+use kiln_dialects::cir::{AnyOp, Break, Build, Func, Return, Scope};
+use kiln_ir::{AddressSpace, Builder, InsertPoint, Module, Type, Value, ValueMap};
 use kiln_optimizer::split_until_settled;
 use rustc_hash::FxHashMap;
 
-use crate::attributes::{Fields, dictionary, number};
+use crate::attributes::{dictionary, number};
 use crate::calls::{callees_first, calls_in};
 use crate::cost::CostEstimate;
 use crate::items::Items;
 use crate::plan::Goal;
 use crate::shape::{LaneSet, Shape, Shapes};
 use crate::structure::body_of;
-
-const COST: Name = Name("kiln.call_cost");
+use crate::templates::{COST, scope_of};
 
 /// Vector copies of more ops than this would take LLVM minutes.
 const MOST_OPS: usize = 20_000;
 
 /// Costs may double with each level of calls, and must stay numbers.
 const GREATEST_COST: f32 = 1e12;
-
-/// The part of a [`CostEstimate`] that a call passes on.
-pub struct CallCost {
-    pub scalar: f32,
-    pub vector: f32,
-    pub scattered: f32,
-    pub scattered_elements: u32,
-}
-
-impl CallCost {
-    /// `None` unless `op` is a call that has a vector form.
-    pub fn of(m: &Module, op: Op) -> Option<CallCost> {
-        let fields = Fields::of(m, m.cast::<Call>(op)?.0, COST).ok()?;
-        let get = |key| fields.number(key).ok();
-        Some(CallCost {
-            scalar: get("scalar")? as f32,
-            vector: get("vector")? as f32,
-            scattered: get("scattered")? as f32,
-            scattered_elements: get("elements")? as u32,
-        })
-    }
-}
-
-pub fn template_name(m: &Module, call: Call) -> String {
-    format!("{}.template", m.str(call.callee(m)))
-}
-
-/// The scope that is a template's body.
-pub fn scope_of(m: &Module, template: Func) -> Option<Scope> {
-    m.cast(m.ops(template.block(m)?).next()?)
-}
 
 pub fn offer_vector_forms(m: &mut Module, root: Func, goal: Goal, items: &Items) {
     let mut functions = callees_first(m, root);
@@ -73,8 +41,7 @@ pub fn offer_vector_forms(m: &mut Module, root: Func, goal: Goal, items: &Items)
             continue;
         }
         let template = make_template(m, function);
-        let Some(estimate) = estimate(m, template, goal.lane_set(items), goal.native_width())
-        else {
+        let Some(estimate) = estimate(m, template, goal.lane_set(items), goal.isa.cpu()) else {
             continue;
         };
         let count = |cost: f32| Some(number(cost.min(GREATEST_COST) as u64));
@@ -136,7 +103,12 @@ fn components(b: &mut Builder, value: Value) -> Vec<Value> {
 }
 
 /// `None` if the template has no vector form.
-fn estimate(m: &Module, template: Func, lane_set: LaneSet, native: u32) -> Option<CostEstimate> {
+fn estimate(
+    m: &Module,
+    template: Func,
+    lane_set: LaneSet,
+    cpu: &'static Cpu,
+) -> Option<CostEstimate> {
     let (scope, params) = (scope_of(m, template)?, m.args(body_of(m, template.0)));
     // A work-item might wait there for another of its vector.
     let may_wait = |op| match AnyOp::of(m, op) {
@@ -150,7 +122,7 @@ fn estimate(m: &Module, template: Func, lane_set: LaneSet, native: u32) -> Optio
             scope,
             &Shapes::seeded(m, scope.0, lane_set, seeds),
             None,
-            native,
+            cpu,
         )
     };
     let has_form = !m.nested_ops(scope.0).into_iter().any(may_wait)

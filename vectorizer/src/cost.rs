@@ -1,13 +1,14 @@
 //! Estimates what a segment costs as scalar and as vector code.
 
+use kiln_abi::cpu::Cpu;
 use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, Call, If, Load, Loop, Scope};
 use kiln_ir::{AddressSpace, Block, Effect, Module, Op, Type, Value, with_stack};
 use rustc_hash::FxHashSet;
 
-use crate::callees::CallCost;
 use crate::items::MAX_WIDTH;
 use crate::row_loops::is_independent_row_loop;
 use crate::shape::{Shape, Shapes};
+use crate::templates::CallCost;
 use crate::vectorize::{self, AccessPattern};
 use kiln_optimizer::address::Sum;
 use kiln_optimizer::constructs::{is_outside, only_computes};
@@ -54,19 +55,20 @@ pub struct CostEstimate {
 }
 
 impl CostEstimate {
-    /// `rows` are the shapes along y, and `native` is the lanes of 32 bits in a register.
+    /// `rows` are the shapes along y.
     pub fn of(
         module: &Module,
         segment: Scope,
         shapes: &Shapes,
         rows: Option<&Shapes>,
-        native: u32,
+        cpu: &'static Cpu,
     ) -> CostEstimate {
         let mut estimator = Estimator {
             module,
             shapes,
             rows,
-            native: native as f32,
+            cpu,
+            native: (cpu.register_bits / 32) as f32,
             is_searching: false,
             loops: Vec::new(),
             estimate: CostEstimate::default(),
@@ -81,6 +83,8 @@ struct Estimator<'a> {
     shapes: &'a Shapes,
     /// `None` inside a construct that rows would not run together.
     rows: Option<&'a Shapes>,
+    cpu: &'static Cpu,
+    /// The lanes of 32 bits in a register.
     native: f32,
     /// In a loop that lanes leave one by one and whose rounds do not wait for each other. Few lanes
     /// stay long, and scalar code overlaps its rounds.
@@ -247,6 +251,10 @@ impl Estimator<'_> {
                 1.0,
                 pieces.count() as f32 * parts * if masked { 3.0 } else { 2.0 },
             );
+        }
+        if access == AccessPattern::PerLane && vectorize::may_be_table(m, self.cpu, address, ty) {
+            // Between a look-up in registers and a gather.
+            return (1.0, self.native / 2.0);
         }
         let vector = match access {
             AccessPattern::Uniform => parts,

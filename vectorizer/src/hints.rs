@@ -129,7 +129,7 @@ impl Trial {
             &candidates,
         );
         Trial {
-            estimate: CostEstimate::of(m, body, &shapes, None, isa.cpu().register_bits / 32),
+            estimate: CostEstimate::of(m, body, &shapes, None, isa.cpu()),
             packs: !packing::find(m, body, &shapes).is_empty(),
         }
     }

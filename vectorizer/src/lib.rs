@@ -47,6 +47,7 @@ mod storage;
 mod streams;
 mod structure;
 mod tags;
+mod templates;
 mod trim;
 mod vectorize;
 mod work;

@@ -163,7 +163,7 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
         segment,
         &shapes,
         rows.as_ref().map(|rows| &rows.shapes),
-        native,
+        goal.isa.cpu(),
     );
 
     let extent = items.known_extent(dimension);
@@ -196,7 +196,7 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
     }
     let unspeculated = || {
         let shapes = Shapes::of(m, segment.0, lane_set, &FxHashSet::default());
-        CostEstimate::of(m, segment, &shapes, None, native)
+        CostEstimate::of(m, segment, &shapes, None, goal.isa.cpu())
     };
     if is_large && chosen.is_none() {
         let unmasked = |width| LoopVersion {

@@ -4,7 +4,7 @@ use kiln_abi::host::{LaunchFacts, Lean, MIN_PACKING_ROWS, SCALAR_ITEMS};
 use kiln_dialects::cir::{self, Func, Scope};
 use kiln_ir::{Attr, Builder, Module, Name};
 use kiln_optimizer::alias::assume_disjoint;
-use kiln_optimizer::{licm, remove_unused_symbols, simplify, unroll};
+use kiln_optimizer::{dce, licm, remove_unused_symbols, simplify, unroll};
 
 use crate::attributes::flag;
 use crate::barriers::Crowded;
@@ -151,7 +151,12 @@ impl Subject<'_> {
         let mut storage = Storage::of(self.m, self.function)?;
         let b = &mut Builder::before(self.m, self.function.0);
         b.set_attr(body.0, BODY, None);
-        let segments = barriers::split(b, body, &items, &mut storage);
+        let first = (self.launch.cpu).and_then(|_| barriers::hoist(b, body, &items, &mut storage));
+        if first.is_some() {
+            dce(b, self.function);
+        }
+        let mut segments = Vec::from_iter(first);
+        segments.extend(barriers::split(b, body, &items, &mut storage));
         segments::mark(b, &segments);
         Crowded::mark(b, &segments);
         storage.attach(b, self.function);

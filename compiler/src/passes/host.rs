@@ -94,6 +94,7 @@ pub fn require_no_pending_step(m: &Module) -> Result<(), String> {
 
 fn link_builtins(m: &mut Module, _: Op, options: &PassOptions) -> PassResult {
     require_host_cir(m)?;
+    kiln_vectorizer::cheapen_math(m);
     kiln_builtins::link_bodies(m, Target::Host(cpu(options)?)).map_err(first_message)?;
     Ok(true)
 }

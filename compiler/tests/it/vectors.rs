@@ -202,10 +202,13 @@ fn hints_name_what_a_launch_should_tell() {
         let (module, kernel) = prepared(body, VectorIsa::Avx2).unwrap();
         kiln_vectorizer::launch_hints(&module, kernel, Some(VectorIsa::Avx2))
     };
+    let plain = hints("if (x < n) out[y * n + x] = in[x];");
+    assert!(plain.work.fixed > 0 && plain.work.each_round == 0);
     assert_eq!(
-        hints("if (x < n) out[y * n + x] = in[x];"),
+        plain,
         LaunchHints {
             has_fixed_cost: true,
+            work: plain.work.clone(),
             ..LaunchHints::default()
         }
     );

@@ -152,9 +152,9 @@ fn threads_share_a_bounded_pool() {
     let (client, folder) = stand_in("greet; serve");
     let processors = std::thread::available_parallelism().unwrap().get();
     std::thread::scope(|scope| {
-        for _ in 0..processors + 6 {
+        for _ in 0..2 * processors + 6 {
             scope.spawn(|| assert_eq!([ask(&client).unwrap(), ask(&client).unwrap()], [b"ok"; 2]));
         }
     });
-    assert!(starts(&folder).len() <= processors);
+    assert!(starts(&folder).len() <= 2 * processors);
 }

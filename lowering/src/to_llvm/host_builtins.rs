@@ -1,9 +1,11 @@
 //! The built-ins that stay in host code, which are LLVM's intrinsics.
 
 use kiln_abi::target::VectorIsa;
-use kiln_dialects::builtin::Intrinsic;
+use kiln_dialects::builtin::{Builtin, Intrinsic};
 use kiln_dialects::cir::CallBuiltin;
-use kiln_dialects::llvm::{Build, CallIntrinsic, FloatPredicate};
+use kiln_dialects::llvm::{
+    BinaryKind, Build, CallIntrinsic, ExtractElement, FloatPredicate, InsertElement, ShuffleVector,
+};
 use kiln_ir::{Type, Value};
 
 use super::host_floats::{estimate, extreme, multiply_add};
@@ -17,6 +19,13 @@ impl Lowering<'_> {
         result: Option<Type>,
         isa: VectorIsa,
     ) -> Lowered<Value> {
+        if let (Some(Builtin::Shuffle2), &[low, high, picks]) = (op.builtin(self.src), args)
+            && result == Some(self.b.ty(low))
+            && result == Some(self.b.ty(high))
+            && self.b.ty(picks) == Type::I32.vector(self.b.ty(low).lanes())
+        {
+            return Ok(self.look_up([low, high], picks, isa));
+        }
         let ty = result.filter(|&ty| args.iter().all(|&arg| self.b.ty(arg) == ty));
         let overload = op.lane_overload(self.src).filter(|_| ty.is_some());
         match overload.and_then(|overload| overload.builtin().intrinsic(overload.gentype.base)) {
@@ -26,6 +35,26 @@ impl Lowering<'_> {
                 Err(self.error(format!("host code has no `{name}` for these operands")))
             }
         }
+    }
+
+    /// The vectoriser's look-up in a table of two vectors.
+    fn look_up(&mut self, [low, high]: [Value; 2], picks: Value, isa: VectorIsa) -> Value {
+        let (ty, b) = (self.b.ty(low), &mut self.b);
+        let words = 2 * ty.lanes();
+        if isa.cpu().table_words == Some(words) && matches!(ty.element(), Type::I32 | Type::F32) {
+            let kind = if ty.is_float() { "ps" } else { "d" };
+            let name = format!("llvm.x86.avx512.vpermi2var.{kind}.512");
+            return b.intrinsic(&name, &[low, picks, high], ty);
+        }
+        let table = ShuffleVector::build(b, low, high, &Vec::from_iter(0..words.into()));
+        let last = b.int(i64::from(words) - 1, b.ty(picks));
+        let picks = b.binary(BinaryKind::And, picks, last);
+        (0..ty.lanes()).fold(low, |found, lane| {
+            let lane = b.int(lane.into(), Type::I32);
+            let pick = ExtractElement::build(b, picks, lane);
+            let element = ExtractElement::build(b, table, pick);
+            InsertElement::build(b, found, element, lane)
+        })
     }
 
     /// Only the host's register allocator and block layout want the hint.

@@ -43,8 +43,8 @@ const DOUBLE_FUNCTIONS: [Function; 2] = [
 const INPUTS: usize = 64;
 
 fn accuracy(rig: &Rig) -> Outcome {
-    // There the functions are the driver's own, so a fallback would gain nothing.
-    if matches!(rig.route, Route::Spirv | Route::Driver) {
+    // Only there do Kiln's functions rest on how accurate a GPU's instructions are.
+    if rig.route != Route::Ptx {
         return Ok(());
     }
     results_of::<f32>(rig, "math", &FUNCTIONS, f32::EPSILON.into())?;

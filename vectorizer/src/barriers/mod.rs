@@ -7,6 +7,7 @@
 mod arrays;
 mod control;
 mod induction;
+mod invariants;
 mod outline;
 mod values;
 
@@ -16,6 +17,7 @@ use kiln_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::invariants::hoist;
 pub use self::outline::Crowded;
 use crate::items::Items;
 use crate::shape::{LaneSet, Shapes};

@@ -8,10 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::control::Variable;
 use super::values::Lanes;
 use super::{LaneBlock, Vectorizer};
-use crate::callees::{scope_of, template_name};
 use crate::private;
 use crate::shape::{Shape, Shapes};
 use crate::structure::{body_of, local_id};
+use crate::templates::{scope_of, template_name};
 
 /// After so many functions for one callee and width, further calls take the most general one.
 const MOST_FORMS: usize = 3;

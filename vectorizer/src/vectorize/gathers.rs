@@ -6,6 +6,7 @@ use kiln_optimizer::address::{base, offsets};
 
 use super::Vectorizer;
 use super::memory::Site;
+use super::tables::may_be_table;
 
 /// How many offsets an address is followed through.
 const MAX_TERMS: usize = 6;
@@ -16,8 +17,31 @@ impl Vectorizer<'_> {
     }
 
     pub(super) fn gather(&mut self, site: Site) -> Value {
-        let (addresses, ty) = (self.addresses(site), self.wide(site.ty));
-        let (mask, volatile) = (self.mask, site.volatile);
+        let cpu = self.lane_block.isa.cpu();
+        let is_table = !site.volatile && may_be_table(&self.b, cpu, site.address, site.ty);
+        match self.indices(site) {
+            Some((start, indices, 4)) if is_table => self.look_up_or_gather(site, start, indices),
+            Some((start, indices, unit)) => self.gather_at(site, start, indices, unit),
+            None => {
+                let addresses = self.vector(site.address);
+                self.gather_from(site, addresses)
+            }
+        }
+    }
+
+    pub(super) fn gather_at(
+        &mut self,
+        site: Site,
+        start: Value,
+        indices: Value,
+        unit: u64,
+    ) -> Value {
+        let addresses = self.offset_by(start, indices, unit);
+        self.gather_from(site, addresses)
+    }
+
+    fn gather_from(&mut self, site: Site, addresses: Value) -> Value {
+        let (mask, volatile, ty) = (self.mask, site.volatile, self.wide(site.ty));
         Load::build(&mut self.b, addresses, mask, site.align, volatile, ty)
     }
 
@@ -28,19 +52,18 @@ impl Vectorizer<'_> {
 
     /// Of lanes with one address, the last wins.
     pub(super) fn scatter(&mut self, site: Site, values: Value) {
-        let addresses = self.addresses(site);
+        let addresses = match self.indices(site) {
+            Some((start, indices, unit)) => self.offset_by(start, indices, unit),
+            None => self.vector(site.address),
+        };
         Store::build(&mut self.b, addresses, values, self.mask, site.align, false);
     }
 
-    /// With indices of 32 bits one instruction takes twice the lanes. Under the fact
-    /// `fits_30_bits`, no place in an object is further from its start than those reach.
-    fn addresses(&mut self, site: Site) -> Value {
-        let Some((start, terms)) = self
-            .terms(site.address)
-            .filter(|_| self.lane_block.fits_30_bits)
-        else {
-            return self.vector(site.address);
-        };
+    /// A start, a vector of indices, and the bytes that they count. With indices of 32 bits one
+    /// instruction takes twice the lanes. Under the fact `fits_30_bits`, no place in an object is
+    /// further from its start than those reach.
+    fn indices(&mut self, site: Site) -> Option<(Value, Value, u64)> {
+        let (start, terms) = (self.terms(site.address)).filter(|_| self.lane_block.fits_30_bits)?;
         let size = site.ty.store_size(64);
         let counts_elements = terms.iter().all(|(_, scale)| scale.is_multiple_of(size));
         let unit = if counts_elements { size } else { 1 };
@@ -55,8 +78,12 @@ impl Vectorizer<'_> {
             let term = self.b.binary_int(BinaryKind::Mul, index, factor.into());
             sum = self.b.binary(BinaryKind::Add, sum, term);
         }
-        let (start, ty) = (self.first(start), self.wide(Type::INDEX));
-        let indices = self.b.resize(sum, ty, true);
+        Some((self.first(start), sum, unit))
+    }
+
+    fn offset_by(&mut self, start: Value, indices: Value, unit: u64) -> Value {
+        let ty = self.wide(Type::INDEX);
+        let indices = self.b.resize(indices, ty, true);
         Offset::build(&mut self.b, start, indices, unit)
     }
 

@@ -14,6 +14,7 @@ mod packs;
 mod peeling;
 mod pieces;
 mod serial;
+mod tables;
 mod transpose;
 mod unmasking;
 mod values;
@@ -26,14 +27,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::calls::VectorForms;
 pub use self::memory::AccessPattern;
+pub use self::tables::may_be_table;
 pub use self::transpose::{BLOCK_SIZE, has_blocks};
 use self::values::Lanes;
-use crate::callees::CallCost;
 use crate::packing::Pack;
 use crate::shape::speculation::Check;
 use crate::shape::{Shape, Shapes};
 use crate::storage::Storage;
 use crate::structure::local_id_dimension;
+use crate::templates::CallCost;
 use kiln_optimizer::constructs::is_construct;
 
 /// One vector of work-items.
