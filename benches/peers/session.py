@@ -50,9 +50,13 @@ class Session:
     def bench(
         self, *arguments: object, peers: Sequence[str] = (), schedule: object = "default"
     ) -> list[Json]:
-        """Times launches under Kiln and every peer, and fails if their results differ."""
-        first, *others = peers or self.peers
+        """Times launches under Kiln and every peer, and fails if their results differ.
+
+        Kiln runs on its own device, or in the queue of the first of `peers`.
+        """
+        first, *others = peers or [self.peers[0], *self.peers]
         flags = ["--strict", f"--budget={self.budget}", *(f"--against={peer}" for peer in others)]
+        flags += [] if peers else ["--device=Kiln"]
         flags.append(f"--schedule={schedule}")
         launches: list[Json] = self.ask(["bench", *arguments, *flags], first, {})["launches"]
         return launches
