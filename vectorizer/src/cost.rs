@@ -40,6 +40,8 @@ pub struct CostEstimate {
     pub work: f32,
     pub shared_work: f32,
     pub vector_ops: u32,
+    /// How many accesses are not one span. Their code grows with the lanes.
+    pub split_accesses: u32,
     /// The most vectors that one loop carries.
     pub carried: usize,
     pub has_divergent_loop: bool,
@@ -243,6 +245,7 @@ impl Estimator<'_> {
         let walks_column =
             weight > 1.0 && is_global && matches!(access, AccessPattern::Span { .. });
 
+        self.estimate.split_accesses += u32::from(access == AccessPattern::PerLane);
         if let Some(pieces) = self
             .shapes
             .pieces(address, ty, is_store, self.native as u32)

@@ -25,6 +25,9 @@ const SHORT_SEGMENT: u32 = 150;
 /// With fewer, it waits for its own results unless it has several registers to a value.
 const LIGHT_SEGMENT: u32 = 40;
 
+/// With more, they wait for each other no longer, and further registers only cost compile time.
+const MANY_SPLIT_ACCESSES: u32 = 4;
+
 /// Rows run together if they have this much of their work in common.
 const MIN_SHARED_WORK: f32 = 0.2;
 
@@ -277,6 +280,7 @@ fn registers_per_value(estimate: &CostEstimate, goal: Goal, fused: bool) -> u32 
     }
     if mostly_scalar
         || has_own_lines
+        || estimate.split_accesses > MANY_SPLIT_ACCESSES
         || estimate.divides_divergently
         || estimate.vector_ops > LONG_SEGMENT
         || estimate.carried > goal.registers() / 2

@@ -206,6 +206,7 @@ impl Subject<'_> {
         let mut storage = Storage::of(self.m, self.function)?;
         let forms = &mut VectorForms::of(self.m);
         let b = &mut Builder::before(self.m, self.function.0);
+        let (mut scalar_ops, mut all_ops) = (0, 0);
         for segment in segments::of(b, self.function) {
             let mut plan = None;
             if let Some(goal) = goal {
@@ -220,10 +221,9 @@ impl Subject<'_> {
                     plan = outcome.ok();
                 }
             }
-            if goal.is_some() && plan.is_none() {
-                let root = b.root();
-                b.set_attr(root, SCALAR_ITEMS, Attr::Unit);
-            }
+            let ops = b.nested_ops(segment.0).len();
+            all_ops += ops;
+            scalar_ops += if plan.is_none() { ops } else { 0 };
             widest = plan.as_ref().map_or(1, Plan::widest).max(widest);
             segments::unmark(b, segment);
             item_loops::expand(
@@ -235,6 +235,11 @@ impl Subject<'_> {
                 &mut storage,
                 forms,
             );
+        }
+        // LLVM's search for vectors in scalar code takes long over code that has them already.
+        if goal.is_some() && 3 * scalar_ops > all_ops {
+            let root = b.root();
+            b.set_attr(root, SCALAR_ITEMS, Attr::Unit);
         }
         if cir::functions(b).len() > 1 {
             remove_unused_symbols(b, &[self.function]);

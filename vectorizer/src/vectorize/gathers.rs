@@ -1,12 +1,13 @@
 //! AVX-512's gathers and scatters. Those of AVX2 are slower than separate loads on many processors.
 
-use kiln_dialects::cir::{AnyOp, BinaryKind, Build, CastKind, Load, Offset, Store};
+use kiln_dialects::cir::{AnyOp, BinaryKind, Build, CastKind, Load, Offset, Predicate, Store};
 use kiln_ir::{AddressSpace, Module, Type, Value};
 use kiln_optimizer::address::{base, offsets};
 
 use super::Vectorizer;
 use super::memory::Site;
 use super::tables::may_be_table;
+use crate::shape::Shape;
 
 /// How many offsets an address is followed through.
 const MAX_TERMS: usize = 6;
@@ -19,7 +20,7 @@ impl Vectorizer<'_> {
     pub(super) fn gather(&mut self, site: Site) -> Value {
         let cpu = self.lane_block.isa.cpu();
         let is_table = !site.volatile && may_be_table(&self.b, cpu, site.address, site.ty);
-        match self.indices(site) {
+        match self.indices(site.address, site.ty.store_size(64)) {
             Some((start, indices, 4)) if is_table => self.look_up_or_gather(site, start, indices),
             Some((start, indices, unit)) => self.gather_at(site, start, indices, unit),
             None => {
@@ -45,6 +46,78 @@ impl Vectorizer<'_> {
         Load::build(&mut self.b, addresses, mask, site.align, volatile, ty)
     }
 
+    /// The word that a short vector or a narrow number is moved as, if that beats an access for
+    /// each lane. It does where the addresses would have to be taken out of a vector, or masked.
+    fn word_for(&self, site: Site) -> Option<Type> {
+        let word = match site.ty.element().store_size(64) * u64::from(site.ty.lanes()) {
+            ..=4 => Type::I32,
+            8 => Type::I64,
+            _ => return None,
+        };
+        let repays = self.mask.is_some() || self.shapes.get(site.address) == Shape::Varying;
+        let is_plain = !site.volatile && site.ty.element() != Type::I1 && !site.ty.is_pointer();
+        (repays && is_plain && self.has_gather(word)).then_some(word)
+    }
+
+    /// Gives a vector for each component.
+    pub(super) fn gather_words(&mut self, site: Site) -> Option<Vec<Value>> {
+        let (ty, element) = (self.word_for(site)?, site.ty.element());
+        let (bits, whole) = (element.element_bits(64), Site { ty, align: 1, ..site });
+        let spare = (ty.element_bits(64) - bits * site.ty.lanes()) / 8;
+        let words = match spare {
+            0 => self.gather(whole),
+            _ => self.gather_around(whole, spare)?,
+        };
+        let (narrow, wide) = (self.wide(Type::int(bits)), self.wide(element));
+        let part = |part: u32| {
+            let shifted = self.b.binary_int(BinaryKind::LShr, words, (part * bits).into());
+            let part = self.b.resize(shifted, narrow, false);
+            self.b.convert(CastKind::Bitcast, part, wide)
+        };
+        Some((0..site.ty.lanes()).map(part).collect())
+    }
+
+    /// Words of which the high `spare` bytes are not wanted. Each is read from so far before its
+    /// address that it touches only aligned words which hold a wanted byte, and so cannot fault.
+    fn gather_around(&mut self, site: Site, spare: u32) -> Option<Value> {
+        let (start, offsets, _) = self.indices(site.address, 1)?;
+        let address = self.b.convert(CastKind::PointerToIndex, start, Type::INDEX);
+        let address = self.b.resize(address, Type::I32, false);
+        let addresses = self.splat(address);
+        let b = &mut self.b;
+        let addresses = b.binary(BinaryKind::Add, addresses, offsets);
+        let mut lead = b.binary_int(BinaryKind::And, addresses, 3);
+        if spare < 3 {
+            let most = b.int(spare.into(), b.ty(lead));
+            let is_less = b.compare(Predicate::Ult, lead, most);
+            lead = b.select(is_less, lead, most);
+        }
+        let offsets = b.binary(BinaryKind::Sub, offsets, lead);
+        let shift = b.binary_int(BinaryKind::Shl, lead, 3);
+        let words = self.gather_at(site, start, offsets, 1);
+        Some(self.b.binary(BinaryKind::LShr, words, shift))
+    }
+
+    /// Tells whether it could, which takes components that fill a word.
+    pub(super) fn scatter_words(&mut self, site: Site, parts: &[Value]) -> bool {
+        let bits = site.ty.element_bits(64);
+        let is_filled = |word: &Type| word.element_bits(64) == bits * site.ty.lanes();
+        let Some(ty) = self.word_for(site).filter(|word| parts.len() > 1 && is_filled(word)) else {
+            return false;
+        };
+        let (narrow, wide) = (self.wide(Type::int(bits)), self.wide(ty));
+        let b = &mut self.b;
+        let zero = b.zero(wide);
+        let words = (0..).zip(parts).fold(zero, |words, (position, &part)| {
+            let part = b.convert(CastKind::Bitcast, part, narrow);
+            let part = b.resize(part, wide, false);
+            let part = b.binary_int(BinaryKind::Shl, part, position * i64::from(bits));
+            b.binary(BinaryKind::Or, words, part)
+        });
+        self.scatter(Site { ty, align: 1, ..site }, words);
+        true
+    }
+
     /// Separate stores are as fast, unless each must also test the mask.
     pub(super) fn should_scatter(&self, site: Site) -> bool {
         self.mask.is_some() && self.has_gather(site.ty) && !site.volatile
@@ -52,7 +125,7 @@ impl Vectorizer<'_> {
 
     /// Of lanes with one address, the last wins.
     pub(super) fn scatter(&mut self, site: Site, values: Value) {
-        let addresses = match self.indices(site) {
+        let addresses = match self.indices(site.address, site.ty.store_size(64)) {
             Some((start, indices, unit)) => self.offset_by(start, indices, unit),
             None => self.vector(site.address),
         };
@@ -62,9 +135,8 @@ impl Vectorizer<'_> {
     /// A start, a vector of indices, and the bytes that they count. With indices of 32 bits one
     /// instruction takes twice the lanes. Under the fact `fits_30_bits`, no place in an object is
     /// further from its start than those reach.
-    fn indices(&mut self, site: Site) -> Option<(Value, Value, u64)> {
-        let (start, terms) = (self.terms(site.address)).filter(|_| self.lane_block.fits_30_bits)?;
-        let size = site.ty.store_size(64);
+    fn indices(&mut self, address: Value, size: u64) -> Option<(Value, Value, u64)> {
+        let (start, terms) = (self.terms(address)).filter(|_| self.lane_block.fits_30_bits)?;
         let counts_elements = terms.iter().all(|(_, scale)| scale.is_multiple_of(size));
         let unit = if counts_elements { size } else { 1 };
         let ty = self.wide(Type::I32);

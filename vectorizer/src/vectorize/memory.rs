@@ -293,6 +293,9 @@ impl Vectorizer<'_> {
         if self.has_gather(site.ty) {
             return vec![self.gather(site)];
         }
+        if let Some(parts) = self.gather_words(site) {
+            return parts;
+        }
         let addresses = self.addresses_among_active(site.address);
         let addresses = addresses.unwrap_or_else(|| self.lane_addresses(site));
         if has_blocks(site.ty, self.lane_block.width) {
@@ -320,6 +323,9 @@ impl Vectorizer<'_> {
     fn store_lanes(&mut self, site: Site, parts: &[Value]) -> Vec<Value> {
         if self.should_scatter(site) {
             self.scatter(site, parts[0]);
+            return Vec::new();
+        }
+        if self.scatter_words(site, parts) {
             return Vec::new();
         }
         let addresses = self.lane_addresses(site);
