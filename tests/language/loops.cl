@@ -272,3 +272,26 @@ kernel void the_same_in_every_group(global uint *out, global const uint *in, int
     for (int j = 1; j < 4; j++) out[i] += ring[(l + j) % 24] * (sin((float)(j * l)) > 0.3f ? x : y) > 9;
     out[i] += y;
 }
+
+int mirrored(int x, int size) {
+    do x = x < 0 ? -x : 2 * size - 2 - x; while (x < 0 || x >= size);
+    return x;
+}
+
+// Pixels of one to eight bytes, at every alignment, near an edge and far from it.
+kernel void pixels(global uint *out, global const uint *in, int n) {
+    global const uchar *bytes = (global const uchar *)in;
+    global uchar *written = (global uchar *)(out + 1024);
+    int i = get_global_id(0), sum = 0;
+    for (int k = -3; k < 3; k++) {
+        int x = mirrored(i + k, n), far = in[i + k + 3] % 999;
+        out[i] += sum;
+        uchar3 near = vload3(0, bytes + 3 * x + 1), any = vload3(0, bytes + far);
+        sum += near.x + 3 * near.z + 5 * any.y + 7 * any.z + *(global const int *)(bytes + 4 * x);
+        if (far % 3) sum += bytes[far] + ((global const ushort *)in)[far] + vload2(x, in).y - vload2(far, in).x;
+    }
+    int place = i * 37 % 300;
+    if (sum % 5) vstore4(as_uchar4(sum), 0, written + 5 * place);
+    vstore2((uint2)(sum, i), place, out + 2048);
+    if (i < n) vstore2((uint2)(sum, i), mirrored(i, n), out + 4096);
+}

@@ -59,6 +59,7 @@ cases! {
     rows_that_read_the_last: "2", "1", 23;
     small_tables: "500", "100", 6;
     the_same_in_every_group: "600,8", "6,4", 9;
+    pixels: "300", "100", 290;
     calls_under_masks: "192", "64", 5;
 }
 

@@ -122,6 +122,7 @@ fn estimate(
             scope,
             &Shapes::seeded(m, scope.0, lane_set, seeds),
             None,
+            None,
             cpu,
         )
     };

@@ -20,6 +20,9 @@ const ROUNDS: f32 = 16.0;
 /// What an access costs that takes one element from a new cache line in each round.
 const MISS_COST: f32 = 8.0;
 
+/// That of testing whether an access is one span, with a share of the vectors in which it is not.
+const TEST_COST: f32 = 8.0;
+
 /// Rows that are a power of two apart share a set of the cache, so lanes that each write a row,
 /// an element at a time, evict each other's lines.
 const EVICTION_FACTOR: f32 = 6.0;
@@ -57,18 +60,20 @@ pub struct CostEstimate {
 }
 
 impl CostEstimate {
-    /// `rows` are the shapes along y.
+    /// `rows` are the shapes along y, and `likely` those that accesses will test for.
     pub fn of(
         module: &Module,
         segment: Scope,
         shapes: &Shapes,
         rows: Option<&Shapes>,
+        likely: Option<&Shapes>,
         cpu: &'static Cpu,
     ) -> CostEstimate {
         let mut estimator = Estimator {
             module,
             shapes,
             rows,
+            likely,
             cpu,
             native: (cpu.register_bits / 32) as f32,
             is_searching: false,
@@ -85,6 +90,7 @@ struct Estimator<'a> {
     shapes: &'a Shapes,
     /// `None` inside a construct that rows would not run together.
     rows: Option<&'a Shapes>,
+    likely: Option<&'a Shapes>,
     cpu: &'static Cpu,
     /// The lanes of 32 bits in a register.
     native: f32,
@@ -258,6 +264,12 @@ impl Estimator<'_> {
         if access == AccessPattern::PerLane && vectorize::may_be_table(m, self.cpu, address, ty) {
             // Between a look-up in registers and a gather.
             return (1.0, self.native / 2.0);
+        }
+        let likely =
+            (self.likely).map(|shapes| AccessPattern::of(shapes.get(address), ty, is_store));
+        if let (AccessPattern::PerLane, Some(AccessPattern::Span { step: 1.. })) = (access, likely)
+        {
+            return (1.0, TEST_COST + 2.0 * parts);
         }
         let vector = match access {
             AccessPattern::Uniform => parts,

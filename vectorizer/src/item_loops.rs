@@ -240,10 +240,7 @@ impl Copies<'_> {
         let is_hot = is_hot && !plan.goal.is_large;
         let packs = (plan.packs && is_hot).then(|| packing::find(b, source, &shapes));
         let leaders = is_hot.then(|| streams::leaders(b, source, &shapes, self.items));
-        let likely_shapes = (plan.goal.fits_30_bits && !plan.goal.is_large).then(|| {
-            let sites = speculation_sites::ops(b, source.0, true);
-            Shapes::of(b, source.0, plan.lane_set, &sites)
-        });
+        let likely_shapes = plan.goal.likely_shapes(b, source, self.items);
         let lane_block = LaneBlock {
             ids,
             dimension: self.items.lane_dimension(),

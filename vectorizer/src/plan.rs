@@ -99,6 +99,12 @@ impl Goal {
         }
     }
 
+    /// There are none where testing accesses against them would be wrong, or too much code.
+    pub fn likely_shapes(self, m: &Module, segment: Scope, items: &Items) -> Option<Shapes> {
+        (self.fits_30_bits && !self.is_large)
+            .then(|| Shapes::likely(m, segment.0, self.lane_set(items)))
+    }
+
     /// The longest rows of a group that are better put together in one vector.
     pub fn narrow_row(self) -> u32 {
         match self.native_width() {
@@ -161,11 +167,13 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
     let rows = (dimension == 0 && items.size[1].is_multiple_of(2))
         .then(|| Rows::of(m, segment, &shapes, &candidates));
     let rows = rows.filter(|rows| !rows.shapes.is_divergent(segment.0));
+    let likely = goal.likely_shapes(m, segment, items);
     let estimate = CostEstimate::of(
         m,
         segment,
         &shapes,
         rows.as_ref().map(|rows| &rows.shapes),
+        likely.as_ref(),
         goal.isa.cpu(),
     );
 
@@ -199,7 +207,7 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
     }
     let unspeculated = || {
         let shapes = Shapes::of(m, segment.0, lane_set, &FxHashSet::default());
-        CostEstimate::of(m, segment, &shapes, None, goal.isa.cpu())
+        CostEstimate::of(m, segment, &shapes, None, None, goal.isa.cpu())
     };
     if is_large && chosen.is_none() {
         let unmasked = |width| LoopVersion {

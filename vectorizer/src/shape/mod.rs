@@ -34,10 +34,6 @@ impl Shape {
             Shape::Varying => None,
         }
     }
-
-    fn join(self, other: Shape) -> Shape {
-        if self == other { self } else { Shape::Varying }
-    }
 }
 
 /// The work-items that shapes compare. A shape says nothing of any wider set, so whoever decides
@@ -68,6 +64,8 @@ pub struct Shapes {
     sole_exits: FxHashSet<Op>,
     speculations: FxHashMap<Op, Speculation>,
     patterns: FxHashMap<Value, Pattern>,
+    /// See [`Shapes::likely`].
+    is_guess: bool,
     changed: bool,
 }
 
@@ -75,7 +73,21 @@ impl Shapes {
     /// `root` is a scope or a kernel, and values from outside it are uniform.
     /// Ops in `candidates` may be given a [`Speculation`].
     pub fn of(module: &Module, root: Op, lane_set: LaneSet, candidates: &FxHashSet<Op>) -> Shapes {
-        Shapes::solve(module, root, lane_set, candidates, FxHashMap::default())
+        Shapes::solve(
+            module,
+            root,
+            lane_set,
+            candidates,
+            FxHashMap::default(),
+            false,
+        )
+    }
+
+    /// The shapes that most vectors have: any op may be speculated on, and an id that is mended at
+    /// the edge of the data, by a branch or a loop, still counts up. Whoever uses one must test it.
+    pub fn likely(m: &Module, root: Op, lane_set: LaneSet) -> Shapes {
+        let sites = speculation_sites::ops(m, root, true);
+        Shapes::solve(m, root, lane_set, &sites, FxHashMap::default(), true)
     }
 
     /// With no speculation, and these shapes for values from outside.
@@ -85,7 +97,14 @@ impl Shapes {
         lane_set: LaneSet,
         seeds: impl Iterator<Item = (Value, Shape)>,
     ) -> Shapes {
-        Shapes::solve(m, root, lane_set, &FxHashSet::default(), seeds.collect())
+        Shapes::solve(
+            m,
+            root,
+            lane_set,
+            &FxHashSet::default(),
+            seeds.collect(),
+            false,
+        )
     }
 
     fn solve(
@@ -94,6 +113,7 @@ impl Shapes {
         lane_set: LaneSet,
         candidates: &FxHashSet<Op>,
         values: FxHashMap<Value, Shape>,
+        is_guess: bool,
     ) -> Shapes {
         let mut shapes = Shapes {
             lane_set,
@@ -103,6 +123,7 @@ impl Shapes {
             sole_exits: FxHashSet::default(),
             speculations: FxHashMap::default(),
             patterns: FxHashMap::default(),
+            is_guess,
             changed: true,
         };
         shapes.find_sole_exits(module, root);
@@ -279,15 +300,28 @@ impl Shapes {
 
     fn arrive(&mut self, receivers: &[Value], values: &[Value], together: bool) {
         for (&receiver, &value) in receivers.iter().zip(values) {
-            let arriving = if together {
-                self.get(value)
-            } else {
-                Shape::Varying
+            let arriving = match self.get(value) {
+                shape if together || self.is_guess && shape != Shape::UNIFORM => shape,
+                _ => Shape::Varying,
             };
             let known = self.values.get(&receiver).copied();
-            let joined = known.map_or(arriving, |known| known.join(arriving));
+            let joined = known.map_or(arriving, |known| self.join(known, arriving));
             self.changed |= known.unwrap_or(Shape::UNIFORM) != joined;
             self.values.insert(receiver, joined);
+        }
+    }
+
+    fn join(&self, a: Shape, b: Shape) -> Shape {
+        match (a, b) {
+            _ if a == b => a,
+            // The edge's own value, or a mirror image.
+            (Shape::Linear(a), Shape::Linear(b)) if self.is_guess && (a == 0 || b == 0) => {
+                Shape::Linear(a | b)
+            }
+            (Shape::Linear(a), Shape::Linear(b)) if self.is_guess && a == b.wrapping_neg() => {
+                Shape::Linear(a.max(b))
+            }
+            _ => Shape::Varying,
         }
     }
 
@@ -322,10 +356,10 @@ impl Shapes {
             AnyOp::Binary(binary) => self.binary_stride(m, binary),
             AnyOp::Cast(cast) if keeps_stride(m, cast) => self.get(cast.input(m)).stride(),
             AnyOp::Offset(offset) => self.offset_stride(m, offset),
-            AnyOp::Select(select) if self.is_uniform(select.condition(m)) => self
-                .get(select.if_true(m))
-                .join(self.get(select.if_false(m)))
-                .stride(),
+            AnyOp::Select(select) if self.is_uniform(select.condition(m)) => {
+                let [a, b] = [select.if_true(m), select.if_false(m)].map(|arm| self.get(arm));
+                self.join(a, b).stride()
+            }
             _ => None,
         };
         let wrapped =

@@ -16,24 +16,32 @@ const MAX_OPS: u32 = 4;
 #[derive(Clone, Copy)]
 pub(super) struct Contiguity {
     pub holds: Value,
+    /// That of the span.
+    pub step: i64,
     index: Value,
     expected: Value,
 }
 
 impl Vectorizer<'_> {
     /// A test of whether the lanes lie side by side, if that is likely.
-    pub(super) fn is_contiguous_after_all(&mut self, site: Site) -> Option<Contiguity> {
+    pub(super) fn is_contiguous_after_all(
+        &mut self,
+        site: Site,
+        is_store: bool,
+    ) -> Option<Contiguity> {
         let likely_shapes = self.lane_block.likely_shapes.as_ref()?;
         let index = self.varying_index(site.address)?;
         let ty = self.b.ty(index);
-        let is_likely = AccessPattern::of(likely_shapes.get(site.address), site.ty, false)
-            == AccessPattern::Span { step: 1 }
-            && likely_shapes.get(index) == Shape::Linear(1)
-            && ty.element_bits(64) >= 32
-            && (self.mask.is_none() || self.takes_mask(site, 1));
-        is_likely.then_some(())?;
+        let likely = AccessPattern::of(likely_shapes.get(site.address), site.ty, is_store);
+        let (AccessPattern::Span { step: step @ 1.. }, Shape::Linear(stride @ 1..)) =
+            (likely, likely_shapes.get(index))
+        else {
+            return None;
+        };
+        (ty.element_bits(64) >= 32).then_some(())?;
+        (self.mask.is_none() || self.takes_mask(site, step)).then_some(())?;
 
-        let (indices, steps) = (self.vector(index), self.steps(1, ty));
+        let (indices, steps) = (self.vector(index), self.steps(stride, ty));
         let unclamped = self.unclamped(index, MAX_OPS);
         let first = unclamped.unwrap_or_else(|| self.b.lane(indices, 0));
         let first = self.splat(first);
@@ -48,6 +56,7 @@ impl Vectorizer<'_> {
         }
         Some(Contiguity {
             holds,
+            step,
             index,
             expected,
         })
@@ -67,7 +76,7 @@ impl Vectorizer<'_> {
         let mut counting = m
             .operands(op)
             .iter()
-            .filter(|&&operand| likely.get(operand) == Shape::Linear(1));
+            .filter(|&&operand| likely.get(operand) == likely.get(index));
         let operand = *counting.next().filter(|_| is_clamp)?;
         self.unclamped(operand, ops - 1)
     }

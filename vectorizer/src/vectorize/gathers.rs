@@ -62,7 +62,14 @@ impl Vectorizer<'_> {
     /// Gives a vector for each component.
     pub(super) fn gather_words(&mut self, site: Site) -> Option<Vec<Value>> {
         let (ty, element) = (self.word_for(site)?, site.ty.element());
-        let (bits, whole) = (element.element_bits(64), Site { ty, align: 1, ..site });
+        let (bits, whole) = (
+            element.element_bits(64),
+            Site {
+                ty,
+                align: 1,
+                ..site
+            },
+        );
         let spare = (ty.element_bits(64) - bits * site.ty.lanes()) / 8;
         let words = match spare {
             0 => self.gather(whole),
@@ -70,7 +77,9 @@ impl Vectorizer<'_> {
         };
         let (narrow, wide) = (self.wide(Type::int(bits)), self.wide(element));
         let part = |part: u32| {
-            let shifted = self.b.binary_int(BinaryKind::LShr, words, (part * bits).into());
+            let shifted = self
+                .b
+                .binary_int(BinaryKind::LShr, words, (part * bits).into());
             let part = self.b.resize(shifted, narrow, false);
             self.b.convert(CastKind::Bitcast, part, wide)
         };
@@ -102,7 +111,10 @@ impl Vectorizer<'_> {
     pub(super) fn scatter_words(&mut self, site: Site, parts: &[Value]) -> bool {
         let bits = site.ty.element_bits(64);
         let is_filled = |word: &Type| word.element_bits(64) == bits * site.ty.lanes();
-        let Some(ty) = self.word_for(site).filter(|word| parts.len() > 1 && is_filled(word)) else {
+        let Some(ty) = self
+            .word_for(site)
+            .filter(|word| parts.len() > 1 && is_filled(word))
+        else {
             return false;
         };
         let (narrow, wide) = (self.wide(Type::int(bits)), self.wide(ty));
@@ -114,7 +126,14 @@ impl Vectorizer<'_> {
             let part = b.binary_int(BinaryKind::Shl, part, position * i64::from(bits));
             b.binary(BinaryKind::Or, words, part)
         });
-        self.scatter(Site { ty, align: 1, ..site }, words);
+        self.scatter(
+            Site {
+                ty,
+                align: 1,
+                ..site
+            },
+            words,
+        );
         true
     }
 

@@ -120,9 +120,10 @@ impl Vectorizer<'_> {
                 self.by_mask(|v| v.load_lanes(site), |v| v.load_lanes(site))
             }
             AccessPattern::Uniform | AccessPattern::PerLane => {
-                match self.is_contiguous_after_all(site) {
+                match self.is_contiguous_after_all(site, false) {
                     Some(guess) => {
-                        let contiguous = |v: &mut Self| v.assuming(guess, |v| v.load_span(site, 1));
+                        let contiguous =
+                            |v: &mut Self| v.assuming(guess, |v| v.load_span(site, guess.step));
                         self.either(guess.holds, contiguous, |v| v.load_lanes(site))
                     }
                     None => self.load_lanes(site),
@@ -169,12 +170,13 @@ impl Vectorizer<'_> {
             AccessPattern::Uniform | AccessPattern::PerLane => {
                 let parts = self.parts(value);
                 let lanes = |v: &mut Self| v.store_lanes(site, &parts);
-                // Only where masked stores are as cheap as plain ones.
-                let may_test = self.has_gather(site.ty);
-                match may_test.then(|| self.is_contiguous_after_all(site)) {
+                // Under a mask, only where masked stores are as cheap as plain ones.
+                let may_test = self.mask.is_none() || self.lane_block.isa.cpu().has_mask_registers;
+                match may_test.then(|| self.is_contiguous_after_all(site, true)) {
                     Some(Some(guess)) => {
-                        let contiguous =
-                            |v: &mut Self| v.assuming(guess, |v| v.store_span(site, 1, &parts));
+                        let contiguous = |v: &mut Self| {
+                            v.assuming(guess, |v| v.store_span(site, guess.step, &parts))
+                        };
                         self.either(guess.holds, contiguous, lanes)
                     }
                     _ => lanes(self),

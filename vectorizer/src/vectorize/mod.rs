@@ -54,7 +54,7 @@ pub struct LaneBlock {
     pub isa: VectorIsa,
     /// The launch fact of that name.
     pub fits_30_bits: bool,
-    /// The shapes that values would have if any op could be speculated on.
+    /// See [`Shapes::likely`].
     pub likely_shapes: Option<Shapes>,
     /// The accesses that fetch ahead.
     pub leaders: FxHashSet<Op>,
