@@ -98,9 +98,7 @@ pub fn isolate(program: &Module, kernel: &str) -> Result<(Module, cir::Func), Re
     let kernel = function
         .filter(|function: &cir::Func| function.is_kernel(program))
         .ok_or_else(|| Report::message(format!("there is no kernel called `{kernel}`")))?;
-    let mut module = program.clone();
-    kiln_optimizer::remove_unused_symbols(&mut module, &[kernel]);
-    Ok((module, kernel))
+    Ok(kiln_optimizer::isolate(program, kernel))
 }
 
 /// Gives bodies to the built-ins that `target` has no instruction for.

@@ -13,6 +13,7 @@ impl Builder<'_> {
     pub fn clone_op(&mut self, op: Op, map: &mut ValueMap) -> Op {
         Copier {
             source: None,
+            keeps_spans: true,
             values: map,
             blocks: FxHashMap::default(),
         }
@@ -25,6 +26,7 @@ impl Builder<'_> {
         let values = &mut ValueMap::default();
         Copier {
             source: Some(source),
+            keeps_spans: false,
             values,
             blocks: FxHashMap::default(),
         }
@@ -32,9 +34,41 @@ impl Builder<'_> {
     }
 }
 
+impl Module {
+    /// A module with copies of `main` and of the other ops of the body that are `wanted`. It has no
+    /// room for erased ops. The copy of `main` is made first, so it has the same id in every extract.
+    pub fn extract(&self, main: Op, wanted: impl Fn(Op) -> bool) -> (Module, Op) {
+        let mut module = Module::new(self.sources.clone());
+        let (root, end) = (module.root(), InsertPoint::End(module.body()));
+        for &(name, attr) in self.attrs(self.root()) {
+            let attr = module.import_attr(self, attr);
+            module.set_attr(root, name, attr);
+        }
+        let copy = |module: &mut Module, op: Op| {
+            let mut copier = Copier {
+                source: Some(self),
+                keeps_spans: true,
+                values: &mut ValueMap::default(),
+                blocks: FxHashMap::default(),
+            };
+            copier.copy(&mut Builder::new(module, end, self.span(op)), op)
+        };
+        let main_copy = copy(&mut module, main);
+        for op in self.ops(self.body()) {
+            if op == main {
+                module.move_op(main_copy, end);
+            } else if wanted(op) {
+                copy(&mut module, op);
+            }
+        }
+        (module, main_copy)
+    }
+}
+
 /// Copies in the order of the text, so a block must come after those that dominate it.
 struct Copier<'a> {
     source: Option<&'a Module>,
+    keeps_spans: bool,
     values: &'a mut ValueMap,
     blocks: FxHashMap<Block, Block>,
 }
@@ -57,8 +91,8 @@ impl Copier<'_> {
             }
         }
         let copy = b.insert(state);
-        if self.source.is_none() {
-            let span = b.span(op);
+        if self.keeps_spans {
+            let span = self.source.unwrap_or(b).span(op);
             b.set_span(copy, span);
         }
         let originals = self.source.unwrap_or(b).results(op);

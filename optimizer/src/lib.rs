@@ -41,4 +41,4 @@ pub use promote::promote;
 pub use relax::{approximate_builtins, forget_fast_math, has_fast_math, relax_arithmetic};
 pub use split_vectors::split_vectors;
 pub use unroll::{PLAIN_BUDGET, unroll, unroll_by, unroll_fully, unroll_within};
-pub use unused::{remove_unused, remove_unused_symbols};
+pub use unused::{isolate, remove_unused, remove_unused_symbols};

@@ -1,7 +1,7 @@
 //! Removes the functions and globals that nothing leads to.
 
 use kiln_dialects::cir::{AnyOp, Func, Global, functions};
-use kiln_ir::{Module, Op, Symbol};
+use kiln_ir::{Module, Op, Symbol, SymbolTable};
 use rustc_hash::FxHashSet;
 
 /// Removes the functions and globals that no kernel uses any more.
@@ -21,6 +21,21 @@ pub fn entry_points(m: &Module) -> Vec<Func> {
 /// Removes the functions and globals that `roots` do not lead to.
 pub fn remove_unused_symbols(m: &mut Module, roots: &[Func]) -> bool {
     let symbols = m.symbol_table();
+    let used = reached(m, &symbols, roots);
+    for &op in symbols.values().filter(|op| !used.contains(op)) {
+        m.erase(op);
+    }
+    used.len() < symbols.len()
+}
+
+/// An [extract](Module::extract) of `root` and what it reaches.
+pub fn isolate(m: &Module, root: Func) -> (Module, Func) {
+    let used = reached(m, &m.symbol_table(), &[root]);
+    let (module, root) = m.extract(root.0, |op| used.contains(&op));
+    (module, Func(root))
+}
+
+fn reached(m: &Module, symbols: &SymbolTable, roots: &[Func]) -> FxHashSet<Op> {
     let mut pending: Vec<Op> = roots.iter().map(|root| root.0).collect();
     let mut used: FxHashSet<Op> = pending.iter().copied().collect();
     while let Some(op) = pending.pop() {
@@ -29,10 +44,7 @@ pub fn remove_unused_symbols(m: &mut Module, roots: &[Func]) -> bool {
             .map(|name| symbols[&name]);
         pending.extend(named.filter(|&op| used.insert(op)));
     }
-    for &op in symbols.values().filter(|op| !used.contains(op)) {
-        m.erase(op);
-    }
-    used.len() < symbols.len()
+    used
 }
 
 fn symbols_named_by(m: &Module, op: Op) -> Vec<Symbol> {

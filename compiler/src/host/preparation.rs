@@ -67,7 +67,8 @@ impl HostKernel {
         if self.is_huge() {
             self.keep_large_functions(&mut module, SHARED_GROWTH)?;
         }
-        self.finish_preparing(&mut module).map(|()| module)
+        self.finish_preparing(&mut module)?;
+        Ok(self.compact(&module))
     }
 
     fn inline_more(&self, mut module: Module) -> Result<Module, Report> {
@@ -79,7 +80,15 @@ impl HostKernel {
         if self.options.leaves_choices_to_kiln() {
             stages::optimize(&mut module, Schedule::standard(), &self.options)?;
         }
-        stages::prepare_for_host(&mut module, self.kernel, &self.options).map(|()| module)
+        stages::prepare_for_host(&mut module, self.kernel, &self.options)?;
+        Ok(self.compact(&module))
+    }
+
+    /// Most of a module's memory is what the passes have erased, and this one is kept and cloned.
+    fn compact(&self, module: &Module) -> Module {
+        let (module, kernel) = module.extract(self.kernel.0, |_| true);
+        assert_eq!(kernel, self.kernel.0, "the source is an extract too");
+        module
     }
 
     fn keep_large_functions(&self, module: &mut Module, growth: usize) -> Result<(), Report> {
