@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use crate::items::MAX_WIDTH;
 use crate::row_loops::is_independent_row_loop;
 use crate::shape::{Shape, Shapes};
+use crate::structure::has_way_out;
 use crate::templates::CallCost;
 use crate::vectorize::{self, AccessPattern};
 use kiln_optimizer::address::Sum;
@@ -271,11 +272,17 @@ impl Estimator<'_> {
         {
             return (1.0, TEST_COST + 2.0 * parts);
         }
+        let lp = (self.loops.last())
+            .filter(|_| is_store && is_global && access == AccessPattern::PerLane);
+        let evicts = lp.is_some_and(|&lp| walks_row(m, address, lp));
+        // Scalar code would wait for its own results there, which costs more than the evictions.
+        let is_recurrence = lp.is_some_and(|lp| lp.carried(m).iter().any(|&v| m.ty(v).is_float()));
+        let takes_blocks = !masked && (!evicts || is_recurrence);
         let vector = match access {
             AccessPattern::Uniform => parts,
             AccessPattern::Span { .. } if vectorize::has_blocks(ty, MAX_WIDTH) => 3.0 * parts,
             AccessPattern::Span { step } => (step * step).min(3 * step.abs()) as f32,
-            AccessPattern::PerLane if !masked && vectorize::has_blocks(ty, MAX_WIDTH) => {
+            AccessPattern::PerLane if takes_blocks && vectorize::has_blocks(ty, MAX_WIDTH) => {
                 self.estimate.has_blocks = true;
                 self.estimate.scatters = true;
                 (self.native / 2.0 + 2.0) * parts / 2.0
@@ -284,11 +291,7 @@ impl Estimator<'_> {
                 let cost = self.native * (if masked { 4.0 } else { 2.0 } + parts / 2.0);
                 self.estimate.lane_by_lane_cost += cost * weight;
                 self.estimate.scatters = true;
-                let lp = self.loops.last().filter(|_| is_store && is_global);
-                match lp.is_some_and(|&lp| walks_row(m, address, lp)) {
-                    true => EVICTION_FACTOR * cost,
-                    false => cost,
-                }
+                if evicts { EVICTION_FACTOR * cost } else { cost }
             }
         };
         if access == AccessPattern::PerLane {
@@ -304,10 +307,14 @@ impl Estimator<'_> {
     }
 }
 
-/// Whether no branch in the loop depends on what the loop reads.
+/// Whether no branch that could end the loop depends on what the loop reads.
 fn is_controlled_by_arithmetic(m: &Module, repeat: Loop) -> bool {
-    let ops = m.nested_ops(repeat.0).into_iter();
-    let conditions = ops.filter_map(|op| Some(m.cast::<If>(op)?.condition(m)));
+    let branches = m
+        .nested_ops(repeat.0)
+        .into_iter()
+        .filter_map(|op| m.cast::<If>(op));
+    let leaving = branches.filter(|branch| has_way_out(m, branch.0));
+    let conditions = leaving.map(|branch| branch.condition(m));
     sources(m, conditions.collect(), repeat).next().is_none()
 }
 

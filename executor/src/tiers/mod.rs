@@ -30,6 +30,8 @@ const STINT_SECONDS: f64 = 2e-6;
 /// Optimised code has a rival or a successor built only once it has run for so many times what all
 /// such builds take.
 const TRIAL_FACTOR: f64 = 5.0;
+/// The process that builds a rival pays for it, so the time of earlier ones counts for this little.
+const EARLIER_SHARE: f64 = 0.125;
 /// Vector code that the model has passed over takes about so many times as long to build.
 const VECTOR_FACTOR: f64 = 6.0;
 
@@ -64,6 +66,8 @@ struct State {
     /// A launch has asked for it since [`TieredCode::take_use`].
     is_used: bool,
     build_seconds: f64,
+    /// The part of the profile's seconds that is from other processes.
+    earlier_seconds: f64,
 }
 
 enum Phase {
@@ -138,6 +142,7 @@ impl TieredCode {
         let state = State {
             code,
             phase,
+            earlier_seconds: profile.seconds,
             profile,
             is_building,
             is_used: false,
@@ -331,7 +336,13 @@ impl TieredCode {
             Lean::Vector => VECTOR_FACTOR * scalar,
             _ => state.build_seconds,
         };
-        state.profile.seconds >= TRIAL_FACTOR * (state.profile.trial_seconds + next)
+        let Profile {
+            seconds,
+            trial_seconds,
+            ..
+        } = state.profile;
+        let own = seconds - (1.0 - EARLIER_SHARE) * state.earlier_seconds;
+        seconds >= TRIAL_FACTOR * (trial_seconds + next) && own >= TRIAL_FACTOR * next
     }
 
     fn build_rival(&self, profile: &Profile, present: &Variant) -> Result<()> {
