@@ -41,7 +41,12 @@ class Times(NamedTuple):
 
 def command_of(session: Session, program: str) -> list[object]:
     if program != "templates":
-        return [session.tools / "programs/bin/python", "-B", "-m", f"{__package__}.programs.{program}"]
+        return [
+            session.tools / "programs/bin/python",
+            "-B",
+            "-m",
+            f"{__package__}.programs.{program}",
+        ]
     built, source = session.scratch / program, HERE / "programs/templates.cpp"
     subprocess.run(["c++", "-O1", "-w", "-o", built, source, "-lclFFT", "-lOpenCL"], check=True)
     return [built]
@@ -50,23 +55,33 @@ def command_of(session: Session, program: str) -> list[object]:
 def measure(session: Session, command: Sequence[object], vendors: str) -> Times:
     with tempfile.TemporaryDirectory(dir=session.scratch) as home:
         places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"], home)
-        caches = {"KILN_CACHE": "1", "KILN_CACHE_DIR": f"{home}/kiln", "POCL_CACHE_DIR": f"{home}/pocl"}
+        caches = {
+            "KILN_CACHE": "1",
+            "KILN_CACHE_DIR": f"{home}/kiln",
+            "POCL_CACHE_DIR": f"{home}/pocl",
+        }
         environment = environment_for(vendors) | places | caches | DEVICE_CHOICES
         # The programs' own threads would take the kernels' cores.
         environment["OPENBLAS_NUM_THREADS"] = "1"
 
         def run(key: str, seconds: float) -> dict[str, float]:
             words = [str(word) for word in (*command, seconds)]
-            done = subprocess.run(words, env=environment, capture_output=True, text=True, check=False)
+            done = subprocess.run(
+                words, env=environment, capture_output=True, text=True, check=False
+            )
             if done.returncode != 0:
-                raise Failure(f"`{' '.join(words)}` failed with OCL_ICD_VENDORS={vendors}:\n{done.stderr}")
+                raise Failure(
+                    f"`{' '.join(words)}` failed with OCL_ICD_VENDORS={vendors}:\n{done.stderr}"
+                )
             lines = (line for line in done.stdout.splitlines() if line.startswith("{"))
             jobs = map(json.loads, lines)
             return {job["job"]: job[key] if job["is_right"] else inf for job in jobs}
 
         start = time.perf_counter()
         first = run("first", 0)
-        return Times(time.perf_counter() - start, first, run("warm", SHARE_OF_BUDGET * session.budget))
+        return Times(
+            time.perf_counter() - start, first, run("warm", SHARE_OF_BUDGET * session.budget)
+        )
 
 
 def speed_up(seconds: Sequence[float]) -> float:
@@ -76,7 +91,11 @@ def speed_up(seconds: Sequence[float]) -> float:
 
 def summary(title: str, speed_ups: dict[str, float]) -> list[str]:
     least = min(speed_ups, key=lambda name: speed_ups[name])
-    return [title, ratio(geometric_mean(speed_ups.values())), f"{ratio(speed_ups[least])} ({least})"]
+    return [
+        title,
+        ratio(geometric_mean(speed_ups.values())),
+        f"{ratio(speed_ups[least])} ({least})",
+    ]
 
 
 def report(session: Session) -> None:
@@ -89,6 +108,8 @@ def report(session: Session) -> None:
     whole: dict[str, float] = {}
     for program in session.only or PROGRAMS:
         command, title = command_of(session, program), PROGRAMS[program]
+        # Otherwise the first driver would pay for reading the program's files from the disk.
+        measure(session, command, drivers[0])
         times = [measure(session, command, vendors) for vendors in drivers]
         whole[title] = speed_up([each.process for each in times])
         processes.append([title, *(duration(each.process) for each in times), ratio(whole[title])])

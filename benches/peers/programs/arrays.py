@@ -84,9 +84,7 @@ CASES: dict[str, Callable[[], Case]] = {
     "sgemm": lambda: product(
         "CLBlastSgemm", [ROW_MAJOR, AS_IT_IS, AS_IT_IS], [1024] * 3, (1024, 1024)
     ),
-    "sgemv": lambda: product(
-        "CLBlastSgemv", [ROW_MAJOR, AS_IT_IS], [4096] * 2, (4096,)
-    ),
+    "sgemv": lambda: product("CLBlastSgemv", [ROW_MAJOR, AS_IT_IS], [4096] * 2, (4096,)),
     "reduction": reduction,
     "scan": scan,
     "radix sort": sort,

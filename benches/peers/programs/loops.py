@@ -33,7 +33,9 @@ def tiled_product() -> None:
     kernel = lp.split_iname(kernel, "k", 16)
     for array, tile in (("a", ["i_inner", "k_inner"]), ("b", ["k_inner", "j_inner"])):
         outer = "i_outer,j_outer,k_outer"
-        kernel = lp.add_prefetch(kernel, array, tile, fetch_outer_inames=outer, default_tag="l.auto")
+        kernel = lp.add_prefetch(
+            kernel, array, tile, fetch_outer_inames=outer, default_tag="l.auto"
+        )
     a, b = random.random((2, 512, 512), np.float32)
     run("tiled product", kernel, a @ b, a=a, b=b)
 
