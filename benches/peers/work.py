@@ -63,7 +63,7 @@ ORDINARY = {
     "transpose": each(2000 * 1500, 0, 8),
 }
 
-# Shapes from public benchmark suites on which a vectoriser easily loses. They have a mean of their own.
+# Shapes from public suites on which a vectoriser easily loses. They have a mean of their own.
 AWKWARD = {
     "chunked_rows": each(524288, 2, 12),
     "clamped_tile": each(64 * 64, 5 * (14**2 + 12**2 + 10**2 + 8**2), 256 * 8),

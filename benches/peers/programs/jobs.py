@@ -1,4 +1,4 @@
-"""Times a job, whose first call compiles. The program's argument is the seconds for further ones."""
+"""Times a job, whose first call compiles. The program's argument is the seconds for others."""
 
 import json
 import sys
