@@ -66,7 +66,8 @@ scripts/test-release.sh
 # Samples of the outside suites. `make conformance` runs them whole.
 KILN="$target/debug/kiln" scripts/conformance/sources.sh 400
 share='warnings-as-errors|f32-inline|mad-mix|image|sampler\.|build/printf|/calls\.|/loop|atomic_int64_add-global\.|float-(pow|fract|sin)-|uchar-(rotate|mad_sat)-|vload-short-global|vstore_half-float-global|vloada_half-float-(global|local)'
-KILN="$target/debug/kiln" scripts/conformance/piglit.sh native "$share"
+# Its launches are too short to earn optimised code. On the driver, below, they start as a user's would.
+KILN_TIER=optimised KILN="$target/debug/kiln" scripts/conformance/piglit.sh native "$share"
 KILN="$target/debug/kiln" scripts/conformance/piglit.sh own '^bin/cl-(api|custom)-|image|sampler\.|build/printf'
 OWN_DRIVER=1 KILN="$target/debug/kiln" scripts/conformance/clblast.sh xdot
 # With a cache, so that not every program runs the route's self-test.

@@ -14,7 +14,8 @@ use kiln_optimizer::{add_parameter, remove_unused_symbols};
 /// A program's variables in one block, which all its kernels and their variants share.
 pub struct VariableBlock {
     pub contents: Variables,
-    offsets: FxHashMap<Symbol, usize>,
+    /// By name, as each extract of the program has symbols of its own.
+    offsets: FxHashMap<String, usize>,
 }
 
 impl VariableBlock {
@@ -69,7 +70,9 @@ impl VariableBlock {
         }
         Ok(Some(VariableBlock {
             contents: Variables { bytes, pointers },
-            offsets,
+            offsets: (offsets.into_iter())
+                .map(|(name, offset)| (m.str(name).to_owned(), offset))
+                .collect(),
         }))
     }
 
@@ -79,7 +82,7 @@ impl VariableBlock {
             .ops(part.body())
             .filter_map(|op| part.cast::<Global>(op));
         globals
-            .map(|global| self.offsets.get(&global.sym_name(part)).copied())
+            .map(|global| self.offsets.get(part.str(global.sym_name(part))).copied())
             .collect()
     }
 
@@ -91,7 +94,7 @@ impl VariableBlock {
         for op in m.nested_ops(kernel.0) {
             if let Some(&offset) = m
                 .cast::<AddressOf>(op)
-                .and_then(|op| self.offsets.get(&op.global(m)))
+                .and_then(|op| self.offsets.get(m.str(op.global(m))))
             {
                 let (ty, b) = (m.ty(m.result(op)), &mut Builder::before(m, op));
                 let address = b.offset_bytes(block, offset as i64);
