@@ -29,6 +29,7 @@ pub use host::{Alternative, Explanation, Fingerprint, HostKernel, HostObject, Pr
 pub use import::source_text;
 pub use installation::{expect_compilation, missing_for_machine_code};
 pub use kiln_frontend::{EXTENSIONS, UNDECODED, decode_source, undecoded_message};
+pub use kiln_llvm_client::set_at_leisure;
 pub use kiln_spirv_backend::{Summary as SpirvSummary, Version as SpirvVersion};
 pub use kiln_vectorizer::RemarkKind;
 pub use opt::{PassList, parse_with_scripts};

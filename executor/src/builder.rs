@@ -16,7 +16,7 @@ const STACK_BYTES: usize = 8 << 20;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Urgency {
-    /// It may repay in a later launch or process.
+    /// It may repay in a later launch or process, so it gives way to the launches of this one.
     Low,
     /// A launch is likely to wait for it.
     Soon,
@@ -96,6 +96,7 @@ fn serve() {
     }
     while let Some((build, urgency)) = take() {
         let is_hot = usize::from(matches!(urgency, Urgency::Hot(_)));
+        kiln_compiler::set_at_leisure(urgency == Urgency::Low);
         HOT_BUILDS.fetch_add(is_hot, Ordering::Relaxed);
         // The panic has been printed, and the code that was to be replaced goes on serving.
         let _ = panic::catch_unwind(AssertUnwindSafe(|| build.run()));

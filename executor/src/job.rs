@@ -194,7 +194,9 @@ impl Job {
         );
         while self.partition.has_unclaimed() {
             let mut stint = tiers.stint(thread, share);
-            if stint.code.is_crude && thread > 0 && thread + builder::hot_builds() >= cpu_count() {
+            // Its own build may have begun before it was hot.
+            let builds = builder::hot_builds().max(tiers.is_hot().into());
+            if stint.code.is_crude && thread > 0 && thread + builds >= cpu_count() {
                 // The build gains more from this core than baseline code would.
                 thread::sleep(NAP);
                 continue;

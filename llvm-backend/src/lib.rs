@@ -20,6 +20,7 @@ mod masks;
 mod sums;
 
 use std::io::{self, ErrorKind, Read, Write};
+use std::thread;
 
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
@@ -29,6 +30,9 @@ use inkwell::targets::{FileType, TargetMachine};
 use inkwell::values::InstructionValue;
 use kiln_llvm_client::protocol::{Answer, File, GREETING, Output, Request, Response};
 use kiln_process::message::{self, Frame};
+
+/// For a thread that serves. Some of LLVM's analyses recurse as deep as a chain of instructions is long.
+pub const STACK_BYTES: usize = 256 << 20;
 
 /// Answers requests until `requests` ends. While it `is_idle` at the start, it gets ready for them.
 pub fn serve(
@@ -51,10 +55,26 @@ pub fn serve(
     }
 }
 
+/// It takes a thread of its own, as a priority cannot be raised again.
+fn at_leisure(text: &str, output: Output) -> Response {
+    let work = || {
+        kiln_os::give_way();
+        answer(&Context::create(), Request::Translate(text, output))
+    };
+    thread::scope(|scope| {
+        let worker = thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, work);
+        let outcome = worker.map_err(|error| error.to_string())?.join();
+        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
 fn answer(context: &Context, request: Request) -> Response {
     let load_file = |file: File| load_bytes(context, file.name, file.bytes.to_vec());
     let (bytes, warnings) = match request {
         Request::Translate(text, output) => (translate(context, text, output)?, Vec::new()),
+        Request::TranslateAtLeisure(text, output) => return at_leisure(text, output),
         Request::Import(file) => {
             let (module, warnings) = import::import(&load_file(file)?)?;
             (module.to_string().into_bytes(), warnings)

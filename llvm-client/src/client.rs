@@ -1,6 +1,7 @@
 //! A pool of helpers: one for each request under way, up to twice the number of processors.
 //! Builds in the background take at most half, so they hold up no launch.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -14,6 +15,16 @@ use crate::relay_client;
 
 /// If this many fresh helpers die of a request too, it is what kills them.
 const MOST_RETRIES: usize = 3;
+
+thread_local! {
+    static IS_AT_LEISURE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Says whether this thread's further translations are to give way to other work. The thread keeps
+/// its own priority, as a helper that it starts would inherit a lower one for good.
+pub fn set_at_leisure(is_at_leisure: bool) {
+    IS_AT_LEISURE.set(is_at_leisure);
+}
 
 /// Its helpers end when it is dropped. The default one looks for the program by itself.
 #[derive(Default)]
@@ -56,8 +67,12 @@ impl Client {
 
     /// See [`crate::translate`].
     pub fn translate(&self, module: &Verified, output: Output) -> Result<Vec<u8>, Report> {
-        let answer = self.request(Request::Translate(&module.to_string(), output))?;
-        Ok(answer.bytes)
+        let text = &module.to_string();
+        let request = match IS_AT_LEISURE.get() {
+            true => Request::TranslateAtLeisure(text, output),
+            false => Request::Translate(text, output),
+        };
+        Ok(self.request(request)?.bytes)
     }
 
     pub(crate) fn request(&self, request: Request) -> Result<Answer, Report> {

@@ -23,7 +23,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
 
-pub use client::Client;
+pub use client::{Client, set_at_leisure};
 use kiln_ir::{Report, Verified};
 pub use locate::find_helper;
 use protocol::Request;

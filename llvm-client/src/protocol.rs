@@ -22,6 +22,8 @@ pub enum Request<'a> {
     Import(#[serde(borrow)] File<'a>),
     /// Answered by LLVM IR as text.
     Disassemble(#[serde(borrow)] File<'a>),
+    /// As `Translate`, at a low priority.
+    TranslateAtLeisure(&'a str, Output),
 }
 
 /// LLVM's assembly or bitcode, and the name that messages give it.

@@ -21,7 +21,7 @@ pub use host_memory::HostMemory;
 pub use libraries::{is_loaded, library_function};
 pub use mapping::{Mapping, Protection, Sealed, map_shared, page_size};
 pub use memory_limit::memory_limit;
-pub use placement::{Affinity, Placement};
+pub use placement::{Affinity, Placement, give_way};
 pub use process::{
     close_inherited_files, die_with_parent, ignored_signals, leave_parent, own_file, watch_parent,
 };

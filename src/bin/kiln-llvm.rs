@@ -6,12 +6,10 @@ use std::os::fd::OwnedFd;
 use std::process::{self, ExitCode};
 use std::{env, thread};
 
+use kiln_llvm_backend::STACK_BYTES;
 use kiln_llvm_client::protocol::DETACH;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::retry_on_intr;
-
-/// Some of LLVM's analyses recurse as deep as a chain of instructions is long.
-const STACK_BYTES: usize = 256 << 20;
 
 /// What lets the program run on systems other than the one that built it.
 #[allow(unsafe_code)]

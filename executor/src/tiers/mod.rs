@@ -307,6 +307,11 @@ impl TieredCode {
         false
     }
 
+    /// Whether launches run slowly for lack of a build that is waiting or under way.
+    pub fn is_hot(&self) -> bool {
+        self.heat.load(Ordering::Relaxed) != 0
+    }
+
     pub fn is_building(&self) -> bool {
         lock(&self.state).is_building
     }
