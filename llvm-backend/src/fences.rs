@@ -6,7 +6,9 @@ use inkwell::context::Context;
 use inkwell::intrinsics::Intrinsic;
 use inkwell::module::Module;
 use inkwell::types::{BasicTypeEnum, VectorType};
-use inkwell::values::{AnyValue, BasicValueEnum, CallSiteValue, InstructionOpcode, VectorValue};
+use inkwell::values::{
+    AnyValue, BasicValueEnum, CallSiteValue, FunctionValue, InstructionOpcode, VectorValue,
+};
 
 use crate::instructions;
 
@@ -61,6 +63,20 @@ pub fn hide_masked_loads<'c>(context: &'c Context, module: &Module<'c>) -> Built
         let copy = copy.as_any_value_enum().into_vector_value();
         loaded.replace_all_uses_with(fenced(context, module, &builder, copy, floats)?);
         load.erase_from_basic_block();
+    }
+    Ok(())
+}
+
+/// Keeps each load of one float an instruction of its own, in a function that is not optimised.
+///
+/// With AVX the fast instruction selector folds one into the blend of a `select`, which reads a whole
+/// register, and so faults at the end of a buffer. It folds no volatile load, and takes no fence.
+pub fn hide_float_loads(function: FunctionValue) -> Built<()> {
+    let blocks = function.get_basic_block_iter();
+    for load in blocks.flat_map(|block| block.get_instructions()) {
+        if load.get_opcode() == InstructionOpcode::Load && load.get_type().is_float_type() {
+            load.set_volatile(true)?;
+        }
     }
     Ok(())
 }

@@ -113,6 +113,10 @@ pub fn compile(
         optimize(&module, &machine, splits_variables, joins_scalars).map(|()| module)
     };
     let emit = |module: &inkwell::module::Module| {
+        let functions = module.get_functions();
+        for function in functions.filter(|&function| is_baseline || is_spared(function)) {
+            fences::hide_float_loads(function).map_err(|error| error.to_string())?;
+        }
         dump::save_if_asked(module, &machine)?;
         let code = machine.write_to_memory_buffer(module, form);
         Ok(code.map_err(|error| error.to_string())?.as_slice().to_vec())
@@ -176,6 +180,13 @@ fn spare_long_functions(context: &Context, module: &inkwell::module::Module) {
             }
         }
     }
+}
+
+fn is_spared(function: FunctionValue) -> bool {
+    let kind = Attribute::get_named_enum_kind_id("optnone");
+    function
+        .get_enum_attribute(AttributeLoc::Function, kind)
+        .is_some()
 }
 
 /// With no optimisation, LLVM takes its fast instruction selector and register allocator.

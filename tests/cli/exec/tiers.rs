@@ -57,6 +57,17 @@ fn a_variable_fixes_the_tier() {
 }
 
 #[test]
+fn baseline_code_reads_nothing_past_a_buffer_on_any_processor() {
+    for isa in ["", "avx2", "sse2"] {
+        let shell = shell(&[("KILN_TIER", "baseline"), ("KILN_MAX_ISA", isa)]);
+        let python = drivers::installed_tool("pyopencl/bin/python");
+        let mut command = shell.exec("--strict --own-driver", python);
+        command.arg(here().join("last_element.py"));
+        shell.passed(&command.output().unwrap());
+    }
+}
+
+#[test]
 fn ever_new_local_sizes_come_to_share_their_code() {
     let shell = shell(&[("KILN_TIER", "optimised"), ("KILN_LLVM_DUMP", "dump")]);
     tiers(&shell, "5040 3 8 9 10 12 14 15 16 18 20 21 24 63 240");
