@@ -100,7 +100,7 @@ fn to_host_code(criterion: &mut Criterion) {
         let (mut module, kernel) = stages::isolate(&frontend(&name, &text)?, &name)?;
         stages::link(&mut module, target, &Options::default())?;
         stages::optimize(&mut module, Schedule::standard(), &Options::default())?;
-        stages::prepare_for_host(&mut module, kernel, &Options::default())?;
+        stages::prepare_for_host(&mut module, kernel, isa, &Options::default())?;
         Ok((module, kernel))
     });
     let modules = stage(group, "vectorize", kernels, |(mut module, kernel)| {

@@ -15,7 +15,7 @@ pub(crate) fn link_images(
     handles: &[HandleFact],
 ) -> Result<(), Report> {
     kiln_builtins::link_images(module, kernel, isa, handles)?;
-    kiln_vectorizer::prepare_for_host(module, kernel)
+    kiln_vectorizer::prepare_for_host(module, kernel, isa)
 }
 
 /// Turns the out-of-line built-ins into calls. Until then they are pure ops, which the optimizer
@@ -35,7 +35,7 @@ pub(crate) fn link_out_of_line(module: &mut Module, isa: VectorIsa) -> Result<()
         let key = (call.name(module), ty.element());
         let callee = match callees.get(&key) {
             Some(&callee) => callee,
-            None => define(module, &overload, Target::Host(isa))?,
+            None => define(module, &overload, isa)?,
         };
         callees.insert(key, callee);
 
@@ -55,9 +55,9 @@ pub(crate) fn link_out_of_line(module: &mut Module, isa: VectorIsa) -> Result<()
     Ok(())
 }
 
-fn define(module: &mut Module, overload: &Overload, target: Target) -> Result<Symbol, Report> {
-    let (mut library, function) = kiln_builtins::for_each_lane(overload, target)?;
-    kiln_vectorizer::prepare_for_host(&mut library, function)?;
+fn define(module: &mut Module, overload: &Overload, isa: VectorIsa) -> Result<Symbol, Report> {
+    let (mut library, function) = kiln_builtins::for_each_lane(overload, Target::Host(isa))?;
+    kiln_vectorizer::prepare_for_host(&mut library, function, isa)?;
     let end = InsertPoint::End(module.body());
     for op in library.ops(library.body()) {
         Builder::new(module, end, Span::UNKNOWN).import_op(&library, op);

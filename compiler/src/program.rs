@@ -301,7 +301,7 @@ impl Program {
     pub fn is_steered_by_data(&self, kernel: &str) -> Result<bool, Report> {
         let (mut module, kernel) = stages::isolate(self.require_stage(Stage::Cir, "cir")?, kernel)?;
         stages::optimize(&mut module, Schedule::standard(), &self.options)?;
-        stages::prepare_for_host(&mut module, kernel, &self.options)?;
+        stages::prepare_for_host(&mut module, kernel, VectorIsa::Sse2, &self.options)?;
         Ok(crate::data_flow::is_steered_by_data(&module, kernel))
     }
 

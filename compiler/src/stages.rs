@@ -116,10 +116,11 @@ pub fn optimize(module: &mut Module, schedule: &Schedule, options: &Options) -> 
 pub fn prepare_for_host(
     module: &mut Module,
     kernel: cir::Func,
+    isa: VectorIsa,
     options: &Options,
 ) -> Result<(), Report> {
     let trace = Trace::start(&options.settings);
-    kiln_vectorizer::prepare_for_host(module, kernel)?;
+    kiln_vectorizer::prepare_for_host(module, kernel, isa)?;
     trace.finish("prepare-for-host", module)
 }
 

@@ -207,16 +207,21 @@ KERNEL(rows_backwards)
 }
 
 // The sums are of small whole numbers, so that fusing changes no bit.
-#define ROW_SUMS(term) \
+#define ROW_SUMS(term) STEPPED_ROW_SUMS(term, int k = in[r] % 5; k < in[r + 50] % 40; k++)
+#define STEPPED_ROW_SUMS(term, steps) \
     global float *sums = (global float *)out + 100 * get_global_id(0); \
     for (int r = 1; r < n + get_global_id(0); r++) { \
         float sum = r; \
-        for (int k = in[r] % 5; k < in[r + 50] % 40; k++) sum = -sum + term; \
+        for (steps) sum = -sum + term; \
         sums[r] = sum; \
     }
 
 kernel void rows_together(global uint *out, global const uint *in, int n) {
     ROW_SUMS(in[64 * r + k] % 16)
+}
+
+kernel void rows_together_by_other_steps(global uint *out, global const uint *in, int n) {
+    STEPPED_ROW_SUMS(in[64 * r + k] % 16, int k = in[r] % 50; k >= (int)(in[r + 50] % 9); k -= 3)
 }
 
 kernel void rows_that_read_the_last(global uint *out, global const uint *in, int n) {

@@ -56,6 +56,7 @@ cases! {
     counters_that_wrap: "128", "64", 90;
     tile_rows: "128", "32", 50;
     rows_together: "2", "1", 23;
+    rows_together_by_other_steps: "2", "1", 23;
     rows_that_read_the_last: "2", "1", 23;
     small_tables: "500", "100", 6;
     the_same_in_every_group: "600,8", "6,4", 9;

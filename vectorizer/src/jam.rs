@@ -1,14 +1,13 @@
 //! Runs several rounds of an outer loop at once, where a work-item has many rows to itself and each
 //! round of its inner loop waits for the last, as a sum does. Every row keeps its order of operations.
 
-use kiln_dialects::cir::{AnyOp, BinaryKind, Build, Continue, Func, Loop};
+use kiln_dialects::cir::{AnyOp, BinaryKind, Build, Continue, Func, Loop, Predicate};
 use kiln_dialects::llvm::Unroll;
 use kiln_ir::{Builder, Effect, Module, Op, Trait, Value, ValueMap};
 use kiln_optimizer::alias::{Aliases, Place};
-use kiln_optimizer::constructs::is_bare;
 use kiln_optimizer::induction::Counted;
 
-use crate::row_loops::{RowLoop, has_fewer_rounds, with_fixed_bound};
+use crate::row_loops::{RowLoop, has_fewer_rounds, sure_rounds, with_fixed_bound};
 use crate::structure::{break_with_if, has_way_out};
 
 /// Enough to cover the latency of a multiply-add, and few enough for their addresses to fit registers.
@@ -32,6 +31,7 @@ struct Nest {
     /// The outer loop's ops before the inner loop, and after it.
     before: Vec<Op>,
     inner: RowLoop,
+    inner_count: Counted,
     after: Vec<Op>,
 }
 
@@ -39,6 +39,7 @@ impl Nest {
     /// `lp` is the inner loop.
     fn of(m: &Module, lp: Loop, aliases: &Aliases) -> Option<Nest> {
         let inner = RowLoop::of(m, lp).filter(|inner| inner.body.len() <= MAX_INNER_OPS)?;
+        let inner_count = with_fixed_bound(m, lp)?;
         let outer: Loop = m.cast(m.parent_op(lp.0)?)?;
         let mut body = Vec::from_iter(m.ops(outer.block(m)).take(MAX_OUTER_OPS + 1));
         let is_short = body.len() <= MAX_OUTER_OPS;
@@ -52,7 +53,6 @@ impl Nest {
 
         let is_plain = all.iter().filter(|&&op| m.is::<Loop>(op)).count() == 1
             && !body.iter().any(|&op| has_way_out(m, op))
-            && is_bare(m, inner.guard.leaving)
             && lp.carried(m).iter().any(|&value| m.ty(value).is_float());
         let is_early = |op: Op| {
             let mut around = [op].into_iter().chain(m.ancestors(op));
@@ -75,6 +75,7 @@ impl Nest {
             outer,
             before,
             inner,
+            inner_count,
             after,
         })
     }
@@ -98,7 +99,7 @@ impl Nest {
                 .for_each(|&op| _ = b.clone_op(op, &mut map));
             map
         });
-        let reached = self.run_together(b, &mut rows);
+        let reached = self.run_together(b, &rows);
         let count = self.inner.lp.carried(b).len();
         for (map, reached) in rows.iter_mut().zip(reached.chunks(count)) {
             let remainder = b.clone_op(self.inner.lp.0, map);
@@ -112,44 +113,53 @@ impl Nest {
         Continue::build(b, label, &[next]);
     }
 
-    /// Runs the inner loops of all rows until one would end, and gives what they carry by then.
-    fn run_together(&self, b: &mut Builder, rows: &mut [ValueMap]) -> Vec<Value> {
-        let (lp, guard) = (self.inner.lp, self.inner.guard);
+    /// The rounds of the inner loop that all rows make.
+    fn common_rounds(&self, b: &mut Builder, rows: &[ValueMap]) -> Value {
+        let mut fewest = None;
+        for map in rows {
+            let mut counted = self.inner_count;
+            counted.bound = in_row(map, counted.bound);
+            let rounds = sure_rounds(b, counted, in_row(map, counted.start));
+            fewest = Some(fewest.map_or(rounds, |others| {
+                let is_less = b.compare(Predicate::Ult, rounds, others);
+                b.select(is_less, rounds, others)
+            }));
+        }
+        fewest.expect("there are rows")
+    }
+
+    /// Runs those rounds for all rows, and gives what their inner loops carry by then.
+    fn run_together(&self, b: &mut Builder, rows: &[ValueMap]) -> Vec<Value> {
+        let lp = self.inner.lp;
         let in_each = |rows: &[ValueMap], values: &[Value]| {
-            let each = rows
-                .iter()
-                .flat_map(|map| values.iter().map(|v| *map.get(v).unwrap_or(v)));
-            Vec::from_iter(each)
+            let each = |map| values.iter().map(move |&value| in_row(map, value));
+            Vec::from_iter(rows.iter().flat_map(each))
         };
-        let (inits, carried) = (in_each(rows, lp.inits(b)), lp.carried(b).to_vec());
+        let rounds = self.common_rounds(b, rows);
+        let (mut inits, carried) = (in_each(rows, lp.inits(b)), lp.carried(b).to_vec());
         let types = b.types_of(&inits);
+        inits.push(b.int(0, b.ty(rounds)));
         let together = Loop::create(b, &inits, &types);
-        let (block, label, values) = (
-            together.block(b),
-            together.label(b),
-            together.carried(b).to_vec(),
-        );
-        let (mut rows, ops) = (rows.to_vec(), b.op_list(lp.block(b)));
+        let (block, label) = (together.block(b), together.label(b));
+        let mut values = together.carried(b).to_vec();
+        let round = values.pop().expect("it counts its rounds");
+        let mut rows = rows.to_vec();
         for (map, values) in rows.iter_mut().zip(values.chunks(carried.len())) {
             map.extend(carried.iter().copied().zip(values.iter().copied()));
         }
         let b = &mut b.at_end(block);
-        for &op in &ops[..ops.len() - 1] {
-            if op != guard.op.0 {
-                rows.iter_mut().for_each(|map| _ = b.clone_op(op, map));
-                continue;
-            }
-            for condition in in_each(&rows, &[guard.op.condition(b)]) {
-                let leaves = if guard.stays_if {
-                    b.not(condition)
-                } else {
-                    condition
-                };
-                break_with_if(b, leaves, label, &values);
-            }
+        let is_done = b.compare(Predicate::Eq, round, rounds);
+        break_with_if(b, is_done, label, &values);
+        for &op in &self.inner.body {
+            rows.iter_mut().for_each(|map| _ = b.clone_op(op, map));
         }
-        let nexts = in_each(&rows, self.inner.latch.values(b));
+        let mut nexts = in_each(&rows, self.inner.latch.values(b));
+        nexts.push(b.binary_int(BinaryKind::Add, round, 1));
         Continue::build(b, label, &nexts);
         together.results(b).to_vec()
     }
+}
+
+fn in_row(row: &ValueMap, value: Value) -> Value {
+    *row.get(&value).unwrap_or(&value)
 }

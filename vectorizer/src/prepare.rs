@@ -1,5 +1,6 @@
 //! Brings a kernel into the form that the vectoriser takes. No fact of a launch is known yet.
 
+use kiln_abi::target::VectorIsa;
 use kiln_dialects::cir::Func;
 use kiln_ir::{Attr, Module, Report};
 use kiln_optimizer::{forget_fast_math, relax_arithmetic, simplify, split_until_settled};
@@ -11,12 +12,12 @@ use crate::{calls, partial_sums};
 /// Leaves only `kernel` and the `no_inline` functions that it calls, simplified. The kernel is
 /// mostly in the form of [`split_vectors`](kiln_optimizer::split_vectors()). Every choice that
 /// affects rounding has then been made.
-pub fn prepare_for_host(m: &mut Module, kernel: Func) -> Result<(), Report> {
+pub fn prepare_for_host(m: &mut Module, kernel: Func, isa: VectorIsa) -> Result<(), Report> {
     calls::settle(m, kernel)?;
     let functions = calls::callees_first(m, kernel);
     for &function in &functions {
         if function == kernel {
-            scalarize_for_host(m, kernel);
+            scalarize_for_host(m, kernel, isa);
             if partial_sums::make(m, kernel) {
                 m.set_attr(kernel.0, OWN_VECTORS, Attr::Unit);
                 simplify(m, kernel);
@@ -35,9 +36,9 @@ pub fn prepare_for_host(m: &mut Module, kernel: Func) -> Result<(), Report> {
 
 /// Splits vectors into scalars, unless the kernel's own vectors serve better. Says whether they do
 /// not.
-pub(crate) fn scalarize_for_host(m: &mut Module, kernel: Func) -> bool {
+pub(crate) fn scalarize_for_host(m: &mut Module, kernel: Func, isa: VectorIsa) -> bool {
     simplify(m, kernel);
-    let splits = !keeps_own_vectors(m, kernel);
+    let splits = !keeps_own_vectors(m, kernel, isa.cpu());
     if splits {
         split_until_settled(m, kernel);
     }

@@ -23,7 +23,6 @@ const MAX_OPS: usize = 100;
 pub struct RowLoop {
     pub lp: Loop,
     pub latch: Continue,
-    pub guard: Guard,
     /// Without the guard and the latch.
     pub body: Vec<Op>,
     /// The carried values that step by a constant, with it.
@@ -35,14 +34,13 @@ impl RowLoop {
         let (latch, mut body) = (latch(m, lp)?, m.op_list(lp.block(m)));
         body.pop();
         let constructs: Vec<Op> = body.extract_if(.., |op| is_construct(m, *op)).collect();
-        let guard = Guard::of(m, *constructs.first().filter(|_| constructs.len() == 1)?)?;
+        Guard::of(m, *constructs.first().filter(|_| constructs.len() == 1)?)?;
         let counters = increments(m, lp, latch)
             .filter_map(|(carried, step)| step.terms.is_empty().then_some((carried, step.offset)))
             .collect();
         Some(RowLoop {
             lp,
             latch,
-            guard,
             body,
             counters,
         })
@@ -194,6 +192,22 @@ fn run_ahead(b: &mut Builder, row_loop: &RowLoop, counted: Counted, rounds: u64)
 
 /// Whether a loop with a fixed bound may have fewer than `rounds` left, when its counter is `counter`.
 pub fn has_fewer_rounds(b: &mut Builder, counted: Counted, counter: Value, rounds: u64) -> Value {
+    let (is_past, distance) = to_bound(b, counted, counter);
+    let most = counted.step.abs() * (rounds as i64 - 1);
+    let is_near = b.compare_int(Predicate::Ule, distance, most);
+    b.binary(BinaryKind::Or, is_past, is_near)
+}
+
+/// How many rounds it has left at least.
+pub fn sure_rounds(b: &mut Builder, counted: Counted, counter: Value) -> Value {
+    let (is_past, distance) = to_bound(b, counted, counter);
+    let rounds = b.binary_int(BinaryKind::UDiv, distance, counted.step.abs());
+    let none = b.int(0, b.ty(rounds));
+    b.select(is_past, none, rounds)
+}
+
+/// Whether `counter` has reached the bound, and otherwise its distance.
+fn to_bound(b: &mut Builder, counted: Counted, counter: Value) -> (Value, Value) {
     let bound = match b.constant(counted.bound) {
         Some(number) => b.number(number, b.ty(counter)),
         None => counted.bound,
@@ -212,13 +226,7 @@ pub fn has_fewer_rounds(b: &mut Builder, counted: Counted, counter: Value, round
         low,
         high,
     );
-    let distance = b.binary(BinaryKind::Sub, high, low);
-    let is_near = b.compare_int(
-        Predicate::Ule,
-        distance,
-        counted.step.abs() * (rounds as i64 - 1),
-    );
-    b.binary(BinaryKind::Or, is_past, is_near)
+    (is_past, b.binary(BinaryKind::Sub, high, low))
 }
 
 /// `lp` as a counted loop whose bound does not change.

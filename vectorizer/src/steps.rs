@@ -1,6 +1,7 @@
 //! What each pass of the vectoriser does. All that one leaves for the next is in the IR.
 
 use kiln_abi::host::{LaunchFacts, Lean, MIN_PACKING_ROWS, SCALAR_ITEMS};
+use kiln_abi::target::VectorIsa;
 use kiln_dialects::cir::{self, Func, Scope};
 use kiln_ir::{Attr, Builder, Module, Name};
 use kiln_optimizer::alias::assume_disjoint;
@@ -80,8 +81,8 @@ impl Subject<'_> {
     }
 
     pub fn optimize_for_launch(&mut self) {
-        let keeps_own_vectors =
-            self.launch.cpu.is_some() && optimize(self.m, self.function, &self.launch.facts);
+        let (cpu, facts) = (self.launch.cpu, &self.launch.facts);
+        let keeps_own_vectors = cpu.is_some_and(|isa| optimize(self.m, self.function, facts, isa));
         self.set(OWN_VECTORS, keeps_own_vectors);
     }
 
@@ -271,14 +272,14 @@ impl Subject<'_> {
 }
 
 /// Says whether the kernel keeps its own vectors.
-fn optimize(m: &mut Module, kernel: Func, facts: &LaunchFacts) -> bool {
+fn optimize(m: &mut Module, kernel: Func, facts: &LaunchFacts, isa: VectorIsa) -> bool {
     if facts.disjoint {
         assume_disjoint(m, kernel);
     }
     simplify(m, kernel);
     unroll(m, kernel);
     licm(m, kernel);
-    if !scalarize_for_host(m, kernel) {
+    if !scalarize_for_host(m, kernel, isa) {
         return true;
     }
     specialize::see_through_narrowed_ids(m, kernel, facts);

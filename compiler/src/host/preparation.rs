@@ -80,7 +80,7 @@ impl HostKernel {
         if self.options.leaves_choices_to_kiln() {
             stages::optimize(&mut module, Schedule::standard(), &self.options)?;
         }
-        stages::prepare_for_host(&mut module, self.kernel, &self.options)?;
+        stages::prepare_for_host(&mut module, self.kernel, self.isa, &self.options)?;
         Ok(self.compact(&module))
     }
 
@@ -111,7 +111,7 @@ impl HostKernel {
     }
 
     pub(super) fn finish_preparing(&self, module: &mut Module) -> Result<(), Report> {
-        stages::prepare_for_host(module, self.kernel, &self.options)?;
+        stages::prepare_for_host(module, self.kernel, self.isa, &self.options)?;
         if let Some(variables) = &self.variables {
             variables.pass_to(module, self.kernel);
         }

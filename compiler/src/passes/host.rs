@@ -31,7 +31,7 @@ pub const PASSES: &[Pass] = &[
     Pass {
         name: "prepare-for-host",
         summary: "Keep one kernel, inline all its calls and split its vectors",
-        options: &["kernel"],
+        options: &["kernel", "cpu"],
         run: prepare_for_host,
     },
     Pass {
@@ -102,7 +102,11 @@ fn link_builtins(m: &mut Module, _: Op, options: &PassOptions) -> PassResult {
 fn prepare_for_host(m: &mut Module, _: Op, options: &PassOptions) -> PassResult {
     let kernel = kernel(m, options)?;
     let variables = VariableBlock::of(m).map_err(first_message)?;
-    kiln_vectorizer::prepare_for_host(m, kernel).map_err(first_message)?;
+    let isa = match options.get("cpu") {
+        Some(_) => cpu(options)?,
+        None => VectorIsa::Avx512,
+    };
+    kiln_vectorizer::prepare_for_host(m, kernel, isa).map_err(first_message)?;
     if let Some(variables) = variables {
         variables.pass_to(m, kernel);
     }

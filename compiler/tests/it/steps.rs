@@ -56,11 +56,11 @@ fn each_pass_does_what_its_file_says() {
         } else {
             let cir = cir_of(&compile(case.name(), &case.text));
             let (last, launch) = line.split_once(' ').unwrap_or((line, ""));
-            run(&cir, "link-builtins{cpu=avx2},prepare-for-host").and_then(|cir| match Step::named(
-                last,
-            ) {
-                Some(last) => run_through(&cir, launch, last),
-                None => run(&cir, line),
+            run(&cir, "link-builtins{cpu=avx2},prepare-for-host{cpu=avx2}").and_then(|cir| {
+                match Step::named(last) {
+                    Some(last) => run_through(&cir, launch, last),
+                    None => run(&cir, line),
+                }
             })
         };
         match outcome {
@@ -84,7 +84,7 @@ fn the_passes_on_text_make_what_the_real_pipeline_does() {
         let host = program.host_kernel(&kernel.name, VectorIsa::Avx2).unwrap();
         let real = host.vectorized_text(&LaunchFacts::usual(local)).unwrap();
 
-        let prepare = format!("prepare-for-host{{kernel={}}}", kernel.name);
+        let prepare = format!("prepare-for-host{{kernel={} cpu=avx2}}", kernel.name);
         let prepared = run(&scheduled_cir(&program), &prepare).unwrap();
         let launch = format!("local={x},{y},{z} cpu=avx2");
         let text = run_through(&prepared, &launch, Step::FinishGroup).unwrap();
@@ -112,7 +112,7 @@ fn that_holds_for_images() {
     let host = program.host_kernel("k", VectorIsa::Avx2).unwrap();
     let real = String::from_utf8(host.vectorized_text(&facts).unwrap()).unwrap();
 
-    let passes = "prepare-for-host,link-images{cpu=avx2 handles=RGBA/UNORM_INT8,18}";
+    let passes = "prepare-for-host{cpu=avx2},link-images{cpu=avx2 handles=RGBA/UNORM_INT8,18}";
     let prepared = run(&scheduled_cir(&program), passes).unwrap();
     let launch = "local=16 cpu=avx2 fits-30-bits=true";
     let text = run_through(&prepared, launch, Step::FinishGroup).unwrap();

@@ -24,7 +24,7 @@ fn prepared(body: &str, isa: VectorIsa) -> Result<(Module, cir::Func), kiln_ir::
     let program = stages::frontend("a.cl", &source, &options, AddressBits::Bits64)?.module;
     let (mut module, kernel) = stages::isolate(&program, "k")?;
     stages::link(&mut module, Target::Host(isa), &Options::default())?;
-    stages::prepare_for_host(&mut module, kernel, &Options::default())?;
+    stages::prepare_for_host(&mut module, kernel, isa, &Options::default())?;
     Ok((module, kernel))
 }
 
@@ -182,6 +182,18 @@ fn full_vectors_and_independent_rounds_stay_as_they_are() {
     assert_eq!(found("vstore8(vload8(x, in) * 2, x, out);"), ["8"]);
     let row = "for (int j = n; j > 0; j--) out[x * n + j] = in[x * n + j] + in[x * n + j - 1];";
     assert_eq!(found(row), ["1"]);
+}
+
+#[test]
+fn much_arithmetic_keeps_vectors_only_if_they_fill_a_register() {
+    let rounds = "v = (v ^ v << 3) + (v >> 5); ".repeat(12);
+    for (ty, lanes) in [("uint8", "8"), ("ulong4", "4")] {
+        let body =
+            format!("{ty} v = ((global const {ty} *)in)[x]; {rounds} ((global {ty} *)out)[x] = v;");
+        let found = |isa| loads(&body, isa, &facts([64, 1, 1]));
+        assert_eq!(found(VectorIsa::Avx2), [lanes]);
+        assert_ne!(found(VectorIsa::Avx512), [lanes]);
+    }
 }
 
 #[test]

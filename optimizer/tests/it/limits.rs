@@ -1,5 +1,6 @@
 //! Programs that are long, deep or explosive neither overflow the stack nor grow without bound.
 
+use kiln_abi::target::VectorIsa;
 use kiln_dialects::cir::Func;
 use kiln_vectorizer::prepare_for_host;
 
@@ -39,7 +40,7 @@ fn a_recursive_call_is_reported() {
     }";
     let mut module = compile("test.mlir", source);
     let main = Func(module.lookup("main").unwrap());
-    let report = prepare_for_host(&mut module, main).unwrap_err();
+    let report = prepare_for_host(&mut module, main, VectorIsa::Avx2).unwrap_err();
     assert!(report.to_string().contains("cannot inline `again`"));
 }
 

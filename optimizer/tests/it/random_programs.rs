@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use kiln_abi::target::VectorIsa;
 use kiln_compiler::PASSES;
 use kiln_dialects::cir::{AnyOp, Extract, Func, Load, Store};
 use kiln_ir::{Module, verify};
@@ -108,7 +109,7 @@ fn host_kernels_have_vectors_only_at_loads_and_stores() {
     for seed in seeds(2 << 20) {
         let mut module = new_program(seed);
         let (expected, main) = (outcomes(&module, seed), main_of(&module));
-        prepare_for_host(&mut module, main).unwrap();
+        prepare_for_host(&mut module, main, VectorIsa::Avx2).unwrap();
         let m = &module;
         verify(m).unwrap();
         assert!(outcomes(m, seed) == expected, "seed {seed}");
