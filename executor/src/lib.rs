@@ -9,6 +9,7 @@
 //!
 //! Internal to Kiln: this interface may change in any release.
 
+mod activity;
 mod arena;
 mod block;
 mod builder;

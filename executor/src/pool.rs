@@ -12,7 +12,7 @@ use std::{hint, thread};
 
 use kiln_os::{Placement, cpu_count};
 
-use crate::{Error, Job, Result, arena, lock};
+use crate::{Error, Job, Result, activity, arena, lock};
 
 /// Work shorter than this is over before a sleeping thread could join in.
 const INLINE_TIME: Duration = Duration::from_micros(20);
@@ -122,7 +122,7 @@ unsafe fn run_one(job: &Arc<Job>) {
     }
     let serial = offer(job);
     // SAFETY: as above.
-    unsafe { job.work(0, None) };
+    activity::during(|| _ = unsafe { job.work(0, None) });
     let mut board = spin_then_lock(hint::spin_loop, || job.is_done());
     while !job.is_done() {
         board = wait(&POOL.finished, board);

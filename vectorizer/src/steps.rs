@@ -286,7 +286,7 @@ fn optimize(m: &mut Module, kernel: Func, facts: &LaunchFacts, isa: VectorIsa) -
     if ranges::simplify_by_ranges(m, kernel, facts) {
         simplify(m, kernel);
     }
-    if facts.few_lanes && jam::rows(m, kernel) {
+    if facts.few_lanes && !Choices::of(m, kernel).leans(Lean::Flat) && jam::rows(m, kernel) {
         simplify(m, kernel);
     }
     atomics::mark_deferrable(m, kernel);

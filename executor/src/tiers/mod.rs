@@ -7,7 +7,7 @@
 
 mod trial;
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -55,6 +55,8 @@ pub struct TieredCode {
     state: Mutex<State>,
     /// The time of interim code over that of a build, as the bits of an `f64`. Zero unless it is hot.
     heat: AtomicU64,
+    /// The build that waits is only for the sake of later processes.
+    is_for_later: AtomicBool,
 }
 
 struct State {
@@ -153,6 +155,7 @@ impl TieredCode {
             facts: facts.clone(),
             state: Mutex::new(state),
             heat: AtomicU64::new(0),
+            is_for_later: AtomicBool::new(is_building && !is_hot),
         });
         builder::prepare();
         if is_building {
@@ -317,6 +320,7 @@ impl TieredCode {
     }
 
     fn start_build(self: &Arc<Self>, state: &mut State) {
+        self.is_for_later.store(false, Ordering::Relaxed);
         if !std::mem::replace(&mut state.is_building, true) {
             builder::submit(self);
         }
@@ -395,6 +399,7 @@ fn after_build(host: &HostKernel, profile: &Profile) -> Phase {
 impl Build for TieredCode {
     fn urgency(&self) -> Urgency {
         match self.heat.load(Ordering::Relaxed) {
+            0 if self.is_for_later.load(Ordering::Relaxed) => Urgency::Idle,
             0 => Urgency::Low,
             heat => Urgency::Hot(f64::from_bits(heat)),
         }
