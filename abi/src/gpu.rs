@@ -6,16 +6,17 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// Each generation of NVIDIA's GPUs, with the version of PTX to write for it, both in tenths.
-/// That is the first version that knows the generation, so any driver that runs the card reads it.
+/// That is the first version that knows the generation, so any driver that runs the card reads it,
+/// but none before 6.2, which added `activemask`.
 const SM: [(u32, u32); 17] = [
-    (50, 60),
-    (52, 60),
-    (53, 60),
-    (60, 60),
-    (61, 60),
-    (62, 60),
-    (70, 60),
-    (72, 61),
+    (50, 62),
+    (52, 62),
+    (53, 62),
+    (60, 62),
+    (61, 62),
+    (62, 62),
+    (70, 62),
+    (72, 62),
     (75, 63),
     (80, 70),
     (86, 71),
@@ -73,6 +74,14 @@ impl GpuArch {
     pub fn all() -> impl Iterator<Item = GpuArch> {
         let amd = GFX.split(' ').map(GpuArch::Amd);
         Sm::all().map(GpuArch::Nvidia).chain(amd)
+    }
+
+    /// The size of a warp or a wavefront.
+    pub fn sub_group_size(self) -> u32 {
+        match self {
+            GpuArch::Amd(name) if !name.starts_with("gfx1") => 64,
+            _ => 32,
+        }
     }
 
     pub fn is_nvidia(self) -> bool {

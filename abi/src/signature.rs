@@ -1,6 +1,6 @@
 //! What a kernel takes, as its source declared it.
 
-use kiln_ir::{AddressSpace, AttrData, Module, Name, Op, Type};
+use kiln_ir::{AddressSpace, Attr, AttrData, Module, Name, Op, Type};
 
 /// One kernel of a program.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -9,6 +9,8 @@ pub struct KernelSignature {
     pub args: Vec<KernelArg>,
     /// From `reqd_work_group_size`.
     pub required_local_size: Option<[u32; 3]>,
+    /// From `intel_reqd_sub_group_size`.
+    pub required_sub_group_size: Option<u32>,
     /// `work_group_size_hint(8,2,1)` and `vec_type_hint(float4)`, if given, with a space between.
     pub hints: String,
 }
@@ -42,6 +44,13 @@ impl KernelArg {
 /// and the kernel's `hints` if it has any.
 pub const KERNEL_ARGS: Name = Name("kiln.kernel_args");
 pub const REQUIRED_LOCAL_SIZE: Name = Name("reqd_work_group_size");
+pub const REQUIRED_SUB_GROUP_SIZE: Name = Name("intel_reqd_sub_group_size");
+
+/// The sizes of sub-groups that a kernel may require.
+pub const SUB_GROUP_SIZES: [u32; 5] = [4, 8, 16, 32, 64];
+/// That of host code, if the kernel requires none. It is the same on every processor, so that
+/// results are.
+pub const HOST_SUB_GROUP_SIZE: u32 = 16;
 
 pub const ONLY_FOR_KERNELS: &str = "is no kernel, so it may not have 'kiln.kernel_args'";
 
@@ -56,7 +65,16 @@ impl KernelSignature {
         let size = (self.required_local_size)
             .map(|[x, y, z]| format!("reqd_work_group_size({x},{y},{z})"))
             .unwrap_or_default();
-        format!("{size} {}", self.hints).trim().into()
+        let sub_group = (self.required_sub_group_size)
+            .map(|size| format!("{REQUIRED_SUB_GROUP_SIZE}({size})"))
+            .unwrap_or_default();
+        let mut parts = vec![size.as_str(), &self.hints, &sub_group];
+        parts.retain(|part| !part.is_empty());
+        parts.join(" ")
+    }
+
+    pub fn host_sub_group_size(&self) -> u32 {
+        self.required_sub_group_size.unwrap_or(HOST_SUB_GROUP_SIZE)
     }
 
     /// Puts the signature on a function of any dialect.
@@ -94,6 +112,8 @@ impl KernelSignature {
             module.intern_attr(AttrData::DenseArray(Type::I32, size.map(i64::from).into()))
         });
         module.set_attr(function, REQUIRED_LOCAL_SIZE, size);
+        let size = (self.required_sub_group_size).map(|size| Attr::int(size.into(), Type::I32));
+        module.set_attr(function, REQUIRED_SUB_GROUP_SIZE, size);
     }
 }
 
@@ -149,6 +169,11 @@ fn read(module: &Module, function: Op) -> Result<KernelSignature, String> {
         Some(&[x, y, z]) if x > 0 && y > 0 && z > 0 => Ok([x as u32, y as u32, z as u32]),
         _ => Err(format!("needs '{REQUIRED_LOCAL_SIZE}' to be three sizes")),
     };
+    let sub_group_size = |attr: Attr| {
+        let mut sizes = SUB_GROUP_SIZES.into_iter();
+        (sizes.find(|&size| attr.as_int() == Some(size.into())))
+            .ok_or_else(|| format!("needs '{REQUIRED_SUB_GROUP_SIZE}' to be 4, 8, 16, 32 or 64"))
+    };
     Ok(KernelSignature {
         name: module
             .str(module.symbol_name(function).ok_or("has no name")?)
@@ -157,6 +182,10 @@ fn read(module: &Module, function: Op) -> Result<KernelSignature, String> {
         required_local_size: module
             .attr(function, REQUIRED_LOCAL_SIZE)
             .map(local_size)
+            .transpose()?,
+        required_sub_group_size: module
+            .attr(function, REQUIRED_SUB_GROUP_SIZE)
+            .map(sub_group_size)
             .transpose()?,
         hints: list("hints")
             .map_or(Some(""), |hints| module.attr_str(hints))

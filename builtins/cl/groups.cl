@@ -1,4 +1,4 @@
-// The work-item, work-group and sub-group functions of OpenCL C 2.0. A work-group is one sub-group.
+// The work-item and work-group functions of OpenCL C 2.0.
 
 //@ get_global_linear_id
 static size_t from_start(uint d) { return get_global_id(d) - get_global_offset(d); }
@@ -6,25 +6,14 @@ size_t body(void) {
     return (from_start(2) * get_global_size(1) + from_start(1)) * get_global_size(0) + from_start(0);
 }
 
-//@ get_local_linear_id get_sub_group_local_id
+//@ define group_size
+static uint group_size(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
+
+//@ get_local_linear_id
 R body(void) {
     size_t row = get_local_id(2) * get_local_size(1) + get_local_id(1);
     return row * get_local_size(0) + get_local_id(0);
 }
-
-//@ get_sub_group_size
-uint body(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
-
-//@ get_max_sub_group_size
-uint body(void) {
-    return get_enqueued_local_size(0) * get_enqueued_local_size(1) * get_enqueued_local_size(2);
-}
-
-//@ get_num_sub_groups get_enqueued_num_sub_groups
-uint body(void) { return 1; }
-
-//@ get_sub_group_id
-uint body(void) { return 0; }
 
 //@ work_group_broadcast
 T body(T x, size_t from) {
@@ -75,7 +64,7 @@ static T leading(enum Operation operation, T sum, local T *cells, uint count) {
 
 static T scan(enum Operation operation, enum Extent extent, T x) {
     local T cells[CELLS];
-    uint size = get_sub_group_size(), id = get_sub_group_local_id(), first = 0;
+    uint size = group_size(), id = get_local_linear_id(), first = 0;
     T earlier = neutral(operation), result = earlier;
     do {
         uint at = id - first, count = min(size - first, (uint)CELLS);

@@ -84,3 +84,66 @@ T body(T x, T y, T z) {
 
 //@ ctz
 T body(T x) { return popcount((U)(~(U)x & ((U)x - 1))); }
+
+//@ bit_reverse
+T body(T x) {
+    U bits = x;
+#pragma unroll
+    for (uint size = 1; size < BITS; size *= 2) {
+        U low = (U)-1 / (((U)1 << size) + 1);
+        bits = (bits & low) << size | bits >> size & low;
+    }
+    return bits;
+}
+
+//@ define as_bits low_field
+#define as_bits(x) __builtin_astype(x, U)
+static UE low_field(uint count) { return count < BITS ? ((UE)1 << count) - 1 : (UE)-1; }
+
+//@ bitfield_insert
+T body(T base, T insert, uint offset, uint count) {
+    U field = (UE)(low_field(count) << offset), moved = as_bits(insert) << (UE)offset;
+    return __builtin_astype((U)(as_bits(base) & ~field | moved & field), T);
+}
+
+//@ bitfield_extract_unsigned
+R body(T base, uint offset, uint count) { return as_bits(base) >> (UE)offset & low_field(count); }
+
+//@ bitfield_extract_signed
+R body(T base, uint offset, uint count) {
+    UE sign = low_field(count) ^ low_field(count) >> 1;
+    return __builtin_astype((U)((bitfield_extract_unsigned(base, offset, count) ^ sign) - sign), R);
+}
+
+//@ define byte_dot
+static int byte_of(uint word, bool is_signed, int at) {
+    return is_signed ? (int)(word << (24 - 8 * at)) >> 24 : word >> 8 * at & 255;
+}
+static int byte_dot(uint a, bool a_is_signed, uint b, bool b_is_signed) {
+#define TERM(at) byte_of(a, a_is_signed, at) * byte_of(b, b_is_signed, at)
+    return TERM(0) + TERM(1) + TERM(2) + TERM(3);
+}
+
+//@ dot_4x8packed_uu_uint
+R body(uint a, uint b) { return byte_dot(a, false, b, false); }
+
+//@ dot_acc_sat_4x8packed_uu_uint
+R body(uint a, uint b, R sum) { return add_sat(dot_4x8packed_uu_uint(a, b), sum); }
+
+//@ dot_4x8packed_ss_int
+R body(uint a, uint b) { return byte_dot(a, true, b, true); }
+
+//@ dot_acc_sat_4x8packed_ss_int
+R body(uint a, uint b, R sum) { return add_sat(dot_4x8packed_ss_int(a, b), sum); }
+
+//@ dot_4x8packed_us_int
+R body(uint a, uint b) { return byte_dot(a, false, b, true); }
+
+//@ dot_acc_sat_4x8packed_us_int
+R body(uint a, uint b, R sum) { return add_sat(dot_4x8packed_us_int(a, b), sum); }
+
+//@ dot_4x8packed_su_int
+R body(uint a, uint b) { return byte_dot(a, true, b, false); }
+
+//@ dot_acc_sat_4x8packed_su_int
+R body(uint a, uint b, R sum) { return add_sat(dot_4x8packed_su_int(a, b), sum); }

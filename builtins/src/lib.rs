@@ -13,6 +13,7 @@ mod machine;
 mod out_of_line;
 mod sections;
 mod source;
+mod sub_groups;
 #[cfg(test)]
 mod tests;
 

@@ -9,10 +9,10 @@ use kiln_frontend::{LanguageVersion, Options};
 use kiln_ir::{AddressSpace, Builder, Diagnostic, InsertPoint, Module, Span, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 
-use crate::calls_in;
 use crate::images::{self, waits_for_launch};
 use crate::machine::{Gpu, Machine};
 use crate::source::{BODY, source};
+use crate::{calls_in, sub_groups};
 
 type Outcome<T> = Result<T, Box<Diagnostic>>;
 
@@ -78,14 +78,19 @@ fn has_instruction(overload: &Overload, target: Target) -> bool {
     match (target, overload.builtin()) {
         (Target::Host(_), builtin) if builtin.is_out_of_line() => element != Base::Half,
         (Target::Host(_), builtin) if builtin.intrinsic(element).is_some() => true,
+        (Target::Host(_), _) if waits_for_launch(overload) => true,
         (_, builtin) if builtin.is_derived() => false,
         (Target::Host(_), Builtin::Printf) => true,
-        (Target::Host(_), _) => waits_for_launch(overload),
+        (Target::Host(_), _) => false,
         // Intel's CPU runtime gets these wrong: a sum that overflows, a mask with high bits set,
         // and the direction of zero.
         (Target::Spir(_), Builtin::MadSat) => element.bits() < Some(32),
         (Target::Spir(_), Builtin::Shuffle | Builtin::Shuffle2) => element.bits() < Some(64),
         (Target::Spir(_), Builtin::Normalize) => overload.gentype != CType::vector(Base::Float, 2),
+        // Not every device moves vectors.
+        (Target::Spir(_), Builtin::SubGroupShuffle | Builtin::SubGroupBroadcast) => {
+            overload.gentype.lanes == 1
+        }
         (Target::Spir(_), _) => true,
     }
 }
@@ -145,6 +150,14 @@ impl<'m> Linker<'m> {
         overload: &Overload,
         format: Option<Format>,
     ) -> Outcome<()> {
+        if self.machine.has_tag("host") == Some(true) {
+            let args = call.args(self.module).to_vec();
+            let builder = &mut Builder::before(self.module, call.0);
+            if let Some(values) = sub_groups::as_op(builder, overload, &args) {
+                self.module.replace_op(call.0, &values);
+                return Ok(());
+            }
+        }
         let is_elementwise = overload.builtin().is_elementwise();
         let body = self.body(overload, format, self.module.span(call.0))?;
         let (args, results) = (
@@ -219,13 +232,14 @@ impl<'m> Linker<'m> {
         let text = source(overload, self.machine, format).ok_or_else(unsupported)?;
         let mut pointers = overload.params.iter().filter_map(|param| param.pointer);
         let has_generic = pointers.any(|pointer| pointer.space == AddressSpace::Generic);
-        // `get_enqueued_local_size`, which `get_max_sub_group_size` calls, differs from
+        // `get_enqueued_local_size`, which `get_enqueued_num_sub_groups` calls, differs from
         // `get_local_size` only from OpenCL C 2.0 on.
-        self.options.version = if has_generic || overload.builtin() == Builtin::GetMaxSubGroupSize {
-            LanguageVersion::Cl20
-        } else {
-            LanguageVersion::Cl12
-        };
+        self.options.version =
+            if has_generic || overload.builtin() == Builtin::GetEnqueuedNumSubGroups {
+                LanguageVersion::Cl20
+            } else {
+                LanguageVersion::Cl12
+            };
         match kiln_frontend::compile(overload.builtin().name(), &text, &self.options) {
             Ok(compiled) => Ok(compiled.module),
             Err(report) => Err(unsupported()

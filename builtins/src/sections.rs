@@ -2,6 +2,7 @@
 //!
 //! - `//@ NAME… [: TAG…]` opens the body of those built-ins, for overloads with all those tags.
 //!   The first that fits is taken, and the name `*` stands for any built-in that has none.
+//!   `combination` stands for the reductions and scans of sub-groups.
 //!   The tags `host`, `gpu`, `nvidia`, `amd` and `relaxed` ask about the machine.
 //! - `//@ define NAME…` opens macros and functions that other sections use by those names.
 
@@ -12,10 +13,11 @@ use rustc_hash::FxHashMap;
 
 use crate::machine::Machine;
 
-/// The first two come first, as their bodies take the place of more general ones.
+/// The first three come first, as their bodies take the place of more general ones.
 const FILES: &[&str] = &[
     include_str!("../cl/relaxed.cl"),
     include_str!("../cl/instructions.cl"),
+    include_str!("../cl/warps.cl"),
     include_str!("../cl/arithmetic.cl"),
     include_str!("../cl/common.cl"),
     include_str!("../cl/conversion.cl"),
@@ -33,6 +35,7 @@ const FILES: &[&str] = &[
     include_str!("../cl/memory.cl"),
     include_str!("../cl/power.cl"),
     include_str!("../cl/shared.cl"),
+    include_str!("../cl/sub_groups.cl"),
     include_str!("../cl/trigonometric.cl"),
 ];
 
@@ -71,7 +74,11 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
 
 /// The section with the function `body` for an overload.
 pub(crate) fn body(overload: &Overload, machine: Machine) -> Option<&'static str> {
-    let names = [overload.builtin().name(), "*"].into_iter();
+    let family = overload
+        .builtin()
+        .combination()
+        .map_or("*", |_| "combination");
+    let names = [overload.builtin().name(), family].into_iter();
     let mut bodies = names.filter_map(|name| INDEX.bodies.get(name)).flatten();
     let body = bodies.find(|body| {
         body.tags.split_whitespace().all(|tag| {
@@ -97,6 +104,7 @@ fn has_tag(overload: &Overload, tag: &str) -> bool {
     };
     match tag {
         "unsampled" => overload.params.iter().all(|ty| ty.base != Base::Sampler),
+        "buffer" => ty.base.image().is_none(),
         "scalar" => ty.lanes == 1,
         "vector" => ty.lanes > 1,
         "integer" => ty.base.is_integer(),

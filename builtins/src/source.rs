@@ -8,7 +8,7 @@
 //! with `$` for each dot: `float llvm$amdgcn$rcp(float);`.
 
 use kiln_abi::image::{AccessQualifier, Format};
-use kiln_dialects::builtin::{Base, CType, Overload, Rounding};
+use kiln_dialects::builtin::{Base, CType, Extent, Overload, Rounding};
 use kiln_ir::AddressSpace;
 use rustc_hash::FxHashSet;
 
@@ -76,7 +76,7 @@ impl Writer<'_> {
 /// What follows the name in the `#define` of a macro that describes the overload.
 fn describe(name: &str, overload: &Overload, machine: Machine) -> Option<String> {
     let CType { base, lanes, .. } = overload.gentype;
-    let result = overload.result;
+    let (result, combination) = (overload.result, overload.builtin().combination());
     let text = |value: &dyn std::fmt::Display| Some(format!(" {value}"));
     let flag = |value: bool| text(&u8::from(value));
     let rounds = |mode| flag(overload.name.rounding == Some(mode));
@@ -120,6 +120,12 @@ fn describe(name: &str, overload: &Overload, machine: Machine) -> Option<String>
         "TOWARD_ZERO" => rounds(Rounding::TowardZero),
         "UP" => rounds(Rounding::Up),
         "DOWN" => rounds(Rounding::Down),
+        // A reduction or a scan, and the form of a logical one that works on bits.
+        "OPERATION" => text(&format_args!("{:?}", combination?.operation)),
+        "EXTENT" => text(&format_args!("{:?}", combination?.extent)),
+        "IS_CLUSTERED" => flag(combination?.extent == Extent::Clustered),
+        "IS_UNIFORM" => flag(combination?.is_uniform),
+        "BITWISE" => text(&overload.builtin().name().replace("logical_", "")),
         // Whether `mad` rounds once.
         "FUSED" => flag(machine.is_fused()),
         // LLVM would split it where a GPU's fused instruction is the slower.

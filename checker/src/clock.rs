@@ -1,7 +1,7 @@
 //! Who made an access and when, in one word, and whether that is ordered with the present.
 //!
 //! Time goes in *phases*: a new one starts with each group and after each barrier. Two accesses
-//! are ordered if one work-item made both, or a barrier of their group fenced them apart.
+//! are ordered if one work-item made both, or a barrier of their group or sub-group fenced them apart.
 
 use kiln_abi::check::{Memory, Plan};
 
@@ -21,9 +21,20 @@ pub struct Clock {
     group_start: Stamp,
     local_fence: Stamp,
     global_fence: Stamp,
+    /// Empty until the first barrier of a sub-group.
+    members: Vec<Member>,
     group: u64,
     /// Groups with their first phases. One that is left out starts a phase after the one before.
     starts: Vec<(u64, u64)>,
+}
+
+/// A work-item, as its sub-group's barriers have left it.
+#[derive(Clone, Copy, Default)]
+struct Member {
+    is_waiting: bool,
+    sub_group: usize,
+    local_fence: Stamp,
+    global_fence: Stamp,
 }
 
 impl Clock {
@@ -36,6 +47,7 @@ impl Clock {
             group_start: 0,
             local_fence: 0,
             global_fence: 0,
+            members: Vec::new(),
             group: 0,
             starts: Vec::new(),
         }
@@ -59,6 +71,43 @@ impl Clock {
         if flags & GLOBAL_FENCE != 0 {
             self.global_fence = self.phase_start;
         }
+    }
+
+    pub fn join_sub_group(&mut self, item: usize) {
+        let most = self.item_of(self.item_mask) + 1;
+        self.members.resize(most, Member::default());
+        self.members[item].is_waiting = true;
+    }
+
+    /// All work-items of a sub-group join its barrier before any leaves. The first to do so ends
+    /// the phase.
+    pub fn leave_sub_group(&mut self, item: usize, size: usize, flags: usize) {
+        if !self.members[item].is_waiting {
+            return;
+        }
+        self.pass_barrier(0);
+        let members = self.members.iter_mut().skip(item / size * size).take(size);
+        for member in members.filter(|member| member.is_waiting) {
+            (member.is_waiting, member.sub_group) = (false, item / size);
+            if flags & LOCAL_FENCE != 0 {
+                member.local_fence = self.phase_start;
+            }
+            if flags & GLOBAL_FENCE != 0 {
+                member.global_fence = self.phase_start;
+            }
+        }
+    }
+
+    /// Whether both work-items have passed a barrier of their sub-group since `earlier`.
+    fn is_fenced_in_sub_group(&self, earlier: Stamp, item: usize, memory: Memory) -> bool {
+        let both = (self.members.get(item)).zip(self.members.get(self.item_of(earlier)));
+        let fence = |member: &Member| match memory {
+            Memory::Global => member.global_fence,
+            _ => member.local_fence,
+        };
+        both.is_some_and(|(ours, theirs)| {
+            ours.sub_group == theirs.sub_group && earlier < fence(ours).min(fence(theirs))
+        })
     }
 
     pub fn group(&self) -> u64 {
@@ -107,7 +156,9 @@ impl Clock {
         if !self.is_in_group(earlier) {
             return memory == Memory::Global && earlier != 0;
         }
-        !self.is_fenced(earlier, memory) && !self.is_by(earlier, item)
+        !self.is_fenced(earlier, memory)
+            && !self.is_by(earlier, item)
+            && !self.is_fenced_in_sub_group(earlier, item, memory)
     }
 
     /// Whether a barrier has ordered `earlier`, which is of this group, before all that is to come.

@@ -27,6 +27,8 @@ pub fn hook_address(symbol: &str) -> Option<usize> {
         Hook::FindOffset => find_offset as _,
         Hook::Fence => fence as _,
         Hook::Depart => depart as _,
+        Hook::JoinSubGroup => join_sub_group as _,
+        Hook::LeaveSubGroup => leave_sub_group as _,
     };
     Some(function.expose_provenance())
 }
@@ -208,4 +210,12 @@ extern "C" fn fence(item: usize) {
 
 extern "C" fn depart(site: usize, flags: usize) {
     with_launch(|launch| launch.depart(site, flags));
+}
+
+extern "C" fn join_sub_group(item: usize) {
+    with_launch(|launch| launch.judge.clock.join_sub_group(item));
+}
+
+extern "C" fn leave_sub_group(item: usize, size: usize, flags: usize) {
+    with_launch(|launch| launch.judge.clock.leave_sub_group(item, size, flags));
 }

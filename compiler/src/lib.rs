@@ -28,7 +28,9 @@ pub use fingerprint::{fingerprint, preprocess};
 pub use host::{Alternative, Explanation, Fingerprint, HostKernel, HostObject, Profile};
 pub use import::source_text;
 pub use installation::{expect_compilation, missing_for_machine_code};
-pub use kiln_frontend::{EXTENSIONS, UNDECODED, decode_source, undecoded_message};
+pub use kiln_frontend::{
+    EXTENSIONS, INDEPENDENT_SUB_GROUPS, UNDECODED, decode_source, undecoded_message,
+};
 pub use kiln_llvm_client::set_at_leisure;
 pub use kiln_spirv_backend::{Summary as SpirvSummary, Version as SpirvVersion};
 pub use kiln_vectorizer::RemarkKind;

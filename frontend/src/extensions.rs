@@ -2,18 +2,30 @@
 
 /// Each is the name of a macro. Names that start with `__opencl_c_` are OpenCL C 3.0's features.
 pub const EXTENSIONS: &[&str] = &[
+    "cl_intel_required_subgroup_size",
+    "cl_intel_subgroups",
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
     "cl_khr_depth_images",
+    "cl_khr_extended_bit_ops",
     "cl_khr_fp16",
     "cl_khr_fp64",
     "cl_khr_global_int32_base_atomics",
     "cl_khr_global_int32_extended_atomics",
     "cl_khr_int64_base_atomics",
     "cl_khr_int64_extended_atomics",
+    "cl_khr_integer_dot_product",
     "cl_khr_local_int32_base_atomics",
     "cl_khr_local_int32_extended_atomics",
-    "cl_khr_subgroups",
+    "cl_khr_subgroup_ballot",
+    "cl_khr_subgroup_clustered_reduce",
+    "cl_khr_subgroup_extended_types",
+    "cl_khr_subgroup_non_uniform_arithmetic",
+    "cl_khr_subgroup_non_uniform_vote",
+    "cl_khr_subgroup_rotate",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
+    INDEPENDENT_SUB_GROUPS,
     "__opencl_c_3d_image_writes",
     "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",
@@ -23,11 +35,17 @@ pub const EXTENSIONS: &[&str] = &[
     GENERIC_SPACE,
     IMAGES,
     "__opencl_c_int64",
+    "__opencl_c_integer_dot_product_input_4x8bit",
+    "__opencl_c_integer_dot_product_input_4x8bit_packed",
     PROGRAM_VARIABLES,
     "__opencl_c_read_write_images",
     "__opencl_c_subgroups",
     "__opencl_c_work_group_collective_functions",
 ];
+
+/// This extension promises that one sub-group may spin until another acts. Host code runs the
+/// sub-groups of a work-group in turn, so it has the same functions under other names only.
+pub const INDEPENDENT_SUB_GROUPS: &str = "cl_khr_subgroups";
 
 pub(crate) const GENERIC_SPACE: &str = "__opencl_c_generic_address_space";
 pub(crate) const IMAGES: &str = "__opencl_c_images";
@@ -84,11 +102,7 @@ const FOREIGN_FUNCTIONS: &[(&str, &[&str])] = &[
             "amd_",
             "arm_",
             "async_work_group_copy_",
-            "bit_reverse",
-            "bitfield_",
             "clock_read_",
-            "dot_4x8packed",
-            "dot_acc_sat",
             "get_sub_group_",
             "img_",
             "intel_",

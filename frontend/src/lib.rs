@@ -30,7 +30,7 @@ use kiln_ir::{Module, Report, SourceMap};
 use crate::diagnostics::Diagnostics;
 pub use crate::emit::Refusal;
 pub use crate::encoding::{UNDECODED, decode_source, undecoded_message};
-pub use crate::extensions::EXTENSIONS;
+pub use crate::extensions::{EXTENSIONS, INDEPENDENT_SUB_GROUPS};
 pub use crate::link::{Part, check, link};
 use crate::names::Names;
 pub use crate::options::{LanguageVersion, MacroOption, Options, Warnings};

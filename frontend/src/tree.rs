@@ -373,6 +373,7 @@ pub struct Function {
     /// The function of the same name that was declared before this one.
     pub overloads: Option<FunctionId>,
     pub required_local_size: Option<[u32; 3]>,
+    pub required_sub_group_size: Option<u32>,
     pub hints: KernelHints,
     /// Whether `body` has been dropped, as nothing seemed to call it.
     pub is_dropped: bool,

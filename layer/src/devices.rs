@@ -7,6 +7,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
+use kiln_abi::signature::SUB_GROUP_SIZES;
 use kiln_icd::ask;
 use kiln_icd::boundary::Status;
 use kiln_icd::dispatch::OWN;
@@ -144,9 +145,17 @@ pub unsafe fn device_info(device: cl_device_id, name: u32) -> Status<Info> {
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
             Info::versioned(info.entries().filter(|&(_, version)| version <= VERSION))
         }
-        // A work-group is one sub-group.
-        CL_DEVICE_MAX_NUM_SUB_GROUPS if offer()?.language.is_some() => {
-            Info::of(info.first::<u32>()?.min(1))
+        // Host code has sub-groups of its own, wherever the driver has any.
+        CL_DEVICE_MAX_NUM_SUB_GROUPS if offer()?.is_native && info.first::<u32>()? > 0 => {
+            // SAFETY: the driver has checked the handle.
+            let most = unsafe { ask!(clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)) }?;
+            Info::of((most.first::<usize>()? as u32).div_ceil(SUB_GROUP_SIZES[0]))
+        }
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL if offer()?.is_native => {
+            Info::of(SUB_GROUP_SIZES.map(|size| size as usize))
+        }
+        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS if offer()?.is_native => {
+            Info::of(CL_FALSE)
         }
         _ => match feature_behind(name) {
             Some(feature) if !offer()?.has_extension(feature) => Info(vec![0; info.0.len()]),
@@ -201,6 +210,7 @@ fn feature_behind(query: u32) -> Option<&'static str> {
 struct Offer {
     /// The extensions and features of OpenCL C, or `None` if the driver compiles it.
     language: Option<Vec<&'static str>>,
+    is_native: bool,
     version: u32,
 }
 
@@ -213,6 +223,7 @@ impl Offer {
         let route = route.filter(|&route| route != Route::Driver);
         Ok(Offer {
             language: route.map(|route| device.language(route)),
+            is_native: route == Some(Route::Native),
             version: device.version(),
         })
     }

@@ -48,7 +48,7 @@ pub struct Traits {
     pub align: usize,
     pub largest_align: usize,
     /// The extensions and features of OpenCL C.
-    pub language: &'static [&'static str],
+    pub language: Vec<&'static str>,
 }
 
 pub struct Details {

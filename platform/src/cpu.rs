@@ -42,7 +42,9 @@ impl Cpu {
             local_bytes: 256 << 10,
             align: HostMemory::ALIGN,
             largest_align: kiln_os::page_size(),
-            language: kiln_compiler::EXTENSIONS,
+            language: (kiln_compiler::EXTENSIONS.iter().copied())
+                .filter(|&name| name != kiln_compiler::INDEPENDENT_SUB_GROUPS)
+                .collect(),
         }))
     }
 }

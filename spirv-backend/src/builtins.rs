@@ -1,7 +1,7 @@
 //! Calls to OpenCL C's built-in functions, as the instructions that the table gives for them.
 
 use kiln_dialects::builtin::{Base, Builtin, CType, Overload, SpirvForm};
-use rspirv::spirv::{BuiltIn, Decoration, MemorySemantics, Op, Scope};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, MemorySemantics, Op, Scope};
 use smallvec::SmallVec;
 
 use crate::Outcome;
@@ -44,7 +44,7 @@ impl Code<'_> {
             }
             SpirvForm::Core(number) => match opcode(number) {
                 op @ (Op::ControlBarrier | Op::MemoryBarrier) => {
-                    self.barrier(op, args[0]);
+                    self.barrier(op, Scope::Workgroup, args[0]);
                     return Ok(None);
                 }
                 Op::GroupWaitEvents => {
@@ -58,6 +58,15 @@ impl Code<'_> {
                 }
                 op => self.value(op, ty, &ids),
             },
+            SpirvForm::SubGroup { opcode: number, .. } if opcode(number) == Op::ControlBarrier => {
+                self.writer.require(Capability::Groups);
+                self.barrier(Op::ControlBarrier, Scope::Subgroup, args[0]);
+                return Ok(None);
+            }
+            SpirvForm::SubGroup {
+                opcode: number,
+                extent,
+            } => self.on_sub_group(opcode(number), extent, &vals, ty),
             SpirvForm::Image(number) => match opcode(number) {
                 Op::ConstantSampler => self.sampler(args[0].known)?,
                 op => return Ok(self.on_image(op, overload, &vals, ty)),
@@ -97,6 +106,9 @@ impl Code<'_> {
             SpirvForm::Variable(number) => {
                 let built_in = BuiltIn::from_u32(number)
                     .expect("the table of built-ins holds SPIR-V's variables");
+                if overload.builtin().name().contains("sub_group") {
+                    self.writer.require(Capability::Groups);
+                }
                 match args.first() {
                     Some(&dimension) => self.work_item(overload.builtin(), built_in, dimension),
                     None => self.read_input(built_in, ty),
@@ -173,7 +185,7 @@ impl Code<'_> {
     }
 
     /// OpenCL 1.2 allows barriers and fences only one scope, and only the strongest order.
-    fn barrier(&mut self, op: Op, flags: Argument) {
+    fn barrier(&mut self, op: Op, scope: Scope, flags: Argument) {
         const FENCES: [(u64, MemorySemantics); 3] = [
             (1, MemorySemantics::WORKGROUP_MEMORY),
             (2, MemorySemantics::CROSS_WORKGROUP_MEMORY),
@@ -187,7 +199,7 @@ impl Code<'_> {
             .fold(MemorySemantics::SEQUENTIALLY_CONSISTENT, |all, fence| {
                 all | fence.1
             });
-        let group = self.writer.word(Scope::Workgroup as u32);
+        let group = self.writer.word(scope as u32);
         let semantics = self.writer.word(semantics.bits());
         match op {
             Op::ControlBarrier => self.effect(op, &[group, group, semantics]),

@@ -2,7 +2,7 @@
 
 use kiln_abi::signature::KernelArg;
 use kiln_dialects::llvm::Func;
-use rspirv::spirv::{ExecutionMode, ExecutionModel, FunctionControl, Op, StorageClass};
+use rspirv::spirv::{Capability, ExecutionMode, ExecutionModel, FunctionControl, Op, StorageClass};
 
 use crate::Version;
 use crate::binary::{Id, Writer, string};
@@ -66,6 +66,11 @@ pub fn add_entry_point<'a>(
         set_mode(ExecutionMode::LocalSize, &[x, y, z].map(|size| size as u32));
     }
     if let Some(signature) = kernel.signature(module) {
+        if let Some(size) = signature.required_sub_group_size {
+            set_mode(ExecutionMode::SubgroupSize, &[size]);
+            writer.require(Capability::SubgroupDispatch);
+            writer.require_version(Version::V1_1);
+        }
         note_args(writer, "type", name, &signature.args, |arg| &arg.type_name);
         note_args(writer, "type_qual", name, &signature.args, |arg| {
             &arg.type_qualifiers

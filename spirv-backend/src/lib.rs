@@ -16,6 +16,7 @@ mod image;
 mod kernel;
 mod options;
 mod program;
+mod sub_group;
 mod summary;
 mod text;
 mod translate;

@@ -12,10 +12,29 @@ use crate::Version;
 
 const KERNEL: &str = "kiln.kernel";
 const ARGUMENT: &str = "kiln.arg";
+const SUB_GROUP_SIZE: &str = "kiln.sub_group_size";
 const HEADER_WORDS: usize = 5;
 
-/// The capabilities that a device has only if it has that extension.
-const OPTIONAL: [(Capability, &str); 3] = [
+/// The capabilities that a device has only if it has that extension or feature.
+const OPTIONAL: [(Capability, &str); 9] = [
+    (Capability::Groups, "__opencl_c_subgroups"),
+    (
+        Capability::GroupNonUniformArithmetic,
+        "cl_khr_subgroup_non_uniform_arithmetic",
+    ),
+    (Capability::GroupNonUniformBallot, "cl_khr_subgroup_ballot"),
+    (
+        Capability::GroupNonUniformClustered,
+        "cl_khr_subgroup_clustered_reduce",
+    ),
+    (
+        Capability::GroupNonUniformShuffle,
+        "cl_khr_subgroup_shuffle",
+    ),
+    (
+        Capability::SubgroupDispatch,
+        "cl_intel_required_subgroup_size",
+    ),
     (Capability::Float16, "cl_khr_fp16"),
     (Capability::Float64, "cl_khr_fp64"),
     (Capability::Int64Atomics, "cl_khr_int64_base_atomics"),
@@ -37,6 +56,7 @@ pub struct Summary {
 pub(crate) fn notes(kernel: &KernelSignature) -> Vec<String> {
     let [x, y, z] = kernel.required_local_size.unwrap_or_default();
     let mut notes = vec![format!("{KERNEL}\t{}\t{x}\t{y}\t{z}", kernel.name)];
+    notes.extend((kernel.required_sub_group_size).map(|size| format!("{SUB_GROUP_SIZE}\t{size}")));
     notes.extend(kernel.args.iter().map(|arg| {
         format!(
             "{ARGUMENT}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}",
@@ -114,8 +134,12 @@ impl Summary {
                     name: name.into(),
                     args: Vec::new(),
                     required_local_size: (!size.contains(&0)).then_some(size),
+                    required_sub_group_size: None,
                     hints: String::new(),
                 });
+            }
+            [SUB_GROUP_SIZE, size] => {
+                self.kernels.last_mut()?.required_sub_group_size = Some(size.parse().ok()?);
             }
             [
                 ARGUMENT,
@@ -139,7 +163,7 @@ impl Summary {
                     align: align.parse::<u32>().ok()?.into(),
                 });
             }
-            [KERNEL | ARGUMENT, ..] => return None,
+            [KERNEL | ARGUMENT | SUB_GROUP_SIZE, ..] => return None,
             _ => {}
         }
         Some(())

@@ -26,6 +26,24 @@ const fn check(file: &'static str, kernel: &'static str, driver: Option<Driver>)
     }
 }
 
+/// Each row of a group holds whole sub-groups.
+const fn in_rows(file: &'static str, kernel: &'static str) -> Check {
+    Check {
+        global: [128, 3],
+        local: "64,3",
+        ..check(file, kernel, INTEL)
+    }
+}
+
+/// Sub-groups span rows, and the last is short. Intel's runtime starts a new one in each row.
+const fn across_rows(file: &'static str, kernel: &'static str) -> Check {
+    Check {
+        global: [10, 14],
+        local: "5,7",
+        ..check(file, kernel, None)
+    }
+}
+
 const INTEL: Option<Driver> = Some(Driver::Intel);
 
 const CHECKS: &[Check] = &[
@@ -36,11 +54,17 @@ const CHECKS: &[Check] = &[
         local: "300,1",
         ..check("groups", "scans", INTEL)
     },
-    Check {
-        global: [1100, 1],
-        local: "1100,1",
-        ..check("groups", "sub_groups", None)
-    },
+    in_rows("sub-groups", "uniform"),
+    in_rows("sub-groups", "barriers"),
+    in_rows("sub-groups", "shuffles"),
+    in_rows("sub-groups", "divergent"),
+    in_rows("sub-group-sizes", "of_4"),
+    in_rows("sub-group-sizes", "of_64"),
+    across_rows("sub-groups", "uniform"),
+    across_rows("sub-groups", "barriers"),
+    across_rows("sub-groups", "shuffles"),
+    across_rows("sub-groups", "divergent"),
+    check("sub-groups", "bits", INTEL),
     Check {
         global: [10, 6],
         local: "5,3",
@@ -82,14 +106,20 @@ pub fn trials() -> Vec<Trial> {
         let is_wanted = |device: &Device| {
             *device == Device::DEFAULT
                 || Some(*device) == on_spirv
-                // NVIDIA's driver has neither short groups nor sub-groups.
-                || *device == Device::EMULATOR && !["non-uniform", "edge-size"].contains(&check.file) && check.kernel != "sub_groups"
-                // Nor has rusticl, which also lacks generic pointers and a program's variables.
-                || *device == Device::RUSTICL && ["groups", "kinds"].contains(&check.file) && check.kernel != "sub_groups"
-                || *device == Device::new(Driver::Intel, Route::Driver)
+                // NVIDIA's driver has no short groups, and one size of sub-groups.
+                || *device == Device::EMULATOR && !["non-uniform", "edge-size", "sub-group-sizes"].contains(&check.file)
+                // rusticl has no short groups either, and lacks generic pointers and a program's variables.
+                || *device == Device::RUSTICL && ["groups", "kinds"].contains(&check.file)
+                || *device == Device::new(Driver::Intel, Route::Driver) && (check.driver.is_some() || !check.file.starts_with("sub-group"))
         };
         for device in Device::all().into_iter().filter(is_wanted) {
-            let name = format!("check::{}::{}::{}", check.file, check.kernel, device.name());
+            let name = format!(
+                "check::{}::{}::{}::{}",
+                check.file,
+                check.kernel,
+                check.local,
+                device.name()
+            );
             trials.push(Trial::test(name, move || run(check, device)));
         }
     }

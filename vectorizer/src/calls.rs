@@ -86,7 +86,7 @@ pub fn callees_first(m: &Module, root: Func) -> Vec<Func> {
 fn needs_the_kernel(m: &Module, function: Func) -> bool {
     let is_handle = |&ty: &Type| ty.is_compound() && cir::handle_base(m, ty).is_some();
     let needs = |op: Op| match AnyOp::of(m, op) {
-        AnyOp::Barrier(_) => true,
+        _ if cir::is_convergent(m, op) => true,
         AnyOp::WorkItem(item) => m.constant_int(item.dimension(m)).is_none(),
         AnyOp::Alloca(alloca) => alloca.size(m) > MAX_STACK_BYTES,
         AnyOp::CallBuiltin(_) if m.effect(op) > Effect::NoMemoryEffect => true,

@@ -1,7 +1,7 @@
 //! Estimates what a segment costs as scalar and as vector code.
 
 use kiln_abi::cpu::Cpu;
-use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, Call, If, Load, Loop, Scope};
+use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, Call, If, Load, Loop, Scope, is_sub_group_op};
 use kiln_ir::{AddressSpace, Block, Effect, Module, Op, Type, Value, with_stack};
 use rustc_hash::FxHashSet;
 
@@ -27,6 +27,9 @@ const TEST_COST: f32 = 8.0;
 /// Rows that are a power of two apart share a set of the cache, so lanes that each write a row,
 /// an element at a time, evict each other's lines.
 const EVICTION_FACTOR: f32 = 6.0;
+
+/// Scalar code ends a loop over the work-items at an op of sub-groups, and saves all that is live.
+const EXCHANGE_COST: f32 = 12.0;
 
 #[derive(Default)]
 pub struct CostEstimate {
@@ -152,6 +155,7 @@ impl Estimator<'_> {
             m.effect(op) == Effect::Writes
                 && m.regions(op).is_empty()
                 && !m.is::<Call>(op)
+                && !is_sub_group_op(m, op)
                 && m.results(op).iter().any(|&v| m.is_used(v))
         };
         let ends_on_memory = || {
@@ -185,6 +189,10 @@ impl Estimator<'_> {
                         16.0
                     },
                 )
+            }
+            _ if is_sub_group_op(m, op) => {
+                self.estimate.vector_ops += 4;
+                (EXCHANGE_COST, 4.0)
             }
             _ if let Some(cost) = CallCost::of(m, op) => {
                 let estimate = &mut self.estimate;

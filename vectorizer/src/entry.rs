@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use crate::items::Items;
 use crate::storage::Storage;
 use crate::structure::{counted_loop, local_id};
+use crate::sub_groups;
 
 pub struct Entry {
     pub function: Func,
@@ -22,6 +23,7 @@ pub struct Entry {
     pub items: Items,
     /// The launch's, which those of the items may be flattened from.
     local_size: [u32; 3],
+    sub_groups: Option<sub_groups::Rows>,
     pub storage: Storage,
     pub arg_offsets: Vec<usize>,
     pub args_size: usize,
@@ -39,7 +41,8 @@ struct Params {
 }
 
 /// Replaces `kernel`. With `fuse_groups`, the groups of a call run as one wide group. The items
-/// have the local size `size`, which may be [flattened](crate::items::flattened).
+/// have the local size `size`, which may be [flattened](crate::items::flattened), unless the kernel
+/// has sub-groups.
 pub fn wrap(
     module: &mut Module,
     kernel: Func,
@@ -51,6 +54,9 @@ pub fn wrap(
     let (function, top, mut params) = declare(b, kernel, facts);
     b.point = InsertPoint::Before(Return::build(&mut b.at_end(top), &[]).0);
     let before_groups = b.point;
+    let sub_groups = sub_groups::observed_size(b, kernel)
+        .map(|width| sub_groups::Rows::new(b, width, params.local_size, facts));
+    let by_sub_group = sub_groups.as_ref().map(|rows| rows.items(b, facts));
     let mut extents = [None; 3];
     if facts.ragged || facts.any_size {
         extents[1] = Some(rows_left(b, &params));
@@ -65,11 +71,11 @@ pub fn wrap(
     } else {
         (params.group[0], b.point) = counted_loop(b, params.group[0], params.x_end, 1);
     }
-    let items = Items {
+    let items = by_sub_group.unwrap_or(Items {
         size,
         extents,
         is_fused: fuse_groups,
-    };
+    });
     let body = Scope::create(b, &[]);
     let storage = Storage::new(top, params.arena);
     let mut entry = Entry {
@@ -77,6 +83,7 @@ pub fn wrap(
         body,
         items,
         local_size: facts.local_size,
+        sub_groups,
         storage,
         arg_offsets: Vec::new(),
         args_size: 0,
@@ -97,6 +104,10 @@ pub fn wrap(
     }
     b.erase(kernel.0);
     entry.rewrite_body(b, &params);
+    if let Some(rows) = &entry.sub_groups {
+        let (start, end) = (b.start_of(body.block(b)), body.label(b));
+        rows.leave_if_beyond(&mut b.at(start), end);
+    }
     entry
 }
 
@@ -231,6 +242,9 @@ impl Entry {
     }
 
     fn local_id(&self, b: &mut Builder, dimension: usize) -> Value {
+        if let Some(rows) = &self.sub_groups {
+            return rows.local_id(b, dimension);
+        }
         let (own, items) = (self.local_size, self.items.size);
         if own[dimension] == items[dimension] {
             return local_id(b, dimension);
@@ -262,11 +276,16 @@ impl Entry {
             Query::LocalSize | Query::EnqueuedLocalSize => size,
             Query::GlobalSize => field(shared, offset_of!(Grid, global_size)),
             Query::LocalId => self.local_id(b, dimension),
+            Query::SubGroupLocalId => local_id(b, 0),
+            Query::SubGroupId => local_id(b, 1),
+            Query::MaxSubGroupSize => shared.int(self.items.size[0].into(), Type::INDEX),
             Query::GlobalId => {
                 let before = shared.binary(BinaryKind::Mul, params.group[dimension], size);
                 let offset = field(shared, offset_of!(Grid, global_offset));
                 let first = shared.binary(BinaryKind::Add, before, offset);
-                if self.items.extents[dimension].is_none() && self.local_size[dimension] == 1 {
+                let has_extent =
+                    self.sub_groups.is_none() && self.items.extents[dimension].is_some();
+                if shared.constant_int(size) == Some(1) && !has_extent {
                     return first;
                 }
                 let id = self.local_id(b, dimension);

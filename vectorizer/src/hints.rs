@@ -10,7 +10,7 @@ use crate::cost::CostEstimate;
 use crate::shape::speculation_sites;
 use crate::shape::{LaneSet, Shapes};
 use crate::structure::{ends_loop, is_id};
-use crate::{entry, lockstep, packing, plan, specialize, work};
+use crate::{entry, lockstep, packing, plan, specialize, sub_groups, work};
 use kiln_optimizer::alias::assume_disjoint;
 use kiln_optimizer::hoist;
 use kiln_optimizer::induction::trip_count;
@@ -37,9 +37,11 @@ pub fn launch_hints(m: &Module, kernel: Func, vectors: Option<VectorIsa>) -> Lau
     if let Some(isa) = vectors.filter(|_| !plan::is_large(m, kernel)) {
         hints.divisors = positions(roles.divisors);
         hints.control_args = positions(roles.control_args & !roles.divisors);
-        (hints.lane_dimension, hints.packs) = lanes_and_packs(m, kernel, isa);
-        hints.lockstep = !lockstep::find(m, kernel).is_empty();
-        hints.packs &= !hints.observes_groups;
+        if sub_groups::observed_size(m, kernel).is_none() {
+            (hints.lane_dimension, hints.packs) = lanes_and_packs(m, kernel, isa);
+            hints.lockstep = !lockstep::find(m, kernel).is_empty();
+            hints.packs &= !hints.observes_groups;
+        }
     }
     hints
 }
@@ -71,6 +73,7 @@ pub(super) fn observes_groups(module: &Module, kernel: Func) -> bool {
     };
     kernel.param_types(module).iter().copied().any(is_local)
         || module.nested_ops(kernel.0).into_iter().any(observes)
+        || sub_groups::observed_size(module, kernel).is_some()
 }
 
 fn lanes_and_packs(m: &Module, kernel: Func, isa: VectorIsa) -> (usize, bool) {

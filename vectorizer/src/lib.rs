@@ -46,6 +46,7 @@ mod steps;
 mod storage;
 mod streams;
 mod structure;
+mod sub_groups;
 mod tags;
 mod templates;
 mod trim;

@@ -5,7 +5,7 @@
 
 use kiln_abi::cpu::Cpu;
 use kiln_abi::host::Lean;
-use kiln_dialects::cir::{AnyOp, Binary, Func, Loop};
+use kiln_dialects::cir::{AnyOp, Binary, Func, Loop, is_sub_group_op};
 use kiln_ir::{Module, Name, Op, Value};
 
 use crate::choices::Choices;
@@ -61,6 +61,9 @@ fn is_mostly_own_vectors(m: &Module, kernel: Func, cpu: &Cpu) -> bool {
     for op in ops {
         let count = match AnyOp::of(m, op) {
             AnyOp::Barrier(_) => return false,
+            _ if is_sub_group_op(m, op) && m.ancestors(op).any(|outer| m.is::<Loop>(outer)) => {
+                return false;
+            }
             AnyOp::Load(_) | AnyOp::Store(_) if has_wide(&op) => &mut accesses,
             AnyOp::Binary(_) | AnyOp::Select(_) | AnyOp::CallBuiltin(_) if has_wide(&op) => {
                 &mut arithmetic

@@ -38,7 +38,7 @@ pub fn make(m: &mut Module, kernel: Func) -> bool {
     // Work-items that wait for each other, or whose rows could share loads, gain more from lanes.
     let needs_lanes = |&op: &Op| match AnyOp::of(m, op) {
         AnyOp::WorkItem(item) => is_id(m, item) && m.constant_int(item.dimension(m)) != Some(0),
-        other => matches!(other, AnyOp::Barrier(_)),
+        _ => kiln_dialects::cir::is_convergent(m, op),
     };
     if ops.iter().any(needs_lanes) {
         return false;

@@ -2,7 +2,7 @@
 
 use kiln_abi::host::{Lean, MIN_PACKING_ROWS};
 use kiln_abi::target::VectorIsa;
-use kiln_dialects::cir::{AnyOp, Func, Scope};
+use kiln_dialects::cir::{AnyOp, Func, Scope, is_sub_group_op};
 use kiln_ir::{Module, Op};
 use rustc_hash::FxHashSet;
 
@@ -12,6 +12,7 @@ use crate::cost::CostEstimate;
 use crate::items::{Items, MAX_WIDTH};
 use crate::shape::speculation_sites;
 use crate::shape::{LaneSet, Shapes};
+use crate::sub_groups;
 
 /// With more vector ops than this, a segment has work enough to hide latency by itself.
 const LONG_SEGMENT: u32 = 600;
@@ -70,6 +71,12 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Whether each vector is one whole row.
+    pub fn runs_by_row(&self, items: &Items) -> bool {
+        let mut widths = self.versions.iter().map(|version| version.width);
+        self.tile.is_none() && widths.all(|width| Some(width) == items.known_extent(0))
+    }
+
     pub fn widest(&self) -> u32 {
         self.tile
             .as_ref()
@@ -129,6 +136,7 @@ impl Goal {
 pub fn is_large(m: &Module, kernel: Func) -> bool {
     let code_size = |op| match AnyOp::of(m, op) {
         AnyOp::Barrier(_) => 30,
+        _ if is_sub_group_op(m, op) => 10,
         AnyOp::Load(_) | AnyOp::Store(_) | AnyOp::If(_) | AnyOp::Loop(_) => 5,
         _ => 1,
     };
@@ -177,6 +185,26 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
         goal.isa.cpu(),
     );
 
+    if sub_groups::has_ops(m, segment.0) {
+        let speculates = shapes.speculates() && goal.choices.may_speculate && !goal.is_large;
+        let version = |speculates| LoopVersion {
+            width: items.size[0],
+            speculates,
+            masked: false,
+        };
+        let versions = speculates.then(|| version(true)).into_iter();
+        return estimate.must_be_scalar.map(Obstacle::Op).map_or(
+            Ok(Plan {
+                tile: None,
+                versions: versions.chain([version(false)]).collect(),
+                columns_first: false,
+                packs: false,
+                lane_set,
+                goal,
+            }),
+            Err,
+        );
+    }
     let extent = items.known_extent(dimension);
     let longest = extent
         .map_or(MAX_WIDTH, u32::next_power_of_two)
@@ -259,6 +287,29 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
         Some(_) => plan(tile, vec![general_version(narrow, extent)]),
         None => plan(None, versions),
     }
+}
+
+/// Whether a segment with ops of sub-groups is to run with a sub-group in each vector.
+pub fn suits_lanes(m: &Module, segment: Scope, items: &Items, goal: Goal) -> bool {
+    let (width, lane_set) = (items.size[0], goal.lane_set(items));
+    let estimate = |candidates: &FxHashSet<Op>| {
+        let shapes = Shapes::of(m, segment.0, lane_set, candidates);
+        CostEstimate::of(m, segment, &shapes, None, None, goal.isa.cpu())
+    };
+    let usual = estimate(&speculation_sites::candidates(
+        m,
+        segment.0,
+        goal.fits_30_bits,
+    ));
+    let is_wanted = match goal.choices.vector_width {
+        Some(chosen) => chosen == width,
+        None if goal.choices.leans(Lean::Narrow) || goal.choices.leans(Lean::Wide) => false,
+        None => !goal.few_lanes && !loses(&usual, width.min(goal.native_width()), goal),
+    };
+    is_wanted
+        && !goal.keeps_own_vectors
+        && estimate(&FxHashSet::default()).must_be_scalar.is_none()
+        && usual.must_be_scalar.is_none()
 }
 
 /// Whether vectors of `width` lanes would be slower than scalar code.

@@ -7,12 +7,13 @@ use kiln_optimizer::{forget_fast_math, relax_arithmetic, simplify, split_until_s
 
 use crate::own_vectors::{OWN_VECTORS, keeps_own_vectors};
 use crate::tags::tag_generic_pointers;
-use crate::{calls, partial_sums};
+use crate::{calls, partial_sums, sub_groups};
 
 /// Leaves only `kernel` and the `no_inline` functions that it calls, simplified. The kernel is
 /// mostly in the form of [`split_vectors`](kiln_optimizer::split_vectors()). Every choice that
 /// affects rounding has then been made.
 pub fn prepare_for_host(m: &mut Module, kernel: Func, isa: VectorIsa) -> Result<(), Report> {
+    sub_groups::fix_size(m, kernel);
     calls::settle(m, kernel)?;
     let functions = calls::callees_first(m, kernel);
     for &function in &functions {

@@ -64,6 +64,10 @@ impl Ranges {
                 let dimension = if facts.any_size { 0 } else { dimension };
                 (0, i64::from(facts.local_size[dimension as usize]) - 1)
             }
+            AnyOp::WorkItem(item) if item.query(m) == Query::SubGroupLocalId => {
+                let kernel = m.ancestors(op).find_map(|op| m.cast::<Func>(op))?;
+                (0, i64::from(kernel.signature(m)?.host_sub_group_size()) - 1)
+            }
             AnyOp::WorkItem(_) if facts.fits_30_bits => (0, LIMIT_30_BITS as i64),
             AnyOp::Cast(cast) => match cast.kind(m) {
                 CastKind::SExt | CastKind::ZExt | CastKind::Trunc => self.get(m, cast.input(m))?,

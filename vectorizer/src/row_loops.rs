@@ -33,6 +33,11 @@ impl RowLoop {
     pub fn of(m: &Module, lp: Loop) -> Option<RowLoop> {
         let (latch, mut body) = (latch(m, lp)?, m.op_list(lp.block(m)));
         body.pop();
+        // Copies of a round would not be reached by the same work-items together.
+        (!body
+            .iter()
+            .any(|&op| kiln_dialects::cir::is_convergent(m, op)))
+        .then_some(())?;
         let constructs: Vec<Op> = body.extract_if(.., |op| is_construct(m, *op)).collect();
         Guard::of(m, *constructs.first().filter(|_| constructs.len() == 1)?)?;
         let counters = increments(m, lp, latch)

@@ -29,13 +29,16 @@ pub fn apply(module: &mut Module, kernel: Func, facts: &LaunchFacts) {
 }
 
 fn answer(b: &mut Builder, query: Query, dimension: usize, facts: &LaunchFacts) -> Value {
+    if !query.has_dimension() {
+        let dimension = b.int(0, Type::I32);
+        return WorkItem::build(b, dimension, query);
+    }
     let dimension = match dimension {
         0 => facts.lane_dimension,
         _ if dimension == facts.lane_dimension => 0,
         _ => dimension,
     };
     let known = match (query, facts.local_size.get(dimension)) {
-        (Query::WorkDim, _) => None,
         (_, Some(_)) if facts.any_size => None,
         (Query::EnqueuedLocalSize, size) => size.copied().or(Some(1)),
         (Query::LocalSize, Some(&size)) => Some(size),
@@ -47,14 +50,7 @@ fn answer(b: &mut Builder, query: Query, dimension: usize, facts: &LaunchFacts) 
     if let Some(value) = known {
         return b.int(value.into(), Type::INDEX);
     }
-    let dimension = b.int(
-        if query == Query::WorkDim {
-            0
-        } else {
-            dimension as i64
-        },
-        Type::I32,
-    );
+    let dimension = b.int(dimension as i64, Type::I32);
     WorkItem::build(b, dimension, query)
 }
 

@@ -8,7 +8,7 @@ use kiln_optimizer::alias::assume_disjoint;
 use kiln_optimizer::{dce, licm, remove_unused_symbols, simplify, unroll};
 
 use crate::attributes::flag;
-use crate::barriers::Crowded;
+use crate::barriers::{Crowded, Cuts};
 use crate::choices::{self, Choices};
 use crate::items::{FUSE_GROUPS, Items, flattened, lane_dimension};
 use crate::launch::{self, LAUNCH, Launch};
@@ -21,7 +21,7 @@ use crate::storage::Storage;
 use crate::vectorize::VectorForms;
 use crate::{
     atomics, barriers, callees, calls, entry, hints, item_loops, jam, layout, lockstep, merge,
-    private, ranges, row_loops, segments, specialize,
+    private, ranges, row_loops, segments, specialize, sub_groups,
 };
 
 /// See [`Goal::is_large`].
@@ -129,7 +129,7 @@ impl Subject<'_> {
             m.set_attr(entry.function.0, name, attr);
         }
         let facts = LaunchFacts {
-            local_size: size,
+            local_size: entry.items.size,
             ..facts.clone()
         };
         launch::attach(m, entry.function, &facts, self.launch.cpu);
@@ -140,7 +140,7 @@ impl Subject<'_> {
     }
 
     pub fn lockstep_loops(&mut self) -> Result<(), String> {
-        if self.launch.facts.lockstep {
+        if self.launch.facts.lockstep && !sub_groups::has_ops(self.m, self.function.0) {
             let (body, items) = (self.body()?, self.items());
             lockstep::apply(self.m, body, &items);
         }
@@ -148,7 +148,7 @@ impl Subject<'_> {
     }
 
     pub fn split_barriers(&mut self) -> Result<(), String> {
-        let (body, items) = (self.body()?, self.items());
+        let (body, items, goal) = (self.body()?, self.items(), self.goal());
         let mut storage = Storage::of(self.m, self.function)?;
         let b = &mut Builder::before(self.m, self.function.0);
         b.set_attr(body.0, BODY, None);
@@ -157,7 +157,23 @@ impl Subject<'_> {
             dce(b, self.function);
         }
         let mut segments = Vec::from_iter(first);
-        segments.extend(barriers::split(b, body, &items, &mut storage));
+        for segment in barriers::split(b, body, Cuts::Barriers, &items, &mut storage) {
+            let suits_lanes = |goal| {
+                private::allows_vectors(b, segment, &storage)
+                    && plan::suits_lanes(b, segment, &items, goal)
+            };
+            if !sub_groups::has_ops(b, segment.0) || goal.is_some_and(suits_lanes) {
+                segments.push(segment);
+            } else {
+                segments.extend(barriers::split(
+                    b,
+                    segment,
+                    Cuts::SubGroupOps,
+                    &items,
+                    &mut storage,
+                ));
+            }
+        }
         segments::mark(b, &segments);
         Crowded::mark(b, &segments);
         storage.attach(b, self.function);
@@ -221,6 +237,13 @@ impl Subject<'_> {
                     remarks::describe_segment(remarks, b, segment, &items, goal, &outcome);
                     plan = outcome.ok();
                 }
+            }
+            if sub_groups::has_ops(b, segment.0)
+                && !plan.as_ref().is_some_and(|plan| plan.runs_by_row(&items))
+            {
+                return Err(
+                    "a segment with ops of sub-groups needs vectors of exactly their size".into(),
+                );
             }
             let ops = b.nested_ops(segment.0).len();
             all_ops += ops;

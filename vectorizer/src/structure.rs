@@ -118,7 +118,10 @@ pub fn has_way_out(m: &Module, op: Op) -> bool {
 }
 
 pub fn is_id(m: &Module, item: WorkItem) -> bool {
-    matches!(item.query(m), Query::GlobalId | Query::LocalId)
+    matches!(
+        item.query(m),
+        Query::GlobalId | Query::LocalId | Query::SubGroupLocalId
+    )
 }
 
 /// The one block of a scope or a kernel.

@@ -30,10 +30,14 @@ pub enum Hook {
     Fence,
     /// `(site, flags)`, after a barrier, by a work-item whose arrival is still on the board.
     Depart,
+    /// `(item)`, before a sub-group's barrier.
+    JoinSubGroup,
+    /// `(item, size, flags)`, after it, with the size of a whole sub-group.
+    LeaveSubGroup,
 }
 
 impl Hook {
-    pub const ALL: [Hook; 13] = {
+    pub const ALL: [Hook; 15] = {
         use Hook::*;
         [
             Size,
@@ -49,6 +53,8 @@ impl Hook {
             FindOffset,
             Fence,
             Depart,
+            JoinSubGroup,
+            LeaveSubGroup,
         ]
     };
 
@@ -67,6 +73,8 @@ impl Hook {
             Hook::FindOffset => "kiln.check.find_offset",
             Hook::Fence => "kiln.check.fence",
             Hook::Depart => "kiln.check.depart",
+            Hook::JoinSubGroup => "kiln.check.join_sub_group",
+            Hook::LeaveSubGroup => "kiln.check.leave_sub_group",
         }
     }
 

@@ -102,7 +102,7 @@ impl Entry {
         }
     }
 
-    /// Every work-item of a group makes the call together.
+    /// The work-items of a group, or of a sub-group, make the call together.
     pub const fn collective(self) -> Entry {
         Entry {
             convergent: true,
@@ -173,7 +173,7 @@ impl Builtin {
         matches!(self.entry().spirv, Spirv::Derived)
     }
 
-    /// Whether all work-items of a group must reach the call together.
+    /// Whether it matters which work-items reach the call together.
     pub const fn is_convergent(self) -> bool {
         self.entry().convergent
     }

@@ -7,6 +7,7 @@
 //! - passes and lowering from a `cir.builtin`, with [`Overload::recover`];
 //! - back ends from a symbol, with [`Overload::demangle`].
 
+mod combination;
 mod ctype;
 mod entry;
 mod host;
@@ -20,6 +21,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub use combination::{Combination, Extent, Operation};
 pub use ctype::{Base, CType, Pointer, pointee};
 pub use entry::{AtomicKind, Effects, Emit};
 pub use host::Intrinsic;

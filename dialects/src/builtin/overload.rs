@@ -37,6 +37,7 @@ impl Choice {
             Pattern::Gen => self.gentype,
             Pattern::Element => CType::scalar(base),
             Pattern::Scalar(base) => CType::scalar(base),
+            Pattern::Vector(base, lanes) => CType::vector(base, lanes),
             Pattern::Lanes(base) => CType::vector(base, lanes),
             Pattern::Splat(vector) => self.apply(*vector, None)?,
             Pattern::Truth if lanes == 1 => CType::scalar(Base::Int),

@@ -15,6 +15,7 @@ pub(super) enum Pattern {
     /// One element of `gentype`.
     Element,
     Scalar(Base),
+    Vector(Base, u8),
     /// That element type, with the lanes of `gentype`.
     Lanes(Base),
     /// A scalar argument that stands for the vector type given.
@@ -143,6 +144,25 @@ pub(super) const VOTE: Family = &[sig(&[Int], ONE, Gen, &[Gen])];
 pub(super) const BROADCAST: Family = &[sig(SHAREABLE, ONE, Gen, &[Gen, SIZE])];
 pub(super) const COMBINE: Family = &[sig(SHAREABLE, ONE, Gen, &[Gen])];
 
+const INT: Pattern = Scalar(Int);
+const UINT: Pattern = Scalar(UInt);
+pub(super) const EXCHANGE: Family = &[sig(ALL, ANY, Gen, &[Gen, UINT])];
+pub(super) const SLIDE: Family = &[sig(ALL, ANY, Gen, &[Gen, Gen, UINT])];
+pub(super) const ROTATE: Family = &[sig(ALL, ONE, Gen, &[Gen, INT])];
+pub(super) const CLUSTERED_ROTATE: Family = &[sig(ALL, ONE, Gen, &[Gen, INT, UINT])];
+pub(super) const NUMBERS: Family = &[sig(ALL, ONE, Gen, &[Gen])];
+pub(super) const BITS: Family = &[sig(INTEGERS, ONE, Gen, &[Gen])];
+pub(super) const CLUSTERED_NUMBERS: Family = &[sig(ALL, ONE, Gen, &[Gen, UINT])];
+pub(super) const CLUSTERED_BITS: Family = &[sig(INTEGERS, ONE, Gen, &[Gen, UINT])];
+pub(super) const CLUSTERED_VOTE: Family = &[sig(&[Int], ONE, Gen, &[Gen, UINT])];
+pub(super) const ELECT: Family = &[plain(INT, &[])];
+pub(super) const ALL_EQUAL: Family = &[sig(ALL, ONE, INT, &[Gen])];
+pub(super) const BALLOT: Family = &[plain(Vector(UInt, 4), &[INT])];
+pub(super) const LANE_MASK: Family = &[plain(Vector(UInt, 4), &[])];
+pub(super) const BALLOT_TEST: Family = &[sig(&[UInt], &[4], INT, &[Gen])];
+pub(super) const BALLOT_BIT: Family = &[sig(&[UInt], &[4], INT, &[Gen, UINT])];
+pub(super) const BALLOT_COUNT: Family = &[sig(&[UInt], &[4], UINT, &[Gen])];
+
 pub(super) const MATH_1: Family = &[sig(FLOATS, ANY, Gen, &[Gen])];
 pub(super) const MATH_2: Family = &[sig(FLOATS, ANY, Gen, &[Gen, Gen])];
 pub(super) const MATH_3: Family = &[sig(FLOATS, ANY, Gen, &[Gen, Gen, Gen])];
@@ -170,6 +190,14 @@ pub(super) const UPSAMPLE: Family = &[sig(
 )];
 pub(super) const MUL24: Family = &[sig(WORDS, ANY, Gen, &[Gen, Gen])];
 pub(super) const MAD24: Family = &[sig(WORDS, ANY, Gen, &[Gen, Gen, Gen])];
+
+pub(super) const BITFIELD_INSERT: Family = &[sig(INTEGERS, ANY, Gen, &[Gen, Gen, UINT, UINT])];
+pub(super) const EXTRACT_SIGNED: Family = &[sig(INTEGERS, ANY, Signed, &[Gen, UINT, UINT])];
+pub(super) const EXTRACT_UNSIGNED: Family = &[sig(INTEGERS, ANY, Unsigned, &[Gen, UINT, UINT])];
+pub(super) const PACKED_DOT: Family = &[plain(INT, &[UINT, UINT])];
+pub(super) const UNSIGNED_PACKED_DOT: Family = &[plain(UINT, &[UINT, UINT])];
+pub(super) const PACKED_SUM: Family = &[plain(INT, &[UINT, UINT, INT])];
+pub(super) const UNSIGNED_PACKED_SUM: Family = &[plain(UINT, &[UINT, UINT, UINT])];
 
 pub(super) const MIN: Family = &[
     sig(ALL, ANY, Gen, &[Gen, Gen]),
@@ -273,6 +301,32 @@ pub(super) const fn read_image(element: Base) -> [Signature; 3] {
             &[SAMPLED, Scalar(Sampler), Coordinate(Float)],
         ),
         on_image(Texel(element), &[READABLE, Coordinate(Int)]),
+    ]
+}
+
+const READABLE_PLANE: Pattern = ImageThat(|image| {
+    image.kind == ImageKind::Plane && image.access != image::AccessQualifier::WriteOnly
+});
+const WRITABLE_PLANE: Pattern = ImageThat(|image| {
+    image.kind == ImageKind::Plane && image.access != image::AccessQualifier::ReadOnly
+});
+
+pub(super) const fn block_read<const LANES: u8>() -> [Signature; 2] {
+    const WORDS: Pattern = Ptr(&UINT, reads(GLOBAL));
+    [
+        plain(Vector(UInt, LANES), &[WORDS]),
+        on_image(Vector(UInt, LANES), &[READABLE_PLANE, Coordinate(Int)]),
+    ]
+}
+
+pub(super) const fn block_write<const LANES: u8>() -> [Signature; 2] {
+    const WORDS: Pattern = Ptr(&UINT, writes(GLOBAL));
+    [
+        sig(&[UInt], const { &[LANES] }, VOID, &[WORDS, Gen]),
+        on_image(
+            VOID,
+            const { &[WRITABLE_PLANE, Coordinate(Int), Vector(UInt, LANES)] },
+        ),
     ]
 }
 

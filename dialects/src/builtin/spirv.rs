@@ -1,6 +1,6 @@
 //! The SPIR-V instruction for each overload.
 
-use super::{Overload, Rounding};
+use super::{Combination, Extent, Operation, Overload, Rounding};
 
 /// The table's column. `Ext` numbers are from OpenCL.std, and the rest from the core set.
 #[derive(Clone, Copy)]
@@ -22,6 +22,8 @@ pub(super) enum Spirv {
     Conversion,
     Variable(u32),
     Image(u32),
+    SubGroup(u32),
+    Combine(Combination),
     /// None: see [`Builtin::is_derived`](super::Builtin::is_derived).
     Derived,
 }
@@ -46,6 +48,8 @@ pub enum SpirvForm {
     Variable(u32),
     /// That opcode, or its counterpart for a sampler or for an image with no levels of detail.
     Image(u32),
+    /// That opcode, on the sub-group's scope, that `GroupOperation`, and the arguments.
+    SubGroup { opcode: u32, extent: Option<Extent> },
 }
 
 const OP_COPY_OBJECT: u32 = 83;
@@ -93,7 +97,35 @@ impl Overload {
             Spirv::Conversion => self.spirv_conversion(),
             Spirv::Image(opcode) => SpirvForm::Image(opcode),
             Spirv::Variable(decoration) => SpirvForm::Variable(decoration),
+            Spirv::SubGroup(opcode) => SpirvForm::SubGroup {
+                opcode,
+                extent: None,
+            },
+            Spirv::Combine(combination) => SpirvForm::SubGroup {
+                opcode: self.combining_opcode(combination),
+                extent: Some(combination.extent),
+            },
             Spirv::Derived => unreachable!("no symbol names `{self}`"),
+        }
+    }
+
+    fn combining_opcode(&self, combination: Combination) -> u32 {
+        let [float, signed, unsigned] = match (combination.operation, combination.is_uniform) {
+            (Operation::Add, true) => [265, 264, 264],
+            (Operation::Min, true) => [266, 268, 267],
+            (Operation::Max, true) => [269, 271, 270],
+            (Operation::Add, _) => [350, 349, 349],
+            (Operation::Mul, _) => [352, 351, 351],
+            (Operation::Min, _) => [355, 353, 354],
+            (Operation::Max, _) => [358, 356, 357],
+            (Operation::And, _) => [359; 3],
+            (Operation::Or, _) => [360; 3],
+            (Operation::Xor, _) => [361; 3],
+        };
+        match self.gentype.base {
+            base if base.is_float() => float,
+            base if base.is_unsigned() => unsigned,
+            _ => signed,
         }
     }
 

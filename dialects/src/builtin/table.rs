@@ -2,10 +2,11 @@
 
 use super::Base::{Float, Half, Int, UInt};
 use super::Effects::{Reads, ReadsAndWrites, Writes};
+use super::Extent::{self, Clustered, Exclusive, Inclusive, Reduce};
 use super::entry::{Entry, each, whole};
 use super::signature::*;
 use super::spirv::Spirv::{self, *};
-use super::{AtomicKind, Emit, Intrinsic as I};
+use super::{AtomicKind, Combination, Emit, Intrinsic as I, Operation as O};
 
 macro_rules! table {
     ($($variant:ident $name:literal $entry:expr;)*) => {
@@ -51,6 +52,26 @@ const fn derived(signatures: &'static [Signature]) -> Entry {
     whole(signatures, Derived).since_2_0()
 }
 
+/// A function that work-items of a sub-group call together.
+const fn exchange(signatures: &'static [Signature], spirv: Spirv) -> Entry {
+    whole(signatures, spirv).since_2_0().collective()
+}
+
+const fn combines(operation: O, extent: Extent, is_uniform: bool) -> Entry {
+    let signatures = match (operation, extent) {
+        (O::And | O::Or | O::Xor, Clustered) => CLUSTERED_BITS,
+        (O::And | O::Or | O::Xor, _) => BITS,
+        (_, Clustered) => CLUSTERED_NUMBERS,
+        _ => NUMBERS,
+    };
+    let combination = Combination {
+        operation,
+        extent,
+        is_uniform,
+    };
+    exchange(signatures, Combine(combination))
+}
+
 table! {
     // Work-items and synchronisation
     GetWorkDim "get_work_dim" whole(WORK_DIM, Variable(30)).emits(Emit::WorkItem);
@@ -66,16 +87,10 @@ table! {
     ReadMemFence "read_mem_fence" whole(FENCE, Core(225)).emits(Emit::Fence).with(ReadsAndWrites);
     WriteMemFence "write_mem_fence" whole(FENCE, Core(225)).emits(Emit::Fence).with(ReadsAndWrites);
 
-    // OpenCL C 2.0. The frontend knows C11's atomics, and a sub-group is a work-group.
+    // OpenCL C 2.0. The frontend knows C11's atomics.
     GetEnqueuedLocalSize "get_enqueued_local_size" whole(WORK_ITEM, Variable(32)).emits(Emit::WorkItem).since_2_0();
     GetGlobalLinearId "get_global_linear_id" derived(LINEAR_ID);
     GetLocalLinearId "get_local_linear_id" derived(LINEAR_ID);
-    GetSubGroupSize "get_sub_group_size" derived(WORK_DIM);
-    GetMaxSubGroupSize "get_max_sub_group_size" derived(WORK_DIM);
-    GetNumSubGroups "get_num_sub_groups" derived(WORK_DIM);
-    GetEnqueuedNumSubGroups "get_enqueued_num_sub_groups" derived(WORK_DIM);
-    GetSubGroupId "get_sub_group_id" derived(WORK_DIM);
-    GetSubGroupLocalId "get_sub_group_local_id" derived(WORK_DIM);
     WorkGroupAll "work_group_all" derived(VOTE).collective();
     WorkGroupAny "work_group_any" derived(VOTE).collective();
     WorkGroupBroadcast "work_group_broadcast" derived(BROADCAST).collective();
@@ -90,6 +105,104 @@ table! {
     WorkGroupScanExclusiveMax "work_group_scan_exclusive_max" derived(COMBINE).collective();
     Ctz "ctz" each(INTEGER_1, Ext(152)).since_2_0();
     RelaxedPow "__relaxed_pow" each(SINGLE_2, Derived).since_2_0();
+
+    // Sub-groups
+    GetSubGroupId "get_sub_group_id" whole(WORK_DIM, Variable(40)).emits(Emit::WorkItem).since_2_0();
+    GetSubGroupLocalId "get_sub_group_local_id" whole(WORK_DIM, Variable(41)).emits(Emit::WorkItem).since_2_0();
+    GetMaxSubGroupSize "get_max_sub_group_size" whole(WORK_DIM, Variable(37)).emits(Emit::WorkItem).since_2_0();
+    GetSubGroupSize "get_sub_group_size" whole(WORK_DIM, Variable(36)).since_2_0();
+    GetNumSubGroups "get_num_sub_groups" whole(WORK_DIM, Variable(38)).since_2_0();
+    GetEnqueuedNumSubGroups "get_enqueued_num_sub_groups" whole(WORK_DIM, Variable(39)).since_2_0();
+    SubGroupBarrier "sub_group_barrier" exchange(FENCE, SubGroup(224));
+    SubGroupAll "sub_group_all" exchange(VOTE, SubGroup(261));
+    SubGroupAny "sub_group_any" exchange(VOTE, SubGroup(262));
+    SubGroupBroadcast "sub_group_broadcast" exchange(EXCHANGE, SubGroup(263));
+    SubGroupBallot "sub_group_ballot" exchange(BALLOT, SubGroup(339));
+    SubGroupShuffle "sub_group_shuffle" exchange(EXCHANGE, SubGroup(345));
+    SubGroupShuffleXor "sub_group_shuffle_xor" exchange(EXCHANGE, Derived);
+    SubGroupShuffleUp "sub_group_shuffle_up" exchange(EXCHANGE, Derived);
+    SubGroupShuffleDown "sub_group_shuffle_down" exchange(EXCHANGE, Derived);
+    SubGroupRotate "sub_group_rotate" exchange(ROTATE, Derived);
+    SubGroupClusteredRotate "sub_group_clustered_rotate" exchange(CLUSTERED_ROTATE, Derived);
+    SubGroupElect "sub_group_elect" exchange(ELECT, Derived);
+    SubGroupNonUniformAll "sub_group_non_uniform_all" exchange(VOTE, Derived);
+    SubGroupNonUniformAny "sub_group_non_uniform_any" exchange(VOTE, Derived);
+    SubGroupNonUniformAllEqual "sub_group_non_uniform_all_equal" exchange(ALL_EQUAL, Derived);
+    SubGroupNonUniformBroadcast "sub_group_non_uniform_broadcast" exchange(EXCHANGE, Derived);
+    SubGroupBroadcastFirst "sub_group_broadcast_first" exchange(NUMBERS, Derived);
+    SubGroupInverseBallot "sub_group_inverse_ballot" derived(BALLOT_TEST);
+    SubGroupBallotBitExtract "sub_group_ballot_bit_extract" derived(BALLOT_BIT);
+    SubGroupBallotBitCount "sub_group_ballot_bit_count" derived(BALLOT_COUNT);
+    SubGroupBallotInclusiveScan "sub_group_ballot_inclusive_scan" derived(BALLOT_COUNT);
+    SubGroupBallotExclusiveScan "sub_group_ballot_exclusive_scan" derived(BALLOT_COUNT);
+    SubGroupBallotFindLsb "sub_group_ballot_find_lsb" derived(BALLOT_COUNT);
+    SubGroupBallotFindMsb "sub_group_ballot_find_msb" derived(BALLOT_COUNT);
+    GetSubGroupEqMask "get_sub_group_eq_mask" derived(LANE_MASK);
+    GetSubGroupGeMask "get_sub_group_ge_mask" derived(LANE_MASK);
+    GetSubGroupGtMask "get_sub_group_gt_mask" derived(LANE_MASK);
+    GetSubGroupLeMask "get_sub_group_le_mask" derived(LANE_MASK);
+    GetSubGroupLtMask "get_sub_group_lt_mask" derived(LANE_MASK);
+    SubGroupReduceAdd "sub_group_reduce_add" combines(O::Add, Reduce, true);
+    SubGroupReduceMin "sub_group_reduce_min" combines(O::Min, Reduce, true);
+    SubGroupReduceMax "sub_group_reduce_max" combines(O::Max, Reduce, true);
+    SubGroupScanInclusiveAdd "sub_group_scan_inclusive_add" combines(O::Add, Inclusive, true);
+    SubGroupScanInclusiveMin "sub_group_scan_inclusive_min" combines(O::Min, Inclusive, true);
+    SubGroupScanInclusiveMax "sub_group_scan_inclusive_max" combines(O::Max, Inclusive, true);
+    SubGroupScanExclusiveAdd "sub_group_scan_exclusive_add" combines(O::Add, Exclusive, true);
+    SubGroupScanExclusiveMin "sub_group_scan_exclusive_min" combines(O::Min, Exclusive, true);
+    SubGroupScanExclusiveMax "sub_group_scan_exclusive_max" combines(O::Max, Exclusive, true);
+    SubGroupNonUniformReduceAdd "sub_group_non_uniform_reduce_add" combines(O::Add, Reduce, false);
+    SubGroupNonUniformReduceMul "sub_group_non_uniform_reduce_mul" combines(O::Mul, Reduce, false);
+    SubGroupNonUniformReduceMin "sub_group_non_uniform_reduce_min" combines(O::Min, Reduce, false);
+    SubGroupNonUniformReduceMax "sub_group_non_uniform_reduce_max" combines(O::Max, Reduce, false);
+    SubGroupNonUniformReduceAnd "sub_group_non_uniform_reduce_and" combines(O::And, Reduce, false);
+    SubGroupNonUniformReduceOr "sub_group_non_uniform_reduce_or" combines(O::Or, Reduce, false);
+    SubGroupNonUniformReduceXor "sub_group_non_uniform_reduce_xor" combines(O::Xor, Reduce, false);
+    SubGroupNonUniformReduceLogicalAnd "sub_group_non_uniform_reduce_logical_and" exchange(VOTE, Derived);
+    SubGroupNonUniformReduceLogicalOr "sub_group_non_uniform_reduce_logical_or" exchange(VOTE, Derived);
+    SubGroupNonUniformReduceLogicalXor "sub_group_non_uniform_reduce_logical_xor" exchange(VOTE, Derived);
+    SubGroupNonUniformScanInclusiveAdd "sub_group_non_uniform_scan_inclusive_add" combines(O::Add, Inclusive, false);
+    SubGroupNonUniformScanInclusiveMul "sub_group_non_uniform_scan_inclusive_mul" combines(O::Mul, Inclusive, false);
+    SubGroupNonUniformScanInclusiveMin "sub_group_non_uniform_scan_inclusive_min" combines(O::Min, Inclusive, false);
+    SubGroupNonUniformScanInclusiveMax "sub_group_non_uniform_scan_inclusive_max" combines(O::Max, Inclusive, false);
+    SubGroupNonUniformScanInclusiveAnd "sub_group_non_uniform_scan_inclusive_and" combines(O::And, Inclusive, false);
+    SubGroupNonUniformScanInclusiveOr "sub_group_non_uniform_scan_inclusive_or" combines(O::Or, Inclusive, false);
+    SubGroupNonUniformScanInclusiveXor "sub_group_non_uniform_scan_inclusive_xor" combines(O::Xor, Inclusive, false);
+    SubGroupNonUniformScanInclusiveLogicalAnd "sub_group_non_uniform_scan_inclusive_logical_and" exchange(VOTE, Derived);
+    SubGroupNonUniformScanInclusiveLogicalOr "sub_group_non_uniform_scan_inclusive_logical_or" exchange(VOTE, Derived);
+    SubGroupNonUniformScanInclusiveLogicalXor "sub_group_non_uniform_scan_inclusive_logical_xor" exchange(VOTE, Derived);
+    SubGroupNonUniformScanExclusiveAdd "sub_group_non_uniform_scan_exclusive_add" combines(O::Add, Exclusive, false);
+    SubGroupNonUniformScanExclusiveMul "sub_group_non_uniform_scan_exclusive_mul" combines(O::Mul, Exclusive, false);
+    SubGroupNonUniformScanExclusiveMin "sub_group_non_uniform_scan_exclusive_min" combines(O::Min, Exclusive, false);
+    SubGroupNonUniformScanExclusiveMax "sub_group_non_uniform_scan_exclusive_max" combines(O::Max, Exclusive, false);
+    SubGroupNonUniformScanExclusiveAnd "sub_group_non_uniform_scan_exclusive_and" combines(O::And, Exclusive, false);
+    SubGroupNonUniformScanExclusiveOr "sub_group_non_uniform_scan_exclusive_or" combines(O::Or, Exclusive, false);
+    SubGroupNonUniformScanExclusiveXor "sub_group_non_uniform_scan_exclusive_xor" combines(O::Xor, Exclusive, false);
+    SubGroupNonUniformScanExclusiveLogicalAnd "sub_group_non_uniform_scan_exclusive_logical_and" exchange(VOTE, Derived);
+    SubGroupNonUniformScanExclusiveLogicalOr "sub_group_non_uniform_scan_exclusive_logical_or" exchange(VOTE, Derived);
+    SubGroupNonUniformScanExclusiveLogicalXor "sub_group_non_uniform_scan_exclusive_logical_xor" exchange(VOTE, Derived);
+    SubGroupClusteredReduceAdd "sub_group_clustered_reduce_add" combines(O::Add, Clustered, false);
+    SubGroupClusteredReduceMul "sub_group_clustered_reduce_mul" combines(O::Mul, Clustered, false);
+    SubGroupClusteredReduceMin "sub_group_clustered_reduce_min" combines(O::Min, Clustered, false);
+    SubGroupClusteredReduceMax "sub_group_clustered_reduce_max" combines(O::Max, Clustered, false);
+    SubGroupClusteredReduceAnd "sub_group_clustered_reduce_and" combines(O::And, Clustered, false);
+    SubGroupClusteredReduceOr "sub_group_clustered_reduce_or" combines(O::Or, Clustered, false);
+    SubGroupClusteredReduceXor "sub_group_clustered_reduce_xor" combines(O::Xor, Clustered, false);
+    SubGroupClusteredReduceLogicalAnd "sub_group_clustered_reduce_logical_and" exchange(CLUSTERED_VOTE, Derived);
+    SubGroupClusteredReduceLogicalOr "sub_group_clustered_reduce_logical_or" exchange(CLUSTERED_VOTE, Derived);
+    SubGroupClusteredReduceLogicalXor "sub_group_clustered_reduce_logical_xor" exchange(CLUSTERED_VOTE, Derived);
+    IntelSubGroupShuffle "intel_sub_group_shuffle" exchange(EXCHANGE, Derived);
+    IntelSubGroupShuffleXor "intel_sub_group_shuffle_xor" exchange(EXCHANGE, Derived);
+    IntelSubGroupShuffleUp "intel_sub_group_shuffle_up" exchange(SLIDE, Derived);
+    IntelSubGroupShuffleDown "intel_sub_group_shuffle_down" exchange(SLIDE, Derived);
+    IntelSubGroupBlockRead "intel_sub_group_block_read" exchange(&block_read::<1>(), Derived);
+    IntelSubGroupBlockRead2 "intel_sub_group_block_read2" exchange(&block_read::<2>(), Derived);
+    IntelSubGroupBlockRead4 "intel_sub_group_block_read4" exchange(&block_read::<4>(), Derived);
+    IntelSubGroupBlockRead8 "intel_sub_group_block_read8" exchange(&block_read::<8>(), Derived);
+    IntelSubGroupBlockWrite "intel_sub_group_block_write" exchange(&block_write::<1>(), Derived);
+    IntelSubGroupBlockWrite2 "intel_sub_group_block_write2" exchange(&block_write::<2>(), Derived);
+    IntelSubGroupBlockWrite4 "intel_sub_group_block_write4" exchange(&block_write::<4>(), Derived);
+    IntelSubGroupBlockWrite8 "intel_sub_group_block_write8" exchange(&block_write::<8>(), Derived);
 
     // Math
     Acos "acos" each(MATH_1, Ext(0));
@@ -219,6 +332,18 @@ table! {
     Popcount "popcount" each(INTEGER_1, Ext(166)).integer(I::Ctpop, I::Ctpop);
     Mad24 "mad24" each(MAD24, ExtBySign(167, 168));
     Mul24 "mul24" each(MUL24, ExtBySign(169, 170));
+    BitfieldInsert "bitfield_insert" derived(BITFIELD_INSERT);
+    BitfieldExtractSigned "bitfield_extract_signed" derived(EXTRACT_SIGNED);
+    BitfieldExtractUnsigned "bitfield_extract_unsigned" derived(EXTRACT_UNSIGNED);
+    BitReverse "bit_reverse" each(INTEGER_1, Derived).since_2_0();
+    Dot4x8packedUuUint "dot_4x8packed_uu_uint" derived(UNSIGNED_PACKED_DOT);
+    Dot4x8packedSsInt "dot_4x8packed_ss_int" derived(PACKED_DOT);
+    Dot4x8packedUsInt "dot_4x8packed_us_int" derived(PACKED_DOT);
+    Dot4x8packedSuInt "dot_4x8packed_su_int" derived(PACKED_DOT);
+    DotAccSat4x8packedUuUint "dot_acc_sat_4x8packed_uu_uint" derived(UNSIGNED_PACKED_SUM);
+    DotAccSat4x8packedSsInt "dot_acc_sat_4x8packed_ss_int" derived(PACKED_SUM);
+    DotAccSat4x8packedUsInt "dot_acc_sat_4x8packed_us_int" derived(PACKED_SUM);
+    DotAccSat4x8packedSuInt "dot_acc_sat_4x8packed_su_int" derived(PACKED_SUM);
 
     // Common functions
     Clamp "clamp" each(CLAMP, ExtByKind(95, 149, 150));

@@ -23,6 +23,7 @@ kiln_ir::ops! {
         extras: {
             kernel_args as "kiln.kernel_args": Option<Attr>,
             reqd_work_group_size: Option<DenseI32>,
+            intel_reqd_sub_group_size: Option<Attr>,
             no_inline: bool,
         },
         regions: [body],

@@ -11,6 +11,7 @@ mod fold;
 mod function;
 mod memory;
 mod overload;
+mod sub_group;
 mod vector;
 mod work_item;
 
@@ -24,6 +25,7 @@ pub use evaluate::*;
 pub use fold::is_poison;
 pub use function::*;
 pub use memory::*;
+pub use sub_group::*;
 pub use vector::*;
 pub use work_item::*;
 
@@ -41,6 +43,7 @@ kiln_ir::dialect! {
             Splat, Vector, Extract, Insert, Shuffle,
             Alloca, Offset, Narrow, Load, Store, CopyBytes, Fill, Prefetch, Atomic, CompareExchange,
             WorkItem, Barrier, Fence,
+            SubGroupShuffle, SubGroupBallot, SubGroupCombine, SubGroupBarrier,
             If, Unlikely, Scope, Loop, Yield, Break, Continue, Return, Unreachable,
         ],
         materialize: materialize,
@@ -54,6 +57,7 @@ kiln_ir::constraints! {
     pub Integer = "an integer or index", |ty| ty.is_integer() && !ty.is_vector();
     pub Indices = "an index or a vector of them", |ty| ty.element() == Type::INDEX;
     pub Floats = "a float or a vector of them", Type::is_float;
+    pub Number = "a number of 8 bits or more", |ty| (ty.is_integer() || ty.is_float()) && !ty.is_vector() && ty != Type::I1;
     pub Numbers = "a number or a vector of them", |ty| ty.is_integer() || ty.is_float();
     pub Pointer = "a pointer", |ty| ty.address_space().is_some() && !ty.is_vector();
     pub Pointers = "a pointer or a vector of them", |ty| ty.address_space().is_some();

@@ -13,6 +13,10 @@ kiln_ir::enum_attr! {
         EnqueuedLocalSize = "enqueued_local_size",
         /// The same in every dimension.
         WorkDim = "work_dim",
+        /// These three have no dimension either. All sub-groups of a group but the last are whole.
+        SubGroupId = "sub_group_id",
+        SubGroupLocalId = "sub_group_local_id",
+        MaxSubGroupSize = "max_sub_group_size",
     }
 
     pub enum FenceKind("#cir.fence<") {
@@ -45,6 +49,19 @@ kiln_ir::ops! {
         operands: { flags: Word },
         attributes: { kind: FenceKind },
         format: "$kind $flags attr-dict",
+    }
+}
+
+impl Query {
+    pub fn is_of_sub_group(self) -> bool {
+        matches!(
+            self,
+            Query::SubGroupId | Query::SubGroupLocalId | Query::MaxSubGroupSize
+        )
+    }
+
+    pub fn has_dimension(self) -> bool {
+        self != Query::WorkDim && !self.is_of_sub_group()
     }
 }
 

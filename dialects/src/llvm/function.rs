@@ -61,6 +61,7 @@ kiln_ir::ops! {
             res_attrs: Option<Attr>,
             kernel_args as "kiln.kernel_args": Option<Attr>,
             reqd_work_group_size: Option<DenseI32>,
+            intel_reqd_sub_group_size: Option<Attr>,
             memory_effects: Option<Attr>,
             unnamed_addr: OrDefault<UnnamedAddr>,
             always_inline: bool,

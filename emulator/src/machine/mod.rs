@@ -1,5 +1,6 @@
 //! Runs a grid: its blocks one after another, and their threads in turns.
 
+mod convergence;
 mod printf;
 mod texture;
 mod thread;
@@ -7,6 +8,7 @@ mod warp;
 
 use std::ops::Range;
 
+use self::convergence::Order;
 pub use self::texture::Image;
 use self::thread::{State, Thread};
 use crate::Result;
@@ -63,6 +65,8 @@ struct Block<'a> {
     /// Whether each byte of shared memory is in a variable.
     is_declared: Vec<bool>,
     counts: &'a mut Counts,
+    /// The lanes of the warp at hand that run together, if warps are kept together.
+    active: u32,
 }
 
 /// Runs the function of `module` that has the number `kernel`. The error names the thread and the line.
@@ -84,7 +88,9 @@ pub fn launch(
         shared: Vec::new(),
         is_declared: Vec::new(),
         counts,
+        active: 0,
     };
+    let orders = convergence::orders(module);
     module
         .shared
         .iter()
@@ -102,7 +108,7 @@ pub fn launch(
             .iter_mut()
             .for_each(|thread| thread.start(module, kernel));
         let name = &module.functions[kernel].name;
-        (block.run(&mut threads))
+        (block.run(&mut threads, orders.as_deref()))
             .map_err(|error| format!("`{name}`, block {position:?}, {error}"))?;
     }
     Ok(())
@@ -169,19 +175,32 @@ impl Block<'_> {
         Ok(())
     }
 
-    fn run(&mut self, threads: &mut [Thread]) -> Result<()> {
+    /// With `orders`, only the threads that are furthest behind run. Tells whether any did.
+    fn take_turns(&mut self, warp: &mut [Thread], orders: Option<&[Order]>) -> Result<bool> {
+        let progress = Vec::from_iter(warp.iter().map(|thread| {
+            let progress = || orders.map_or(Vec::new(), |orders| thread.progress(orders));
+            (thread.state == State::Running).then(progress)
+        }));
+        let least = progress.iter().flatten().min();
+        let lanes =
+            (0..warp.len()).filter(|&lane| least.is_some() && progress[lane].as_ref() == least);
+        let active = lanes.clone().map(|lane| 1 << lane).sum();
+        for lane in lanes {
+            let thread = &mut warp[lane];
+            let outcome = match orders {
+                Some(orders) => thread.run_with(active, orders, self),
+                None => thread.take_turn(self),
+            };
+            outcome.map_err(|error| thread.locate(self.module, &error))?;
+        }
+        Ok(active != 0)
+    }
+
+    fn run(&mut self, threads: &mut [Thread], orders: Option<&[Order]>) -> Result<()> {
         loop {
             let mut has_moved = false;
-            for thread in threads
-                .iter_mut()
-                .filter(|thread| thread.state == State::Running)
-            {
-                thread
-                    .take_turn(self)
-                    .map_err(|error| thread.locate(self.module, &error))?;
-                has_moved = true;
-            }
             for warp in threads.chunks_mut(WARP_SIZE) {
+                has_moved |= self.take_turns(warp, orders)?;
                 has_moved |= warp::exchange(warp, self)?;
             }
             if has_moved {

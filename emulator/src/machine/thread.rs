@@ -3,6 +3,7 @@
 //! A register that was never written may be copied, as LLVM does that with padding. It is a fault
 //! once it decides a branch or an address.
 
+use super::convergence::{Order, Progress};
 use super::{Block, WARP_SIZE};
 use crate::Result;
 use crate::memory::{GARBAGE, Space, number, window};
@@ -30,6 +31,8 @@ struct Frame {
     function: usize,
     /// The position of the instruction at hand.
     at: usize,
+    /// That of the one before it, in a warp that is kept together.
+    last: Option<usize>,
     /// Where its registers and its local memory start.
     registers: usize,
     stack: usize,
@@ -75,6 +78,7 @@ impl Thread {
         self.frame = Frame {
             function,
             at: 0,
+            last: None,
             registers,
             stack,
         };
@@ -163,14 +167,45 @@ impl Thread {
     pub(super) fn take_turn(&mut self, block: &mut Block) -> Result<()> {
         let end = block.counts.instructions + TURN;
         while self.state == State::Running && block.counts.instructions < end {
-            let instruction = self.instruction(block.module);
-            block.counts.instructions += 1;
-            match instruction.guard {
-                Some(guard) if self.defined(guard, block)? & 1 == 0 => self.frame.at += 1,
-                _ => self.execute(instruction, block)?,
-            }
+            self.step(block)?;
         }
         Ok(())
+    }
+
+    fn step(&mut self, block: &mut Block) -> Result<()> {
+        let instruction = self.instruction(block.module);
+        block.counts.instructions += 1;
+        match instruction.guard {
+            Some(guard) if self.defined(guard, block)? & 1 == 0 => self.frame.at += 1,
+            _ => self.execute(instruction, block)?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn progress(&self, orders: &[Order]) -> Vec<Progress> {
+        let frames = self.callers.iter().chain([&self.frame]);
+        Vec::from_iter(frames.map(|frame| orders[frame.function].progress(frame.last, frame.at)))
+    }
+
+    /// Runs up to where other threads may join it. `active` are the lanes that run with it.
+    pub(super) fn run_with(
+        &mut self,
+        active: u32,
+        orders: &[Order],
+        block: &mut Block,
+    ) -> Result<()> {
+        let depth = self.callers.len();
+        block.active = active;
+        loop {
+            self.frame.last = Some(self.frame.at);
+            self.step(block)?;
+            if self.state != State::Running
+                || self.callers.len() != depth
+                || orders[self.frame.function].starts_block(self.frame.at)
+            {
+                return Ok(());
+            }
+        }
     }
 
     fn execute(&mut self, instruction: &Instruction, block: &mut Block) -> Result<()> {
@@ -257,6 +292,7 @@ impl Thread {
                 (results.iter().zip(texel))
                     .for_each(|(&operand, value)| self.write(operand, value.into(), true));
             }
+            Action::ActiveMask => self.write(results[0], block.active.into(), true),
             Action::Fence => {}
             _ => return self.transfer(instruction, block),
         }

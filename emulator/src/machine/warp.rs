@@ -3,6 +3,7 @@
 use super::Block;
 use super::thread::{State, Thread};
 use crate::Result;
+use crate::memory::GARBAGE;
 use crate::ptx::Module;
 use crate::semantics::Action;
 
@@ -54,6 +55,7 @@ pub fn exchange(warp: &mut [Thread], block: &Block) -> Result<bool> {
         let Action::Warp(mode) = &instruction.action else {
             unreachable!("only these wait for a warp")
         };
+        let mut is_defined = true;
         let results = match mode.as_str() {
             "sync" => [0; 2],
             "ballot" => [ballot, 0],
@@ -67,16 +69,16 @@ pub fn exchange(warp: &mut [Thread], block: &Block) -> Result<bool> {
                     inputs[lane][1] as i64,
                     inputs[lane][2] as i64,
                 );
-                if !lanes.contains(&source.unwrap_or(lane)) {
-                    return Err(
-                        warp[lane].locate(block.module, "it reads a lane that takes no part")
-                    );
-                }
-                [inputs[source.unwrap_or(lane)][0], source.is_some().into()]
+                is_defined = lanes.contains(&source.unwrap_or(lane));
+                let word = inputs.get(source.unwrap_or(lane)).filter(|_| is_defined);
+                [
+                    word.map_or(GARBAGE.into(), |words| words[0]),
+                    source.is_some().into(),
+                ]
             }
         };
         for (&operand, value) in instruction.results.iter().zip(results) {
-            warp[lane].write(operand, value, true);
+            warp[lane].write(operand, value, is_defined);
         }
         warp[lane].resume();
     }

@@ -63,6 +63,7 @@ pub enum Action {
     /// Threads take turns, so memory is always in order.
     Fence,
     Barrier,
+    ActiveMask,
     /// The last input is the mask of the lanes that take part.
     Warp(String),
     Fetch {
@@ -107,6 +108,7 @@ pub fn decode(
     }
     let action = match name {
         "mov" if results.len() + inputs.len() > 2 => Action::Regroup(modifiers.ty()?.bits),
+        "activemask" => modifiers.ty().map(|_| Action::ActiveMask)?,
         "selp" => modifiers.ty().map(|_| Action::Select)?,
         "ld" | "ldu" => Action::Load(access(modifiers, offset, results.len())?),
         "st" => Action::Store(access(modifiers, offset, inputs.len() - 1)?),

@@ -26,6 +26,9 @@ fn query(builtin: Builtin, options: &Options) -> Query {
         Builtin::GetNumGroups => Query::NumGroups,
         Builtin::GetGlobalOffset => Query::GlobalOffset,
         Builtin::GetWorkDim => Query::WorkDim,
+        Builtin::GetSubGroupId => Query::SubGroupId,
+        Builtin::GetSubGroupLocalId => Query::SubGroupLocalId,
+        Builtin::GetMaxSubGroupSize => Query::MaxSubGroupSize,
         _ => unreachable!("cir has a query for each work-item function"),
     }
 }

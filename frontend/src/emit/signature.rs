@@ -25,6 +25,7 @@ pub fn of_kernel(tree: &Tree, kernel: &Function, names: &Names) -> KernelSignatu
             .map(|&id| speller.argument(&tree.variables[id]))
             .collect(),
         required_local_size: kernel.required_local_size,
+        required_sub_group_size: kernel.required_sub_group_size,
         hints: hints.into_iter().flatten().collect::<Vec<_>>().join(" "),
     }
 }

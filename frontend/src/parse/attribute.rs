@@ -1,5 +1,6 @@
 //! `__attribute__((…))`.
 
+use kiln_abi::signature::SUB_GROUP_SIZES;
 use kiln_dialects::llvm::Unroll;
 use kiln_ir::AddressSpace;
 
@@ -31,6 +32,7 @@ enum Attribute {
     Overloadable,
     Space(AddressSpace),
     SubGroupSize,
+    QualcommWave,
     Mode,
     GnuInline,
     NoInline,
@@ -50,7 +52,8 @@ impl Attribute {
             "reqd_work_group_size" => Attribute::RequiredLocalSize,
             "opencl_unroll_hint" => Attribute::UnrollHint,
             "overloadable" => Attribute::Overloadable,
-            "intel_reqd_sub_group_size" | "qcom_reqd_sub_group_size" => Attribute::SubGroupSize,
+            "intel_reqd_sub_group_size" => Attribute::SubGroupSize,
+            "qcom_reqd_sub_group_size" => Attribute::QualcommWave,
             "mode" => Attribute::Mode,
             "work_group_size_hint" => Attribute::LocalSizeHint,
             "vec_type_hint" => Attribute::VectorTypeHint,
@@ -135,7 +138,15 @@ impl Parser<'_> {
                 attributes.hints.vector_type = Some(self.parenthesised(Self::type_name)?);
             }
             Some(Attribute::SubGroupSize) => {
-                attributes.sub_group_size = Some(name.span);
+                let size = count(self)?;
+                if !SUB_GROUP_SIZES.contains(&size) {
+                    attributes.foreign_sub_group = Some(name.span);
+                }
+                attributes.required_sub_group_size =
+                    Some(size).filter(|size| SUB_GROUP_SIZES.contains(size));
+            }
+            Some(Attribute::QualcommWave) => {
+                attributes.foreign_sub_group = Some(name.span);
                 self.skip_arguments();
             }
             Some(Attribute::Mode) => attributes.bits = Some(self.parenthesised(Self::mode)?),

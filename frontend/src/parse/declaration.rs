@@ -94,8 +94,9 @@ impl Parser<'_> {
 
     fn function_body(&mut self, id: FunctionId, attributes: Attributes) -> Parse<()> {
         self.sema.enter_function(id);
-        if let Some(span) = attributes.sub_group_size {
-            self.sema.unsupported(span, "a required size of sub-groups");
+        if let Some(span) = attributes.foreign_sub_group {
+            self.sema
+                .unsupported(span, "a size of sub-groups other than 4, 8, 16, 32 or 64");
         }
         let start = self.position;
         let body = self.block_in_this_scope();

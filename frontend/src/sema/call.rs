@@ -10,7 +10,6 @@ use smallvec::SmallVec;
 
 use super::atomic::AtomicFunction;
 use super::conversion::ConversionRank;
-use super::groups::GroupFunction;
 use super::intrinsic::{Intrinsic, intrinsic};
 use super::spaces::SpaceFunction;
 use super::sync::SyncFunction;
@@ -30,7 +29,8 @@ enum CustomBuiltin {
     Intrinsic(Intrinsic),
     Atomic(AtomicFunction),
     Sync(SyncFunction),
-    Group(GroupFunction),
+    WorkGroupBarrier,
+    SaturatingDot,
     Space(SpaceFunction),
 }
 
@@ -39,7 +39,11 @@ impl CustomBuiltin {
         (intrinsic(name).map(CustomBuiltin::Intrinsic))
             .or_else(|| AtomicFunction::named(name).map(CustomBuiltin::Atomic))
             .or_else(|| SyncFunction::named(name).map(CustomBuiltin::Sync))
-            .or_else(|| GroupFunction::named(name).map(CustomBuiltin::Group))
+            .or(match name {
+                "work_group_barrier" => Some(CustomBuiltin::WorkGroupBarrier),
+                "dot_acc_sat" => Some(CustomBuiltin::SaturatingDot),
+                _ => None,
+            })
             .or_else(|| SpaceFunction::named(name).map(CustomBuiltin::Space))
     }
 }
@@ -49,7 +53,7 @@ impl Sema<'_> {
     pub fn foreign_function(&mut self, callee: Name) -> Option<String> {
         let is_declared = self.lookup(callee.symbol).is_some();
         let name = Some(self.names.get(callee.symbol)).filter(|_| !is_declared)?;
-        extensions::foreign_function(name).filter(|_| CustomBuiltin::named(name).is_none())
+        extensions::foreign_function(name).filter(|_| !self.is_builtin(callee.symbol))
     }
 
     /// Reports that `callee` got `given` arguments.
@@ -113,9 +117,19 @@ impl Sema<'_> {
             Some(CustomBuiltin::Sync(function)) => {
                 self.call_sync(function, callee, arguments, span)
             }
-            Some(CustomBuiltin::Group(function)) => {
-                self.call_group(function, callee, arguments, span)
+            Some(CustomBuiltin::WorkGroupBarrier) if !matches!(arguments.len(), 1 | 2) => {
+                self.miscounted(callee, 1, arguments.len(), span)
             }
+            Some(CustomBuiltin::WorkGroupBarrier) => {
+                self.barrier(Builtin::Barrier, arguments, span)
+            }
+            Some(CustomBuiltin::SaturatingDot) => (self.byte_dot("dot_acc_sat", arguments, span))
+                .unwrap_or_else(|| {
+                    self.error(
+                        span,
+                        "`dot_acc_sat` takes two of `char4` or `uchar4`, and an integer",
+                    )
+                }),
             Some(CustomBuiltin::Space(function)) => {
                 self.call_space(function, callee, arguments, span)
             }
@@ -126,6 +140,8 @@ impl Sema<'_> {
     fn call_in_table(&mut self, name: builtin::Name, arguments: &[ExprId], span: Span) -> ExprId {
         match name.builtin {
             Builtin::WorkGroupBroadcast => self.broadcast(arguments, span),
+            Builtin::SubGroupBarrier => self.barrier(name.builtin, arguments, span),
+            Builtin::Dot if let Some(product) = self.byte_dot("dot", arguments, span) => product,
             _ => self.call_builtin(name, arguments, span),
         }
     }

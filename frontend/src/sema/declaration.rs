@@ -45,8 +45,9 @@ pub struct Attributes {
     pub infers_type: bool,
     /// The width that `mode` gives an integer.
     pub bits: Option<u32>,
-    /// Where a size of sub-groups is required.
-    pub sub_group_size: Option<Span>,
+    pub required_sub_group_size: Option<u32>,
+    /// Where a size of sub-groups is required that Kiln does not have.
+    pub foreign_sub_group: Option<Span>,
 }
 
 impl Attributes {

@@ -51,6 +51,7 @@ impl Sema<'_> {
             no_inline: attributes.no_inline,
             overloads: None,
             required_local_size: attributes.required_local_size,
+            required_sub_group_size: attributes.required_sub_group_size,
             hints: attributes.hints,
             is_dropped: false,
             refusal: None,
@@ -147,6 +148,9 @@ impl Sema<'_> {
         function.no_inline |= new.no_inline;
         function.linkage = function.linkage.max(new.linkage);
         function.required_local_size = new.required_local_size.or(function.required_local_size);
+        function.required_sub_group_size = new
+            .required_sub_group_size
+            .or(function.required_sub_group_size);
         function.hints.local_size = new.hints.local_size.or(function.hints.local_size);
         function.hints.vector_type = new.hints.vector_type.or(function.hints.vector_type);
         if has_body {

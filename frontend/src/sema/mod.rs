@@ -11,6 +11,7 @@ mod call;
 mod conversion;
 mod cursor;
 mod declaration;
+mod dot;
 mod evaluate;
 mod function;
 mod groups;

@@ -2,7 +2,7 @@
 
 use kiln_abi::signature::KernelArg;
 use kiln_dialects::llvm::{self, Func, KERNEL_ARG_INFO};
-use kiln_ir::Module;
+use kiln_ir::{Attr, Module};
 
 use super::loops::LoopNodes;
 use super::spelling::{commas, quoted};
@@ -51,6 +51,12 @@ impl Metadata {
                 " !reqd_work_group_size !{{{}}}",
                 commas(sizes.iter().map(|size| format!("i32 {size}")))
             );
+        }
+        if let Some(size) = func
+            .intel_reqd_sub_group_size(module)
+            .and_then(Attr::as_int)
+        {
+            put!(text, " !intel_reqd_sub_group_size !{{i32 {size}}}");
         }
         text
     }

@@ -143,3 +143,39 @@ define void @kiln.fence_for_device() alwaysinline {
   fence syncscope("agent") acq_rel
   ret void
 }
+
+define i32 @_Z22get_max_sub_group_sizev() alwaysinline {
+  %size = call i32 @llvm.amdgcn.wavefrontsize()
+  ret i32 %size
+}
+
+define i32 @_Z22get_sub_group_local_idv() alwaysinline {
+  %low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
+  %lane = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)
+  ret i32 %lane
+}
+
+define i64 @kiln.active_lanes() alwaysinline convergent {
+  %lanes = call i64 @kiln.ballot(i64 -1, i32 1)
+  ret i64 %lanes
+}
+
+; A wavefront runs in step, so it needs no `%members`.
+define i64 @kiln.ballot(i64 %members, i32 %vote) alwaysinline convergent {
+  %bit = icmp ne i32 %vote, 0
+  %votes = call i64 @llvm.amdgcn.ballot.i64(i1 %bit)
+  ret i64 %votes
+}
+
+define i32 @kiln.read_lane(i64 %members, i32 %word, i32 %lane) alwaysinline convergent {
+  %address = shl i32 %lane, 2
+  %fetched = call i32 @llvm.amdgcn.ds.bpermute(i32 %address, i32 %word)
+  ret i32 %fetched
+}
+
+define void @kiln.sub_group_barrier() alwaysinline convergent {
+  fence syncscope("wavefront") release
+  call void @llvm.amdgcn.wave.barrier()
+  fence syncscope("wavefront") acquire
+  ret void
+}

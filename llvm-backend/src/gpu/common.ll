@@ -58,3 +58,19 @@ define ptr @__to_private(ptr %p) alwaysinline {
   %answer = select i1 %is_there, ptr %p, ptr null
   ret ptr %answer
 }
+
+define i32 @_Z16get_sub_group_idv() alwaysinline {
+  %x = call i64 @_Z12get_local_idj(i32 0)
+  %y = call i64 @_Z12get_local_idj(i32 1)
+  %z = call i64 @_Z12get_local_idj(i32 2)
+  %width = call i64 @_Z14get_local_sizej(i32 0)
+  %height = call i64 @_Z14get_local_sizej(i32 1)
+  %rows_before = mul i64 %z, %height
+  %row = add i64 %rows_before, %y
+  %before = mul i64 %row, %width
+  %item = add i64 %before, %x
+  %narrow = trunc i64 %item to i32
+  %size = call i32 @_Z22get_max_sub_group_sizev()
+  %id = udiv i32 %narrow, %size
+  ret i32 %id
+}

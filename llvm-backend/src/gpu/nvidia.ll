@@ -143,3 +143,37 @@ define void @kiln.fence_for_device() alwaysinline {
   call void @llvm.nvvm.membar.gl()
   ret void
 }
+
+define i32 @_Z22get_max_sub_group_sizev() alwaysinline {
+  ret i32 32
+}
+
+define i32 @_Z22get_sub_group_local_idv() alwaysinline {
+  %lane = call i32 @llvm.nvvm.read.ptx.sreg.laneid()
+  ret i32 %lane
+}
+
+define i64 @kiln.active_lanes() alwaysinline convergent {
+  %lanes = call i32 @llvm.nvvm.activemask()
+  %wide = zext i32 %lanes to i64
+  ret i64 %wide
+}
+
+define i64 @kiln.ballot(i64 %members, i32 %vote) alwaysinline convergent {
+  %mask = trunc i64 %members to i32
+  %bit = icmp ne i32 %vote, 0
+  %votes = call i32 @llvm.nvvm.vote.ballot.sync(i32 %mask, i1 %bit)
+  %wide = zext i32 %votes to i64
+  ret i64 %wide
+}
+
+define i32 @kiln.read_lane(i64 %members, i32 %word, i32 %lane) alwaysinline convergent {
+  %mask = trunc i64 %members to i32
+  %fetched = call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 %mask, i32 %word, i32 %lane, i32 31)
+  ret i32 %fetched
+}
+
+define void @kiln.sub_group_barrier() alwaysinline convergent {
+  call void @llvm.nvvm.bar.warp.sync(i32 -1)
+  ret void
+}

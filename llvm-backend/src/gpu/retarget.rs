@@ -55,6 +55,7 @@ pub fn retarget(module: &mut Module, arch: GpuArch) -> Result<Vec<Kernel>, Strin
         }
         if function.cconv(module) == CallConv::SpirKernel {
             let name = function.sym_name(module);
+            check_sub_group_size(module, function, arch)?;
             if synchronises {
                 forget_restrict(module, function);
             }
@@ -72,6 +73,17 @@ pub fn retarget(module: &mut Module, arch: GpuArch) -> Result<Vec<Kernel>, Strin
         retarget_op(module, op, arch, &renamed);
     }
     Ok(kernels)
+}
+
+fn check_sub_group_size(module: &Module, kernel: Func, arch: GpuArch) -> Result<(), String> {
+    let (signature, size) = (kernel.signature(module), arch.sub_group_size());
+    match signature.and_then(|signature| signature.required_sub_group_size) {
+        Some(required) if required != size => Err(format!(
+            "kernel `{}` requires sub-groups of {required} work-items, but those of {arch} have {size}",
+            kernel.name(module)
+        )),
+        _ => Ok(()),
+    }
 }
 
 fn at_end(module: &mut Module) -> Builder<'_> {

@@ -1,6 +1,6 @@
 //! From a kernel's `kernel_arg_*` metadata to the attributes that hold its signature.
 
-use kiln_abi::signature::{KERNEL_ARGS, REQUIRED_LOCAL_SIZE};
+use kiln_abi::signature::{KERNEL_ARGS, REQUIRED_LOCAL_SIZE, REQUIRED_SUB_GROUP_SIZE};
 use kiln_dialects::builtin::pointee;
 use kiln_ir::{Attr, AttrData, Module, Name, Op, Type};
 
@@ -37,6 +37,11 @@ pub fn attach(m: &mut Module, kernel: Value, op: Op) -> Outcome<()> {
         let sizes = list(kernel, REQUIRED_LOCAL_SIZE.0, Value::bits)?;
         let sizes = numbers(m, Type::I32, sizes);
         m.set_attr(op, REQUIRED_LOCAL_SIZE, sizes);
+    }
+    if kernel.attachment(REQUIRED_SUB_GROUP_SIZE.0).is_some() {
+        let sizes = list(kernel, REQUIRED_SUB_GROUP_SIZE.0, Value::bits)?;
+        let size = sizes.first().map(|&size| Attr::int(size as i64, Type::I32));
+        m.set_attr(op, REQUIRED_SUB_GROUP_SIZE, size);
     }
     Ok(())
 }

@@ -40,10 +40,13 @@ impl Lowering<'_> {
             Query::NumGroups => Builtin::GetNumGroups,
             Query::GlobalOffset => Builtin::GetGlobalOffset,
             Query::WorkDim => Builtin::GetWorkDim,
+            Query::SubGroupId => Builtin::GetSubGroupId,
+            Query::SubGroupLocalId => Builtin::GetSubGroupLocalId,
+            Query::MaxSubGroupSize => Builtin::GetMaxSubGroupSize,
         };
-        let answer = match query {
-            Query::WorkDim => self.call_only_overload(builtin, &[], Some(Type::I32))?,
-            _ => self.call_only_overload(builtin, &[dimension], Some(ty))?,
+        let answer = match query.has_dimension() {
+            false => self.call_only_overload(builtin, &[], Some(Type::I32))?,
+            true => self.call_only_overload(builtin, &[dimension], Some(ty))?,
         };
         Ok(self
             .b

@@ -137,6 +137,15 @@ impl Lowering<'_> {
                 let call = llvm::CallIntrinsic::build(&mut self.b, args, name, &results);
                 Ok(call.results(&self.b).first().copied())
             }
+            // The back end for GPUs defines these, for the bodies of sub-groups' functions.
+            None if let Some((_, rest)) = self.src.str(name).split_once(".kiln$") => {
+                let result = self.types(&self.src.types_of(op.results(self.src)))?.pop();
+                let behaviour = Behaviour {
+                    convergent: true,
+                    ..Behaviour::WRITES
+                };
+                self.call_external(format!("kiln.{rest}"), args, result, behaviour)
+            }
             // No C identifier has a dot, so this is a function of the runtime's.
             None if self.is_host() && self.src.str(name).starts_with("kiln.") => {
                 let result = self.types(&self.src.types_of(op.results(self.src)))?.pop();

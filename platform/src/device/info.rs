@@ -1,5 +1,6 @@
 //! What a device tells of itself.
 
+use kiln_abi::signature::SUB_GROUP_SIZES;
 use std::ptr;
 
 use kiln_icd::boundary::Status;
@@ -96,6 +97,10 @@ impl Device {
             CL_DEVICE_EXTENSIONS_WITH_VERSION => {
                 Info::versioned(extensions.map(|name| (name, make_version(1, 0, 0))))
             }
+            CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR => Info::of(
+                CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR
+                    | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR,
+            ),
             CL_DEVICE_OPENCL_C_FEATURES => {
                 Info::versioned(names.filter(is_feature).map(|name| (name, VERSION)))
             }
@@ -142,9 +147,11 @@ impl Device {
             CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
                 Info::of(traits.vector_bytes as usize / 4)
             }
-            // A work-group is one sub-group, so none has another to wait for.
-            CL_DEVICE_MAX_NUM_SUB_GROUPS => Info::of(1u32),
-            CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Info::of(CL_TRUE),
+            CL_DEVICE_MAX_NUM_SUB_GROUPS => {
+                Info::of(traits.work_group_size as u32 / SUB_GROUP_SIZES[0])
+            }
+            CL_DEVICE_SUB_GROUP_SIZES_INTEL => Info::of(SUB_GROUP_SIZES.map(|size| size as usize)),
+            CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Info::of(CL_FALSE),
             CL_DEVICE_MAX_PARAMETER_SIZE => Info::of(4096usize),
             CL_DEVICE_PRINTF_BUFFER_SIZE => Info::of(16usize << 20),
             CL_DEVICE_PROFILING_TIMER_RESOLUTION => Info::of(1usize),

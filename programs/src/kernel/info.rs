@@ -4,6 +4,7 @@
 
 use std::ptr;
 
+use kiln_abi::gpu::{GpuArch, Sm};
 use kiln_abi::signature::KernelArg;
 use kiln_icd::ask_for;
 use kiln_icd::boundary::{Status, checked, require};
@@ -86,6 +87,7 @@ pub fn of_work_group(kernel: &Kernel, device: cl_device_id, name: u32) -> Status
         CL_KERNEL_WORK_GROUP_SIZE => Info::of(code.limits()?.work_group_size),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::of(code.limits()?.preferred_multiple),
         CL_KERNEL_PRIVATE_MEM_SIZE => Info::of(code.limits()?.private_bytes),
+        CL_KERNEL_SPILL_MEM_SIZE_INTEL => Info::of(0u64),
         CL_KERNEL_LOCAL_MEM_SIZE => {
             Info::of((code.limits()?.local_bytes).saturating_add(kernel.local_arg_bytes()))
         }
@@ -93,7 +95,7 @@ pub fn of_work_group(kernel: &Kernel, device: cl_device_id, name: u32) -> Status
     })
 }
 
-/// On each of Kiln's routes, a work-group is one sub-group. `size` is the room for the answer.
+/// `size` is the room for the answer.
 pub fn of_sub_group(
     kernel: &Kernel,
     device: cl_device_id,
@@ -106,25 +108,35 @@ pub fn of_sub_group(
     // SAFETY: the device is alive. Before OpenCL 2.1 there is no such query, which counts as a yes.
     let most = unsafe { ask_for!(clGetDeviceInfo(id, CL_DEVICE_MAX_NUM_SUB_GROUPS)) };
     require(most != Ok(0u32), CL_INVALID_OPERATION)?;
-    if code.kernel()?.route() == Route::Driver {
-        return sub_group_info_of_driver(code, device, name, input.unwrap_or_default(), size);
-    }
+    let whole = match code.kernel()?.route() {
+        Route::Native => code.signature.host_sub_group_size() as usize,
+        Route::Ptx => GpuArch::Nvidia(Sm::oldest()).sub_group_size() as usize,
+        Route::Spirv | Route::Driver => {
+            return sub_group_info_of_driver(code, device, name, input.unwrap_or_default(), size);
+        }
+    };
     let numbers = || {
         let input = input.filter(|bytes| matches!(bytes.len(), 8 | 16 | 24));
         let input = Info::list(input.ok_or(CL_INVALID_VALUE)?);
         Ok::<Vec<usize>, cl_int>(input.items().collect())
     };
+    let count_in = |local: &[usize]| {
+        let items = local.iter().copied().fold(1, usize::saturating_mul);
+        items.div_ceil(whole)
+    };
     Ok(match name {
-        CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => {
-            Info::of(numbers()?.into_iter().fold(1, usize::saturating_mul))
-        }
-        CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => numbers().map(|_| Info::of(1usize))?,
-        CL_KERNEL_MAX_NUM_SUB_GROUPS => Info::of(1usize),
+        CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => numbers().map(|_| Info::of(whole))?,
+        CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => Info::of(count_in(&numbers()?)),
+        CL_KERNEL_MAX_NUM_SUB_GROUPS => Info::of(count_in(&[code.limits()?.work_group_size])),
         CL_KERNEL_COMPILE_NUM_SUB_GROUPS => Info::of(0usize),
+        CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {
+            Info::of(code.signature.required_sub_group_size.unwrap_or(0) as usize)
+        }
         CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
+            let most = code.limits()?.work_group_size / whole;
             let local = match (&numbers()?[..], required_size(code)) {
-                ([1], [0, ..]) => [code.limits()?.work_group_size, 1, 1],
-                ([1], required) => required,
+                (&[count], [0, ..]) if (1..=most).contains(&count) => [count * whole, 1, 1],
+                (&[count], required) if count == count_in(&required) => required,
                 ([_], _) => [0; 3],
                 _ => return Err(CL_INVALID_VALUE),
             };

@@ -2,7 +2,7 @@
 
 use kiln_abi::gpu::Sm;
 use kiln_abi::target::{AddressBits, VectorIsa};
-use kiln_compiler::{EXTENSIONS, Options, SpirvSummary, SpirvVersion};
+use kiln_compiler::{EXTENSIONS, INDEPENDENT_SUB_GROUPS, Options, SpirvSummary, SpirvVersion};
 use kiln_icd::sys::*;
 
 use crate::cl::ClDevice;
@@ -20,7 +20,6 @@ pub(crate) struct Abilities {
     pub ptx: Result<Sm, &'static str>,
     driver: Result<(), &'static str>,
     address_bits: AddressBits,
-    extensions: String,
     /// Such as 300, for OpenCL 3.0.
     pub version: u32,
     pub has_non_uniform_groups: bool,
@@ -86,7 +85,6 @@ impl Abilities {
                 },
             ),
             address_bits: bits,
-            extensions,
         }
     }
 
@@ -105,6 +103,7 @@ impl Abilities {
         let is_beyond_ptx =
             |name: &str| name.ends_with("read_write_images") || name.ends_with("depth_images");
         names.retain(|name| route != Route::Ptx || !is_beyond_ptx(name));
+        names.retain(|&name| route != Route::Native || name != INDEPENDENT_SUB_GROUPS);
         names
     }
 
@@ -113,10 +112,6 @@ impl Abilities {
     pub fn restrict(&self, options: &mut Options, route: Route) {
         let may_exceed = matches!(route, Route::Native | Route::Driver);
         options.set_device(self.version, &self.language(route), may_exceed);
-    }
-
-    pub fn has_extension(&self, name: &str) -> bool {
-        self.extensions.split(' ').any(|found| found == name)
     }
 
     /// The error completes "the module …". Some drivers crash on what they cannot take.
@@ -133,7 +128,7 @@ impl Abilities {
             Err(format!(
                 "has {ours}-bit addresses, but the device has {theirs}-bit ones"
             ))
-        } else if let Some(name) = needed.find(|name| !self.has_extension(name)) {
+        } else if let Some(name) = needed.find(|name| !self.language.contains(name)) {
             Err(format!("needs `{name}`, which the device does not have"))
         } else {
             Ok(())

@@ -73,6 +73,7 @@ impl DriverProgram {
             Ok(KernelSignature {
                 name: name.to_owned(),
                 args: args.collect::<Status<_>>()?,
+                required_sub_group_size: None,
                 required_local_size: match required {
                     [x, y, z] if x != 0 => Some([x as u32, y as u32, z as u32]),
                     _ => None,

@@ -1,4 +1,4 @@
-// The functions of work-groups and sub-groups, against loops that do the same.
+// The functions of work-groups, against loops that do the same.
 #include "check.h"
 
 int value(uint item) { return (int)((item * 7919u + get_group_id(0) * 31u) % 201u) - 100; }
@@ -34,16 +34,4 @@ kernel void votes(global int *out) {
     for (int round = 0; round < 2; round++)
         CHECK(work_group_broadcast(value(id) + 0.5f, round, get_local_size(1) - 1) ==
               value((get_local_size(1) - 1) * get_local_size(0) + round) + 0.5f);
-}
-
-kernel void sub_groups(global int *out) {
-    START;
-    uint id = get_local_linear_id(), first = id - get_sub_group_local_id();
-    CHECK(first == get_sub_group_id() * get_max_sub_group_size());
-    CHECK(get_sub_group_id() < get_num_sub_groups());
-    CHECK(get_num_sub_groups() <= get_enqueued_num_sub_groups());
-    CHECK(sub_group_broadcast(value(id), 0) == value(first));
-    CHECK(sub_group_all(1) && sub_group_any(id == first));
-    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
-    COLLECT(int, sub_group, min, min, INT_MAX, first, get_sub_group_size())
 }

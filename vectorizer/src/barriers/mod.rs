@@ -6,6 +6,7 @@
 
 mod arrays;
 mod control;
+mod exchange;
 mod induction;
 mod invariants;
 mod outline;
@@ -24,13 +25,35 @@ use crate::shape::{LaneSet, Shapes};
 use crate::storage::Storage;
 use crate::structure::local_id;
 
+/// The ops that end a segment.
+#[derive(Clone, Copy)]
+pub enum Cuts {
+    Barriers,
+    SubGroupOps,
+}
+
+impl Cuts {
+    fn contains(self, m: &Module, op: Op) -> bool {
+        match self {
+            Cuts::Barriers => m.is::<Barrier>(op),
+            Cuts::SubGroupOps => cir::is_sub_group_op(m, op),
+        }
+    }
+}
+
 /// Replaces `body`, and gives the segments.
-pub fn split(b: &mut Builder, body: Scope, items: &Items, storage: &mut Storage) -> Vec<Scope> {
-    let shared = shared_constructs(b, body);
+pub fn split(
+    b: &mut Builder,
+    body: Scope,
+    cuts: Cuts,
+    items: &Items,
+    storage: &mut Storage,
+) -> Vec<Scope> {
+    let shared = shared_constructs(b, body, cuts);
     if shared.is_empty() {
         return vec![body];
     }
-    arrays::replicate(b, &shared, items, storage);
+    arrays::replicate(b, &shared, cuts, items, storage);
     let analyse = |m: &Module| Shapes::of(m, body.0, LaneSet::Group, &FxHashSet::default());
     let mut shapes = analyse(b);
     let mut rewritten = false;
@@ -46,6 +69,7 @@ pub fn split(b: &mut Builder, body: Scope, items: &Items, storage: &mut Storage)
         b: b.at(InsertPoint::Before(body.0)),
         shapes: &shapes,
         shared: &shared,
+        cuts,
         items,
         storage,
         segments: Vec::new(),
@@ -66,7 +90,7 @@ pub fn split(b: &mut Builder, body: Scope, items: &Items, storage: &mut Storage)
 }
 
 /// The constructs that run once a group: those that hold a barrier, or an exit to one that does.
-fn shared_constructs(m: &Module, body: Scope) -> FxHashSet<Op> {
+fn shared_constructs(m: &Module, body: Scope, cuts: Cuts) -> FxHashSet<Op> {
     let ops = m.nested_ops(body.0);
     let mut shared = FxHashSet::default();
     let share_around = |shared: &mut FxHashSet<Op>, op| {
@@ -76,7 +100,7 @@ fn shared_constructs(m: &Module, body: Scope) -> FxHashSet<Op> {
             }
         }
     };
-    for &barrier in ops.iter().filter(|&&op| m.is::<Barrier>(op)) {
+    for &barrier in ops.iter().filter(|&&op| cuts.contains(m, op)) {
         share_around(&mut shared, barrier);
     }
     let exits: Vec<(Op, Op)> = ops
@@ -129,6 +153,7 @@ struct Splitter<'a> {
     b: Builder<'a>,
     shapes: &'a Shapes,
     shared: &'a FxHashSet<Op>,
+    cuts: Cuts,
     items: &'a Items,
     storage: &'a mut Storage,
     segments: Vec<Segment>,
@@ -152,8 +177,8 @@ impl Splitter<'_> {
     fn block(&mut self, block: Block) {
         for op in self.b.op_list(block) {
             self.b.location = self.b.span(op);
-            if self.b.is::<Barrier>(op) {
-                self.close_segment();
+            if self.cuts.contains(&self.b, op) {
+                self.exchange(op);
             } else if self.b.has_trait(op, Trait::Terminator) {
                 self.terminator(op);
             } else if self.shared.contains(&op) {

@@ -12,7 +12,7 @@ use crate::structure::{slot, slot_align};
 const MAX_RECOMPUTED_OPS: usize = 32;
 
 /// Memory holds no `i1`.
-fn stored_type(ty: Type) -> Type {
+pub fn stored_type(ty: Type) -> Type {
     if ty.element() == Type::I1 {
         ty.with_element(Type::I32)
     } else {

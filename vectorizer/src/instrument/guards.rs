@@ -6,7 +6,8 @@
 
 use kiln_abi::check::{AccessKind, Hook, Site, board};
 use kiln_dialects::cir::{
-    AnyOp, Barrier, BinaryKind, Build, If, Loop, Poison, Predicate, Return, Unlikely, Yield,
+    AnyOp, Barrier, BinaryKind, Build, If, Loop, Poison, Predicate, Query, Return, Unlikely,
+    WorkItem, Yield,
 };
 use kiln_ir::{Builder, InsertPoint, Module, Op, Type, Value};
 
@@ -60,6 +61,14 @@ impl<'a> Guards<'a> {
         match AnyOp::of(b, op) {
             AnyOp::Fence(_) => _ = self.hooks.call(b, Hook::Fence, &[self.hooks.item]),
             AnyOp::Barrier(barrier) => self.barrier(b, barrier),
+            AnyOp::SubGroupBarrier(barrier) => {
+                self.hooks.call(b, Hook::JoinSubGroup, &[self.hooks.item]);
+                b.point = b.after(op);
+                let (dimension, flags) = (b.zero(Type::I32), barrier.flags(b));
+                let size = WorkItem::build(b, dimension, Query::MaxSubGroupSize);
+                self.hooks
+                    .call(b, Hook::LeaveSubGroup, &[self.hooks.item, size, flags]);
+            }
             _ => {}
         }
     }

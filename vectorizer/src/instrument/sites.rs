@@ -55,7 +55,7 @@ impl AccessSites {
         }
         AccessSites {
             touches,
-            has_barriers: (ops.iter()).any(|&op| matches!(AnyOp::of(m, op), AnyOp::Barrier(_))),
+            has_barriers: (ops.iter()).any(|&op| kiln_dialects::cir::is_convergent(m, op)),
         }
     }
 }

@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::pattern::{Pattern, Pieces};
 use self::speculation::Speculation;
 use crate::structure::{body_of, is_id, local_id_dimension};
-use crate::{items, private};
+use crate::{items, private, sub_groups};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -339,6 +339,13 @@ impl Shapes {
                 return Shape::Linear(private::lane_stride(m, alloca).max(1) as i64);
             }
             (AnyOp::WorkItem(_) | AnyOp::Alloca(_), _) => return Shape::Varying,
+            // Where there are such ops, a vector along x holds one sub-group.
+            (_, LaneSet::Lanes { dimension: 0, .. })
+                if cir::is_sub_group_op(m, op)
+                    && sub_groups::lanes::is_uniform(m, op, |value| self.is_uniform(value)) =>
+            {
+                return Shape::UNIFORM;
+            }
             _ => {}
         }
         // Lanes may make a volatile read all at one instant, but each has its own atomic.

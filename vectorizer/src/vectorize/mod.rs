@@ -21,7 +21,9 @@ mod values;
 
 use kiln_abi::target::VectorIsa;
 use kiln_dialects::builtin::Builtin;
-use kiln_dialects::cir::{AnyOp, Binary, Build, Flags, Offset, Predicate, Scope, Select, Splat};
+use kiln_dialects::cir::{
+    AnyOp, Binary, Build, Flags, Offset, Predicate, Scope, Select, Splat, is_sub_group_op,
+};
 use kiln_ir::{Block, Builder, Effect, Module, Op, OpState, Trait, Type, Value, with_stack};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -35,6 +37,7 @@ use crate::shape::speculation::Check;
 use crate::shape::{Shape, Shapes};
 use crate::storage::Storage;
 use crate::structure::local_id_dimension;
+use crate::sub_groups;
 use crate::templates::CallCost;
 use kiln_optimizer::constructs::is_construct;
 
@@ -104,6 +107,7 @@ pub fn is_serial(m: &Module, op: Op) -> bool {
     m.effect(op) >= Effect::Reads
         && !is_construct(m, op)
         && !m.has_trait(op, Trait::Terminator)
+        && !is_sub_group_op(m, op)
         && !matches!(
             AnyOp::of(m, op),
             AnyOp::Load(_) | AnyOp::Store(_) | AnyOp::Fence(_) | AnyOp::Alloca(_) | AnyOp::Call(_)
@@ -180,6 +184,7 @@ impl<'a> Vectorizer<'a> {
         }
         let m: &Module = &self.b;
         match (AnyOp::of(m, op), shape) {
+            _ if is_sub_group_op(m, op) => self.sub_group_op(op),
             (_, Some(Shape::Linear(_))) => Some(Lanes::First(self.linear_op(op))),
             (AnyOp::Load(load), _) => self.read_from_pack(op).or_else(|| Some(self.load(load))),
             (AnyOp::Store(store), _) => {
@@ -215,6 +220,22 @@ impl<'a> Vectorizer<'a> {
             }
             _ => Some(Lanes::Vector(self.varying_op(op))),
         }
+    }
+
+    fn sub_group_op(&mut self, op: Op) -> Option<Lanes> {
+        let operands = self.b.operands(op).to_vec().into_iter();
+        let operands = Vec::from_iter(operands.map(
+            |operand| match self.shapes.is_uniform(operand) {
+                true => self.first(operand),
+                false => self.vector(operand),
+            },
+        ));
+        let width = self.lane_block.width;
+        let result = sub_groups::lanes::emit(&mut self.b, op, &operands, self.mask, width)?;
+        Some(match self.b.ty(result).is_vector() {
+            true => Lanes::Vector(result),
+            false => Lanes::First(result),
+        })
     }
 
     fn linear_op(&mut self, op: Op) -> Value {
