@@ -33,6 +33,6 @@ gpu-test:
 gpu-bundle:
 	@scripts/bundle.sh
 
-# Fuzz the preprocessor, the parser, the IR's text and launch files, for 15 minutes each.
+# Fuzz the preprocessor, the parser, the IR's text, launch files and SPIR-V, for 15 minutes each.
 fuzz:
 	@scripts/fuzz.sh

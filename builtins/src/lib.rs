@@ -16,6 +16,7 @@ mod source;
 mod sub_groups;
 #[cfg(test)]
 mod tests;
+mod wrappers;
 
 use kiln_abi::host::HandleFact;
 use kiln_abi::target::{Target, VectorIsa};
@@ -26,6 +27,7 @@ pub use gpu::gpu_library;
 pub use images::uses_images;
 pub use machine::Gpu;
 pub use out_of_line::for_each_lane;
+pub use wrappers::wrappers;
 
 /// Leaves only the `cir.builtin` ops that `target` has a right instruction for, and in host code
 /// those that wait for [`link_images`].

@@ -47,7 +47,7 @@ pub(crate) fn is_gpu_primitive(overload: &Overload, gpu: Gpu) -> bool {
                 overload.emit(),
                 Emit::WorkItem | Emit::Barrier | Emit::Fence
             ) || builtin.intrinsic(element).is_some()
-                || element.image().is_some()
+                || element.image().is_some() && !builtin.is_derived()
         }
     }
 }

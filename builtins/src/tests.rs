@@ -78,6 +78,10 @@ fn each_gpu_has_a_body_or_a_primitive_for_every_overload() {
     let names = public.flat_map(|&builtin| Name::all(builtin));
     let overloads = names.flat_map(Overload::all);
     for overload in overloads.filter(|overload| overload.emit() == Emit::Builtin) {
+        // Only host code has the block reads and writes of images.
+        if overload.builtin().is_convergent() && waits_for_launch(&overload) {
+            continue;
+        }
         // A call on vectors becomes a call for each lane.
         if overload.builtin().is_elementwise() && overload.gentype.lanes > 1 {
             continue;

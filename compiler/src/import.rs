@@ -1,13 +1,17 @@
-//! LLVM IR as a source. It enters the pipeline at the llvm dialect.
+//! LLVM IR and SPIR-V as sources. They enter the pipeline at the llvm dialect.
 
 use kiln_abi::target::AddressBits;
 use kiln_ir::{Diagnostic, Module, Report, SourceMap, Span};
 use kiln_llvm_client::File;
+use kiln_spirv_reader::Specialisation;
 
 use crate::stages;
 
 /// The text that [`Program::compile`](crate::Program::compile) takes for the file `name`.
 pub fn source_text(name: &str, bytes: Vec<u8>) -> Result<String, Report> {
+    if is_spirv(name) {
+        return spirv_text(name, &[(&bytes, &Specialisation::new())]);
+    }
     if !name.ends_with(".bc") {
         return Ok(kiln_frontend::decode_source(bytes));
     }
@@ -15,6 +19,18 @@ pub fn source_text(name: &str, bytes: Vec<u8>) -> Result<String, Report> {
         name,
         bytes: &bytes,
     })
+}
+
+/// The same for several modules of SPIR-V, which are linked.
+pub fn spirv_text(name: &str, modules: &[(&[u8], &Specialisation)]) -> Result<String, Report> {
+    let module = kiln_spirv_reader::read(modules);
+    let module =
+        module.map_err(|problem| Report::message(format!("cannot read `{name}`: {problem}")))?;
+    Ok(module.to_string())
+}
+
+pub(crate) fn is_spirv(name: &str) -> bool {
+    name.ends_with(".spv")
 }
 
 pub(crate) fn is_llvm_ir(name: &str) -> bool {

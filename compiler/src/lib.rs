@@ -6,6 +6,7 @@
 //! Internal to Kiln: this interface may change in any release.
 
 mod cache;
+mod cpp;
 mod data_flow;
 mod fingerprint;
 mod host;
@@ -26,13 +27,14 @@ mod unit;
 pub use cache::{cache_directory, remembered};
 pub use fingerprint::{fingerprint, preprocess};
 pub use host::{Alternative, Explanation, Fingerprint, HostKernel, HostObject, Profile};
-pub use import::source_text;
+pub use import::{source_text, spirv_text};
 pub use installation::{expect_compilation, missing_for_machine_code};
 pub use kiln_frontend::{
     EXTENSIONS, INDEPENDENT_SUB_GROUPS, UNDECODED, decode_source, undecoded_message,
 };
 pub use kiln_llvm_client::set_at_leisure;
 pub use kiln_spirv_backend::{Summary as SpirvSummary, Version as SpirvVersion};
+pub use kiln_spirv_reader::{Specialisation, specialisation_sizes};
 pub use kiln_vectorizer::RemarkKind;
 pub use opt::{PassList, parse_with_scripts};
 pub use options::{OptionError, Options};

@@ -22,6 +22,8 @@ const VERSIONS: [(&str, LanguageVersion); 6] = [
     ("CL3.1", LanguageVersion::Cl30),
 ];
 
+const CPP_VERSIONS: [&str; 3] = ["CLC++", "CLC++1.0", "CLC++2021"];
+
 /// Options that allow what Kiln does not do, or ask for what it does anyway. A driver gets them.
 const WITHOUT_EFFECT: [&str; 5] = [
     "-Wall",
@@ -39,6 +41,7 @@ pub struct Options {
     exact_division: bool,
     spares_warnings: bool,
     pub(crate) flushes_denormals: bool,
+    pub(crate) is_cpp: bool,
     /// The version that SPIR-V must have. No build option spells it.
     pub spirv_version: Option<SpirvVersion>,
     /// What replaces the default schedule. No build option spells it.
@@ -161,6 +164,13 @@ impl Options {
             // NVIDIA's options steer its assembler, and change no result.
             _ if WITHOUT_EFFECT.contains(&word) || word.starts_with("-cl-nv-") => {}
             _ => match word.strip_prefix("-cl-std=") {
+                Some(name)
+                    if CPP_VERSIONS
+                        .iter()
+                        .any(|known| known.eq_ignore_ascii_case(name)) =>
+                {
+                    (self.is_cpp, frontend.version) = (true, LanguageVersion::Cl30);
+                }
                 Some(name) => frontend.version = version(name)?,
                 None => return Err(OptionError::Unknown(word.into())),
             },

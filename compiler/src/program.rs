@@ -13,16 +13,16 @@ use kiln_abi::signature::KernelSignature;
 use kiln_abi::target::{AddressBits, Target, VectorIsa};
 use kiln_dialects::cir::{Alloca, Global};
 use kiln_frontend::{Compiled, Refusal};
-use kiln_ir::{AddressSpace, Module, Report, Verified};
+use kiln_ir::{AddressSpace, Diagnostic, Module, Report, Span, Verified};
 use kiln_llvm_client::Output;
 use kiln_vectorizer::VariableBlock;
 use serde_bytes::ByteBuf;
 
 use crate::cache::Key;
-use crate::import::{import, is_llvm_ir};
+use crate::import::{import, is_llvm_ir, is_spirv};
 use crate::stages::{self, Stage};
 use crate::trace::Trace;
-use crate::{HostKernel, Options, Schedule, SpirvVersion, Unit};
+use crate::{HostKernel, Options, Schedule, SpirvVersion, Unit, cpp};
 
 /// What [`Program::emit`] can make. All run one work-item at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,11 +59,14 @@ pub struct Program {
     kernels: Vec<KernelSignature>,
     refusals: Vec<Refusal>,
     variables: OnceLock<Result<Option<Arc<VariableBlock>>, Report>>,
+    /// The cir of a module of the llvm dialect.
+    raised: OnceLock<Result<Module, Report>>,
     lowered: OnceLock<Result<Verified, Report>>,
 }
 
 impl Program {
-    /// Reads OpenCL C, IR text if `name` ends in `.mlir`, or LLVM's assembly if in `.ll` or `.bc`.
+    /// Reads OpenCL C, IR text if `name` ends in `.mlir`, or the [`source_text`](crate::source_text)
+    /// of a `.ll`, `.bc` or `.spv` file.
     pub fn compile(
         name: &str,
         text: &str,
@@ -71,18 +74,32 @@ impl Program {
         address_bits: AddressBits,
     ) -> Result<Program, Report> {
         let mut refusals = Vec::new();
-        let (module, warnings) = if name.ends_with(".mlir") {
+        let (mut module, warnings) = if name.ends_with(".mlir") {
             (
                 stages::read_ir(name, text, address_bits)?,
                 Report::default(),
             )
+        } else if is_spirv(name) {
+            let read = stages::read_ir(&format!("{name} (as read)"), text, address_bits)?;
+            (stages::raise(&read, options)?, Report::default())
         } else if is_llvm_ir(name) {
             import(name, text, address_bits)?
+        } else if cpp::is_cpp(name, options) {
+            let (assembly, said) = cpp::compile(name, text, options)?;
+            let (imported, mut warnings) = import(name, &assembly, address_bits)?;
+            let said = Some(said.trim_end()).filter(|said| !said.is_empty());
+            warnings.diagnostics.extend(
+                said.map(|said| Diagnostic::warning(Span::UNKNOWN, format!("clang says:\n{said}"))),
+            );
+            (stages::raise(&imported, options)?, warnings)
         } else {
             let compiled = stages::frontend(name, text, options, address_bits)?;
             refusals = compiled.refusals;
             (compiled.module, compiled.warnings)
         };
+        if Stage::of(&module) == Stage::Llvm && options.schedule.is_some() {
+            module = stages::raise(&module, options)?;
+        }
         let stage = Stage::of(&module);
         if stage > Stage::Cir && options.schedule.is_some() {
             let stage = stage.name();
@@ -143,6 +160,7 @@ impl Program {
             options: options.clone(),
             address_bits,
             warnings,
+            raised: OnceLock::new(),
             lowered: OnceLock::new(),
         }
     }
@@ -158,6 +176,7 @@ impl Program {
             warnings: Report::default(),
             refusals: Vec::new(),
             variables: OnceLock::new(),
+            raised: OnceLock::new(),
             lowered: OnceLock::new(),
         }
     }
@@ -188,7 +207,7 @@ impl Program {
     fn variable_block(&self) -> Result<Option<&Arc<VariableBlock>>, Report> {
         let block = self
             .variables
-            .get_or_init(|| Ok(VariableBlock::of(&self.module)?.map(Arc::new)));
+            .get_or_init(|| Ok(VariableBlock::of(self.cir("host code")?)?.map(Arc::new)));
         block.as_ref().map(Option::as_ref).map_err(Report::clone)
     }
 
@@ -197,7 +216,7 @@ impl Program {
     }
 
     pub fn memory_use(&self, kernel: &str) -> MemoryUse {
-        let cir = self.require_stage(Stage::Cir, "a kernel");
+        let cir = self.cir("a kernel");
         let Ok((module, _)) = cir.and_then(|module| stages::isolate(module, kernel)) else {
             return MemoryUse::default();
         };
@@ -219,7 +238,7 @@ impl Program {
     pub fn emit(&self, kind: EmitKind) -> Result<Vec<u8>, Report> {
         let text = |module: &Module| module.to_string().into_bytes();
         match kind {
-            EmitKind::Cir => self.require_stage(Stage::Cir, "cir").map(text),
+            EmitKind::Cir => self.cir("cir").map(text),
             EmitKind::Index => {
                 self.require_stage(Stage::Index, "cir with index")?;
                 Ok(text(&self.with_index(self.linked_for_spir()?)?))
@@ -278,7 +297,7 @@ impl Program {
 
     /// Does the work on host code that no launch can change.
     pub fn host_kernel(&self, kernel: &str, isa: VectorIsa) -> Result<HostKernel, Report> {
-        let module = self.require_stage(Stage::Cir, "host code")?;
+        let module = self.cir("host code")?;
         if self.address_bits != Target::Host(isa).address_bits() {
             return Err(Report::message("host code needs 64-bit addresses"));
         }
@@ -299,7 +318,7 @@ impl Program {
 
     /// Whether the contents of its buffers may decide which way `kernel` goes or what it accesses.
     pub fn is_steered_by_data(&self, kernel: &str) -> Result<bool, Report> {
-        let (mut module, kernel) = stages::isolate(self.require_stage(Stage::Cir, "cir")?, kernel)?;
+        let (mut module, kernel) = stages::isolate(self.cir("cir")?, kernel)?;
         stages::optimize(&mut module, Schedule::standard(), &self.options)?;
         stages::prepare_for_host(&mut module, kernel, VectorIsa::Sse2, &self.options)?;
         Ok(crate::data_flow::is_steered_by_data(&module, kernel))
@@ -307,16 +326,26 @@ impl Program {
 
     /// The text of one kernel as `schedule` leaves it.
     pub fn scheduled(&self, kernel: &str, schedule: &Schedule) -> Result<String, Report> {
-        let (mut module, _) = stages::isolate(self.require_stage(Stage::Cir, "cir")?, kernel)?;
+        let (mut module, _) = stages::isolate(self.cir("cir")?, kernel)?;
         stages::optimize(&mut module, schedule, &self.options)?;
         Ok(module.to_string())
     }
 
     /// The text of one kernel that [counts its operations](kiln_optimizer::count_operations).
     pub fn counting(&self, kernel: &str) -> Result<String, Report> {
-        let (mut module, kernel) = stages::isolate(self.require_stage(Stage::Cir, "cir")?, kernel)?;
+        let (mut module, kernel) = stages::isolate(self.cir("cir")?, kernel)?;
         kiln_optimizer::count_operations(&mut module, kernel)?;
         Ok(module.to_string())
+    }
+
+    fn cir(&self, product: &str) -> Result<&Module, Report> {
+        if self.stage != Stage::Llvm {
+            return self.require_stage(Stage::Cir, product);
+        }
+        let raised = self
+            .raised
+            .get_or_init(|| stages::raise(&self.module, &self.options));
+        raised.as_ref().map_err(Report::clone)
     }
 
     /// The module, unless it is past `latest`.

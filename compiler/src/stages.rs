@@ -92,6 +92,13 @@ pub fn read_ir(name: &str, text: &str, address_bits: AddressBits) -> Result<Modu
     }
 }
 
+/// The llvm dialect to cir.
+pub fn raise(module: &Module, options: &Options) -> Result<Module, Report> {
+    let trace = Trace::start(&options.settings);
+    let raised = kiln_raising::raise(module)?;
+    trace.finish("raise", &raised).map(|()| raised)
+}
+
 /// A copy of `program` with only one kernel, and what that reaches.
 pub fn isolate(program: &Module, kernel: &str) -> Result<(Module, cir::Func), Report> {
     let function = program.lookup(kernel).and_then(|op| program.cast(op));

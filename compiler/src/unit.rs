@@ -17,6 +17,11 @@ pub struct Unit {
 impl Unit {
     pub(crate) fn for_frontend(&self, address_bits: AddressBits) -> Result<Part<'_>, Report> {
         self.options.require_known()?;
+        if self.options.is_cpp {
+            return Err(Report::message(
+                "Kiln builds C++ for OpenCL only at once, and does not link it",
+            ));
+        }
         Ok(Part {
             name: &self.name,
             text: &self.text,

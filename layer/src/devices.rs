@@ -45,6 +45,7 @@ const HOST_EXTENSIONS: &[&str] = &[
     "cl_khr_gl_event",
     "cl_khr_gl_sharing",
     "cl_khr_icd",
+    "cl_khr_il_program",
     "cl_khr_image2d_from_buffer",
     "cl_khr_pci_bus_info",
     "cl_khr_priority_hints",
@@ -56,8 +57,8 @@ const HOST_EXTENSIONS: &[&str] = &[
     "cl_pocl_content_size",
 ];
 
-/// The same for those that concern programs which only the driver can read.
-const IL_EXTENSIONS: &[&str] = &["cl_khr_il_program", "cl_khr_spirv_"];
+/// The same for those that concern programs which perhaps only the driver can read.
+const IL_EXTENSIONS: &[&str] = &["cl_khr_spirv_"];
 
 /// Parts of the names of hidden functions.
 const HIDDEN_FUNCTIONS: &[&str] = &[
@@ -125,14 +126,8 @@ pub unsafe fn device_info(device: cl_device_id, name: u32) -> Status<Info> {
         CL_DEVICE_EXTENSIONS_WITH_VERSION | CL_DEVICE_OPENCL_C_FEATURES => {
             keep_entries(&info, is_kept(offer()?))
         }
-        CL_DEVICE_IL_VERSION | CL_DEVICE_BUILT_IN_KERNELS if !allows_foreign_programs() => {
-            Info::text("")
-        }
-        CL_DEVICE_ILS_WITH_VERSION | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION
-            if !allows_foreign_programs() =>
-        {
-            Info(Vec::new())
-        }
+        CL_DEVICE_BUILT_IN_KERNELS if !allows_foreign_programs() => Info::text(""),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION if !allows_foreign_programs() => Info(Vec::new()),
         // Programs file their binaries under it, and the driver could not read Kiln's.
         CL_DRIVER_VERSION => Info::text(format!("{} (Kiln)", info.as_text())),
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text(NO_CONFORMANCE),

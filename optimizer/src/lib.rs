@@ -25,6 +25,7 @@ mod relax;
 pub mod spaces;
 mod split_vectors;
 mod unroll;
+mod unrotate;
 mod unused;
 
 pub use canonicalize::canonicalize;

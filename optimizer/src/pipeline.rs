@@ -6,6 +6,7 @@ use kiln_ir::{Module, rewrite_ops_greedily};
 
 use crate::canonicalize::{rewrite_ops, straighten};
 use crate::spaces::infer_spaces;
+use crate::unrotate::unrotate;
 use crate::{cse, dce, licm, promote, split_vectors};
 
 pub type FunctionPass = fn(&mut Module, Func) -> bool;
@@ -61,9 +62,9 @@ pub fn split_until_settled(m: &mut Module, func: Func) -> bool {
     true
 }
 
-/// Runs [`licm`], and simplifies if that moved anything.
+/// Runs [`licm`], puts the tests of counted loops first, and simplifies if that moved anything.
 pub fn hoist(m: &mut Module, func: Func) -> bool {
-    let moved = licm(m, func);
+    let moved = licm(m, func) | unrotate(m, func);
     if moved {
         simplify(m, func);
     }

@@ -9,7 +9,7 @@ use kiln_icd::{ask, ask_for};
 use kiln_runtime::cl::{ClContext, ClDevice};
 use kiln_runtime::{Context, DeviceKind, Route, Routing};
 
-use crate::settings::{CHECKS, SETTINGS, allows_foreign_programs};
+use crate::settings::{CHECKS, SETTINGS, has_fallback};
 
 /// It holds references to the context.
 pub struct ContextRecord {
@@ -72,8 +72,7 @@ impl ContextRecord {
     /// Whether any device lists an intermediate language.
     pub fn takes_il(&self) -> bool {
         let mut devices = self.devices.iter();
-        allows_foreign_programs()
-            && devices.any(|context| context.device().spirv_version().is_some())
+        !has_fallback() || devices.any(|context| context.device().spirv_version().is_some())
     }
 
     /// A native launch does not tell the driver which buffers it uses, so nothing would move

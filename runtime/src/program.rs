@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use kiln_abi::signature::KernelSignature;
-use kiln_compiler::{Options, Unit};
+use kiln_compiler::{Options, SpirvSummary, Unit};
 use kiln_ir::{Report, SourceMap};
 
 use crate::routes::{self, Input, RouteKernel, RouteProgram, driver, spirv};
@@ -56,6 +56,14 @@ impl Program {
 
     /// Compiles at least one source, and links them all.
     pub fn link(context: &Context, units: Vec<Unit>, routing: Routing) -> Result<Program> {
+        if let Some(module) = units.iter().find(|unit| unit.name.ends_with(".spv"))
+            && routing.route == Some(Route::Driver)
+        {
+            let name = &module.name;
+            return Err(Error::Spirv(format!(
+                "`{name}` is SPIR-V, but the `driver` route takes only source"
+            )));
+        }
         let (mut routes, mut fallback_cause) = routes::plan(routing, context)?;
         let start = Instant::now();
         let mut input = Input::link(context, units, &routes);
@@ -101,31 +109,34 @@ impl Program {
         })
     }
 
-    /// Takes `bytes`, the contents of the file `name`: SPIR-V that Kiln wrote.
-    pub fn from_spirv(
+    /// Whether the file is SPIR-V that Kiln wrote, which is to go to the driver as it is.
+    pub fn passes_through(
         context: &Context,
         name: &str,
         bytes: &[u8],
         options: &Options,
         routing: Routing,
+    ) -> bool {
+        let best = routing.route.or(context.device().routes().first().copied());
+        let is_foreign =
+            || SpirvSummary::read(bytes).is_ok_and(|summary| summary.kernels.is_empty());
+        name.ends_with(".spv")
+            && best == Some(Route::Spirv)
+            && options.schedule.is_none()
+            && context.checks().fault_log.is_none()
+            && !is_foreign()
+    }
+
+    /// Takes `bytes`, the contents of the file `name`, if it [passes through](Self::passes_through).
+    pub fn from_spirv(
+        context: &Context,
+        name: &str,
+        bytes: &[u8],
+        options: &Options,
     ) -> Result<Program> {
-        let no_source = Error::Spirv(format!(
-            "`{name}` is SPIR-V, so it takes only the `spirv` route"
-        ));
-        if routing.route.is_some_and(|route| route != Route::Spirv) {
-            return Err(no_source);
-        }
-        if context.checks().fault_log.is_some() {
-            let message = format!("`{name}` is SPIR-V, and `--check` needs the source");
-            return Err(Error::Spirv(message));
-        }
+        let no_source = Error::Spirv(format!("`{name}` went to the driver as it is"));
         let (routes, _) = routes::plan(Routing::only(Route::Spirv), context)?;
         let summary = spirv::check(context, &format!("`{name}`"), bytes)?;
-        if summary.kernels.is_empty() {
-            return Err(Error::Spirv(format!(
-                "`{name}` describes no kernels: Kiln runs only SPIR-V that `kiln compile` wrote"
-            )));
-        }
         let built = spirv::load(context, bytes, options.to_args())?;
         let input = Input {
             units: vec![Unit {

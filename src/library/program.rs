@@ -28,12 +28,24 @@ impl Queue {
         self.build(&path.to_string_lossy(), &read_source(path)?, options)
     }
 
-    /// Takes SPIR-V from [`build::spirv`](crate::build::spirv) or `kiln compile`. The error is
-    /// [`Error::Unsupported`] if the device takes no SPIR-V, or not this module.
+    /// Takes SPIR-V from [`build::spirv`](crate::build::spirv), `kiln compile` or another compiler.
+    /// The error is [`Error::Unsupported`] if Kiln or the device cannot take the module.
     pub fn load_spirv(&self, bytes: &[u8]) -> Result<Program> {
+        const NAME: &str = "<module>.spv";
         let (context, options) = (self.inner.context(), kiln_compiler::Options::default());
         let routing = Routing::default();
-        let inner = kiln_runtime::Program::from_spirv(context, "<spirv>", bytes, &options, routing);
+        let inner =
+            if kiln_runtime::Program::passes_through(context, NAME, bytes, &options, routing) {
+                kiln_runtime::Program::from_spirv(context, NAME, bytes, &options)
+            } else {
+                let text = kiln_compiler::source_text(NAME, bytes.into());
+                let text = text.map_err(|report| {
+                    kiln_runtime::Error::Spirv(report.to_string().replace("error: ", ""))
+                });
+                text.and_then(|text| {
+                    kiln_runtime::Program::build(context, NAME, &text, &options, routing)
+                })
+            };
         Ok(Program {
             inner: inner.map_err(Error::runtime)?,
             quiet: false,

@@ -52,7 +52,10 @@ fn imported_code_gives_what_the_drivers_compiler_gives() {
         let ran = shell.succeeds(&format!(
             "run {file} {launch} --expect out=expected.npy --json"
         ));
-        assert_eq!(ran.json()["route"], "spirv");
+        assert_eq!(ran.json()["route"], "native");
+        shell.succeeds(&format!(
+            "run {file} {launch} --expect out=expected.npy --route spirv"
+        ));
     }
 }
 
@@ -113,10 +116,6 @@ fn what_cannot_be_imported_is_refused_by_name() {
         ),
         (body("%x = load i128, ptr %p"), "the type `i128`"),
         (body("%x = load i24, ptr %p"), "the type `i24`"),
-        (
-            body("").replace("define", "define spir_kernel"),
-            "`!kernel_arg_addr_space` is missing",
-        ),
         (body("nonsense"), "a.ll:3:1"),
     ];
     for (text, message) in cases {

@@ -40,7 +40,7 @@ fn each_foreign_feature_is_named() {
         ("queue_t queue;", "device-side enqueue"),
         ("int (^twice)(int) = ^(int x) { return 2 * x; };", "a block"),
         ("reserve_id_t place;", "pipes"),
-        ("*out = intel_sub_group_shuffle(1, 0);", "an extension"),
+        ("*out = amd_bitalign(1, 2, 3);", "an extension"),
         (
             "asm(\"mov.u32 %0, %%laneid;\" : \"=r\"(*out));",
             "inline assembly",

@@ -8,6 +8,7 @@ mod embedded;
 mod errors;
 mod exec;
 mod explain;
+mod foreign;
 mod gpu;
 mod huge;
 mod import;

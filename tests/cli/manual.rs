@@ -97,7 +97,7 @@ fn shows(line: &str, pattern: &str) -> bool {
 fn follow(page: &Path) {
     let (text, mut shell) = (fs::read_to_string(page).unwrap(), Shell::new());
     // Imported IR needs a driver that takes SPIR-V.
-    if page.ends_with("llvm-import.md") {
+    if page.ends_with("other-compilers.md") {
         shell.drivers = drivers::intel().into();
     }
     shell.copy("examples/jobs");

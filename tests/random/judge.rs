@@ -27,6 +27,8 @@ pub struct Contestant {
     pub option: &'static str,
     /// For `KILN_VECTOR_ISA`. Batches take them in turn.
     pub vectors: &'static [&'static str],
+    /// clang's command, if it is to compile the source first.
+    pub clang: &'static str,
     /// For `KILN_TIER`.
     pub tier: &'static str,
     /// Each launch also runs under every variant.
@@ -62,6 +64,7 @@ impl Contestant {
             family,
             option: "-w",
             vectors: &[""],
+            clang: "",
             tier: "optimised",
             compares_variants: false,
         }
@@ -89,6 +92,7 @@ impl Contestant {
                 std::thread::current().name().unwrap(),
             ])
             .env(ORDER, order.to_string())
+            .env(trial::CLANG, self.clang)
             .env("OCL_ICD_VENDORS", &self.driver)
             .envs([("KILN_VECTOR_ISA", vectors), ("KILN_TIER", self.tier)])
             .env(

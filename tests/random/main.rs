@@ -119,6 +119,42 @@ fn baseline_code_agrees_with_the_model() {
     }
 }
 
+fn require_right_through(clang: &'static str, families: &[Family]) {
+    for &family in families {
+        require_right(
+            Contestant {
+                clang,
+                ..native(family)
+            },
+            share(10),
+        );
+    }
+}
+
+#[test]
+fn clangs_bitcode_agrees_with_the_model() {
+    if !judge::serve() {
+        require_right_through("clang-22 --target=spir64 -emit-llvm -O0", &[Control, Grids]);
+        require_right_through("clang-22 --target=spir64 -emit-llvm -O2", &[Control, Grids]);
+    }
+}
+
+#[test]
+fn other_compilers_spirv_agrees_with_the_model() {
+    if judge::serve() {
+        return;
+    }
+    // Khronos's translator writes the SPIR-V for this clang. It fails on the odd widths that -O2 makes of `control`.
+    require_right_through(
+        "clang-15 --target=spirv64 -emit-llvm -O0",
+        &[Control, Grids],
+    );
+    require_right_through("clang-15 --target=spirv64 -emit-llvm -O2", &[Grids]);
+    // LLVM 22's own back end gives `convert_ulong2` of a `uint2` a sign, and `control` has many of those.
+    require_right_through("clang-22 --target=spirv64 -O0", &[Grids]);
+    require_right_through("clang-22 --target=spirv64 -O2", &[Grids]);
+}
+
 #[test]
 fn functions_that_stay_calls_change_nothing() {
     let contestant = Contestant {

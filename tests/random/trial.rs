@@ -66,6 +66,43 @@ fn schedule(program: u64) -> Option<Schedule> {
     (program % 3 == 1).then(|| Schedule::parse("forced.mlir", &script).unwrap())
 }
 
+/// The variable that holds clang's command.
+pub const CLANG: &str = "KILN_TEST_CLANG";
+
+/// The name and text of what Kiln is to build.
+fn through_clang(source: String, option: &str) -> (&'static str, String) {
+    let words = std::env::var(CLANG).unwrap_or_default();
+    if words.is_empty() {
+        return ("random.cl", source);
+    }
+    let name = if words.contains("spirv64") {
+        "random.spv"
+    } else {
+        "random.bc"
+    };
+    let folder = tempfile::TempDir::new().unwrap();
+    let (input, output) = (folder.path().join("random.cl"), folder.path().join(name));
+    std::fs::write(&input, source).unwrap();
+    let (program, flags) = words.split_once(' ').unwrap();
+    let mut clang = std::process::Command::new(program);
+    clang
+        .args(flags.split(' '))
+        .args([option, "-w", "-c", "-o"])
+        .args([&output, &input]);
+    assert!(clang.status().unwrap().success(), "clang fails");
+    if program == "clang-15" {
+        let mut translator = std::process::Command::new("llvm-spirv-15");
+        translator.arg(&output).arg("-o").arg(&input);
+        assert!(
+            translator.status().unwrap().success(),
+            "the translator fails"
+        );
+        std::fs::rename(&input, &output).unwrap();
+    }
+    let text = kiln_compiler::source_text(name, std::fs::read(output).unwrap());
+    (name, text.unwrap_or_else(|report| panic!("{report}")))
+}
+
 /// Prints a line with the verdict on each of `seeds`, which are of one batch.
 pub fn run(family: Family, route: Route, option: &str, seeds: Range<u64>, removed: &[usize]) {
     let context = Context::select(None, &Checks::from_environment()).unwrap();
@@ -77,7 +114,8 @@ pub fn run(family: Family, route: Route, option: &str, seeds: Range<u64>, remove
     let mut source = family.prelude(route);
     source.extend(cases.iter().map(|case| case.source()));
     let routing = Routing::only(route);
-    let program = Program::build(&context, "random.cl", &source, &options, routing);
+    let (name, text) = through_clang(source, option);
+    let program = Program::build(&context, name, &text, &options, routing);
     let program = program.unwrap_or_else(|error| panic!("{error}"));
     for (seed, case) in seeds.zip(cases) {
         let fault = case.run(&program, &queue);

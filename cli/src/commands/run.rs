@@ -26,7 +26,7 @@ use crate::output;
      --out y=y.npy"
 ))]
 pub struct RunFlags {
-    /// A source (.cl), SPIR-V that Kiln wrote (.spv), or a launch file (.toml)
+    /// A source (.cl, .clcpp, .spv, .ll or .bc), or a launch file (.toml)
     pub file: PathBuf,
     #[command(flatten)]
     pub launch: LaunchFlags,

@@ -53,15 +53,7 @@ impl Overload {
         if matches!(self.builtin(), Builtin::Printf | Builtin::SamplerLiteral) {
             return name;
         }
-        let mut symbol = format!("_Z{}{name}", name.len());
-        let mut seen = Seen::new();
-        for param in &self.params {
-            write_type(&mut symbol, param.canonical(address_bits), &mut seen);
-        }
-        if self.params.is_empty() {
-            symbol.push('v');
-        }
-        symbol
+        write_symbol(&name, &self.params, address_bits)
     }
 
     /// The overload that a symbol names. For `min(float4, float)` and its like, that is the one
@@ -89,6 +81,18 @@ impl Overload {
         let is_same = overload.params.iter().zip(params).all(same);
         is_same.then_some(overload)
     }
+}
+
+pub fn write_symbol(name: &str, params: &[CType], address_bits: AddressBits) -> String {
+    let mut symbol = format!("_Z{}{name}", name.len());
+    let mut seen = Seen::new();
+    for param in params {
+        write_type(&mut symbol, param.canonical(address_bits), &mut seen);
+    }
+    if params.is_empty() {
+        symbol.push('v');
+    }
+    symbol
 }
 
 /// The name and the parameters of a function. As in the frontend, an atomic type is its plain

@@ -25,7 +25,7 @@ pub use combination::{Combination, Extent, Operation};
 pub use ctype::{Base, CType, Pointer, pointee};
 pub use entry::{AtomicKind, Effects, Emit};
 pub use host::Intrinsic;
-pub use mangle::read_symbol;
+pub use mangle::{read_symbol, write_symbol};
 pub use name::{Name, Rounding};
 pub use overload::Overload;
 pub use resolve::{Features, ResolveError};

@@ -55,4 +55,12 @@ module attributes {kiln.address_bits = 64 : i32} {
     %1 = cir.narrow %0 : !cir.ptr<local>
     cir.return %1
   }
+  cir.func @exchange(%0: i32, %1: i1) {
+    %2 = cir.sub_group_shuffle %0[%0] : i32
+    %3 = cir.sub_group_ballot %1
+    %4 = cir.sub_group_combine inclusive max unsigned %2 : i32
+    %5 = cir.sub_group_combine clustered add %3, %0 : i64
+    cir.sub_group_barrier %0
+    cir.return
+  }
 }

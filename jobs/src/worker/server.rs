@@ -140,13 +140,14 @@ fn build(
     let mut start = Instant::now();
     let routing = Routing { route, strict };
     let mut text = String::new();
-    let program = if build.name.ends_with(".spv") {
-        Program::from_spirv(context, &build.name, &build.contents, &options, routing)?
-    } else {
-        let read = kiln_compiler::source_text(&build.name, build.contents.clone());
-        text = read.map_err(Error::from)?;
-        Program::build(context, &build.name, &text, &options, routing)?
-    };
+    let program =
+        if Program::passes_through(context, &build.name, &build.contents, &options, routing) {
+            Program::from_spirv(context, &build.name, &build.contents, &options)?
+        } else {
+            let read = kiln_compiler::source_text(&build.name, build.contents.clone());
+            text = read.map_err(Error::from)?;
+            Program::build(context, &build.name, &text, &options, routing)?
+        };
     if route == Some(Route::Driver) {
         // The driver's compiler is not charged for Kiln's.
         start += program.reading_time();

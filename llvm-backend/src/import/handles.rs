@@ -240,6 +240,13 @@ questions! {
         let can = !LLVMIsAInstruction(v).is_null() && matches!(LLVMGetInstructionOpcode(v), LLVMAdd | LLVMSub | LLVMMul | LLVMShl);
         (can && LLVMGetNSW(v) != 0, can && LLVMGetNUW(v) != 0)
     }
+    fn is_disjoint(v) -> bool {
+        !LLVMIsAInstruction(v).is_null() && LLVMGetInstructionOpcode(v) == LLVMOpcode::LLVMOr && LLVMGetIsDisjoint(v) != 0
+    }
+    /// Whether the input of a zext or uitofp instruction is promised not to be negative.
+    fn is_non_negative(v) -> bool {
+        (!LLVMIsAZExtInst(v).is_null() || !LLVMIsAUIToFPInst(v).is_null()) && LLVMGetNNeg(v) != 0
+    }
     fn fast_math(v) -> u32 {
         let can = !LLVMIsAInstruction(v).is_null() && LLVMCanValueUseFastMathFlags(v) != 0;
         if can { LLVMGetFastMathFlags(v) } else { 0 }

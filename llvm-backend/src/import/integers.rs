@@ -50,6 +50,7 @@ impl<'m> Body<'m, '_> {
         };
         let flags = Flags {
             overflow,
+            disjoint: result.is_disjoint(),
             ..Flags::default()
         };
         let value = Binary::build(&mut self.b, kind, lhs, rhs, flags);
@@ -68,7 +69,14 @@ impl<'m> Body<'m, '_> {
             self.require_stored(&[input, result])?;
         }
         let value = self.extended(input, matches!(kind, CastKind::SExt | CastKind::SiToFp))?;
-        let value = self.b.convert(kind, value, ty);
+        let (before, value) = (value, self.b.convert(kind, value, ty));
+        if let Some(op) = self.b.defining_op(value).filter(|_| value != before) {
+            let flags = Flags {
+                non_negative: result.is_non_negative(),
+                ..Flags::default()
+            };
+            flags.apply(&mut self.b, op);
+        }
         Ok(self.wrap(value, result))
     }
 

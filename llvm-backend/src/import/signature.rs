@@ -1,14 +1,73 @@
 //! From a kernel's `kernel_arg_*` metadata to the attributes that hold its signature.
 
-use kiln_abi::signature::{KERNEL_ARGS, REQUIRED_LOCAL_SIZE, REQUIRED_SUB_GROUP_SIZE};
-use kiln_dialects::builtin::pointee;
-use kiln_ir::{Attr, AttrData, Module, Name, Op, Type};
+use kiln_abi::signature::{
+    KERNEL_ARGS, KernelArg, KernelSignature, REQUIRED_LOCAL_SIZE, REQUIRED_SUB_GROUP_SIZE,
+};
+use kiln_dialects::builtin::{Base, CType, pointee};
+use kiln_dialects::llvm::{self, Func};
+use kiln_ir::{AddressSpace, Attr, AttrData, Module, Name, Op, Type, TypeKind};
 
 use super::Outcome;
 use super::handles::{Attribute, Shape, Value};
 
-/// The verifier checks that the lists are as long as that of the parameters.
 pub fn attach(m: &mut Module, kernel: Value, op: Op) -> Outcome<()> {
+    match kernel.attachment("kernel_arg_addr_space") {
+        Some(_) => copy_arguments(m, kernel, op)?,
+        None => derive_arguments(m, kernel, Func(op)).attach(m, op),
+    }
+    copy_sizes(m, kernel, op)
+}
+
+/// For a front end that writes no metadata. Integers count as signed, and pointers as being to `void`.
+fn derive_arguments<'m>(m: &Module, kernel: Value<'m>, function: Func) -> KernelSignature {
+    let params = kernel
+        .params()
+        .into_iter()
+        .zip(own_names(kernel))
+        .zip(function.param_types(m));
+    let argument = |(((param, name), &ty), place): (((Value<'m>, Vec<u8>), &Type), u32)| {
+        let space = llvm::pointer_space(ty).and_then(AddressSpace::from_number);
+        let handle = llvm::target_type(m, ty).and_then(|target| target.handle());
+        let base = match ty.kind() {
+            TypeKind::Int(bits) => Base::integer(bits, false),
+            TypeKind::Float(bits) => [Base::Half, Base::Float, Base::Double]
+                .into_iter()
+                .find(|base| base.bits() == Some(bits)),
+            _ => handle,
+        };
+        let image = handle.and_then(Base::image);
+        let type_name = match (base, space) {
+            _ if let Some(image) = image => image.kind.name().into(),
+            (Some(base), _) => CType::vector(base, ty.lanes() as u8).to_string(),
+            (_, None | Some(AddressSpace::Private)) => "struct".into(),
+            _ => "void*".to_owned(),
+        };
+        let (size, align) = layout(kernel, place, param, type_name.as_bytes());
+        KernelArg {
+            name: String::from_utf8_lossy(&name).into_owned(),
+            address_space: image
+                .map(|_| AddressSpace::Global)
+                .or(space)
+                .unwrap_or(AddressSpace::Private),
+            access_qualifier: image.map_or("none", |image| image.access.keyword()).into(),
+            base_type_name: type_name.clone(),
+            type_name,
+            type_qualifiers: String::new(),
+            size,
+            align,
+        }
+    };
+    KernelSignature {
+        name: function.name(m).into(),
+        args: params.zip(1..).map(argument).collect(),
+        required_local_size: None,
+        required_sub_group_size: None,
+        hints: String::new(),
+    }
+}
+
+/// The verifier checks that the lists are as long as that of the parameters.
+fn copy_arguments(m: &mut Module, kernel: Value, op: Op) -> Outcome<()> {
     let strings = |key: &str| list(kernel, &format!("kernel_arg_{key}"), Value::node_string);
     let spaces = list(kernel, "kernel_arg_addr_space", Value::bits)?;
     let mut entries = vec![(Name("addr_space"), numbers(m, Type::I32, spaces))];
@@ -32,7 +91,10 @@ pub fn attach(m: &mut Module, kernel: Value, op: Op) -> Outcome<()> {
     entries.push((Name("align"), numbers(m, Type::I64, aligns)));
     let entries = m.intern_attr(AttrData::Dictionary(entries));
     m.set_attr(op, KERNEL_ARGS, entries);
+    Ok(())
+}
 
+fn copy_sizes(m: &mut Module, kernel: Value, op: Op) -> Outcome<()> {
     if kernel.attachment(REQUIRED_LOCAL_SIZE.0).is_some() {
         let sizes = list(kernel, REQUIRED_LOCAL_SIZE.0, Value::bits)?;
         let sizes = numbers(m, Type::I32, sizes);

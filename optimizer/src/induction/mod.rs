@@ -57,6 +57,10 @@ impl Induction {
         })
     }
 
+    pub(crate) fn promises(&self, no_wrap: Flags) -> bool {
+        self.flags.contains(no_wrap)
+    }
+
     /// The step of an integer, if it is a constant.
     pub fn constant_step(&self, m: &Module) -> Option<i64> {
         m.constant_int(self.step).filter(|_| self.scale.is_none())

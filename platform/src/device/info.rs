@@ -23,13 +23,19 @@ pub const IMAGE_LAYERS: usize = 2048;
 /// Kiln has no number from the PCI's list or from Khronos. This one lies beyond both.
 const VENDOR_ID: u32 = u32::from_be_bytes(*b"Kiln");
 
-/// Those that no compiler has a part in.
-const HOST_EXTENSIONS: [&str; 4] = [
+/// Those that OpenCL C has no part in.
+const HOST_EXTENSIONS: [&str; 7] = [
     "cl_khr_create_command_queue",
     "cl_khr_extended_versioning",
     "cl_khr_icd",
+    "cl_khr_il_program",
     "cl_khr_image2d_from_buffer",
+    "cl_khr_spirv_linkonce_odr",
+    "cl_khr_spirv_no_integer_wrap_decoration",
 ];
+
+/// The minor numbers.
+const SPIRV_VERSIONS: [u32; 5] = [0, 1, 2, 3, 4];
 
 const EXACT_FLOATS: u64 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
 const ALL_ATOMICS: u64 = CL_DEVICE_ATOMIC_ORDER_RELAXED
@@ -101,6 +107,14 @@ impl Device {
                 CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR
                     | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR,
             ),
+            CL_DEVICE_IL_VERSION => Info::text(
+                SPIRV_VERSIONS
+                    .map(|minor| format!("SPIR-V_1.{minor}"))
+                    .join(" "),
+            ),
+            CL_DEVICE_ILS_WITH_VERSION => {
+                Info::versioned(SPIRV_VERSIONS.map(|minor| ("SPIR-V", make_version(1, minor, 0))))
+            }
             CL_DEVICE_OPENCL_C_FEATURES => {
                 Info::versioned(names.filter(is_feature).map(|name| (name, VERSION)))
             }
@@ -230,8 +244,8 @@ fn absent(name: u32) -> Option<Info> {
         CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Info::of(0u64),
-        CL_DEVICE_IL_VERSION | CL_DEVICE_BUILT_IN_KERNELS => Info::text(""),
-        CL_DEVICE_ILS_WITH_VERSION | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Info(Vec::new()),
+        CL_DEVICE_BUILT_IN_KERNELS => Info::text(""),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Info(Vec::new()),
         _ => return None,
     })
 }

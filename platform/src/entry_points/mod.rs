@@ -48,6 +48,7 @@ pub fn extension_function(name: &[u8]) -> *mut c_void {
         b"clCreateCommandQueueWithPropertiesKHR" => {
             (table.clCreateCommandQueueWithProperties).map(|function| function as _)
         }
+        b"clCreateProgramWithILKHR" => table.clCreateProgramWithIL.map(|function| function as _),
         b"clGetKernelSubGroupInfoKHR" => {
             table.clGetKernelSubGroupInfo.map(|function| function as _)
         }

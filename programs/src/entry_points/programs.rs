@@ -114,7 +114,7 @@ kiln_icd::intercepts! {
         handle: cl_program, id: u32, size: usize, value: *const c_void,
     ) -> cl_int,
     if found = Handle::<Program>::find(handle) => status(|| {
-        program::info::set_specialization_constant(&*found?)
+        program::spirv::set_specialization_constant(&*found?, id, optional_slice(value.cast(), size))
     });
 
     // It is for devices that run destructors of program-scope variables.

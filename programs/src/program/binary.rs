@@ -20,11 +20,23 @@ pub enum Binary {
     Object(Unit),
     Library(Vec<Unit>),
     Executable(Vec<Unit>),
-    /// SPIR-V that Kiln wrote, and the `cl_program_binary_type` that it has reached.
+    /// With the `cl_program_binary_type` that it has reached.
     Spirv {
-        module: Vec<u8>,
+        #[serde(flatten)]
+        first: Il,
+        /// The modules that are linked with it.
+        #[serde(default)]
+        others: Vec<Il>,
         stage: u32,
     },
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Il {
+    pub module: Vec<u8>,
+    /// The ids of specialisation constants, and their values.
+    #[serde(default)]
+    pub constants: Vec<(u32, u64)>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -97,6 +109,13 @@ impl Binary {
             Binary::Object(unit) => std::slice::from_ref(unit),
             Binary::Library(units) | Binary::Executable(units) => units,
             Binary::Spirv { .. } => &[],
+        }
+    }
+
+    pub fn modules(&self) -> Vec<Il> {
+        match self {
+            Binary::Spirv { first, others, .. } => [std::slice::from_ref(first), others].concat(),
+            _ => Vec::new(),
         }
     }
 

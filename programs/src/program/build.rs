@@ -12,7 +12,7 @@ use kiln_runtime::{Context, Error, Route, Routing};
 
 use super::binary::{Binary, SOURCE_NAME, Unit};
 use super::executable::Executable;
-use super::{Origin, Program, Slot, options};
+use super::{Origin, Program, Slot, options, spirv};
 use crate::contexts::ContextRecord;
 use crate::settings;
 
@@ -129,8 +129,9 @@ impl Program {
                 line,
                 headers,
             ))),
-            Origin::Spirv(module) => Ok(Binary::Spirv {
-                module: module.clone(),
+            Origin::Spirv(il) => Ok(Binary::Spirv {
+                first: lock(il).clone(),
+                others: Vec::new(),
                 stage: CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
             }),
             Origin::Binary | Origin::Link => Err(CL_INVALID_OPERATION),
@@ -228,12 +229,17 @@ fn merge(
     require(binaries.len() == inputs.len(), CL_INVALID_OPERATION)?;
     let is_spirv = |binary: &Arc<Binary>| matches!(**binary, Binary::Spirv { .. });
     Ok(Some(match &*binaries[0] {
-        Binary::Spirv { module, .. } if binaries.len() == 1 => Ok(Binary::Spirv {
-            module: module.clone(),
+        Binary::Spirv { first, .. } if binaries.iter().all(is_spirv) => Ok(Binary::Spirv {
+            first: first.clone(),
+            others: binaries
+                .iter()
+                .flat_map(|binary| binary.modules())
+                .skip(1)
+                .collect(),
             stage: CL_PROGRAM_BINARY_TYPE_LIBRARY,
         }),
         _ if binaries.iter().any(is_spirv) => {
-            Err("error: Kiln cannot link SPIR-V with other programs".into())
+            Err("error: Kiln cannot link SPIR-V with source".into())
         }
         _ => {
             let units = binaries.iter().flat_map(|binary| binary.units());
@@ -278,18 +284,19 @@ impl Target<'_> {
     }
 
     fn executable(&self, input: Binary) -> Outcome {
+        let modules = input.modules();
         let (program, binary) = match input {
-            Binary::Spirv { module, .. } => {
-                let (options, routing) = (Options::default(), Routing::only(Route::Spirv));
-                let program = kiln_runtime::Program::from_spirv(
-                    self.context,
-                    "IL",
-                    &module,
-                    &options,
-                    routing,
-                );
+            Binary::Spirv { first, others, .. } => {
+                let program = spirv::build(self.context, &modules, self.routing).map_err(log_of)?;
                 let stage = CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
-                (program.map_err(log_of)?, Binary::Spirv { module, stage })
+                (
+                    program,
+                    Binary::Spirv {
+                        first,
+                        others,
+                        stage,
+                    },
+                )
             }
             _ => {
                 let mut units = input.units().to_vec();

@@ -1,19 +1,19 @@
-//! The ways to create a program. Kiln reads source, its own binaries and its own SPIR-V. Any other
+//! The ways to create a program. Kiln reads source, its own binaries and SPIR-V. Any other
 //! program is the driver's altogether, so `--strict` refuses it.
 #![allow(unsafe_code)]
 
 use std::ffi::c_char;
 use std::sync::Arc;
 
-use kiln_compiler::SpirvSummary;
+use kiln_compiler::{SpirvSummary, specialisation_sizes};
 use kiln_icd::boundary::{
-    Status, code_of, list, optional_slice, optional_text, put, require, try_create,
+    Status, code_of, inside, list, optional_slice, optional_text, put, require, try_create,
 };
 use kiln_icd::sys::*;
 use kiln_runtime::Route;
 
-use super::binary::Binary;
-use super::{Origin, Program, Slot};
+use super::binary::{Binary, Il};
+use super::{Origin, Program, Slot, spirv};
 use crate::contexts::ContextRecord;
 use crate::host::host;
 use crate::report;
@@ -109,19 +109,29 @@ pub fn with_il(
     module: Option<&[u8]>,
     in_driver: impl FnOnce(*mut cl_int) -> cl_program,
 ) -> Status<cl_program> {
-    let mut devices = context.devices.iter();
-    let is_offered = devices.any(|context| context.device().routes().contains(&Route::Spirv));
-    require(is_offered, CL_INVALID_OPERATION)?;
-    // Under `--strict` devices list no intermediate language.
-    let refusal = match allows_foreign_programs() {
-        true => CL_INVALID_VALUE,
-        false => CL_INVALID_OPERATION,
+    require(context.takes_il(), CL_INVALID_OPERATION)?;
+    let module = (module.filter(|module| !module.is_empty())).ok_or(CL_INVALID_VALUE)?;
+    let il = Il {
+        module: module.to_vec(),
+        constants: Vec::new(),
     };
-    let module = (module.filter(|module| !module.is_empty())).ok_or(refusal)?;
-    if SpirvSummary::read(module).is_ok_and(|summary| !summary.kernels.is_empty()) {
-        return Ok(for_all_devices(context, Origin::Spirv(module.to_vec())));
+    let is_ours = SpirvSummary::read(module).is_ok_and(|summary| !summary.kernels.is_empty());
+    let is_for_driver = SETTINGS.routing.route == Some(Route::Driver);
+    if has_fallback() && allows_foreign_programs() && (is_for_driver || !is_ours) {
+        // A driver that takes SPIR-V gains nothing if Kiln writes it anew.
+        let obstacle = match context.native_device().filter(|_| !is_for_driver) {
+            Some(device) => {
+                inside(|| Ok(spirv::obstacle(device, &il)))?.map(|cause| format!(" ({cause})"))
+            }
+            None => Some(String::new()),
+        };
+        if let Some(cause) = obstacle {
+            let what = format!("SPIR-V that Kiln does not compile{cause}");
+            return leave_to_driver(&what, CL_INVALID_VALUE, in_driver);
+        }
     }
-    leave_to_driver("SPIR-V that Kiln did not write", refusal, in_driver)
+    require(specialisation_sizes(module).is_ok(), CL_INVALID_VALUE)?;
+    Ok(for_all_devices(context, Origin::Spirv(il.into())))
 }
 
 /// `what` is what the program is made of, and `refusal` the error under `--strict`.

@@ -64,7 +64,7 @@ fn general(program: &Handle<Program>, name: u32) -> Status<Info> {
         )),
         (CL_PROGRAM_SOURCE, Origin::Source(source)) => Info::text(source),
         (CL_PROGRAM_SOURCE, _) => Info::text(""),
-        (CL_PROGRAM_IL, Origin::Spirv(module)) => Info::list(module),
+        (CL_PROGRAM_IL, Origin::Spirv(il)) => Info::list(&lock(il).module),
         (CL_PROGRAM_IL, _) => Info(Vec::new()),
         (CL_PROGRAM_BINARY_SIZES, _) => Info::list(&Vec::from_iter(
             slots.map(|slot| binary(program, slot).len()),
@@ -96,13 +96,4 @@ pub fn of_build(program: &Program, device: cl_device_id, name: u32) -> Status<In
         ),
         _ => return Err(CL_INVALID_VALUE),
     })
-}
-
-/// Kiln's SPIR-V has no specialisation constants.
-pub fn set_specialization_constant(program: &Program) -> Status {
-    match program.origin {
-        Origin::Spirv(_) => Err(CL_INVALID_SPEC_ID),
-        _ if program.context.takes_il() => Err(CL_INVALID_PROGRAM),
-        _ => Err(CL_INVALID_OPERATION),
-    }
 }

@@ -7,6 +7,7 @@ pub mod create;
 pub mod executable;
 pub mod info;
 mod options;
+pub mod spirv;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -16,7 +17,7 @@ use kiln_icd::boundary::Status;
 use kiln_icd::handle::{Handle, Kind};
 use kiln_icd::sys::*;
 
-use self::binary::Binary;
+use self::binary::{Binary, Il};
 use self::executable::Executable;
 use crate::contexts::ContextRecord;
 
@@ -34,7 +35,7 @@ impl Kind for Program {
 
 enum Origin {
     Source(Vec<u8>),
-    Spirv(Vec<u8>),
+    Spirv(Mutex<Il>),
     Binary,
     Link,
 }

@@ -45,7 +45,7 @@ impl Abilities {
             super::POCL_PLATFORM => {
                 "this pocl was built without SPIR-V; conda-forge's `pocl` 7.1 has it"
             }
-            kiln_platform::NAME => "Kiln's own device takes only OpenCL C",
+            kiln_platform::NAME => "Kiln's own device has no other compiler to give SPIR-V to",
             _ => "the driver takes no SPIR-V; Intel's, Mesa's rusticl and pocl 7 do",
         };
         let extensions = raw.ask_text(CL_DEVICE_EXTENSIONS).unwrap_or_default();
@@ -68,6 +68,7 @@ impl Abilities {
                     "the CPU is not x86-64",
                 )),
             spirv: highest_spirv_version(&raw.ask_text(CL_DEVICE_IL_VERSION).unwrap_or_default())
+                .filter(|_| platform != kiln_platform::NAME)
                 .ok_or(no_spirv),
             ptx: require(
                 platform == NVIDIA_PLATFORM,

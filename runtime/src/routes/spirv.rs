@@ -32,10 +32,10 @@ pub fn load(context: &Context, spirv: &[u8], mut options: Vec<String>) -> Result
     // The other options were for the source, and are spent.
     // A later version of the language also allows non-uniform work-groups.
     options.retain(|option| option.starts_with("-cl-") && !option.starts_with("-cl-std=CL1"));
-    // The module has nothing of 3.1, which few drivers know.
+    // The module has nothing of 3.1 or of C++, which few drivers know.
     for version in options
         .iter_mut()
-        .filter(|option| *option == "-cl-std=CL3.1")
+        .filter(|option| *option == "-cl-std=CL3.1" || option.contains("++"))
     {
         *version = "-cl-std=CL3.0".into();
     }

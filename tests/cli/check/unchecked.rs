@@ -69,17 +69,15 @@ fn a_launch_that_never_runs_is_not_checked() {
 }
 
 #[test]
-fn spirv_is_not_checked() {
+fn spirv_that_goes_to_the_driver_is_not_checked() {
     let mut shell = shell();
     shell.drivers = drivers::intel().into();
-    shell.write("k.cl", "kernel void k(global int *p) { *p = 1; }");
-    shell.succeeds("compile k.cl -o k.spv");
-    shell.fails(
-        "run k.spv --check --global 1 --arg p=zeros:1",
-        "error: `k.spv` is SPIR-V, and `--check` needs the source",
-    );
+    let source =
+        "int f(int n) { return n > 0 ? f(n - 1) : 1; } kernel void k(global int *p) { *p = f(0); }";
+    shell.write("k.cl", source);
+    shell.tool("clang-22 --target=spirv64 -O0 -c k.cl -o k.spv");
     let then = "attempt(lambda: cl.Program(context, read('k.spv')).build())";
-    assert_unchecked(&shell, then, "is SPIR-V");
+    assert_unchecked(&shell, then, "SPIR-V that Kiln does not compile");
 }
 
 #[test]

@@ -207,8 +207,44 @@ fn kilns_spirv_is_served_through_the_extension_too() {
             "kernel void k(global int *out) { *out = 42; }",
         );
         shell.succeeds("compile program.cl");
-        assert_eq!(rows(&shell.client("--strict", "load_il")), ["k spirv 2"]);
+        assert_eq!(rows(&shell.client("--strict", "load_il")), ["k native 2"]);
+        assert_eq!(
+            rows(&shell.client("--route spirv", "load_il")),
+            ["k spirv 2"]
+        );
     }
+}
+
+const HEADER: &str = "OpCapability Kernel\nOpCapability Addresses\nOpCapability Linkage\nOpMemoryModel Physical64 OpenCL";
+const TYPES: &str = "%void = OpTypeVoid\n%int = OpTypeInt 32 0\n%unary = OpTypeFunction %int %int";
+
+#[test]
+fn modules_are_specialised_and_linked_on_the_driver() {
+    let shell = Shell::new();
+    let kernel = format!(
+        "{HEADER}\nOpEntryPoint Kernel %k \"k\"\nOpDecorate %given SpecId 7
+        OpDecorate %square LinkageAttributes \"square\" Import\n{TYPES}
+        %pointer = OpTypePointer CrossWorkgroup %int\n%kernel = OpTypeFunction %void %pointer
+        %given = OpSpecConstant %int 1\n%two = OpConstant %int 2\n%sum = OpSpecConstantOp %int IAdd %given %two
+        %square = OpFunction %int None %unary\n%x = OpFunctionParameter %int\nOpFunctionEnd
+        %k = OpFunction %void None %kernel\n%out = OpFunctionParameter %pointer\n%start = OpLabel
+        %result = OpFunctionCall %int %square %sum\nOpStore %out %result\nOpReturn\nOpFunctionEnd"
+    );
+    let library = format!(
+        "{HEADER}\nOpDecorate %square LinkageAttributes \"square\" Export\n{TYPES}
+        %square = OpFunction %int None %unary\n%x = OpFunctionParameter %int\n%start = OpLabel
+        %result = OpIMul %int %x %x\nOpReturnValue %result\nOpFunctionEnd"
+    );
+    for (name, text) in [("kernel", kernel), ("library", library)] {
+        shell.write("module.spvasm", &text);
+        shell.tool(&format!(
+            "spirv-as --target-env spv1.2 module.spvasm -o {name}.spv"
+        ));
+    }
+    assert_eq!(
+        rows(&shell.client("--own-driver", "linked_spirv")),
+        ["k native 2"]
+    );
 }
 
 #[test]

@@ -23,6 +23,8 @@ const PROLOGUE: &str = "\
 fn overloads(builtin: Builtin) -> Vec<Overload> {
     let all = Name::all(builtin).into_iter().flat_map(Overload::all);
     let mut all: Vec<Overload> = all.filter(is_in_opencl_1_2).collect();
+    // Only host code has the block reads and writes of images.
+    all.retain(|overload| !builtin.is_convergent() || overload.gentype.base.image().is_none());
     let mut widths: Vec<u8> = all.iter().map(|overload| overload.gentype.lanes).collect();
     widths.retain(|&lanes| (2..=4).contains(&lanes));
     let width = widths.get(builtin.index() % widths.len().max(1)).copied();

@@ -39,7 +39,7 @@ fn listed_gpu(shell: &Shell) -> Value {
 #[test]
 fn an_nvidia_gpu_gets_ptx_for_its_generation() {
     for (capability, header, arch) in [
-        (70, ".version 6.0\n.target sm_70,", "sm_70"),
+        (70, ".version 6.2\n.target sm_70,", "sm_70"),
         (90, ".version 7.8\n.target sm_90,", "sm_90"),
         (135, ".version 8.7\n.target sm_120,", "sm_120"),
     ] {

@@ -190,7 +190,7 @@ fn the_header_is_the_one_that_nvidias_compiler_writes() {
     shell.write("k.cl", ARGUMENTS);
     let ptx = shell.succeeds("compile k.cl --emit ptx").stdout;
     for line in [
-        ".version 6.0\n.target sm_50, texmode_independent\n.address_size 64\n",
+        ".version 6.2\n.target sm_50, texmode_independent\n.address_size 64\n",
         ".param .u64 .ptr .shared .align 2 arguments_param_2,",
         ".param .u64 .ptr .const .align 4 arguments_param_3,",
         ".reqntid 8, 4, 2\n",

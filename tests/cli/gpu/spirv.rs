@@ -90,7 +90,7 @@ fn a_module_that_does_not_fit_never_reaches_the_driver() {
     shell.succeeds("compile saxpy.cl");
     refuses(
         "--route driver",
-        "is SPIR-V, so it takes only the `spirv` route",
+        "is SPIR-V, but the `driver` route takes only source",
     );
 
     let whole = fs::read(shell.path("saxpy.spv")).unwrap();
@@ -100,12 +100,6 @@ fn a_module_that_does_not_fit_never_reaches_the_driver() {
     }
     shell.write("saxpy.spv", "text");
     refuses("", "is not SPIR-V");
-    fs::write(shell.path("whole.spv"), whole).unwrap();
-    shell.tool("spirv-opt --strip-debug whole.spv -o saxpy.spv");
-    refuses(
-        "",
-        "describes no kernels: Kiln runs only SPIR-V that `kiln compile` wrote",
-    );
     assert!(!shell.path("given.spv").exists());
 }
 

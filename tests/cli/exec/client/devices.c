@@ -60,10 +60,11 @@ SCENARIO(hidden_features_are_refused) {
     clGetDeviceInfo(device, CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL, 8, &unified_memory, NULL);
     EQUAL(unified_memory, 0);
 
-    SAME_TEXT(DEVICE_TEXT(IL_VERSION), "");
+    int takes_il = strlen(DEVICE_TEXT(IL_VERSION)) > 0;
     unsigned module[] = {0x07230203, 0x10000, 0, 1, 0};
-    REFUSED(CL_INVALID_OPERATION, clCreateProgramWithIL, context, module, sizeof module);
-    EQUAL(clSetProgramSpecializationConstant(program_of(ADD), 0, 4, module), CL_INVALID_OPERATION);
+    REFUSED(takes_il ? CL_INVALID_VALUE : CL_INVALID_OPERATION, clCreateProgramWithIL, context, module, sizeof module);
+    EQUAL(clSetProgramSpecializationConstant(program_of(ADD), 0, 4, module),
+          takes_il ? CL_INVALID_PROGRAM : CL_INVALID_OPERATION);
 }
 
 SCENARIO(versions) {

@@ -169,7 +169,28 @@ SCENARIO(load_il) {
     EQUAL(found, size);
     EQUAL(result_of(program), 42);
     EQUAL(result_of(rebuilt(out_and_in(program))), 42);
-    REFUSED(CL_INVALID_OPERATION, clCreateProgramWithIL, context, NULL, size);
+    REFUSED(CL_INVALID_VALUE, clCreateProgramWithIL, context, NULL, size);
+}
+
+static cl_program from_il(const char *file) {
+    size_t size;
+    unsigned char *bytes = read_file(file, &size);
+    return CREATE(clCreateProgramWithIL, context, bytes, size);
+}
+
+// The kernel gives the square of two more than constant 7.
+SCENARIO(linked_spirv) {
+    cl_program parts[] = {from_il("kernel.spv"), from_il("library.spv")};
+    EQUAL(clSetProgramSpecializationConstant(parts[0], 8, 4, &(int){5}), CL_INVALID_SPEC_ID);
+    EQUAL(clSetProgramSpecializationConstant(parts[0], 7, 8, &(long){5}), CL_INVALID_VALUE);
+    OK(clSetProgramSpecializationConstant(parts[0], 7, 4, &(int){5}));
+    EQUAL(clBuildProgram(parts[0], 0, NULL, "", NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
+    TRUE(strstr(LOG(parts[0]), "`square` is called"));
+    for (int at = 0; at < 2; at++)
+        OK(clCompileProgram(parts[at], 0, NULL, "", 0, NULL, NULL, NULL, NULL));
+    cl_program program = CREATE(clLinkProgram, context, 0, NULL, "", 2, parts, NULL, NULL);
+    EQUAL(result_of(program), 49);
+    EQUAL(result_of(rebuilt(out_and_in(program))), 49);
 }
 
 static cl_program compiled(const char *source, const char *options) {
