@@ -31,7 +31,7 @@ entry_points! {
 
 /// # Safety
 /// As for `clEnqueueNDRangeKernel`.
-unsafe fn launch(
+pub unsafe fn launch(
     queue: cl_command_queue,
     kernel: cl_kernel,
     sizes: Sizes,

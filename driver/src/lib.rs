@@ -2,6 +2,8 @@
 //!
 //! Internal to Kiln: this interface may change in any release.
 
+mod command_buffer;
 mod host;
 mod launches;
 mod loader;
+mod recording;

@@ -12,7 +12,7 @@ use kiln_icd::{ask, driver, entry_points};
 use kiln_platform::Options;
 
 use crate::host::Driver;
-use crate::launches;
+use crate::{launches, recording};
 
 fn start() {
     aside(|| {
@@ -32,6 +32,14 @@ fn table() -> Dispatch {
 }
 
 entry_points! {
+    fn clGetExtensionFunctionAddressForPlatform(
+        platform: cl_platform_id, name: *const c_char,
+    ) -> Value
+    => match ask!(clGetPlatformInfo(platform, CL_PLATFORM_NAME)) {
+        Ok(_) => clGetExtensionFunctionAddress(name),
+        Err(_) => std::ptr::null_mut(),
+    };
+
     fn clGetDeviceInfo(
         device: cl_device_id, name: u32, size: usize, value: Value, size_ret: *mut usize,
     ) -> cl_int
@@ -52,7 +60,7 @@ unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut 
     // SAFETY: the loader gives a C string.
     match unsafe { optional_text(name) }.unwrap_or_default() {
         b"clIcdGetPlatformIDsKHR" => list_platforms as _,
-        other => kiln_platform::extension_function(other),
+        other => recording::find(other).unwrap_or_else(|| kiln_platform::extension_function(other)),
     }
 }
 

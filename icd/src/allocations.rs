@@ -28,12 +28,17 @@ impl<T> Allocations<T> {
 
     pub fn describe(&self, pointer: *const c_void) -> SvmPointer {
         let address = pointer.expose_provenance();
-        let all = lock(&self.0);
-        let before = all.range(..=address).next_back();
-        let allocation = before.map(|(&start, &(size, _))| [start, start + size]);
+        let allocation = self.find(address, |bounds, _| bounds);
         SvmPointer {
             address,
-            allocation: allocation.filter(|&[_, end]| address < end),
+            allocation,
         }
+    }
+
+    /// What `read` makes of the allocation that holds `address`, given its start and its end.
+    pub fn find<R>(&self, address: usize, read: impl FnOnce([usize; 2], &T) -> R) -> Option<R> {
+        let all = lock(&self.0);
+        let (&start, (size, kept)) = all.range(..=address).next_back()?;
+        (address < start + size).then(|| read([start, start + size], kept))
     }
 }

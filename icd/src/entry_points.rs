@@ -1,15 +1,23 @@
 //! The macros that define OpenCL's functions.
 
-/// Defines each function, and `install`, which puts them all in a table.
+#[doc(hidden)]
 #[macro_export]
-macro_rules! entry_points {
-    ($(fn $name:ident($($arg:ident: $ty:ty),* $(,)?) -> $result:ty => $body:expr;)*) => {
-        $(#[allow(non_snake_case, clippy::too_many_arguments, unused_unsafe)]
+macro_rules! entry_point {
+    (fn $name:ident($($arg:ident: $ty:ty),*) -> $result:ty => $body:expr) => {
+        #[allow(non_snake_case, clippy::too_many_arguments, unused_unsafe)]
         unsafe extern "C" fn $name($($arg: $ty),*) -> $result {
             // SAFETY: the caller keeps to OpenCL's specification, which is all that each
             // function called here asks.
             unsafe { $body }
-        })*
+        }
+    };
+}
+
+/// Defines each function, and `install`, which puts them all in a table.
+#[macro_export]
+macro_rules! entry_points {
+    ($(fn $name:ident($($arg:ident: $ty:ty),* $(,)?) -> $result:ty => $body:expr;)*) => {
+        $($crate::entry_point!(fn $name($($arg: $ty),*) -> $result => $body);)*
 
         pub fn install(table: &mut $crate::dispatch::Table) {
             $(table.$name = Some($name);)*
@@ -41,5 +49,21 @@ macro_rules! intercepts {
                 $body
             };
         )*}
+    };
+}
+
+/// Defines the functions of an extension, which are in no table, and `find`, which gives the
+/// address of one by its name.
+#[macro_export]
+macro_rules! extension_functions {
+    ($(fn $name:ident($($arg:ident: $ty:ty),* $(,)?) -> $result:ty => $body:expr;)*) => {
+        $($crate::entry_point!(fn $name($($arg: $ty),*) -> $result => $body);)*
+
+        pub fn find(name: &[u8]) -> Option<*mut std::ffi::c_void> {
+            $(if name == stringify!($name).as_bytes() {
+                return Some($name as _);
+            })*
+            None
+        }
     };
 }

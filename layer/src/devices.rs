@@ -25,7 +25,6 @@ const HIDDEN_EXTENSIONS: &[&str] = &[
     "cl_pocl_command_buffer",
     "cl_khr_suggested_local_work_size",
     "cl_ext_buffer_device_address",
-    "cl_intel_unified_shared_memory",
     "cl_intel_function_pointers",
     "cl_intel_program_scope_host_pipe",
     "cl_intel_concurrent_dispatch",
@@ -37,6 +36,7 @@ const HOST_EXTENSIONS: &[&str] = &[
     "cl_ext_device_fission",
     "cl_ext_migrate_memobject",
     "cl_intel_device_",
+    "cl_intel_unified_shared_memory",
     "cl_khr_create_command_queue",
     "cl_khr_device_uuid",
     "cl_khr_egl_",
@@ -194,9 +194,6 @@ fn feature_behind(query: u32) -> Option<&'static str> {
         CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => Some("cl_khr_kernel_clock"),
         // Of `float`, `double` and `half`. The bindings have no names for them.
         0x4231..=0x4233 => Some("cl_ext_float_atomics"),
-        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => {
-            Some("cl_intel_unified_shared_memory")
-        }
         _ => None,
     }
 }

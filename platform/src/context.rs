@@ -8,9 +8,11 @@ use kiln_icd::sys::*;
 use crate::destructors::Destructors;
 use crate::device::Device;
 use crate::identity::Platform;
+use crate::queue::Queues;
 
 pub struct Context {
     pub destructors: Destructors,
+    pub queues: Queues,
     /// At least one, and none twice.
     devices: Vec<Handle<Device>>,
     properties: Properties,
@@ -42,6 +44,7 @@ impl Context {
         require(!devices.is_empty(), CL_INVALID_VALUE)?;
         Ok(Handle::new(Context {
             destructors: Destructors::default(),
+            queues: Queues::default(),
             devices,
             properties,
         }))

@@ -73,7 +73,7 @@ fn irreducible_flow_with_no_metadata_is_run_checked_and_explained() {
         "{}",
         checked.stderr
     );
-    let explained = shell.succeeds("explain k.ll").stdout;
+    let explained = shell.succeeds(&format!("explain {launch}:64")).stdout;
     assert!(explained.contains("vectorised"), "{explained}");
 }
 

@@ -5,6 +5,7 @@ mod launches;
 mod memory;
 mod offers;
 mod queues;
+mod usm;
 
 use kiln_icd::dispatch::Table;
 

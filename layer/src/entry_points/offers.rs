@@ -4,8 +4,10 @@ use std::ffi::c_char;
 
 use kiln_icd::boundary::Value;
 use kiln_icd::boundary::{optional_text, status};
+use kiln_icd::driver;
 use kiln_icd::sys::*;
 
+use super::usm;
 use crate::devices;
 
 kiln_icd::intercepts! {
@@ -29,5 +31,8 @@ kiln_icd::intercepts! {
     fn clGetExtensionFunctionAddressForPlatform(
         platform: cl_platform_id, name: *const c_char,
     ) -> Value,
-    if address = optional_text(name).and_then(devices::function_address) => address;
+    if address = optional_text(name).and_then(|text| {
+        let below = || driver!(clGetExtensionFunctionAddressForPlatform(platform, name));
+        (usm::find(text).filter(|_| !below().is_null())).or_else(|| devices::function_address(text))
+    }) => address;
 }

@@ -1,8 +1,8 @@
 //! What a device tells of itself.
 
-use kiln_abi::signature::SUB_GROUP_SIZES;
 use std::ptr;
 
+use kiln_abi::signature::SUB_GROUP_SIZES;
 use kiln_icd::boundary::Status;
 use kiln_icd::handle::Handle;
 use kiln_icd::info::Info;
@@ -23,8 +23,12 @@ pub const IMAGE_LAYERS: usize = 2048;
 /// Kiln has no number from the PCI's list or from Khronos. This one lies beyond both.
 const VENDOR_ID: u32 = u32::from_be_bytes(*b"Kiln");
 
+const COMMAND_BUFFERS: &str = "cl_khr_command_buffer";
+
 /// Those that OpenCL C has no part in.
-const HOST_EXTENSIONS: [&str; 7] = [
+const HOST_EXTENSIONS: [&str; 9] = [
+    "cl_intel_unified_shared_memory",
+    COMMAND_BUFFERS,
     "cl_khr_create_command_queue",
     "cl_khr_extended_versioning",
     "cl_khr_icd",
@@ -101,7 +105,7 @@ impl Device {
         Some(match name {
             CL_DEVICE_EXTENSIONS => Info::text(Vec::from_iter(extensions).join(" ")),
             CL_DEVICE_EXTENSIONS_WITH_VERSION => {
-                Info::versioned(extensions.map(|name| (name, make_version(1, 0, 0))))
+                Info::versioned(extensions.map(|name| (name, version_of(name))))
             }
             CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR => Info::of(
                 CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR
@@ -170,7 +174,12 @@ impl Device {
             CL_DEVICE_PRINTF_BUFFER_SIZE => Info::of(16usize << 20),
             CL_DEVICE_PROFILING_TIMER_RESOLUTION => Info::of(1usize),
             CL_DEVICE_EXECUTION_CAPABILITIES => Info::of(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
-            CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => {
+            CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => {
+                Info::of(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR)
+            }
+            CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => Info::of(0u64),
+            CL_DEVICE_QUEUE_ON_HOST_PROPERTIES
+            | CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => {
                 Info::of(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE)
             }
             CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => Info::of(CL_TRUE),
@@ -204,6 +213,13 @@ impl Device {
                     | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM
                     | CL_DEVICE_SVM_ATOMICS,
             ),
+            CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL
+                ..=CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => Info::of(
+                CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL
+                    | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL
+                    | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL
+                    | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL,
+            ),
             // Zero is the atomic's own size.
             CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
             | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
@@ -224,6 +240,13 @@ impl Device {
             }
             _ => return None,
         })
+    }
+}
+
+fn version_of(extension: &str) -> u32 {
+    match extension {
+        COMMAND_BUFFERS => make_version(0, 9, 8),
+        _ => make_version(1, 0, 0),
     }
 }
 

@@ -9,6 +9,7 @@ mod image_commands;
 mod memory;
 mod queues;
 mod svm;
+mod usm;
 
 use std::ffi::c_void;
 use std::ptr;
@@ -55,7 +56,10 @@ pub fn extension_function(name: &[u8]) -> *mut c_void {
         b"clIcdGetPlatformIDsKHR" => table.clGetPlatformIDs.map(|function| function as _),
         // ocl-icd asks for this one too.
         b"clGetPlatformInfo" => table.clGetPlatformInfo.map(|function| function as _),
-        _ => None,
+        b"clSetKernelArgMemPointerINTEL" => {
+            table.clSetKernelArgSVMPointer.map(|function| function as _)
+        }
+        other => usm::find(other),
     };
     address.unwrap_or_default()
 }

@@ -50,10 +50,7 @@ entry_points! {
     ) -> cl_int
     => status(|| {
         let call = Call::new(queue, count, after, event)?.blocking(blocks);
-        if size == 0 {
-            return call.enqueue(Command::empty(CL_COMMAND_SVM_MEMCPY));
-        }
-        call.copy(CL_COMMAND_SVM_MEMCPY, [bytes(from, size)?, bytes(to, size)?], [size, 1, 1], ())
+        copy(call, CL_COMMAND_SVM_MEMCPY, [from, to], size)
     });
 
     fn clEnqueueSVMMemFill(
@@ -62,12 +59,7 @@ entry_points! {
     ) -> cl_int
     => status(|| {
         let call = Call::new(queue, count, after, event)?;
-        let pattern = read_pattern(pattern, pattern_size, [to.addr(), size])?;
-        if size == 0 {
-            return call.enqueue(Command::empty(CL_COMMAND_SVM_MEMFILL));
-        }
-        let fill = Transfer::fill(pattern, bytes(to, size)?, [size, 1, 1]);
-        call.transfer(CL_COMMAND_SVM_MEMFILL, fill, ())
+        fill(call, CL_COMMAND_SVM_MEMFILL, (to, size), (pattern, pattern_size))
     });
 
     fn clEnqueueSVMMap(
@@ -105,8 +97,43 @@ entry_points! {
     });
 }
 
+/// # Safety
+/// As for `clEnqueueSVMMemcpy`.
+pub unsafe fn copy(
+    call: Call,
+    kind: cl_command_type,
+    [from, to]: [*const c_void; 2],
+    size: usize,
+) -> Status {
+    if size == 0 {
+        return call.enqueue(Command::empty(kind));
+    }
+    let places = [bytes(from, size)?, bytes(to, size)?];
+    // SAFETY: the caller says so.
+    unsafe { call.copy(kind, places, [size, 1, 1], ()) }
+}
+
+/// # Safety
+/// As for `clEnqueueSVMMemFill`.
+pub unsafe fn fill(
+    call: Call,
+    kind: cl_command_type,
+    (to, size): (Value, usize),
+    (pattern, pattern_size): (*const c_void, usize),
+) -> Status {
+    // SAFETY: the caller says so.
+    unsafe {
+        let pattern = read_pattern(pattern, pattern_size, [to.addr(), size])?;
+        if size == 0 {
+            return call.enqueue(Command::empty(kind));
+        }
+        let fill = Transfer::fill(pattern, bytes(to, size)?, [size, 1, 1]);
+        call.transfer(kind, fill, ())
+    }
+}
+
 /// At least one. If they start in an allocation of Kiln's, they must end in it.
-fn bytes(pointer: *const c_void, size: usize) -> Status<Place> {
+pub fn bytes(pointer: *const c_void, size: usize) -> Status<Place> {
     let (found, line) = (svm::describe(pointer), [size, 1, 1]);
     let place = Place::packed(found.address, line);
     match found.allocation {

@@ -167,13 +167,11 @@ impl Event {
         due.into_iter().for_each(|due| call_back(due, CL_RUNNING));
         self.note_time(1);
         // Either way, what the work holds is given back before anybody learns of the end.
-        if let Some(work) = work.filter(|_| !is_doomed) {
-            work();
-        }
+        let outcome = work.filter(|_| !is_doomed).map_or(Ok(()), |work| work());
         self.note_time(2);
         let mut ready = self.end(match is_doomed {
             true => CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-            false => CL_COMPLETE,
+            false => outcome.err().unwrap_or(CL_COMPLETE),
         });
         let next = ready.iter().position(|event| may_follow(event));
         let next = next.map(|position| ready.remove(position));

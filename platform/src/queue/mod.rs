@@ -8,8 +8,8 @@ mod event;
 mod runners;
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, Weak};
 
 use kiln_executor::lock;
 use kiln_icd::boundary::{Properties, Status, list, require};
@@ -31,7 +31,7 @@ pub struct Queue {
     pub(crate) device: Handle<Device>,
     flags: AtomicU64,
     properties: Properties,
-    order: Mutex<Order>,
+    order: Arc<Mutex<Order>>,
 }
 
 impl Kind for Queue {
@@ -50,8 +50,40 @@ struct Order {
     barrier: u64,
 }
 
+/// Waits for every command so far.
+fn finish(order: &Mutex<Order>) {
+    let order = lock(order);
+    let last = order.live.range(order.join..);
+    let last: WaitList = last.map(|(_, event)| event.clone()).collect();
+    drop(order);
+    for event in &last {
+        // A command's failure is for its event to tell.
+        let _ = Event::wait(event);
+    }
+}
+
+/// Those of one context.
+#[derive(Default)]
+pub struct Queues(Mutex<Vec<Weak<Mutex<Order>>>>);
+
+impl Queues {
+    fn add(&self) -> Arc<Mutex<Order>> {
+        let (order, mut all) = (Arc::default(), lock(&self.0));
+        if all.len() == all.capacity() {
+            all.retain(|order| order.strong_count() > 0);
+        }
+        all.push(Arc::downgrade(&order));
+        order
+    }
+
+    pub fn finish(&self) {
+        let all = Vec::from_iter(lock(&self.0).iter().filter_map(Weak::upgrade));
+        all.iter().for_each(|order| finish(order));
+    }
+}
+
 pub type WaitList = SmallVec<[Handle<Event>; 2]>;
-type Work = Box<dyn FnOnce() + Send>;
+type Work = Box<dyn FnOnce() -> Status + Send>;
 
 pub struct Command {
     kind: cl_command_type,
@@ -75,11 +107,25 @@ impl Command {
         is_brief: bool,
         work: impl FnOnce() + Send + 'static,
     ) -> Command {
-        let work = Some(Box::new(work) as Work);
+        let command = Command::fallible(kind, || {
+            work();
+            Ok(())
+        });
+        Command {
+            is_brief,
+            ..command
+        }
+    }
+
+    /// It is not brief, and its error becomes its event's status.
+    pub fn fallible(
+        kind: cl_command_type,
+        work: impl FnOnce() -> Status + Send + 'static,
+    ) -> Command {
         Command {
             kind,
-            work,
-            is_brief,
+            work: Some(Box::new(work)),
+            is_brief: false,
         }
     }
 
@@ -114,11 +160,11 @@ impl Queue {
         // Only a queue on the device has one.
         require(size.is_none(), CL_INVALID_VALUE)?;
         Ok(Handle::new(Queue {
+            order: context.queues.add(),
             context,
             device,
             flags: flags.into(),
             properties,
-            order: Mutex::default(),
         }))
     }
 
@@ -222,18 +268,20 @@ impl Queue {
     }
 
     /// Waits for every command so far.
-    pub(crate) fn finish(&self) {
-        let order = lock(&self.order);
-        let last = order
-            .live
-            .range(order.join..)
-            .map(|(_, event)| event.clone());
-        let last: WaitList = last.collect();
-        drop(order);
-        for event in &last {
-            // A command's failure is for its event to tell.
-            let _ = Event::wait(event);
-        }
+    pub fn finish(&self) {
+        finish(&self.order);
+    }
+
+    /// A new queue on the same device, which runs its commands in order.
+    pub fn sibling(&self) -> Status<Handle<Queue>> {
+        let (context, device) = (self.context.clone(), self.device.clone());
+        Queue::new(context, device, 0, Properties::default())
+    }
+
+    /// An event that has failed, so that no command which waits for it runs.
+    pub fn failed_event(&self) -> Status<Handle<Event>> {
+        let event = Event::of_user(self.context.clone());
+        event.set_user_status(CL_INVALID_OPERATION).map(|()| event)
     }
 
     fn oldest(&self) -> Option<Handle<Event>> {

@@ -174,6 +174,11 @@ impl Kernel {
 
     /// Host code reaches all memory anyway, so this is for kernels that a driver runs.
     pub fn set_exec_info(&self, name: u32, size: usize, value: Option<&[u8]>) -> Status {
+        if (CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..=CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL)
+            .contains(&name)
+        {
+            return self.pass_on_exec_info(name, value.ok_or(CL_INVALID_VALUE)?);
+        }
         require(self.svm_capabilities() != 0, CL_INVALID_OPERATION)?;
         if name == CL_KERNEL_EXEC_INFO_SVM_PTRS && size == 0 {
             // Not every driver takes an empty list, and a pointer too many does no harm.
@@ -215,6 +220,11 @@ impl Kernel {
             snapshot.push((setting.as_ref().ok_or(CL_INVALID_KERNEL_ARGS)?).retain(context)?);
         }
         Ok(snapshot)
+    }
+
+    /// Keeps the buffers and images alive that are now its arguments.
+    pub fn hold_arguments(&self) -> Status<impl Send + Sync + use<>> {
+        self.snapshot(&self.context().devices[0])
     }
 
     /// The local memory that the arguments take.

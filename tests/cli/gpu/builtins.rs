@@ -26,7 +26,9 @@ fn overloads(builtin: Builtin) -> Vec<Overload> {
     // Only host code has the block reads and writes of images.
     all.retain(|overload| !builtin.is_convergent() || overload.gentype.base.image().is_none());
     let mut widths: Vec<u8> = all.iter().map(|overload| overload.gentype.lanes).collect();
-    widths.retain(|&lanes| (2..=4).contains(&lanes));
+    // Wide vectors are slow to compile, but a few functions have no others.
+    let narrowest = widths.iter().copied().min().unwrap_or(1);
+    widths.retain(|&lanes| (2..=narrowest.max(4)).contains(&lanes));
     let width = widths.get(builtin.index() % widths.len().max(1)).copied();
     all.retain(|Overload { gentype, .. }| {
         let is_sampled = Some(gentype.lanes) == width
