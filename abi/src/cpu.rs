@@ -6,6 +6,8 @@ use crate::target::VectorIsa;
 pub struct Cpu {
     /// The least processor of the family, as LLVM names it.
     pub llvm_name: &'static str,
+    /// What it has beyond that one, as LLVM spells it.
+    pub llvm_features: &'static str,
     pub register_bits: u32,
     /// How many vector registers there are.
     pub registers: usize,
@@ -18,6 +20,8 @@ pub struct Cpu {
     /// How many 32-bit words one instruction picks from by a vector of indices, if that is worth using.
     pub table_words: Option<u32>,
     pub has_fma: bool,
+    /// Whether one instruction adds up the products of four unsigned and four signed bytes.
+    pub has_byte_dots: bool,
     /// Whether one instruction converts a floating-point number to an unsigned integer.
     pub has_unsigned_conversions: bool,
     /// The least size of a page. An access that stays within one faults in all lanes or in none.
@@ -29,6 +33,7 @@ pub struct Cpu {
 
 const SSE2: Cpu = Cpu {
     llvm_name: "x86-64",
+    llvm_features: "",
     register_bits: 128,
     registers: 16,
     has_mask_registers: false,
@@ -36,6 +41,7 @@ const SSE2: Cpu = Cpu {
     has_fast_gathers: false,
     table_words: None,
     has_fma: false,
+    has_byte_dots: false,
     has_unsigned_conversions: false,
     page_bytes: 4096,
     cache_line_bytes: 64,
@@ -62,11 +68,20 @@ const AVX512: Cpu = Cpu {
     ..AVX2
 };
 
+const AVX512_VNNI: Cpu = Cpu {
+    llvm_features: "+avx512vnni",
+    has_byte_dots: true,
+    ..AVX512
+};
+
 impl VectorIsa {
-    pub const fn cpu(self) -> &'static Cpu {
+    /// It has the extensions of this processor that change no result and no plan.
+    pub fn cpu(self) -> &'static Cpu {
         match self {
             VectorIsa::Sse2 => &SSE2,
             VectorIsa::Avx2 => &AVX2,
+            #[cfg(target_arch = "x86_64")]
+            VectorIsa::Avx512 if std::is_x86_feature_detected!("avx512vnni") => &AVX512_VNNI,
             VectorIsa::Avx512 => &AVX512,
         }
     }

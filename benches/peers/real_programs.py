@@ -20,6 +20,7 @@ PROGRAMS = {
     "molecules": "OpenMM",
     "networks": "tinygrad",
     "loops": "loopy",
+    "sycl": "dpctl",
     "boosting": "LightGBM",
     "filters": "ffmpeg",
     "hashes": "hashcat",

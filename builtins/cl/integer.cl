@@ -115,35 +115,31 @@ R body(T base, uint offset, uint count) {
     return __builtin_astype((U)((bitfield_extract_unsigned(base, offset, count) ^ sign) - sign), R);
 }
 
-//@ define byte_dot
-static int byte_of(uint word, bool is_signed, int at) {
-    return is_signed ? (int)(word << (24 - 8 * at)) >> 24 : word >> 8 * at & 255;
-}
-static int byte_dot(uint a, bool a_is_signed, uint b, bool b_is_signed) {
-#define TERM(at) byte_of(a, a_is_signed, at) * byte_of(b, b_is_signed, at)
-    return TERM(0) + TERM(1) + TERM(2) + TERM(3);
-}
+//@ __dot_bytes
+#define TERM(at) (int)((uint)a >> 8 * at & 255) * ((int)((uint)b << (24 - 8 * at)) >> 24)
+T body(T a, T b) { return TERM(0) + TERM(1) + TERM(2) + TERM(3); }
 
 //@ dot_4x8packed_uu_uint
-R body(uint a, uint b) { return byte_dot(a, false, b, false); }
+// With its top bit flipped, a byte is 128 less as a signed one, or 128 more as an unsigned one.
+R body(uint a, uint b) { return __dot_bytes(a, b ^ 0x80808080u) - __dot_bytes(a, 0x80808080u); }
 
 //@ dot_acc_sat_4x8packed_uu_uint
 R body(uint a, uint b, R sum) { return add_sat(dot_4x8packed_uu_uint(a, b), sum); }
 
 //@ dot_4x8packed_ss_int
-R body(uint a, uint b) { return byte_dot(a, true, b, true); }
+R body(uint a, uint b) { return __dot_bytes(a ^ 0x80808080u, b) - __dot_bytes(0x80808080u, b); }
 
 //@ dot_acc_sat_4x8packed_ss_int
 R body(uint a, uint b, R sum) { return add_sat(dot_4x8packed_ss_int(a, b), sum); }
 
 //@ dot_4x8packed_us_int
-R body(uint a, uint b) { return byte_dot(a, false, b, true); }
+R body(uint a, uint b) { return __dot_bytes(a, b); }
 
 //@ dot_acc_sat_4x8packed_us_int
 R body(uint a, uint b, R sum) { return add_sat(dot_4x8packed_us_int(a, b), sum); }
 
 //@ dot_4x8packed_su_int
-R body(uint a, uint b) { return byte_dot(a, true, b, false); }
+R body(uint a, uint b) { return __dot_bytes(b, a); }
 
 //@ dot_acc_sat_4x8packed_su_int
 R body(uint a, uint b, R sum) { return add_sat(dot_4x8packed_su_int(a, b), sum); }

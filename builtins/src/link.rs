@@ -41,7 +41,7 @@ pub(crate) fn is_gpu_primitive(overload: &Overload, gpu: Gpu) -> bool {
     match builtin {
         Printf | SamplerLiteral => true,
         ReadImageH | WriteImageH => !gpu.arch.is_nvidia(),
-        NativeSqrt | EstimateRecip | EstimateRsqrt => false,
+        NativeSqrt | EstimateRecip | EstimateRsqrt | DotBytes => false,
         _ => {
             matches!(
                 overload.emit(),

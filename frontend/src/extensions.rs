@@ -2,6 +2,7 @@
 
 /// Each is the name of a macro. Names that start with `__opencl_c_` are OpenCL C 3.0's features.
 pub const EXTENSIONS: &[&str] = &[
+    "cl_ext_float_atomics",
     "cl_intel_required_subgroup_size",
     "cl_intel_subgroups",
     "cl_khr_3d_image_writes",
@@ -31,6 +32,14 @@ pub const EXTENSIONS: &[&str] = &[
     "__opencl_c_atomic_order_seq_cst",
     "__opencl_c_atomic_scope_all_devices",
     "__opencl_c_atomic_scope_device",
+    "__opencl_c_ext_fp32_global_atomic_add",
+    "__opencl_c_ext_fp32_global_atomic_min_max",
+    "__opencl_c_ext_fp32_local_atomic_add",
+    "__opencl_c_ext_fp32_local_atomic_min_max",
+    "__opencl_c_ext_fp64_global_atomic_add",
+    "__opencl_c_ext_fp64_global_atomic_min_max",
+    "__opencl_c_ext_fp64_local_atomic_add",
+    "__opencl_c_ext_fp64_local_atomic_min_max",
     "__opencl_c_fp64",
     GENERIC_SPACE,
     IMAGES,

@@ -198,7 +198,7 @@ fn target_machine(isa: VectorIsa, is_baseline: bool) -> Result<TargetMachine, St
         .create_target_machine(
             &triple,
             cpu,
-            "",
+            isa.cpu().llvm_features,
             match is_baseline {
                 true => OptimizationLevel::None,
                 false => OptimizationLevel::Default,

@@ -78,6 +78,33 @@ fn irreducible_flow_with_no_metadata_is_run_checked_and_explained() {
 }
 
 #[test]
+fn atomics_on_floats_rise() {
+    let shell = Shell::new();
+    shell.write(
+        "k.ll",
+        r#"target triple = "spir64"
+        declare spir_func i64 @_Z13get_global_idj(i32)
+        define spir_kernel void @k(ptr addrspace(1) %sum, ptr addrspace(1) %most) {
+          %id = call spir_func i64 @_Z13get_global_idj(i32 0)
+          %x = uitofp i64 %id to float
+          %a = atomicrmw fadd ptr addrspace(1) %sum, float %x monotonic
+          %b = atomicrmw fmax ptr addrspace(1) %most, float %x seq_cst
+          fence acq_rel
+          %bits = load atomic i32, ptr addrspace(1) %sum acquire, align 4
+          %c = cmpxchg ptr addrspace(1) %sum, i32 %bits, i32 %bits acq_rel monotonic
+          ret void
+        }"#,
+    );
+    shell.write_npy("nan.npy", vec![f32::NAN]);
+    shell.write_npy("sum.npy", vec![4096.0f32 * 4095.0 / 2.0]);
+    shell.write_npy("most.npy", vec![4095.0f32]);
+    shell.succeeds(&format!(
+        "run k.ll {OWN} --global 4096 --arg sum=float:zeros:1 --arg most=nan.npy \
+         --expect sum=sum.npy --expect most=most.npy"
+    ));
+}
+
+#[test]
 fn a_loop_from_llvms_optimiser_keeps_its_annotation_and_gets_its_test_first() {
     let shell = Shell::new();
     shell.write(

@@ -7,6 +7,8 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use kiln_abi::target::VectorIsa;
+
 #[derive(Hash)]
 struct FileIdentity(PathBuf, u64, SystemTime);
 
@@ -25,5 +27,7 @@ pub fn of_compiler() -> Option<impl Hash> {
     let helper = kiln_llvm_client::find_helper().and_then(|path| FileIdentity::of(&path));
     // LLVM tunes host code for the model.
     let processor = kiln_os::processor_model()?;
-    Some((env!("CARGO_PKG_VERSION"), own, helper, processor))
+    // A virtual machine may hide some of a model's.
+    let features = VectorIsa::detect().map(|isa| isa.cpu().llvm_features);
+    Some((env!("CARGO_PKG_VERSION"), own, helper, processor, features))
 }

@@ -46,6 +46,8 @@ pub enum Intrinsic {
     /// Of `float`s. Each processor has an intrinsic of its own for each width.
     EstimateRecip,
     EstimateRsqrt,
+    /// The sum of the products of four unsigned bytes in one word, and four signed ones in another.
+    DotBytes,
 }
 
 impl Intrinsic {
@@ -76,6 +78,7 @@ impl Intrinsic {
             Intrinsic::USubSat => "llvm.usub.sat",
             Intrinsic::EstimateRecip => "rcp",
             Intrinsic::EstimateRsqrt => "rsqrt",
+            Intrinsic::DotBytes => "vpdpbusd",
         }
     }
 }

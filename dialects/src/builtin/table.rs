@@ -336,6 +336,7 @@ table! {
     BitfieldExtractSigned "bitfield_extract_signed" derived(EXTRACT_SIGNED);
     BitfieldExtractUnsigned "bitfield_extract_unsigned" derived(EXTRACT_UNSIGNED);
     BitReverse "bit_reverse" each(INTEGER_1, Derived).since_2_0();
+    DotBytes "__dot_bytes" each(MUL24, Derived).integer(I::DotBytes, I::DotBytes);
     Dot4x8packedUuUint "dot_4x8packed_uu_uint" derived(UNSIGNED_PACKED_DOT);
     Dot4x8packedSsInt "dot_4x8packed_ss_int" derived(PACKED_DOT);
     Dot4x8packedUsInt "dot_4x8packed_us_int" derived(PACKED_DOT);

@@ -162,7 +162,12 @@ impl Emitter<'_> {
             AtomicKind::UMin => Predicate::Ult,
             AtomicKind::UMax => Predicate::Ugt,
         };
-        let replaces = self.b.compare(replaces, value, old);
+        let mut replaces = self.b.compare(replaces, value, old);
+        if is_float {
+            // As in `fmin` and `fmax`, a number wins over a NaN.
+            let is_nan = self.b.compare(Predicate::Uno, old, old);
+            replaces = self.b.binary(BinaryKind::Or, replaces, is_nan);
+        }
         self.b.select(replaces, value, old)
     }
 }

@@ -17,7 +17,7 @@ use inkwell::llvm_sys::target::{
     LLVMABIAlignmentOfType, LLVMABISizeOfType, LLVMGetModuleDataLayout,
 };
 use inkwell::llvm_sys::{
-    LLVMAtomicOrdering, LLVMIntPredicate, LLVMLinkage, LLVMOpcode, LLVMRealPredicate, LLVMTypeKind,
+    LLVMAtomicOrdering, LLVMAtomicRMWBinOp, LLVMIntPredicate, LLVMLinkage, LLVMOpcode, LLVMRealPredicate, LLVMTypeKind,
 };
 use inkwell::module::Module;
 
@@ -253,9 +253,14 @@ questions! {
     }
     fn allocated_type(v) -> Type<'m> where LLVMIsAAllocaInst { ty(LLVMGetAllocatedType(v)) }
     fn is_volatile(v) -> bool where LLVMIsALoadInst | LLVMIsAStoreInst { LLVMGetVolatile(v) != 0 }
-    fn is_atomic(v) -> bool where LLVMIsALoadInst | LLVMIsAStoreInst {
-        LLVMGetOrdering(v) != LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic
+    fn ordering(v) -> LLVMAtomicOrdering where LLVMIsALoadInst | LLVMIsAStoreInst | LLVMIsAAtomicRMWInst | LLVMIsAFenceInst {
+        LLVMGetOrdering(v)
     }
+    /// If it writes, and if it does not.
+    fn exchange_orderings(v) -> [LLVMAtomicOrdering; 2] where LLVMIsAAtomicCmpXchgInst {
+        [LLVMGetCmpXchgSuccessOrdering(v), LLVMGetCmpXchgFailureOrdering(v)]
+    }
+    fn update_kind(v) -> LLVMAtomicRMWBinOp where LLVMIsAAtomicRMWInst { LLVMGetAtomicRMWBinOp(v) }
     /// The type that a `getelementptr` steps over, and whether it stays in bounds.
     fn stepping(v) -> (Type<'m>, bool) {
         assert_eq!(present(v).opcode(), Some(LLVMOpcode::LLVMGetElementPtr));

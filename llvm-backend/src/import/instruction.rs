@@ -3,7 +3,7 @@
 use inkwell::llvm_sys::LLVMOpcode::{self, *};
 use kiln_dialects::llvm::loop_annotation::ACCESS_GROUPS;
 use kiln_dialects::llvm::{
-    Alloca, BinaryKind, Build, CastKind, ExtractElement, ExtractValue, FCmp, FNeg, FastMath, Flags,
+    Alloca, AtomicOrdering, BinaryKind, Build, CastKind, ExtractElement, ExtractValue, FCmp, FNeg, FastMath, Flags,
     FloatPredicate, Freeze, GepIndex, GetElementPtr, ICmp, InsertElement, InsertValue,
     IntPredicate, Load, NoWrap, Return, Select, ShuffleVector, Store, Unreachable,
 };
@@ -11,7 +11,7 @@ use kiln_ir::{self as ir, Builder, Op};
 
 use super::body::Body;
 use super::handles::{Shape, Value};
-use super::{Outcome, types};
+use super::{Outcome, atomics, types};
 
 /// In the order of LLVM's numbers for them. Those for integers start at 32.
 const INT_PREDICATES: [IntPredicate; 10] = {
@@ -92,6 +92,7 @@ impl<'m> Body<'m, '_> {
         match opcode {
             LLVMCall => self.call(it),
             LLVMLoad | LLVMStore => self.access(it),
+            LLVMAtomicRMW | LLVMAtomicCmpXchg | LLVMFence => self.atomic(it),
             LLVMRet | LLVMUnreachable => self.exit(it).map(|()| None),
             LLVMICmp => self.compare_integers(it).map(Some),
             LLVMGetElementPtr => self.address(it).map(Some),
@@ -191,9 +192,6 @@ impl<'m> Body<'m, '_> {
     }
 
     fn access(&mut self, it: Value<'m>) -> Outcome<Option<ir::Value>> {
-        if it.is_atomic() {
-            return Err("an atomic load or store".into());
-        }
         self.require_stored(&it.operands())?;
         let values = self.operands(&it.operands())?;
         let (alignment, is_volatile) = (Some(it.alignment().into()), it.is_volatile());
@@ -206,6 +204,14 @@ impl<'m> Body<'m, '_> {
                 b.defining_op(value).expect("it is a result")
             }
         };
+        let ordering = atomics::ordering(it.ordering());
+        if ordering != AtomicOrdering::NotAtomic {
+            atomics::require_word(b.ty(*b.results(op).first().unwrap_or(&values[0])))?;
+            match values.len() {
+                1 => Load(op).set_ordering(b, ordering),
+                _ => Store(op).set_ordering(b, ordering),
+            }
+        }
         let groups = self.loops.of_access(b, it);
         b.set_attr(op, ACCESS_GROUPS, groups);
         Ok(b.results(op).first().copied())

@@ -3,6 +3,7 @@
 //! The module reaches the client as text, which is verified there. What only guides LLVM's
 //! optimiser is left out, but for loop annotations. Anything else is refused.
 
+mod atomics;
 mod body;
 mod call;
 mod constant;

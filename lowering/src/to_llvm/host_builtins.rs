@@ -8,7 +8,8 @@ use kiln_dialects::llvm::{
 };
 use kiln_ir::{Type, Value};
 
-use super::host_floats::{estimate, extreme, multiply_add};
+use super::host_floats::{extreme, multiply_add};
+use super::x86::{dot_bytes, estimate};
 use super::{Lowered, Lowering, Values};
 
 impl Lowering<'_> {
@@ -92,6 +93,7 @@ impl Lowering<'_> {
             Intrinsic::EstimateRecip | Intrinsic::EstimateRsqrt => {
                 estimate(b, intrinsic.name(), args[0], isa)
             }
+            Intrinsic::DotBytes => dot_bytes(b, [args[0], args[1]], isa),
             _ => b.intrinsic(intrinsic.name(), &args, ty),
         }
     }

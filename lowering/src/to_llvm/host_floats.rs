@@ -4,8 +4,8 @@
 
 use kiln_abi::target::VectorIsa;
 use kiln_dialects::llvm::{
-    BinaryKind, Build, CastKind, ExtractElement, FCmp, FloatPredicate as Order, Freeze, Select,
-    ShuffleVector,
+    BinaryKind, Build, CastKind, FCmp, FloatPredicate as Order, Freeze, Select,
+   
 };
 use kiln_ir::{Attr, Builder, Type, Value};
 
@@ -25,52 +25,6 @@ pub(super) fn extreme(b: &mut Builder, order: Order, x: Value, y: Value) -> Valu
     let winner = Select::build(b, x_wins, x, y);
     let y_is_nan = FCmp::build(b, y, y, Order::Uno);
     Select::build(b, y_is_nan, x, winner)
-}
-
-/// The instruction `rcp` or `rsqrt`, which gives the same bits at every width.
-pub(super) fn estimate(b: &mut Builder, instruction: &str, x: Value, isa: VectorIsa) -> Value {
-    let (ty, widest) = (b.ty(x), isa.cpu().register_bits / 32);
-    let (lanes, whole) = (ty.lanes(), if ty.is_vector() { x } else { b.splat(x, 4) });
-    let width = lanes.next_power_of_two().clamp(4, widest);
-    let (register, bits) = (Type::F32.vector(width), 32 * width);
-    let pick = |b: &mut Builder, [first, second]: [Value; 2], lanes: std::ops::Range<u32>| {
-        let last = 2 * b.ty(first).lanes() - 1;
-        let picks = Vec::from_iter(lanes.map(|lane| i64::from(lane.min(last))));
-        ShuffleVector::build(b, first, second, &picks)
-    };
-    let of_register = |start: u32| {
-        let part = pick(b, [whole; 2], start..start + width);
-        match isa {
-            VectorIsa::Avx512 => {
-                let all = b.int(-1, Type::int(width.max(8)));
-                let name = format!("llvm.x86.avx512.{instruction}14.ps.{bits}");
-                b.intrinsic(&name, &[part, part, all], register)
-            }
-            _ if width == 4 => {
-                b.intrinsic(&format!("llvm.x86.sse.{instruction}.ps"), &[part], register)
-            }
-            _ => b.intrinsic(
-                &format!("llvm.x86.avx.{instruction}.ps.256"),
-                &[part],
-                register,
-            ),
-        }
-    };
-    let starts = (0..lanes.next_power_of_two()).step_by(width as usize);
-    let mut parts = Vec::from_iter(starts.map(of_register));
-    while parts.len() > 1 {
-        let joined = 0..2 * b.ty(parts[0]).lanes();
-        parts = Vec::from_iter(
-            parts
-                .chunks(2)
-                .map(|two| pick(b, [two[0], two[1]], joined.clone())),
-        );
-    }
-    if ty.is_vector() {
-        return pick(b, [parts[0]; 2], 0..lanes);
-    }
-    let first = b.int(0, Type::I32);
-    ExtractElement::build(b, parts[0], first)
 }
 
 /// Rounds toward zero. What is out of range comes to what the processor's instructions make of it.

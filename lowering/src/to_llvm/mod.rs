@@ -16,6 +16,7 @@ mod layout;
 mod memory;
 mod printf;
 mod types;
+mod x86;
 
 use kiln_abi::target::Target;
 use kiln_dialects::cir::{self, AnyOp};

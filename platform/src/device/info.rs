@@ -49,6 +49,13 @@ const ALL_ATOMICS: u64 = CL_DEVICE_ATOMIC_ORDER_RELAXED
     | CL_DEVICE_ATOMIC_SCOPE_DEVICE
     | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
 
+// Of `cl_ext_float_atomics`. The bindings have no names for them.
+const SINGLE_FP_ATOMIC_CAPABILITIES: u32 = 0x4231;
+const DOUBLE_FP_ATOMIC_CAPABILITIES: u32 = 0x4232;
+const HALF_FP_ATOMIC_CAPABILITIES: u32 = 0x4233;
+/// Loads and stores, sums, and minima and maxima: in global memory, and from bit 16 in local.
+const FLOAT_ATOMICS: u64 = 0b111 << 16 | 0b111;
+
 impl Device {
     pub fn info(this: &Handle<Device>, name: u32) -> Status<Info> {
         let references = this.parent().map_or(1, |_| this.handed_out());
@@ -136,6 +143,8 @@ impl Device {
                 Info::of(EXACT_FLOATS | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF)
             }
             CL_DEVICE_HALF_FP_CONFIG => Info::of(EXACT_FLOATS),
+            SINGLE_FP_ATOMIC_CAPABILITIES | DOUBLE_FP_ATOMIC_CAPABILITIES => Info::of(FLOAT_ATOMICS),
+            HALF_FP_ATOMIC_CAPABILITIES => Info::of(0u64),
             CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => Info::of(ALL_ATOMICS),
             CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
                 Info::of(ALL_ATOMICS | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM)

@@ -1,7 +1,7 @@
-//! Addresses, accesses and atomics.
+//! Addresses and accesses.
 
 use kiln_dialects::cir::{
-    self, AtomicKind, BinaryKind, Break, Build, CastKind, Continue, FenceKind, Loop, Offset,
+    self, AtomicKind, BinaryKind, Break, Build, Continue, Loop, Offset,
     Predicate,
 };
 use kiln_dialects::llvm::{self, AtomicOrdering, GepIndex, Instruction, ParamAttrs};
@@ -9,9 +9,6 @@ use kiln_ir::{Op, Type, TypeData, Value};
 
 use super::Body;
 use crate::Outcome;
-
-/// `CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE`
-const ALL_MEMORY: i64 = 3;
 
 /// That of a place `offset` bytes after one that has `align`.
 fn align_at(align: u64, offset: u64) -> u64 {
@@ -74,10 +71,9 @@ impl Body<'_, '_> {
                 }
                 Vec::new()
             }
-            Instruction::AtomicRmw(update) => match atomic_kind(update.kind(m)) {
-                Some(kind) => vec![self.atomic(kind, args[0], args[1], update.ordering(m))],
-                None => return self.refuse("this atomic operation"),
-            },
+            Instruction::AtomicRmw(update) => {
+                vec![self.update(update.kind(m), args[0], args[1], update.ordering(m))?]
+            }
             Instruction::CmpXchg(exchange) => {
                 self.fence(exchange.success_ordering(m));
                 let old = cir::CompareExchange::build(&mut self.b, args[0], args[1], args[2]);
@@ -164,49 +160,4 @@ impl Body<'_, '_> {
             Ok(())
         })
     }
-
-    fn fence(&mut self, ordering: AtomicOrdering) {
-        let kind = match ordering {
-            AtomicOrdering::SeqCst => FenceKind::Total,
-            _ if ordering > AtomicOrdering::Monotonic => FenceKind::Device,
-            _ => return,
-        };
-        let flags = self.b.int(ALL_MEMORY, Type::I32);
-        cir::Fence::build(&mut self.b, flags, kind);
-    }
-
-    fn atomic(
-        &mut self,
-        kind: AtomicKind,
-        address: Value,
-        value: Value,
-        ordering: AtomicOrdering,
-    ) -> Value {
-        let ty = self.b.ty(value);
-        let integer = Type::int(cir::element_bits(&self.b, ty));
-        let bits = self.b.convert(CastKind::Bitcast, value, integer);
-        // The update itself keeps an earlier store from passing a later load.
-        let ordering = ordering.min(AtomicOrdering::AcqRel);
-        self.fence(ordering);
-        let old = cir::Atomic::build(&mut self.b, address, bits, kind);
-        self.fence(ordering);
-        self.b.convert(CastKind::Bitcast, old, ty)
-    }
-}
-
-fn atomic_kind(kind: llvm::AtomicKind) -> Option<AtomicKind> {
-    use llvm::AtomicKind::*;
-    Some(match kind {
-        Xchg => AtomicKind::Exchange,
-        Add => AtomicKind::Add,
-        Sub => AtomicKind::Sub,
-        And => AtomicKind::And,
-        Or => AtomicKind::Or,
-        Xor => AtomicKind::Xor,
-        Max => AtomicKind::SMax,
-        Min => AtomicKind::SMin,
-        UMax => AtomicKind::UMax,
-        UMin => AtomicKind::UMin,
-        Nand | FAdd | FSub | FMax | FMin => return None,
-    })
 }

@@ -1,6 +1,7 @@
 //! One function's body, and how its values get from block to block.
 
 mod arithmetic;
+mod atomics;
 mod calls;
 mod control;
 mod intrinsics;

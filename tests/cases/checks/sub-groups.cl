@@ -119,6 +119,10 @@ kernel void bits(global int *out) {
     int sum = signed_products.x + signed_products.y + signed_products.z + signed_products.w;
     CHECK(dot(as_char4(a), as_uchar4(b)) == sum && dot_4x8packed_us_int(b, a) == sum);
     CHECK(dot_acc_sat(as_char4(a), as_uchar4(b), INT_MAX - 5) == (sum > 5 ? INT_MAX : INT_MAX - 5 + sum));
+    int4 both_signed = convert_int4(as_char4(a)) * convert_int4(as_char4(b));
+    uint4 unsigned_products = convert_uint4(as_uchar4(a)) * convert_uint4(as_uchar4(b));
+    CHECK(dot(as_char4(a), as_char4(b)) == both_signed.x + both_signed.y + both_signed.z + both_signed.w);
+    CHECK(dot(as_uchar4(a), as_uchar4(b)) == unsigned_products.x + unsigned_products.y + unsigned_products.z + unsigned_products.w);
     CHECK(dot_acc_sat_4x8packed_uu_uint(~0u, ~0u, 1) == 4 * 255 * 255 + 1);
     uint reversed = 0;
     for (int i = 0; i < 32; i++)

@@ -116,6 +116,15 @@ fn host_and_kernel_agree_on_sub_groups() {
     }
 }
 
+#[test]
+fn kernels_take_the_drivers_unified_memory() {
+    for route in ["native", "spirv", "driver"] {
+        let flags = format!("--route {route}");
+        let stderr = Shell::on(&drivers::intel()).client(&flags, "unified_memory");
+        assert_eq!(rows(&stderr), [format!("follow {route} 1")]);
+    }
+}
+
 /// Intel's runtime does not fail the commands that wait for a failed event.
 #[test]
 fn a_launch_that_never_runs_lets_go_of_its_buffers() {

@@ -26,6 +26,11 @@ fn the_specification_holds() {
 }
 
 #[test]
+fn the_extensions_of_the_api_work() {
+    passes("unified_memory command_buffers");
+}
+
+#[test]
 fn bytes_go_where_they_should() {
     passes("large_transfers images_of_different_kinds");
 }

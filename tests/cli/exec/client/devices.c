@@ -55,11 +55,6 @@ SCENARIO(hidden_features_are_refused) {
     REFUSED(CL_INVALID_QUEUE_PROPERTIES, clCreateCommandQueueWithProperties, context, device, list);
     EQUAL(clSetDefaultDeviceCommandQueue(context, device, queue), CL_INVALID_OPERATION);
 
-    // A driver that lacks the extension refuses the query.
-    cl_ulong unified_memory = 0;
-    clGetDeviceInfo(device, CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL, 8, &unified_memory, NULL);
-    EQUAL(unified_memory, 0);
-
     int takes_il = strlen(DEVICE_TEXT(IL_VERSION)) > 0;
     unsigned module[] = {0x07230203, 0x10000, 0, 1, 0};
     REFUSED(takes_il ? CL_INVALID_VALUE : CL_INVALID_OPERATION, clCreateProgramWithIL, context, module, sizeof module);

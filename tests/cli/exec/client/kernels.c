@@ -223,9 +223,10 @@ SCENARIO(failed_dependency) {
 
 SCENARIO(offers) {
     char *extensions = TEXT(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS);
-    TRUE(!strstr(extensions, "command_buffer") && !strstr(extensions, "unified_shared_memory"));
-    TRUE(!clGetExtensionFunctionAddressForPlatform(platform, "clCommandNDRangeKernelKHR"));
-    TRUE(!clGetExtensionFunctionAddressForPlatform(platform, "clSetKernelArgMemPointerINTEL"));
+    // Another driver's command buffers could not take Kiln's kernels.
+    int is_kiln = !strcmp(TEXT(clGetPlatformInfo, platform, CL_PLATFORM_NAME), "Kiln");
+    EQUAL(!!strstr(extensions, "command_buffer"), is_kiln);
+    EQUAL(!!clGetExtensionFunctionAddressForPlatform(platform, "clCommandNDRangeKernelKHR"), is_kiln);
     EQUAL(INFO(cl_bool, clGetDeviceInfo, device, CL_DEVICE_PIPE_SUPPORT), CL_FALSE);
 
 

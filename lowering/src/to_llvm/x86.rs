@@ -1,0 +1,87 @@
+//! The primitives that are instructions of x86, for which LLVM has an intrinsic of each width.
+
+use std::ops::Range;
+
+use kiln_abi::target::VectorIsa;
+use kiln_dialects::llvm::{BinaryKind, Build, CastKind, ExtractElement, ShuffleVector};
+use kiln_ir::{Builder, Type, Value};
+
+/// `rcp` or `rsqrt`, which gives the same bits at every width.
+pub(super) fn estimate(b: &mut Builder, instruction: &str, x: Value, isa: VectorIsa) -> Value {
+    by_register(b, [x], isa, |b, [x], bits| {
+        let ty = b.ty(x);
+        match isa {
+            VectorIsa::Avx512 => {
+                let all = b.int(-1, Type::int(ty.lanes().max(8)));
+                let name = format!("llvm.x86.avx512.{instruction}14.ps.{bits}");
+                b.intrinsic(&name, &[x, x, all], ty)
+            }
+            _ if bits == 128 => b.intrinsic(&format!("llvm.x86.sse.{instruction}.ps"), &[x], ty),
+            _ => b.intrinsic(&format!("llvm.x86.avx.{instruction}.ps.256"), &[x], ty),
+        }
+    })
+}
+
+pub(super) fn dot_bytes(b: &mut Builder, words: [Value; 2], isa: VectorIsa) -> Value {
+    by_register(b, words, isa, |b, words, bits| {
+        let ty = b.ty(words[0]);
+        let mut split = |part: Type| {
+            let parts = part.vector(bits / part.element_bits(0));
+            words.map(|word| b.convert(CastKind::Bitcast, word, parts))
+        };
+        if isa.cpu().has_byte_dots {
+            let ([unsigned, signed], zero) = (split(Type::I8), b.int(0, ty));
+            let name = format!("llvm.x86.avx512.vpdpbusd.{bits}");
+            return b.intrinsic(&name, &[zero, unsigned, signed], ty);
+        }
+        // `pmaddubsw` would saturate, so the even and the odd bytes each become shorts.
+        let high = split(Type::I16);
+        let eight = b.int(8, b.ty(high[0]));
+        let low = high.map(|shorts| b.binary(BinaryKind::Shl, shorts, eight));
+        let name = match bits {
+            128 => "llvm.x86.sse2.pmadd.wd",
+            256 => "llvm.x86.avx2.pmadd.wd",
+            _ => "llvm.x86.avx512.pmaddw.d.512",
+        };
+        let [even, odd] = [low, high].map(|[unsigned, signed]| {
+            let unsigned = b.binary(BinaryKind::LShr, unsigned, eight);
+            let signed = b.binary(BinaryKind::AShr, signed, eight);
+            b.intrinsic(name, &[unsigned, signed], ty)
+        });
+        b.binary(BinaryKind::Add, even, odd)
+    })
+}
+
+/// Applies `instruction` to whole registers of the operands, whose elements have 32 bits. It gets
+/// the register's bits too.
+fn by_register<const N: usize>(
+    b: &mut Builder,
+    operands: [Value; N],
+    isa: VectorIsa,
+    instruction: impl Fn(&mut Builder, [Value; N], u32) -> Value,
+) -> Value {
+    let ty = b.ty(operands[0]);
+    let whole = operands.map(|x| if ty.is_vector() { x } else { b.splat(x, 4) });
+    let lanes = ty.lanes().next_power_of_two();
+    let width = lanes.clamp(4, isa.cpu().register_bits / 32);
+    let of_register = |start: u32| {
+        let parts = whole.map(|x| pick(b, [x; 2], start..start + width));
+        instruction(b, parts, 32 * width)
+    };
+    let mut parts = Vec::from_iter((0..lanes).step_by(width as usize).map(of_register));
+    while let [first, _, ..] = parts[..] {
+        let (pairs, joined) = (parts.as_chunks().0.iter(), 0..2 * b.ty(first).lanes());
+        parts = Vec::from_iter(pairs.map(|&pair| pick(b, pair, joined.clone())));
+    }
+    if ty.is_vector() {
+        return pick(b, [parts[0]; 2], 0..ty.lanes());
+    }
+    let first = b.int(0, Type::I32);
+    ExtractElement::build(b, parts[0], first)
+}
+
+fn pick(b: &mut Builder, [first, second]: [Value; 2], lanes: Range<u32>) -> Value {
+    let last = 2 * b.ty(first).lanes() - 1;
+    let picks = Vec::from_iter(lanes.map(|lane| i64::from(lane.min(last))));
+    ShuffleVector::build(b, first, second, &picks)
+}
