@@ -310,7 +310,7 @@ impl Estimator<'_> {
         let chases = access == AccessPattern::PerLane
             && self.loops.last().is_some_and(|&lp| chases(m, op, lp));
         self.estimate.chases |= chases && !masked;
-        let waits = walks_column || (chases && !masked);
+        let waits = walks_column || chases;
         (if waits { MISS_COST } else { 1.0 }, vector)
     }
 }

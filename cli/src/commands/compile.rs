@@ -18,7 +18,7 @@ use crate::output;
 #[derive(Args)]
 #[command(after_help = after_help("kiln compile saxpy.cl -DN=4 -o saxpy.spv"))]
 pub struct CompileFlags {
-    /// OpenCL C (.cl), clang's LLVM IR for spir64 (.ll or .bc), or one of Kiln's stages (.mlir)
+    /// OpenCL C (.cl), C++ for OpenCL (.clcpp), SPIR-V (.spv), LLVM IR for spir64 (.ll or .bc), or one of Kiln's stages (.mlir)
     pub file: PathBuf,
     /// What to make
     #[arg(long, value_name = "KIND", default_value = "spirv")]
