@@ -33,18 +33,24 @@ int body(int x) { return work_group_reduce_min((int)(x != 0)); }
 int body(int x) { return work_group_reduce_max((int)(x != 0)); }
 
 //@ define scan
-enum Operation { SUM, MINIMUM, MAXIMUM };
+enum Operation { SUM, PRODUCT, MINIMUM, MAXIMUM, AND, OR, XOR };
 // Whose values a work-item gets: the earlier ones', those and its own, or all.
 enum Extent { EXCLUSIVE, INCLUSIVE, WHOLE };
 
 static T combine(enum Operation operation, T a, T b) {
+    if (operation >= AND)
+        return operation == AND ? (U)a & (U)b : operation == OR ? (U)a | (U)b : (U)a ^ (U)b;
+    if (operation == PRODUCT)
+        return a * b;
     return operation == SUM ? a + b : (operation == MINIMUM ? b < a : b > a) ? b : a;
 }
 
 static T neutral(enum Operation operation) {
     const bool is_real = (T)0.5f != 0;
     const T greatest = is_real ? (T)INFINITY : (T)((U)-1 >> SIGNED);
-    return operation == SUM ? 0 : operation == MINIMUM ? greatest : SIGNED ? -greatest - 1 : 0;
+    if (operation == MINIMUM || operation == MAXIMUM)
+        return operation == MINIMUM ? greatest : SIGNED ? -greatest - 1 : 0;
+    return operation == PRODUCT ? 1 : operation == AND ? -1 : 0;
 }
 
 // A larger group takes turns at this many cells. Local memory is scarce only on a device.
@@ -111,3 +117,66 @@ T body(T x) { return scan(MINIMUM, EXCLUSIVE, x); }
 
 //@ work_group_scan_exclusive_max
 T body(T x) { return scan(MAXIMUM, EXCLUSIVE, x); }
+
+//@ work_group_reduce_mul
+T body(T x) { return scan(PRODUCT, WHOLE, x); }
+
+//@ work_group_reduce_and
+T body(T x) { return scan(AND, WHOLE, x); }
+
+//@ work_group_reduce_or
+T body(T x) { return scan(OR, WHOLE, x); }
+
+//@ work_group_reduce_xor
+T body(T x) { return scan(XOR, WHOLE, x); }
+
+//@ work_group_reduce_logical_and
+int body(int x) { return work_group_reduce_and((int)(x != 0)) & 1; }
+
+//@ work_group_reduce_logical_or
+int body(int x) { return work_group_reduce_or((int)(x != 0)) & 1; }
+
+//@ work_group_reduce_logical_xor
+int body(int x) { return work_group_reduce_xor((int)(x != 0)) & 1; }
+
+//@ work_group_scan_inclusive_mul
+T body(T x) { return scan(PRODUCT, INCLUSIVE, x); }
+
+//@ work_group_scan_inclusive_and
+T body(T x) { return scan(AND, INCLUSIVE, x); }
+
+//@ work_group_scan_inclusive_or
+T body(T x) { return scan(OR, INCLUSIVE, x); }
+
+//@ work_group_scan_inclusive_xor
+T body(T x) { return scan(XOR, INCLUSIVE, x); }
+
+//@ work_group_scan_inclusive_logical_and
+int body(int x) { return work_group_scan_inclusive_and((int)(x != 0)) & 1; }
+
+//@ work_group_scan_inclusive_logical_or
+int body(int x) { return work_group_scan_inclusive_or((int)(x != 0)) & 1; }
+
+//@ work_group_scan_inclusive_logical_xor
+int body(int x) { return work_group_scan_inclusive_xor((int)(x != 0)) & 1; }
+
+//@ work_group_scan_exclusive_mul
+T body(T x) { return scan(PRODUCT, EXCLUSIVE, x); }
+
+//@ work_group_scan_exclusive_and
+T body(T x) { return scan(AND, EXCLUSIVE, x); }
+
+//@ work_group_scan_exclusive_or
+T body(T x) { return scan(OR, EXCLUSIVE, x); }
+
+//@ work_group_scan_exclusive_xor
+T body(T x) { return scan(XOR, EXCLUSIVE, x); }
+
+//@ work_group_scan_exclusive_logical_and
+int body(int x) { return work_group_scan_exclusive_and((int)(x != 0)) & 1; }
+
+//@ work_group_scan_exclusive_logical_or
+int body(int x) { return work_group_scan_exclusive_or((int)(x != 0)) & 1; }
+
+//@ work_group_scan_exclusive_logical_xor
+int body(int x) { return work_group_scan_exclusive_xor((int)(x != 0)) & 1; }

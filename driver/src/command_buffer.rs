@@ -53,7 +53,10 @@ impl CommandBuffer {
             return Err(CL_INVALID_OPERATION);
         };
         let is_earlier = |&point: &u32| (1..=calls.len()).contains(&(point as usize));
-        require(after.iter().all(is_earlier), CL_INVALID_SYNC_POINT_WAIT_LIST_KHR)?;
+        require(
+            after.iter().all(is_earlier),
+            CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
+        )?;
         let call = make()?;
         // After an event that has failed, the call checks and compiles all, and nothing runs.
         let (trial, failed) = (self.queue.sibling()?, self.queue.failed_event()?);

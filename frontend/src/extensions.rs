@@ -27,6 +27,7 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_khr_subgroup_shuffle",
     "cl_khr_subgroup_shuffle_relative",
     INDEPENDENT_SUB_GROUPS,
+    "cl_khr_work_group_uniform_arithmetic",
     "__opencl_c_3d_image_writes",
     "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",

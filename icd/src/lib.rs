@@ -10,6 +10,7 @@ pub mod dispatch;
 mod entry_points;
 pub mod handle;
 pub mod info;
+pub mod language;
 mod refusals;
 
 pub use allocations::Allocations;

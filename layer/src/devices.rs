@@ -7,11 +7,15 @@
 use std::ffi::c_void;
 use std::ptr;
 
+use kiln_abi::gpu::{GpuArch, Sm};
 use kiln_abi::signature::SUB_GROUP_SIZES;
 use kiln_icd::ask;
 use kiln_icd::boundary::Status;
 use kiln_icd::dispatch::OWN;
 use kiln_icd::info::Info;
+use kiln_icd::language::{
+    HALF_FP_ATOMIC_CAPABILITIES, SINGLE_FP_ATOMIC_CAPABILITIES, language_info,
+};
 use kiln_icd::sys::*;
 use kiln_programs::{SETTINGS, allows_foreign_programs};
 use kiln_runtime::cl::ClDevice;
@@ -117,15 +121,22 @@ pub unsafe fn platform_info(platform: cl_platform_id, name: u32) -> Status<Info>
 /// # Safety
 /// `device` is null or a live OpenCL object.
 pub unsafe fn device_info(device: cl_device_id, name: u32) -> Status<Info> {
+    let offer = || Offer::of(device);
+    if is_of_own_code(name)
+        && let Some(info) = offer()?.own_info(name)
+    {
+        return Ok(info);
+    }
     // SAFETY: the driver checks the handle.
     let info = unsafe { ask!(clGetDeviceInfo(device, name)) }?;
-    let offer = || Offer::of(device);
-    let is_kept = |offer: Offer| move |name: &str| offer.has_extension(name);
     Ok(match name {
-        CL_DEVICE_EXTENSIONS => keep_words(&info, is_kept(offer()?)),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION | CL_DEVICE_OPENCL_C_FEATURES => {
-            keep_entries(&info, is_kept(offer()?))
+        CL_DEVICE_EXTENSIONS => {
+            let listed = info.as_text().split_whitespace().map(|name| (name, 0));
+            let entries = offer()?.list(listed, false);
+            Info::text(Vec::from_iter(entries.iter().map(|entry| entry.0)).join(" "))
         }
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => Info::versioned(offer()?.list(info.entries(), false)),
+        CL_DEVICE_OPENCL_C_FEATURES => Info::versioned(offer()?.list(info.entries(), true)),
         CL_DEVICE_BUILT_IN_KERNELS if !allows_foreign_programs() => Info::text(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION if !allows_foreign_programs() => Info(Vec::new()),
         // Programs file their binaries under it, and the driver could not read Kiln's.
@@ -139,18 +150,6 @@ pub unsafe fn device_info(device: cl_device_id, name: u32) -> Status<Info> {
         CL_DEVICE_NUMERIC_VERSION => Info::of(info.first::<u32>()?.min(VERSION)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
             Info::versioned(info.entries().filter(|&(_, version)| version <= VERSION))
-        }
-        // Host code has sub-groups of its own, wherever the driver has any.
-        CL_DEVICE_MAX_NUM_SUB_GROUPS if offer()?.is_native && info.first::<u32>()? > 0 => {
-            // SAFETY: the driver has checked the handle.
-            let most = unsafe { ask!(clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)) }?;
-            Info::of((most.first::<usize>()? as u32).div_ceil(SUB_GROUP_SIZES[0]))
-        }
-        CL_DEVICE_SUB_GROUP_SIZES_INTEL if offer()?.is_native => {
-            Info::of(SUB_GROUP_SIZES.map(|size| size as usize))
-        }
-        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS if offer()?.is_native => {
-            Info::of(CL_FALSE)
         }
         _ => match feature_behind(name) {
             Some(feature) if !offer()?.has_extension(feature) => Info(vec![0; info.0.len()]),
@@ -192,17 +191,29 @@ fn feature_behind(query: u32) -> Option<&'static str> {
         CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => Some("cl_khr_command_buffer"),
         CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR => Some("cl_khr_integer_dot_product"),
         CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => Some("cl_khr_kernel_clock"),
-        // Of `float`, `double` and `half`. The bindings have no names for them.
-        0x4231..=0x4233 => Some("cl_ext_float_atomics"),
+        SINGLE_FP_ATOMIC_CAPABILITIES..=HALF_FP_ATOMIC_CAPABILITIES => Some("cl_ext_float_atomics"),
         _ => None,
     }
+}
+
+/// Whether [`Offer::own_info`] may answer the query.
+fn is_of_own_code(query: u32) -> bool {
+    matches!(
+        query,
+        CL_DEVICE_MAX_NUM_SUB_GROUPS
+            | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
+            | CL_DEVICE_SUB_GROUP_SIZES_INTEL
+            | CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR
+            | SINGLE_FP_ATOMIC_CAPABILITIES..=HALF_FP_ATOMIC_CAPABILITIES
+    )
 }
 
 /// What a device has on the route that its kernels take.
 struct Offer {
     /// The extensions and features of OpenCL C, or `None` if the driver compiles it.
     language: Option<Vec<&'static str>>,
-    is_native: bool,
+    /// The most that a work-group has, if they are Kiln's own.
+    sub_groups: Option<usize>,
     version: u32,
 }
 
@@ -213,11 +224,48 @@ impl Offer {
             Device::wrap(unsafe { ClDevice::new(device) }).map_err(|error| error.code())?;
         let route = SETTINGS.routing.route.or(device.routes().first().copied());
         let route = route.filter(|&route| route != Route::Driver);
+        let least = match route {
+            Some(Route::Native) => Some(SUB_GROUP_SIZES[0]),
+            Some(Route::Ptx) => Some(GpuArch::Nvidia(Sm::oldest()).sub_group_size()),
+            _ => None,
+        };
+        let items = device.limits().work_group_size;
         Ok(Offer {
             language: route.map(|route| device.language(route)),
-            is_native: route == Some(Route::Native),
+            sub_groups: least.map(|least| items.div_ceil(least as usize)),
             version: device.version(),
         })
+    }
+
+    /// What Kiln's code decides, and not the driver.
+    fn own_info(&self, query: u32) -> Option<Info> {
+        let (language, sub_groups) = (self.language.as_ref()?, self.sub_groups?);
+        match query {
+            _ if !language.contains(&"__opencl_c_subgroups") => None,
+            CL_DEVICE_MAX_NUM_SUB_GROUPS => Some(Info::of(sub_groups as u32)),
+            _ => language_info(query, language),
+        }
+    }
+
+    /// What stays of the driver's list of extensions or of features, and then what Kiln adds.
+    fn list<'a>(
+        &self,
+        listed: impl Iterator<Item = (&'a str, u32)>,
+        of_features: bool,
+    ) -> Vec<(&'a str, u32)> {
+        let mut all = Vec::from_iter(listed.filter(|(name, _)| self.has_extension(name)));
+        let version = if of_features {
+            VERSION
+        } else {
+            make_version(1, 0, 0)
+        };
+        for &name in self.language.iter().flatten() {
+            let is_new = all.iter().all(|entry| entry.0 != name);
+            if is_new && name.starts_with("__opencl_c_") == of_features {
+                all.push((name, version));
+            }
+        }
+        all
     }
 
     fn has_extension(&self, name: &str) -> bool {

@@ -87,7 +87,8 @@ pub fn free(address: usize) {
 /// `wait` comes first, if there is anything to free.
 pub fn free_unified(context: &Handle<Context>, address: usize, wait: impl FnOnce()) -> Status {
     if address != 0 {
-        let is_start = find_unified(context, address).is_some_and(|([start, _], _)| start == address);
+        let is_start =
+            find_unified(context, address).is_some_and(|([start, _], _)| start == address);
         require(is_start, CL_INVALID_VALUE)?;
         wait();
         free(address);

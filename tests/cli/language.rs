@@ -61,10 +61,19 @@ fn each_foreign_feature_is_named() {
 
 #[test]
 fn macros_are_those_of_the_drivers_own_compiler() {
-    // pocl 3.1 defines this macro, though its device does not report the extension.
+    // pocl 3.1 defines the first one, though its device does not report the extension. Kiln adds
+    // the others to any device.
+    let others = [
+        "depth_images",
+        "subgroup",
+        "dot_product",
+        "bit_ops",
+        "float_atomics",
+        "ext_fp",
+    ];
     let names = kiln_compiler::EXTENSIONS
         .iter()
-        .filter(|&&name| name != "cl_khr_depth_images")
+        .filter(|name| !others.iter().any(|part| name.contains(part)))
         .chain(&["__IMAGE_SUPPORT__"]);
     let tests: String = (names.zip(0..))
         .map(|(name, bit)| format!("#ifdef {name}\nout[1] |= 1L << {bit};\n#endif\n"))

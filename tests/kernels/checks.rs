@@ -54,6 +54,7 @@ const CHECKS: &[Check] = &[
         local: "300,1",
         ..check("groups", "scans", INTEL)
     },
+    check("groups", "products_and_bits", INTEL),
     in_rows("sub-groups", "uniform"),
     in_rows("sub-groups", "barriers"),
     in_rows("sub-groups", "shuffles"),

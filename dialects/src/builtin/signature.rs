@@ -143,6 +143,7 @@ const SHAREABLE: &[Base] = &[Int, UInt, Long, ULong, Float, Double, Half];
 pub(super) const VOTE: Family = &[sig(&[Int], ONE, Gen, &[Gen])];
 pub(super) const BROADCAST: Family = &[sig(SHAREABLE, ONE, Gen, &[Gen, SIZE])];
 pub(super) const COMBINE: Family = &[sig(SHAREABLE, ONE, Gen, &[Gen])];
+pub(super) const COMBINE_BITS: Family = &[sig(LONG_WORDS, ONE, Gen, &[Gen])];
 
 const INT: Pattern = Scalar(Int);
 const UINT: Pattern = Scalar(UInt);

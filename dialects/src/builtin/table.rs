@@ -103,6 +103,27 @@ table! {
     WorkGroupScanExclusiveAdd "work_group_scan_exclusive_add" derived(COMBINE).collective();
     WorkGroupScanExclusiveMin "work_group_scan_exclusive_min" derived(COMBINE).collective();
     WorkGroupScanExclusiveMax "work_group_scan_exclusive_max" derived(COMBINE).collective();
+    WorkGroupReduceMul "work_group_reduce_mul" derived(COMBINE).collective();
+    WorkGroupReduceAnd "work_group_reduce_and" derived(COMBINE_BITS).collective();
+    WorkGroupReduceOr "work_group_reduce_or" derived(COMBINE_BITS).collective();
+    WorkGroupReduceXor "work_group_reduce_xor" derived(COMBINE_BITS).collective();
+    WorkGroupReduceLogicalAnd "work_group_reduce_logical_and" derived(VOTE).collective();
+    WorkGroupReduceLogicalOr "work_group_reduce_logical_or" derived(VOTE).collective();
+    WorkGroupReduceLogicalXor "work_group_reduce_logical_xor" derived(VOTE).collective();
+    WorkGroupScanInclusiveMul "work_group_scan_inclusive_mul" derived(COMBINE).collective();
+    WorkGroupScanInclusiveAnd "work_group_scan_inclusive_and" derived(COMBINE_BITS).collective();
+    WorkGroupScanInclusiveOr "work_group_scan_inclusive_or" derived(COMBINE_BITS).collective();
+    WorkGroupScanInclusiveXor "work_group_scan_inclusive_xor" derived(COMBINE_BITS).collective();
+    WorkGroupScanInclusiveLogicalAnd "work_group_scan_inclusive_logical_and" derived(VOTE).collective();
+    WorkGroupScanInclusiveLogicalOr "work_group_scan_inclusive_logical_or" derived(VOTE).collective();
+    WorkGroupScanInclusiveLogicalXor "work_group_scan_inclusive_logical_xor" derived(VOTE).collective();
+    WorkGroupScanExclusiveMul "work_group_scan_exclusive_mul" derived(COMBINE).collective();
+    WorkGroupScanExclusiveAnd "work_group_scan_exclusive_and" derived(COMBINE_BITS).collective();
+    WorkGroupScanExclusiveOr "work_group_scan_exclusive_or" derived(COMBINE_BITS).collective();
+    WorkGroupScanExclusiveXor "work_group_scan_exclusive_xor" derived(COMBINE_BITS).collective();
+    WorkGroupScanExclusiveLogicalAnd "work_group_scan_exclusive_logical_and" derived(VOTE).collective();
+    WorkGroupScanExclusiveLogicalOr "work_group_scan_exclusive_logical_or" derived(VOTE).collective();
+    WorkGroupScanExclusiveLogicalXor "work_group_scan_exclusive_logical_xor" derived(VOTE).collective();
     Ctz "ctz" each(INTEGER_1, Ext(152)).since_2_0();
     RelaxedPow "__relaxed_pow" each(SINGLE_2, Derived).since_2_0();
 

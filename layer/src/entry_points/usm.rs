@@ -90,7 +90,10 @@ unsafe fn below<F>(context: cl_context, name: &CStr) -> Status<F> {
     unsafe {
         let device = ask!(clGetContextInfo(context, CL_CONTEXT_DEVICES))?.first()?;
         let platform = ask_for!(clGetDeviceInfo(device, CL_DEVICE_PLATFORM))?;
-        let address = driver!(clGetExtensionFunctionAddressForPlatform(platform, name.as_ptr()));
+        let address = driver!(clGetExtensionFunctionAddressForPlatform(
+            platform,
+            name.as_ptr()
+        ));
         let function = (!address.is_null()).then(|| mem::transmute_copy(&address));
         function.ok_or(CL_INVALID_OPERATION)
     }

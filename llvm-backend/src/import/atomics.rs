@@ -12,7 +12,9 @@ use super::{Outcome, types};
 /// In the order of LLVM's numbers for them.
 const KINDS: [AtomicKind; 15] = {
     use AtomicKind::*;
-    [Xchg, Add, Sub, And, Nand, Or, Xor, Max, Min, UMax, UMin, FAdd, FSub, FMax, FMin]
+    [
+        Xchg, Add, Sub, And, Nand, Or, Xor, Max, Min, UMax, UMin, FAdd, FSub, FMax, FMin,
+    ]
 };
 
 pub fn ordering(ordering: LLVMAtomicOrdering) -> AtomicOrdering {

@@ -3,9 +3,9 @@
 use inkwell::llvm_sys::LLVMOpcode::{self, *};
 use kiln_dialects::llvm::loop_annotation::ACCESS_GROUPS;
 use kiln_dialects::llvm::{
-    Alloca, AtomicOrdering, BinaryKind, Build, CastKind, ExtractElement, ExtractValue, FCmp, FNeg, FastMath, Flags,
-    FloatPredicate, Freeze, GepIndex, GetElementPtr, ICmp, InsertElement, InsertValue,
-    IntPredicate, Load, NoWrap, Return, Select, ShuffleVector, Store, Unreachable,
+    Alloca, AtomicOrdering, BinaryKind, Build, CastKind, ExtractElement, ExtractValue, FCmp, FNeg,
+    FastMath, Flags, FloatPredicate, Freeze, GepIndex, GetElementPtr, ICmp, InsertElement,
+    InsertValue, IntPredicate, Load, NoWrap, Return, Select, ShuffleVector, Store, Unreachable,
 };
 use kiln_ir::{self as ir, Builder, Op};
 

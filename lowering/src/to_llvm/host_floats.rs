@@ -5,7 +5,6 @@
 use kiln_abi::target::VectorIsa;
 use kiln_dialects::llvm::{
     BinaryKind, Build, CastKind, FCmp, FloatPredicate as Order, Freeze, Select,
-   
 };
 use kiln_ir::{Attr, Builder, Type, Value};
 

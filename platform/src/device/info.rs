@@ -6,6 +6,7 @@ use kiln_abi::signature::SUB_GROUP_SIZES;
 use kiln_icd::boundary::Status;
 use kiln_icd::handle::Handle;
 use kiln_icd::info::Info;
+use kiln_icd::language::language_info;
 use kiln_icd::sys::*;
 
 use super::Device;
@@ -49,13 +50,6 @@ const ALL_ATOMICS: u64 = CL_DEVICE_ATOMIC_ORDER_RELAXED
     | CL_DEVICE_ATOMIC_SCOPE_DEVICE
     | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
 
-// Of `cl_ext_float_atomics`. The bindings have no names for them.
-const SINGLE_FP_ATOMIC_CAPABILITIES: u32 = 0x4231;
-const DOUBLE_FP_ATOMIC_CAPABILITIES: u32 = 0x4232;
-const HALF_FP_ATOMIC_CAPABILITIES: u32 = 0x4233;
-/// Loads and stores, sums, and minima and maxima: in global memory, and from bit 16 in local.
-const FLOAT_ATOMICS: u64 = 0b111 << 16 | 0b111;
-
 impl Device {
     pub fn info(this: &Handle<Device>, name: u32) -> Status<Info> {
         let references = this.parent().map_or(1, |_| this.handed_out());
@@ -63,6 +57,7 @@ impl Device {
             .then(|| Info::of(references))
             .or_else(|| this.identity(name))
             .or_else(|| this.language(name))
+            .or_else(|| language_info(name, &this.traits().language))
             .or_else(|| this.execution(name))
             .or_else(|| this.memory(name))
             .or_else(|| absent(name))
@@ -114,10 +109,6 @@ impl Device {
             CL_DEVICE_EXTENSIONS_WITH_VERSION => {
                 Info::versioned(extensions.map(|name| (name, version_of(name))))
             }
-            CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR => Info::of(
-                CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR
-                    | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR,
-            ),
             CL_DEVICE_IL_VERSION => Info::text(
                 SPIRV_VERSIONS
                     .map(|minor| format!("SPIR-V_1.{minor}"))
@@ -143,8 +134,6 @@ impl Device {
                 Info::of(EXACT_FLOATS | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF)
             }
             CL_DEVICE_HALF_FP_CONFIG => Info::of(EXACT_FLOATS),
-            SINGLE_FP_ATOMIC_CAPABILITIES | DOUBLE_FP_ATOMIC_CAPABILITIES => Info::of(FLOAT_ATOMICS),
-            HALF_FP_ATOMIC_CAPABILITIES => Info::of(0u64),
             CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => Info::of(ALL_ATOMICS),
             CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
                 Info::of(ALL_ATOMICS | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM)
@@ -177,8 +166,6 @@ impl Device {
             CL_DEVICE_MAX_NUM_SUB_GROUPS => {
                 Info::of(traits.work_group_size as u32 / SUB_GROUP_SIZES[0])
             }
-            CL_DEVICE_SUB_GROUP_SIZES_INTEL => Info::of(SUB_GROUP_SIZES.map(|size| size as usize)),
-            CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Info::of(CL_FALSE),
             CL_DEVICE_MAX_PARAMETER_SIZE => Info::of(4096usize),
             CL_DEVICE_PRINTF_BUFFER_SIZE => Info::of(16usize << 20),
             CL_DEVICE_PROFILING_TIMER_RESOLUTION => Info::of(1usize),

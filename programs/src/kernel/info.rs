@@ -107,8 +107,13 @@ pub fn of_sub_group(
     let id = kernel.context().device_id(code.device);
     // SAFETY: the device is alive. Before OpenCL 2.1 there is no such query, which counts as a yes.
     let most = unsafe { ask_for!(clGetDeviceInfo(id, CL_DEVICE_MAX_NUM_SUB_GROUPS)) };
-    require(most != Ok(0u32), CL_INVALID_OPERATION)?;
-    let whole = match code.kernel()?.route() {
+    let route = code.kernel()?.route();
+    let language = kernel.context().devices[code.device]
+        .device()
+        .language(route);
+    let has_any = most != Ok(0u32) || language.contains(&"__opencl_c_subgroups");
+    require(has_any, CL_INVALID_OPERATION)?;
+    let whole = match route {
         Route::Native => code.signature.host_sub_group_size() as usize,
         Route::Ptx => GpuArch::Nvidia(Sm::oldest()).sub_group_size() as usize,
         Route::Spirv | Route::Driver => {

@@ -1,8 +1,7 @@
 //! Addresses and accesses.
 
 use kiln_dialects::cir::{
-    self, AtomicKind, BinaryKind, Break, Build, Continue, Loop, Offset,
-    Predicate,
+    self, AtomicKind, BinaryKind, Break, Build, Continue, Loop, Offset, Predicate,
 };
 use kiln_dialects::llvm::{self, AtomicOrdering, GepIndex, Instruction, ParamAttrs};
 use kiln_ir::{Op, Type, TypeData, Value};

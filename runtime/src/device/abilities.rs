@@ -99,7 +99,14 @@ impl Abilities {
     }
 
     pub fn language(&self, route: Route) -> Vec<&'static str> {
-        let mut names = self.language.clone();
+        let adds = matches!(route, Route::Native | Route::Ptx) && self.version >= 300;
+        let has_doubles = self.language.contains(&"cl_khr_fp64");
+        let has = |name: &&str| {
+            let is_own = OWN_EXTENSIONS.iter().any(|part| name.contains(part));
+            self.language.contains(name)
+                || adds && is_own && (has_doubles || !name.contains("fp64"))
+        };
+        let mut names = Vec::from_iter(EXTENSIONS.iter().copied().filter(has));
         // A surface cannot be read with its format, and PTX has no depth textures.
         let is_beyond_ptx =
             |name: &str| name.ends_with("read_write_images") || name.ends_with("depth_images");
@@ -136,6 +143,16 @@ impl Abilities {
         }
     }
 }
+
+/// Parts of the names of what Kiln's own code has, whatever the driver's compiler has.
+const OWN_EXTENSIONS: [&str; 6] = [
+    "cl_khr_subgroup",
+    "__opencl_c_subgroups",
+    "integer_dot_product",
+    "extended_bit_ops",
+    "cl_ext_float_atomics",
+    "__opencl_c_ext_fp",
+];
 
 /// Reads a text such as `OpenCL 3.0 PoCL`.
 fn opencl_version(text: &str) -> Option<u32> {

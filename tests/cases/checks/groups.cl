@@ -26,6 +26,21 @@ kernel void scans(global int *out) {
     COLLECT(float, work_group, max, fmax, -INFINITY, 0, size())
 }
 
+#define MUL(a, b) ((a) * (b))
+#define AND(a, b) ((a) & (b))
+#define XOR(a, b) ((a) ^ (b))
+
+kernel void products_and_bits(global int *out) {
+    START;
+    uint id = get_local_linear_id();
+    COLLECT(uint, work_group, mul, MUL, 1, 0, size())
+    COLLECT(int, work_group, and, AND, -1, 0, size())
+    COLLECT(ulong, work_group, xor, XOR, 0, 0, size())
+    CHECK(work_group_reduce_mul(id < 3 ? 1.5f : 1) == 3.375f && work_group_reduce_or(1 << id % 3) == 7);
+    CHECK(work_group_scan_exclusive_logical_and(id != 1 ? 6 : 0) == (id < 2));
+    CHECK(work_group_scan_inclusive_logical_xor(id + 1) == (id + 1) % 2);
+}
+
 kernel void votes(global int *out) {
     START;
     uint id = get_local_linear_id();

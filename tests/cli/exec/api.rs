@@ -10,7 +10,7 @@ use crate::shell::Shell;
 pub const EVERYWHERE: &str = "program_info building binaries linking link_errors kernel_info \
     arguments ranges events offers buffers lifetimes shared_memory";
 
-/// All but Debian's pocl take SPIR-V, and have sub-groups.
+/// All but Debian's pocl take SPIR-V.
 fn newer_drivers() -> impl Iterator<Item = PathBuf> {
     let all = drivers::all().into_iter();
     all.filter(|driver| *driver != drivers::system_pocl())
@@ -111,7 +111,7 @@ fn the_driver_route_is_the_baseline() {
 
 #[test]
 fn host_and_kernel_agree_on_sub_groups() {
-    for driver in newer_drivers() {
+    for driver in drivers::all() {
         Shell::on(&driver).client("--strict", "sub_groups");
     }
 }

@@ -56,6 +56,8 @@ SCENARIO(kernel_info) {
 
 // What the host is told is what the kernel finds.
 SCENARIO(sub_groups) {
+    TRUE(strstr(TEXT(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS), "cl_khr_subgroup_shuffle"));
+    TRUE(INFO(cl_uint, clGetDeviceInfo, device, CL_DEVICE_MAX_NUM_SUB_GROUPS) > 1);
     cl_program program = built("kernel void k(global int *out) {"
                                "    *out = 100 * get_num_sub_groups() + get_max_sub_group_size(); }",
                                "-cl-std=CL3.0");
