@@ -2,7 +2,7 @@
 //! LLVM's optimiser leaves most loops with the test at the end.
 
 use kiln_dialects::cir::{
-    BinaryKind, Break, Build, Compare, Continue, Flags, Func, If, Loop, Predicate,
+    BinaryKind, Break, Build, Cast, CastKind, Compare, Continue, Flags, Func, If, Loop, Predicate,
 };
 use kiln_ir::{Builder, Effect, Module, Value};
 
@@ -38,11 +38,23 @@ fn relations(m: &Module, condition: Value, truth: bool) -> Option<[Relation; 2]>
 /// Whether a branch around `lp` has made sure of `wanted`.
 fn is_known(m: &Module, lp: Loop, wanted: Relation) -> bool {
     let Relation(start, predicate, bound) = wanted;
+    let is_zero = |value| m.constant_int(value) == Some(0);
+    let extension = (m.defined_by::<Cast>(start))
+        .filter(|cast| matches!(cast.kind(m), CastKind::SExt | CastKind::ZExt));
+    // LLVM counts the rounds down to zero, in a wider type.
+    let counts_down = |&Relation(narrow, known, zero): &Relation| {
+        extension.is_some_and(|cast| cast.input(m) == narrow)
+            && matches!(known, Predicate::Ne | Predicate::Sgt | Predicate::Ugt)
+            && predicate == Predicate::Ne
+            && is_zero(zero)
+            && is_zero(bound)
+    };
     let is_implied = |known: &Relation| {
         *known == wanted
+            || counts_down(known)
             || *known == Relation(start, Predicate::Ne, bound)
                 && predicate == Predicate::Ult
-                && m.constant_int(start) == Some(0)
+                && is_zero(start)
     };
     [lp.0].into_iter().chain(m.ancestors(lp.0)).any(|op| {
         let known = m.parent_op(op).and_then(|parent| {
