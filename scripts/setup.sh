@@ -193,7 +193,7 @@ real_programs_from_pypi() {
 need_real_programs() {
     need_packages "hashcat, ffmpeg, CLBlast, clFFT, ViennaCL and Boost" \
         hashcat ffmpeg libclblast1 libclfft-dev libviennacl-dev libboost-dev ocl-icd-opencl-dev
-    [ -x "$peers/programs/bin/f2py" ] || install_peer programs real_programs_from_pypi
+    [ -x "$peers/programs/lib/libsycl.so" ] || install_peer programs real_programs_from_pypi
 }
 
 # Sets KILN to a release build unless it is set.

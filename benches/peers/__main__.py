@@ -23,6 +23,7 @@ from .session import Failure, Session
 
 PARTS: dict[str, Callable[[Session], None]] = {
     "programs": real_programs.report,
+    "sycl": real_programs.report_sycl,
     "kernels": run_time.report,
     "sgemm": sgemm.report,
     "warm": first_result.report_warm,

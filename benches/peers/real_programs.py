@@ -20,7 +20,6 @@ PROGRAMS = {
     "molecules": "OpenMM",
     "networks": "tinygrad",
     "loops": "loopy",
-    "sycl": "dpctl",
     "boosting": "LightGBM",
     "filters": "ffmpeg",
     "hashes": "hashcat",
@@ -102,13 +101,25 @@ def summary(title: str, speed_ups: dict[str, float]) -> list[str]:
 def report(session: Session) -> None:
     if unknown := set(session.only or []) - set(PROGRAMS):
         raise Failure(f"there is no program {', '.join(unknown)}; they are {', '.join(PROGRAMS)}")
-    drivers = [session.own_vendors(), *session.peers]
+    compare(session, {name: PROGRAMS[name] for name in session.only or PROGRAMS}, session.peers)
+
+
+def report_sycl(session: Session) -> None:
+    """dpctl ends at its first sum on pocl."""
+    peers = [peer for peer in session.peers if name_of(peer) == "intel"]
+    if not peers:
+        raise Failure("the part `sycl` needs Intel's runtime as a peer")
+    compare(session, {"sycl": "dpctl"}, peers)
+
+
+def compare(session: Session, programs: dict[str, str], peers: Sequence[str]) -> None:
+    drivers = [session.own_vendors(), *peers]
     jobs, processes = [], []
     warm: dict[str, float] = {}
     first: dict[str, float] = {}
     whole: dict[str, float] = {}
-    for program in session.only or PROGRAMS:
-        command, title = command_of(session, program), PROGRAMS[program]
+    for program, title in programs.items():
+        command = command_of(session, program)
         # Otherwise the first driver would pay for reading the program's files from the disk.
         measure(session, command, drivers[0])
         times = [measure(session, command, vendors) for vendors in drivers]
@@ -136,5 +147,5 @@ def report(session: Session) -> None:
         ],
     )
     table("By job", ["Job", "Warm", "Faster peer", "First call", "Sooner"], jobs)
-    headings = ["Program", "Kiln", *map(name_of, session.peers), "Sooner"]
+    headings = ["Program", "Kiln", *map(name_of, peers), "Sooner"]
     table("Whole processes, from cold", headings, processes)

@@ -138,3 +138,9 @@ fn each_part_between_barriers_has_its_own_verdict_and_nothing_runs() {
     assert_has(&found, 5, "vectorised", "to the next barrier");
     assert_has(&found, 5, "contiguous", "load, backwards");
 }
+
+#[test]
+fn a_sub_group_is_one_vector() {
+    let remarks = remarks("a[i] = sub_group_reduce_add(b[i] * n);", "--local 64");
+    assert_has(&remarks, 2, "vectorised", "16 work-items at a time");
+}

@@ -12,8 +12,11 @@ use crate::instruction::Instruction;
 use crate::linker::quoted;
 use crate::types::{Kind, Type, VOID, WORD};
 
-/// By their numbers in OpenCL.std: the overloads, each with the literal that ends its operands.
-static EXTENDED: LazyLock<FxHashMap<u32, Vec<(Overload, Option<u32>)>>> = LazyLock::new(|| {
+/// Each with the literal that ends its operands.
+type Overloads = Vec<(Overload, Option<u32>)>;
+
+/// By their numbers in OpenCL.std.
+static EXTENDED: LazyLock<FxHashMap<u32, Overloads>> = LazyLock::new(|| {
     let builtins = Builtin::ALL.iter().copied();
     let builtins = builtins.filter(|&builtin| {
         !builtin.is_derived() && !matches!(builtin, Builtin::Convert | Builtin::As)

@@ -209,3 +209,9 @@ kernel void unwritten_lane(ARGUMENTS) {
     pairs[LID].x = 1;
     a[GID] = pairs[LID].y; //! uninitialised 64 work-item 0 reads `pairs` at index 0 of 16,
 }
+__attribute__((intel_reqd_sub_group_size(8)))
+kernel void barrier_of_another_sub_group(ARGUMENTS) {
+    l[LID] = GID;
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    a[GID] = l[LID % 8]; //! race 32 work-item 8 reads `l` at index 0
+}

@@ -89,3 +89,9 @@ kernel void asynchronous_copies(ARGUMENTS) {
     float whole;
     a[GID] = fract(l[15 - LID] / 2.0f, &whole) + sin(whole);
 }
+__attribute__((intel_reqd_sub_group_size(8)))
+kernel void barrier_of_the_same_sub_group(ARGUMENTS) {
+    l[LID] = GID;
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    a[GID] = l[LID ^ 7];
+}

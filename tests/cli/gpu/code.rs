@@ -282,3 +282,18 @@ fn flags_that_do_not_fit_are_wrong_usage() {
         assert!(outcome.stderr.contains(part), "{}", outcome.stderr);
     }
 }
+
+#[test]
+fn the_sum_of_a_sub_group_needs_no_barrier() {
+    let shell = Shell::new();
+    shell.write(
+        "k.cl",
+        "kernel void k(global float *x) { *x = sub_group_reduce_add(x[get_local_id(0)]); }",
+    );
+    let ptx = shell.succeeds("compile k.cl --emit ptx").stdout;
+    assert!(ptx.contains("shfl.sync"), "{ptx}");
+    assert!(
+        !ptx.contains("bar.") && !ptx.contains("barrier") && !ptx.contains(".shared"),
+        "{ptx}"
+    );
+}
