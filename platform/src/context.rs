@@ -1,5 +1,8 @@
 //! Contexts.
 
+use std::sync::{Mutex, Weak};
+
+use kiln_executor::lock;
 use kiln_icd::boundary::{Properties, Status, require};
 use kiln_icd::handle::{Handle, Kind};
 use kiln_icd::info::Info;
@@ -8,11 +11,16 @@ use kiln_icd::sys::*;
 use crate::destructors::Destructors;
 use crate::device::Device;
 use crate::identity::Platform;
-use crate::queue::Queues;
+
+/// Those of one queue.
+pub trait Commands: Send + Sync {
+    /// Waits for all so far.
+    fn finish(&self);
+}
 
 pub struct Context {
     pub destructors: Destructors,
-    pub queues: Queues,
+    queues: Mutex<Vec<Weak<dyn Commands>>>,
     /// At least one, and none twice.
     devices: Vec<Handle<Device>>,
     properties: Properties,
@@ -44,10 +52,24 @@ impl Context {
         require(!devices.is_empty(), CL_INVALID_VALUE)?;
         Ok(Handle::new(Context {
             destructors: Destructors::default(),
-            queues: Queues::default(),
+            queues: Mutex::default(),
             devices,
             properties,
         }))
+    }
+
+    pub fn add_queue(&self, queue: Weak<dyn Commands>) {
+        let mut all = lock(&self.queues);
+        if all.len() == all.capacity() {
+            all.retain(|queue| queue.strong_count() > 0);
+        }
+        all.push(queue);
+    }
+
+    /// Waits for every command so far, in all its queues.
+    pub fn finish(&self) {
+        let all = Vec::from_iter(lock(&self.queues).iter().filter_map(Weak::upgrade));
+        all.iter().for_each(|queue| queue.finish());
     }
 
     /// The one whose back end allocates for all, and whose limits hold for all.

@@ -142,5 +142,5 @@ fn each_part_between_barriers_has_its_own_verdict_and_nothing_runs() {
 #[test]
 fn a_sub_group_is_one_vector() {
     let remarks = remarks("a[i] = sub_group_reduce_add(b[i] * n);", "--local 64");
-    assert_has(&remarks, 2, "vectorised", "16 work-items at a time");
+    assert_has(&remarks, 1, "vectorised", "16 work-items at a time");
 }

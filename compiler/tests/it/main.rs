@@ -104,7 +104,7 @@ fn options_reach_their_stages() {
 }
 
 #[test]
-fn ir_goes_neither_backward_nor_to_another_width() {
+fn ir_rises_to_cir_but_goes_to_no_other_width() {
     let program = compile("a.cl", COPY, "", AddressBits::Bits32);
     for stage in STAGES {
         let refusal = Program::compile(
@@ -127,19 +127,10 @@ fn ir_goes_neither_backward_nor_to_another_width() {
         "",
         AddressBits::Bits32,
     );
-    let refusals = [
-        lowered.emit(EmitKind::Cir).err(),
-        lowered.emit(EmitKind::Index).err(),
-        lowered.host_kernel("copy", VectorIsa::Sse2).err(),
-    ];
-    for refusal in refusals {
-        assert!(
-            refusal
-                .unwrap()
-                .to_string()
-                .contains("already at the `mlir` stage")
-        );
-    }
+    assert!(text(&lowered, EmitKind::Cir).contains("cir.func @copy"));
+    let refusal = lowered.emit(EmitKind::Index).unwrap_err().to_string();
+    assert!(refusal.contains("already at the `mlir` stage"), "{refusal}");
+    assert!(lowered.host_kernel("copy", VectorIsa::Sse2).is_err());
 }
 
 #[test]

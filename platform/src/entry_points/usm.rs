@@ -51,7 +51,7 @@ extension_functions! {
     fn clMemBlockingFreeINTEL(context: cl_context, pointer: Value) -> cl_int
     => status(|| {
         let context = Handle::<Context>::of(context)?;
-        free_unified(&context, pointer.addr(), || context.queues.finish())
+        free_unified(&context, pointer.addr(), || context.finish())
     });
 
     fn clGetMemAllocInfoINTEL(

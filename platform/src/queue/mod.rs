@@ -9,7 +9,7 @@ mod runners;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 
 use kiln_executor::lock;
 use kiln_icd::boundary::{Properties, Status, list, require};
@@ -21,7 +21,7 @@ use smallvec::SmallVec;
 pub use event::Event;
 pub use runners::flush;
 
-use crate::context::Context;
+use crate::context::{Commands, Context};
 use crate::device::Device;
 
 const HOST_PROPERTIES: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
@@ -50,35 +50,16 @@ struct Order {
     barrier: u64,
 }
 
-/// Waits for every command so far.
-fn finish(order: &Mutex<Order>) {
-    let order = lock(order);
-    let last = order.live.range(order.join..);
-    let last: WaitList = last.map(|(_, event)| event.clone()).collect();
-    drop(order);
-    for event in &last {
-        // A command's failure is for its event to tell.
-        let _ = Event::wait(event);
-    }
-}
-
-/// Those of one context.
-#[derive(Default)]
-pub struct Queues(Mutex<Vec<Weak<Mutex<Order>>>>);
-
-impl Queues {
-    fn add(&self) -> Arc<Mutex<Order>> {
-        let (order, mut all) = (Arc::default(), lock(&self.0));
-        if all.len() == all.capacity() {
-            all.retain(|order| order.strong_count() > 0);
+impl Commands for Mutex<Order> {
+    fn finish(&self) {
+        let order = lock(self);
+        let last = order.live.range(order.join..);
+        let last: WaitList = last.map(|(_, event)| event.clone()).collect();
+        drop(order);
+        for event in &last {
+            // A command's failure is for its event to tell.
+            let _ = Event::wait(event);
         }
-        all.push(Arc::downgrade(&order));
-        order
-    }
-
-    pub fn finish(&self) {
-        let all = Vec::from_iter(lock(&self.0).iter().filter_map(Weak::upgrade));
-        all.iter().for_each(|order| finish(order));
     }
 }
 
@@ -159,8 +140,10 @@ impl Queue {
         check_flags(flags)?;
         // Only a queue on the device has one.
         require(size.is_none(), CL_INVALID_VALUE)?;
+        let order = Arc::<Mutex<Order>>::default();
+        context.add_queue(Arc::<Mutex<Order>>::downgrade(&order));
         Ok(Handle::new(Queue {
-            order: context.queues.add(),
+            order,
             context,
             device,
             flags: flags.into(),
@@ -269,7 +252,7 @@ impl Queue {
 
     /// Waits for every command so far.
     pub fn finish(&self) {
-        finish(&self.order);
+        self.order.finish();
     }
 
     /// A new queue on the same device, which runs its commands in order.

@@ -76,9 +76,16 @@ fn every_overload_is_valid() {
     let names = Builtin::ALL.iter().flat_map(|&builtin| Name::all(builtin));
     let names = names.filter(|name| !name.builtin.is_derived());
     let overloads: Vec<Overload> = names.flat_map(Overload::all).filter(is_sampled).collect();
-    for bits in WIDTHS {
+    // Most instructions of sub-groups came with SPIR-V 1.3.
+    let is_late = |overload: &Overload| overload.builtin().name().contains("sub_group");
+    let sets = [(false, "spv1.0"), (true, "spv1.3")];
+    for (bits, (late, environment)) in WIDTHS
+        .into_iter()
+        .flat_map(|bits| sets.map(|set| (bits, set)))
+    {
         let callers: BTreeSet<String> = overloads
             .iter()
+            .filter(|overload| is_late(overload) == late)
             .map(|overload| caller(overload, bits))
             .collect();
         let module = parse(
@@ -89,7 +96,7 @@ fn every_overload_is_valid() {
             bits,
         );
         // The validator's OpenCL environments know neither cl_khr_fp16 nor 64-bit atomics.
-        let text = validated(&module, Version::V1_0, "spv1.0");
+        let text = validated(&module, Version::V1_0, environment);
         assert_eq!(count(&text, "OpFunctionEnd"), callers.len());
         assert_eq!(count(&text, "OpFunctionCall"), 0);
     }
