@@ -5,8 +5,9 @@
 
 use std::collections::HashSet;
 
-use kiln_dialects::cir::{self, AnyOp, BinaryKind, Func, Loop};
+use kiln_dialects::cir::{self, AnyOp, BinaryKind, Func};
 use kiln_ir::{AddressSpace, Effect, Module, Op, Value};
+use kiln_optimizer::constructs::destinations;
 
 /// All calls in `kernel` have been inlined.
 pub fn is_steered_by_data(m: &Module, kernel: Func) -> bool {
@@ -74,21 +75,6 @@ fn steers(m: &Module, user: Op, value: Value) -> bool {
         }
         _ => false,
     }
-}
-
-/// The values that `user` makes of `value`, or passes it to.
-fn destinations(m: &Module, user: Op, value: Value) -> Vec<Value> {
-    let (given, taken) = match (AnyOp::of(m, user), cir::exit_of(m, user)) {
-        (AnyOp::Loop(repeat), _) => (m.operands(user), repeat.carried(m)),
-        (AnyOp::Continue(_), Some((target, given))) => (given, Loop(target).carried(m)),
-        (_, Some((target, given))) => (given, m.results(target)),
-        (_, None) => return m.results(user).to_vec(),
-    };
-    let pairs = given
-        .iter()
-        .zip(taken)
-        .filter(|(given, _)| **given == value);
-    pairs.map(|(_, &taken)| taken).collect()
 }
 
 #[cfg(test)]

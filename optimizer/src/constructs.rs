@@ -33,6 +33,21 @@ pub fn exit_values(m: &Module, exit: Op) -> &[Value] {
     exit_of(m, exit).map_or(m.operands(exit), |(_, values)| values)
 }
 
+/// The values that `user` makes of `value`, or passes it to.
+pub fn destinations(m: &Module, user: Op, value: Value) -> Vec<Value> {
+    let (given, taken) = match (AnyOp::of(m, user), exit_of(m, user)) {
+        (AnyOp::Loop(repeat), _) => (m.operands(user), repeat.carried(m)),
+        (AnyOp::Continue(_), Some((target, given))) => (given, Loop(target).carried(m)),
+        (_, Some((target, given))) => (given, m.results(target)),
+        (_, None) => return m.results(user).to_vec(),
+    };
+    let pairs = given
+        .iter()
+        .zip(taken)
+        .filter(|(given, _)| **given == value);
+    pairs.map(|(_, &taken)| taken).collect()
+}
+
 /// Makes a terminator carry `values`.
 pub fn set_exit_values(m: &mut Module, exit: Op, values: &[Value]) {
     let labels = m.operands(exit).len() - exit_values(m, exit).len();

@@ -1,7 +1,7 @@
 //! Estimates what a segment costs as scalar and as vector code.
 
 use kiln_abi::cpu::Cpu;
-use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, Call, If, Load, Loop, Scope, is_sub_group_op};
+use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, Call, If, Loop, Scope, is_sub_group_op};
 use kiln_ir::{AddressSpace, Block, Effect, Module, Op, Type, Value, with_stack};
 use rustc_hash::FxHashSet;
 
@@ -12,7 +12,7 @@ use crate::structure::has_way_out;
 use crate::templates::CallCost;
 use crate::vectorize::{self, AccessPattern};
 use kiln_optimizer::address::Sum;
-use kiln_optimizer::constructs::{is_outside, only_computes};
+use kiln_optimizer::constructs::{destinations, is_outside, only_computes};
 use kiln_optimizer::loops::latch;
 
 /// A loop is taken to run this often.
@@ -20,6 +20,9 @@ const ROUNDS: f32 = 16.0;
 
 /// What an access costs that takes one element from a new cache line in each round.
 const MISS_COST: f32 = 8.0;
+
+/// How many values the search for a chain of loads may follow, which keeps it linear.
+const CHASED_VALUES: usize = 64;
 
 /// That of testing whether an access is one span, with a share of the vectors in which it is not.
 const TEST_COST: f32 = 8.0;
@@ -57,6 +60,8 @@ pub struct CostEstimate {
     pub scatters: bool,
     /// Some loop loads, in each round, what decides where it loads in the next.
     pub chases: bool,
+    /// The same, but perhaps under a mask.
+    pub searches: bool,
     /// Each lane moves blocks from a place of its own.
     pub has_blocks: bool,
     /// Some loop divides varying integers, and lanes leave it at different times.
@@ -309,6 +314,7 @@ impl Estimator<'_> {
         }
         let chases = access == AccessPattern::PerLane
             && self.loops.last().is_some_and(|&lp| chases(m, op, lp));
+        self.estimate.searches |= chases;
         self.estimate.chases |= chases && !masked;
         let waits = walks_column || chases;
         (if waits { MISS_COST } else { 1.0 }, vector)
@@ -354,6 +360,19 @@ fn walks_row(m: &Module, address: Value, lp: Loop) -> bool {
         && !m.nested_ops(lp.0).into_iter().any(|op| m.is::<Loop>(op))
 }
 
+/// Whether what `access` loads decides, by way of other loads and branches too, where it loads later.
 fn chases(m: &Module, access: Op, lp: Loop) -> bool {
-    m.is::<Load>(access) && sources(m, vec![m.operands(access)[0]], lp).any(|op| op == access)
+    let (mut pending, mut seen) = (m.results(access).to_vec(), FxHashSet::default());
+    while let Some(value) = pending.pop().filter(|_| seen.len() < CHASED_VALUES) {
+        if value == m.operands(access)[0] {
+            return true;
+        }
+        if !m.results(lp.0).contains(&value) && seen.insert(value) {
+            let users = m
+                .users(value)
+                .filter(|&user| m.ancestors(user).any(|op| op == lp.0));
+            pending.extend(users.flat_map(|user| destinations(m, user, value)));
+        }
+    }
+    false
 }

@@ -320,9 +320,10 @@ fn loses(estimate: &CostEstimate, width: u32, goal: Goal) -> bool {
         return share > UNSURE_SHARE || estimate.scatters || estimate.has_divergent_loop;
     }
     // Where it is unsure, scalar code comes first. It is never far behind another compiler's, and
-    // LLVM takes ten times as long over many scattered accesses.
+    // LLVM takes ten times as long over many scattered accesses. But in a search it waits for each.
     let scattered = estimate.scattered_cost / estimate.vector_cost;
     let is_unsure = scattered > SCATTERED_SHARE
+        && !estimate.searches
         && (share > UNSURE_SHARE || estimate.scattered_elements > MANY_SCATTERED);
     (share > 1.0 || is_unsure) && !(goal.choices.leans(Lean::Vector) && share < HOPELESS_SHARE)
 }
