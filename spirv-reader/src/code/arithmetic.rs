@@ -199,9 +199,8 @@ impl Code<'_, '_, '_> {
         let mut first = || self.operand(it, 0);
         Ok(Some(match it.op {
             Op::CopyObject | Op::ExpectKHR => first()?,
-            Op::CopyLogical => Some(first()?)
-                .filter(|input| input.ty == ty)
-                .ok_or("the two types are not laid out alike")?,
+            // In the llvm dialect, aggregates with the same members are of one type.
+            Op::CopyLogical => Val { ty, ..first()? },
             Op::Undef => self.zero(ty),
             Op::FNegate => {
                 let input = first()?;
