@@ -212,16 +212,17 @@ own_driver() {
 
 # need_suite NAME also sets `logs` to an empty folder, and keeps the caches there. It sets `with_kiln`
 # to the start of a command line that runs a program under the layer or, if OWN_DRIVER is set, on
-# Kiln's driver alone.
+# Kiln's driver alone: on its CUDA device over the emulator, if that variable is `cuda`.
 need_suite() {
     need_kiln
     # shellcheck disable=SC2034 # The suites use it.
     if [ -n "${OWN_DRIVER:-}" ]; then
         with_kiln=(env "OCL_ICD_VENDORS=$(own_driver)" KILN_REPORT=1)
+        [ "$OWN_DRIVER" != cuda ] || with_kiln+=("LD_LIBRARY_PATH=$(mock_cuda)" KILN_CUDA=1)
     else
         with_kiln=("$KILN" exec --strict --)
     fi
-    logs=$(realpath -m "$target/conformance/$1${OWN_DRIVER:+-own}")
+    logs=$(realpath -m "$target/conformance/$1${OWN_DRIVER:+-own-$OWN_DRIVER}")
     rm -rf "$logs"
     mkdir -p "$logs"
     export KILN_CACHE_DIR=$logs/cache/kiln POCL_CACHE_DIR=$logs/cache/pocl
@@ -244,6 +245,15 @@ need_ffmpeg() {
 # What to give OCL_ICD_VENDORS for the PTX emulator that was built with KILN.
 emulator() {
     echo "$(dirname "$KILN")/libkiln_emulator.so"
+}
+
+# Prints a folder for LD_LIBRARY_PATH, in which that emulator is `libcuda`.
+mock_cuda() {
+    local folder name
+    folder=$(dirname "$KILN")/mock-cuda
+    mkdir -p "$folder"
+    for name in libcuda.so libcuda.so.1; do ln -sf "$(emulator)" "$folder/$name"; done
+    echo "$folder"
 }
 
 # unpack_from_debian SUITE PACKAGE... FOLDER unpacks packages, with all that they need, from this

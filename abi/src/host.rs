@@ -10,7 +10,7 @@ use crate::image::{Format, SamplerMode};
 /// What is known of a launch when its code is compiled. Code is only right for launches
 /// with these facts. The default is that nothing is known.
 ///
-/// Code that a driver finishes uses only `local_size`, `disjoint` and `scalars`.
+/// Code that a driver finishes uses only `local_size`, `disjoint`, `aligned` and `scalars`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct LaunchFacts {
     /// The launch's dimension whose neighbouring work-items share a vector. It trades places with
@@ -28,6 +28,8 @@ pub struct LaunchFacts {
     pub fits_30_bits: bool,
     /// No two buffer arguments share a byte. An image, or a pointer in memory, may overlap any.
     pub disjoint: bool,
+    /// Each buffer argument starts at a multiple of [`LaunchFacts::BUFFER_ALIGN`]. Host code does not ask.
+    pub aligned: bool,
     /// The buffers are so long, and the groups so wide, that a loop which strides by the global size,
     /// or writes down columns, is best run a round at a time. Any launch is right either way.
     pub lockstep: bool,
@@ -50,6 +52,9 @@ impl LaunchFacts {
     /// The `local_size` of launches on a device that may have any. Host code has `any_size`.
     pub const ANY_LOCAL_SIZE: [u32; 3] = [0; 3];
 
+    /// That of a GPU's widest access.
+    pub const BUFFER_ALIGN: u64 = 16;
+
     /// The facts of an everyday launch: within 30 bits, on disjoint buffers, with no scalar fixed.
     pub fn usual(local_size: [u32; 3]) -> LaunchFacts {
         LaunchFacts {
@@ -59,6 +64,7 @@ impl LaunchFacts {
             ragged: false,
             fits_30_bits: true,
             disjoint: true,
+            aligned: false,
             lockstep: false,
             few_lanes: false,
             scalars: Vec::new(),

@@ -5,9 +5,11 @@
 
 pub mod check;
 pub mod cpu;
+pub mod cuda;
 pub mod gpu;
 pub mod host;
 pub mod image;
 pub mod printf;
 pub mod signature;
 pub mod target;
+pub mod variant;

@@ -11,6 +11,7 @@ from . import (
     compile_cost,
     first_result,
     gpu_math,
+    gpu_traffic,
     launch_cost,
     own_driver,
     real_programs,
@@ -34,6 +35,7 @@ PARTS: dict[str, Callable[[Session], None]] = {
     "driver": own_driver.report,
     "checker": checker.report,
     "gpu-math": gpu_math.report,
+    "gpu-traffic": gpu_traffic.report,
     "tuning": tuning.report,
 }
 # Tuning takes more than a minute for each kernel.

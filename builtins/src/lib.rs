@@ -42,8 +42,24 @@ pub fn link_images(
     isa: VectorIsa,
     facts: &[HandleFact],
 ) -> Result<(), Report> {
-    link::link_images(module, kernel, Target::Host(isa), facts)
+    link::link_images(module, kernel, Target::Host(isa), facts, false)
         .map_err(|error| Report::new(&module.sources, [*error]))
+}
+
+/// The same for a GPU whose images are plain memory, as the host's are. `inline` must leave `kernel`
+/// with no calls.
+pub fn link_plain_images(
+    module: &mut Module,
+    kernel: Func,
+    facts: &[HandleFact],
+    inline: impl Fn(&mut Module) -> Result<(), Report>,
+) -> Result<(), Report> {
+    // Any processor with a fused multiply-add has the same bodies.
+    let target = Target::Host(VectorIsa::Avx2);
+    let report = |module: &Module, error: Box<_>| Report::new(&module.sources, [*error]);
+    link::link_image_conversions(module, target).map_err(|error| report(module, error))?;
+    inline(module)?;
+    link::link_images(module, kernel, target, facts, true).map_err(|error| report(module, error))
 }
 
 /// The `cir.builtin` ops inside `op`.

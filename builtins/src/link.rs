@@ -52,11 +52,20 @@ pub(crate) fn is_gpu_primitive(overload: &Overload, gpu: Gpu) -> bool {
     }
 }
 
+/// Gives bodies to those that only convert what another built-in of images gives or takes.
+pub(crate) fn link_image_conversions(module: &mut Module, target: Target) -> Outcome<()> {
+    let calls = calls_in(module, module.root());
+    Linker::new(module, target.into(), calls)
+        .finish(|overload| overload.gentype.base.image().is_none() || waits_for_launch(overload))
+}
+
+/// The built-ins that the bodies call get theirs too, unless they `stay`.
 pub(crate) fn link_images(
     module: &mut Module,
     kernel: Func,
     target: Target,
     facts: &[HandleFact],
+    stay: bool,
 ) -> Outcome<()> {
     // Only the types that are about to go tell the overloads apart.
     let calls = calls_in(module, kernel.0).into_iter();
@@ -70,7 +79,7 @@ pub(crate) fn link_images(
         let format = formats.get(&call.args(linker.module)[0]).copied();
         linker.replace(call, &overload, format)?;
     }
-    linker.finish(|overload| has_instruction(overload, target))
+    linker.finish(|overload| stay || has_instruction(overload, target))
 }
 
 fn has_instruction(overload: &Overload, target: Target) -> bool {

@@ -39,6 +39,7 @@ pub use kiln_vectorizer::RemarkKind;
 pub use opt::{PassList, parse_with_scripts};
 pub use options::{OptionError, Options};
 pub use passes::PASSES;
+pub use program::Variants;
 pub use program::{EmitKind, MemoryUse, Program};
 pub use schedule::Schedule;
 pub use settings::Settings;

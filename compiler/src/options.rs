@@ -242,6 +242,7 @@ impl Options {
     pub(crate) fn for_gpu(&self, arch: GpuArch) -> GpuJob {
         GpuJob {
             arch,
+            is_for_cuda: false,
             optimize: self.optimizes(),
             exact_division: self.exact_division,
             // The specification makes it part of fast math.

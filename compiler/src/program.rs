@@ -4,6 +4,8 @@ mod gpu;
 mod specialized;
 mod subset;
 
+pub use self::specialized::Variants;
+
 use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 
@@ -251,7 +253,9 @@ impl Program {
             }
             EmitKind::Llvm => self.through_llvm(Output::Text),
             EmitKind::Bitcode => self.through_llvm(Output::Bitcode),
-            EmitKind::Gpu(arch) => self.cached(("gpu", arch), || self.for_gpu(arch)),
+            EmitKind::Gpu(arch) => {
+                self.cached(("gpu", arch), || self.for_gpu(self.options.for_gpu(arch)))
+            }
         }
     }
 

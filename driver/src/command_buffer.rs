@@ -90,9 +90,11 @@ impl CommandBuffer {
         let inner = queue.sibling()?;
         let command = Command::fallible(CL_COMMAND_COMMAND_BUFFER_KHR, move || {
             // A short launch runs at once only in a queue that is empty.
-            calls.iter().try_for_each(|call| {
-                checked(call(inner.raw(), 0, std::ptr::null())).map(|()| inner.finish())
-            })
+            for call in calls.iter() {
+                checked(call(inner.raw(), 0, std::ptr::null()))?;
+                inner.finish();
+            }
+            Ok(None)
         });
         Ok(Queue::enqueue(queue, command, after))
     }

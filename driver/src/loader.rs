@@ -19,7 +19,15 @@ fn start() {
         BELOW.get_or_init(kiln_platform::table);
         kiln_programs::start(&Driver);
         let as_gpu = kiln_programs::wants_gpu();
-        kiln_platform::start(table, Options { as_gpu });
+        // The checker needs the CPU.
+        let lists_cards = kiln_runtime::driver_lists_cards() && !kiln_programs::wants_checks();
+        kiln_platform::start(
+            table,
+            Options {
+                as_gpu,
+                lists_cards,
+            },
+        );
     });
 }
 

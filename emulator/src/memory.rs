@@ -30,6 +30,9 @@ impl Space {
 /// Each allocation has so many bits of addresses to itself, so that no overrun reaches the next.
 const OFFSET_BITS: u32 = 36;
 
+/// Where the shared memory starts that a launch asks for: past any that a module can declare.
+pub const DYNAMIC_SHARED: usize = 64 << 10;
+
 /// What memory and registers hold before they are written.
 pub const GARBAGE: u8 = 0xcd;
 

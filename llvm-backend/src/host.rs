@@ -101,7 +101,7 @@ pub fn compile(
         // LLVM acts on these differently in scalar, vector and unrolled code, and all variants of
         // a kernel must give the same bits.
         ignored_fast_math: FastMath::CONTRACT | FastMath::REASSOC | FastMath::ARCP | FastMath::AFN,
-        gpu_image_type: None,
+        ..assembly::Options::default()
     };
     let joins_scalars = source.attr(source.root(), SCALAR_ITEMS).is_some();
     let optimized = |splits_variables| {

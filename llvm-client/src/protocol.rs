@@ -52,6 +52,8 @@ pub enum Output {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct GpuJob {
     pub arch: GpuArch,
+    /// PTX is for `libcuda`, and not for NVIDIA's OpenCL driver.
+    pub is_for_cuda: bool,
     pub optimize: bool,
     /// Division and square roots of `float` are rounded correctly.
     pub exact_division: bool,

@@ -1,8 +1,8 @@
 //! Parameters that the source does not have.
 
 use kiln_abi::signature::KernelArg;
-use kiln_dialects::cir::Func;
-use kiln_ir::{AddressSpace, Module, Type, Value};
+use kiln_dialects::cir::{Build, Func};
+use kiln_ir::{AddressSpace, Builder, Module, Type, Value};
 
 /// Gives `kernel` a last parameter: a pointer, or with the space `Private` a struct. `size` is that
 /// of what it points to.
@@ -31,4 +31,17 @@ pub fn add_parameter(
     let function_type = m.function_type(&params, &[]);
     kernel.set_function_type(m, function_type);
     m.add_arg(kernel.block(m).expect("a kernel has a body"), ty)
+}
+
+/// Gives integer parameters their values, by position. Those of other types are passed over.
+pub fn fix_scalars(m: &mut Module, kernel: Func, scalars: &[(usize, i64)]) {
+    let block = kernel.block(m).expect("a kernel has a body");
+    for &(position, value) in scalars {
+        let (parameter, start) = (m.args(block)[position], m.start_of(block));
+        let ty = m.ty(parameter);
+        if ty.is_integer() && !ty.is_vector() {
+            let constant = Builder::before(m, kernel.0).at(start).int(value, ty);
+            m.replace_all_uses(parameter, constant);
+        }
+    }
 }

@@ -75,8 +75,9 @@ impl Call {
     }
 
     pub fn enqueue(self, command: Command) -> Status {
+        // The thread of a call that blocks has nothing better to do than to run it.
         let command = if self.blocks {
-            command.awaited()
+            command.brief_if(true)
         } else {
             command
         };
@@ -109,11 +110,12 @@ impl Call {
             self.queue.device.units,
         );
         let is_brief = backend.is_brief(&transfer);
-        self.enqueue(Command::new(kind, is_brief, move || {
+        let command = Command::fallible(kind, move || {
+            let _held = held;
             // SAFETY: the caller says so.
-            unsafe { backend.transfer(&transfer, units) };
-            drop(held);
-        }))
+            unsafe { backend.transfer(&transfer, units) }
+        });
+        self.enqueue(command.brief_if(is_brief))
     }
 
     /// As [`Call::transfer`], for boxes that must not overlap.
@@ -152,19 +154,36 @@ impl Call {
         unsafe { self.transfer(kind, transfer, memory) }
     }
 
-    /// The host gets the object's own memory, so this only waits for the command's turn.
+    /// The host gets the object's own memory if it can reach that, and else its mirror.
     pub fn map(
         self,
         kind: cl_command_type,
         memory: Handle<Memory>,
         access: cl_map_flags,
-        address: usize,
+        (own, size): (Place, Size),
     ) -> Status<*mut c_void> {
         check_map_flags(access)?;
         memory.flags.allow_host(access)?;
-        self.hold(kind, memory.clone())?;
-        memory.note_map(address);
+        let address = memory.on_host(own.address)?;
+        let host = Place { address, ..own };
+        let is_mirror = address != own.address;
+        if is_mirror && access != CL_MAP_WRITE_INVALIDATE_REGION {
+            // SAFETY: the object has both boxes.
+            unsafe { self.transfer(kind, Transfer::copy(own, host, size), memory.clone()) }?;
+        } else {
+            self.hold(kind, memory.clone())?;
+        }
+        let back = (is_mirror && access != CL_MAP_READ).then(|| Transfer::copy(host, own, size));
+        memory.note_map(address, back);
         Ok(ptr::with_exposed_provenance_mut(address))
+    }
+
+    pub fn unmap(self, memory: Handle<Memory>, address: usize) -> Status {
+        match memory.note_unmap(address)? {
+            // SAFETY: the object has both boxes.
+            Some(back) => unsafe { self.transfer(CL_COMMAND_UNMAP_MEM_OBJECT, back, memory) },
+            None => self.hold(CL_COMMAND_UNMAP_MEM_OBJECT, memory),
+        }
     }
 }
 

@@ -50,6 +50,8 @@ impl Context {
             }
         }
         require(!devices.is_empty(), CL_INVALID_VALUE)?;
+        let is_alike = |device: &Handle<Device>| device.platform() == devices[0].platform();
+        require(devices.iter().all(is_alike), CL_INVALID_DEVICE)?;
         Ok(Handle::new(Context {
             destructors: Destructors::default(),
             queues: Mutex::default(),

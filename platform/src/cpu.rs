@@ -3,9 +3,12 @@
 
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 use std::{ptr, thread};
 
+use kiln_abi::signature::SUB_GROUP_SIZES;
 use kiln_abi::target::VectorIsa;
+use kiln_icd::boundary::Status;
 use kiln_icd::sys::CL_DEVICE_TYPE_CPU;
 use kiln_os::HostMemory;
 
@@ -33,7 +36,10 @@ impl Cpu {
             name: processor.map_or("Kiln CPU".into(), |name| format!("Kiln CPU ({name})")),
             // `cpu_count` would settle the size of the pool, in a process that may only list devices.
             compute_units: thread::available_parallelism().map_or(1, usize::from),
+            card: None,
             work_group_size: 4096,
+            local_size: [4096; 3],
+            least_sub_group: SUB_GROUP_SIZES[0],
             vector_bytes: cpu.register_bits / 8,
             cache_line_bytes: cpu.cache_line_bytes,
             memory_bytes,
@@ -73,7 +79,7 @@ impl Backend for Cpu {
         transfer.bytes() <= PIECE_BYTES
     }
 
-    unsafe fn transfer(&self, transfer: &Transfer, units: usize) {
+    unsafe fn transfer(&self, transfer: &Transfer, units: usize) -> Status<Option<Duration>> {
         let bytes = transfer.bytes();
         // The last piece takes the remainder too.
         let pieces = (bytes / PIECE_BYTES).max(1);
@@ -99,6 +105,7 @@ impl Backend for Cpu {
                 }
             }
         });
+        Ok(None)
     }
 }
 

@@ -1,5 +1,5 @@
-//! Shared virtual memory, and Intel's unified shared memory. The host and the device share all
-//! memory at all times, so this only allocates.
+//! Shared virtual memory, and Intel's unified shared memory. Only the CPU has them. It shares
+//! all memory with the host at all times, so this only allocates.
 
 use std::ffi::c_void;
 use std::ptr;
@@ -69,6 +69,7 @@ fn add(
     unified: Option<Unified>,
 ) -> Status<*mut c_void> {
     let device = context.first_device();
+    require(device.shares_memory(), CL_INVALID_OPERATION)?;
     let (traits, align) = (device.traits(), align.max(1));
     let can_align = align.is_power_of_two() && align <= traits.largest_align;
     require(can_align, CL_INVALID_VALUE)?;

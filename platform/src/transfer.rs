@@ -111,7 +111,7 @@ pub enum Source {
 pub struct Transfer {
     pub from: Source,
     pub to: Place,
-    size: Size,
+    pub size: Size,
 }
 
 /// Part of one row.

@@ -27,4 +27,4 @@ pub use kernel::launch::LaunchQueue;
 pub use kernel::sizes::Sizes;
 pub use memory::MemoryArg;
 pub use report::wants_times;
-pub use settings::{SETTINGS, allows_foreign_programs, wants_gpu};
+pub use settings::{SETTINGS, allows_foreign_programs, wants_checks, wants_gpu};

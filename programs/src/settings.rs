@@ -52,6 +52,11 @@ pub fn allows_foreign_programs() -> bool {
     !SETTINGS.routing.strict || SETTINGS.routing.route == Some(Route::Driver)
 }
 
+/// As for [`wants_gpu`].
+pub fn wants_checks() -> bool {
+    Checks::from_environment().fault_log.is_some() || choices().is_some_and(|choices| choices.check)
+}
+
 /// This does not start a report, so a process that never uses Kiln's device has none.
 pub fn wants_gpu() -> bool {
     match &*FROM_EXEC {

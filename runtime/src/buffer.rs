@@ -95,6 +95,13 @@ impl Buffer {
         Buffer::wrap(context, unsafe { create(context, flags, size, source) }?)
     }
 
+    /// A buffer that holds anything, and that no native kernel will get.
+    pub(crate) fn on_device(context: &Context, size: usize) -> Result<Buffer> {
+        // SAFETY: there is no memory of the host's.
+        let raw = unsafe { create(context, CL_MEM_READ_WRITE, size, std::ptr::null_mut()) }?;
+        Ok(Buffer::at(context, raw, Extent::unknown(size)))
+    }
+
     /// Memory of `size` bytes for [`Buffer::over`].
     pub(crate) fn allocate(
         context: &Context,

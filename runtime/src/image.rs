@@ -39,6 +39,10 @@ pub struct ImageLayout {
 }
 
 impl ImageLayout {
+    pub(crate) fn native(&self) -> Option<(Format, ImageDescriptor)> {
+        self.native
+    }
+
     /// `memory` is the extent of the image itself or, if it was made over a buffer, of that.
     pub fn of(raw: &ClMemory, memory: Extent) -> Result<ImageLayout> {
         const ACTION: &str = "describe an image";

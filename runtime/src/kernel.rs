@@ -132,7 +132,7 @@ impl Kernel {
         lock(&self.routed).code.time_launches(counter);
     }
 
-    /// Hurries host code on to what it would become in the long run, for the launches since the last
+    /// Hurries its code on to what it would become in the long run, for the launches since the last
     /// call. Until this is true, it needs more of them.
     pub fn settle(&self) -> bool {
         let routed = Arc::clone(&lock(&self.routed));
@@ -144,9 +144,9 @@ impl Kernel {
         lock(&self.routed).code.stop_specialising();
     }
 
-    /// How many builds for the facts of its launches the driver has made.
-    pub fn specialised_builds(&self) -> usize {
-        lock(&self.routed).code.specialised_builds()
+    /// How many of its variants have ended a trial on the device.
+    pub fn trials(&self) -> usize {
+        lock(&self.routed).code.trials()
     }
 
     /// Calls `call` with the driver's kernel, unless the route is `native`. What the caller sets or

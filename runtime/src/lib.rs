@@ -30,7 +30,9 @@ mod source;
 pub use buffer::{Buffer, Extent};
 pub use checks::Checks;
 pub use context::Context;
-pub use device::{Device, DeviceKind, Limits, driver_problems, remote, would_displace_gpu};
+pub use device::{
+    Device, DeviceKind, Limits, driver_lists_cards, driver_problems, remote, would_displace_gpu,
+};
 pub use error::{Breach, Error, Result, SelfTestFailure};
 pub use event::Event;
 pub use image::{Image, ImageLayout};

@@ -3,7 +3,8 @@
 # pocl 7.1, and `ptx` on the emulator. Every file must pass, but for those that piglit-exceptions.txt lists.
 # Usage: scripts/conformance/piglit.sh [ROUTE [PATTERN]]
 # ROUTE may also be `driver`, for pocl 7.1's own compiler, or `own`, for Kiln's driver with no wrapper.
-# That one runs the tests of the API too. PATTERN picks files by their paths.
+# That one runs the tests of the API too, as does `cuda`, for its CUDA device over the emulator.
+# PATTERN picks files by their paths.
 # KILN names the program to test, in place of a fresh release build.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -13,7 +14,7 @@ exceptions=$PWD/scripts/conformance/piglit-exceptions.txt
 
 list_files() {
     (cd "$piglit" && find tests/cl/program generated_tests/cl -name '*.cl' -o -name '*.program_test' &&
-        if [ "$1" = own ]; then find bin -name 'cl-*' ! -name cl-program-tester ! -name 'cl-interop-*'; fi) |
+        if [[ $1 =~ own|cuda ]]; then find bin -name 'cl-*' ! -name cl-program-tester ! -name 'cl-interop-*'; fi) |
         LC_ALL=C sort | grep -E -e "$2"
 }
 
@@ -21,7 +22,7 @@ list_files() {
 verdict_of() {
     local verdict command=("$2")
     [[ $2 == bin/* ]] || command=(bin/cl-program-tester "$2")
-    [ "$1" = own ] || command=("$KILN" exec "${@:4}" --quiet --route "$1" -- "${command[@]}")
+    [[ $1 =~ own|cuda ]] || command=("$KILN" exec "${@:4}" --quiet --route "$1" -- "${command[@]}")
     (cd "$piglit" && timeout 900 "${command[@]}") >"$3" 2>&1 </dev/null || true
     verdict=$(sed -n 's/^PIGLIT: {"result": "\(.*\)" *}$/\1/p' "$3")
     if grep -q '^kiln: .* fell back' "$3"; then verdict=fail; fi
@@ -60,7 +61,9 @@ run_route() {
     local route=$1 vendors=/etc/OpenCL/vendors/pocl.icd
     [ "$route" = native ] || vendors=$(vendors_of pocl-7.1)
     [ "$route" != ptx ] || vendors=$(emulator)
-    [ "$route" != own ] || vendors=$(own_driver)
+    [[ ! $route =~ own|cuda ]] || vendors=$(own_driver)
+    # piglit would go on to the CPU's platform.
+    [ "$route" != cuda ] || export KILN_CUDA=1 PIGLIT_CL_PLATFORM="Kiln CUDA" LD_LIBRARY_PATH="$cuda"
     mkdir -p "$logs/$route"
     # shellcheck disable=SC2016 # The inner shell expands its own arguments.
     list_files "$route" "${2:-}" |
@@ -73,6 +76,7 @@ need_peers
 need_suite piglit
 piglit=$(dirname "$(dirname "$(dpkg --listfiles piglit | grep '/bin/cl-program-tester$')")")
 intel=$(vendors_of intel)
+cuda=$(mock_cuda)
 export KILN piglit intel logs
 export -f run_file verdict_of
 

@@ -16,6 +16,17 @@ pub fn emulator() -> PathBuf {
     built("libkiln_emulator.so")
 }
 
+/// A folder for `LD_LIBRARY_PATH`, in which the emulator is `libcuda`. It has no OpenCL driver.
+pub fn cuda() -> PathBuf {
+    let folder = built("mock-cuda");
+    std::fs::create_dir_all(&folder).unwrap();
+    for name in ["libcuda.so", "libcuda.so.1"] {
+        // Another test may have made it.
+        let _ = std::os::unix::fs::symlink(emulator(), folder.join(name));
+    }
+    folder
+}
+
 /// Kiln's own driver: the one beside `KILN_TEST_BINARY`, or else beside the emulator.
 pub fn kiln() -> PathBuf {
     const FILE: &str = "libkiln_opencl.so";

@@ -16,6 +16,10 @@ pub enum Driver {
     Rusticl,
     /// The PTX emulator.
     Emulator,
+    /// The same, as the `libcuda` of Kiln's CUDA device.
+    Cuda,
+    /// That device, on this machine's card.
+    Card,
     /// Whichever Kiln takes on this machine.
     Default,
 }
@@ -43,6 +47,8 @@ impl Driver {
             Self::Intel => "intel",
             Self::Rusticl => "rusticl",
             Self::Emulator => "emulator",
+            Self::Cuda => "cuda",
+            Self::Card => "card",
             Self::Default => "default",
         }
     }
@@ -52,6 +58,7 @@ impl Driver {
         match self {
             Self::SystemPocl => drivers::system_pocl(),
             Self::Emulator => drivers::emulator(),
+            Self::Cuda => drivers::cuda(),
             Self::Rusticl => drivers::installed_tool("mesa/etc/OpenCL/vendors"),
             _ => drivers::installed_tool(&format!("{}/etc/OpenCL/vendors", self.name())),
         }
@@ -73,6 +80,7 @@ impl Route {
 impl Device {
     pub const DEFAULT: Self = Self::new(Driver::SystemPocl, Route::Native);
     pub const EMULATOR: Self = Self::new(Driver::Emulator, Route::Ptx);
+    pub const CUDA: Self = Self::new(Driver::Cuda, Route::Ptx);
     pub const RUSTICL: Self = Self::new(Driver::Rusticl, Route::Spirv);
 
     pub const fn new(driver: Driver, route: Route) -> Self {
@@ -81,13 +89,19 @@ impl Device {
 
     pub fn all() -> Vec<Self> {
         if tool::bundle().is_some() {
-            return vec![Self::new(Driver::Default, Route::Auto)];
+            let is_of_card = env::var("KILN_TEST_DEVICE").is_ok_and(|name| name == "ptx@card");
+            return vec![match is_of_card {
+                true => Self::new(Driver::Card, Route::Ptx),
+                false => Self::new(Driver::Default, Route::Auto),
+            }];
         }
         if let Ok(name) = env::var("KILN_TEST_DEVICE") {
-            let known = [Self::EMULATOR, Self::RUSTICL]
+            let known = [Self::EMULATOR, Self::CUDA, Self::RUSTICL]
                 .into_iter()
                 .find(|device| device.name() == name);
-            return vec![known.expect("KILN_TEST_DEVICE is ptx@emulator or spirv@rusticl")];
+            return vec![
+                known.expect("KILN_TEST_DEVICE is ptx@emulator, ptx@cuda or spirv@rusticl"),
+            ];
         }
         let mut devices = if env::var_os("KILN_TEST_DRIVER_ROUTE").is_some() {
             [Driver::SystemPocl, Driver::Pocl7, Driver::Intel]
@@ -100,6 +114,7 @@ impl Device {
                 Self::new(Driver::Pocl7, Route::Spirv),
                 Self::new(Driver::Intel, Route::Spirv),
                 Self::EMULATOR,
+                Self::CUDA,
             ]
         };
         // `make test` sets this, and says so, where it has no way to install pocl 7.1.
@@ -117,10 +132,18 @@ impl Device {
     pub fn kiln(self, subcommand: &str, file: &Path) -> Command {
         let mut command = tool::kiln(subcommand, file);
         command.args(["--strict", "--route", self.route.name()]);
-        if self.driver == Driver::Default {
+        if matches!(self.driver, Driver::Cuda | Driver::Card) {
+            command
+                .args(["--device", "cuda"])
+                .env("KILN_COMPARE_VARIANTS", "1");
+        }
+        if matches!(self.driver, Driver::Default | Driver::Card) {
             return command;
         }
-        if self.driver == Driver::Emulator {
+        if self.driver == Driver::Cuda {
+            command.env("LD_LIBRARY_PATH", drivers::cuda());
+        }
+        if matches!(self.driver, Driver::Emulator | Driver::Cuda) {
             // So that not every process runs the route's self-test.
             let cache = concat!(env!("CARGO_TARGET_TMPDIR"), "/emulator");
             command.envs([("KILN_CACHE", "1"), ("KILN_CACHE_DIR", cache)]);

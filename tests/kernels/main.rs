@@ -2,7 +2,7 @@
 //!
 //! To tell a fault of Kiln's from a fault in a test, set `KILN_TEST_DRIVER_ROUTE=1`: kernels are then
 //! compiled by each driver's own compiler. `KILN_TEST_BINARY` names another `kiln` to test.
-//! `KILN_TEST_DEVICE`, which is `ptx@emulator` or `spirv@rusticl`, gives that device all the work.
+//! `KILN_TEST_DEVICE`, which is `ptx@emulator`, `ptx@cuda` or `spirv@rusticl`, gives that device all the work.
 
 mod builtins;
 mod cases;

@@ -110,7 +110,7 @@ impl Contestant {
                 next += 1;
             }
         }
-        if self.compares_variants {
+        if self.compares_variants && self.route == Route::Native {
             let said = String::from_utf8_lossy(&output.stderr);
             let compared = said.matches(" agree\n").count() as u64;
             assert!(compared >= next - seeds.start, "not compared: {said}");

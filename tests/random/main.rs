@@ -131,6 +131,14 @@ fn require_right_through(clang: &'static str, families: &[Family]) {
     }
 }
 
+/// LLVM 22's back end miscompiles some kernels of the other family.
+#[test]
+fn clangs_spirv_agrees_with_the_model() {
+    if !judge::serve() {
+        require_right_through("clang-22 --target=spirv64 -O0", &[Grids]);
+    }
+}
+
 #[test]
 fn clangs_bitcode_agrees_with_the_model() {
     if !judge::serve() {
@@ -193,6 +201,7 @@ fn ptx_agrees_with_the_model() {
     for family in [Control, Grids] {
         let contestant = Contestant {
             option: "-cl-fp32-correctly-rounded-divide-sqrt",
+            compares_variants: true,
             ..Contestant::new(family, "the emulator", drivers::emulator(), Route::Ptx)
         };
         require_right(contestant, share(5));

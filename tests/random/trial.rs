@@ -53,12 +53,23 @@ impl Family {
 fn schedule(program: u64) -> Option<Schedule> {
     let random = &mut Random(program);
     let (width, factor) = (random.pick(&[2, 4, 8, 16, 64]), random.pick(&[2, 4, 8]));
+    let factors = random.pick(&[
+        [2, 1, 1, 1],
+        [2, 2, 1, 1],
+        [1, 1, 2, 1],
+        [4, 1, 1, 2],
+        [1, 2, 3, 1],
+        [2, 1, 2, 2],
+    ]);
+    let [items_x, items_y, groups_x, groups_y] = factors;
     let script = format!(
         r#"!op = !transform.any_op
         module attributes {{transform.with_named_sequence}} {{
           transform.named_sequence @__transform_main(%0: !op) {{
             %1 = transform.apply_registered_pass "vectorize" with options = {{width = {width}}} to %0 : (!op) -> !op
             %2 = transform.apply_registered_pass "coarsen" with options = {{factor = {factor}}} to %1 : (!op) -> !op
+            %3 = transform.apply_registered_pass "coarsen-threads" with options = {{"items-x" = {items_x},
+              "items-y" = {items_y}, "groups-x" = {groups_x}, "groups-y" = {groups_y}}} to %2 : (!op) -> !op
             transform.yield
           }}
         }}"#

@@ -33,6 +33,8 @@ pub enum Serves {
     Native(usize),
     /// The routes on which a driver finishes Kiln's code.
     Drivers,
+    /// Those routes on a GPU, in launches of at least so many dimensions.
+    Gpus(usize),
 }
 
 /// In the order in which their steps run.
@@ -92,6 +94,38 @@ pub const KNOBS: &[Knob] = &[
         values: &["1", "2", "4", "8"],
         target: Target::Module,
         serves: Serves::Native(2),
+    },
+    Knob {
+        name: "coarsen-threads.items-x",
+        pass: "coarsen-threads",
+        option: Some("items-x"),
+        values: &["2", "4"],
+        target: Target::Module,
+        serves: Serves::Gpus(1),
+    },
+    Knob {
+        name: "coarsen-threads.items-y",
+        pass: "coarsen-threads",
+        option: Some("items-y"),
+        values: &["2", "4", "8"],
+        target: Target::Module,
+        serves: Serves::Gpus(2),
+    },
+    Knob {
+        name: "coarsen-threads.groups-x",
+        pass: "coarsen-threads",
+        option: Some("groups-x"),
+        values: &["2", "4"],
+        target: Target::Module,
+        serves: Serves::Gpus(1),
+    },
+    Knob {
+        name: "coarsen-threads.groups-y",
+        pass: "coarsen-threads",
+        option: Some("groups-y"),
+        values: &["2", "4"],
+        target: Target::Module,
+        serves: Serves::Gpus(2),
     },
 ];
 

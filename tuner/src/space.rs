@@ -100,6 +100,7 @@ impl Space {
                 Serves::EveryRoute => true,
                 Serves::Native(fewest) => properties.is_native && dimensions >= fewest,
                 Serves::Drivers => !properties.is_native,
+                Serves::Gpus(fewest) => properties.is_gpu && dimensions >= fewest,
             };
             if serves && changes_kernel {
                 let values = [DEFAULT].iter().chain(knob.values);

@@ -5,7 +5,9 @@ mod host;
 use std::sync::LazyLock;
 
 use kiln_abi::target::AddressBits;
+use kiln_abi::variant::Coarsening;
 use kiln_dialects::cir::{self, Func};
+use kiln_gpu_passes::choose_coarsening;
 use kiln_ir::{Module, Op, Pass, PassOptions, PassResult};
 use kiln_optimizer::{
     PLAIN_BUDGET, generic, hoist, inline, nests, promote, remove_unused, scalarize, simplify,
@@ -100,6 +102,12 @@ pub const PASSES: &[Pass] = &[
         run: |m, target, options| choose(m, target, options.number("factor")?, set_coarsening),
     },
     Pass {
+        name: "coarsen-threads",
+        summary: "Choose how many work-items, and of how many groups, each thread of a GPU runs",
+        options: &["items-x", "items-y", "groups-x", "groups-y"],
+        run: coarsen_threads,
+    },
+    Pass {
         name: "tile",
         summary: "Run a loop, or a nest of two, a tile of rounds at a time",
         options: &["sizes"],
@@ -169,13 +177,22 @@ fn unroll(m: &mut Module, target: Op, options: &PassOptions) -> PassResult {
     }
 }
 
+fn coarsen_threads(m: &mut Module, target: Op, options: &PassOptions) -> PassResult {
+    let factor = |name| options.number(name).map(|factor| factor.unwrap_or(1));
+    let factors = Coarsening {
+        items: [factor("items-x")?, factor("items-y")?],
+        groups: [factor("groups-x")?, factor("groups-y")?],
+    };
+    choose(m, target, Some(factors), choose_coarsening)
+}
+
 /// Records a choice for a kernel's launches, or for those of each kernel of the module. With no
 /// `choice`, the cost model is left to make it.
-fn choose(
+fn choose<T: Copy>(
     m: &mut Module,
     target: Op,
-    choice: Option<u32>,
-    record: fn(&mut Module, Func, u32) -> Result<(), String>,
+    choice: Option<T>,
+    record: fn(&mut Module, Func, T) -> Result<(), String>,
 ) -> PassResult {
     let mut kernels = cir::functions(m);
     kernels.retain(|func| func.is_kernel(m) && (target == func.0 || target == m.root()));

@@ -1,19 +1,46 @@
 //! Code for a GPU. Its built-ins get their bodies in the llvm dialect, where every input arrives.
 
 use kiln_abi::gpu::GpuArch;
+use kiln_abi::host::HandleFact;
 use kiln_abi::target::{AddressBits, Target};
 use kiln_builtins::Gpu;
 use kiln_dialects::builtin::{Base, Builtin, CType, Overload};
 use kiln_dialects::llvm::{self, Build, CallConv, CastKind, Func};
 use kiln_ir::{Builder, InsertPoint, Module, Op, Report, Span, Type, TypeKind, Verified};
-use kiln_llvm_client::Output;
+use kiln_llvm_client::{GpuJob, Output};
 
 use super::Program;
 use crate::stages::{self, Stage};
 use crate::trace::Trace;
 
 impl Program {
-    pub(super) fn for_gpu(&self, arch: GpuArch) -> Result<Vec<u8>, Report> {
+    /// PTX for `libcuda`. No kernel may take an image or a sampler: see [`Program::with_handles`].
+    pub fn for_cuda(&self, arch: GpuArch) -> Result<Vec<u8>, Report> {
+        let job = GpuJob {
+            is_for_cuda: true,
+            ..self.options.for_gpu(arch)
+        };
+        self.cached(("cuda", arch), || self.for_gpu(job))
+    }
+
+    /// One kernel by itself, with code in the place of a GPU's textures for these images and samplers.
+    pub fn with_handles(&self, name: &str, handles: &[HandleFact]) -> Result<Program, Report> {
+        let (mut module, kernel) = stages::isolate(self.cir("an image")?, name)?;
+        let inline = |module: &mut Module| {
+            kiln_optimizer::inline_all(module, kernel, kiln_optimizer::simplify)?;
+            // A handle that stays in a variable has no known format.
+            kiln_optimizer::simplify(module, kernel);
+            Ok(())
+        };
+        kiln_builtins::link_plain_images(&mut module, kernel, handles, inline)?;
+        let kernels = Vec::from_iter(kernel.signature(&module));
+        let mut part = self.part(module, kernels);
+        part.stage = Stage::Cir;
+        Ok(part)
+    }
+
+    pub(super) fn for_gpu(&self, job: GpuJob) -> Result<Vec<u8>, Report> {
+        let arch = job.arch;
         if self.address_bits != AddressBits::Bits64 {
             let message = format!("code for {arch} needs 64-bit addresses");
             return Err(Report::message(message));
@@ -35,7 +62,7 @@ impl Program {
             trace.finish("link", &module)?;
         }
         let module = Verified::trusted(module);
-        kiln_llvm_client::translate(&module, Output::Gpu(self.options.for_gpu(arch)))
+        kiln_llvm_client::translate(&module, Output::Gpu(job))
     }
 }
 

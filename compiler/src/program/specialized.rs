@@ -1,28 +1,108 @@
-//! One kernel of a program, made into a program of its own under the facts of its launches.
+//! Variants of one kernel for a device, each made into a program of its own.
 
 use kiln_abi::host::LaunchFacts;
+use kiln_abi::variant::Variant;
+use kiln_dialects::cir::Func;
+use kiln_gpu_passes::{Usage, assume_facts, chosen_coarsening, coarsen, harmless_facts};
+use kiln_ir::{Module, Report};
 
 use super::Program;
+use crate::Schedule;
 use crate::stages::{self, Stage};
 use crate::trace::Trace;
 
+/// Those that are worth a trial, and what a trial must know.
+#[derive(Default)]
+pub struct Variants {
+    pub list: Vec<Variant>,
+    /// For each argument, whether the kernel may write through it.
+    pub written: Vec<bool>,
+    /// Two runs of one code may leave different bits.
+    pub depends_on_order: bool,
+}
+
 impl Program {
-    /// `None` if a specialised build could change results or the user's choices, or would take long.
-    pub fn with_facts(&self, kernel: &str, facts: &LaunchFacts) -> Option<Program> {
-        let source = self.require_stage(Stage::Cir, "a specialised build").ok()?;
-        let (mut module, kernel) = stages::isolate(source, kernel).ok()?;
-        // A second program would have variables of its own.
-        let is_suited = self.options.leaves_choices_to_kiln()
-            && matches!(self.variables(), Ok(None))
-            && !kiln_optimizer::has_fast_math(&module)
-            && kiln_optimizer::inlined_size(&module, kernel) <= kiln_optimizer::HUGE;
-        if !is_suited {
-            return None;
-        }
+    /// For launches with these facts, and of about this size. `None` if a variant could change
+    /// results or the user's choices, would take long to build, or could not be tried unseen.
+    pub fn variants(
+        &self,
+        kernel: &str,
+        facts: &LaunchFacts,
+        global: [usize; 3],
+    ) -> Option<Variants> {
+        self.options.leaves_choices_to_kiln().then_some(())?;
+        let (mut module, kernel) = self.alone(kernel).ok()?;
+        (!kiln_optimizer::has_fast_math(&module)).then_some(())?;
+        let facts = &harmless_facts(&module, kernel, facts);
+        let any_size = LaunchFacts {
+            local_size: LaunchFacts::ANY_LOCAL_SIZE,
+            ..facts.clone()
+        };
+        assume_facts(&mut module, kernel, &any_size);
+        let usage = Some(Usage::of(&module, kernel)).filter(|usage| !usage.has_other_effects)?;
+        Some(Variants {
+            list: kiln_gpu_passes::variants(&module, kernel, facts, global),
+            written: usage.written,
+            depends_on_order: usage.depends_on_order,
+        })
+    }
+
+    pub fn is_coarsened_by_schedule(&self, kernel: &str) -> bool {
+        let is_chosen = |(module, kernel)| chosen_coarsening(&module, kernel).is_some();
+        self.options.schedule.is_some() && self.alone(kernel).is_ok_and(is_chosen)
+    }
+
+    /// The one that the schedule asks for, if the kernel and the sizes of the launch allow it.
+    pub fn scheduled_variant(
+        &self,
+        kernel: &str,
+        facts: &LaunchFacts,
+        global: [usize; 3],
+    ) -> Result<Option<Variant>, Report> {
+        let (module, kernel) = self.alone(kernel)?;
+        let with = |factors| kiln_gpu_passes::variant_with(&module, kernel, facts, factors, global);
+        Ok(chosen_coarsening(&module, kernel).and_then(with))
+    }
+
+    pub fn with_variant(&self, name: &str, variant: &Variant) -> Result<Program, Report> {
+        let (mut module, kernel) = self.alone(name)?;
         let trace = Trace::start(&self.options.settings);
-        kiln_optimizer::assume_device_facts(&mut module, kernel, facts);
-        trace.finish("facts", &module).ok()?;
+        assume_facts(&mut module, kernel, &variant.facts);
+        coarsen(&mut module, kernel, variant.coarsening).map_err(|why| {
+            Report::message(format!("cannot coarsen kernel `{name}`, as it {why}"))
+        })?;
+        trace.finish("variant", &module)?;
         let kernels = Vec::from_iter(kernel.signature(&module));
-        Some(self.part(module, kernels))
+        let mut part = self.part(module, kernels);
+        // It has run.
+        part.options.schedule = None;
+        Ok(part)
+    }
+
+    /// The kernel after the schedule, with all its calls inlined.
+    fn alone(&self, name: &str) -> Result<(Module, Func), Report> {
+        let source = self.require_stage(Stage::Cir, "a variant")?;
+        let (mut module, kernel) = stages::isolate(source, name)?;
+        let refuse = |why| {
+            Err(Report::message(format!(
+                "kernel `{name}` has no variants, as {why}"
+            )))
+        };
+        if !matches!(self.variables(), Ok(None)) {
+            return refuse("a second program would have variables of its own");
+        }
+        if kiln_optimizer::inlined_size(&module, kernel) > kiln_optimizer::HUGE {
+            return refuse("it is too large");
+        }
+        let schedule = self
+            .options
+            .schedule
+            .as_ref()
+            .unwrap_or(Schedule::standard());
+        stages::optimize(&mut module, schedule, &self.options)?;
+        let (mut module, kernel) = stages::isolate(&module, name)?;
+        kiln_optimizer::inline_all(&mut module, kernel, kiln_optimizer::simplify)?;
+        kiln_optimizer::simplify(&mut module, kernel);
+        Ok((module, kernel))
     }
 }

@@ -19,7 +19,16 @@ impl Program {
     /// These kernels, and what they reach. `None` if the program cannot be divided: each part
     /// would have variables of its own.
     pub fn subset(&self, kernels: &[&str]) -> Option<Program> {
-        let mut module = self.require_stage(Stage::Index, "a subset").ok()?.clone();
+        let stage = if self.stage == Stage::Index {
+            Stage::Index
+        } else {
+            Stage::Cir
+        };
+        let module = match stage {
+            Stage::Index => &self.module,
+            _ => self.cir("a subset").ok()?,
+        };
+        let mut module = module.clone();
         if !matches!(self.variables(), Ok(None)) {
             return None;
         }
@@ -28,6 +37,9 @@ impl Program {
         kiln_optimizer::remove_unused_symbols(&mut module, &roots);
         let signatures = roots.iter().filter_map(|root| root.signature(&module));
         let kernels = signatures.collect();
-        Some(self.part(module, kernels))
+        Some(Program {
+            stage,
+            ..self.part(module, kernels)
+        })
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::settings::{number, setting};
 use super::*;
+use crate::settings::{number, setting};
 
 pub const MOST_THREADS: usize = 1024;
 pub const LONGEST_SIDES: [usize; 3] = [1024, 1024, 64];

@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 use opencl_sys::*;
 
 use super::Outcome;
-use super::settings::setting;
 use crate::memory::Space;
 use crate::ptx::{Formal, Role};
 use crate::sampler::Wrap;
+use crate::settings::setting;
 use crate::{Grid, Parameter};
 
 pub fn fault() -> &'static str {
@@ -104,6 +104,7 @@ pub fn mislead(grid: &mut Grid) {
         blocks,
         threads,
         environment,
+        ..
     } = grid;
     if let Some(number) = fault().strip_prefix("envreg") {
         environment[number.parse::<usize>().expect("it ends in a number")] = 0;

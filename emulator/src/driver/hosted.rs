@@ -10,9 +10,9 @@ use std::slice;
 use super::events::command;
 use super::images::SamplerObject;
 use super::memory::Mem;
-use super::settings::{keep, setting};
 use super::{faults, programs, *};
 use crate::sampler::Wrap;
+use crate::settings::{keep, setting};
 
 /// An object of the CPU driver's. Only the copies of memory are released, as a test's process is short.
 #[derive(Clone, Copy)]

@@ -15,7 +15,6 @@ mod images;
 mod memory;
 mod programs;
 mod regions;
-mod settings;
 
 use std::any::Any;
 use std::collections::BTreeMap;
@@ -26,7 +25,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, Weak};
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
-use crate::Memory;
+use crate::{Memory, settings};
 
 type Handle = *mut c_void;
 type Outcome<T = ()> = Result<T, cl_int>;

@@ -1,7 +1,5 @@
 //! Programs of PTX, their kernels, and launches.
 
-use std::fs::OpenOptions;
-use std::io::Write;
 use std::slice;
 
 use super::device::{LONGEST_SIDES, MOST_THREADS, SHARED_BYTES};
@@ -11,7 +9,7 @@ use super::memory::Mem;
 use super::*;
 use crate::memory::Space;
 use crate::ptx::{Function, Role};
-use crate::{Counts, Grid, Module, Parameter};
+use crate::{Grid, Module, Parameter, report};
 
 /// The error is the build log.
 struct Program(Result<Module, String>);
@@ -65,7 +63,7 @@ extern "C" fn from_binary(
     // SAFETY: there is one device, so these are its binary and the length of that.
     let text = String::from_utf8_lossy(unsafe { slice::from_raw_parts(bytes, len) });
     let text = text.trim_end_matches('\0');
-    settings::keep("given.ptx", text.as_bytes());
+    settings::keep_ptx(text);
     let load = |()| Module::load(&faults::misread(text), &mut device_memory());
     each.put(status(faults::on_creation));
     made(code, || {
@@ -329,7 +327,7 @@ fn run(queue: Given, kernel: &Kernel, parts: &[Grid]) -> Outcome {
             0
         }
     };
-    let (module, function, mut counts) = (kernel.module()?, kernel.function()?, Counts::default());
+    let (module, function, mut counts) = (kernel.module()?, kernel.function()?, report::blank());
     if function.shared_size + parameters.iter().map(shared).sum::<usize>() > SHARED_BYTES {
         return Err(CL_OUT_OF_RESOURCES);
     }
@@ -347,20 +345,5 @@ fn run(queue: Given, kernel: &Kernel, parts: &[Grid]) -> Outcome {
             return device::spoil(queue);
         }
     }
-    if let Some(path) = std::env::var_os("KILN_EMULATOR_COUNTS") {
-        let Counts {
-            instructions,
-            global,
-            shared,
-            local,
-        } = counts;
-        let line = format!(
-            "{} instructions={instructions} global={global} shared={shared} local={local}\n",
-            function.name
-        );
-        let file = OpenOptions::new().create(true).append(true).open(path);
-        file.and_then(|mut file| file.write_all(line.as_bytes()))
-            .or(Err(CL_OUT_OF_HOST_MEMORY))?;
-    }
-    Ok(())
+    report::add(&function.name, &counts).or(Err(CL_OUT_OF_HOST_MEMORY))
 }

@@ -2,6 +2,7 @@
 
 mod convergence;
 mod printf;
+mod requests;
 mod texture;
 mod thread;
 mod warp;
@@ -9,10 +10,12 @@ mod warp;
 use std::ops::Range;
 
 use self::convergence::Order;
+use self::requests::Requests;
+pub use self::requests::Traffic;
 pub use self::texture::Image;
 use self::thread::{State, Thread};
 use crate::Result;
-use crate::memory::{GARBAGE, Memory, Space, window};
+use crate::memory::{DYNAMIC_SHARED, GARBAGE, Memory, Space, window};
 use crate::ptx::{Module, Role};
 use crate::sampler::Sampler;
 
@@ -25,6 +28,8 @@ const GAP: usize = 64;
 pub struct Grid {
     pub blocks: [u32; 3],
     pub threads: [u32; 3],
+    /// The bytes of `.extern .shared`.
+    pub dynamic_shared: usize,
     /// `%envreg0` and those after it.
     pub environment: [u32; 32],
 }
@@ -51,6 +56,11 @@ pub struct Counts {
     pub global: u64,
     pub shared: u64,
     pub local: u64,
+    /// Only if [`Counts::has_requests`]: the warps' requests to global memory, and to shared memory.
+    pub sectors: Traffic,
+    pub banks: Traffic,
+    /// Counting them is slow.
+    pub has_requests: bool,
 }
 
 /// All that the threads of a block share.
@@ -65,6 +75,7 @@ struct Block<'a> {
     /// Whether each byte of shared memory is in a variable.
     is_declared: Vec<bool>,
     counts: &'a mut Counts,
+    requests: Requests,
     /// The lanes of the warp at hand that run together, if warps are kept together.
     active: u32,
 }
@@ -88,6 +99,7 @@ pub fn launch(
         shared: Vec::new(),
         is_declared: Vec::new(),
         counts,
+        requests: Requests::default(),
         active: 0,
     };
     let orders = convergence::orders(module);
@@ -95,6 +107,9 @@ pub fn launch(
         .shared
         .iter()
         .for_each(|variable| block.declare(variable.clone()));
+    if grid.dynamic_shared > 0 {
+        block.declare(DYNAMIC_SHARED..DYNAMIC_SHARED + grid.dynamic_shared);
+    }
     block.bind(kernel, parameters)?;
     let mut threads: Vec<Thread> = positions(grid.threads)
         .enumerate()
@@ -206,6 +221,7 @@ impl Block<'_> {
             if has_moved {
                 continue;
             }
+            self.requests.settle(self.counts);
             if threads.iter().all(|thread| thread.state == State::Exited) {
                 return Ok(());
             }

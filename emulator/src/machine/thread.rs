@@ -4,6 +4,7 @@
 //! once it decides a branch or an address.
 
 use super::convergence::{Order, Progress};
+use super::requests::{Requests, Site};
 use super::{Block, WARP_SIZE};
 use crate::Result;
 use crate::memory::{GARBAGE, Space, number, window};
@@ -40,6 +41,7 @@ struct Frame {
 
 pub struct Thread {
     pub state: State,
+    warp: usize,
     lane: usize,
     position: [u32; 3],
     frame: Frame,
@@ -53,6 +55,7 @@ impl Thread {
     pub fn new((number, position): (usize, [u32; 3])) -> Thread {
         Thread {
             state: State::Exited,
+            warp: number / WARP_SIZE,
             lane: number % WARP_SIZE,
             position,
             frame: Frame::default(),
@@ -419,6 +422,15 @@ impl Thread {
         };
         if !address.is_multiple_of(size as u64) {
             return Err(fault("not aligned"));
+        }
+        if block.counts.has_requests && Requests::is_counted(space) {
+            let site = Site {
+                warp: self.warp,
+                line: self.instruction(block.module).line,
+                is_shared: space == Space::Shared,
+                size,
+            };
+            block.requests.note(site, self.lane, start);
         }
         let (counts, range) = (
             &mut *block.counts,

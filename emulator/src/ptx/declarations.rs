@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::tokens::Tokens;
 use super::{Attributes, Formal, Function, Module, Role};
 use crate::Result;
-use crate::memory::{Memory, Space, window};
+use crate::memory::{DYNAMIC_SHARED, Memory, Space, window};
 use crate::operand::Operand;
 use crate::sampler::{Sampler, Wrap};
 use crate::semantics::Type;
@@ -106,7 +106,11 @@ impl<'a> Reader<'a> {
         let mut size = element * lanes;
         let align = align.unwrap_or(size);
         while self.tokens.take("[") {
-            size *= self.tokens.number()? as usize;
+            size *= if self.tokens.peek() == "]" {
+                0
+            } else {
+                self.tokens.number()? as usize
+            };
             self.tokens.expect("]")?;
         }
         Ok(Variable {
@@ -197,6 +201,11 @@ impl<'a> Reader<'a> {
         let Variable {
             name, size, align, ..
         } = self.variable()?;
+        if size == 0 {
+            self.names
+                .insert(name.into(), Operand::Number(DYNAMIC_SHARED as u64));
+            return self.tokens.expect(";");
+        }
         let free = self.module.shared.last().map_or(0, |last| last.end + GAP);
         let start = free.next_multiple_of(align);
         self.function.shared_size += size;

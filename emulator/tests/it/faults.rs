@@ -79,6 +79,7 @@ fn instructions_and_accesses_are_counted() {
         global: 2 * 6,
         shared: 6,
         local: 0,
+        ..Counts::default()
     };
     assert_eq!(run(&kernel(body), [2, 3], &[0]), Ok((vec![2], expected)));
 }

@@ -23,6 +23,7 @@ pub struct Properties {
     pub checked: Checked,
     pub route: String,
     pub is_native: bool,
+    pub is_gpu: bool,
     pub observes_groups: bool,
     /// For each dimension.
     pub ignores_local_size: [bool; 3],
@@ -112,6 +113,7 @@ impl Trials {
             checked: job.checked(),
             route: self.route.to_string(),
             is_native: self.route == Route::Native,
+            is_gpu: device.kind() == kiln_runtime::DeviceKind::Gpu,
             changed_by_probe: probes.iter().map(|p| changes(p) == Some(true)).collect(),
             observes_groups: ungrouped.is_none(),
             ignores_local_size: std::array::from_fn(is_moot),

@@ -36,13 +36,15 @@ pub struct Options<'a> {
     pub ignored_fast_math: FastMath,
     /// For a GPU, how it writes an image or a sampler. Address spaces and events are then its own too.
     pub gpu_image_type: Option<&'a str>,
+    /// On a GPU, whether pointers to `constant` memory become ones to `global` memory.
+    pub constant_is_global: bool,
 }
 
 pub fn write(module: &Module, options: &Options) -> Result<String, String> {
     let writer = Writer {
         m: module,
         options,
-        types: Types::new(module, options.gpu_image_type),
+        types: Types::new(module, options.gpu_image_type, options.constant_is_global),
         metadata: RefCell::default(),
     };
     let mut items = String::new();

@@ -13,15 +13,21 @@ use super::spelling::{commas, quoted, when};
 pub struct Types<'m> {
     module: &'m Module,
     gpu_image_type: Option<&'m str>,
+    constant_is_global: bool,
     /// The named structs that have been mentioned.
     named: RefCell<BTreeSet<Type>>,
 }
 
 impl<'m> Types<'m> {
-    pub fn new(module: &'m Module, gpu_image_type: Option<&'m str>) -> Self {
+    pub fn new(
+        module: &'m Module,
+        gpu_image_type: Option<&'m str>,
+        constant_is_global: bool,
+    ) -> Self {
         Types {
             module,
             gpu_image_type,
+            constant_is_global,
             named: RefCell::default(),
         }
     }
@@ -30,6 +36,7 @@ impl<'m> Types<'m> {
     /// is 4, and generic pointers are the flat ones of space 0.
     pub fn space(&self, number: u32) -> u32 {
         match AddressSpace::from_number(number).filter(|_| self.gpu_image_type.is_some()) {
+            Some(AddressSpace::Constant) if self.constant_is_global => AddressSpace::Global as u32,
             Some(AddressSpace::Constant) => 4,
             Some(AddressSpace::Generic) => 0,
             _ => number,

@@ -9,11 +9,16 @@ use kiln_abi::gpu::GpuArch;
 use kiln_abi::target::AddressBits;
 use kiln_dialects::builtin::{Base, Builtin, CType, Intrinsic, Overload};
 
-use super::{printf, textures};
+use kiln_llvm_client::GpuJob;
+
+use super::{cuda, printf, textures};
 use crate::load;
 
-pub fn link<'c>(context: &'c Context, module: &Module<'c>, arch: GpuArch) -> Result<(), String> {
-    let mut own = own_bodies(arch);
+pub fn link<'c>(context: &'c Context, module: &Module<'c>, job: GpuJob) -> Result<(), String> {
+    let (arch, mut own) = (job.arch, own_bodies(job.arch));
+    if job.is_for_cuda {
+        own = cuda::primitives(&own);
+    }
     let wanted: Vec<String> = undefined(module).map(name).collect();
     let others = wanted.iter().filter_map(|symbol| as_intrinsic(symbol));
     own += &others.collect::<String>();

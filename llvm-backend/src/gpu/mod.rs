@@ -1,9 +1,10 @@
-//! PTX for NVIDIA's OpenCL driver, and code objects for AMD's.
+//! PTX for NVIDIA's OpenCL driver or for CUDA, and code objects for AMD's.
 //!
 //! The input is the module that is made for 64-bit SPIR. `retarget` fits it to a GPU, `library`
 //! defines its primitives, and LLVM optimises the whole. docs/gpus.md says what the output
 //! assumes of each driver.
 
+mod cuda;
 mod division;
 mod library;
 mod printf;
@@ -45,19 +46,20 @@ pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Result<Vec
         ));
     }
     let machine = target_machine(job)?;
-    let kernels = retarget::retarget(&mut source, job.arch)?;
+    let kernels = retarget::retarget(&mut source, job)?;
     let layout = machine.get_target_data().get_data_layout();
     let options = assembly::Options {
-        target: Some((triple(job.arch), &layout.as_str().to_string_lossy())),
+        target: Some((triple(job), &layout.as_str().to_string_lossy())),
         gpu_image_type: Some(match job.arch {
             GpuArch::Nvidia(_) => "i64",
             GpuArch::Amd(_) => "ptr addrspace(4)",
         }),
+        constant_is_global: job.is_for_cuda,
         ..assembly::Options::default()
     };
     let module = load(context, assembly::write(&source, &options)?)?;
     division::allow_opencl_error(context, &module);
-    library::link(context, &module, job.arch)?;
+    library::link(context, &module, job)?;
     keep_bodies(context, &module);
     export_only(context, &module, &kernels, job.arch);
     align_local_arrays(&module, &machine);
@@ -68,6 +70,10 @@ pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Result<Vec
 
     let run = |passes| run_passes(&module, passes, &machine);
     run("globaldce,always-inline")?;
+    if job.is_for_cuda {
+        run("globaldce")?;
+        cuda::pass_launch(&module)?;
+    }
     if job.optimize {
         // The whole pipeline makes relative look-up tables, with calls that are invalid for AMD's
         // constant memory.
@@ -126,8 +132,9 @@ fn align_local_arrays(module: &LlvmModule, machine: &TargetMachine) {
     }
 }
 
-fn triple(arch: GpuArch) -> &'static str {
-    match arch {
+fn triple(job: GpuJob) -> &'static str {
+    match job.arch {
+        GpuArch::Nvidia(_) if job.is_for_cuda => "nvptx64-nvidia-cuda",
         GpuArch::Nvidia(_) => "nvptx64-nvidia-nvcl",
         GpuArch::Amd(_) => "amdgcn-amd-amdhsa",
     }
@@ -151,7 +158,7 @@ fn target_machine(job: GpuJob) -> Result<TargetMachine, String> {
         true => OptimizationLevel::Aggressive,
         false => OptimizationLevel::None,
     };
-    let (triple, cpu) = (TargetTriple::create(triple(job.arch)), job.arch.to_string());
+    let (triple, cpu) = (TargetTriple::create(triple(job)), job.arch.to_string());
     Target::from_triple(&triple)
         .map_err(|error| error.to_string())?
         .create_target_machine(

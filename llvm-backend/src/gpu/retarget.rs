@@ -13,9 +13,11 @@ use kiln_dialects::llvm::{
 use kiln_ir::{
     AddressSpace, Builder, InsertPoint, Module, Op, Span, Symbol, Type, Value, ValueMap,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{printf, textures};
+use kiln_llvm_client::GpuJob;
+
+use super::{cuda, printf, textures};
 
 const PRIVATE: u32 = AddressSpace::Private as u32;
 const LOCAL: u32 = AddressSpace::Local as u32;
@@ -35,20 +37,28 @@ pub struct Kernel {
     pub handles: Vec<(u64, &'static str)>,
 }
 
-pub fn retarget(module: &mut Module, arch: GpuArch) -> Result<Vec<Kernel>, String> {
+pub fn retarget(module: &mut Module, job: GpuJob) -> Result<Vec<Kernel>, String> {
+    let arch = job.arch;
     if arch.is_nvidia() {
         printf::rewrite_calls(module)?;
         name_samplers(module)?;
     }
-    let synchronises = llvm::functions(module).any(|f| orders_memory(f.name(module)))
-        || (module.nested_ops(module.root()).into_iter()).any(|op| module.is::<llvm::Fence>(op));
+    let synchronising = callers_of(module, |function| {
+        let mut ops = module.nested_ops(function.0).into_iter();
+        orders_memory(function.name(module)) || ops.any(|op| module.is::<llvm::Fence>(op))
+    });
+    let asking = callers_of(module, |function| {
+        job.is_for_cuda && is_query(function.name(module))
+    });
     let mut renamed = FxHashMap::default();
     let mut kernels = Vec::new();
     for function in Vec::from_iter(llvm::functions(module)) {
-        // PTX can name an image or a sampler only in the kernel itself.
+        // PTX can name an image or a sampler only in the kernel itself, and under CUDA only that
+        // knows the launch.
         if arch.is_nvidia()
             && function.entry_block(module).is_some()
-            && !handles(module, function).is_empty()
+            && (!handles(module, function).is_empty()
+                || asking.contains(&function.sym_name(module)))
         {
             function.set_no_inline(module, false);
             function.set_always_inline(module, true);
@@ -56,10 +66,8 @@ pub fn retarget(module: &mut Module, arch: GpuArch) -> Result<Vec<Kernel>, Strin
         if function.cconv(module) == CallConv::SpirKernel {
             let name = function.sym_name(module);
             check_sub_group_size(module, function, arch)?;
-            if synchronises {
-                forget_restrict(module, function);
-            }
-            kernels.push(add_entry_point(module, function, arch));
+            use_restrict(module, function, synchronising.contains(&name));
+            kernels.push(add_entry_point(module, function, job));
             renamed.insert(name, function.sym_name(module));
         }
         function.set_cconv(module, CallConv::C);
@@ -133,9 +141,36 @@ fn orders_memory(symbol: &str) -> bool {
     })
 }
 
+fn is_query(symbol: &str) -> bool {
+    Overload::demangle(symbol, AddressBits::Bits64).is_some_and(|it| it.emit() == Emit::WorkItem)
+}
+
+/// The functions that are wanted, and all that call one of them, however indirectly.
+fn callers_of(module: &Module, is_wanted: impl Fn(Func) -> bool) -> FxHashSet<Symbol> {
+    let (mut pending, mut callers) = (Vec::new(), FxHashMap::<Symbol, Vec<Symbol>>::default());
+    for function in llvm::functions(module) {
+        let (name, ops) = (function.sym_name(module), module.nested_ops(function.0));
+        if is_wanted(function) {
+            pending.push(name);
+        }
+        for call in ops
+            .into_iter()
+            .filter_map(|op| module.cast::<llvm::Call>(op))
+        {
+            callers.entry(call.callee(module)).or_default().push(name);
+        }
+    }
+    let mut found = FxHashSet::default();
+    while let Some(name) = pending.pop() {
+        found.insert(name);
+        pending.extend(callers.remove(&name).unwrap_or_default());
+    }
+    found
+}
+
 /// LLVM takes `noalias` to mean that not even a barrier changes the memory, but other work-items
-/// may write it through the same pointer.
-fn forget_restrict(module: &mut Module, kernel: Func) {
+/// may write it through the same pointer. Nobody writes what is both `restrict` and `const`.
+fn use_restrict(module: &mut Module, kernel: Func, synchronises: bool) {
     let args = kernel
         .signature(module)
         .map_or(Vec::new(), |signature| signature.args);
@@ -146,7 +181,8 @@ fn forget_restrict(module: &mut Module, kernel: Func) {
     let attrs = (0..kernel.param_types(module).len()).map(|index| {
         let attrs = ParamAttrs::of(module, kernel.0, index);
         ParamAttrs {
-            noalias: attrs.noalias && is_const(index),
+            noalias: attrs.noalias && (is_const(index) || !synchronises),
+            readonly: attrs.readonly || attrs.noalias && is_const(index),
             ..attrs
         }
     });
@@ -155,7 +191,8 @@ fn forget_restrict(module: &mut Module, kernel: Func) {
 }
 
 /// Makes `body` a plain function, and adds one that takes arguments as the driver passes them.
-fn add_entry_point(module: &mut Module, body: Func, arch: GpuArch) -> Kernel {
+fn add_entry_point(module: &mut Module, body: Func, job: GpuJob) -> Kernel {
+    let arch = job.arch;
     let (name, signature) = (body.name(module).to_owned(), body.signature(module));
     let mut types = body.param_types(module).to_vec();
     let declared = (0..types.len()).map(|index| ParamAttrs::of(module, body.0, index));
@@ -175,12 +212,15 @@ fn add_entry_point(module: &mut Module, body: Func, arch: GpuArch) -> Kernel {
             (*ty, *attrs) = (structure, ParamAttrs::default());
         }
     }
+    if job.is_for_cuda {
+        cuda::change_parameters(&mut types, &mut attrs);
+    }
     let b = &mut at_end(module);
     let entry = Func::declare(b, &name, &types, None, CallConv::C);
     entry.set_no_unwind(b, true);
     entry.set_convergent(b, true);
     ParamAttrs::attach_all(b, entry.0, &attrs);
-    if let Some(signature) = &signature {
+    if let Some(signature) = signature.as_ref().filter(|_| !job.is_for_cuda) {
         signature.attach(b, entry.0);
     }
 
@@ -194,6 +234,9 @@ fn add_entry_point(module: &mut Module, body: Func, arch: GpuArch) -> Kernel {
             llvm::Store::build(b, *arg, copy, attrs.align, false);
             *arg = copy;
         }
+    }
+    if job.is_for_cuda {
+        cuda::restore_arguments(b, body, &mut args);
     }
     b.call(body, &args);
     llvm::Return::build(b, None);

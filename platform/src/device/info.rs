@@ -2,7 +2,6 @@
 
 use std::ptr;
 
-use kiln_abi::signature::SUB_GROUP_SIZES;
 use kiln_icd::boundary::Status;
 use kiln_icd::handle::Handle;
 use kiln_icd::info::Info;
@@ -27,8 +26,7 @@ const VENDOR_ID: u32 = u32::from_be_bytes(*b"Kiln");
 const COMMAND_BUFFERS: &str = "cl_khr_command_buffer";
 
 /// Those that OpenCL C has no part in.
-const HOST_EXTENSIONS: [&str; 9] = [
-    "cl_intel_unified_shared_memory",
+const HOST_EXTENSIONS: [&str; 8] = [
     COMMAND_BUFFERS,
     "cl_khr_create_command_queue",
     "cl_khr_extended_versioning",
@@ -43,7 +41,7 @@ const HOST_EXTENSIONS: [&str; 9] = [
 const SPIRV_VERSIONS: [u32; 5] = [0, 1, 2, 3, 4];
 
 const EXACT_FLOATS: u64 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
-const ALL_ATOMICS: u64 = CL_DEVICE_ATOMIC_ORDER_RELAXED
+pub(super) const ALL_ATOMICS: u64 = CL_DEVICE_ATOMIC_ORDER_RELAXED
     | CL_DEVICE_ATOMIC_ORDER_ACQ_REL
     | CL_DEVICE_ATOMIC_ORDER_SEQ_CST
     | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP
@@ -55,6 +53,7 @@ impl Device {
         let references = this.parent().map_or(1, |_| this.handed_out());
         (name == CL_DEVICE_REFERENCE_COUNT)
             .then(|| Info::of(references))
+            .or_else(|| super::card::info(this.traits().card?, name))
             .or_else(|| this.identity(name))
             .or_else(|| this.language(name))
             .or_else(|| language_info(name, &this.traits().language))
@@ -70,7 +69,7 @@ impl Device {
     }
 
     fn identity(&self, name: u32) -> Option<Info> {
-        let is_divisible = self.units > 1;
+        let is_divisible = self.is_divisible();
         Some(match name {
             CL_DEVICE_TYPE => Info::of(self.device_type),
             CL_DEVICE_NAME => Info::text(&self.traits().name),
@@ -102,7 +101,12 @@ impl Device {
     fn language(&self, name: u32) -> Option<Info> {
         let names = self.traits().language.iter().copied();
         let is_feature = |name: &&str| name.starts_with("__opencl_c_");
-        let extensions = (names.clone().filter(|name| !is_feature(name))).chain(HOST_EXTENSIONS);
+        let extensions = (names.clone().filter(|name| !is_feature(name)))
+            .chain(HOST_EXTENSIONS)
+            .chain(
+                self.shares_memory()
+                    .then_some("cl_intel_unified_shared_memory"),
+            );
         let lanes = |bytes: u32| Info::of((self.traits().vector_bytes / bytes).min(16));
         Some(match name {
             CL_DEVICE_EXTENSIONS => Info::text(Vec::from_iter(extensions).join(" ")),
@@ -158,13 +162,13 @@ impl Device {
             CL_DEVICE_MAX_COMPUTE_UNITS => Info::of(self.units as u32),
             CL_DEVICE_MAX_CLOCK_FREQUENCY => Info::of(self.backend.details().megahertz),
             CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => Info::of(3u32),
-            CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::of([traits.work_group_size; 3]),
+            CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::of(traits.local_size),
             CL_DEVICE_MAX_WORK_GROUP_SIZE => Info::of(traits.work_group_size),
             CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
                 Info::of(traits.vector_bytes as usize / 4)
             }
             CL_DEVICE_MAX_NUM_SUB_GROUPS => {
-                Info::of(traits.work_group_size as u32 / SUB_GROUP_SIZES[0])
+                Info::of(traits.work_group_size as u32 / traits.least_sub_group)
             }
             CL_DEVICE_MAX_PARAMETER_SIZE => Info::of(4096usize),
             CL_DEVICE_PRINTF_BUFFER_SIZE => Info::of(16usize << 20),

@@ -1,5 +1,6 @@
 //! Devices and their sub-devices.
 
+mod card;
 mod info;
 
 use std::ptr;
@@ -36,6 +37,14 @@ pub fn now() -> u64 {
     START.elapsed().as_nanos() as u64 + 1
 }
 
+/// # Safety
+/// `device` is null or a live OpenCL object.
+#[allow(unsafe_code)]
+pub unsafe fn card_of(device: cl_device_id) -> Option<&'static kiln_cuda::Card> {
+    // SAFETY: the caller says so.
+    unsafe { Handle::<Device>::of(device) }.ok()?.traits().card
+}
+
 impl Device {
     /// It says that it is of the type `shown`, if there is one.
     pub fn root(
@@ -57,6 +66,16 @@ impl Device {
         self.backend.traits()
     }
 
+    /// Whether it and the host can reach each other's memory.
+    pub fn shares_memory(&self) -> bool {
+        self.traits().card.is_none()
+    }
+
+    /// Only the CPU can be held to some of its compute units.
+    fn is_divisible(&self) -> bool {
+        self.units > 1 && self.shares_memory()
+    }
+
     pub fn device_type(&self) -> cl_device_type {
         self.device_type
     }
@@ -71,7 +90,7 @@ impl Device {
 
     /// `partition` is the program's list of properties, with its last zero.
     pub fn divide(this: &Handle<Device>, partition: &[usize]) -> Status<Vec<Handle<Device>>> {
-        require(this.units > 1, CL_INVALID_VALUE)?;
+        require(this.is_divisible(), CL_INVALID_VALUE)?;
         const EQUALLY: usize = CL_DEVICE_PARTITION_EQUALLY as usize;
         const BY_COUNTS: usize = CL_DEVICE_PARTITION_BY_COUNTS as usize;
         let counts = match *partition {

@@ -106,8 +106,8 @@ entry_points! {
     => created(code, || {
         let call = Call::new(queue, count, after, event)?.blocking(blocks);
         let buffer = call.buffer(buffer)?;
-        let address = buffer.bytes(offset, size)?.address;
-        call.map(CL_COMMAND_MAP_BUFFER, buffer, access, address)
+        let part = (buffer.bytes(offset, size)?, [size, 1, 1]);
+        call.map(CL_COMMAND_MAP_BUFFER, buffer, access, part)
     });
 
     fn clEnqueueUnmapMemObject(
@@ -117,8 +117,7 @@ entry_points! {
     => status(|| {
         let call = Call::new(queue, count, after, event)?;
         let memory = call.memory(memory)?;
-        memory.note_unmap(mapped.addr())?;
-        call.hold(CL_COMMAND_UNMAP_MEM_OBJECT, memory)
+        call.unmap(memory, mapped.addr())
     });
 
     fn clEnqueueMigrateMemObjects(

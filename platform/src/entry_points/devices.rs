@@ -16,14 +16,14 @@ entry_points! {
     fn clGetPlatformIDs(room: u32, platforms: *mut cl_platform_id, count: *mut u32) -> cl_int
     => status(|| {
         check_room(room, platforms, count)?;
-        put_list(&[Platform::of(ptr::null_mut())?.raw()], room, platforms, count);
+        put_list(&Vec::from_iter(Platform::listed().map(Handle::raw)), room, platforms, count);
         Ok(())
     });
 
     fn clGetPlatformInfo(
         platform: cl_platform_id, name: u32, size: usize, value: Value, size_ret: *mut usize,
     ) -> cl_int
-    => status(|| Platform::of(platform).and(identity::info(name))?.write(size, value, size_ret));
+    => status(|| identity::info(Platform::of(platform)?, name)?.write(size, value, size_ret));
 
     fn clGetExtensionFunctionAddress(name: *const c_char) -> Value
     => extension_function(optional_text(name).unwrap_or_default());

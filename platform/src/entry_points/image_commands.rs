@@ -87,12 +87,12 @@ entry_points! {
     => created(code, || {
         let call = Call::new(queue, count, after, event)?.blocking(blocks);
         let (memory, image) = call.image(image)?;
-        let (place, _) = image.part(triple(origin)?, triple(region)?)?;
+        let part = image.part(triple(origin)?, triple(region)?)?;
         let [row_pitch, slice_pitch] = image.pitches();
         require(!row.is_null() && (slice_pitch == 0 || !slice.is_null()), CL_INVALID_VALUE)?;
         put(row, row_pitch);
         put(slice, slice_pitch);
-        call.map(CL_COMMAND_MAP_IMAGE, memory, access, place.address)
+        call.map(CL_COMMAND_MAP_IMAGE, memory, access, part)
     });
 }
 

@@ -100,6 +100,7 @@ entry_points! {
     ) -> cl_int
     => status(|| {
         let call = Call::new(queue, count, after, event)?;
+        require(call.queue.device.shares_memory(), CL_INVALID_OPERATION)?;
         let function = function.ok_or(CL_INVALID_VALUE)?;
         require(args.is_null() == (size == 0), CL_INVALID_VALUE)?;
         // These are aligned as `malloc`'s blocks are.

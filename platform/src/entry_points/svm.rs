@@ -105,6 +105,7 @@ pub unsafe fn copy(
     [from, to]: [*const c_void; 2],
     size: usize,
 ) -> Status {
+    require(call.queue.device.shares_memory(), CL_INVALID_OPERATION)?;
     if size == 0 {
         return call.enqueue(Command::empty(kind));
     }
@@ -123,6 +124,7 @@ pub unsafe fn fill(
 ) -> Status {
     // SAFETY: the caller says so.
     unsafe {
+        require(call.queue.device.shares_memory(), CL_INVALID_OPERATION)?;
         let pattern = read_pattern(pattern, pattern_size, [to.addr(), size])?;
         if size == 0 {
             return call.enqueue(Command::empty(kind));

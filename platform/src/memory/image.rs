@@ -194,7 +194,7 @@ impl Memory {
         image.place.address = memory.address;
         memory.image = Some(image);
         // SAFETY: the caller says so.
-        unsafe { memory.initialise(given, image.place, bytes) };
+        unsafe { memory.initialise(given, image.place, bytes) }?;
         Ok(Handle::new(memory))
     }
 

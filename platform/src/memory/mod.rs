@@ -6,7 +6,7 @@ mod image;
 mod texel;
 
 use std::ptr;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use kiln_executor::lock;
 use kiln_icd::boundary::{Properties, Status, require};
@@ -31,8 +31,12 @@ pub struct Memory {
     address: usize,
     size: usize,
     storage: Storage,
-    /// The address that each map gave, until it is unmapped.
-    maps: Mutex<Vec<usize>>,
+    /// The program's memory under `CL_MEM_USE_HOST_PTR`, or zero. A part has its whole's.
+    host: usize,
+    /// Where the host sees an object that it cannot reach, once that has been mapped.
+    mirror: OnceLock<Option<Box<dyn Allocation>>>,
+    /// The address that each map gave, until it is unmapped, and what must then be copied back.
+    maps: Mutex<Vec<(usize, Option<Transfer>)>>,
     properties: Properties,
     pub(crate) context: Handle<Context>,
 }
@@ -69,13 +73,13 @@ impl Request {
         require(needs_host == (self.host != 0), CL_INVALID_HOST_PTR).map(|()| flags)
     }
 
-    /// The program's memory if the flags ask for that, and else a new allocation.
+    /// The program's memory if the flags ask for that and the device can use it, and else a new allocation.
     fn finish(self, flags: Flags, size: usize) -> Status<Memory> {
-        if flags.has(CL_MEM_USE_HOST_PTR) {
+        let device = self.context.first_device();
+        if flags.has(CL_MEM_USE_HOST_PTR) && device.shares_memory() {
             let address = self.host;
             return Ok(self.over(Storage::Host, flags, address, size));
         }
-        let device = self.context.first_device();
         let own = device.backend.allocate(size, device.traits().align);
         let own = own.ok_or(CL_MEM_OBJECT_ALLOCATION_FAILURE)?;
         let address = own.address();
@@ -90,6 +94,12 @@ impl Request {
             address,
             size,
             storage,
+            host: if flags.has(CL_MEM_USE_HOST_PTR) {
+                self.host
+            } else {
+                0
+            },
+            mirror: OnceLock::new(),
             maps: Mutex::default(),
             properties: self.properties,
             context: self.context,
@@ -113,21 +123,22 @@ impl Memory {
         let (buffer, line) = (request.finish(flags, size)?, [size, 1, 1]);
         let [from, to] = [host, buffer.address].map(|address| Place::packed(address, line));
         // SAFETY: the caller says so.
-        unsafe { buffer.initialise(from, to, line) };
+        unsafe { buffer.initialise(from, to, line) }?;
         Ok(Handle::new(buffer))
     }
 
-    /// Copies the program's data, if the flags ask for that.
+    /// Copies the program's data, if there is any and this object is elsewhere.
     ///
     /// # Safety
     /// `from` is then in the program's memory, and `to` in this object's.
     #[allow(unsafe_code)]
-    unsafe fn initialise(&self, from: Place, to: Place, size: Size) {
-        if self.flags.has(CL_MEM_COPY_HOST_PTR) {
+    unsafe fn initialise(&self, from: Place, to: Place, size: Size) -> Status {
+        if from.address != 0 && from.address != to.address {
             let device = self.context.first_device();
             // SAFETY: the caller says so.
-            unsafe { (device.backend).transfer(&Transfer::copy(from, to, size), device.units) };
+            unsafe { (device.backend).transfer(&Transfer::copy(from, to, size), device.units) }?;
         }
+        Ok(())
     }
 
     pub(crate) fn sub_buffer(
@@ -184,20 +195,40 @@ impl Memory {
         Place::packed(self.address, line).part([offset, 0, 0], line, self.size)
     }
 
-    pub(crate) fn note_map(&self, address: usize) {
-        lock(&self.maps).push(address);
+    /// Where the host sees the byte at one of its addresses.
+    pub(crate) fn on_host(&self, address: usize) -> Status<usize> {
+        let device = self.context.first_device();
+        let start = match self.parent() {
+            _ if device.shares_memory() => self.address,
+            Some(parent) => return parent.on_host(address),
+            None if self.host != 0 => self.host,
+            None => {
+                let mirror = self
+                    .mirror
+                    .get_or_init(|| device.backend.allocate_mirror(self.size));
+                mirror.as_ref().ok_or(CL_MAP_FAILURE)?.address()
+            }
+        };
+        Ok(start + (address - self.address))
     }
 
-    pub(crate) fn note_unmap(&self, address: usize) -> Status {
+    pub(crate) fn note_map(&self, address: usize, back: Option<Transfer>) {
+        lock(&self.maps).push((address, back));
+    }
+
+    pub(crate) fn note_unmap(&self, address: usize) -> Status<Option<Transfer>> {
         let mut maps = lock(&self.maps);
-        let position = maps.iter().rposition(|&mapped| mapped == address);
-        maps.swap_remove(position.ok_or(CL_INVALID_VALUE)?);
-        Ok(())
+        let position = maps.iter().rposition(|map| map.0 == address);
+        Ok(maps.swap_remove(position.ok_or(CL_INVALID_VALUE)?).1)
     }
 
     pub(crate) fn info(this: &Handle<Memory>, name: u32) -> Status<Info> {
         let is_hosts = this.flags.has(CL_MEM_USE_HOST_PTR);
-        let host = if is_hosts { this.address } else { 0 };
+        let host = if is_hosts {
+            this.on_host(this.address)?
+        } else {
+            0
+        };
         Ok(match name {
             CL_MEM_TYPE => Info::of(
                 this.image

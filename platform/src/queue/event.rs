@@ -167,8 +167,14 @@ impl Event {
         due.into_iter().for_each(|due| call_back(due, CL_RUNNING));
         self.note_time(1);
         // Either way, what the work holds is given back before anybody learns of the end.
-        let outcome = work.filter(|_| !is_doomed).map_or(Ok(()), |work| work());
+        let outcome = work.filter(|_| !is_doomed).map_or(Ok(None), |work| work());
         self.note_time(2);
+        if let (Ok(Some(time)), Some([_, start, end])) = (outcome, &self.times) {
+            let began = end
+                .load(Ordering::Relaxed)
+                .saturating_sub(time.as_nanos() as u64);
+            start.fetch_max(began, Ordering::Relaxed);
+        }
         let mut ready = self.end(match is_doomed {
             true => CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
             false => outcome.err().unwrap_or(CL_COMPLETE),

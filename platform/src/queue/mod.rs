@@ -10,6 +10,7 @@ mod runners;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use kiln_executor::lock;
 use kiln_icd::boundary::{Properties, Status, list, require};
@@ -64,7 +65,8 @@ impl Commands for Mutex<Order> {
 }
 
 pub type WaitList = SmallVec<[Handle<Event>; 2]>;
-type Work = Box<dyn FnOnce() -> Status + Send>;
+/// It gives its time, if a device has taken that.
+type Work = Box<dyn FnOnce() -> Status<Option<Duration>> + Send>;
 
 pub struct Command {
     kind: cl_command_type,
@@ -90,30 +92,25 @@ impl Command {
     ) -> Command {
         let command = Command::fallible(kind, || {
             work();
-            Ok(())
+            Ok(None)
         });
-        Command {
-            is_brief,
-            ..command
-        }
+        command.brief_if(is_brief)
     }
 
-    /// It is not brief, and its error becomes its event's status.
+    pub(crate) fn brief_if(self, is_brief: bool) -> Command {
+        Command { is_brief, ..self }
+    }
+
+    /// It is not brief, and its error becomes its event's status. It may give the device's time for it.
     pub fn fallible(
         kind: cl_command_type,
-        work: impl FnOnce() -> Status + Send + 'static,
+        work: impl FnOnce() -> Status<Option<Duration>> + Send + 'static,
     ) -> Command {
         Command {
             kind,
             work: Some(Box::new(work)),
             is_brief: false,
         }
-    }
-
-    /// For a call that blocks, whose thread has nothing better to do than to run it.
-    pub(crate) fn awaited(self) -> Command {
-        let is_brief = true;
-        Command { is_brief, ..self }
     }
 }
 

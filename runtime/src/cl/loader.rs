@@ -51,5 +51,5 @@ functions! {
 
     clEnqueueNDRangeKernel clEnqueueNativeKernel clEnqueueReadBuffer clEnqueueWriteBuffer
     clEnqueueCopyBuffer clEnqueueMapBuffer clEnqueueUnmapMemObject clEnqueueReadImage
-    clEnqueueWriteImage
+    clEnqueueWriteImage clEnqueueMarkerWithWaitList
 }

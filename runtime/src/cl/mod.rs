@@ -27,6 +27,11 @@ pub(crate) fn embedded_platform() -> ClPlatform {
     ClPlatform(platform)
 }
 
+pub(crate) fn embedded_cuda_platforms() -> impl Iterator<Item = ClPlatform> {
+    embedded_platform();
+    kiln_platform::cuda_platforms().into_iter().map(ClPlatform)
+}
+
 /// # Safety
 /// `object` is null or a live OpenCL object.
 pub(crate) unsafe fn table_for(object: *mut c_void) -> &'static Table {

@@ -20,6 +20,7 @@ pub(crate) struct Abilities {
     pub ptx: Result<Sm, &'static str>,
     driver: Result<(), &'static str>,
     address_bits: AddressBits,
+    is_cuda: bool,
     /// Such as 300, for OpenCL 3.0.
     pub version: u32,
     pub has_non_uniform_groups: bool,
@@ -40,12 +41,14 @@ impl Abilities {
         );
         let runs_native =
             raw.ask(CL_DEVICE_EXECUTION_CAPABILITIES).unwrap_or(0u64) & CL_EXEC_NATIVE_KERNEL != 0;
+        let is_cuda = platform == kiln_platform::CUDA_NAME;
+        let is_own = is_cuda || platform == kiln_platform::NAME;
         let no_spirv = match platform {
             NVIDIA_PLATFORM => "NVIDIA's driver takes no SPIR-V",
             super::POCL_PLATFORM => {
                 "this pocl was built without SPIR-V; conda-forge's `pocl` 7.1 has it"
             }
-            kiln_platform::NAME => "Kiln's own device has no other compiler to give SPIR-V to",
+            _ if is_own => "Kiln's own device has no other compiler to give SPIR-V to",
             _ => "the driver takes no SPIR-V; Intel's, Mesa's rusticl and pocl 7 do",
         };
         let extensions = raw.ask_text(CL_DEVICE_EXTENSIONS).unwrap_or_default();
@@ -68,10 +71,10 @@ impl Abilities {
                     "the CPU is not x86-64",
                 )),
             spirv: highest_spirv_version(&raw.ask_text(CL_DEVICE_IL_VERSION).unwrap_or_default())
-                .filter(|_| platform != kiln_platform::NAME)
+                .filter(|_| !is_own)
                 .ok_or(no_spirv),
             ptx: require(
-                platform == NVIDIA_PLATFORM,
+                platform == NVIDIA_PLATFORM || is_cuda,
                 "only NVIDIA's driver takes PTX",
             )
             .and(is_wide)
@@ -79,13 +82,14 @@ impl Abilities {
             driver: require(
                 raw.has(CL_DEVICE_COMPILER_AVAILABLE),
                 match platform {
-                    kiln_platform::NAME => {
+                    _ if is_own => {
                         "Kiln's own device has no other compiler; install a driver, such as pocl"
                     }
                     _ => "the driver has no compiler",
                 },
             ),
             address_bits: bits,
+            is_cuda,
         }
     }
 
@@ -110,7 +114,7 @@ impl Abilities {
         // A surface cannot be read with its format, and PTX has no depth textures.
         let is_beyond_ptx =
             |name: &str| name.ends_with("read_write_images") || name.ends_with("depth_images");
-        names.retain(|name| route != Route::Ptx || !is_beyond_ptx(name));
+        names.retain(|name| route != Route::Ptx || self.is_cuda || !is_beyond_ptx(name));
         names.retain(|&name| route != Route::Native || name != INDEPENDENT_SUB_GROUPS);
         names
     }

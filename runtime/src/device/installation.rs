@@ -25,10 +25,40 @@ const MAKERS: [(u32, &str, &str); 3] = [
     (0x8086, "Intel", "intel-opencl-icd"),
 ];
 
+/// Whether Kiln's driver shows a program NVIDIA's cards. If NVIDIA's own does, a program that uses
+/// every device would get each card twice.
+pub fn driver_lists_cards() -> bool {
+    let is_nvidias = |file: &Path| {
+        fs::read_to_string(file).is_ok_and(|text| text.contains(NVIDIA_LIBRARY))
+            && check_icd(file).is_none()
+    };
+    asks_for_cards().unwrap_or_else(|| {
+        !icd_files(Path::new(VENDORS))
+            .iter()
+            .any(|file| is_nvidias(file))
+    })
+}
+
+/// The same for the command and the library. Whoever names the drivers means no other GPU.
+pub(super) fn command_lists_cards() -> bool {
+    asks_for_cards().unwrap_or_else(|| chosen_drivers().is_none())
+}
+
+fn asks_for_cards() -> Option<bool> {
+    variable("KILN_CUDA").map(|value| value != "0")
+}
+
+fn chosen_drivers() -> Option<OsString> {
+    variable("OCL_ICD_VENDORS").or_else(|| variable("OPENCL_VENDOR_PATH"))
+}
+
+fn variable(name: &str) -> Option<OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
 /// One sentence for each driver that is missing or does not work. `devices` are those that do.
 pub fn driver_problems(devices: &[Device]) -> Vec<String> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
-    let chosen = variable("OCL_ICD_VENDORS").or_else(|| variable("OPENCL_VENDOR_PATH"));
+    let chosen = chosen_drivers();
     let place = chosen.as_ref().map_or(Path::new(VENDORS), Path::new);
     let mut problems = match place.extension().is_some_and(|ending| ending == "icd") {
         _ if place.is_dir() => icd_files(place)

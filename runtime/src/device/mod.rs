@@ -13,9 +13,9 @@ use kiln_icd::boundary::Status;
 use kiln_icd::sys::*;
 
 use abilities::Abilities;
-pub use installation::{driver_problems, would_displace_gpu};
+pub use installation::{driver_lists_cards, driver_problems, would_displace_gpu};
 
-use crate::cl::{ClDevice, ClPlatform, embedded_platform};
+use crate::cl::{ClDevice, ClPlatform, embedded_cuda_platforms, embedded_platform};
 use crate::error::During;
 use crate::{Checks, Error, Result, Route};
 
@@ -66,11 +66,17 @@ pub struct Device {
 impl Device {
     /// Every device of every driver, in the loader's order: at least one. Kiln's own comes last, so
     /// that installing it changes no other's index. Unless the loader has it, it is the embedded
-    /// one.
+    /// one. NVIDIA's cards, as Kiln reaches them through CUDA, follow it.
     pub fn all() -> Result<Vec<Device>> {
+        Device::list(installation::command_lists_cards())
+    }
+
+    fn list(with_cards: bool) -> Result<Vec<Device>> {
         let describe = |platform: ClPlatform| platform.devices().into_iter().map(Device::wrap);
         let platforms = ClPlatform::all().during("list its platforms")?.into_iter();
         let mut devices = platforms.flat_map(describe).collect::<Result<Vec<_>>>()?;
+        // Kernels need a card itself, which another copy of Kiln would keep to itself.
+        devices.retain(|device| !device.is_cuda());
         // Whoever names servers does not mean this machine to stand in for them.
         let servers = remote::named_servers();
         if !servers.is_empty() && devices.iter().all(Device::is_kilns) {
@@ -80,6 +86,14 @@ impl Device {
             devices.extend(describe(embedded_platform()).collect::<Result<Vec<_>>>()?);
         }
         devices.sort_by_key(Device::is_kilns);
+        for device in with_cards
+            .then(embedded_cuda_platforms)
+            .into_iter()
+            .flatten()
+            .flat_map(describe)
+        {
+            devices.push(device?);
+        }
         (Some(devices).filter(|all| !all.is_empty())).ok_or(Error::NoDriver)
     }
 
@@ -87,8 +101,10 @@ impl Device {
     /// its driver's, or the best of all. Best is a GPU, then pocl, then the first. For the
     /// checker, a CPU takes the place of the GPU.
     pub fn select(wanted: Option<&str>, checks: &Checks) -> Result<Device> {
-        let devices = Device::all()?;
         let wanted = wanted.unwrap_or_default();
+        // The platform of NVIDIA's OpenCL has that word in its name too.
+        let wants_cuda = wanted.eq_ignore_ascii_case("cuda");
+        let devices = Device::list(wants_cuda || installation::command_lists_cards())?;
         let preferred = match checks.fault_log {
             Some(_) => DeviceKind::Cpu,
             None => DeviceKind::Gpu,
@@ -98,7 +114,10 @@ impl Device {
             Err(_) => devices
                 .iter()
                 .filter(|device| device.matches(wanted))
-                .min_by_key(|device| (device.kind != preferred, !device.is_pocl())),
+                .min_by_key(|device| {
+                    let is_meant = wants_cuda && device.is_cuda();
+                    (!is_meant, device.kind != preferred, !device.is_pocl())
+                }),
         };
         found.cloned().ok_or_else(|| {
             let lines = devices.iter().enumerate();
@@ -158,12 +177,21 @@ impl Device {
         self.platform == kiln_platform::NAME
     }
 
+    /// Whether it is a card that Kiln reaches through CUDA.
+    pub fn is_cuda(&self) -> bool {
+        self.platform == kiln_platform::CUDA_NAME
+    }
+
     fn is_pocl(&self) -> bool {
         self.platform == POCL_PLATFORM
     }
 
     fn matches(&self, text: &str) -> bool {
         let text = text.to_lowercase();
+        if self.is_cuda() && kiln_platform::NAME.to_lowercase().contains(&text) && !text.is_empty()
+        {
+            return false;
+        }
         let server = self.server().unwrap_or_default();
         // The name of Kiln's has the processor's maker in it, whose driver is what the text means.
         let name = if self.is_kilns() {
@@ -236,6 +264,7 @@ impl Device {
     pub fn driver(&self) -> String {
         let name = match self.is_pocl() {
             true => Some("pocl"),
+            false if self.is_cuda() => Some(kiln_platform::CUDA_NAME),
             false => self.platform.split([' ', '(']).next(),
         };
         let parts = self.driver_version.split(['.', '+', '-', ' ']);

@@ -2,6 +2,7 @@
 //!
 //! [`build`] gives a program's form on one route, and that gives kernels which take launches.
 
+mod cuda;
 pub mod driver;
 mod driver_objects;
 mod input;
@@ -16,6 +17,7 @@ use kiln_abi::signature::KernelSignature;
 use kiln_executor::{Counter, Shape};
 use kiln_icd::sys::cl_kernel;
 
+use cuda::Cuda;
 pub use input::Input;
 use native::NativeProgram;
 use ptx::Ptx;
@@ -56,7 +58,7 @@ pub trait RouteKernel: Send + Sync {
         true
     }
 
-    fn specialised_builds(&self) -> usize {
+    fn trials(&self) -> usize {
         0
     }
 }
@@ -80,6 +82,9 @@ pub fn build(
     Ok(match route {
         Route::Native => Box::new(NativeProgram::build(input)?),
         Route::Spirv => Box::new(SpecialisingProgram::<Spirv>::build(input, subset)?),
+        Route::Ptx if input.context.device().is_cuda() => {
+            Box::new(SpecialisingProgram::<Cuda>::build(input, subset)?)
+        }
         Route::Ptx => Box::new(SpecialisingProgram::<Ptx>::build(input, subset)?),
         Route::Driver => Box::new(driver::build(input)?),
     })

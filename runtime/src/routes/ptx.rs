@@ -15,6 +15,8 @@ use crate::{Error, Result};
 pub struct Ptx;
 
 impl DeviceCode for Ptx {
+    type Built = DriverProgram;
+
     /// The build options are spent, as the PTX says how each instruction rounds.
     fn build(input: &Input, compiled: &Program) -> Result<DriverProgram> {
         let context = &input.context;

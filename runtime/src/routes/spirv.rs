@@ -12,6 +12,8 @@ use crate::{Context, Error, Result};
 pub struct Spirv;
 
 impl DeviceCode for Spirv {
+    type Built = DriverProgram;
+
     fn build(input: &Input, compiled: &Program) -> Result<DriverProgram> {
         let context = &input.context;
         let spirv = compiled.spirv(context.device().spirv_version().unwrap_or_default())?;

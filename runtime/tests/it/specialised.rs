@@ -38,8 +38,8 @@ fn a_busy_kernel_is_built_again_and_other_launches_stay_right() {
             assert_eq!(rig.read::<u32>(&sum), [expected; ITEMS]);
         };
         // `start` changes, and so must stay an argument.
-        for start in (0..).take_while(|_| kernel.specialised_builds() == 0) {
-            assert!(start < 20_000, "there was no specialised build");
+        for start in (0..).take_while(|_| kernel.trials() == 0) {
+            assert!(start < 20_000, "there was no trial");
             check(&step, ROUNDS, start, 16);
         }
         check(&step, ROUNDS, 77_777, 16);

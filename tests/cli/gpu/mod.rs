@@ -9,6 +9,7 @@ mod late_inputs;
 mod metadata;
 mod self_test;
 mod spirv;
+mod variants;
 
 use std::fs;
 use std::path::PathBuf;

@@ -135,7 +135,8 @@ pub fn trials() -> Vec<Trial> {
     for device in Device::all() {
         // Host code does not depend on the driver, and drivers compile SPIR-V slowly.
         let (scalar_odds, vector_odds) = match (device.route, device.driver) {
-            (Route::Native, Driver::Pocl7) => continue,
+            // The CUDA device has the same built-ins as the other way to the emulator.
+            (Route::Native, Driver::Pocl7) | (_, Driver::Cuda) => continue,
             (_, Driver::Pocl7) => (8, 4),
             (Route::Spirv, _) => (2, 2),
             _ => (1, 1),

@@ -18,6 +18,9 @@ const SHORT: Duration = Duration::from_micros(100);
 /// …so after one, this many are spared the cost of being followed.
 const SPARED: u32 = 64;
 
+/// A trial costs six launches.
+const LEAST_LAUNCHES: u32 = 24;
+
 static LATEST_END: Mutex<Option<Instant>> = Mutex::new(None);
 
 #[derive(Default)]
@@ -26,6 +29,8 @@ pub struct Stopwatch(Mutex<Reading>);
 #[derive(Default)]
 struct Reading {
     total: Duration,
+    /// Since the sum began, whether followed or not.
+    launches: u32,
     /// When the launch that is being followed was enqueued.
     started: Option<Instant>,
     has_launched: bool,
@@ -33,12 +38,13 @@ struct Reading {
 }
 
 impl Stopwatch {
-    /// Whether the sum has reached `time`. If so, it starts again from zero.
+    /// Whether the sum has reached `time`, and is of enough launches to repay a trial. If so, it
+    /// starts again from zero.
     pub fn take(&self, time: Duration) -> bool {
         let mut reading = lock(&self.0);
-        let has_reached = reading.total >= time;
+        let has_reached = reading.total >= time && reading.launches >= LEAST_LAUNCHES;
         if has_reached {
-            reading.total = Duration::ZERO;
+            (reading.total, reading.launches) = (Duration::ZERO, 0);
         }
         has_reached
     }
@@ -64,6 +70,7 @@ impl Stopwatch {
         let mut reading = lock(&self.0);
         // Some drivers finish their build in the first launch.
         let is_first = !std::mem::replace(&mut reading.has_launched, true);
+        reading.launches = reading.launches.saturating_add(1);
         reading.to_spare = reading.to_spare.saturating_sub(1);
         let follows = !is_first && reading.to_spare == 0 && reading.started.is_none();
         if follows {

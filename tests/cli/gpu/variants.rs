@@ -1,0 +1,136 @@
+//! The variants of a kernel on a GPU: their bits, and what they ask of memory.
+
+use std::fs;
+
+use crate::drivers;
+use crate::shell::{Shell, in_repository};
+
+/// The sectors of global memory that the plain code takes, and those of each variant.
+#[track_caller]
+fn sectors(source: &str, launch: &str) -> (Shell, u64, Vec<u64>) {
+    let mut shell = Shell::new();
+    shell.drivers = drivers::emulator().into();
+    shell.write("k.cl", source);
+    shell.set("COUNTS", "counts");
+    shell.set("KEEP", ".");
+    shell.variables.push(("KILN_COMPARE_VARIANTS", "1"));
+    shell.succeeds(&format!("run k.cl --strict {launch}"));
+    let name = source
+        .split("kernel void ")
+        .nth(1)
+        .unwrap()
+        .split('(')
+        .next()
+        .unwrap();
+    let counts = shell.read("counts");
+    let lines = counts
+        .lines()
+        .filter(|line| line.starts_with(&format!("{name} ")));
+    let figure = |line: &str| {
+        line.split(' ')
+            .find_map(|word| word.strip_prefix("sectors=")?.parse().ok())
+    };
+    let all: Vec<u64> = lines.map(|line| figure(line).unwrap()).collect();
+    (shell, all[0], all.into_iter().skip(1).step_by(2).collect())
+}
+
+fn of_kernels(name: &str) -> String {
+    fs::read_to_string(in_repository(&format!("kernels/{name}.cl"))).unwrap()
+}
+
+#[test]
+fn a_product_of_matrices_needs_a_quarter_of_the_traffic() {
+    let launch = "--global 128,32 --local 16,16 --arg N=128 --arg K=32 \
+        --arg A=random:1024 --arg B=random:4096 --arg C=zeros:4096";
+    let (_, plain, variants) = sectors(&of_kernels("matmul"), &format!("{launch} --arg M=32"));
+    assert!(
+        variants.iter().any(|sectors| 4 * sectors < plain),
+        "{plain} {variants:?}"
+    );
+    // Here the guard stops some of a thread's work-items.
+    let (_, _, variants) = sectors(&of_kernels("matmul"), &format!("{launch} --arg M=29"));
+    assert!(variants.len() > 3, "{variants:?}");
+}
+
+#[test]
+fn groups_that_share_a_thread_keep_their_own_local_memory() {
+    let source = "kernel void shifted(global int *out, global const int *in, int n) {
+        local int tile[64];
+        int id = get_local_id(0), sum = 0;
+        for (int round = 0; round < n; round++) {
+            tile[id] = in[64 * round + id] * get_group_id(0) + get_num_groups(0);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            for (int i = 0; i < id % 3; i++) sum += tile[(id + i + 1) % get_local_size(0)];
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
+        out[get_global_id(0) - get_global_offset(0)] = sum + get_global_size(0);
+    }";
+    let launch =
+        "--global 1024 --local 64 --offset 7 --arg out=zeros:1024 --arg in=range:1024 --arg n=16";
+    let (_, plain, variants) = sectors(source, launch);
+    assert!(
+        variants.iter().any(|sectors| 3 * sectors < plain),
+        "{plain} {variants:?}"
+    );
+}
+
+#[test]
+fn facts_reach_the_instructions() {
+    let source = "kernel void twice(global float *out, global float *in) {
+        vstore4(2 * vload4(get_global_id(0), in), get_global_id(0), out);
+    }";
+    let (shell, plain, variants) = sectors(
+        source,
+        "--global 256 --arg out=zeros:1024 --arg in=range:1024",
+    );
+    assert_eq!(plain, 4 * variants[0]);
+    let ptx = shell.read("given.ptx");
+    assert!(
+        ptx.contains("ld.global.nc.v4") && ptx.contains("st.global.v4"),
+        "{ptx}"
+    );
+}
+
+#[test]
+fn a_barrier_in_another_kernel_leaves_restrict_alone() {
+    let shell = Shell::new();
+    shell.write(
+        "k.cl",
+        "kernel void reads(global int *restrict out, global int *restrict in) { *out = *in; out[1] = *in; }
+        kernel void waits(global int *p) { *p = 1; barrier(CLK_GLOBAL_MEM_FENCE); }",
+    );
+    let ptx = shell.succeeds("compile k.cl --emit ptx").stdout;
+    assert_eq!(ptx.matches("ld.global").count(), 1, "{ptx}");
+}
+
+#[test]
+fn a_schedule_may_choose_the_coarsening() {
+    let mut shell = Shell::new();
+    shell.drivers = drivers::emulator().into();
+    shell.set("KEEP", ".");
+    shell.write(
+        "s.mlir",
+        r#"module attributes {transform.with_named_sequence} {
+          transform.named_sequence @__transform_main(%0: !transform.any_op) {
+            %1 = transform.apply_registered_pass "coarsen-threads" with options = {"items-x" = 4} to %0
+              : (!transform.any_op) -> !transform.any_op
+            transform.yield
+          }
+        }"#,
+    );
+    shell.write(
+        "k.cl",
+        "kernel void k(global int *out) { out[get_global_id(0)] = get_local_id(0); }",
+    );
+    for (local, threads) in [(24, Some(".reqntid 6, 1, 1")), (6, None)] {
+        shell.write_npy(
+            "ids.npy",
+            (0..48).map(|id| id % local).collect::<Vec<i32>>(),
+        );
+        shell.succeeds(&format!(
+            "run k.cl --strict --schedule s.mlir --global 48 --local {local} --arg out=zeros:48 --expect out=ids.npy"
+        ));
+        let ptx = shell.read("given.ptx");
+        assert_eq!(ptx.lines().find(|line| line.contains("reqntid")), threads);
+    }
+}
