@@ -45,12 +45,22 @@ fi
 export LD_LIBRARY_PATH="$bundle/lib:$folders"
 export KILN_LLVM="$bundle/bin/kiln-llvm"
 export KILN_TEST_BUNDLE="$bundle"
+export KILN_CUDA="${KILN_CUDA:-1}"
 
-bin/kiln devices
+test_and_bench() {
+    # The checkers need LLVM's tools, and the benchmark runs the launch files.
+    bin/kernel-tests --quiet --skip checker:: --skip launch-file:: ${SKIP:+--skip "$SKIP"} || verdict=FAILED
+    bin/kiln bench "${BENCH:-kernels}" --strict "$@" || verdict=FAILED
+}
+
+bin/kiln devices | tee "$scratch/devices.txt"
 verdict=passed
-# The checkers need LLVM's tools, and the benchmark runs the launch files.
-bin/kernel-tests --quiet --skip checker:: --skip launch-file:: ${SKIP:+--skip "$SKIP"} || verdict=FAILED
-bin/kiln bench "${BENCH:-kernels}" --strict "$@" || verdict=FAILED
+test_and_bench "$@"
+# A card that has both was reached through NVIDIA's OpenCL.
+if grep -q 'Kiln CUDA' "$scratch/devices.txt" && grep -q 'NVIDIA CUDA' "$scratch/devices.txt"; then
+    export KILN_TEST_DEVICE=ptx@card
+    test_and_bench --device cuda --against 'nvidia cuda' "$@"
+fi
 
 if bin/kiln devices --json 2>/dev/null | grep -q '"kind": "gpu"'; then
     echo "$verdict on a GPU"

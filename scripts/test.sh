@@ -72,6 +72,7 @@ KILN="$target/debug/kiln" scripts/conformance/piglit.sh own '^bin/cl-(api|custom
 OWN_DRIVER=1 KILN="$target/debug/kiln" scripts/conformance/clblast.sh xdot
 # With a cache, so that not every program runs the route's self-test.
 KILN_CACHE=1 KILN="$target/debug/kiln" scripts/conformance/piglit.sh ptx "$share"
+KILN_CACHE=1 KILN="$target/debug/kiln" scripts/conformance/piglit.sh cuda '^bin/cl-(api|custom)-|image|sampler\.|build/printf'
 if has_peer pocl-7.1; then
     KILN="$target/debug/kiln" scripts/conformance/piglit.sh spirv 'image|sampler\.|build/printf'
     KILN="$target/debug/kiln" scripts/conformance/ffmpeg.sh '^(sobel|unsharp|tonemap-hable|program)$'

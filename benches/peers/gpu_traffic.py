@@ -1,7 +1,7 @@
 """What a kernel asks of a GPU's global memory, plain and in the variants that would be tried.
 
-The emulator counts the sectors of 32 bytes that each request of a warp touches, and checks that each
-variant leaves the same bits. `ptxas` says what would be spilled. No card is used.
+The emulator counts the sectors of 32 bytes that each request of a warp touches, and checks that
+each variant leaves the same bits. `ptxas` says what would be spilled. No card is used.
 """
 
 import re
@@ -17,7 +17,7 @@ from .session import Failure, Session
 
 ARCH = "90"
 
-# The emulator is slow, so only a corner of each range runs: at most so many work-items along each axis.
+# The emulator is slow, so only a corner of each range runs, of at most these sizes.
 CORNERS = {1: [8192], 2: [128, 64], 3: [128, 32, 4]}
 
 
@@ -39,7 +39,8 @@ def corner_of(launch_file: Path) -> str:
 
 
 def spilled_bytes(session: Session, ptx: Path) -> int:
-    words = [session.tools / "ptxas/bin/ptxas", f"-arch=sm_{ARCH}", "-v", "-o", "/dev/null", ptx]
+    ptxas = str(session.tools / "ptxas/bin/ptxas")
+    words = [ptxas, f"-arch=sm_{ARCH}", "-v", "-o", "/dev/null", str(ptx)]
     log = subprocess.run(words, capture_output=True, text=True, check=True).stderr
     return sum(map(int, re.findall(r"(\d+) bytes spill stores", log)))
 

@@ -16,7 +16,7 @@ run_part() {
     kernels) kernel_tests ptx@emulator --skip builtins:: --skip case:: --skip check:: ;;
     cases) kernel_tests ptx@emulator --skip builtins:: --skip kernel:: --skip full-size:: ;;
     builtins) scripts/conformance/builtins.sh ;;
-    piglit) scripts/conformance/piglit.sh ptx ;;
+    piglit) scripts/conformance/piglit.sh ptx && scripts/conformance/piglit.sh cuda ;;
     # The emulator gets a fifth of the seeds, in each of two families.
     random) scripts/conformance/random.sh 0..5000 ptx_agrees ;;
     ffmpeg) scripts/conformance/ffmpeg.sh ;;

@@ -262,7 +262,11 @@ impl Target<'_> {
     /// Why nothing can be built. With no fallback, a missing helper is better told now than at a
     /// launch.
     fn obstacle(&self) -> Option<String> {
-        let missing = || self.context.device().why_not(Route::Native);
+        let device = self.context.device();
+        let missing = || match device.is_cuda() {
+            true => device.why_not(Route::Ptx),
+            false => device.why_not(Route::Native),
+        };
         (settings::problem().map(String::from))
             .or_else(|| (!settings::has_fallback()).then(missing)?)
     }

@@ -164,7 +164,7 @@ impl Arguments {
                     .ok_or(CL_IMAGE_FORMAT_NOT_SUPPORTED)
                     .during(ACTION)?;
                 self.handles.push(HandleFact::Image(format));
-                descriptor.to_bytes().into()
+                descriptor.to_bytes()
             }
             Arg::Svm(_) | Arg::Object(_) => return Err(CL_INVALID_OPERATION).during(ACTION),
         });

@@ -3,6 +3,7 @@
 
 mod api;
 mod command;
+mod cuda;
 mod own_driver;
 mod programs;
 mod tiers;

@@ -32,7 +32,7 @@ fn the_extensions_of_the_api_work() {
 
 #[test]
 fn bytes_go_where_they_should() {
-    passes("large_transfers images_of_different_kinds");
+    passes("large_transfers a_map_gives_the_very_memory images_of_different_kinds");
 }
 
 #[test]

@@ -226,7 +226,7 @@ SCENARIO(failed_dependency) {
 SCENARIO(offers) {
     char *extensions = TEXT(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS);
     // Another driver's command buffers could not take Kiln's kernels.
-    int is_kiln = !strcmp(TEXT(clGetPlatformInfo, platform, CL_PLATFORM_NAME), "Kiln");
+    int is_kiln = !strncmp(TEXT(clGetPlatformInfo, platform, CL_PLATFORM_NAME), "Kiln", 4);
     EQUAL(!!strstr(extensions, "command_buffer"), is_kiln);
     EQUAL(!!clGetExtensionFunctionAddressForPlatform(platform, "clCommandNDRangeKernelKHR"), is_kiln);
     EQUAL(INFO(cl_bool, clGetDeviceInfo, device, CL_DEVICE_PIPE_SUPPORT), CL_FALSE);

@@ -39,8 +39,11 @@ SCENARIO(large_transfers) {
             memcpy(model + z * 100000 + (y + 2) * 1000 + 11, other + (z + 2) * 801 * 95 + (y + 1) * 801 + 3, 777);
     holds(buffer, model);
 
-    // A map gives the very memory, so a kernel sees what is written there at once.
     EQUAL(CREATE(clEnqueueMapBuffer, queue, source, CL_TRUE, CL_MAP_WRITE, 64, 4, 0, NULL, NULL), other + 64);
+}
+
+SCENARIO(a_map_gives_the_very_memory) {
+    cl_mem buffer = CREATE(clCreateBuffer, context, 0, SIZE, NULL);
     cl_kernel kernel = kernel_of("kernel void k(global ulong *out) { *out = (ulong)out; }", "k");
     SET(kernel, 0, buffer);
     launch(kernel, 1);
