@@ -53,6 +53,29 @@ static T neutral(enum Operation operation) {
     return operation == PRODUCT ? 1 : operation == AND ? -1 : 0;
 }
 
+#if GPU
+// Each warp scans in registers, and only their totals go through local memory.
+static T scan(enum Operation operation, enum Extent extent, T x) {
+    // A group has at most 1,024 work-items.
+    local T totals[32];
+    ulong members = whole_sub_group();
+    uint id = get_sub_group_local_id(), warp = get_sub_group_id();
+    for (uint distance = 1; distance < get_max_sub_group_size(); distance *= 2) {
+        T earlier = from_lane(members, x, id < distance ? id : id - distance);
+        x = id < distance ? x : combine(operation, earlier, x);
+    }
+    T before = from_lane(members, x, id ? id - 1 : 0), sum = neutral(operation);
+    if (id == get_sub_group_size() - 1)
+        totals[warp] = x;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint i = 0, end = extent == WHOLE ? get_num_sub_groups() : warp; i < end; i++)
+        sum = combine(operation, sum, totals[i]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (extent == INCLUSIVE)
+        return combine(operation, sum, x);
+    return extent == EXCLUSIVE && id ? combine(operation, sum, before) : sum;
+}
+#else
 // A larger group takes turns at this many cells. Local memory is scarce only on a device.
 #define CELLS (HOST ? 1024 : 256)
 
@@ -90,6 +113,7 @@ static T scan(enum Operation operation, enum Extent extent, T x) {
     } while (size > CELLS && (first += CELLS) < size);
     return extent == WHOLE ? earlier : result;
 }
+#endif
 
 //@ work_group_reduce_add
 T body(T x) { return scan(SUM, WHOLE, x); }

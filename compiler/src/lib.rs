@@ -32,10 +32,11 @@ pub use installation::{expect_compilation, missing_for_machine_code};
 pub use kiln_frontend::{
     EXTENSIONS, INDEPENDENT_SUB_GROUPS, UNDECODED, decode_source, undecoded_message,
 };
+pub use kiln_gpu_passes::Launch as GpuLaunch;
 pub use kiln_llvm_client::set_at_leisure;
+pub use kiln_optimizer::remark::RemarkKind;
 pub use kiln_spirv_backend::{Summary as SpirvSummary, Version as SpirvVersion};
 pub use kiln_spirv_reader::{Specialisation, specialisation_sizes};
-pub use kiln_vectorizer::RemarkKind;
 pub use opt::{PassList, parse_with_scripts};
 pub use options::{OptionError, Options};
 pub use passes::PASSES;

@@ -1,5 +1,6 @@
 //! One source, and the code that is made from it.
 
+mod explain;
 mod gpu;
 mod specialized;
 mod subset;

@@ -31,6 +31,7 @@ pub struct Properties {
     pub cache_bytes: u32,
     pub shared_bytes: u32,
     pub most_threads: u32,
+    pub processor_threads: u32,
     pub longest_block: [u32; 3],
     pub longest_grid: [u32; 3],
 }
@@ -91,6 +92,7 @@ impl Card {
             cache_bytes: ask(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?,
             shared_bytes: ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?,
             most_threads: ask(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+            processor_threads: ask(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
             longest_block: [
                 ask(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
                 ask(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,

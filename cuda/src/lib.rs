@@ -17,7 +17,7 @@ use cudarc::driver::sys::CUresult;
 
 pub use card::{Card, Properties};
 pub use memory::Memory;
-pub use module::{Function, Grid, Module};
+pub use module::{Function, Grid, Module, Occupancy};
 pub use stream::{Rows, Stream};
 
 #[derive(Clone, Debug)]

@@ -15,13 +15,22 @@ pub struct Module {
 
 pub struct Function {
     raw: Shared<CUfunc_st>,
-    _module: Arc<Module>,
+    module: Arc<Module>,
     /// In a block. Its registers may allow fewer than the card does.
     pub most_threads: u32,
     /// Without that of the launch.
     pub shared_bytes: u32,
     /// Of each thread, for its arrays and for what is spilled.
     pub local_bytes: u32,
+    registers: u32,
+}
+
+/// How full a function keeps one of the card's processors.
+pub struct Occupancy {
+    /// Of each thread.
+    pub registers: u32,
+    pub threads: u32,
+    pub most_threads: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -81,8 +90,30 @@ impl Module {
                 shared_bytes: ask(Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?,
                 local_bytes: ask(Attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
                 raw: Shared(raw),
-                _module: Arc::clone(self),
+                module: Arc::clone(self),
+                registers: ask(Attribute::CU_FUNC_ATTRIBUTE_NUM_REGS)?,
             })
+        })
+    }
+}
+
+impl Function {
+    /// For blocks of this size, with this much shared memory from the launch.
+    pub fn occupancy(&self, threads: u32, shared_bytes: usize) -> Result<Occupancy> {
+        let (card, mut blocks) = (self.module.card, 0);
+        // SAFETY: the function is alive, and the answer has its place.
+        card.within(|| unsafe {
+            cu!(cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                &mut blocks,
+                self.raw.0,
+                threads as i32,
+                shared_bytes
+            ))
+        })?;
+        Ok(Occupancy {
+            registers: self.registers,
+            threads: blocks as u32 * threads,
+            most_threads: card.properties.processor_threads,
         })
     }
 }

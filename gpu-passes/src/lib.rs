@@ -8,12 +8,14 @@
 
 mod axes;
 mod coarsen;
+mod explain;
 mod facts;
 mod guards;
 mod usage;
 mod variants;
 
 pub use coarsen::{choose_coarsening, chosen_coarsening, coarsen};
+pub use explain::{Launch, explain};
 pub use facts::{assume_facts, harmless_facts};
 pub use usage::Usage;
 pub use variants::{variant_with, variants};

@@ -21,6 +21,7 @@ mod parameters;
 mod pipeline;
 mod promote;
 mod relax;
+pub mod remark;
 pub mod spaces;
 mod split_vectors;
 mod unroll;

@@ -13,8 +13,11 @@ use kiln_executor::{Counter, lock};
 use kiln_icd::sys::{cl_event, cl_kernel};
 use kiln_ir::Severity;
 
-use crate::routes::{RouteKernel, native};
-use crate::{Arg, Error, Event, KernelLimits, LaunchOrder, NdRange, Program, Queue, Result, Route};
+use crate::routes::{RouteKernel, explain_for_gpu, native};
+use crate::{
+    Arg, DeviceKind, Error, Event, KernelLimits, LaunchOrder, NdRange, Program, Queue, Result,
+    Route,
+};
 
 /// It holds no arguments, so several threads may launch it at once.
 pub struct Kernel {
@@ -158,10 +161,19 @@ impl Kernel {
         answer
     }
 
-    /// What the `native` route would make of a first launch like this, whatever the route is.
+    pub fn is_on_gpu(&self) -> bool {
+        self.route() != Route::Native && self.program.context().device().kind() == DeviceKind::Gpu
+    }
+
+    /// What a first launch like this would meet on a GPU. On any other device, it is what the
+    /// `native` route would make of it, whatever the route is.
     pub fn explain(&self, args: &[Arg], range: &NdRange) -> Result<Explanation> {
         let input = self.program.input();
         let shape = input.check_launch(&self.signature, args, range)?;
+        if self.is_on_gpu() {
+            let routed = Arc::clone(&lock(&self.routed));
+            return explain_for_gpu(input, &self.signature, &*routed.code, args, &shape);
+        }
         native::explain(input.compiled()?, &self.signature, args, &shape)
     }
 

@@ -67,4 +67,3 @@ pub use partial_sums::allow_partial_sums;
 pub use pipeline::{Step, assume_launch, build_group_function, explain};
 pub use prepare::prepare_for_host;
 pub use reach::follows_pointers;
-pub use remarks::{Remark, RemarkKind};

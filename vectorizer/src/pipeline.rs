@@ -7,8 +7,9 @@ use kiln_ir::{Diagnostic, Module, Name, Report};
 
 use crate::launch::{self, Launch};
 use crate::layout;
-use crate::remarks::{Remark, Remarks};
+use crate::remarks::Remarks;
 use crate::steps::Subject;
+use kiln_optimizer::remark::Remark;
 
 /// An attribute of the function, from the first pass to the last. Each needs the form that the one
 /// before it leaves.

@@ -19,7 +19,7 @@ const LONGEST_GAP: usize = 12;
 /// A line is cut short at this column, and remarks further right are not marked.
 const MAX_COLUMN: usize = 200;
 
-/// Show how a kernel is vectorised, line by line, and what to change. Nothing is run
+/// Show how a kernel is vectorised, or uses a GPU, line by line, and what to change. Nothing is run
 #[derive(Args)]
 #[command(after_help = after_help("kiln explain kernels/matmul.toml"))]
 pub struct ExplainFlags {
@@ -50,7 +50,8 @@ pub fn explain(
     let (mut worker, _) = choice.open_worker(environment, purpose)?;
     let program = worker.build(&launch, choice.routing())?;
     let (launches, sources) = worker.explain(&Job::new(&launch, &program)?)?;
-    if let Some(other) = launches.iter().find(|launch| launch.route != "native") {
+    if let Some(other) = (launches.iter()).find(|launch| launch.route != "native" && !launch.on_gpu)
+    {
         terminal::note(format_args!(
             "note: on the {} route the driver's compiler decides; this is what the native route \
              would do",

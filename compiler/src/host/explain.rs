@@ -2,7 +2,7 @@
 
 use kiln_abi::host::LaunchFacts;
 use kiln_ir::{Report, SourceMap};
-use kiln_vectorizer::Remark;
+use kiln_optimizer::remark::Remark;
 
 use super::HostKernel;
 

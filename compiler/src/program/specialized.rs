@@ -79,10 +79,10 @@ impl Program {
         Ok(part)
     }
 
-    /// The kernel after the schedule, with all its calls inlined.
+    /// As [`Program::inlined`] makes it, if it may have variants.
     fn alone(&self, name: &str) -> Result<(Module, Func), Report> {
         let source = self.require_stage(Stage::Cir, "a variant")?;
-        let (mut module, kernel) = stages::isolate(source, name)?;
+        let (module, kernel) = stages::isolate(source, name)?;
         let refuse = |why| {
             Err(Report::message(format!(
                 "kernel `{name}` has no variants, as {why}"
@@ -94,6 +94,11 @@ impl Program {
         if kiln_optimizer::inlined_size(&module, kernel) > kiln_optimizer::HUGE {
             return refuse("it is too large");
         }
+        self.inlined(module, name)
+    }
+
+    /// The kernel after the schedule, with all its calls inlined.
+    pub(super) fn inlined(&self, mut module: Module, name: &str) -> Result<(Module, Func), Report> {
         let schedule = self
             .options
             .schedule

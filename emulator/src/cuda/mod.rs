@@ -37,6 +37,7 @@ const LAUNCH_OUT_OF_RESOURCES: Code = 701;
 
 const CONTEXT: usize = 0xc0de;
 const MEMORY_BYTES: usize = 4 << 30;
+const PROCESSOR_THREADS: u32 = 2048;
 const SHARED_BYTES: usize = 48 << 10;
 const MOST_THREADS: u32 = 1024;
 const LONGEST_BLOCK: [u32; 3] = [1024, 1024, 64];
@@ -157,6 +158,7 @@ extern "C" fn cuDeviceGetAttribute(value: &mut u32, attribute: usize, device: i3
                 16 => 4,
                 38 => 4 << 20,
                 41 => 1,
+                39 => PROCESSOR_THREADS,
                 75 => number("CAPABILITY", 90) / 10,
                 76 => number("CAPABILITY", 90) % 10,
                 _ => return Err(INVALID_VALUE),

@@ -108,8 +108,30 @@ extern "C" fn cuFuncGetAttribute(value: &mut u32, attribute: u32, function: usiz
                 0 => MOST_THREADS,
                 1 => module.functions[number].shared_size as u32,
                 3 => module.functions[number].frame_size as u32,
+                // The emulator allocates no registers. So many would not limit a card.
+                4 => 32,
                 _ => return Err(INVALID_VALUE),
             },
+        )
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+    blocks: &mut u32,
+    function: usize,
+    threads: u32,
+    shared: usize,
+) -> Code {
+    in_context(|card| {
+        let (module, number) = card.function(function);
+        let shared = module.functions[number].shared_size as usize + shared;
+        let by_threads = super::PROCESSOR_THREADS
+            .checked_div(threads)
+            .ok_or(INVALID_VALUE)?;
+        put(
+            blocks,
+            by_threads.min((super::SHARED_BYTES / shared.max(1)) as u32),
         )
     })
 }

@@ -153,6 +153,7 @@ impl<'a> BoundJob<'a> {
             launches.push(Explained {
                 kernel: kernel.signature().name.clone(),
                 route: kernel.route().to_string(),
+                on_gpu: kernel.is_on_gpu(),
                 remarks: locate(kernel.explain(&self.args(call), range)?, &mut sources),
             });
         }

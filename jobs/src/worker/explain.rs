@@ -9,8 +9,10 @@ use serde::{Deserialize, Serialize};
 #[derive(Serialize, Deserialize)]
 pub struct Explained {
     pub kernel: String,
-    /// The one that the launch would take. The remarks are always those of `native`.
+    /// The one that the launch would take.
     pub route: String,
+    /// The remarks are about warps. Otherwise they are those of `native`.
+    pub on_gpu: bool,
     /// In the order of the source.
     pub remarks: Vec<Remark>,
 }
@@ -28,6 +30,8 @@ pub struct Remark {
     pub advice: Option<String>,
     pub width: Option<u32>,
     pub rows: Option<u32>,
+    pub requests: Option<u64>,
+    pub transactions: Option<u64>,
 }
 
 /// The text of each file that has a remark, by name.
@@ -69,6 +73,8 @@ pub fn locate(explanation: Explanation, sources: &mut Sources) -> Vec<Remark> {
             advice: remark.advice,
             width: shape.map(|shape| shape.0),
             rows: shape.map(|shape| shape.1),
+            requests: remark.kind.traffic().map(|traffic| traffic.requests),
+            transactions: remark.kind.traffic().map(|traffic| traffic.transactions),
         });
     }
     located

@@ -11,7 +11,7 @@ use kiln_abi::gpu::GpuArch;
 use kiln_abi::host::HandleFact;
 use kiln_abi::signature::KernelSignature;
 use kiln_compiler::Program;
-use kiln_cuda::{Card, Function, Module};
+use kiln_cuda::{Card, Function, Module, Occupancy};
 use kiln_executor::{Shape, lock};
 use kiln_icd::boundary::as_list;
 use kiln_icd::handle::Handle;
@@ -208,6 +208,13 @@ impl RouteKernel for CudaKernel {
                 .as_ref()
                 .map_or(memory.private, |it| it.local_bytes.into()),
         })
+    }
+
+    fn occupancy(&self, args: &[Arg], threads: u32) -> Option<Occupancy> {
+        let mut arguments = Arguments::default();
+        args.iter().try_for_each(|arg| arguments.add(arg)).ok()?;
+        let function = self.function(&arguments.handles).ok()?;
+        function.occupancy(threads, arguments.local_bytes).ok()
     }
 
     fn enqueue(

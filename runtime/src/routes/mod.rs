@@ -5,6 +5,7 @@
 mod cuda;
 pub mod driver;
 mod driver_objects;
+mod explain;
 mod input;
 pub mod native;
 mod ptx;
@@ -14,10 +15,12 @@ pub mod spirv;
 use std::sync::Arc;
 
 use kiln_abi::signature::KernelSignature;
+use kiln_cuda::Occupancy;
 use kiln_executor::{Counter, Shape};
 use kiln_icd::sys::cl_kernel;
 
 use cuda::Cuda;
+pub use explain::explain_for_gpu;
 pub use input::Input;
 use native::NativeProgram;
 use ptx::Ptx;
@@ -51,6 +54,11 @@ pub trait RouteKernel: Send + Sync {
 
     /// Does nothing if only the driver knows when a launch runs.
     fn time_launches(&self, _counter: &'static Counter) {}
+
+    /// For groups of this size, if the driver tells.
+    fn occupancy(&self, _args: &[Arg], _threads: u32) -> Option<Occupancy> {
+        None
+    }
 
     fn stop_specialising(&self) {}
 

@@ -20,7 +20,8 @@ use kiln_compiler::{Program, Variants};
 use kiln_executor::{Shape, lock};
 use kiln_icd::sys::cl_kernel;
 
-use self::facts::{Observed, observe, shape_of, shared_by, suits};
+pub(super) use self::facts::observe;
+use self::facts::{Observed, shape_of, shared_by, suits};
 use self::stopwatch::Stopwatch;
 use self::trial::{Launch, Trial};
 use super::{Input, KernelLimits, RouteKernel, RouteProgram};
@@ -163,6 +164,10 @@ impl State {
 impl<C: DeviceCode> RouteKernel for SpecialisingKernel<C> {
     fn limits(&self, input: &Input, signature: &KernelSignature) -> Result<KernelLimits> {
         self.plain.kernel.limits(input, signature)
+    }
+
+    fn occupancy(&self, args: &[Arg], threads: u32) -> Option<kiln_cuda::Occupancy> {
+        self.plain.kernel.occupancy(args, threads)
     }
 
     fn with_raw(&self, call: &mut dyn FnMut(cl_kernel)) {

@@ -5,6 +5,7 @@ mod builtins;
 mod choice;
 mod code;
 mod emulated;
+mod explain;
 mod late_inputs;
 mod metadata;
 mod self_test;

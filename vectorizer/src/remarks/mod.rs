@@ -14,58 +14,7 @@ use rustc_hash::FxHashSet;
 pub(super) use self::segment::describe_segment;
 use crate::plan::Goal;
 use kiln_optimizer::constructs::is_outside;
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Remark {
-    pub span: Span,
-    pub kind: RemarkKind,
-    pub message: String,
-    /// What to change, if this costs speed.
-    pub advice: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum RemarkKind {
-    /// `rows` of work-items run together, each a vector of `width`.
-    Vectorised {
-        width: u32,
-        rows: u32,
-    },
-    Scalar,
-    /// What the code assumes of the launch.
-    Fact,
-    /// An optimisation that was not made.
-    Missed,
-    Speculation,
-    Divergent,
-    Uniform,
-    Contiguous,
-    Strided,
-    Packed,
-    Gather,
-    Scatter,
-    Serial,
-}
-
-impl RemarkKind {
-    pub const fn name(self) -> &'static str {
-        match self {
-            RemarkKind::Vectorised { .. } => "vectorised",
-            RemarkKind::Scalar => "scalar",
-            RemarkKind::Fact => "fact",
-            RemarkKind::Missed => "missed",
-            RemarkKind::Speculation => "guess",
-            RemarkKind::Divergent => "divergent",
-            RemarkKind::Uniform => "uniform",
-            RemarkKind::Contiguous => "contiguous",
-            RemarkKind::Strided => "strided",
-            RemarkKind::Packed => "packed",
-            RemarkKind::Gather => "gather",
-            RemarkKind::Scatter => "scatter",
-            RemarkKind::Serial => "serial",
-        }
-    }
-}
+use kiln_optimizer::remark::{self, Remark, RemarkKind};
 
 #[derive(Default)]
 pub struct Remarks {
@@ -79,26 +28,12 @@ pub struct Remarks {
 }
 
 impl Remarks {
-    /// In the order of the source, with copies of one op taken as one.
-    pub fn finish(mut self) -> Vec<Remark> {
-        self.list.sort();
-        self.list.dedup();
-        self.list
-            .sort_by_key(|remark| (remark.span.start, remark.kind));
-        self.list
+    pub fn finish(self) -> Vec<Remark> {
+        remark::in_order(self.list, self.kernel)
     }
 
     fn add(&mut self, span: Span, kind: RemarkKind, message: impl Into<String>) -> &mut Remark {
-        self.list.push_mut(Remark {
-            span: if span == Span::UNKNOWN {
-                self.kernel
-            } else {
-                span
-            },
-            kind,
-            message: message.into(),
-            advice: None,
-        })
+        self.list.push_mut(Remark::new(span, kind, message))
     }
 
     /// `kernel` has been optimised for the launch, but still describes one work-item.
@@ -132,15 +67,7 @@ impl Remarks {
                 // Those of a built-in's body are not the author's to change.
                 AnyOp::If(_) | AnyOp::Loop(_) if is_call(m, m.span(op)) => {}
                 AnyOp::If(_) | AnyOp::Loop(_) => _ = self.constructs.insert(m.span(op)),
-                AnyOp::Alloca(_) => self
-                    .add(
-                        m.span(op),
-                        RemarkKind::Missed,
-                        "this variable stays in memory, not in registers",
-                    )
-                    .advise(
-                        "index it only by constants, or in loops that are short enough to unroll",
-                    ),
+                AnyOp::Alloca(_) => self.list.push(Remark::in_memory(m.span(op))),
                 AnyOp::Store(store) if updates_in_every_round(m, store, &around_barriers) => self
                     .add(
                         m.span(op),
@@ -184,12 +111,6 @@ impl Remarks {
             )
             .advise("index with `size_t`, or split the launch");
         }
-    }
-}
-
-impl Remark {
-    fn advise(&mut self, advice: impl Into<String>) {
-        self.advice = Some(advice.into());
     }
 }
 
