@@ -63,7 +63,7 @@ need_build_tools() {
 
 need_checkers() {
     need_packages "clang 22, LLVM's and MLIR's tools of version 22, SPIRV-Tools, llvm-spirv, OpenCL's headers, ShellCheck and GNU time" \
-        clang-15 clang-22 llvm-22 mlir-22-tools spirv-tools llvm-spirv-15 opencl-c-headers shellcheck time
+        clang-15 clang-22 llvm-22 lld-22 mlir-22-tools spirv-tools llvm-spirv-15 opencl-c-headers shellcheck time
     if ! cargo fmt --version >/dev/null 2>&1 || ! cargo clippy --version >/dev/null 2>&1; then
         say "installing rustfmt and clippy"
         rustup component add rustfmt clippy

@@ -42,6 +42,8 @@ pub struct Variant {
     /// The local size is the one that the kernel sees.
     pub facts: LaunchFacts,
     pub coarsening: Coarsening,
+    /// Loads go through tiles in local memory.
+    pub stages: bool,
     /// The kernel cannot observe its groups, so a launch gets that local size whatever it asks for.
     pub regroups: bool,
 }
@@ -69,6 +71,9 @@ impl fmt::Display for Variant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Coarsening { items, groups } = self.coarsening;
         let [x, y, _] = self.facts.local_size;
+        if self.stages {
+            f.write_str("tiles in local memory and ")?;
+        }
         match self.coarsening {
             Coarsening::NONE if self.regroups => return write!(f, "groups of {x} by {y}"),
             Coarsening::NONE => return f.write_str("the facts of the launch"),

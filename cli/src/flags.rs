@@ -146,6 +146,8 @@ pub enum RouteChoice {
     Spirv,
     /// Kiln's PTX, finished by NVIDIA's driver
     Ptx,
+    /// Kiln's code object for an AMD GPU. `auto` never takes it
+    Amdgcn,
     /// The driver's own compiler
     Driver,
 }
@@ -157,6 +159,7 @@ impl RouteChoice {
             RouteChoice::Native => Some(Route::Native),
             RouteChoice::Spirv => Some(Route::Spirv),
             RouteChoice::Ptx => Some(Route::Ptx),
+            RouteChoice::Amdgcn => Some(Route::Amdgcn),
             RouteChoice::Driver => Some(Route::Driver),
         }
     }

@@ -6,6 +6,7 @@
 //! Internal to Kiln: this interface may change in any release.
 
 mod cache;
+mod code_object;
 mod cpp;
 mod data_flow;
 mod fingerprint;

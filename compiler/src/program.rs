@@ -36,6 +36,8 @@ pub enum EmitKind {
     Bitcode,
     /// PTX for NVIDIA, or a relocatable code object for AMD.
     Gpu(GpuArch),
+    /// That object for AMD, linked.
+    Hsaco(GpuArch),
     /// What the frontend made.
     Cir,
     /// Optimised cir with index ops.
@@ -254,6 +256,10 @@ impl Program {
             }
             EmitKind::Llvm => self.through_llvm(Output::Text),
             EmitKind::Bitcode => self.through_llvm(Output::Bitcode),
+            EmitKind::Hsaco(arch) => crate::code_object::link(&self.emit(EmitKind::Gpu(arch))?)
+                .map_err(|why| {
+                    Report::message(format!("cannot link Kiln's code for {arch}: {why}"))
+                }),
             EmitKind::Gpu(arch) => {
                 self.cached(("gpu", arch), || self.for_gpu(self.options.for_gpu(arch)))
             }

@@ -4,9 +4,10 @@ use std::ffi::CStr;
 use std::ptr;
 use std::sync::{LazyLock, Mutex, OnceLock};
 
-use cudarc::driver::sys::{CUctx_st, CUdevice, CUdevice_attribute as Attribute};
+use cudarc::driver::sys::{
+    CUctx_st, CUdevice, CUdevice_attribute as Attribute, CUevent_st, CUstream_st,
+};
 
-use crate::stream::Handles;
 use crate::{Result, Shared, cu};
 
 /// CUDA 11.4, as the driver numbers it.
@@ -18,6 +19,12 @@ pub struct Card {
     /// It takes time and memory, so a process that only lists devices has none.
     context: OnceLock<Result<Shared<CUctx_st>>>,
     pub(crate) idle_streams: Mutex<Vec<Handles>>,
+}
+
+/// A stream, and the events that time it.
+pub(crate) struct Handles {
+    pub stream: Shared<CUstream_st>,
+    pub events: [Shared<CUevent_st>; 2],
 }
 
 pub struct Properties {

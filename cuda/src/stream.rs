@@ -4,15 +4,10 @@ use std::sync::PoisonError;
 use std::time::Duration;
 use std::{mem, ptr};
 
-use cudarc::driver::sys::{CUDA_MEMCPY2D, CUevent_st, CUmemorytype, CUstream_flags, CUstream_st};
+use cudarc::driver::sys::{CUDA_MEMCPY2D, CUmemorytype, CUstream_flags, CUstream_st};
 
+use crate::card::Handles;
 use crate::{Card, Result, Shared, cu};
-
-/// A stream, and the events that time it.
-pub(crate) struct Handles {
-    stream: Shared<CUstream_st>,
-    events: [Shared<CUevent_st>; 2],
-}
 
 /// One thread has it, with the card's context current.
 pub struct Stream<'a>(&'a Handles);

@@ -4,8 +4,8 @@
 //! |---|---|
 //! | `COMPILER=LIBRARY` | This CPU driver builds and runs source and SPIR-V |
 //! | `FAULT=NAME` | Breaks one convention: see `faults.rs` |
-//! | `KEEP=DIR` | Writes the latest program to `given.ptx`, `given.spv` or `given.cl` there, and each one of PTX to `given-NUMBER.ptx` |
-//! | `PLATFORM`, `VERSION`, `IL`, `EXTENSIONS` | The platform's name, the driver's version and the device's lists |
+//! | `KEEP=DIR` | Writes the latest program to `given.ptx`, `given.hsaco`, `given.spv` or `given.cl` there, and each one of PTX to `given-NUMBER.ptx` |
+//! | `PLATFORM`, `NAME`, `VERSION`, `IL`, `EXTENSIONS` | The platform's name, the device's, the driver's version and the device's lists |
 //! | `CAPABILITY=90` | The compute capability |
 //! | `TYPE=NUMBER` | The device's `cl_device_type`. With 0 there is no device |
 //! | `PLATFORMS=0` | There is no platform |

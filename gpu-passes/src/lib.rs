@@ -11,11 +11,13 @@ mod coarsen;
 mod explain;
 mod facts;
 mod guards;
+mod stage;
 mod usage;
 mod variants;
 
-pub use coarsen::{choose_coarsening, chosen_coarsening, coarsen};
+pub use coarsen::choose_coarsening;
 pub use explain::{Launch, explain};
 pub use facts::{assume_facts, harmless_facts};
+pub use stage::choose_staging;
 pub use usage::Usage;
-pub use variants::{variant_with, variants};
+pub use variants::{chosen_variant, is_variant_chosen, make_variant, variants};

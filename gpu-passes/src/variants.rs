@@ -6,9 +6,10 @@ use kiln_dialects::cir::{Barrier, Func, Loop};
 use kiln_ir::{AddressSpace, Module, Op};
 
 use crate::axes::{ALL, Axes, Dependence};
-use crate::coarsen::{local_variables, return_at_end, without};
+use crate::coarsen::{chosen_coarsening, coarsen, local_variables, return_at_end, without};
 use crate::guards::Guards;
-use crate::{Usage, assume_facts, coarsen};
+use crate::stage::{is_staging_chosen, stage};
+use crate::{Usage, assume_facts};
 
 /// Besides the one that only has the facts.
 const MOST_COARSENED: usize = 4;
@@ -39,6 +40,7 @@ pub fn variants(m: &Module, kernel: Func, facts: &LaunchFacts, global: [usize; 3
     let plain = Variant {
         facts: facts.clone(),
         coarsening: Coarsening::NONE,
+        stages: false,
         regroups: false,
     };
     let regrouped = with_factors(&usage, facts, Coarsening::NONE, global)
@@ -50,14 +52,8 @@ pub fn variants(m: &Module, kernel: Func, facts: &LaunchFacts, global: [usize; 3
     let model = Model::of(m, kernel);
     let has_room = |variant: &Variant| {
         let threads = variant.coarsening.threads(variant.facts.local_size);
-        let local_bytes = |m: Module| {
-            local_variables(&m)
-                .iter()
-                .map(|it| it.size(&m))
-                .sum::<u64>()
-        };
         threads.is_some_and(|[x, y, z]| x * y * z >= WARP)
-            && made(m, kernel, variant).is_some_and(|m| local_bytes(m) <= MOST_LOCAL_BYTES)
+            && made(m, kernel, variant).is_some_and(|m| local_bytes(&m) <= MOST_LOCAL_BYTES)
     };
     let mut ranked = Vec::from_iter(choices(usage.observes_groups).filter_map(|factors| {
         let variant = with_factors(&usage, facts, factors, global)?;
@@ -82,27 +78,56 @@ pub fn variants(m: &Module, kernel: Func, facts: &LaunchFacts, global: [usize; 3
             all.push(variant);
         }
     }
+    let staged = with_factors(&usage, facts, Coarsening::NONE, global).map(with_staging);
+    all.extend(staged.filter(has_room));
     all
 }
 
-/// The variant with just these factors, if the kernel and the launch allow them.
-pub fn variant_with(
+fn with_staging(variant: Variant) -> Variant {
+    Variant {
+        stages: true,
+        ..variant
+    }
+}
+
+/// Whether a schedule has said what to make of the kernel.
+pub fn is_variant_chosen(m: &Module, kernel: Func) -> bool {
+    chosen_coarsening(m, kernel).is_some() || is_staging_chosen(m, kernel)
+}
+
+/// That variant, if the kernel and the launch allow it.
+pub fn chosen_variant(
     m: &Module,
     kernel: Func,
     facts: &LaunchFacts,
-    factors: Coarsening,
     global: [usize; 3],
 ) -> Option<Variant> {
+    let factors = chosen_coarsening(m, kernel).unwrap_or(Coarsening::NONE);
     let variant = with_factors(&Usage::of(m, kernel), facts, factors, global)?;
-    made(m, kernel, &variant).map(|_| variant)
+    let staged = is_staging_chosen(m, kernel).then(|| with_staging(variant.clone()));
+    let unstaged = (factors != Coarsening::NONE).then_some(variant);
+    (staged.into_iter().chain(unstaged)).find(|variant| {
+        made(m, kernel, variant)
+            .is_some_and(|m| !variant.stages || local_bytes(&m) <= MOST_LOCAL_BYTES)
+    })
+}
+
+/// `kernel` is the module's only function. The error completes "the kernel …".
+pub fn make_variant(m: &mut Module, kernel: Func, variant: &Variant) -> Result<(), &'static str> {
+    assume_facts(m, kernel, &variant.facts);
+    if variant.stages {
+        stage(m, kernel, &variant.facts)?;
+    }
+    coarsen(m, kernel, variant.coarsening)
 }
 
 fn made(m: &Module, kernel: Func, variant: &Variant) -> Option<Module> {
     let mut made = m.clone();
-    assume_facts(&mut made, kernel, &variant.facts);
-    coarsen(&mut made, kernel, variant.coarsening)
-        .ok()
-        .map(|()| made)
+    make_variant(&mut made, kernel, variant).ok().map(|()| made)
+}
+
+fn local_bytes(m: &Module) -> u64 {
+    local_variables(m).iter().map(|it| it.size(m)).sum()
 }
 
 fn with_factors(
@@ -118,6 +143,7 @@ fn with_factors(
                 ..facts.clone()
             },
             coarsening,
+            stages: false,
             regroups: !usage.observes_groups,
         };
         variant.threads(global).map(|_| variant)

@@ -7,7 +7,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use kiln_abi::gpu::{GpuArch, Sm};
+use kiln_abi::gpu::GpuArch;
 use kiln_abi::signature::SUB_GROUP_SIZES;
 use kiln_icd::ask;
 use kiln_icd::boundary::Status;
@@ -226,7 +226,7 @@ impl Offer {
         let route = route.filter(|&route| route != Route::Driver);
         let least = match route {
             Some(Route::Native) => Some(SUB_GROUP_SIZES[0]),
-            Some(Route::Ptx) => Some(GpuArch::Nvidia(Sm::oldest()).sub_group_size()),
+            Some(Route::Ptx | Route::Amdgcn) => device.arch().map(GpuArch::sub_group_size),
             _ => None,
         };
         let items = device.limits().work_group_size;

@@ -18,6 +18,8 @@ pub enum Route {
     Spirv,
     /// Kiln's PTX, finished by NVIDIA's driver. It needs `kiln-llvm`.
     Ptx,
+    /// Kiln's code object for an AMD GPU, taken only if it is named. It needs `kiln-llvm`.
+    Amdgcn,
     /// The driver's own compiler.
     Driver,
 }
@@ -28,6 +30,7 @@ impl Route {
             Internal::Native => Route::Native,
             Internal::Spirv => Route::Spirv,
             Internal::Ptx => Route::Ptx,
+            Internal::Amdgcn => Route::Amdgcn,
             Internal::Driver => Route::Driver,
         }
     }
@@ -37,6 +40,7 @@ impl Route {
             Route::Native => Internal::Native,
             Route::Spirv => Internal::Spirv,
             Route::Ptx => Internal::Ptx,
+            Route::Amdgcn => Internal::Amdgcn,
             Route::Driver => Internal::Driver,
         }
     }

@@ -127,6 +127,14 @@ pub const KNOBS: &[Knob] = &[
         target: Target::Module,
         serves: Serves::Gpus(2),
     },
+    Knob {
+        name: "stage-loads",
+        pass: "stage-loads",
+        option: None,
+        values: &["on"],
+        target: Target::Module,
+        serves: Serves::Gpus(1),
+    },
 ];
 
 type Choice<'a> = (&'a Knob, &'a str);

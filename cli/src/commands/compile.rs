@@ -23,13 +23,13 @@ pub struct CompileFlags {
     /// What to make
     #[arg(long, value_name = "KIND", default_value = "spirv")]
     pub emit: Emit,
-    /// Where to write it, or `-` [default: standard output for text, else NAME.spv, .bc or .o]
+    /// Where to write it, or `-` [default: standard output for text, else NAME.spv, .bc, .o or .hsaco]
     #[arg(short, value_name = "OUT")]
     pub output: Option<PathBuf>,
     /// The width of pointers and `size_t`
     #[arg(long, value_name = "32|64", default_value = "64", value_parser = address_bits)]
     pub address_bits: AddressBits,
-    /// The GPU: sm_50 to sm_120 for `ptx` [default: sm_50], or gfx… for `amdgcn`
+    /// The GPU: sm_50 to sm_120 for `ptx` [default: sm_50], or gfx… for `amdgcn` and `hsaco`
     #[arg(long)]
     pub arch: Option<GpuArch>,
     /// The version of SPIR-V, 1.0 to 1.4 [default: 1.0]
@@ -66,6 +66,8 @@ pub enum Emit {
     Ptx,
     /// A relocatable code object for an AMD GPU
     Amdgcn,
+    /// That object, linked for ROCm to load
+    Hsaco,
     /// The cir dialect
     Cir,
     /// cir with the index dialect, before lowering
@@ -179,8 +181,8 @@ fn product(flags: &CompileFlags) -> (Product, Option<&'static str>) {
         }
     };
     require(
-        flags.arch.is_none() || matches!(flags.emit, Emit::Ptx | Emit::Amdgcn),
-        "`--arch` is for `--emit ptx` and `--emit amdgcn`",
+        flags.arch.is_none() || matches!(flags.emit, Emit::Ptx | Emit::Amdgcn | Emit::Hsaco),
+        "`--arch` is for `--emit ptx`, `amdgcn` and `hsaco`",
     );
     require(
         flags.spirv_version.is_none() || matches!(flags.emit, Emit::Spirv | Emit::SpirvAsm),
@@ -196,7 +198,7 @@ fn product(flags: &CompileFlags) -> (Product, Option<&'static str>) {
         require(arch.is_nvidia() == is_nvidia, message);
         let is_wide = flags.address_bits == AddressBits::Bits64;
         require(is_wide, "PTX and AMD code objects have 64-bit addresses");
-        EmitKind::Gpu(arch)
+        arch
     };
     let (kind, extension) = match flags.emit {
         Emit::Host => return (Product::VectorizedIr, None),
@@ -206,12 +208,22 @@ fn product(flags: &CompileFlags) -> (Product, Option<&'static str>) {
         Emit::Llvm => (EmitKind::Llvm, None),
         Emit::Bitcode => (EmitKind::Bitcode, Some("bc")),
         Emit::Ptx => (
-            gpu(true, "`--emit ptx` takes an `--arch` such as sm_90"),
+            EmitKind::Gpu(gpu(true, "`--emit ptx` takes an `--arch` such as sm_90")),
             None,
         ),
         Emit::Amdgcn => (
-            gpu(false, "`--emit amdgcn` needs an `--arch` such as gfx90a"),
+            EmitKind::Gpu(gpu(
+                false,
+                "`--emit amdgcn` needs an `--arch` such as gfx90a",
+            )),
             Some("o"),
+        ),
+        Emit::Hsaco => (
+            EmitKind::Hsaco(gpu(
+                false,
+                "`--emit hsaco` needs an `--arch` such as gfx90a",
+            )),
+            Some("hsaco"),
         ),
         Emit::Cir => (EmitKind::Cir, None),
         Emit::Index => (EmitKind::Index, None),

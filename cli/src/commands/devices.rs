@@ -107,7 +107,10 @@ impl<'a> Listed<'a> {
         let (mut routes, mut missing_routes) = (Vec::new(), BTreeMap::new());
         let mut self_test = BTreeMap::new();
         for route in Route::ALL {
-            match device.why_not(route) {
+            let unless_named = || {
+                (!route.is_default()).then(|| format!("it is taken only with `--route {route}`"))
+            };
+            match device.why_not(route).or_else(unless_named) {
                 Some(reason) => drop(missing_routes.insert(route.name(), reason)),
                 None => {
                     routes.push(route.name());

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use kiln_abi::target::AddressBits;
 use kiln_abi::variant::Coarsening;
 use kiln_dialects::cir::{self, Func};
-use kiln_gpu_passes::choose_coarsening;
+use kiln_gpu_passes::{choose_coarsening, choose_staging};
 use kiln_ir::{Module, Op, Pass, PassOptions, PassResult};
 use kiln_optimizer::{
     PLAIN_BUDGET, generic, hoist, inline, nests, promote, remove_unused, scalarize, simplify,
@@ -106,6 +106,17 @@ pub const PASSES: &[Pass] = &[
         summary: "Choose how many work-items, and of how many groups, each thread of a GPU runs",
         options: &["items-x", "items-y", "groups-x", "groups-y"],
         run: coarsen_threads,
+    },
+    Pass {
+        name: "stage-loads",
+        summary: "Choose that on a GPU, what a group's loops read goes through local memory",
+        options: &[],
+        run: |m, target, _| {
+            choose(m, target, Some(()), |m, kernel, ()| {
+                choose_staging(m, kernel);
+                Ok(())
+            })
+        },
     },
     Pass {
         name: "tile",

@@ -3,7 +3,7 @@
 use kiln_abi::host::LaunchFacts;
 use kiln_abi::variant::Variant;
 use kiln_dialects::cir::Func;
-use kiln_gpu_passes::{Usage, assume_facts, chosen_coarsening, coarsen, harmless_facts};
+use kiln_gpu_passes::{Usage, assume_facts, harmless_facts, is_variant_chosen, make_variant};
 use kiln_ir::{Module, Report};
 
 use super::Program;
@@ -47,8 +47,8 @@ impl Program {
         })
     }
 
-    pub fn is_coarsened_by_schedule(&self, kernel: &str) -> bool {
-        let is_chosen = |(module, kernel)| chosen_coarsening(&module, kernel).is_some();
+    pub fn has_scheduled_variant(&self, kernel: &str) -> bool {
+        let is_chosen = |(module, kernel)| is_variant_chosen(&module, kernel);
         self.options.schedule.is_some() && self.alone(kernel).is_ok_and(is_chosen)
     }
 
@@ -60,16 +60,18 @@ impl Program {
         global: [usize; 3],
     ) -> Result<Option<Variant>, Report> {
         let (module, kernel) = self.alone(kernel)?;
-        let with = |factors| kiln_gpu_passes::variant_with(&module, kernel, facts, factors, global);
-        Ok(chosen_coarsening(&module, kernel).and_then(with))
+        Ok(kiln_gpu_passes::chosen_variant(
+            &module, kernel, facts, global,
+        ))
     }
 
     pub fn with_variant(&self, name: &str, variant: &Variant) -> Result<Program, Report> {
         let (mut module, kernel) = self.alone(name)?;
         let trace = Trace::start(&self.options.settings);
-        assume_facts(&mut module, kernel, &variant.facts);
-        coarsen(&mut module, kernel, variant.coarsening).map_err(|why| {
-            Report::message(format!("cannot coarsen kernel `{name}`, as it {why}"))
+        make_variant(&mut module, kernel, variant).map_err(|why| {
+            Report::message(format!(
+                "kernel `{name}` has no variant with {variant}, as it {why}"
+            ))
         })?;
         trace.finish("variant", &module)?;
         let kernels = Vec::from_iter(kernel.signature(&module));

@@ -125,7 +125,7 @@ extern "C" fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
 ) -> Code {
     in_context(|card| {
         let (module, number) = card.function(function);
-        let shared = module.functions[number].shared_size as usize + shared;
+        let shared = module.functions[number].shared_size + shared;
         let by_threads = super::PROCESSOR_THREADS
             .checked_div(threads)
             .ok_or(INVALID_VALUE)?;

@@ -156,7 +156,7 @@ extern "C" fn device_info(
     let capability = number("CAPABILITY", 90);
     answer(room, to, size, || {
         Ok(match name {
-            CL_DEVICE_NAME => text("PTX emulator"),
+            CL_DEVICE_NAME => text(setting("NAME").as_deref().unwrap_or("PTX emulator")),
             CL_DEVICE_VENDOR => text("Kiln's tests"),
             CL_DEVICE_PROFILE => text("FULL_PROFILE"),
             CL_DEVICE_VERSION => text("OpenCL 3.0 CUDA"),

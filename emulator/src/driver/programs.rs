@@ -61,7 +61,12 @@ extern "C" fn from_binary(
     code: Out<cl_int>,
 ) -> Handle {
     // SAFETY: there is one device, so these are its binary and the length of that.
-    let text = String::from_utf8_lossy(unsafe { slice::from_raw_parts(bytes, len) });
+    let bytes = unsafe { slice::from_raw_parts(bytes, len) };
+    if bytes.starts_with(b"\x7fELF") {
+        settings::keep("given.hsaco", bytes);
+        return made(code, || Ok(unbuildable("the emulator runs only PTX")));
+    }
+    let text = String::from_utf8_lossy(bytes);
     let text = text.trim_end_matches('\0');
     settings::keep_ptx(text);
     let load = |()| Module::load(&faults::misread(text), &mut device_memory());

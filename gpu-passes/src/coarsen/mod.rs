@@ -49,7 +49,7 @@ pub fn choose_coarsening(m: &mut Module, kernel: Func, factors: Coarsening) -> R
     Ok(())
 }
 
-pub fn chosen_coarsening(m: &Module, kernel: Func) -> Option<Coarsening> {
+pub(crate) fn chosen_coarsening(m: &Module, kernel: Func) -> Option<Coarsening> {
     let [a, b, c, d] = CHOICE.map(|name| {
         let factor = m.attr(kernel.0, name)?.as_int()?;
         u32::try_from(factor)
@@ -139,7 +139,7 @@ pub fn coarsen(m: &mut Module, kernel: Func, factors: Coarsening) -> Result<(), 
 }
 
 /// Empties `kernel`, and gives a copy of it that returns only at its end.
-fn take_body(m: &mut Module, kernel: Func) -> Func {
+pub(crate) fn take_body(m: &mut Module, kernel: Func) -> Func {
     return_at_end(m, kernel);
     let copy = Func(Builder::before(m, kernel.0).clone_op(kernel.0, &mut ValueMap::default()));
     let body = kernel.block(m).expect("a kernel has a body");

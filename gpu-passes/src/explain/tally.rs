@@ -82,16 +82,19 @@ impl Tally {
             let starts = lanes_of(mask).map(|lane| addresses.integer(lane) as u64);
             let starts = distinct(starts);
             let cost = (self.accesses.entry((site, addresses.certainty))).or_default();
-            let (unit, count): (u64, fn(&[u64], u64) -> u64) = match site.is_local {
-                true => (WORD * WARP as u64, passes),
-                false => (SECTOR, sectors),
+            let unit = match site.is_local {
+                true => WORD * WARP as u64,
+                false => SECTOR,
             };
             cost.accesses += 1;
             cost.least += (starts.len() as u64 * size).div_ceil(unit);
             for offset in (0..size).step_by(piece as usize) {
                 let starts = Vec::from_iter(starts.iter().map(|start| start.wrapping_add(offset)));
                 cost.traffic.requests += 1;
-                cost.traffic.transactions += count(&starts, piece);
+                cost.traffic.transactions += match site.is_local {
+                    true => passes(&starts, piece),
+                    false => sectors(&starts),
+                };
             }
         }
     }
@@ -119,7 +122,7 @@ fn distinct(numbers: impl Iterator<Item = u64>) -> Vec<u64> {
 }
 
 /// A piece is aligned, so it lies in one sector.
-fn sectors(starts: &[u64], _piece: u64) -> u64 {
+fn sectors(starts: &[u64]) -> u64 {
     distinct(starts.iter().map(|start| start / SECTOR)).len() as u64
 }
 

@@ -4,7 +4,6 @@
 
 use std::ptr;
 
-use kiln_abi::gpu::{GpuArch, Sm};
 use kiln_abi::signature::KernelArg;
 use kiln_icd::ask_for;
 use kiln_icd::boundary::{Status, checked, require};
@@ -115,7 +114,10 @@ pub fn of_sub_group(
     require(has_any, CL_INVALID_OPERATION)?;
     let whole = match route {
         Route::Native => code.signature.host_sub_group_size() as usize,
-        Route::Ptx => GpuArch::Nvidia(Sm::oldest()).sub_group_size() as usize,
+        Route::Ptx | Route::Amdgcn => {
+            let arch = kernel.context().devices[code.device].device().arch();
+            arch.ok_or(CL_INVALID_OPERATION)?.sub_group_size() as usize
+        }
         Route::Spirv | Route::Driver => {
             return sub_group_info_of_driver(code, device, name, input.unwrap_or_default(), size);
         }

@@ -1,6 +1,6 @@
 //! Which routes a device's driver offers, and why it offers no others.
 
-use kiln_abi::gpu::Sm;
+use kiln_abi::gpu::{GpuArch, Sm};
 use kiln_abi::target::{AddressBits, VectorIsa};
 use kiln_compiler::{EXTENSIONS, INDEPENDENT_SUB_GROUPS, Options, SpirvSummary, SpirvVersion};
 use kiln_icd::sys::*;
@@ -11,6 +11,8 @@ use crate::{DeviceKind, Route};
 /// pocl's CUDA devices answer NVIDIA's queries too, but take no PTX.
 pub(crate) const NVIDIA_PLATFORM: &str = "NVIDIA CUDA";
 
+const AMD_PLATFORM: &str = "AMD Accelerated Parallel Processing";
+
 /// Each error is the reason why the device does not have that route.
 #[derive(Clone, Debug)]
 pub(crate) struct Abilities {
@@ -18,6 +20,7 @@ pub(crate) struct Abilities {
     /// The highest version that both the driver and Kiln know.
     pub spirv: Result<SpirvVersion, &'static str>,
     pub ptx: Result<Sm, &'static str>,
+    pub amdgcn: Result<GpuArch, &'static str>,
     driver: Result<(), &'static str>,
     address_bits: AddressBits,
     is_cuda: bool,
@@ -79,6 +82,12 @@ impl Abilities {
             )
             .and(is_wide)
             .and_then(|()| generation(raw)),
+            amdgcn: require(
+                platform == AMD_PLATFORM,
+                "only ROCm takes AMD's code objects",
+            )
+            .and(is_wide)
+            .and_then(|()| processor(raw)),
             driver: require(
                 raw.has(CL_DEVICE_COMPILER_AVAILABLE),
                 match platform {
@@ -98,12 +107,14 @@ impl Abilities {
             Route::Native => self.native.err(),
             Route::Spirv => self.spirv.err(),
             Route::Ptx => self.ptx.err(),
+            Route::Amdgcn => self.amdgcn.err(),
             Route::Driver => self.driver.err(),
         }
     }
 
     pub fn language(&self, route: Route) -> Vec<&'static str> {
-        let adds = matches!(route, Route::Native | Route::Ptx) && self.version >= 300;
+        let adds =
+            matches!(route, Route::Native | Route::Ptx | Route::Amdgcn) && self.version >= 300;
         let has_doubles = self.language.contains(&"cl_khr_fp64");
         let has = |name: &&str| {
             let is_own = OWN_EXTENSIONS.iter().any(|part| name.contains(part));
@@ -193,6 +204,16 @@ fn generation(raw: ClDevice) -> Result<Sm, &'static str> {
     let (major, minor) =
         (major.ok().zip(minor.ok())).ok_or("the driver gives no compute capability")?;
     Sm::for_capability(major, minor).ok_or("the compute capability is below 5.0")
+}
+
+/// ROCm names a device as in `gfx90a:sramecc+:xnack-`. Kiln's code suits any setting of the features.
+fn processor(raw: ClDevice) -> Result<GpuArch, &'static str> {
+    let name = raw.ask_text(CL_DEVICE_NAME).unwrap_or_default();
+    let arch = name
+        .split(':')
+        .next()
+        .and_then(|name| name.parse::<GpuArch>().ok());
+    (arch.filter(|arch| !arch.is_nvidia())).ok_or("Kiln does not know this processor")
 }
 
 /// Reads a list such as `SPIR-V_1.0 SPIR-V_1.1`, which some drivers cut to its last entry.

@@ -149,7 +149,8 @@ impl Device {
             AddressBits::from_bits(raw.ask(CL_DEVICE_ADDRESS_BITS)?).unwrap_or_default();
         let abilities = Abilities::query(raw, &platform, kind, address_bits);
         let routes = Route::ALL.into_iter();
-        let routes = routes.filter(|&route| abilities.obstacle(route).is_none());
+        let routes =
+            routes.filter(|&route| route.is_default() && abilities.obstacle(route).is_none());
         let local_size = Vec::from_iter(raw.ask_all(CL_DEVICE_MAX_WORK_ITEM_SIZES)?.items());
         Ok(Device {
             raw,
@@ -219,16 +220,20 @@ impl Device {
         self.abilities.has_non_uniform_groups
     }
 
-    /// What the `ptx` route makes code for.
+    /// What the `ptx` or the `amdgcn` route makes code for.
     pub fn arch(&self) -> Option<GpuArch> {
-        self.abilities.ptx.ok().map(GpuArch::Nvidia)
+        (self.abilities.ptx.map(GpuArch::Nvidia))
+            .or(self.abilities.amdgcn)
+            .ok()
     }
 
     /// What the device or this installation of Kiln lacks for `route`.
     pub fn why_not(&self, route: Route) -> Option<String> {
         match (self.abilities.obstacle(route), route) {
             (Some(obstacle), _) => Some(obstacle.into()),
-            (None, Route::Native | Route::Ptx) => kiln_compiler::missing_for_machine_code(),
+            (None, Route::Native | Route::Ptx | Route::Amdgcn) => {
+                kiln_compiler::missing_for_machine_code()
+            }
             (None, Route::Spirv | Route::Driver) => None,
         }
     }

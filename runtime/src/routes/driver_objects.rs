@@ -1,4 +1,4 @@
-//! Programs and kernels that belong to the driver, as the `spirv`, `ptx` and `driver` routes make.
+//! Programs and kernels that belong to the driver, as every route but `native` makes.
 #![allow(unsafe_code)]
 
 use std::ffi::{CString, c_void};
@@ -45,6 +45,25 @@ impl DriverProgram {
             CL_SUCCESS => Ok(DriverProgram(program)),
             code => Err(refusal(context, &program, what, code)),
         }
+    }
+
+    pub fn from_binary(
+        context: &Context,
+        what: &'static str,
+        code: &[u8],
+    ) -> Result<DriverProgram> {
+        let (raw, device) = (context.raw().get(), context.device().raw().get());
+        let (size, mut start, no_status) = (code.len(), code.as_ptr(), ptr::null_mut());
+        // SAFETY: the device is the context's, and there is one binary for it.
+        let program = unsafe {
+            ClProgram::create(|code| {
+                cl!(clCreateProgramWithBinary(
+                    raw, 1, &device, &size, &mut start, no_status, code
+                ))
+            })
+        };
+        let program = program.map_err(|error| not_accepted(what, error))?;
+        DriverProgram::build(context, program, what, "")
     }
 
     fn create_kernel(&self, name: &str) -> Status<ClKernel> {

@@ -2,6 +2,7 @@
 //!
 //! [`build`] gives a program's form on one route, and that gives kernels which take launches.
 
+mod amdgcn;
 mod cuda;
 pub mod driver;
 mod driver_objects;
@@ -19,6 +20,7 @@ use kiln_cuda::Occupancy;
 use kiln_executor::{Counter, Shape};
 use kiln_icd::sys::cl_kernel;
 
+use amdgcn::Amdgcn;
 use cuda::Cuda;
 pub use explain::explain_for_gpu;
 pub use input::Input;
@@ -94,6 +96,7 @@ pub fn build(
             Box::new(SpecialisingProgram::<Cuda>::build(input, subset)?)
         }
         Route::Ptx => Box::new(SpecialisingProgram::<Ptx>::build(input, subset)?),
+        Route::Amdgcn => Box::new(SpecialisingProgram::<Amdgcn>::build(input, subset)?),
         Route::Driver => Box::new(driver::build(input)?),
     })
 }
@@ -114,7 +117,9 @@ pub fn plan(routing: Routing, context: &Context) -> Result<(Vec<Route>, Option<E
                 reason,
             });
         }
-        return Ok((vec![route], None));
+        // It is the only way to ask for that route, so it does not also mean "or fail".
+        let fallback = (!route.is_default() && !routing.strict).then_some(Route::Driver);
+        return Ok((Vec::from_iter([route].into_iter().chain(fallback)), None));
     }
     if routing.strict {
         routes.retain(|&route| route != Route::Driver);

@@ -1,14 +1,12 @@
 //! The `ptx` route: Kiln makes PTX, and NVIDIA's driver finishes it.
-#![allow(unsafe_code)]
 
 use kiln_abi::target::AddressBits;
 use kiln_compiler::{EmitKind, Program};
 use kiln_executor::Shape;
 
 use super::Input;
-use super::driver_objects::{DriverProgram, not_accepted};
+use super::driver_objects::DriverProgram;
 use super::specialised::DeviceCode;
-use crate::cl::{ClProgram, cl};
 use crate::launch::check_global;
 use crate::{Error, Result};
 
@@ -24,25 +22,7 @@ impl DeviceCode for Ptx {
         let mut ptx = compiled.emit(EmitKind::Gpu(arch))?;
         // In case the driver reads it as a C string.
         ptx.push(0);
-        let (what, device) = ("Kiln's PTX", context.device().raw().get());
-        // SAFETY: the device is the context's, and there is one binary for it.
-        let program = unsafe {
-            let (raw, mut start, no_status) =
-                (context.raw().get(), ptx.as_ptr(), std::ptr::null_mut());
-            ClProgram::create(|code| {
-                cl!(clCreateProgramWithBinary(
-                    raw,
-                    1,
-                    &device,
-                    &ptx.len(),
-                    &mut start,
-                    no_status,
-                    code
-                ))
-            })
-        };
-        let program = program.map_err(|error| not_accepted(what, error))?;
-        DriverProgram::build(context, program, what, "")
+        DriverProgram::from_binary(context, "Kiln's PTX", &ptx)
     }
 
     fn check_shape(shape: &Shape) -> Result<()> {

@@ -73,7 +73,7 @@ impl<C: DeviceCode> RouteProgram for SpecialisingProgram<C> {
         };
         Ok(Box::new(SpecialisingKernel {
             plain: Arc::new(plain),
-            is_scheduled: compiled.is_coarsened_by_schedule(&signature.name),
+            is_scheduled: compiled.has_scheduled_variant(&signature.name),
             state: Mutex::new(State {
                 searches_left: MOST_SEARCHES,
                 ..State::default()

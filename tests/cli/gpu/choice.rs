@@ -164,6 +164,7 @@ fn each_missing_route_has_a_reason() {
    ptx self-test, core: passed
    ptx self-test, images: passed
    ptx self-test, printf: passed
+   no amdgcn: only ROCm takes AMD's code objects
    no native: the device is not a CPU
    no spirv: NVIDIA's driver takes no SPIR-V
 "

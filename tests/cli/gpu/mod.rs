@@ -1,6 +1,7 @@
 //! All that can be checked of GPUs without one: other tools judge the code, and the emulator stands
 //! in for the device.
 
+mod amdgcn;
 mod builtins;
 mod choice;
 mod code;

@@ -134,3 +134,101 @@ fn a_schedule_may_choose_the_coarsening() {
         assert_eq!(ptx.lines().find(|line| line.contains("reqntid")), threads);
     }
 }
+
+/// `body` sets `sum`. Its staged variant must be tried, and like all must leave the plain code's bits.
+#[track_caller]
+fn staged_sectors(body: &str, sizes: &str) -> (u64, u64) {
+    let source = format!(
+        "kernel void k(global int *out, global const int *in, int n) {{
+            int x = get_global_id(0), y = get_global_id(1), sum = 0;
+            {body}
+            out[256 * y + x] = sum;
+        }}"
+    );
+    // The emulator reports any read past the end.
+    let launch = format!("{sizes} --arg out=zeros:4096 --arg in=range:12800 --arg n=100");
+    let (shell, plain, variants) = sectors(&source, &launch);
+    assert!(shell.read("given.ptx").contains("bar.sync"), "{body}");
+    (plain, *variants.last().unwrap())
+}
+
+#[test]
+fn staging_coalesces_rows_and_shares_what_a_group_reads() {
+    for (body, sizes) in [
+        (
+            "for (int k = 0; k < n; k++) sum = 3 * sum + in[x * n + k];",
+            "--global 128",
+        ),
+        (
+            "for (int k = 0; k < n; k++) sum += in[k] * x;",
+            "--global 128",
+        ),
+        (
+            "for (uint k = 0; k < n; k++) sum += in[y * n + k] * in[k * 128 + x];",
+            "--global 32,8",
+        ),
+    ] {
+        let (plain, staged) = staged_sectors(body, sizes);
+        assert!(3 * staged < plain, "{body}: {plain} {staged}");
+    }
+}
+
+#[test]
+fn a_tile_holds_only_what_would_be_read() {
+    for (body, sizes) in [
+        (
+            "for (int k = 2; k <= n - 2; k += 3) sum = 3 * sum + in[x * n + k + 1];",
+            "--global 128",
+        ),
+        (
+            "for (int k = -n; k != 0; k++) sum = 3 * sum + in[12800 + k] * x;",
+            "--global 128",
+        ),
+        (
+            "if (x >= 128) return; for (int k = 0; k < n; k++) sum ^= k * in[x * n + k];",
+            "--global 192 --offset 7",
+        ),
+        (
+            "for (int j = 0; j < n; j += 33) for (long k = j; k < n; k++) sum = 3 * sum + in[x * n + k] - in[j];",
+            "--global 128",
+        ),
+        (
+            "for (int k = 0; k < n; k++) sum += get_local_id(1) * ((global char3 *)in)[get_local_id(0) * n + k].z;",
+            "--global 26,6 --local 13,3",
+        ),
+        (
+            "for (int k = 0; k < n; k++) { if (k % 7 == x) sum++; sum *= in[y * n + k] | 1; }",
+            "--global 64,4 --offset 1,3",
+        ),
+    ] {
+        staged_sectors(body, sizes);
+    }
+}
+
+#[test]
+fn a_schedule_may_stage_and_coarsen() {
+    let mut shell = Shell::new();
+    shell.copy("kernels");
+    let launch = "run kernels/matmul.cl --strict --global 64,32 --arg M=30 --arg N=64 --arg K=40 \
+        --arg A=range:1200 --arg B=fill:2560:3 --arg C=zeros:1920";
+    shell.succeeds(&format!("{launch} --out C=c.npy"));
+    shell.drivers = drivers::emulator().into();
+    shell.set("KEEP", ".");
+    shell.write(
+        "s.mlir",
+        r#"module attributes {transform.with_named_sequence} {
+          transform.named_sequence @__transform_main(%0: !transform.any_op) {
+            %1 = transform.apply_registered_pass "stage-loads" to %0 : (!transform.any_op) -> !transform.any_op
+            %2 = transform.apply_registered_pass "coarsen-threads" with options = {"items-y" = 4} to %1
+              : (!transform.any_op) -> !transform.any_op
+            transform.yield
+          }
+        }"#,
+    );
+    shell.succeeds(&format!("{launch} --schedule s.mlir --expect C=c.npy"));
+    let ptx = shell.read("given.ptx");
+    assert!(
+        ptx.contains("bar.sync") && ptx.contains(".reqntid 32, 4, 1"),
+        "{ptx}"
+    );
+}
