@@ -100,6 +100,9 @@ fn follow(page: &Path) {
     if page.ends_with("other-compilers.md") {
         shell.drivers = drivers::intel().into();
     }
+    if page.ends_with("gpus.md") {
+        shell.add_cuda_card();
+    }
     shell.copy("examples/jobs");
     // With only those that the page names, `kiln bench kernels` is quick.
     for entry in Path::new(ROOT).join("kernels").read_dir().unwrap() {

@@ -56,6 +56,12 @@ impl Shell {
         shell
     }
 
+    /// The emulator becomes `libcuda`.
+    pub fn add_cuda_card(&mut self) {
+        std::os::unix::fs::symlink(drivers::cuda(), self.path("lib")).unwrap();
+        self.variables.push(("KILN_CUDA", "1"));
+    }
+
     pub fn path(&self, file: &str) -> PathBuf {
         self.folder.path().join(file)
     }

@@ -7,8 +7,7 @@ use crate::shell::{Shell, in_repository, output};
 /// Kiln's driver is the only one.
 fn on_cuda() -> Shell {
     let mut shell = Shell::on(&drivers::kiln());
-    std::os::unix::fs::symlink(drivers::cuda(), shell.path("lib")).unwrap();
-    shell.variables.push(("KILN_CUDA", "1"));
+    shell.add_cuda_card();
     shell
 }
 
