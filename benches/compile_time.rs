@@ -86,7 +86,7 @@ fn to_spirv(criterion: &mut Criterion) {
     });
     let modules = lower(group, modules, target);
     stage(group, "emit", modules, |module| {
-        stages::spirv(&module, SpirvVersion::V1_0..=SpirvVersion::V1_0)
+        stages::spirv(&module, SpirvVersion::V1_0..=SpirvVersion::V1_0, false)
     });
 }
 
@@ -113,7 +113,7 @@ fn to_host_code(criterion: &mut Criterion) {
     });
     let modules = lower(group, modules, target);
     stage(group, "emit", modules, |module| {
-        stages::host_object(&module, isa)
+        stages::host_object(&module, None, isa)
     });
 }
 

@@ -157,11 +157,11 @@ need_nvrtc() {
 }
 
 python_linters_from_pypi() {
-    from_pypi "$1" "ruff, mypy and auditwheel" 'ruff==0.17.*' 'mypy==2.5.*' 'auditwheel==6.*'
+    from_pypi "$1" "ruff, mypy and auditwheel" 'ruff==0.17.*' 'mypy==2.5.*' 'auditwheel==6.*' pytest
 }
 
 need_python_linters() {
-    [ -x "$peers/linters/bin/auditwheel" ] || install_peer linters python_linters_from_pypi
+    [ -x "$peers/linters/bin/pytest" ] || install_peer linters python_linters_from_pypi
 }
 
 need_cargo_fuzz() {
@@ -232,6 +232,10 @@ need_suite() {
 # What the tests of `kiln tune` need: a browser, and a network of their own.
 need_tuning_tools() {
     need_packages "Chromium, and the commands ip and unshare" chromium iproute2 util-linux
+}
+
+need_debuggers() {
+    need_packages "gdb and perf" gdb linux-perf
 }
 
 need_piglit() {

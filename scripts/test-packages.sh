@@ -53,13 +53,17 @@ check_wheel() {
     local python=$away/python
     "$peers/linters/bin/auditwheel" show "$1" | tr '\n' ' ' | grep -E 'tag: *"manylinux_2_([12].|3[0-4])_'
     python3 -m venv "$python"
-    "$python/bin/pip" install --quiet --only-binary :all: "$1" pyopencl numpy
+    "$python/bin/pip" install --quiet --only-binary :all: "$1" pyopencl numpy pytest
     mkdir -p "$away/nothing"
     : >"$away/nothing/libOpenCL.so.1"
     # shellcheck disable=SC2016 # These are Markdown's marks.
     sed -n '/^```python$/,/^```$/{/^```/!p}' README.md >"$away/example.py"
     env -i HOME="$away" LD_LIBRARY_PATH="$away/nothing" OPENCL_VENDOR_PATH="$away/nothing" \
         "$python/bin/python" "$away/example.py" | grep '^Kiln CPU.* \[ *0\. *1\. *4\. *9\.\]$'
+    # The wheel's plugin for pytest needs no setting, and hides the system's driver.
+    cp tests/cli/check/test_kernels.py "$away"
+    ("$python/bin/pytest" "$away/test_kernels.py" --kiln-check -k 'past_the_end or is_sound' || true) |
+        grep '1 failed, 1 passed'
     check_whole "$python"
     "$python/bin/pip" uninstall --quiet --yes kiln-opencl
     [ -z "$(find "$python" -name '*kiln*' -type f)" ]

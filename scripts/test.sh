@@ -34,6 +34,7 @@ need_the_rest() {
     need_nvrtc
     need_clients
     need_tuning_tools
+    need_debuggers
     need_python_linters
     need_kernel_sources
     need_piglit

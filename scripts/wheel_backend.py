@@ -99,6 +99,8 @@ def build_wheel(
         files = {name: path.read_bytes() for name, path in programs.items()}
     info = f"{NAME}.dist-info"
     files[f"{LOADER_FOLDER}/kiln.icd"] = f"{DRIVER}\n".encode()
+    files["pytest_kiln.py"] = (ROOT / "python/pytest_kiln.py").read_bytes()
+    files[f"{info}/entry_points.txt"] = b"[pytest11]\nkiln = pytest_kiln\n"
     files[f"{info}/METADATA"] = metadata().encode()
     wheel_file = f"Wheel-Version: 1.0\nGenerator: kiln\nRoot-Is-Purelib: false\nTag: {tag}\n"
     files[f"{info}/WHEEL"] = wheel_file.encode()

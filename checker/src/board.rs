@@ -18,6 +18,7 @@ impl Board {
         for (argument, extent) in (0..plan.arguments).zip(&extents[Plan::FIRST_ARGUMENT..]) {
             words[board::size_word(argument)].set(extent.size);
             words[board::offset_word(argument)].set(extent.given_offset);
+            words[board::marks_word(argument)].set(extent.marks);
         }
         Board {
             words,

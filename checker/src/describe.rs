@@ -4,7 +4,9 @@ use crate::clock::{Clock, Stamp};
 use crate::fault::counted;
 use crate::objects::{Extent, Pointer};
 use crate::{Fault, FaultKind, SourceLine};
-use kiln_abi::check::{AccessKind, Memory, Plan, Site};
+use kiln_abi::check::{AccessKind, Memory, Plan, Site, TexelAccess};
+use kiln_abi::host::ImageDescriptor;
+use kiln_abi::image::Format;
 
 /// An address below this is taken for an offset from null.
 const NULL_PAGE: usize = 1 << 16;
@@ -40,8 +42,16 @@ pub(crate) struct Example {
     pub stamp: Stamp,
     /// For a barrier, the offset is the number of work-items that reached it.
     pub pointer: Pointer,
-    /// The other access of a race.
-    pub earlier: Stamp,
+    pub detail: Detail,
+}
+
+pub(crate) enum Detail {
+    /// The other access of a race, or zero.
+    Rival(Stamp),
+    /// What is wrong with the access.
+    Reason(String),
+    /// All that the work-item does. The pointer names only an object.
+    Action(String),
 }
 
 pub(crate) struct Describer<'a> {
@@ -59,11 +69,33 @@ struct Indices {
     length: u64,
 }
 
+fn texel_at(format: Format, image: ImageDescriptor, offset: u64) -> String {
+    let slice = if image.size[2] > 1 {
+        image.slice_pitch
+    } else {
+        u64::MAX
+    };
+    let row = if image.size[1] > 1 {
+        image.row_pitch
+    } else {
+        u64::MAX
+    };
+    let (x, y) = (
+        offset % slice % row / format.texel_bytes() as u64,
+        offset % slice / row,
+    );
+    match image.size[2] {
+        1 => format!("({x}, {y})"),
+        _ => format!("({x}, {y}, {})", offset / slice),
+    }
+}
+
 impl Describer<'_> {
     pub fn fault(&self, example: &Example, count: u64) -> Fault {
         let site = self.site(example.stamp);
         let line = (self.locate)(site.position);
         let indices = self.indices(site, example.pointer);
+        let indices = indices.filter(|_| !matches!(example.detail, Detail::Action(_)));
         let object = &self.plan.objects[example.pointer.object];
         Fault {
             kind: example.kind,
@@ -73,7 +105,7 @@ impl Describer<'_> {
             source: line.text,
             count,
             work_item: self.global_id(example.stamp),
-            object: indices.as_ref().map(|_| object.name.clone()),
+            object: (example.pointer.object >= Plan::FIRST_ARGUMENT).then(|| object.name.clone()),
             index: indices.as_ref().map(|indices| indices.first),
             length: indices.as_ref().map(|indices| indices.length),
             message: self.message(example, indices.as_ref()),
@@ -91,11 +123,15 @@ impl Describer<'_> {
     /// Such as `work-item (3, 4) reads`.
     fn action(&self, stamp: Stamp) -> String {
         let verb = match self.site(stamp).access {
-            AccessKind::Read | AccessKind::Copy | AccessKind::Peek => "reads",
-            AccessKind::Write => "writes",
+            AccessKind::Write | AccessKind::Texel(TexelAccess { writes: true, .. }) => "writes",
             AccessKind::Atomic | AccessKind::AtomicWrite => "atomically updates",
             AccessKind::Barrier => "does not reach",
+            _ => "reads",
         };
+        self.by_item(stamp, verb)
+    }
+
+    fn by_item(&self, stamp: Stamp, verb: &str) -> String {
         let id: Vec<_> = self.global_id(stamp).iter().map(u64::to_string).collect();
         match &id[..] {
             [only] => format!("work-item {only} {verb}"),
@@ -107,7 +143,10 @@ impl Describer<'_> {
         if object < Plan::FIRST_ARGUMENT {
             return None;
         }
-        let element = self.plan.objects[object].element;
+        let texel = self.extents[object]
+            .image
+            .map(|(format, _)| format.texel_bytes());
+        let element = texel.or(self.plan.objects[object].element);
         let element = element.unwrap_or(site.align).max(1) as i64;
         let last_byte = offset.wrapping_add(site.size.saturating_sub(1));
         Some(Indices {
@@ -118,6 +157,9 @@ impl Describer<'_> {
     }
 
     fn message(&self, example: &Example, indices: Option<&Indices>) -> String {
+        if let Detail::Action(action) = &example.detail {
+            return self.by_item(example.stamp, action);
+        }
         let (action, Pointer { object, offset }) = (self.action(example.stamp), example.pointer);
         let Some(&Indices {
             first,
@@ -128,12 +170,24 @@ impl Describer<'_> {
             return self.without_object(example.kind, &action, offset);
         };
         let name = &self.plan.objects[object].name;
-        let place = match first == last {
-            true => format!("`{name}` at index {first}"),
-            false => format!("`{name}` at indices {first} to {last}"),
+        let place = match self.extents[object].image {
+            Some((format, image)) => {
+                format!("`{name}` at {}", texel_at(format, image, offset as u64))
+            }
+            None if first == last => format!("`{name}` at index {first}"),
+            None => format!("`{name}` at indices {first} to {last}"),
         };
         let access = format!("{action} {place}");
+        let of_all = self.extents[object]
+            .image
+            .map_or(format!(" of {length}"), |_| String::new());
         match example.kind {
+            _ if let Detail::Reason(reason) = &example.detail => {
+                format!("{access}{of_all}, {reason}")
+            }
+            FaultKind::Race if let Detail::Rival(earlier) = example.detail => {
+                format!("{access}{of_all}, {}", self.rival(example, earlier))
+            }
             FaultKind::OutOfBounds if self.extents[object].size == 0 => {
                 format!("{access}, but `{name}` is null, with length 0")
             }
@@ -142,7 +196,6 @@ impl Describer<'_> {
                 "{access} of {length}, but byte {offset} is not a multiple of {}",
                 self.site(example.stamp).align
             ),
-            FaultKind::Race => format!("{access} of {length}, {}", self.rival(example)),
             _ => format!("{access} of {length}, which its group has not written"),
         }
     }
@@ -158,15 +211,7 @@ impl Describer<'_> {
         }
     }
 
-    fn rival(
-        &self,
-        &Example {
-            stamp,
-            earlier,
-            pointer,
-            ..
-        }: &Example,
-    ) -> String {
+    fn rival(&self, &Example { stamp, pointer, .. }: &Example, earlier: Stamp) -> String {
         let (clock, line) = (self.clock, (self.locate)(self.site(earlier).position));
         let reason = if clock.group_of(earlier) != clock.group_of(stamp) {
             "from another group"

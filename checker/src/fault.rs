@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -16,16 +17,44 @@ pub enum FaultKind {
     Race,
     DivergentBarrier,
     Uninitialised,
+    Image,
+    AsyncCopy,
+    Forbidden,
+    LaunchRace,
 }
 
 impl FaultKind {
-    const fn title(self) -> &'static str {
+    pub(crate) const ALL: [FaultKind; 9] = {
+        use FaultKind::*;
+        [
+            OutOfBounds,
+            Misaligned,
+            Race,
+            DivergentBarrier,
+            Uninitialised,
+            Image,
+            AsyncCopy,
+            Forbidden,
+            LaunchRace,
+        ]
+    };
+
+    /// As JSON has it.
+    pub(crate) fn name(self) -> String {
+        serde_json::json!(self).as_str().unwrap_or_default().into()
+    }
+
+    pub(crate) const fn title(self) -> &'static str {
         match self {
             FaultKind::OutOfBounds => "out-of-bounds access",
             FaultKind::Misaligned => "misaligned access",
             FaultKind::Race => "data race",
             FaultKind::DivergentBarrier => "divergent barrier",
-            FaultKind::Uninitialised => "read of uninitialised local memory",
+            FaultKind::Uninitialised => "uninitialised value",
+            FaultKind::Image => "misuse of an image",
+            FaultKind::AsyncCopy => "faulty asynchronous copy",
+            FaultKind::Forbidden => "forbidden access",
+            FaultKind::LaunchRace => "race between launches",
         }
     }
 }
@@ -36,6 +65,9 @@ pub struct SourceLine {
     pub number: usize,
     pub text: String,
 }
+
+/// Gives the line of a site's position.
+pub type Locate = Arc<dyn Fn(u32) -> SourceLine + Send + Sync>;
 
 impl SourceLine {
     pub fn new(file: &str, number: usize, text: &str) -> SourceLine {

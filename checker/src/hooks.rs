@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::{ptr, slice};
 
-use kiln_abi::check::Hook;
+use kiln_abi::check::{Hook, Plan, SET};
 
 use crate::Launch;
 use crate::launch::{Event, Overwrite, OwnWrites};
@@ -29,6 +29,13 @@ pub fn hook_address(symbol: &str) -> Option<usize> {
         Hook::Depart => depart as _,
         Hook::JoinSubGroup => join_sub_group as _,
         Hook::LeaveSubGroup => leave_sub_group as _,
+        Hook::Marks => marks as _,
+        Hook::Unset => unset as _,
+        Hook::CopyMarks => copy_marks as _,
+        Hook::Subscript => subscript as _,
+        Hook::Texel => texel as _,
+        Hook::AsyncCopy => async_copy as _,
+        Hook::AsyncWait => async_wait as _,
     };
     Some(function.expose_provenance())
 }
@@ -47,6 +54,7 @@ impl Launch {
             CURRENT.set(self);
             run_group(range.group_id(number));
             CURRENT.set(ptr::null_mut());
+            self.end_group();
         }
     }
 }
@@ -218,4 +226,65 @@ extern "C" fn join_sub_group(item: usize) {
 
 extern "C" fn leave_sub_group(item: usize, size: usize, flags: usize) {
     with_launch(|launch| launch.judge.clock.leave_sub_group(item, size, flags));
+}
+
+extern "C" fn marks(object: usize, start: usize) -> usize {
+    with_launch(|launch| launch.marks(object, start))
+}
+
+extern "C" fn unset(site: usize, item: usize, mark: usize) {
+    with_launch(|launch| launch.report_unset(event(site, item, mark, 0)));
+}
+
+extern "C" fn copy_marks(to: usize, from: usize, size: usize, unwritten: usize) {
+    for offset in (0..size).take_while(|_| to != 0) {
+        // SAFETY: the code has checked that both objects have so many bytes, and so as many marks.
+        unsafe {
+            let mark = if from == 0 {
+                SET
+            } else {
+                *ptr::with_exposed_provenance(from + offset)
+            };
+            *ptr::with_exposed_provenance_mut(to + offset) =
+                if mark == 0 { unwritten as u8 } else { mark };
+        }
+    }
+}
+
+extern "C" fn subscript(site: usize, item: usize, index: i64) {
+    with_launch(|launch| launch.report_subscript(event(site, item, Plan::NOWHERE, 0), index));
+}
+
+extern "C" fn texel(
+    site: usize,
+    item: usize,
+    object: usize,
+    sampler: usize,
+    x: usize,
+    y: usize,
+    z: usize,
+) {
+    with_launch(|launch| {
+        launch.watch_texel(
+            event(site, item, object, 0),
+            sampler,
+            [x, y, z].map(|bits| bits as u32),
+        );
+        save_overwritten(launch);
+    });
+}
+
+extern "C" fn async_copy(
+    site: usize,
+    item: usize,
+    to: usize,
+    from: usize,
+    count: usize,
+    stride: usize,
+) {
+    with_launch(|launch| launch.start_copy(site, item, [to, from, count, stride]));
+}
+
+extern "C" fn async_wait(site: usize, item: usize, count: usize, place: usize) {
+    with_launch(|launch| launch.await_copies(site, item, [count, place]));
 }

@@ -7,6 +7,7 @@
 //! Internal to Kiln: this interface may change in any release.
 
 mod board;
+mod buffers;
 mod clock;
 mod describe;
 mod fault;
@@ -15,11 +16,16 @@ mod hooks;
 mod launch;
 mod log;
 mod objects;
+mod policy;
 mod shadow;
+mod ticket;
 
+pub use buffers::{Buffers, Permission, buffers};
 pub use describe::Range;
-pub use fault::{Fault, FaultKind, Faults, SourceLine};
+pub use fault::{Fault, FaultKind, Faults, Locate, SourceLine};
 pub use hooks::hook_address;
-pub use launch::Launch;
+pub use launch::{Launch, Surroundings};
 pub use log::Log;
 pub use objects::Argument;
+pub use policy::{Policy, Suppression};
+pub use ticket::Ticket;

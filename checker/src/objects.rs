@@ -3,12 +3,16 @@
 //! Code follows a pointer's object as long as the pointer is a value. One that has been through
 //! memory or an integer is looked up here.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use crate::buffers::View;
 use crate::shadow::{Shadow, WholeCell};
-use kiln_abi::check::{Memory, Plan};
+use kiln_abi::check::{Memory, Plan, SET};
+use kiln_abi::host::ImageDescriptor;
+use kiln_abi::image::{Format, SamplerMode};
 
 /// What a launch gives for one kernel argument.
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +29,9 @@ pub enum Argument {
         address: usize,
         allocation: Option<[usize; 2]>,
     },
-    /// A value, an image or a null pointer.
+    Image(Format, ImageDescriptor),
+    Sampler(SamplerMode),
+    /// A value or a null pointer.
     Other,
 }
 
@@ -38,6 +44,10 @@ pub struct Extent {
     pub start: usize,
     /// Where in the object an argument points.
     pub given_offset: usize,
+    /// The address of its marks, or zero.
+    pub marks: usize,
+    pub image: Option<(Format, ImageDescriptor)>,
+    pub sampler: SamplerMode,
 }
 
 /// A place in an object, or outside it.
@@ -56,10 +66,11 @@ pub struct Objects {
     strays: FxHashMap<usize, Pointer>,
     /// Shared virtual memory may hold pointers to what no argument names.
     trusts_unknown: bool,
+    local_marks: Vec<Box<[Cell<u8>]>>,
 }
 
 impl Objects {
-    pub fn new(plan: &Plan, arguments: &[Argument]) -> Objects {
+    pub fn new(plan: &Plan, arguments: &[Argument], views: &[Option<View>]) -> Objects {
         let extents = plan.objects.iter().enumerate();
         let extents = extents.map(|(shadow, object)| Extent {
             size: object.size,
@@ -67,11 +78,15 @@ impl Objects {
             shadow,
             start: 0,
             given_offset: 0,
+            marks: 0,
+            image: None,
+            sampler: SamplerMode::default(),
         });
         let mut objects = Objects {
             extents: extents.collect(),
             shadows: plan.objects.iter().map(|_| Shadow::default()).collect(),
             known: BTreeMap::new(),
+            local_marks: Vec::new(),
             strays: FxHashMap::default(),
             trusts_unknown: arguments
                 .iter()
@@ -80,7 +95,17 @@ impl Objects {
         let mut buffers = Vec::new();
         for (object, &argument) in (Plan::FIRST_ARGUMENT..).zip(arguments).take(plan.arguments) {
             match argument {
-                Argument::Buffer { address, size } => buffers.push((address, size, object)),
+                Argument::Buffer { address, size } => {
+                    let view = views[object - Plan::FIRST_ARGUMENT].as_ref();
+                    objects.extents[object].marks = view.map_or(0, View::marks);
+                    buffers.push((address, size, object));
+                }
+                Argument::Image(format, image) => {
+                    let extent = &mut objects.extents[object];
+                    (extent.memory, extent.image) = (Memory::Global, Some((format, image)));
+                    buffers.push((image.address as usize, image.bytes() as usize, object));
+                }
+                Argument::Sampler(mode) => objects.extents[object].sampler = mode,
                 Argument::Local { size } => objects.extents[object].size = size,
                 Argument::Shared {
                     address,
@@ -100,7 +125,30 @@ impl Objects {
         }
         buffers.sort_unstable();
         objects.add_buffers(&buffers);
+        for extent in objects
+            .extents
+            .iter_mut()
+            .filter(|extent| extent.memory == Memory::Local)
+        {
+            objects
+                .local_marks
+                .push(vec![Cell::new(SET); extent.size].into());
+            extent.marks = objects
+                .local_marks
+                .last()
+                .map_or(0, |marks| marks.as_ptr().expose_provenance());
+        }
         objects
+    }
+
+    /// Whether another argument has some of its bytes.
+    pub fn is_shared(&self, object: usize) -> bool {
+        let shadow = self.extents[object].shadow;
+        self.extents
+            .iter()
+            .filter(|extent| extent.shadow == shadow)
+            .count()
+            > 1
     }
 
     fn add_buffers(&mut self, sorted: &[(usize, usize, usize)]) {

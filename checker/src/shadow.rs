@@ -3,6 +3,8 @@
 //! Memory is cut into pages, which cost nothing until they are touched. A page is cut into cells
 //! as large as the accesses to it allow, and is cut finer when a smaller access comes.
 
+use std::ops::Range;
+
 use crate::clock::Stamp;
 
 const PAGE_SIZE: usize = 4096;
@@ -15,7 +17,7 @@ pub type Witnesses = [Stamp; 2];
 /// A cell's part of each [`Plane`]. That is `None` until its page has had such an access.
 pub type WholeCell<'a> = [Option<&'a mut Witnesses>; 3];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Plane {
     Reads,
     Writes,
@@ -66,6 +68,34 @@ impl Shadow {
             writes.get_mut(number),
             atomics.get_mut(number),
         ])
+    }
+
+    /// The parts of `bytes` that have had such an access, in order, each with one.
+    pub fn used(
+        &self,
+        plane: Plane,
+        bytes: Range<usize>,
+    ) -> impl Iterator<Item = (Range<usize>, Stamp)> {
+        let Range { start, end } = bytes;
+        let pages = self
+            .0
+            .iter()
+            .enumerate()
+            .take(end.div_ceil(PAGE_SIZE))
+            .skip(start / PAGE_SIZE);
+        pages.flat_map(move |(number, page)| {
+            let (first, bits) = (number * PAGE_SIZE, page.cell_bits);
+            let cells = page.planes[plane as usize]
+                .iter()
+                .enumerate()
+                .skip(start.saturating_sub(first) >> bits);
+            let cells =
+                cells.map(move |(cell, seen)| (first + (cell << bits), seen[0].max(seen[1])));
+            let used = cells
+                .take_while(move |&(at, _)| at < end)
+                .filter(|&(_, stamp)| stamp != 0);
+            used.map(move |(at, stamp)| (at.max(start)..end.min(at + (1 << bits)), stamp))
+        })
     }
 
     #[cold]

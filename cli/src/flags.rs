@@ -35,7 +35,8 @@ pub struct LaunchFlags {
     /// The global offset
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = sizes)]
     pub offset: Option<Sizes>,
-    /// An argument: a number, [1,2,3], FILE.npy, FILE.png, zeros:N, fill:N:V,
+    /// An argument: a number, [1,2,3], FILE.npy, FILE.npz[:ARRAY], FILE.csv[:COLUMN], FILE.png,
+    /// zeros:N, fill:N:V,
     /// range:N[:START:STEP], random:N[:LOW:HIGH], @NAME, null, local:BYTES, struct:TYPE=V,… or
     /// sampler:MODE,…
     #[arg(long = "arg", value_name = "NAME=VALUE")]
@@ -43,7 +44,7 @@ pub struct LaunchFlags {
     /// Gives other `random` values [default: 0]
     #[arg(long, value_name = "NUMBER")]
     pub seed: Option<u64>,
-    /// Compare a buffer with FILE.npy, FILE.png, a list or a number
+    /// Compare a buffer with a file, a list or a number
     #[arg(long, value_name = "NAME=VALUE")]
     pub expect: Vec<String>,
     /// How far floating-point results may differ, relative to the data [default: 1e-4]

@@ -23,7 +23,7 @@ pub fn main() -> ExitCode {
         Command::Compile(flags) => commands::compile(&flags, &build_options),
         Command::Run(flags) => commands::run(&flags, &build_options, &for_workers()),
         Command::Bench(flags) => commands::bench(&flags, &build_options, &for_workers()),
-        Command::Exec(flags) => match commands::exec(&flags) {
+        Command::Exec(flags) => match commands::exec(&flags, &for_workers()) {
             Ok(code) => return code,
             Err(error) => Err(error),
         },

@@ -3,18 +3,21 @@
 mod alternatives;
 mod checked;
 mod explain;
+mod lines;
 mod preparation;
 mod tiers;
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use kiln_abi::debug::Declarations;
 use kiln_abi::host::{
     BASELINE, EntryLayout, FAST_COMPILE, LaunchFacts, LaunchHints, SCALAR_ITEMS, Tier,
 };
 use kiln_abi::target::{Target, VectorIsa};
 use kiln_dialects::cir;
 use kiln_ir::{Module, Report, Verified};
-use kiln_vectorizer::VariableBlock;
+use kiln_monitor::{Activity, timed};
+use kiln_vectorizer::{FrameSlot, VariableBlock};
 use serde::{Deserialize, Serialize};
 
 pub use self::alternatives::Alternative;
@@ -48,6 +51,13 @@ pub struct HostKernel {
     /// What the vectoriser plans for.
     vectors: Option<VectorIsa>,
     survey: Survey,
+    /// Whether its code says which line each instruction is from.
+    has_lines: bool,
+    /// Where each op of `source` starts.
+    positions: OnceLock<Vec<u32>>,
+    declarations: Arc<Declarations>,
+    /// Set with `shared`, if variables are described.
+    frame: OnceLock<Vec<FrameSlot>>,
 }
 
 /// What is known of a kernel without preparing it again.
@@ -67,6 +77,7 @@ pub struct HostObject {
     pub object: Vec<u8>,
     pub layout: EntryLayout,
     pub fingerprint: Fingerprint,
+    rows: Vec<lines::Row>,
 }
 
 /// Of what LLVM was given. Scalar baseline code has zeros.
@@ -78,7 +89,7 @@ fn fingerprint(module: &Module) -> Fingerprint {
 
 impl HostKernel {
     pub(crate) fn new(
-        program: &Module,
+        (program, declarations): (&Module, &Arc<Declarations>),
         name: &str,
         variables: Option<Arc<VariableBlock>>,
         options: &Options,
@@ -87,9 +98,11 @@ impl HostKernel {
         let (source, kernel) = stages::isolate(program, name)?;
         let (isa, planned) = options.settings.isas(isa)?;
         let vectors = options.optimizes().then_some(planned);
+        let has_lines = options.has_debug_info() || kiln_monitor::wants_lines();
         let mut host = HostKernel {
-            key: Key::of(&source, &options.settings).and((
+            key: Key::for_build(&source, options).and((
                 name,
+                has_lines,
                 options,
                 isa,
                 vectors,
@@ -109,6 +122,10 @@ impl HostKernel {
             isa,
             vectors,
             survey: Survey::default(),
+            has_lines,
+            positions: OnceLock::new(),
+            declarations: Arc::clone(declarations),
+            frame: OnceLock::new(),
         };
         let known = host.key.get();
         host.was_seen_before = known.is_some();
@@ -145,6 +162,19 @@ impl HostKernel {
     /// Whether the code is to run in the mode that takes denormal numbers for zero.
     pub fn flushes_denormals(&self) -> bool {
         self.options.flushes_denormals
+    }
+
+    pub fn name(&self) -> &str {
+        self.kernel.name(&self.source)
+    }
+
+    pub fn has_lines(&self) -> bool {
+        self.has_lines
+    }
+
+    /// Whether a debugger can make use of its code.
+    pub fn has_debug_info(&self) -> bool {
+        self.options.has_debug_info()
     }
 
     pub fn hints(&self) -> &LaunchHints {
@@ -210,6 +240,10 @@ impl HostKernel {
         vectors: Option<VectorIsa>,
         facts: &LaunchFacts,
     ) -> Result<(Verified, EntryLayout), Report> {
+        let _timed = timed(
+            Activity::Compilation,
+            format_args!("vectorise {}", self.name()),
+        );
         let layout = self.vectorize(&mut module, vectors, facts)?;
         stages::link_out_of_line(&mut module, self.isa, &self.options)?;
         stages::to_index(&mut module, &self.options)?;
@@ -220,6 +254,9 @@ impl HostKernel {
         }
         if vectors.is_none() {
             module.set_flag(FAST_COMPILE);
+        }
+        if self.frame.get().is_some() {
+            module.set_flag(BASELINE);
         }
         Ok((module, layout))
     }
@@ -247,11 +284,20 @@ impl HostKernel {
             .lock()
             .unwrap_or_else(PoisonError::into_inner))
         .take_if(|made| made.fingerprint == fingerprint);
+        if let Some(made) = made {
+            return Ok(HostObject { layout, ..made });
+        }
+        let _timed = timed(
+            Activity::Compilation,
+            format_args!("generate code for {}", self.name()),
+        );
+        let (info, ops) = self.debug_info(module).unzip();
+        let object = stages::host_object(module, info.as_ref(), self.isa)?;
         Ok(HostObject {
-            object: made.map_or_else(
-                || stages::host_object(module, self.isa),
-                |made| Ok(made.object),
-            )?,
+            rows: ops
+                .and_then(|ops| lines::rows(&object, &ops))
+                .unwrap_or_default(),
+            object,
             layout,
             fingerprint,
         })

@@ -9,6 +9,7 @@ mod cache;
 mod code_object;
 mod cpp;
 mod data_flow;
+mod debug_info;
 mod fingerprint;
 mod host;
 mod import;

@@ -25,18 +25,13 @@ const VERSIONS: [(&str, LanguageVersion); 6] = [
 const CPP_VERSIONS: [&str; 3] = ["CLC++", "CLC++1.0", "CLC++2021"];
 
 /// Options that allow what Kiln does not do, or ask for what it does anyway. A driver gets them.
-const WITHOUT_EFFECT: [&str; 5] = [
-    "-Wall",
-    "-Wextra",
-    "-cl-no-subgroup-ifp",
-    "-cl-strict-aliasing",
-    "-g",
-];
+const WITHOUT_EFFECT: [&str; 2] = ["-cl-no-subgroup-ifp", "-cl-strict-aliasing"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
     frontend: kiln_frontend::Options,
     opt_disable: bool,
+    debug_info: bool,
     kernel_arg_info: bool,
     exact_division: bool,
     spares_warnings: bool,
@@ -158,9 +153,13 @@ impl Options {
             "-cl-fp32-correctly-rounded-divide-sqrt" => self.exact_division = true,
             "-cl-denorms-are-zero" => self.flushes_denormals = true,
             "-cl-opt-disable" => self.opt_disable = true,
+            "-g" => self.debug_info = true,
             "-cl-kernel-arg-info" => self.kernel_arg_info = true,
-            // Kiln's warnings have no names by which to tell which one is meant.
-            _ if word.starts_with("-Wno-") => self.spares_warnings = true,
+            _ if let Some(choice) = word.strip_prefix("-W") => {
+                frontend.warning_choices.apply(choice);
+                // Clang has more names than Kiln, so this may be meant for any of Kiln's warnings.
+                self.spares_warnings |= choice.starts_with("no-");
+            }
             // NVIDIA's options steer its assembler, and change no result.
             _ if WITHOUT_EFFECT.contains(&word) || word.starts_with("-cl-nv-") => {}
             _ => match word.strip_prefix("-cl-std=") {
@@ -200,6 +199,20 @@ impl Options {
 
     pub fn optimizes(&self) -> bool {
         !self.opt_disable
+    }
+
+    pub(crate) fn has_debug_info(&self) -> bool {
+        self.debug_info
+    }
+
+    /// Whether host code keeps every variable where a debugger finds it.
+    pub(crate) fn describes_variables(&self) -> bool {
+        self.debug_info && self.opt_disable
+    }
+
+    /// Has the frontend tell the checker what only it knows.
+    pub fn prepare_for_checker(&mut self) {
+        self.frontend.marks_lengths = true;
     }
 
     pub(crate) fn leaves_choices_to_kiln(&self) -> bool {
@@ -253,6 +266,7 @@ impl Options {
     pub(crate) fn for_frontend(&self, address_bits: AddressBits) -> kiln_frontend::Options {
         kiln_frontend::Options {
             address_bits,
+            describes_variables: self.describes_variables(),
             warnings: match self.frontend.warnings {
                 Warnings::AsErrors if self.spares_warnings => Warnings::Report,
                 warnings => warnings,

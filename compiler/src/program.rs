@@ -10,6 +10,7 @@ pub use self::specialized::Variants;
 use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 
+use kiln_abi::debug::{DebugInfo, Declarations};
 use kiln_abi::gpu::GpuArch;
 use kiln_abi::host::{LaunchHints, Variables};
 use kiln_abi::signature::KernelSignature;
@@ -22,6 +23,7 @@ use kiln_vectorizer::VariableBlock;
 use serde_bytes::ByteBuf;
 
 use crate::cache::Key;
+use crate::debug_info::Describer;
 use crate::import::{import, is_llvm_ir, is_spirv};
 use crate::stages::{self, Stage};
 use crate::trace::Trace;
@@ -63,6 +65,7 @@ pub struct Program {
     warnings: Report,
     kernels: Vec<KernelSignature>,
     refusals: Vec<Refusal>,
+    declarations: Arc<Declarations>,
     variables: OnceLock<Result<Option<Arc<VariableBlock>>, Report>>,
     /// The cir of a module of the llvm dialect.
     raised: OnceLock<Result<Module, Report>>,
@@ -78,7 +81,7 @@ impl Program {
         options: &Options,
         address_bits: AddressBits,
     ) -> Result<Program, Report> {
-        let mut refusals = Vec::new();
+        let (mut refusals, mut declarations) = Default::default();
         let (mut module, warnings) = if name.ends_with(".mlir") {
             (
                 stages::read_ir(name, text, address_bits)?,
@@ -99,7 +102,7 @@ impl Program {
             (stages::raise(&imported, options)?, warnings)
         } else {
             let compiled = stages::frontend(name, text, options, address_bits)?;
-            refusals = compiled.refusals;
+            (refusals, declarations) = (compiled.refusals, compiled.declarations);
             (compiled.module, compiled.warnings)
         };
         if Stage::of(&module) == Stage::Llvm && options.schedule.is_some() {
@@ -116,6 +119,7 @@ impl Program {
             module,
             warnings,
             refusals,
+            declarations,
         };
         Ok(Program::new(compiled, stage, options, address_bits))
     }
@@ -148,6 +152,7 @@ impl Program {
             module,
             warnings,
             refusals,
+            declarations,
         } = compiled;
         let kernels = module.ops(module.body());
         let mut kernels: Vec<_> = kernels
@@ -159,6 +164,7 @@ impl Program {
         Program {
             kernels,
             refusals,
+            declarations: Arc::new(declarations),
             variables: OnceLock::new(),
             stage,
             module,
@@ -180,6 +186,7 @@ impl Program {
             address_bits: self.address_bits,
             warnings: Report::default(),
             refusals: Vec::new(),
+            declarations: Arc::clone(&self.declarations),
             variables: OnceLock::new(),
             raised: OnceLock::new(),
             lowered: OnceLock::new(),
@@ -279,7 +286,7 @@ impl Program {
         product: impl Hash,
         make: impl FnOnce() -> Result<Vec<u8>, Report>,
     ) -> Result<Vec<u8>, Report> {
-        let key = Key::of(&self.module, &self.options.settings).and((
+        let key = Key::for_build(&self.module, &self.options).and((
             &self.options,
             self.address_bits,
             product,
@@ -298,12 +305,18 @@ impl Program {
             Some(chosen) => chosen..=chosen,
             None => SpirvVersion::default()..=highest_version,
         };
-        stages::spirv(self.lowered()?, versions)
+        stages::spirv(self.lowered()?, versions, self.options.has_debug_info())
     }
 
     fn through_llvm(&self, output: Output) -> Result<Vec<u8>, Report> {
         stages::start_llvm();
-        kiln_llvm_client::translate(self.lowered()?, output)
+        self.translate(self.lowered()?, output)
+    }
+
+    fn translate(&self, module: &Verified, output: Output) -> Result<Vec<u8>, Report> {
+        let describe = || Describer::new(&module.sources, None).describe(module);
+        let info: Option<DebugInfo> = self.options.has_debug_info().then(describe);
+        kiln_llvm_client::translate_with(module, info.as_ref(), output)
     }
 
     /// Does the work on host code that no launch can change.
@@ -313,7 +326,7 @@ impl Program {
             return Err(Report::message("host code needs 64-bit addresses"));
         }
         HostKernel::new(
-            module,
+            (module, &self.declarations),
             kernel,
             self.variable_block()?.cloned(),
             &self.options,

@@ -5,6 +5,7 @@
 
 use std::ops::RangeInclusive;
 
+use kiln_abi::debug::DebugInfo;
 use kiln_abi::host::{EntryLayout, LaunchFacts};
 use kiln_abi::target::{AddressBits, Target, VectorIsa};
 use kiln_dialects::{cir, llvm};
@@ -203,11 +204,13 @@ pub fn to_llvm(module: &Module, target: Target, options: &Options) -> Result<Ver
 pub fn spirv(
     module: &Verified,
     versions: RangeInclusive<SpirvVersion>,
+    has_lines: bool,
 ) -> Result<Vec<u32>, Report> {
     let (lowest_version, highest_version) = versions.into_inner();
     let options = kiln_spirv_backend::Options {
         highest_version,
         lowest_version,
+        has_lines,
     };
     kiln_spirv_backend::translate(module, &options)
 }
@@ -217,8 +220,12 @@ pub fn start_llvm() {
     kiln_llvm_client::prestart();
 }
 
-pub fn host_object(module: &Verified, isa: VectorIsa) -> Result<Vec<u8>, Report> {
-    kiln_llvm_client::translate(module, Output::HostObject(isa))
+pub fn host_object(
+    module: &Verified,
+    info: Option<&DebugInfo>,
+    isa: VectorIsa,
+) -> Result<Vec<u8>, Report> {
+    kiln_llvm_client::translate_with(module, info, Output::HostObject(isa))
 }
 
 pub fn host_assembly(module: &Verified, isa: VectorIsa) -> Result<Vec<u8>, Report> {

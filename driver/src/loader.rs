@@ -36,6 +36,7 @@ fn table() -> Dispatch {
     for install in [install, kiln_programs::install, launches::install] {
         install(&mut table.0);
     }
+    kiln_programs::observe(&mut table);
     table
 }
 

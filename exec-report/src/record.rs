@@ -29,7 +29,8 @@ impl Records {
         })
     }
 
-    pub fn finish(self, quiet: bool) -> Result<()> {
+    /// The oldest first.
+    pub fn recordings(&self) -> Result<Vec<Recording>> {
         let mut recordings = Vec::new();
         for entry in self.raw.path().read_dir()? {
             match Recording::read(&entry?.path()) {
@@ -38,7 +39,11 @@ impl Records {
             }
         }
         recordings.sort_by_key(|recording| recording.when);
-        for recording in &recordings {
+        Ok(recordings)
+    }
+
+    pub fn finish(self, quiet: bool) -> Result<()> {
+        for recording in &self.recordings()? {
             let path = self.write(recording)?;
             if !quiet {
                 terminal::note(format_args!("kiln: recorded {}", path.display()));
@@ -59,7 +64,7 @@ impl Records {
     }
 
     /// The launch file comes last, so that it never names a file that is missing.
-    fn write(&self, recording: &Recording) -> Result<PathBuf> {
+    pub fn write(&self, recording: &Recording) -> Result<PathBuf> {
         let name = self.free_name(&recording.kernel);
         let data = self.folder.join(&name);
         fs::create_dir(&data).with_context(|| format!("cannot make `{}`", data.display()))?;
@@ -92,6 +97,7 @@ impl Records {
                 files::write(&self.folder.join(&file), &contents)?;
                 file
             }
+            RecordedValue::Omitted(bytes) => data::stand_in(&parameter, *bytes),
             RecordedValue::Alias(first) => format!("@{first}"),
             RecordedValue::Null => "null".into(),
             RecordedValue::Local(bytes) => format!("local:{bytes}"),

@@ -10,10 +10,11 @@ use std::error::Error;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, io, thread};
 
-use kiln_abi::signature::KernelSignature;
+use kiln_abi::signature::{KernelArg, KernelSignature};
 use kiln_executor::lock;
 use kiln_icd::sys::cl_event;
 use kiln_runtime::{Arg, Buffer, Event, NdRange, Queue, Source};
@@ -51,6 +52,8 @@ pub struct RecordedArg {
 pub enum RecordedValue {
     /// The file that holds its bytes.
     Buffer(PathBuf),
+    /// A buffer of so many bytes, which were not copied.
+    Omitted(usize),
     /// The same buffer as the argument of this name.
     Alias(String),
     Null,
@@ -72,20 +75,36 @@ impl Recording {
 pub struct Recorder {
     folder: PathBuf,
     seen: Mutex<Vec<NdRange>>,
+    /// It is for a profile, and must cost the program next to nothing.
+    is_sparing: bool,
 }
 
 impl Recorder {
-    pub fn new(folder: &Path) -> Recorder {
+    pub fn new(folder: &Path, is_sparing: bool) -> Recorder {
         Recorder {
+            is_sparing,
             folder: folder.to_owned(),
             seen: Mutex::default(),
         }
     }
 
-    /// True only once for each size.
+    pub fn is_sparing(&self) -> bool {
+        self.is_sparing
+    }
+
+    /// True only once for each size or, if it is sparing, for a size far above the earlier ones.
     pub fn wants(&self, range: &NdRange) -> bool {
         let mut seen = lock(&self.seen);
-        let is_same = |old: &NdRange| old.global == range.global && old.local == range.local;
+        let items = |range: &NdRange| {
+            range
+                .global
+                .iter()
+                .fold(1, |all: usize, &n| all.saturating_mul(n))
+        };
+        let is_same = |old: &NdRange| match self.is_sparing {
+            true => items(range) / 4 <= items(old),
+            false => old.global == range.global && old.local == range.local,
+        };
         let is_wanted = seen.len() < MOST_SIZES && !seen.iter().any(is_same);
         seen.extend(is_wanted.then(|| range.clone()));
         is_wanted
@@ -106,7 +125,7 @@ impl Recorder {
         let mut hasher = DefaultHasher::new();
         (&kernel.name, &text, &options, &range.global, &range.local).hash(&mut hasher);
         let folder = self.folder.join(format!("{:x}", hasher.finish()));
-        let (args, buffers) = describe(kernel, args, &folder)?;
+        let (args, buffers) = describe(kernel, args, &folder, self.is_sparing)?;
         match fs::create_dir(&folder) {
             // Another program or process has the same launch.
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => return Ok(Vec::new()),
@@ -160,6 +179,7 @@ fn describe<'a>(
     kernel: &KernelSignature,
     args: &[Arg<'a>],
     folder: &Path,
+    is_sparing: bool,
 ) -> Fallible<(Vec<RecordedArg>, Buffers<'a>)> {
     let (mut recorded, mut buffers) = (Vec::new(), Buffers::new());
     let mut names = HashMap::new();
@@ -168,6 +188,9 @@ fn describe<'a>(
         let value = match *arg {
             Arg::Buffer(buffer) => match *names.entry(buffer.raw().get()).or_insert(name) {
                 first if first != name => RecordedValue::Alias(first.clone()),
+                _ if is_sparing && !is_worth_copying(parameter, buffer) => {
+                    RecordedValue::Omitted(buffer.size())
+                }
                 _ if buffers.iter().any(|(_, other)| overlap(buffer, other)) => {
                     return Err(format!("`{name}` shares part of another buffer").into());
                 }
@@ -190,6 +213,18 @@ fn describe<'a>(
         });
     }
     Ok((recorded, buffers))
+}
+
+/// Floating-point numbers seldom decide how much work a kernel does, as indices and counts do.
+fn is_worth_copying(parameter: &KernelArg, buffer: &Buffer) -> bool {
+    static SPARE_BYTES: AtomicUsize = AtomicUsize::new(8 << 20);
+    let is_float = ["half", "float", "double"]
+        .iter()
+        .any(|name| parameter.base_type_name.starts_with(name));
+    !is_float
+        && SPARE_BYTES
+            .try_update(Relaxed, Relaxed, |left| left.checked_sub(buffer.size()))
+            .is_ok()
 }
 
 fn overlap(a: &Buffer, b: &Buffer) -> bool {

@@ -20,6 +20,10 @@ pub struct Settings {
     pub schedule: Option<PathBuf>,
     /// The folder for a [`Recorder`](crate::Recorder).
     pub record: Option<PathBuf>,
+    /// The same, for one that is sparing.
+    pub record_for_profile: Option<PathBuf>,
+    /// The file in which crashes and a profile are noted.
+    pub logbook: Option<PathBuf>,
     /// The file of the [`Tally`](crate::Tally).
     pub tally: Option<PathBuf>,
     /// The socket at which `kiln exec` runs LLVM for the program.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kiln_abi::check::Plan;
-use kiln_checker::{Argument, Launch, Log, Range, SourceLine};
+use kiln_checker::{Launch, Locate, Log, Range, Surroundings};
 
 use crate::variant::Variant;
 
@@ -11,13 +11,13 @@ use crate::variant::Variant;
 pub struct CheckedVariant {
     pub code: Arc<Variant>,
     pub plan: Arc<Plan>,
-    pub locate: Box<dyn Fn(u32) -> SourceLine + Send + Sync>,
+    pub locate: Locate,
 }
 
 /// What a job needs in order to be checked.
 pub struct Check {
     pub variant: Arc<CheckedVariant>,
-    pub arguments: Vec<Argument>,
+    pub surroundings: Surroundings,
     pub range: Range,
     pub log: Log,
 }
@@ -25,8 +25,14 @@ pub struct Check {
 impl Check {
     /// Has `run_group` run every group, and logs the faults.
     pub fn run(&self, run_group: &mut dyn FnMut([u64; 3])) {
-        let mut launch = Launch::new(Arc::clone(&self.variant.plan), &self.arguments, self.range);
+        let mut launch = Launch::new(
+            Arc::clone(&self.variant.plan),
+            &self.surroundings,
+            self.range,
+        );
         launch.run(run_group);
-        self.log.append(&launch.finish(&self.variant.locate));
+        self.log
+            .append(launch.finish(&self.surroundings, &self.variant.locate));
+        self.surroundings.end();
     }
 }

@@ -8,6 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use kiln_abi::host::{BLOCK_ALIGN, EntryLayout, Grid, SLACK};
+use kiln_monitor::{Geometry, Timed};
 use kiln_os::{cpu_count, page_size};
 
 use crate::block::Block;
@@ -41,6 +42,7 @@ pub struct Job {
     pub(crate) tiers: Option<Arc<TieredCode>>,
     args: Block,
     grid: Grid,
+    pub(crate) geometry: Geometry,
     locals_size: usize,
     partition: Partition,
     groups_left: AtomicU64,
@@ -83,6 +85,12 @@ impl Job {
             variant,
             args,
             grid,
+            geometry: Geometry {
+                group_size: grid.local_size,
+                global_size: grid.global_size,
+                offset: grid.global_offset,
+                ..Geometry::default()
+            },
             locals_size,
             tiers: None,
             groups_left: AtomicU64::new(partition.group_count()),
@@ -124,6 +132,10 @@ impl Job {
         self.next.get_or_init(|| None).as_ref()
     }
 
+    pub(crate) fn time_launch(&self) -> Option<Timed<&str>> {
+        self.variant.map.as_ref()?.time_launch()
+    }
+
     pub(crate) fn arena_size(&self) -> usize {
         self.locals_size + self.variant.layout.arena_size
     }
@@ -156,6 +168,7 @@ impl Job {
             variant: Arc::clone(&self.variant),
             args: self.args.clone(),
             grid: self.grid,
+            geometry: self.geometry,
             locals_size: self.locals_size,
             flushes_denormals: self.flushes_denormals,
             counter: self.counter,
@@ -178,7 +191,12 @@ impl Job {
             self.with_arena(&self.variant, |arena| {
                 // SAFETY: as in `run_chunks`, and only this thread works on a checked job.
                 check.run(&mut |[x, y, z]| unsafe {
-                    (self.variant.entry)(self.args.start(), &self.grid, arena, x, x + 1, y, z)
+                    (self.variant).run(
+                        &self.args,
+                        (&self.grid, &self.geometry),
+                        arena,
+                        (x..x + 1, y, z),
+                    )
                 })
             });
             return self.count(self.partition.group_count()) == 0;
@@ -246,7 +264,12 @@ impl Job {
                     // SAFETY: the block follows the code's layout, the run lies in the grid, and
                     // the job is not done while this thread holds groups that it has not counted.
                     unsafe {
-                        (code.entry)(self.args.start(), &self.grid, arena, x.start, x.end, y, z)
+                        code.run(
+                            &self.args,
+                            (&self.grid, &self.geometry),
+                            arena,
+                            (x.clone(), y, z),
+                        )
                     };
                     done += x.end - x.start;
                 }

@@ -7,6 +7,7 @@
 //! jumps through the slot.
 
 use std::collections::HashMap;
+use std::mem::offset_of;
 use std::ops::Range;
 
 use kiln_os::{Mapping, Protection, Sealed, page_size};
@@ -31,6 +32,10 @@ const MAX_IMAGE: usize = i32::MAX as usize;
 
 pub struct LoadedObject {
     _image: Sealed,
+    /// The address of each section that is loaded.
+    sections: Vec<(SectionIndex, usize)>,
+    /// Where the section `.text` lies.
+    pub code: Range<usize>,
 }
 
 impl LoadedObject {
@@ -52,9 +57,45 @@ impl LoadedObject {
         let symbol = file.symbol_by_name(entry).filter(|s| s.is_definition());
         let symbol = symbol.ok_or_else(|| format!("it does not define `{entry}`"))?;
         let address = std::ptr::with_exposed_provenance(linker.address_of(symbol.index())?);
+        let sections = layout.sections.iter();
+        let sections =
+            Vec::from_iter(sections.map(|(&index, offset)| (index, linker.base + offset)));
+        let code = file.section_by_name(".text").and_then(|text| {
+            let start = linker.base + layout.sections.get(&text.index())?;
+            Some(start..start + text.size() as usize)
+        });
         let image = mapping.seal(&linker.image, &layout.parts);
         let _image = image.map_err(|e| format!("the system refuses to make it executable: {e}"))?;
-        Ok((LoadedObject { _image }, address))
+        Ok((
+            LoadedObject {
+                _image,
+                sections,
+                code: code.unwrap_or_default(),
+            },
+            address,
+        ))
+    }
+
+    /// A copy of `bytes`, which it was loaded from, with the addresses of the sections. Unless it
+    /// `has_lines` of a source, the others lose their names, so that a debugger ignores them.
+    pub fn for_debugger(&self, bytes: &[u8], has_lines: bool) -> Option<Vec<u8>> {
+        type Header = elf::SectionHeader64<LittleEndian>;
+        let (file, mut copy) = (File::parse(bytes).ok()?, bytes.to_vec());
+        let start = file.elf_header().e_shoff.get(LittleEndian) as usize;
+        let mut put = |index: SectionIndex, field: usize, value: &[u8]| {
+            copy[start + index.0 * size_of::<Header>() + field..][..value.len()]
+                .copy_from_slice(value);
+        };
+        for &(index, address) in &self.sections {
+            put(index, offset_of!(Header, sh_addr), &address.to_le_bytes());
+        }
+        for section in file
+            .sections()
+            .filter(|it| !has_lines && it.name().is_ok_and(|name| name.starts_with(".debug")))
+        {
+            put(section.index(), offset_of!(Header, sh_name), &[0; 4]);
+        }
+        Some(copy)
     }
 }
 

@@ -100,8 +100,10 @@ pub unsafe fn run(first: &Arc<Job>) {
     let mut next = Some(first);
     while let Some(job) = next {
         let timer = job.counter.map(|counter| (counter, Instant::now()));
+        let timed = job.time_launch();
         // SAFETY: a kernel prepares each job that it gives out, and the caller keeps the memory.
         unsafe { run_one(job) };
+        drop(timed);
         if let Some((counter, start)) = timer {
             counter.add_time(start.elapsed());
         }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use kiln_abi::host::{Grid, LaunchFacts};
+use kiln_monitor::{CodeMap, Geometry};
 
 use crate::block::Block;
 use crate::variant::Variant;
@@ -20,6 +21,7 @@ pub struct Replay {
     pub(crate) variant: Arc<Variant>,
     pub(crate) args: Block,
     pub(crate) grid: Grid,
+    pub(crate) geometry: Geometry,
     pub(crate) locals_size: usize,
     pub(crate) flushes_denormals: bool,
     pub(crate) counter: Option<&'static Counter>,
@@ -113,6 +115,7 @@ impl Replay {
     pub unsafe fn run(&self) {
         let _mode = FloatMode::enter(self.flushes_denormals);
         let [width, height, depth] = self.grid.num_groups;
+        let _timed = self.variant.map.as_ref().and_then(CodeMap::time_launch);
         let start = Instant::now();
         arena::with(self.locals_size + self.variant.layout.arena_size, |arena| {
             let arena = arena.wrapping_add(self.locals_size);
@@ -121,7 +124,12 @@ impl Replay {
                     // SAFETY: the block follows the variant's layout, and the arena is this
                     // thread's.
                     unsafe {
-                        (self.variant.entry)(self.args.start(), &self.grid, arena, 0, width, y, z)
+                        (self.variant).run(
+                            &self.args,
+                            (&self.grid, &self.geometry),
+                            arena,
+                            (0..width, y, z),
+                        )
                     };
                 }
             }

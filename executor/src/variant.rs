@@ -1,13 +1,16 @@
 //! A kernel's code under one set of launch facts, and the bounded table of those.
 #![allow(unsafe_code)]
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use kiln_abi::host::{EntryLayout, GroupFunction, LaunchFacts, Tier};
-use kiln_compiler::{Fingerprint, HostObject};
+use kiln_abi::host::{EntryLayout, Grid, GroupFunction, LaunchFacts, Tier};
+use kiln_compiler::{Fingerprint, HostKernel, HostObject};
+use kiln_monitor::{CodeMap, Geometry, Registration, Run};
 
+use crate::block::Block;
 use crate::loader::LoadedObject;
 use crate::{Error, Result};
 
@@ -16,14 +19,25 @@ const CAPACITY: usize = 24;
 
 pub struct Variant {
     pub layout: EntryLayout,
-    pub entry: GroupFunction,
+    entry: GroupFunction,
     pub tier: Tier,
     /// It is scalar baseline code, and so many times slower than any other.
     pub is_crude: bool,
     pub fingerprint: Fingerprint,
     /// The seconds that one group took in the last launch, as the bits of an `f64`.
     group_seconds: AtomicU64,
-    _code: Option<LoadedObject>,
+    pub map: Option<CodeMap>,
+    /// It ends before the code does.
+    _debugged: Option<Registration>,
+    code: Option<LoadedObject>,
+}
+
+impl Drop for Variant {
+    fn drop(&mut self) {
+        if self.map.as_ref().is_some_and(CodeMap::must_stay) {
+            std::mem::forget(self.code.take());
+        }
+    }
 }
 
 impl Variant {
@@ -43,18 +57,50 @@ impl Variant {
             is_crude: false,
             fingerprint: Fingerprint::default(),
             group_seconds: AtomicU64::new(f64::INFINITY.to_bits()),
-            _code: code,
+            map: None,
+            _debugged: None,
+            code,
         }
     }
 
-    pub fn of(compiled: HostObject, tier: Tier) -> Result<Arc<Variant>> {
-        let variant = Variant::load(&compiled.object, compiled.layout)?;
-        Ok(Arc::new(Variant {
-            tier,
-            is_crude: compiled.fingerprint == Fingerprint::default(),
-            fingerprint: compiled.fingerprint,
-            ..variant
-        }))
+    pub fn of(host: &HostKernel, compiled: HostObject, tier: Tier) -> Result<Arc<Variant>> {
+        let mut variant = Variant::load(&compiled.object, compiled.layout.clone())?;
+        (variant.tier, variant.fingerprint) = (tier, compiled.fingerprint);
+        variant.is_crude = compiled.fingerprint == Fingerprint::default();
+        let loaded = variant.code.as_ref().expect("it was just loaded");
+        if host.has_lines() {
+            variant.map =
+                CodeMap::new(host.name(), loaded.code.clone(), host.lines(&compiled)).ok();
+        }
+        if host.has_debug_info() || kiln_monitor::is_debugged() {
+            let object = loaded.for_debugger(&compiled.object, host.has_debug_info());
+            variant._debugged = object.map(Registration::new);
+        }
+        Ok(Arc::new(variant))
+    }
+
+    /// Runs the groups `(x, y, z)`.
+    ///
+    /// # Safety
+    /// As for a [`GroupFunction`].
+    #[inline]
+    pub unsafe fn run(
+        &self,
+        args: &Block,
+        (grid, geometry): (&Grid, &Geometry),
+        arena: *mut u8,
+        (x, y, z): (Range<u64>, u64, u64),
+    ) {
+        let (entry, args) = (self.entry, args.start());
+        // SAFETY: the caller says so.
+        let groups = |x: Range<u64>| unsafe { entry(args, grid, arena, x.start, x.end, y, z) };
+        let Some(map) = &self.map else {
+            return groups(x);
+        };
+        let again = |x| groups(x..x + 1);
+        kiln_monitor::watch(&Run::new(map, *geometry, (x.clone(), y, z), &again), || {
+            groups(x)
+        });
     }
 
     pub fn record_speed(&self, groups: u64, time: Duration) {

@@ -100,6 +100,7 @@ fn comparing_variants_leaves_memory_as_it_was() {
 #[test]
 fn only_a_kernel_that_is_given_a_log_is_checked() {
     let file = tempfile::NamedTempFile::new().unwrap();
+    Log::create(file.path(), &Default::default()).unwrap();
     let mut words = [0; 9];
     let args = [buffer(&mut words[..8]), Arg::Value(&7u32.to_ne_bytes())];
     launch(&kernel(APPEND_DIGIT, None), &args, &line(8, None));

@@ -2,11 +2,13 @@
 
 use kiln_ir::{Diagnostic, Report, Severity, SourceMap, Span};
 
+use crate::warning::{Warning, WarningChoices};
 use crate::{Warnings, limits};
 
 pub struct Diagnostics {
     list: Vec<Diagnostic>,
     policy: Warnings,
+    pub choices: WarningChoices,
     errors: usize,
     stopped: bool,
     /// The size that the source has grown to, if that has passed a limit.
@@ -20,10 +22,11 @@ pub struct Diagnostics {
 }
 
 impl Diagnostics {
-    pub fn new(policy: Warnings) -> Self {
+    pub fn new(policy: Warnings, choices: WarningChoices) -> Self {
         Diagnostics {
             list: Vec::new(),
             policy,
+            choices,
             errors: 0,
             stopped: false,
             grown_to: 0,
@@ -37,16 +40,31 @@ impl Diagnostics {
         self.push(Diagnostic::error(span, message));
     }
 
-    pub fn warning(&mut self, span: Span, message: impl Into<String>) {
-        self.push(Diagnostic::warning(span, message));
+    pub fn gives(&self, warning: Warning) -> bool {
+        self.policy != Warnings::Ignore && self.choices.gives(warning)
     }
 
-    /// A warning that `-Werror` leaves alone, as other compilers may have no cause for it.
-    pub fn remark(&mut self, span: Span, message: impl Into<String>) {
-        let policy = self.policy;
-        self.allow_warnings();
-        self.warning(span, message);
-        self.policy = policy;
+    /// Whether any warning is wanted that only `-Wall` gives.
+    pub fn gives_optional(&self) -> bool {
+        self.choices.gives_optional()
+    }
+
+    pub fn warning(&mut self, warning: Warning, span: Span, message: impl Into<String>) {
+        self.warn(warning, Diagnostic::warning(span, message));
+    }
+
+    pub fn warn(&mut self, warning: Warning, mut diagnostic: Diagnostic) {
+        if self.choices.is_error(warning) || warning.is_firm() && self.policy == Warnings::AsErrors
+        {
+            diagnostic.severity = Severity::Error;
+        } else if self.list.len() >= limits::WARNINGS {
+            return;
+        } else if !warning.is_firm() {
+            diagnostic.help = Some(format!("`-Wno-{}` turns this off", warning.name()));
+        }
+        if self.gives(warning) {
+            self.push(diagnostic);
+        }
     }
 
     /// Undoes `-Werror`.
@@ -88,13 +106,6 @@ impl Diagnostics {
     }
 
     pub fn push(&mut self, mut diagnostic: Diagnostic) {
-        if diagnostic.severity == Severity::Warning {
-            match self.policy {
-                Warnings::Report if self.list.len() < limits::WARNINGS => {}
-                Warnings::AsErrors => diagnostic.severity = Severity::Error,
-                _ => return,
-            }
-        }
         if self.stopped() || self.is_probing || self.list.last() == Some(&diagnostic) {
             return;
         }

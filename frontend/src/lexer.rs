@@ -64,12 +64,7 @@ impl Lexer {
 
     /// The tokens of one line of text that is in no file, each placed at `span`.
     pub fn tokenize(text: String, span: Span, names: &mut Names) -> Vec<Token> {
-        let name = String::new();
-        let mut lexer = Lexer::new(Arc::new(SourceFile {
-            name,
-            text,
-            start: 0,
-        }));
+        let mut lexer = Lexer::new(Arc::new(SourceFile::new(String::new(), text, 0)));
         lexer.flags = 0;
         std::iter::repeat_with(|| lexer.next_in_line(names))
             .take_while(|token| token.kind != TokenKind::End)

@@ -14,6 +14,7 @@ mod keyword;
 mod lexer;
 mod limits;
 mod link;
+mod lint;
 mod literal;
 mod names;
 mod operator;
@@ -24,7 +25,9 @@ mod sema;
 mod token;
 mod tree;
 mod types;
+mod warning;
 
+use kiln_abi::debug::Declarations;
 use kiln_ir::{Module, Report, SourceMap};
 
 use crate::diagnostics::Diagnostics;
@@ -38,6 +41,7 @@ pub use crate::preprocess::COMMAND_LINE;
 use crate::preprocess::Preprocessor;
 use crate::sema::Sema;
 use crate::token::Token;
+pub use crate::warning::WarningChoices;
 
 pub struct Compiled {
     /// The kernels or, if there are none, the external functions; and whatever those use.
@@ -45,6 +49,7 @@ pub struct Compiled {
     pub warnings: Report,
     /// The kernels that are not in the module, in order.
     pub refusals: Vec<Refusal>,
+    pub declarations: Declarations,
 }
 
 /// Compiles one source. `name` is for messages, and quoted includes are first sought beside it.
@@ -95,7 +100,10 @@ impl Unit {
                 "`{name}` is larger than {limit} MiB"
             )));
         };
-        let (mut names, mut diagnostics) = (Names::new(), Diagnostics::new(options.warnings));
+        let (mut names, mut diagnostics) = (
+            Names::new(),
+            Diagnostics::new(options.warnings, options.warning_choices),
+        );
         let tokens =
             Preprocessor::new(main, options, &mut names, &mut sources, &mut diagnostics).run();
         Ok(Unit {
@@ -121,9 +129,10 @@ impl Unit {
     ) -> Option<Result<Compiled, Report>> {
         let tree = self.parse(options, drops_unused);
         let (mut module, mut refusals) = (Module::new(self.sources.clone()), Vec::new());
+        let mut declarations = Declarations::default();
         if !self.diagnostics.has_errors() {
             refusals = emit::emit(
-                &mut module,
+                (&mut module, &mut declarations),
                 &tree,
                 &self.names,
                 options,
@@ -136,6 +145,7 @@ impl Unit {
             module,
             warnings,
             refusals,
+            declarations,
         }))
     }
 

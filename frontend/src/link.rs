@@ -3,6 +3,7 @@
 
 use std::collections::hash_map::Entry;
 
+use kiln_abi::debug::Declarations;
 use kiln_dialects::cir::{AddressOf, Call, Func, Global};
 use kiln_ir::{Diagnostic, Module, Op, Report, SourceMap, Span, Symbol, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -40,6 +41,7 @@ pub fn link(parts: &[Part]) -> Result<Compiled, Report> {
 
 fn link_as_told(parts: &[Part]) -> Result<Compiled, Report> {
     let (mut module, mut weak) = (Module::default(), FxHashSet::default());
+    let mut declarations = Declarations::default();
     for (number, part) in parts.iter().enumerate() {
         let options = Options {
             part: Some(number),
@@ -51,7 +53,7 @@ fn link_as_told(parts: &[Part]) -> Result<Compiled, Report> {
         module.sources = unit.sources.clone();
         if !unit.diagnostics.has_errors() {
             let emitted = emit::emit(
-                &mut module,
+                (&mut module, &mut declarations),
                 &tree,
                 &unit.names,
                 &options,
@@ -66,6 +68,7 @@ fn link_as_told(parts: &[Part]) -> Result<Compiled, Report> {
             warnings: Report::new(&module.sources, []),
             module,
             refusals: Vec::new(),
+            declarations,
         }),
         Err(error) => Err(Report::new(&module.sources, [*error])),
     }

@@ -7,6 +7,7 @@ use kiln_abi::target::AddressBits;
 use kiln_dialects::cir::Flags;
 
 use crate::extensions::{EXTENSIONS, GENERIC_SPACE, PROGRAM_VARIABLES};
+use crate::warning::WarningChoices;
 
 /// A version of OpenCL C, as `-cl-std` names it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -67,6 +68,11 @@ pub struct Options {
     /// Whether a launch may end in smaller work-groups.
     pub non_uniform_groups: bool,
     pub warnings: Warnings,
+    pub warning_choices: WarningChoices,
+    /// Whether variables are described for a debugger.
+    pub describes_variables: bool,
+    /// Whether an index into a row or a member says how long that is, for the checker.
+    pub marks_lengths: bool,
     /// `-cl-single-precision-constant`
     pub single_precision_constants: bool,
     /// `-cl-fast-relaxed-math`
@@ -95,6 +101,9 @@ impl Default for Options {
             is_builtin: false,
             non_uniform_groups: true,
             warnings: Warnings::default(),
+            warning_choices: WarningChoices::default(),
+            describes_variables: false,
+            marks_lengths: false,
             single_precision_constants: false,
             fast_relaxed_math: false,
             float_flags: Flags::NONE,

@@ -7,6 +7,7 @@ use kiln_dialects::builtin::Overload;
 use kiln_dialects::cir::{AtomicKind, FenceKind};
 use kiln_dialects::llvm::LoopHints;
 use kiln_ir::{AddressSpace, Diagnostic, Span};
+use smallvec::{SmallVec, smallvec};
 
 use crate::constant::Constant;
 use crate::names::Symbol;
@@ -80,6 +81,70 @@ impl Tree {
         }
     }
 
+    /// The expressions that `expr` is made of, in the order of the source.
+    pub fn operands(&self, expr: ExprId) -> SmallVec<[ExprId; 4]> {
+        use ExprKind::*;
+        match self.exprs[expr].kind {
+            Invalid | Constant(_) | Variable(_) | Literal(..) | Previous | Fence(_) | Block(..) => {
+                smallvec![]
+            }
+            Deref(a)
+            | Member(a, _)
+            | Swizzle(a, _)
+            | Load(a)
+            | AddressOf(a)
+            | Convert(a)
+            | Reinterpret(a)
+            | Splat(a)
+            | Negate(a)
+            | Narrow(a) => smallvec![a],
+            Lane(a, b)
+            | Arithmetic {
+                left: a, right: b, ..
+            }
+            | Compare(_, a, b)
+            | Logical(_, a, b)
+            | Comma(a, b)
+            | Offset(a, b)
+            | Distance(a, b)
+            | Assign(a, b)
+            | Update {
+                target: a,
+                value: b,
+                ..
+            } => smallvec![a, b],
+            Conditional {
+                test: a,
+                then: b,
+                otherwise: c,
+            }
+            | Bytes(_, [a, b, c]) => smallvec![a, b, c],
+            Vector(list) | Call(_, list) | Builtin(_, list) | Atomic(_, list) => {
+                self.list(list).into()
+            }
+        }
+    }
+
+    /// `None` unless `place` is an element of an array whose length is known.
+    pub fn subscript(&self, place: ExprId) -> Option<Subscript> {
+        let ExprKind::Deref(pointer) = self.exprs[place].kind else {
+            return None;
+        };
+        let (start, index) = match self.exprs[pointer].kind {
+            ExprKind::Offset(start, index) => (start, Some(index)),
+            _ => (pointer, None),
+        };
+        let ExprKind::AddressOf(array) = self.exprs[start].kind else {
+            return None;
+        };
+        let (element, length) = self.types.array(self.ty(array))?;
+        (element.kind == self.ty(place).kind).then_some(Subscript {
+            array,
+            index,
+            length: length?,
+        })
+    }
+
     /// Whether the expression stands for memory.
     pub fn is_place(&self, mut expr: ExprId) -> bool {
         loop {
@@ -92,6 +157,13 @@ impl Tree {
             };
         }
     }
+}
+
+pub struct Subscript {
+    pub array: ExprId,
+    /// `None` for `*array`.
+    pub index: Option<ExprId>,
+    pub length: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -314,6 +386,10 @@ pub struct Variable {
     pub constant: Option<Constant>,
     /// What an attribute said. Types do not tell `global_device` and `global_host` from `global`.
     pub declared_space: Option<AddressSpace>,
+    /// How often the source names it. The attribute `unused` counts as once.
+    pub mentions: u32,
+    /// Where its block ends, unless that is the function's.
+    pub scope_end: Option<u32>,
 }
 
 pub enum Storage {
@@ -366,6 +442,9 @@ pub struct Function {
     pub result: Type,
     pub parameters: Vec<VariableId>,
     pub body: Option<StmtId>,
+    /// The named variables that its body declares.
+    pub locals: Vec<VariableId>,
+    pub may_be_unused: bool,
     pub is_kernel: bool,
     pub linkage: Linkage,
     pub is_overloadable: bool,

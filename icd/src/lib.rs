@@ -6,6 +6,7 @@
 
 mod allocations;
 pub mod boundary;
+mod commands;
 pub mod dispatch;
 mod entry_points;
 pub mod handle;
@@ -14,5 +15,6 @@ pub mod language;
 mod refusals;
 
 pub use allocations::Allocations;
+pub use commands::transfer_name;
 pub use opencl_sys as sys;
 pub use refusals::refusals;

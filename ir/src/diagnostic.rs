@@ -72,7 +72,7 @@ impl Diagnostic {
         let others = self.labels.iter().filter(|(span, _)| *span != self.span);
         let marks: Vec<_> = std::iter::once(main)
             .chain(others.map(|(span, text)| (*span, Some(text.as_str()))))
-            .filter_map(|(span, text)| Some((sources.passage(span)?, span, text)))
+            .filter_map(|(span, text)| Some((sources.passage(span)?, sources.plain(span), text)))
             .collect();
         let origin = |passage: Passage| (passage.file.start, passage.position);
         for in_one_passage in marks.chunk_by(|a, b| origin(a.0) == origin(b.0)) {

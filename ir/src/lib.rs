@@ -33,7 +33,7 @@ pub use intern::Symbol;
 pub use parse::parse;
 pub use pass::{Pass, PassOptions, PassResult};
 pub use rewrite::{Pattern, Rewriter, rewrite_greedily, rewrite_ops_greedily};
-pub use source::{SourceFile, SourceMap, Span};
+pub use source::{InlinedCall, Line, SourceFile, SourceMap, Span};
 pub use verified::Verified;
 pub use verify::verify;
 

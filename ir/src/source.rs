@@ -1,7 +1,7 @@
 //! Source files, and places in them.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// A range of bytes in a [`SourceMap`], whose files all share one space of offsets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -31,15 +31,67 @@ pub struct SourceFile {
     pub text: String,
     /// The offset of the file's first byte.
     pub start: u32,
+    /// The position in `text` of each line but the first.
+    line_starts: OnceLock<Vec<u32>>,
 }
 
+/// The line that a place is on.
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    pub file: &'a SourceFile,
+    /// Its number in the file, from one.
+    pub index: usize,
+    /// The file's name and its number, as `#line` has left them.
+    pub name: &'a str,
+    pub number: usize,
+    /// The place's, in bytes from one.
+    pub column: usize,
+    pub text: &'a str,
+}
+
+/// What a span in the copy of an inlined function says beside its start.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct InlinedCall {
+    pub callee: String,
+    pub callee_span: Span,
+    pub site: Span,
+    /// The span's own.
+    pub end: u32,
+}
+
+/// No offset is so large. A span's end from here on is the number of an [`InlinedCall`].
+const FIRST_CALL: u32 = 1 << 31;
+
 impl SourceFile {
-    /// The line and column of `offset`, both counted from one. Scans the text up to there.
+    pub fn new(name: String, text: String, start: u32) -> SourceFile {
+        SourceFile {
+            name,
+            text,
+            start,
+            line_starts: OnceLock::new(),
+        }
+    }
+
+    /// How many lines end before `position` in the text, and where the next one starts.
+    fn lines_before(&self, position: usize) -> (usize, usize) {
+        let starts = self.line_starts.get_or_init(|| {
+            self.text
+                .match_indices('\n')
+                .map(|(at, _)| at as u32 + 1)
+                .collect()
+        });
+        let count = starts.partition_point(|&start| start as usize <= position);
+        (
+            count,
+            count.checked_sub(1).map_or(0, |last| starts[last] as usize),
+        )
+    }
+
+    /// The line and column of `offset`, both counted from one.
     pub fn line_and_column(&self, offset: u32) -> (usize, usize) {
-        let before = &self.text[..self.position(offset)];
-        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-        let line = count_newlines(before) + 1;
-        (line, before[line_start..].chars().count() + 1)
+        let position = self.position(offset);
+        let (lines, start) = self.lines_before(position);
+        (lines + 1, self.text[start..position].chars().count() + 1)
     }
 
     /// The position in `text` of `offset`, moved back into the file and onto a character.
@@ -55,6 +107,8 @@ pub struct SourceMap {
     files: Vec<Arc<SourceFile>>,
     /// By the offset of the line that it speaks of, what each `#line` says.
     renamings: Arc<BTreeMap<u32, (usize, String)>>,
+    /// `None` unless spans keep the calls that their ops were inlined at.
+    calls: Option<Arc<Vec<InlinedCall>>>,
 }
 
 /// The part of a file from its start or from a `#line` on, with the name and the numbers that
@@ -71,30 +125,22 @@ pub struct Passage<'a> {
 impl Passage<'_> {
     /// The number of the line at a position in the file's text.
     pub fn line_at(&self, position: usize) -> usize {
-        self.first_line + count_newlines(&self.file.text[self.position..position])
+        self.first_line + self.file.lines_before(position).0
+            - self.file.lines_before(self.position).0
     }
 }
 
-/// In small runs, whose sums fit the bytes of a vector.
-fn count_newlines(text: &str) -> usize {
-    let count = |run: &[u8]| run.iter().map(|&byte| u8::from(byte == b'\n')).sum::<u8>();
-    text.as_bytes()
-        .chunks(128)
-        .map(|run| usize::from(count(run)))
-        .sum()
-}
-
 impl SourceMap {
-    /// Adds a file, or returns `None` if the files together would pass 4 GiB.
+    /// Adds a file, or returns `None` if the files together would pass 2 GiB.
     pub fn add(&mut self, name: String, text: String) -> Option<Arc<SourceFile>> {
         // One spare offset after each file lets a span point at its end.
         let previous_end = self
             .files
             .last()
             .map_or(0, |file| file.start as usize + file.text.len());
-        u32::try_from(previous_end + 1 + text.len()).ok()?;
+        i32::try_from(previous_end + 1 + text.len()).ok()?;
         let start = previous_end as u32 + 1;
-        let file = Arc::new(SourceFile { name, text, start });
+        let file = Arc::new(SourceFile::new(name, text, start));
         self.files.push(Arc::clone(&file));
         Some(file)
     }
@@ -126,10 +172,84 @@ impl SourceMap {
         })
     }
 
+    pub fn line(&self, offset: u32) -> Option<Line<'_>> {
+        let passage = self.passage(Span::new(offset, offset))?;
+        let (file, position) = (passage.file, passage.file.position(offset));
+        let (before, start) = file.lines_before(position);
+        let end =
+            (file.line_starts.get()?.get(before)).map_or(file.text.len(), |&next| next as usize);
+        Some(Line {
+            file,
+            index: before + 1,
+            name: passage.name,
+            number: passage.line_at(position),
+            column: position - start + 1,
+            text: file.text[start..end].trim_end_matches(['\r', '\n']),
+        })
+    }
+
+    /// From now on, inlining leaves what a debugger needs to show a stack.
+    pub fn keep_calls(&mut self) {
+        self.calls.get_or_insert_default();
+    }
+
+    pub fn keeps_calls(&self) -> bool {
+        self.calls.is_some()
+    }
+
+    /// The innermost call that `span` was inlined at.
+    pub fn inlined(&self, span: Span) -> Option<&InlinedCall> {
+        self.calls
+            .as_ref()?
+            .get(span.end.checked_sub(FIRST_CALL)? as usize)
+    }
+
+    /// `span`, which is in the text of `callee`, once that is inlined at `site`. Equal spans must
+    /// stay equal, so all of one call share `known`.
+    pub fn inline(
+        &mut self,
+        span: Span,
+        call: (&str, Span, Span),
+        known: &mut BTreeMap<Span, Span>,
+    ) -> Span {
+        if span == Span::UNKNOWN || !self.keeps_calls() {
+            return span;
+        }
+        if let Some(&inlined) = known.get(&span) {
+            return inlined;
+        }
+        let (callee, callee_span, site) = call;
+        let entry = match self.inlined(span).cloned() {
+            Some(inner) => InlinedCall {
+                site: crate::with_stack(|| self.inline(inner.site, call, known)),
+                ..inner
+            },
+            None => InlinedCall {
+                callee: callee.into(),
+                callee_span,
+                site,
+                end: span.end,
+            },
+        };
+        let calls = Arc::make_mut(self.calls.get_or_insert_default());
+        calls.push(entry);
+        *known
+            .entry(span)
+            .or_insert(Span::new(span.start, FIRST_CALL + calls.len() as u32 - 1))
+    }
+
+    /// `span` with its own end.
+    pub fn plain(&self, span: Span) -> Span {
+        Span::new(
+            span.start,
+            self.inlined(span).map_or(span.end, |call| call.end),
+        )
+    }
+
     /// `None` if `span` is not all in one file.
     pub fn text(&self, span: Span) -> Option<&str> {
         let file = self.file(span)?;
-        let end = span.end.checked_sub(file.start)?;
+        let end = self.plain(span).end.checked_sub(file.start)?;
         file.text
             .get((span.start - file.start) as usize..end as usize)
     }

@@ -6,9 +6,11 @@
 //! Internal to Kiln: this interface may change in any release.
 
 pub mod data;
+pub mod expression;
 pub mod files;
 pub mod job;
 pub mod launch;
+pub mod page;
 mod spelling;
 pub mod statistics;
 pub mod terminal;

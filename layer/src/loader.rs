@@ -69,6 +69,7 @@ unsafe extern "C" fn clInitLayer(
             let mut table = Dispatch::empty();
             commands::install(&mut table.0);
             entry_points::install(&mut table.0);
+            kiln_programs::observe(&mut table);
             table
         });
         // SAFETY: the loader gives room for both answers.

@@ -9,6 +9,7 @@ use inkwell::targets::{
     CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
 use inkwell::values::FunctionValue;
+use kiln_abi::debug::DebugInfo;
 use kiln_abi::host::{BASELINE, FAST_COMPILE, SCALAR_ITEMS};
 use kiln_abi::target::VectorIsa;
 use kiln_dialects::llvm::{self, FastMath, HOST_TRIPLE};
@@ -84,6 +85,7 @@ pub fn warm_up(is_idle: impl Fn() -> bool) {
 pub fn compile(
     context: &Context,
     source: &Module,
+    debug_info: Option<&DebugInfo>,
     isa: VectorIsa,
     form: FileType,
 ) -> Result<Vec<u8>, String> {
@@ -97,6 +99,7 @@ pub fn compile(
     let layout = machine.get_target_data().get_data_layout();
     let options = assembly::Options {
         target: Some((HOST_TRIPLE, &layout.as_str().to_string_lossy())),
+        debug_info,
         function_attributes: &function_attributes(isa),
         // LLVM acts on these differently in scalar, vector and unrolled code, and all variants of
         // a kernel must give the same bits.

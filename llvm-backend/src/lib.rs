@@ -28,7 +28,7 @@ use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{FileType, TargetMachine};
 use inkwell::values::InstructionValue;
-use kiln_llvm_client::protocol::{Answer, File, GREETING, Output, Request, Response};
+use kiln_llvm_client::protocol::{Answer, File, GREETING, Output, Request, Response, Translation};
 use kiln_process::message::{self, Frame};
 
 /// For a thread that serves. Some of LLVM's analyses recurse as deep as a chain of instructions is long.
@@ -56,10 +56,16 @@ pub fn serve(
 }
 
 /// It takes a thread of its own, as a priority cannot be raised again.
-fn at_leisure(text: &str, output: Output) -> Response {
+fn at_leisure(translation: Translation) -> Response {
     let work = || {
         kiln_os::give_way();
-        answer(&Context::create(), Request::Translate(text, output))
+        answer(
+            &Context::create(),
+            Request::Translate(Translation {
+                is_at_leisure: false,
+                ..translation
+            }),
+        )
     };
     thread::scope(|scope| {
         let worker = thread::Builder::new()
@@ -73,8 +79,10 @@ fn at_leisure(text: &str, output: Output) -> Response {
 fn answer(context: &Context, request: Request) -> Response {
     let load_file = |file: File| load_bytes(context, file.name, file.bytes.to_vec());
     let (bytes, warnings) = match request {
-        Request::Translate(text, output) => (translate(context, text, output)?, Vec::new()),
-        Request::TranslateAtLeisure(text, output) => return at_leisure(text, output),
+        Request::Translate(translation) if translation.is_at_leisure => {
+            return at_leisure(translation);
+        }
+        Request::Translate(translation) => (translate(context, translation)?, Vec::new()),
         Request::Import(file) => {
             let (module, warnings) = import::import(&load_file(file)?)?;
             (module.to_string().into_bytes(), warnings)
@@ -84,21 +92,44 @@ fn answer(context: &Context, request: Request) -> Response {
     Ok(Answer { bytes, warnings })
 }
 
-fn translate(context: &Context, text: &str, output: Output) -> Result<Vec<u8>, String> {
-    let module = kiln_dialects::parse("request.mlir", text)
+fn translate(context: &Context, translation: Translation) -> Result<Vec<u8>, String> {
+    let Translation {
+        text,
+        output,
+        debug_info,
+        ..
+    } = translation;
+    let mut module = kiln_dialects::parse("request.mlir", text)
         .map_err(|report| format!("the LLVM helper cannot read the module:\n{report}"))?;
+    let info = (!debug_info.is_empty())
+        .then(|| message::receive(debug_info))
+        .transpose();
+    let info = info.map_err(|error| error.to_string())?;
+    let debug_info = info
+        .as_ref()
+        .inspect(|info| assembly::attach_locations(&mut module, info));
     let plain = || {
         load(
             context,
-            assembly::write(&module, &assembly::Options::default())?,
+            assembly::write(
+                &module,
+                &assembly::Options {
+                    debug_info,
+                    ..assembly::Options::default()
+                },
+            )?,
         )
     };
     match output {
         Output::Text => Ok(print(&plain()?)),
         Output::Bitcode => Ok(plain()?.write_bitcode_to_memory().as_slice().to_vec()),
-        Output::HostObject(isa) => host::compile(context, &module, isa, FileType::Object),
-        Output::HostAssembly(isa) => host::compile(context, &module, isa, FileType::Assembly),
-        Output::Gpu(job) => gpu::compile(context, module, job),
+        Output::HostObject(isa) => {
+            host::compile(context, &module, debug_info, isa, FileType::Object)
+        }
+        Output::HostAssembly(isa) => {
+            host::compile(context, &module, debug_info, isa, FileType::Assembly)
+        }
+        Output::Gpu(job) => gpu::compile(context, module, debug_info, job),
     }
 }
 

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use kiln_abi::debug::DebugInfo;
 use kiln_ir::{Diagnostic, Report, SourceMap, Span, Verified};
 
 use crate::helper::Helper;
 use crate::locate::find_helper;
-use crate::protocol::{Answer, Output, Request};
+use crate::protocol::{Answer, Output, Request, Translation};
 use crate::relay_client;
 
 /// If this many fresh helpers die of a request too, it is what kills them.
@@ -67,11 +68,25 @@ impl Client {
 
     /// See [`crate::translate`].
     pub fn translate(&self, module: &Verified, output: Output) -> Result<Vec<u8>, Report> {
-        let text = &module.to_string();
-        let request = match IS_AT_LEISURE.get() {
-            true => Request::TranslateAtLeisure(text, output),
-            false => Request::Translate(text, output),
-        };
+        self.translate_with(module, None, output)
+    }
+
+    pub(crate) fn translate_with(
+        &self,
+        module: &Verified,
+        info: Option<&DebugInfo>,
+        output: Output,
+    ) -> Result<Vec<u8>, Report> {
+        let (text, mut debug_info) = (&module.to_string(), Vec::new());
+        if let Some(info) = info {
+            kiln_process::message::send(&mut debug_info, info).expect("a vector takes any bytes");
+        }
+        let request = Request::Translate(Translation {
+            text,
+            output,
+            debug_info: &debug_info,
+            is_at_leisure: IS_AT_LEISURE.get(),
+        });
         Ok(self.request(request)?.bytes)
     }
 

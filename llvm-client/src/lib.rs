@@ -24,6 +24,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
 
 pub use client::{Client, set_at_leisure};
+use kiln_abi::debug::DebugInfo;
 use kiln_ir::{Report, Verified};
 pub use locate::find_helper;
 use protocol::Request;
@@ -34,6 +35,15 @@ static SHARED: LazyLock<Client> = LazyLock::new(Client::default);
 /// Turns a module of the llvm dialect into `output`. Any thread may call this at any time.
 pub fn translate(module: &Verified, output: Output) -> Result<Vec<u8>, Report> {
     SHARED.translate(module, output)
+}
+
+/// As [`translate`], with what ties the code to its source.
+pub fn translate_with(
+    module: &Verified,
+    info: Option<&DebugInfo>,
+    output: Output,
+) -> Result<Vec<u8>, Report> {
+    SHARED.translate_with(module, info, output)
 }
 
 /// LLVM's bitcode as assembly.

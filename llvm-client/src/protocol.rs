@@ -9,21 +9,41 @@ use serde::{Deserialize, Serialize};
 
 /// Both ends must have the same one. The last number counts changes to the protocol.
 /// It is a line of text, as every version must be able to read that of every other.
-pub const GREETING: &str = concat!("kiln-llvm ", env!("CARGO_PKG_VERSION"), " protocol 5\n");
+pub const GREETING: &str = concat!("kiln-llvm ", env!("CARGO_PKG_VERSION"), " protocol 6\n");
 
 /// With this argument, the helper does not stay the child of the process that starts it.
 pub const DETACH: &str = "--detach";
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Request<'a> {
-    /// The text of a module in the llvm dialect, and what to make of it.
-    Translate(&'a str, Output),
+    Translate(#[serde(borrow)] Translation<'a>),
     /// Answered by the text of the llvm dialect.
     Import(#[serde(borrow)] File<'a>),
     /// Answered by LLVM IR as text.
     Disassemble(#[serde(borrow)] File<'a>),
-    /// As `Translate`, at a low priority.
-    TranslateAtLeisure(&'a str, Output),
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Translation<'a> {
+    /// Of a module in the llvm dialect.
+    pub text: &'a str,
+    pub output: Output,
+    /// Empty, or a message that holds the module's [`DebugInfo`](kiln_abi::debug::DebugInfo).
+    #[serde(with = "serde_bytes")]
+    pub debug_info: &'a [u8],
+    /// It is done at a low priority.
+    pub is_at_leisure: bool,
+}
+
+impl<'a> Translation<'a> {
+    pub fn new(text: &'a str, output: Output) -> Translation<'a> {
+        Translation {
+            text,
+            output,
+            debug_info: &[],
+            is_at_leisure: false,
+        }
+    }
 }
 
 /// LLVM's assembly or bitcode, and the name that messages give it.

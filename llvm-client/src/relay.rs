@@ -56,7 +56,11 @@ mod tests {
         let client = &*Box::leak(Box::new(Client::with_program(helper)));
         thread::spawn(move || serve(&listener, client));
 
-        let response = request(&socket, Request::Translate("", Output::Text)).unwrap();
+        let response = request(
+            &socket,
+            Request::Translate(crate::protocol::Translation::new("", Output::Text)),
+        )
+        .unwrap();
         assert!(response.is_err_and(|why| why.starts_with("cannot start the LLVM helper")));
 
         let mut stream = UnixStream::connect(&socket).unwrap();

@@ -4,6 +4,8 @@
 //! and the work is done once. One with a single caller is taken as it is, so that a long chain of
 //! them is not copied again at every link.
 
+use std::collections::BTreeMap;
+
 use kiln_dialects::cir::{Break, Call, Func, Return, Scope};
 use kiln_ir::{Builder, Diagnostic, Module, Op, Report, Symbol, SymbolTable, ValueMap, with_stack};
 use rustc_hash::FxHashMap;
@@ -179,12 +181,22 @@ fn inline_call(m: &mut Module, call: Call, callee: Func) -> Vec<Call> {
     for op in b.op_list(body) {
         b.at_end(block).clone_op(op, &mut map);
     }
-    let mut calls = Vec::new();
+    let (mut calls, spans) = (Vec::new(), &mut BTreeMap::new());
+    // A number after a dot tells functions of one name apart.
+    let name = callee
+        .name(m)
+        .split('.')
+        .next()
+        .unwrap_or_default()
+        .to_owned();
+    let (own, site) = (m.span(callee.0), m.span(call.0));
     for op in m.nested_ops(scope.0) {
         // The body of a built-in has no places of its own.
-        if m.span(op) == m.span(callee.0) {
-            m.set_span(op, m.span(call.0));
-        }
+        let span = match m.span(op) {
+            span if span == own => site,
+            span => m.sources.inline(span, (&name, own, site), spans),
+        };
+        m.set_span(op, span);
         calls.extend(m.cast::<Call>(op));
         if m.is::<Return>(op) {
             let values = Values::from(m.operands(op));

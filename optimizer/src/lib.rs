@@ -7,6 +7,7 @@ pub mod alias;
 mod canonicalize;
 mod clobbers;
 pub mod constructs;
+mod costs;
 mod count;
 mod cse;
 mod dce;
@@ -29,6 +30,7 @@ mod unrotate;
 mod unused;
 
 pub use canonicalize::canonicalize;
+pub use costs::costly_ops;
 pub use count::count_operations;
 pub use cse::cse;
 pub use dce::dce;

@@ -34,6 +34,8 @@ pub enum RemarkKind {
     Gather,
     Scatter,
     Serial,
+    /// Arithmetic that takes many instructions.
+    Costly,
     Coalesced(Traffic),
     Uncoalesced(Traffic),
     ConflictFree(Traffic),
@@ -64,6 +66,7 @@ impl RemarkKind {
             RemarkKind::Gather => "gather",
             RemarkKind::Scatter => "scatter",
             RemarkKind::Serial => "serial",
+            RemarkKind::Costly => "costly",
             RemarkKind::Occupancy => "occupancy",
             RemarkKind::Variant => "variant",
             RemarkKind::Coalesced(_) => "coalesced",

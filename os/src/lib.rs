@@ -13,6 +13,7 @@ mod mapping;
 mod memory_limit;
 mod placement;
 mod process;
+mod signals;
 
 pub use hardware::{
     cache_bytes, cpu_count, gpu_vendors, processor_megahertz, processor_model, processor_name,
@@ -25,3 +26,4 @@ pub use placement::{Affinity, Placement, give_way};
 pub use process::{
     close_inherited_files, die_with_parent, ignored_signals, leave_parent, own_file, watch_parent,
 };
+pub use signals::{ThreadTimer, in_scratch_process, interrupted_at, is_traced, thread_id};

@@ -8,6 +8,8 @@ use std::sync::Arc;
 use kiln_icd::boundary::{Status, put, require};
 use kiln_icd::handle::Handle;
 use kiln_icd::sys::*;
+use kiln_icd::transfer_name;
+use kiln_monitor::{Activity, timed};
 
 use crate::memory::{Image, Memory};
 use crate::queue::{Command, Event, Queue, WaitList};
@@ -111,7 +113,10 @@ impl Call {
         );
         let is_brief = backend.is_brief(&transfer);
         let command = Command::fallible(kind, move || {
-            let _held = held;
+            let (_held, _timed) = (
+                held,
+                timed(Activity::Transfer, transfer_name(kind).unwrap_or("copy")),
+            );
             // SAFETY: the caller says so.
             unsafe { backend.transfer(&transfer, units) }
         });

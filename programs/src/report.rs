@@ -50,24 +50,24 @@ pub fn note(message: impl Display) {
     let _ = io::stderr().write_all(line.as_bytes());
 }
 
-/// Adds the driver's time for a command to `counter`, once it is complete.
+/// Gives `take` the driver's time for a command, once that is complete.
 #[allow(unsafe_code)]
-pub fn time(event: &Event, counter: &'static Counter) {
+pub fn time(event: &Event, take: impl FnOnce(Duration) + Send + 'static) {
     /// Intel's runtime tells nothing of an event that nobody holds, even to its callback.
-    type Timing = (Event, &'static Counter);
+    type Timing = (Event, Box<dyn FnOnce(Duration) + Send>);
 
     extern "C" fn add(_: cl_event, _: cl_int, timing: *mut c_void) {
         // SAFETY: this is the box that was given to the driver, which calls only once.
-        let (event, counter) = *unsafe { Box::from_raw(timing.cast::<Timing>()) };
+        let (event, take) = *unsafe { Box::from_raw(timing.cast::<Timing>()) };
         status(|| {
             let at = |name| event.raw().time(name);
             let time =
                 at(CL_PROFILING_COMMAND_END)?.saturating_sub(at(CL_PROFILING_COMMAND_START)?);
-            counter.add_time(Duration::from_nanos(time));
+            take(Duration::from_nanos(time));
             Ok(())
         });
     }
-    let timing: Box<Timing> = Box::new((event.clone(), counter));
+    let timing: Box<Timing> = Box::new((event.clone(), Box::new(take)));
     // SAFETY: `add` takes over the box. A launch that cannot be timed still counts.
     let _ = unsafe { event.raw().on_end(add, Box::into_raw(timing).cast()) };
 }

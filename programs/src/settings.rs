@@ -21,6 +21,9 @@ pub static FROM_EXEC: LazyLock<Option<Settings>> = LazyLock::new(Settings::from_
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     let mut settings = FROM_EXEC.clone().or_else(supervise).unwrap_or_default();
     settings.routing.strict |= !has_fallback();
+    if let Some(logbook) = &settings.logbook {
+        kiln_monitor::open(logbook);
+    }
     match &settings.llvm_relay {
         Some(relay) => kiln_llvm_client::use_relay(relay.clone()),
         None => kiln_llvm_client::detach_helpers(),
@@ -57,6 +60,14 @@ pub fn wants_checks() -> bool {
     Checks::from_environment().fault_log.is_some() || choices().is_some_and(|choices| choices.check)
 }
 
+/// As for [`wants_gpu`].
+pub fn wants_profile() -> bool {
+    match &*FROM_EXEC {
+        Some(settings) => settings.record_for_profile.is_some(),
+        None => choices().is_some_and(|choices| choices.profile.is_some()),
+    }
+}
+
 /// This does not start a report, so a process that never uses Kiln's device has none.
 pub fn wants_gpu() -> bool {
     match &*FROM_EXEC {
@@ -89,7 +100,7 @@ fn supervise() -> Option<Settings> {
     if !choices.needs_supervisor() {
         return or_complain(choices.settings());
     }
-    let supervisor = or_complain(Supervisor::start(choices))?;
+    let supervisor = or_complain(Supervisor::start(choices, None))?;
     let settings = supervisor.settings.clone();
     *lock(&SUPERVISOR) = Some((process::id(), supervisor));
     // SAFETY: the library is never unloaded.

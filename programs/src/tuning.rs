@@ -33,7 +33,7 @@ pub struct Tuning {
     /// There is none for SPIR-V, or for a program that is linked from several sources.
     source: Option<Arc<Source>>,
     tuned: OnceLock<Option<TunedKernel>>,
-    recorder: Option<Recorder>,
+    recorders: Vec<Recorder>,
 }
 
 impl Tuning {
@@ -41,7 +41,13 @@ impl Tuning {
         Tuning {
             source,
             tuned: OnceLock::new(),
-            recorder: SETTINGS.record.as_deref().map(Recorder::new),
+            recorders: [
+                (&SETTINGS.record, false),
+                (&SETTINGS.record_for_profile, true),
+            ]
+            .into_iter()
+            .filter_map(|(folder, is_sparing)| Some(Recorder::new(folder.as_ref()?, is_sparing)))
+            .collect(),
         }
     }
 
@@ -69,22 +75,24 @@ impl Tuning {
         (args, range): (&[Arg], &NdRange),
         after: &[cl_event],
     ) -> Vec<Event> {
-        let Some(recorder) = self.recorder.as_ref().filter(|each| each.wants(range)) else {
-            return Vec::new();
-        };
-        let recorded = match &self.source {
-            // SAFETY: the caller says so.
-            Some(source) => unsafe {
-                recorder.record(queue, (source, kernel), (args, range), after)
-            },
-            None => Err("its program is not built from one source".into()),
-        };
-        recorded.unwrap_or_else(|why| {
-            report::note(format_args!(
-                "cannot record kernel `{}`: {why}",
-                kernel.name
-            ));
-            Vec::new()
-        })
+        let mut copies = Vec::new();
+        for recorder in self.recorders.iter().filter(|each| each.wants(range)) {
+            let recorded = match &self.source {
+                // SAFETY: the caller says so.
+                Some(source) => unsafe {
+                    recorder.record(queue, (source, kernel), (args, range), after)
+                },
+                None => Err("its program is not built from one source".into()),
+            };
+            match recorded {
+                Ok(events) => copies.extend(events),
+                Err(_) if recorder.is_sparing() => {}
+                Err(why) => report::note(format_args!(
+                    "cannot record kernel `{}`: {why}",
+                    kernel.name
+                )),
+            }
+        }
+        copies
     }
 }

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::c_void;
-use std::io;
+use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -93,6 +93,22 @@ impl Buffer {
         let source: *mut c_void = bytes.as_ptr().cast_mut().cast();
         // SAFETY: the driver only reads `size` bytes at `source`, and does so during the call.
         Buffer::wrap(context, unsafe { create(context, flags, size, source) }?)
+    }
+
+    /// A buffer with the next `size` bytes of `source`, which go straight to it where they can.
+    pub fn from_reader(context: &Context, size: usize, mut source: impl Read) -> Result<Buffer> {
+        let memory = Buffer::allocate(context, size, || HostMemory::new(size))?;
+        // SAFETY: the memory has that many bytes, and nobody else knows it yet.
+        let bytes = unsafe {
+            memory.start::<u8>().write_bytes(0, size);
+            std::slice::from_raw_parts_mut(memory.start(), size)
+        };
+        (source.read_exact(bytes))
+            .map_err(|error| Error::system("read a buffer's contents", error))?;
+        match context.has_native_route() {
+            true => Buffer::over(context, memory, size),
+            false => Buffer::from_slice(context, bytes),
+        }
     }
 
     /// A buffer that holds anything, and that no native kernel will get.

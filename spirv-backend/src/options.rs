@@ -43,4 +43,6 @@ pub struct Options {
     pub highest_version: Version,
     /// A module declares no version below this one.
     pub lowest_version: Version,
+    /// Instructions say where in the source they are from.
+    pub has_lines: bool,
 }

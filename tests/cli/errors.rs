@@ -60,7 +60,7 @@ fn a_missing_or_wrong_argument() {
         ),
         (
             "--arg x=3",
-            "argument `x` (`float*`) cannot be `3`: a buffer is `FILE.npy`, `FILE.png`, `[1,2,3]`, \
+            "argument `x` (`float*`) cannot be `3`: a buffer is `FILE.npy`, `FILE.npz`, `FILE.csv`, `FILE.png`, `[1,2,3]`, \
              `zeros:N`, `fill:N:V`, `range:N[:START:STEP]`, `random:N[:LOW:HIGH]`, `@NAME` or `null`",
         ),
         (
@@ -94,16 +94,16 @@ fn a_missing_or_wrong_argument() {
 #[test]
 fn a_npy_file_of_the_wrong_type_or_none() {
     let shell = Shell::new();
-    shell.write_npy("doubles.npy", vec![0f64; 8]);
+    shell.write_npy("ints.npy", vec![0i32; 8]);
     shell.write("text.npy", "1, 2, 3, 4, 5, 6");
     shell.fails(
-        &format!("{RUN} --arg x=doubles.npy --arg a=1"),
-        "error: argument `x` (`float*`) cannot be `doubles.npy`: it holds `double` numbers \
-         (float64), but the kernel takes `float` (float32)",
+        &format!("{RUN} --arg x=ints.npy --arg a=1"),
+        "error: argument `x` (`float*`) cannot be `ints.npy`: it holds `int` numbers \
+         (int32), but the kernel takes `float` (float32)",
     );
     shell.fails(
-        &format!("{RUN} --arg x=zeros:8 --arg a=1 --expect y=doubles.npy"),
-        "error: cannot compare `y` with `doubles.npy`: the file holds `double` numbers (float64), \
+        &format!("{RUN} --arg x=zeros:8 --arg a=1 --expect y=ints.npy"),
+        "error: cannot compare `y` with `ints.npy`: the file holds `int` numbers (int32), \
          but the buffer holds `float` (float32)",
     );
     shell.fails(
@@ -195,7 +195,7 @@ fn a_kernel_that_crashes_or_never_ends_leaves_no_output() {
     assert!(
         crash
             .stderr
-            .contains("error: the kernel crashed (signal: 11 (SIGSEGV)")
+            .contains("error: kernel `k` crashed in work-item 0: it used a null")
     );
     assert!(crash.stderr.contains("`--check`"));
     assert_eq!(crash.status, Some(1));

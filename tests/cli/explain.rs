@@ -28,8 +28,8 @@ fn remarks(body: &str, flags: &str) -> Vec<Value> {
     shell.write("k.cl", &format!("{head}\n{body}\n}}"));
     let arguments = "--global 256 --arg a=zeros:256 --arg b=zeros:256 --arg n=1000";
     let line = match flags.contains("--arg") {
-        true => format!("explain k.cl --json {flags}"),
-        false => format!("explain k.cl --json {arguments} {flags}"),
+        true => format!("explain k.cl --json --budget 0 {flags}"),
+        false => format!("explain k.cl --json --budget 0 {arguments} {flags}"),
     };
     let json = shell.succeeds(&line).json();
     json["launches"][0]["remarks"].as_array().unwrap().clone()
@@ -57,7 +57,7 @@ fn the_source_is_listed_with_each_remark_under_its_place() {
          }\n",
     );
     let line = "explain pick.cl --global 64 --arg y=zeros:64 --arg x=zeros:1 --arg at=zeros:64 \
-                --schedule width.mlir";
+                --schedule width.mlir --budget 0";
     let listing = "\
 kernel `pick`, in pick.cl
 1 | kernel void pick(global float *y, global const float *x, global const int *at) {

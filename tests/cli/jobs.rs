@@ -269,3 +269,38 @@ fn images_and_samplers_are_values_too() {
          shape WIDTHxHEIGHT, but the value has 4",
     );
 }
+
+const COPY: &str = "kernel void copy(global short *to, global const float *from, int more) {
+    to[get_global_id(0)] = from[get_global_id(0)] + more;
+}";
+
+#[test]
+fn sizes_and_scalars_take_arithmetic() {
+    let shell = Shell::new();
+    shell.write("copy.cl", COPY);
+    let job = "source = 'copy.cl'\nglobal = ['(@from.count - 1) / 2']\n[args]\nfrom = 'range:3x3'\n\
+               to = 'zeros:@from.height * 2 - 1'\nmore = '@from.width * 10'\n[out]\nto = 'to.npy'";
+    shell.write("copy.toml", job);
+    shell.succeeds("run copy.toml");
+    assert_eq!(shell.read_npy::<i16>("to.npy").1, [30, 31, 32, 33, 0]);
+}
+
+#[test]
+fn archives_tables_and_numpys_default_types_are_taken() {
+    let shell = Shell::new();
+    shell.write("copy.cl", COPY);
+    let save = "import numpy as np
+np.savez_compressed('all.npz', given=np.array([1.5, 2.5]), to=np.array([2, 3]), big=np.array([[0, 40000]]))";
+    let mut python = shell.command(crate::drivers::installed_tool("pyopencl/bin/python"));
+    crate::shell::output(python.args(["-c", save]));
+    shell.write("all.csv", "\u{feff}name;given\r\na;1,5\r\nb;2,5\r\n");
+    let run = "run copy.cl --global 2 --arg more=1 --arg to=zeros:2 --expect to=all.npz";
+    for file in ["all.npz", "all.csv"] {
+        shell.succeeds(&format!("{run} --arg from={file}:given"));
+    }
+    shell.fails(
+        "run copy.cl --global 2 --arg more=1 --arg from=zeros:2 --arg to=all.npz:big",
+        "error: argument `to` (`short*`) cannot be `all.npz:big`: at [0][1]: \
+         `short` holds the integers from -32768 to 32767, not 40000",
+    );
+}

@@ -17,6 +17,7 @@ mod language;
 mod library;
 mod limits;
 mod manual;
+mod observe;
 mod opt;
 mod printf;
 mod run;

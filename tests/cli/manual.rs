@@ -5,7 +5,7 @@
 //! - An indented line that starts with `kiln` or `clang` must succeed, unless it is a synopsis: one
 //!   with a placeholder in capitals.
 //! - In a `console` block, a command after `$` must print the lines that follow it, in which `…`
-//!   stands for anything. It must fail if one of them is an error.
+//!   stands for anything. It must fail if one of them is an error, or a failed test.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -103,6 +103,22 @@ fn follow(page: &Path) {
     if page.ends_with("gpus.md") {
         shell.add_cuda_card();
     }
+    let mut path = std::env::var("PATH").unwrap();
+    // As after the wheel is installed.
+    if page.ends_with("tutorial.md") {
+        shell.drivers = drivers::kiln().into();
+        shell.write(
+            "pytest_kiln.py",
+            include_str!("../../python/pytest_kiln.py"),
+        );
+        shell
+            .variables
+            .extend([("PYTHONPATH", "."), ("PYTEST_ADDOPTS", "-p pytest_kiln")]);
+        path = format!(
+            "{}:{path}",
+            drivers::installed_tool("pyopencl/bin").display()
+        );
+    }
     shell.copy("examples/jobs");
     // With only those that the page names, `kiln bench kernels` is quick.
     for entry in Path::new(ROOT).join("kernels").read_dir().unwrap() {
@@ -113,7 +129,7 @@ fn follow(page: &Path) {
         }
     }
     let programs = Path::new(env!("CARGO_BIN_EXE_kiln")).parent().unwrap();
-    let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
+    let path = format!("{}:{path}", programs.display());
     for item in items(&text) {
         match item {
             Item::File(name, contents) => shell.write(&name, &contents),
@@ -127,7 +143,9 @@ fn follow(page: &Path) {
                     .output()
                     .unwrap();
                 let printed = String::from_utf8_lossy(&output.stdout);
-                let fails = expected.iter().any(|line| line.starts_with("error"));
+                let fails = expected
+                    .iter()
+                    .any(|line| line.starts_with("error") || line.starts_with("FAILED"));
                 let mut lines = printed.lines();
                 assert!(
                     output.status.code() == Some(fails.into())

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use kiln_abi::target::VectorIsa;
-use kiln_llvm_client::protocol::{GREETING, Request};
+use kiln_llvm_client::protocol::{GREETING, Request, Translation};
 use kiln_llvm_client::{Client, Output};
 use kiln_process::message;
 
@@ -67,7 +67,11 @@ fn a_dump_holds_the_ir_and_the_assembly_and_leaves_the_object_as_it_is() {
     let folder = tempfile::tempdir().unwrap();
     let mut request = Vec::new();
     let output = Output::HostObject(VectorIsa::Avx2);
-    message::send(&mut request, &Request::Translate(SAMPLE, output)).unwrap();
+    message::send(
+        &mut request,
+        &Request::Translate(Translation::new(SAMPLE, output)),
+    )
+    .unwrap();
     let dumping = pipe(
         Command::new(HELPER).env("KILN_LLVM_DUMP", folder.path()),
         &request,

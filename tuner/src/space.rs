@@ -2,7 +2,8 @@
 
 use anyhow::{Result, ensure};
 use kiln_compiler::Sizes;
-use kiln_jobs::launch::{Expression, Rules};
+use kiln_jobs::expression::Expression;
+use kiln_jobs::launch::Rules;
 use kiln_jobs::worker::{Properties, Variant};
 
 use crate::forest::Point;

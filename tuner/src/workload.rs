@@ -66,8 +66,8 @@ impl Workload {
         let expectations = job.expectations(&launch)?;
         let first = worker.start(&job)?;
         let start_time = start.elapsed();
-        for (place, expectation) in expectations {
-            if let Some(mismatch) = expectation.mismatch(&worker.read(place)?, launch.tolerance) {
+        for expectation in &expectations {
+            if let Some(mismatch) = worker.mismatch(&job, expectation, launch.tolerance)? {
                 bail!("the launch is wrong as it stands: {mismatch}");
             }
         }

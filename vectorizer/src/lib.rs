@@ -17,6 +17,7 @@ mod choices;
 mod coarsen;
 mod cost;
 mod entry;
+mod frame;
 mod hidden;
 mod hints;
 pub mod instrument;
@@ -58,6 +59,7 @@ pub use cheaper_math::cheapen_math;
 pub use choices::{
     MAX_COARSENING, forbid_speculation, set_coarsening, set_leans, set_vector_width,
 };
+pub use frame::{FRAME_IDS, FrameSlot, gather_frame};
 pub use hidden::{VariableBlock, run_as_part};
 pub use hints::launch_hints;
 pub use items::MAX_WIDTH;

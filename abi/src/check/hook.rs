@@ -34,10 +34,25 @@ pub enum Hook {
     JoinSubGroup,
     /// `(item, size, flags)`, after it, with the size of a whole sub-group.
     LeaveSubGroup,
+    /// `(object, start) -> address`, of the marks of an object that starts there, or zero.
+    Marks,
+    /// `(site, item, mark)`, when a value that was never set is used.
+    Unset,
+    /// `(to, from, size, mark)`, with the addresses of marks. With no `from`, all are set. What was
+    /// never written gets `mark`.
+    CopyMarks,
+    /// `(site, item, index)`, when that is past the end of a row or a member.
+    Subscript,
+    /// `(site, item, object, sampler, x, y, z)`, before a read or a write of an image.
+    Texel,
+    /// `(site, item, to, from, count, stride)`
+    AsyncCopy,
+    /// `(site, item, count of events, offset of their list)`
+    AsyncWait,
 }
 
 impl Hook {
-    pub const ALL: [Hook; 15] = {
+    pub const ALL: [Hook; 22] = {
         use Hook::*;
         [
             Size,
@@ -55,6 +70,13 @@ impl Hook {
             Depart,
             JoinSubGroup,
             LeaveSubGroup,
+            Marks,
+            Unset,
+            CopyMarks,
+            Subscript,
+            Texel,
+            AsyncCopy,
+            AsyncWait,
         ]
     };
 
@@ -75,11 +97,21 @@ impl Hook {
             Hook::Depart => "kiln.check.depart",
             Hook::JoinSubGroup => "kiln.check.join_sub_group",
             Hook::LeaveSubGroup => "kiln.check.leave_sub_group",
+            Hook::Marks => "kiln.check.marks",
+            Hook::Unset => "kiln.check.unset",
+            Hook::CopyMarks => "kiln.check.copy_marks",
+            Hook::Subscript => "kiln.check.subscript",
+            Hook::Texel => "kiln.check.texel",
+            Hook::AsyncCopy => "kiln.check.async_copy",
+            Hook::AsyncWait => "kiln.check.async_wait",
         }
     }
 
     pub const fn has_result(self) -> bool {
         use Hook::*;
-        matches!(self, Size | Board | Refuse | FindObject | FindOffset)
+        matches!(
+            self,
+            Size | Board | Refuse | FindObject | FindOffset | Marks
+        )
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::image::ImageKind;
+
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
     pub kernel: String,
@@ -32,6 +34,10 @@ pub struct Object {
     pub size: usize,
     /// The bytes of one element, if the type is known.
     pub element: Option<usize>,
+    /// For a private variable: its marks follow it, after a spare byte.
+    pub has_marks: bool,
+    /// The code tells the checker nothing of some reads, as no work-item writes there.
+    pub has_unwatched_reads: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +48,7 @@ pub enum Memory {
     Private,
 }
 
-/// One access or barrier in the code.
+/// One access, barrier or other use in the code.
 #[derive(Clone, Debug)]
 pub struct Site {
     /// Where it is in the sources, as the compiler counts.
@@ -66,6 +72,41 @@ pub enum AccessKind {
     AtomicWrite,
     Atomic,
     Barrier,
+    /// These three are uses of a value, which must have been set.
+    Branch,
+    Address,
+    Output,
+    /// An index into a row or a member. The site's size is its length.
+    Subscript,
+    Texel(TexelAccess),
+    AsyncCopy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TexelAccess {
+    pub kind: ImageKind,
+    pub class: TexelClass,
+    pub writes: bool,
+    /// As its coordinates.
+    pub has_floats: bool,
+}
+
+/// What the built-in takes a channel for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TexelClass {
+    Float,
+    Signed,
+    Unsigned,
+}
+
+impl TexelClass {
+    pub const fn name(self) -> &'static str {
+        match self {
+            TexelClass::Float => "float",
+            TexelClass::Signed => "int",
+            TexelClass::Unsigned => "uint",
+        }
+    }
 }
 
 impl AccessKind {

@@ -1,19 +1,23 @@
 //! The checker's state during one launch, and the rules by which it finds faults.
 
+mod copies;
+mod images;
 mod shortcuts;
+mod surroundings;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::clock::{Clock, Stamp};
-use crate::describe::{Describer, Example};
+use crate::describe::{Describer, Detail, Example};
 use crate::handover::Handovers;
 use crate::objects::{Objects, Pointer};
 use crate::shadow::{Cell, MAX_CELL_SIZE, Plane, Witnesses};
-use crate::{Argument, FaultKind, Faults, Range, SourceLine, board::Board};
+use crate::{FaultKind, Faults, Locate, Range, board::Board};
 use kiln_abi::check::{AccessKind, Memory, Plan};
 pub(crate) use shortcuts::OwnWrites;
 use shortcuts::SettledReads;
+pub use surroundings::Surroundings;
 
 /// A work-item with so many accesses refused in a row may be searching memory without end.
 const MAX_REFUSALS: u64 = 1 << 16;
@@ -24,6 +28,7 @@ pub struct Launch {
     pub(crate) settled: SettledReads,
     pub(crate) own: OwnWrites,
     pub(crate) board: Board,
+    copies: copies::Copies,
     range: Range,
     /// The work-item that was last refused, with its phase, and how often.
     refusals: (Stamp, u64),
@@ -56,9 +61,10 @@ pub(crate) struct Judge {
 }
 
 impl Launch {
-    pub fn new(plan: Arc<Plan>, arguments: &[Argument], range: Range) -> Launch {
+    pub fn new(plan: Arc<Plan>, surroundings: &Surroundings, range: Range) -> Launch {
         let group_size = range.local_size.iter().product::<u64>() as usize;
-        let objects = Objects::new(&plan, arguments);
+        surroundings.ticket.start();
+        let objects = Objects::new(&plan, &surroundings.arguments, &surroundings.views);
         Launch {
             board: Board::new(&plan, &objects.extents, group_size),
             objects,
@@ -71,19 +77,20 @@ impl Launch {
             },
             settled: SettledReads::new(),
             own: OwnWrites::default(),
+            copies: Default::default(),
             range,
             refusals: (0, 0),
         }
     }
 
-    /// `locate` gives the line of a site's position.
-    pub fn finish(self, locate: &dyn Fn(u32) -> SourceLine) -> Faults {
+    pub fn finish(mut self, surroundings: &Surroundings, locate: &Locate) -> Faults {
+        self.judge_surroundings(surroundings, locate);
         let describer = Describer {
             plan: &self.judge.plan,
             clock: &self.judge.clock,
             extents: &self.objects.extents,
             range: &self.range,
-            locate,
+            locate: &**locate,
         };
         let mut found: Vec<_> = self.judge.found.values().collect();
         found.sort_by_key(|(example, _)| example.stamp);
@@ -118,15 +125,21 @@ impl Launch {
     }
 
     /// Judges an access that is inside its object, and is about to be made at `address`.
-    #[inline(never)]
     pub(crate) fn watch(&mut self, event: Event, address: usize) {
+        self.watch_as(event, address, None);
+    }
+
+    /// With a kind and a size that are `given` in place of the site's.
+    #[inline(never)]
+    fn watch_as(&mut self, event: Event, address: usize, given: Option<(AccessKind, usize)>) {
         let extent = self.objects.extents[event.pointer.object];
         if extent.memory == Memory::Private {
             return;
         }
         let (judge, shadow) = (&mut self.judge, &mut self.objects.shadows[extent.shadow]);
         let site = &judge.plan.sites[event.site];
-        let (access, parts) = (site.access, site.parts.len());
+        let (access, parts) =
+            given.map_or((site.access, site.parts.len()), |(access, _)| (access, 1));
         if matches!(
             access,
             AccessKind::Peek | AccessKind::Atomic | AccessKind::AtomicWrite
@@ -143,7 +156,10 @@ impl Launch {
         };
         let start = extent.start + event.pointer.offset;
         for part in 0..parts {
-            let mut part = judge.plan.sites[event.site].parts[part].clone();
+            let mut part = given.map_or_else(
+                || judge.plan.sites[event.site].parts[part].clone(),
+                |(_, size)| 0..size,
+            );
             while !part.is_empty() {
                 let mut cell = shadow.cell(start + part.start, start + part.end);
                 judge.visit(&mut visit, &mut cell, address + part.start);
@@ -165,6 +181,50 @@ impl Launch {
 
     pub(crate) fn report_overwrite(&mut self, changed: Overwrite) {
         (self.judge).report(FaultKind::Race, changed.event, changed.earlier);
+    }
+
+    /// Where the marks of an object are, if it lies at `start`.
+    pub(crate) fn marks(&self, object: usize, start: usize) -> usize {
+        let extent = &self.objects.extents[object];
+        match self.judge.plan.objects[object].has_marks {
+            true => start + extent.size + 1,
+            false => extent.marks,
+        }
+    }
+
+    /// `event` has the mark in place of an object.
+    pub(crate) fn report_unset(&mut self, mut event: Event) {
+        let plan = Arc::clone(&self.judge.plan);
+        let source = plan
+            .objects
+            .get(event.pointer.object)
+            .filter(|_| event.pointer.object < u8::MAX.into());
+        if source.is_none() {
+            event.pointer.object = Plan::NOWHERE;
+        }
+        self.judge.report_with(FaultKind::Uninitialised, event, || {
+            let action = match plan.sites[event.site].access {
+                AccessKind::Branch => "branches on",
+                AccessKind::Address => "makes an address from",
+                _ => "puts out",
+            };
+            let origin = source.map(|source| format!(", from `{}`", source.name));
+            Detail::Action(format!(
+                "{action} a value that was never set{}",
+                origin.unwrap_or_default()
+            ))
+        });
+    }
+
+    pub(crate) fn report_subscript(&mut self, event: Event, index: i64) {
+        let length = self.judge.plan.sites[event.site].size;
+        let action = || {
+            Detail::Action(format!(
+                "uses index {index} of a row or member whose length is {length}"
+            ))
+        };
+        self.judge
+            .report_with(FaultKind::OutOfBounds, event, action);
     }
 
     pub(crate) fn fence(&mut self, item: usize) {
@@ -219,7 +279,7 @@ impl Visit {
             && match self.access {
                 AccessKind::Read | AccessKind::Peek | AccessKind::Atomic => !self.all_written,
                 AccessKind::Copy => !self.any_written,
-                AccessKind::Write | AccessKind::AtomicWrite | AccessKind::Barrier => false,
+                _ => false,
             }
     }
 }
@@ -294,13 +354,38 @@ impl Judge {
 
     #[cold]
     fn report(&mut self, kind: FaultKind, event: Event, earlier: Stamp) {
-        let example = Example {
+        self.report_with(kind, event, || Detail::Rival(earlier));
+    }
+
+    #[cold]
+    fn report_with(&mut self, kind: FaultKind, event: Event, detail: impl FnOnce() -> Detail) {
+        self.add(
             kind,
-            stamp: self.clock.stamp(event.item, event.site),
-            pointer: event.pointer,
-            earlier,
+            self.clock.stamp(event.item, event.site),
+            event.pointer,
+            detail,
+        );
+    }
+
+    fn add(
+        &mut self,
+        kind: FaultKind,
+        stamp: Stamp,
+        pointer: Pointer,
+        detail: impl FnOnce() -> Detail,
+    ) {
+        let first = || {
+            (
+                Example {
+                    kind,
+                    stamp,
+                    pointer,
+                    detail: detail(),
+                },
+                0,
+            )
         };
-        let key = (event.site, kind, event.pointer.object);
-        self.found.entry(key).or_insert((example, 0)).1 += 1;
+        let key = (Clock::site_of(stamp), kind, pointer.object);
+        self.found.entry(key).or_insert_with(first).1 += 1;
     }
 }

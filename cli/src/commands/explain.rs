@@ -2,15 +2,18 @@
 
 use std::fmt::{self, Display};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
+use kiln_exec_report::Ranking;
 use kiln_jobs::job::Job;
 use kiln_jobs::terminal;
 use kiln_jobs::worker::{Environment, Explained, Purpose, Remark, Sources};
+use kiln_monitor::Profile;
 use serde::Serialize;
 
-use crate::flags::{DeviceFlags, LaunchFlags, after_help};
+use crate::flags::{DeviceFlags, LaunchFlags, after_help, seconds};
 use crate::output;
 
 /// A longer run of lines with no remark is left out.
@@ -19,7 +22,10 @@ const LONGEST_GAP: usize = 12;
 /// A line is cut short at this column, and remarks further right are not marked.
 const MAX_COLUMN: usize = 200;
 
-/// Show how a kernel is vectorised, or uses a GPU, line by line, and what to change. Nothing is run
+/// With no `--timeout`, a run that takes longer is stopped.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// Show which lines of a kernel take the time, how each was compiled, and what to change
 #[derive(Args)]
 #[command(after_help = after_help("kiln explain kernels/matmul.toml"))]
 pub struct ExplainFlags {
@@ -29,14 +35,36 @@ pub struct ExplainFlags {
     launch: LaunchFlags,
     #[command(flatten)]
     device: DeviceFlags,
-    /// Print the remarks as JSON
+    /// How long to run it for, to time its lines. With 0, nothing is run
+    #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = budget)]
+    budget: Duration,
+    /// Print the remarks and the times as JSON
     #[arg(long)]
     json: bool,
 }
 
 #[derive(Serialize)]
-struct Summary {
-    launches: Vec<Explained>,
+struct Summary<'a> {
+    launches: &'a [Explained],
+    #[serde(flatten)]
+    ranking: &'a Ranking<'a>,
+}
+
+fn budget(text: &str) -> Result<Duration, &'static str> {
+    match text.parse() {
+        Ok(0.0) => Ok(Duration::ZERO),
+        _ => seconds(text),
+    }
+}
+
+fn rank<'a>(profile: &Profile, launches: &'a [Explained]) -> Ranking<'a> {
+    Ranking::new(profile, |kernel, source| {
+        let of_kernel = launches.iter().filter(|launch| launch.kernel == kernel);
+        let remarks = of_kernel.flat_map(|launch| &launch.remarks);
+        remarks
+            .filter(|remark| remark.file == source.name)
+            .collect()
+    })
 }
 
 pub fn explain(
@@ -46,10 +74,9 @@ pub fn explain(
 ) -> Result<()> {
     let launch = flags.launch.read(&flags.file, build_options)?;
     let (json, choice) = (flags.json, &flags.device);
-    let purpose = Purpose::Run { json, check: None };
-    let (mut worker, _) = choice.open_worker(environment, purpose)?;
+    let (mut worker, _) = choice.open_worker(environment, Purpose::Explain)?;
     let program = worker.build(&launch, choice.routing())?;
-    let (launches, sources) = worker.explain(&Job::new(&launch, &program)?)?;
+    let (mut launches, sources) = worker.explain(&Job::new(&launch, &program)?)?;
     if let Some(other) = (launches.iter()).find(|launch| launch.route != "native" && !launch.on_gpu)
     {
         terminal::note(format_args!(
@@ -58,16 +85,31 @@ pub fn explain(
             other.route
         ));
     }
+    let is_timed =
+        !flags.budget.is_zero() && launches.iter().all(|launch| launch.route == "native");
+    if is_timed && let Err(error) = worker.sample(flags.budget, PATIENCE) {
+        terminal::note(format_args!(
+            "warning: the lines' times are of a part of the job: {error:#}"
+        ));
+    }
+    let profile = worker.profile()?;
+    let times = rank(&profile, &[]);
+    for launch in &mut launches {
+        (launch.remarks)
+            .retain(|remark| times.is_worth_showing(remark, |line| line.file == remark.file));
+    }
+    let (launches, ranking) = (&launches[..], &rank(&profile, &launches));
     if json {
-        return output::print_json(&Summary { launches });
+        return output::print_json(&Summary { launches, ranking });
     }
     let mut listings: Vec<String> = Vec::new();
-    for launch in &launches {
+    for launch in launches {
         let listing = Listing(launch, &sources).to_string();
         if !listings.contains(&listing) {
             listings.push(listing);
         }
     }
+    listings.extend(is_timed.then(|| ranking.to_string()));
     output::print(listings.join("\n").trim_end())
 }
 

@@ -15,7 +15,7 @@ use kiln_jobs::terminal;
 use kiln_jobs::worker::{DeviceInfo, Environment, FirstLaunch, Purpose};
 use serde::Serialize;
 
-use super::check::Checker;
+use super::check::{CheckFlags, Checker};
 use crate::flags::{DeviceFlags, LaunchFlags, after_help};
 use crate::output;
 
@@ -33,9 +33,8 @@ pub struct RunFlags {
     /// Save a buffer as FILE.npy, FILE.png or FILE.png:WIDTHxHEIGHT
     #[arg(long, value_name = "NAME=FILE")]
     pub out: Vec<String>,
-    /// Find bad accesses, races, divergent barriers and reads of uninitialised local memory
-    #[arg(long)]
-    pub check: bool,
+    #[command(flatten)]
+    pub checks: CheckFlags,
     #[command(flatten)]
     pub device: DeviceFlags,
     /// Print the result as JSON
@@ -65,22 +64,32 @@ pub fn run(flags: &RunFlags, build_options: &[String], environment: &Environment
     override_entries(&mut launch.out, "--out", &flags.out)?;
     let (json, choice) = (flags.json, &flags.device);
     let checker = flags
+        .checks
         .check
-        .then(|| Checker::new(choice.route))
+        .then(|| Checker::new(&flags.checks, choice.route))
         .transpose()?;
     let check = checker.as_ref().map(Checker::variable);
     let purpose = Purpose::Run { json, check };
     let (mut worker, device) = choice.open_worker(environment, purpose)?;
     let program = worker.build(&launch, choice.routing())?;
-    let job = Job::new(&launch, &program)?;
-    let (outputs, expectations) = (job.outputs(&launch)?, job.expectations(&launch)?);
+    let mut job = Job::new(&launch, &program)?;
+    let is_covered =
+        |Checker(_, policy): &Checker| job.kernels().iter().any(|name| policy.covers(name));
+    ensure!(
+        checker.as_ref().is_none_or(is_covered),
+        "`--check-kernels` matches none of the job's kernels"
+    );
+    let outputs = job.outputs(&launch)?;
+    worker.bind(&job)?;
+    job.release_inputs();
+    let expectations = job.expectations(&launch)?;
 
     let mut summary = Summary {
         kernel: job.kernels().join(", "),
         device,
         launch: match choice.timeout {
-            Some(_) => worker.start(&job)?,
-            None => with_reminder(|| worker.start(&job))?,
+            Some(_) => worker.run()?,
+            None => with_reminder(|| worker.run())?,
         },
         outputs: Vec::new(),
         mismatches: Vec::new(),
@@ -90,8 +99,8 @@ pub fn run(flags: &RunFlags, build_options: &[String], environment: &Environment
         output.save(&worker.read(place)?)?;
         summary.outputs.push(output.path().display().to_string());
     }
-    for (place, expectation) in expectations {
-        let mismatch = expectation.mismatch(&worker.read(place)?, launch.tolerance);
+    for expectation in &expectations {
+        let mismatch = worker.mismatch(&job, expectation, launch.tolerance)?;
         summary.mismatches.extend(mismatch);
     }
     if flags.json {

@@ -7,6 +7,7 @@
 //! The cache only ever saves time. If anything about it fails, the code is compiled.
 
 mod identity;
+mod sources;
 mod store;
 
 use std::hash::{Hash, Hasher};
@@ -18,7 +19,9 @@ use kiln_ir::Module;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::Options;
 use crate::settings::Settings;
+pub(crate) use sources::path_to_open;
 use store::Store;
 
 const CAPACITY_BYTES: u64 = 256 << 20;
@@ -82,13 +85,23 @@ impl Key {
     }
 
     /// The places of the module's ops in the source are not part of it.
-    pub fn of(module: &Module, settings: &Settings) -> Key {
+    fn of(module: &Module, settings: &Settings) -> Key {
         // A hit would leave a dump with nothing to write.
         let is_dumped = settings.dump_ir.is_some() || path_in("KILN_LLVM_DUMP").is_some();
         match CACHE.is_some() && !is_dumped {
             true => Key::start().and(module.to_string()),
             false => Key(None),
         }
+    }
+
+    /// Under `-g` they are, with the files that a debugger is sent to.
+    pub fn for_build(module: &Module, options: &Options) -> Key {
+        let files = module.sources.files().filter(|_| options.has_debug_info());
+        let files = files.map(|file| {
+            let first_line = module.sources.line(file.start);
+            (&file.text, first_line.map(|line| path_to_open(&line, true)))
+        });
+        Key::of(module, &options.settings).and(Vec::from_iter(files))
     }
 
     pub fn and(&self, more: impl Hash) -> Key {

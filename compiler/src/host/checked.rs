@@ -4,20 +4,26 @@ use kiln_abi::check::Plan;
 use kiln_abi::host::LaunchFacts;
 use kiln_checker::SourceLine;
 use kiln_dialects::cir;
-use kiln_ir::{Module, Report, SourceMap, Span};
+use kiln_ir::{Module, Report, SourceMap};
 use kiln_vectorizer::instrument;
 
 use super::{HostKernel, HostObject};
+use crate::cache::path_to_open;
 use crate::stages;
 use crate::trace::Trace;
 
 impl HostKernel {
     /// Scalar code, which must run within a [`kiln_checker::Launch`] of the plan.
-    pub fn compile_checked(&self, facts: &LaunchFacts) -> Result<(HostObject, Plan), Report> {
+    pub fn compile_checked(
+        &self,
+        facts: &LaunchFacts,
+        follows_buffers: bool,
+    ) -> Result<(HostObject, Plan), Report> {
         stages::start_llvm();
         let mut module = self.flattened()?;
         let trace = Trace::start(&self.options.settings);
-        let plan = instrument::instrument(&mut module, self.kernel, facts.disjoint)?;
+        let plan =
+            instrument::instrument(&mut module, self.kernel, facts.disjoint, follows_buffers)?;
         trace.finish("instrument", &module)?;
         self.finish_preparing(&mut module)?;
         Ok((self.lower(module, None, facts)?, plan))
@@ -25,7 +31,9 @@ impl HostKernel {
 
     /// The kernel with everything inlined, and every access that the source makes.
     fn flattened(&self) -> Result<Module, Report> {
-        let (mut module, from_source) = (self.linked(false)?, self.source.symbol_table());
+        let mut source = self.source.clone();
+        instrument::announce_copies(&mut source);
+        let (mut module, from_source) = (self.linked(source, false)?, self.source.symbol_table());
         let trace = Trace::start(&self.options.settings);
         for function in cir::functions(&module) {
             if !from_source.contains_key(&function.sym_name(&module)) {
@@ -44,13 +52,10 @@ impl HostKernel {
 }
 
 fn line_at(sources: &SourceMap, position: u32) -> Option<SourceLine> {
-    let passage = sources.passage(Span::new(position, position))?;
-    let file = passage.file;
-    let (number, _) = file.line_and_column(position);
-    let text = file.text.lines().nth(number - 1)?;
+    let line = sources.line(position)?;
     Some(SourceLine::new(
-        passage.name,
-        passage.line_at(file.position(position)),
-        text,
+        &path_to_open(&line, false),
+        line.number,
+        line.text,
     ))
 }

@@ -17,8 +17,11 @@ impl HostKernel {
         let mut module = self.prepared()?.clone();
         let facts = &self.meet_launch(&mut module, facts)?;
         kiln_vectorizer::assume_launch(&mut module, self.kernel, self.vectors, facts);
+        let mut remarks = kiln_vectorizer::explain(&mut module, self.kernel)?;
+        remarks.extend(kiln_optimizer::costly_ops(&self.source));
+        remarks.sort_by_key(|remark| remark.span.start);
         Ok(Explanation {
-            remarks: kiln_vectorizer::explain(&mut module, self.kernel)?,
+            remarks,
             sources: module.sources,
         })
     }

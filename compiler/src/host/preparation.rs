@@ -7,6 +7,7 @@
 use kiln_abi::host::Lean;
 use kiln_abi::target::Target;
 use kiln_ir::{Module, Report};
+use kiln_monitor::{Activity, timed};
 
 use super::HostKernel;
 use crate::trace::Trace;
@@ -55,7 +56,18 @@ impl HostKernel {
 
     fn make_shared(&self, leans: &[Lean]) -> Result<Module, Report> {
         stages::start_llvm();
-        let mut module = self.linked(self.options.optimizes())?;
+        let _timed = timed(
+            Activity::Compilation,
+            format_args!("optimise {}", self.name()),
+        );
+        let mut module = self.linked(self.source.clone(), self.options.optimizes())?;
+        if self.options.has_debug_info() {
+            module.sources.keep_calls();
+        }
+        if self.options.describes_variables() && self.inlined_size <= MOST_INLINED {
+            let slots = kiln_vectorizer::gather_frame(&mut module, self.kernel)?;
+            self.frame.get_or_init(|| slots);
+        }
         kiln_vectorizer::set_leans(&mut module, self.kernel, leans);
         let schedule = match self.is_huge() {
             true => self.options.schedule.as_ref(),
@@ -98,8 +110,7 @@ impl HostKernel {
     }
 
     /// Code for the checker is not made cheaper, as that may drop an access.
-    pub(super) fn linked(&self, cheapens: bool) -> Result<Module, Report> {
-        let mut module = self.source.clone();
+    pub(super) fn linked(&self, mut module: Module, cheapens: bool) -> Result<Module, Report> {
         if self.options.approximates_functions() {
             kiln_optimizer::approximate_builtins(&mut module);
             kiln_vectorizer::allow_partial_sums(&mut module, self.kernel);

@@ -62,7 +62,7 @@ impl Program {
             trace.finish("link", &module)?;
         }
         let module = Verified::trusted(module);
-        kiln_llvm_client::translate(&module, Output::Gpu(job))
+        self.translate(&module, Output::Gpu(job))
     }
 }
 

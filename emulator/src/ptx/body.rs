@@ -45,6 +45,7 @@ impl Reader<'_> {
                 ".reg" => self.registers(hidden)?,
                 ".local" | ".param" => _ = self.frame_variable()?,
                 ".shared" => self.shared_variable()?,
+                ".loc" => (0..3).try_for_each(|_| self.tokens.number().map(drop))?,
                 ".pragma" => _ = self.tokens.next()?,
                 _ if self.tokens.take(":") => {
                     labels.insert(word, position);

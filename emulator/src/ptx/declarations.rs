@@ -54,6 +54,7 @@ impl<'a> Reader<'a> {
     fn declaration(&mut self) -> Result<()> {
         match self.tokens.next()? {
             ".version" => _ = self.tokens.next()?,
+            ".file" => _ = (self.tokens.number()?, self.tokens.next()?),
             ".address_size" => self.tokens.expect("64")?,
             ".target" => while self.tokens.next().is_ok() && self.tokens.take(",") {},
             ".visible" | ".extern" | ".weak" => {}

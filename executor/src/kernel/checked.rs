@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use kiln_abi::host::Tier;
-use kiln_checker::{Argument, Log, Range};
+use kiln_abi::host::{LaunchFacts, Tier};
+use kiln_checker::{Argument, Log, Range, Surroundings, buffers};
 use kiln_compiler::HostKernel;
 
 use super::facts::{self, Grouping};
@@ -11,20 +11,38 @@ use crate::check::{Check, CheckedVariant};
 use crate::variant::{Variant, Variants};
 use crate::{Arg, Job, Result, Shape, SvmPointer, lock};
 
+/// For launches whose buffers are wholly written, and for others.
 #[derive(Default)]
-pub struct CheckedVariants(Mutex<Variants<CheckedVariant>>);
+pub struct CheckedVariants([Mutex<Variants<CheckedVariant>>; 2]);
 
 impl CheckedVariants {
-    pub fn job(&self, host: &HostKernel, args: &[Arg], shape: &Shape, log: &Log) -> Result<Job> {
-        let facts = facts::of_launch(shape, args, Grouping::Given);
-        let variant = lock(&self.0).get_or_make(&facts, |_| {
-            let (compiled, plan) = host.compile_checked(&facts)?;
+    fn variant(
+        &self,
+        host: &HostKernel,
+        facts: &LaunchFacts,
+        follows_buffers: bool,
+    ) -> Result<Arc<CheckedVariant>> {
+        lock(&self.0[usize::from(follows_buffers)]).get_or_make(facts, |_| {
+            let (compiled, plan) = host.compile_checked(facts, follows_buffers)?;
             Ok(Arc::new(CheckedVariant {
-                code: Variant::of(compiled, Tier::Optimised)?,
+                code: Variant::of(host, compiled, Tier::Optimised)?,
                 plan: Arc::new(plan),
-                locate: Box::new(host.locator()),
+                locate: Arc::new(host.locator()),
             }))
-        })?;
+        })
+    }
+
+    pub fn job(&self, host: &HostKernel, args: &[Arg], shape: &Shape, log: &Log) -> Result<Job> {
+        let mut facts = facts::of_launch(shape, args, Grouping::Given);
+        let surroundings = Surroundings::of(args.iter().map(argument).collect());
+        let follows_buffers = surroundings.has_unwritten_bytes();
+        // Code for buffers that may overlap watches every read.
+        facts.disjoint &= !surroundings.has_rivals();
+        let mut variant = self.variant(host, &facts, follows_buffers)?;
+        if surroundings.needs_more_than(&variant.plan) {
+            facts.disjoint = false;
+            variant = self.variant(host, &facts, follows_buffers)?;
+        }
         // With a spare byte, a pointer to the end of one argument is not a pointer to the next.
         let padded = args.iter().map(|&arg| match arg {
             Arg::Local(size) => Arg::Local(size + 1),
@@ -34,7 +52,7 @@ impl CheckedVariants {
         let local_size = facts.local_size.map(u64::from);
         let check = Check {
             variant,
-            arguments: args.iter().map(argument).collect(),
+            surroundings,
             range: Range {
                 dimensions: shape.dimensions,
                 groups: std::array::from_fn(|d| shape.global[d] as u64 / local_size[d]),
@@ -44,6 +62,15 @@ impl CheckedVariants {
             log: log.clone(),
         };
         Ok(Job::new(code, &padded, shape, facts.local_size, 1).with_check(check))
+    }
+}
+
+/// A launch that the checker leaves out may write any byte of its buffers.
+pub fn leave_out(args: &[Arg]) {
+    for arg in args {
+        if let Arg::Buffer { address, size } = *arg {
+            buffers().write_at(address..address + size);
+        }
     }
 }
 
@@ -58,6 +85,8 @@ fn argument(arg: &Arg) -> Argument {
             address,
             allocation,
         },
+        Arg::Image(Some((format, image))) => Argument::Image(format, image),
+        Arg::Sampler(mode) => Argument::Sampler(mode),
         _ => Argument::Other,
     }
 }

@@ -81,7 +81,7 @@ impl Kernel {
             None if way.takes_any_size => self.host.compile(&way.facts.for_any_size())?,
             None => self.host.compile(&way.facts)?,
         };
-        let code = Variant::of(compiled, Tier::Optimised)?;
+        let code = Variant::of(&self.host, compiled, Tier::Optimised)?;
         let job = self.job_for(code, args, &way.shape, way.facts.local_size, cores);
         pool::prepare(&job)?;
         Ok(Arc::new(job))

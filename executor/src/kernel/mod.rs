@@ -18,6 +18,7 @@ use kiln_abi::signature::KernelSignature;
 use kiln_abi::target::VectorIsa;
 use kiln_checker::Log;
 use kiln_compiler::{Explanation, HostKernel, Program};
+use kiln_monitor::Geometry;
 
 use checked::CheckedVariants;
 use facts::Grouping;
@@ -97,8 +98,9 @@ impl Kernel {
     /// first caller.
     pub fn job(&self, args: &[Arg], shape: &Shape, cores: usize) -> Result<Job> {
         check_images(args)?;
-        let prepare = |kernel: &Kernel, args: &[Arg], shape: &Shape| -> Result<Job> {
-            let mut job = kernel.uniform_job(args, shape, cores)?;
+        let prepare = |kernel: &Kernel, args: &[Arg], part: &Shape| -> Result<Job> {
+            let mut job = kernel.uniform_job(args, part, cores)?;
+            self.note_given_groups(&mut job.geometry, shape);
             job.counter = self.counter.get().copied();
             pool::prepare(&job)?;
             Ok(job)
@@ -118,6 +120,15 @@ impl Kernel {
             job
         });
         Ok(first.expect("a launch has a part"))
+    }
+
+    fn note_given_groups(&self, geometry: &mut Geometry, shape: &Shape) {
+        let mut chosen = geometry.group_size;
+        chosen.swap(0, geometry.lane_dimension);
+        let given = shape.local.map(|local| local.map(|size| size as u64));
+        geometry.given_group_size = given.or((self.grouping == Grouping::Given).then_some(chosen));
+        geometry.given_offset = shape.offset.map(|offset| offset as u64);
+        geometry.dimensions = shape.dimensions;
     }
 
     /// `None` if the launch has groups of several sizes, and the kernel can tell.
@@ -186,6 +197,12 @@ impl Kernel {
         let Some(log) = &self.check else {
             return self.unchecked_job(args, shape, cores);
         };
+        if !log.policy().covers(self.host.name()) {
+            checked::leave_out(args);
+            let mut job = self.unchecked_job(args, shape, cores)?;
+            job.terms = None;
+            return Ok(job);
+        }
         let mut job = self.checked.job(&self.host, args, shape, log)?;
         job.flushes_denormals = self.host.flushes_denormals();
         Ok(job)
@@ -210,6 +227,7 @@ impl Kernel {
         let (code, prospect) = tiers.present();
         let is_baseline = code.tier == Tier::Baseline;
         let mut job = self.job_for(code, args, &shape, facts.local_size, cores);
+        job.geometry.lane_dimension = facts.lane_dimension;
         job.tiers = (prospect != Prospect::Settled).then_some(tiers);
         job.has_fixed_cost = self.host.hints().has_fixed_cost;
         if let Some(seconds) = job.likely_seconds() {

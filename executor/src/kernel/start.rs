@@ -40,6 +40,7 @@ impl Kernel {
                 _ if self.host.fixed_tier().is_some() => self.baseline(facts).ok(),
                 Choice::Scalar => self.baseline(facts).ok(),
                 Choice::Vector => Variant::of(
+                    &self.host,
                     self.host.compile_vector_baseline(facts).ok()?,
                     Tier::Baseline,
                 )
@@ -67,7 +68,11 @@ impl Kernel {
     pub(super) fn baseline(&self, facts: &LaunchFacts) -> Result<Arc<Variant>> {
         let facts = &facts.for_baseline();
         lock(&self.baselines).get_or_make(facts, |_| {
-            let code = Variant::of(self.host.compile_baseline(facts)?, Tier::Baseline)?;
+            let code = Variant::of(
+                &self.host,
+                self.host.compile_baseline(facts)?,
+                Tier::Baseline,
+            )?;
             arena::reserve(code.layout.arena_size).map_err(crate::Error::Arena)?;
             Ok(code)
         })

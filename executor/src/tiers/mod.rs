@@ -118,7 +118,7 @@ impl TieredCode {
             trial_seconds: 0.0,
             ..inherited
         });
-        let optimised = |compiled| Variant::of(compiled, Tier::Optimised);
+        let optimised = |compiled| Variant::of(host, compiled, Tier::Optimised);
         let cached = host.cached(facts, &profile.leans);
         let interim = match host.fixed_tier() {
             Some(Tier::Baseline) => baseline(),
@@ -329,6 +329,7 @@ impl TieredCode {
     fn optimise(&self, profile: &Profile) -> Result<()> {
         let start = Instant::now();
         let code = Variant::of(
+            &self.host,
             self.host.compile_leaning(&self.facts, &profile.leans)?,
             Tier::Optimised,
         )?;
@@ -362,7 +363,7 @@ impl TieredCode {
             false => (self.host).compile_rival(&self.facts, &leans, present.fingerprint)?,
         };
         let rival = rival
-            .map(|rival| Variant::of(rival, Tier::Optimised))
+            .map(|rival| Variant::of(&self.host, rival, Tier::Optimised))
             .transpose()?;
         let state = &mut *lock(&self.state);
         state.profile.trial_seconds += start.elapsed().as_secs_f64();

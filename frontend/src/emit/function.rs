@@ -4,7 +4,7 @@
 //! provides, whose address comes before the arguments.
 
 use kiln_dialects::cir::{Call, Func, Poison, Return};
-use kiln_ir::{Diagnostic, Op, Value};
+use kiln_ir::{Diagnostic, Op, Span, Value};
 use smallvec::SmallVec;
 
 use super::memory::{Place, Target};
@@ -141,8 +141,15 @@ impl Emitter<'_> {
                 self.slots[parameter] = Some(self.place_at(argument, variable.ty));
             } else {
                 let place = self.variable(parameter);
+                // A breakpoint on the function is to come after this.
+                if self.options.describes_variables {
+                    self.b.location = Span::UNKNOWN;
+                }
                 self.store(place, argument);
             }
+        }
+        if self.options.describes_variables {
+            self.describe_variables(function);
         }
         self.body(body);
         // C lets a function end without `return`, as long as the caller does not use the result.

@@ -8,6 +8,7 @@ use kiln_ir::{Type as IrType, Value};
 use super::Emitter;
 use crate::tree::{ExprId, Storage, VariableId};
 use crate::types::{Handle, Kind};
+use crate::warning::Warning;
 
 impl Emitter<'_> {
     /// For an event, `number` is zero, and cir has only poison for that.
@@ -33,7 +34,8 @@ impl Emitter<'_> {
     fn sampler(&mut self, flags: u32, ty: IrType) -> Value {
         let mode = SamplerMode::from_flags(flags).unwrap_or_else(|| {
             let message = "this sampler has more than one addressing mode";
-            self.diagnostics.warning(self.b.location, message);
+            self.diagnostics
+                .warning(Warning::Sampler, self.b.location, message);
             SamplerMode::default()
         });
         let flags = self.b.int(mode.flags().into(), IrType::I32);

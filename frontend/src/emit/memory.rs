@@ -1,10 +1,13 @@
 //! Places in memory, and reading and writing them whole or by lanes.
 
+use kiln_abi::check::LENGTH;
 use kiln_dialects::cir::{Alloca, Build, CopyBytes, Extract, Fill, Insert, Load, Offset, Store};
-use kiln_ir::{AddressSpace, Builder, Type as IrType, Value};
+use kiln_ir::{AddressSpace, Attr, Builder, Type as IrType, Value};
 
 use super::Emitter;
-use crate::tree::{Expr, ExprId, ExprKind, Initialiser, Part, Storage, SwizzleMask, VariableId};
+use crate::tree::{
+    Expr, ExprId, ExprKind, Initialiser, Part, Storage, Subscript, SwizzleMask, VariableId,
+};
 use crate::types::{Kind, Type};
 
 #[derive(Clone, Copy)]
@@ -93,6 +96,22 @@ impl Emitter<'_> {
         place
     }
 
+    /// The checker knows the length of a whole variable by itself. An array of one often stands for
+    /// a longer one at the end of a struct.
+    fn mark_length(&mut self, element: ExprId, address: Value) {
+        if let Some(Subscript {
+            array,
+            index: Some(_),
+            length: length @ 2..,
+        }) = self.tree.subscript(element)
+            && !matches!(self.tree.exprs[array].kind, ExprKind::Variable(_))
+            && let Some(offset) = self.b.defined_by::<Offset>(address)
+        {
+            self.b
+                .set_attr(offset.0, LENGTH, Attr::int(length as i64, IrType::I64));
+        }
+    }
+
     /// The memory that an expression names or, if it computes a struct, where that is.
     pub(super) fn place(&mut self, expr: ExprId) -> Place {
         let Expr { kind, ty, .. } = self.tree.exprs[expr];
@@ -104,6 +123,9 @@ impl Emitter<'_> {
             }
             ExprKind::Deref(pointer) => {
                 let (address, known) = this.pointer(pointer);
+                if this.options.marks_lengths {
+                    this.mark_length(expr, address);
+                }
                 Place {
                     address,
                     ty,

@@ -6,6 +6,7 @@
 mod atomic;
 mod builtin;
 mod bytes;
+mod debug;
 mod expression;
 mod function;
 mod global;
@@ -21,9 +22,10 @@ mod switch;
 mod wide;
 
 use cranelift_entity::SecondaryMap;
+use kiln_abi::debug::Declarations;
 use kiln_dialects::cir::{self, Break, Flags, If, Scope, Yield};
 use kiln_ir::{Block, Builder, InsertPoint, Module, Op, Span, Value};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::function::Frame;
 use self::goto::Jump;
@@ -56,6 +58,8 @@ struct Emitter<'a> {
     /// How a `goto` here reaches each label.
     routes: SecondaryMap<LabelId, Option<Jump>>,
     frame: Frame,
+    declarations: &'a mut Declarations,
+    debug_types: FxHashMap<Kind, u32>,
     /// The blocks around the current one, outermost first.
     outer_blocks: Vec<Block>,
     block: Block,
@@ -71,7 +75,7 @@ pub struct Emitted {
 pub struct MissingBody;
 
 pub fn emit(
-    module: &mut Module,
+    (module, declarations): (&mut Module, &mut Declarations),
     tree: &Tree,
     names: &Names,
     options: &Options,
@@ -95,6 +99,8 @@ pub fn emit(
         slots: SecondaryMap::new(),
         routes: SecondaryMap::new(),
         frame: Frame::default(),
+        declarations,
+        debug_types: FxHashMap::default(),
         outer_blocks: Vec::new(),
         block,
     };

@@ -8,6 +8,7 @@ use super::{Parse, Parser, SyntaxError};
 use crate::keyword::Keyword;
 use crate::sema::Attributes;
 use crate::token::{Punct, TokenKind};
+use crate::warning::Warning;
 
 /// The alignment of the largest type, which `aligned` alone asks for.
 const LARGEST_ALIGNMENT: u64 = 128;
@@ -158,11 +159,16 @@ impl Parser<'_> {
                 self.sema.unsupported(name.span, &what);
                 return Err(SyntaxError);
             }
-            Some(Attribute::Hint) => self.skip_arguments(),
+            Some(Attribute::Hint) => {
+                attributes.unused |= matches!(spelling.trim_matches('_'), "unused" | "used");
+                self.skip_arguments();
+            }
             None => {
-                self.sema
-                    .diagnostics
-                    .warning(name.span, format!("unknown attribute `{spelling}` ignored"));
+                self.sema.diagnostics.warning(
+                    Warning::UnknownAttributes,
+                    name.span,
+                    format!("unknown attribute `{spelling}` ignored"),
+                );
                 self.skip_arguments();
             }
         }

@@ -5,11 +5,33 @@ use smallvec::SmallVec;
 
 use super::{Parse, Parser, SyntaxError};
 use crate::keyword::Keyword;
-use crate::operator::{Arithmetic, Operator};
+use crate::operator::{Arithmetic, Logical, Operator};
 use crate::sema::{Construct, Name};
 use crate::token::{Punct, TokenKind};
 use crate::tree::ExprId;
 use crate::types::{Scalar, Type};
+use crate::warning::Warning;
+
+/// Whether readers mistake which of the two comes first, as in `a & b == c`.
+fn is_misleading(outer: Operator, inner: Operator) -> bool {
+    use Arithmetic::*;
+    match (outer, inner) {
+        (Operator::Arithmetic(And | Or | Xor), Operator::Comparison(_)) => true,
+        (Operator::Arithmetic(outer), Operator::Arithmetic(inner)) => {
+            matches!(
+                (outer, inner),
+                (ShiftLeft | ShiftRight, Add | Subtract) | (Or, And | Xor) | (Xor, And)
+            )
+        }
+        _ => {
+            (outer, inner)
+                == (
+                    Operator::Logical(Logical::Or),
+                    Operator::Logical(Logical::And),
+                )
+        }
+    }
+}
 
 impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Parse<ExprId> {
@@ -63,15 +85,31 @@ impl Parser<'_> {
     }
 
     fn binary(&mut self, loosest: u8) -> Parse<ExprId> {
-        let mut left = self.unary()?;
+        Ok(self.operation(loosest)?.0)
+    }
+
+    /// Also gives its outermost operator, unless that is in parentheses.
+    fn operation(&mut self, loosest: u8) -> Parse<(ExprId, Option<Operator>)> {
+        let (mut left, mut outermost) = (self.unary()?, None);
         while let Some((operator, precedence)) = Operator::infix(self.peek())
             && precedence >= loosest
         {
             let at = self.next().span;
-            let right = self.binary(precedence + 1)?;
+            let (right, inner) = self.operation(precedence + 1)?;
+            if [outermost.replace(operator), inner]
+                .into_iter()
+                .flatten()
+                .any(|inner| is_misleading(operator, inner))
+            {
+                let message =
+                    "this operator binds less tightly than the one beside it; add parentheses";
+                self.sema
+                    .diagnostics
+                    .warning(Warning::Parentheses, at, message);
+            }
             left = self.sema.binary(operator, left, right, at);
         }
-        Ok(left)
+        Ok((left, outermost))
     }
 
     fn at_parenthesised_type(&mut self) -> bool {

@@ -8,6 +8,7 @@ use crate::sema::Cursor;
 use crate::token::{Punct, TokenKind};
 use crate::tree::{Initialiser, Part};
 use crate::types::{Kind, RecordId, Type};
+use crate::warning::Warning;
 
 #[derive(Default)]
 struct Parts {
@@ -78,7 +79,9 @@ impl Parser<'_> {
 
     fn ignore_excess(&mut self, span: Span) {
         let message = "this initialiser has no element to go to, and is ignored";
-        self.sema.diagnostics.warning(span, message);
+        self.sema
+            .diagnostics
+            .warning(Warning::ExcessInitialisers, span, message);
     }
 
     fn vector_elements(&mut self, parts: &mut Parts, ty: Type, offset: u64) -> Parse<()> {

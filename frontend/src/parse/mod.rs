@@ -63,7 +63,7 @@ pub fn parse<'a>(tokens: &'a [Token], sema: Sema<'a>, unused: FxHashSet<Symbol>)
         parser.recovering(Parser::external_declaration);
     }
     parser.sema.define_declared_builtins();
-    parser.sema.tree
+    parser.sema.finish()
 }
 
 impl Parser<'_> {

@@ -6,6 +6,7 @@ use super::Parser;
 use crate::literal::{self, Number};
 use crate::names::Symbol;
 use crate::token::{Punct, TokenKind};
+use crate::warning::Warning;
 
 #[derive(Default)]
 pub struct Packing {
@@ -61,6 +62,7 @@ impl Parser<'_> {
         match self.pack_request() {
             Some(request) => self.packing.obey(request),
             None => self.sema.diagnostics.warning(
+                Warning::IgnoredPragmas,
                 span,
                 "this pragma is ignored: `pack` takes `(N)`, `(push, LABEL, N)` or \
                  `(pop, LABEL, N)`, where N is 1, 2, 4, 8 or 16",

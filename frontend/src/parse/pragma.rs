@@ -5,6 +5,7 @@ use kiln_ir::Span;
 
 use super::{Parse, Parser};
 use crate::token::{Pragma, Punct, TokenKind};
+use crate::warning::Warning;
 
 impl Parser<'_> {
     /// Obeys the pragma that comes next, if one does.
@@ -51,10 +52,11 @@ impl Parser<'_> {
                 ("pipeline_initiation_interval", _) => {
                     hints.initiation_interval = Some(self.loop_count()?)
                 }
-                _ => self
-                    .sema
-                    .diagnostics
-                    .warning(option.span, "this loop option is unknown, so it is ignored"),
+                _ => self.sema.diagnostics.warning(
+                    Warning::IgnoredPragmas,
+                    option.span,
+                    "this loop option is unknown, so it is ignored",
+                ),
             }
             if hints.width > Some(1) || hints.width.is_none() && hints.predicate == Some(true) {
                 hints.vectorize = Some(true);
@@ -81,10 +83,11 @@ impl Parser<'_> {
             "ON" => self.sema.contract = true,
             "OFF" => self.sema.contract = false,
             "DEFAULT" => self.sema.contract = self.sema.options.contract,
-            _ => self
-                .sema
-                .diagnostics
-                .warning(span, "`FP_CONTRACT` takes `ON`, `OFF` or `DEFAULT`"),
+            _ => self.sema.diagnostics.warning(
+                Warning::IgnoredPragmas,
+                span,
+                "`FP_CONTRACT` takes `ON`, `OFF` or `DEFAULT`",
+            ),
         }
     }
 }

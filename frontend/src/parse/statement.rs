@@ -4,7 +4,8 @@ use super::{Parse, Parser};
 use crate::keyword::Keyword;
 use crate::sema::{Attributes, Construct};
 use crate::token::{Punct, TokenKind};
-use crate::tree::{ExprId, Loop, StmtId, StmtKind};
+use crate::tree::{Expr, ExprId, ExprKind, Loop, StmtId, StmtKind};
+use crate::warning::Warning;
 
 impl Parser<'_> {
     pub(super) fn block(&mut self) -> Parse<StmtId> {
@@ -14,6 +15,8 @@ impl Parser<'_> {
     fn scoped<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
         self.sema.enter_scope();
         let result = rule(self);
+        self.sema
+            .end_variables(self.tokens[self.position.saturating_sub(1)].span.end);
         self.sema.leave_scope();
         result
     }
@@ -133,6 +136,7 @@ impl Parser<'_> {
             TokenKind::Keyword(Keyword::Do) => self.do_statement()?,
             _ if !std::mem::take(&mut self.hints).is_empty() => {
                 self.sema.diagnostics.warning(
+                    Warning::IgnoredPragmas,
                     token.span,
                     "the loop hint before this is ignored: it is not a loop",
                 );
@@ -181,14 +185,35 @@ impl Parser<'_> {
     }
 
     fn test(&mut self) -> Parse<ExprId> {
-        self.parenthesised(Self::expression)
-            .map(|expression| self.sema.test(expression))
+        let is_grouped = self.peek_at(1).is(Punct::LeftParen);
+        let test = self.parenthesised(Self::expression)?;
+        let Expr { kind, span, .. } = self.sema.tree.exprs[test];
+        if matches!(kind, ExprKind::Assign(..)) && !is_grouped {
+            let message = "this condition assigns; `==` compares";
+            self.sema
+                .diagnostics
+                .warning(Warning::Parentheses, span, message);
+        }
+        Ok(self.sema.test(test))
+    }
+
+    /// A `;` on a line of its own is taken to be meant, and so is one that a macro leaves.
+    fn notice_empty_body(&mut self) {
+        let (close, next) = (self.tokens[self.position - 1], self.peek());
+        if next.is(Punct::Semicolon) && close.span.end == next.span.start {
+            let message = "this `;` is the whole body";
+            self.sema
+                .diagnostics
+                .warning(Warning::EmptyBody, next.span, message);
+        }
     }
 
     fn if_statement(&mut self) -> Parse<StmtKind> {
         let mut arms = Vec::new();
         while self.eat_keyword(Keyword::If) {
-            arms.push((self.test()?, self.body()?));
+            let test = self.test()?;
+            self.notice_empty_body();
+            arms.push((test, self.body()?));
             if !self.eat_keyword(Keyword::Else) {
                 return Ok(StmtKind::If {
                     arms,
@@ -266,6 +291,9 @@ impl Parser<'_> {
         self.expect(Punct::Semicolon)?;
         let step = self.value_before(Punct::RightParen)?;
         self.expect(Punct::RightParen)?;
+        if self.peek_at(1).is(Punct::LeftBrace) {
+            self.notice_empty_body();
+        }
         let body = self.body_of(Construct::Loop)?;
         let repeat = StmtKind::Loop(Loop {
             test,

@@ -6,6 +6,7 @@ use super::{Preprocessor, predefined};
 use crate::lexer::Lexer;
 use crate::names::Symbol;
 use crate::token::{Punct, Token, TokenKind};
+use crate::warning::Warning;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Binding {
@@ -124,8 +125,10 @@ impl Preprocessor<'_> {
             if !previous.same_as(&definition) {
                 let message = format!("the macro `{}` is redefined", self.names.get(name.symbol));
                 let warning = Diagnostic::warning(name.span, message);
-                self.diagnostics
-                    .push(warning.with_label(previous.span, "defined here before"));
+                self.diagnostics.warn(
+                    Warning::MacroRedefined,
+                    warning.with_label(previous.span, "defined here before"),
+                );
             }
         }
         let binding = self.add_macro(definition);

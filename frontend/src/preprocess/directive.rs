@@ -6,6 +6,7 @@ use super::Preprocessor;
 use super::define::Binding;
 use crate::literal;
 use crate::token::{Token, TokenKind};
+use crate::warning::Warning;
 
 /// An `#if` whose `#endif` is still to come.
 pub struct Conditional {
@@ -75,7 +76,7 @@ impl Preprocessor<'_> {
                 if spelling == "error" {
                     self.diagnostics.error(span, message);
                 } else {
-                    self.diagnostics.warning(span, message);
+                    self.diagnostics.warning(Warning::Directive, span, message);
                 }
             }
             "line" => {

@@ -6,6 +6,7 @@ use super::Preprocessor;
 use crate::lexer::Lexer;
 use crate::names::Symbol;
 use crate::token::{Pragma, Punct, Token, TokenKind};
+use crate::warning::Warning;
 
 impl Preprocessor<'_> {
     pub(super) fn pragma_operator(&mut self, operator: Token) {
@@ -60,8 +61,13 @@ impl Preprocessor<'_> {
                     let message = format!("the extension `{name}` is not supported");
                     // The driver may have it, unless it is not even named like an extension.
                     match name.starts_with("cl_") {
-                        true => self.diagnostics.remark(line[2].span, message),
-                        false => self.diagnostics.warning(line[2].span, message),
+                        true => self
+                            .diagnostics
+                            .warning(Warning::Extension, line[2].span, message),
+                        false => {
+                            self.diagnostics
+                                .warning(Warning::IgnoredPragmas, line[2].span, message)
+                        }
                     }
                 }
                 return;
@@ -85,7 +91,12 @@ impl Preprocessor<'_> {
                 };
                 return self.pragma_text(format!("pack({request})"), span);
             }
-            // Kiln's warnings have no names by which to tell which one is meant.
+            // It holds for the whole source, as pragmas are obeyed before any of that is parsed.
+            ["clang" | "GCC", "diagnostic", "ignored", option] => {
+                let group = option.trim_matches('"').trim_start_matches("-W");
+                self.diagnostics.choices.apply(&format!("no-{group}"));
+                return self.diagnostics.allow_warnings();
+            }
             ["clang" | "GCC", "diagnostic", "ignored" | "warning", ..]
             | ["clang" | "GCC", "system_header"] => return self.diagnostics.allow_warnings(),
             ["GCC", "error", ..] => {
@@ -94,7 +105,7 @@ impl Preprocessor<'_> {
             }
             ["message", ..] | ["GCC", "warning", ..] => {
                 let message = format!("#pragma {}", words.join(" "));
-                return self.diagnostics.remark(span, message);
+                return self.diagnostics.warning(Warning::Message, span, message);
             }
             // It is for another compiler, and C says to ignore it.
             _ => return,

@@ -5,6 +5,7 @@ use kiln_ir::{AddressSpace, Span};
 use super::Sema;
 use crate::tree::{ExprId, ExprKind};
 use crate::types::{Handle, Kind, Scalar, Type};
+use crate::warning::Warning;
 
 /// Whether every pointer into `inner` is also one into `outer`.
 pub fn encloses(outer: AddressSpace, inner: AddressSpace) -> bool {
@@ -194,9 +195,37 @@ impl Sema<'_> {
                     );
                 }
             };
-            self.diagnostics.warning(span, warning);
+            self.diagnostics
+                .warning(Warning::IncompatiblePointers, span, warning);
         }
-        self.convert_as_told(value, to)
+        let converted = self.convert_as_told(value, to);
+        if self.diagnostics.gives(Warning::ConstantConversion) {
+            self.check_constant(value, converted);
+        }
+        converted
+    }
+
+    /// A change of sign alone, as in `uint all = -1`, is taken to be meant.
+    fn check_constant(&mut self, value: ExprId, converted: ExprId) {
+        let to = self.ty(converted);
+        let (Some(before), Some(after)) =
+            (self.tree.constant(value), self.tree.constant(converted))
+        else {
+            return;
+        };
+        if !to.is_integer() || to.is_wide() || to.scalar() == Some(Scalar::Bool) {
+            return;
+        }
+        let range = 1i128 << (8 * self.tree.types.size(to));
+        let is_kept = match self.ty(value).has_floats() {
+            true => before.float() == after.integer() as f64,
+            false => (-range..range).contains(&before.integer()),
+        };
+        if !is_kept {
+            let message = format!("as {}, this becomes {}", self.show(to), after.integer());
+            self.diagnostics
+                .warning(Warning::ConstantConversion, self.span(value), message);
+        }
     }
 
     fn advice(&self, from: Type, to: Type) -> String {

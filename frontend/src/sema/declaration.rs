@@ -40,6 +40,7 @@ pub struct Attributes {
     pub gnu_inline: bool,
     pub no_inline: bool,
     pub weak: bool,
+    pub unused: bool,
     pub kernel: bool,
     /// `__auto_type`
     pub infers_type: bool,
@@ -221,6 +222,8 @@ impl Sema<'_> {
             is_external: false,
             constant: None,
             declared_space: None,
+            mentions: 0,
+            scope_end: None,
         })
     }
 
@@ -233,6 +236,7 @@ impl Sema<'_> {
         let variable = &mut self.tree.variables[id];
         (variable.name, variable.align) = (declaration.name.symbol, declaration.attributes.align);
         variable.declared_space = declaration.attributes.space;
+        variable.mentions = declaration.attributes.unused.into();
         id
     }
 
@@ -273,8 +277,9 @@ impl Sema<'_> {
                 id
             }
         };
-        if is_linked {
-            self.scopes.linked.insert(name.symbol, Entity::Variable(id));
+        match self.function {
+            Some(function) if !is_linked => self.tree.functions[function].locals.push(id),
+            _ => _ = self.scopes.linked.insert(name.symbol, Entity::Variable(id)),
         }
         self.bind(name, Entity::Variable(id));
         id

@@ -5,7 +5,7 @@ use kiln_ir::{AddressSpace, Span};
 use super::{Declaration, Entity, Name, Sema, StorageClass};
 use crate::LanguageVersion;
 use crate::names::Symbol;
-use crate::tree::{ExprId, Function, FunctionId, Linkage, StmtId, Storage, VariableId};
+use crate::tree::{ExprId, Function, FunctionId, Linkage, StmtId, Storage, Tree, VariableId};
 use crate::types::{Handle, Kind, Scalar};
 
 impl Sema<'_> {
@@ -45,6 +45,8 @@ impl Sema<'_> {
             result: ty.unqualified(),
             parameters,
             body: None,
+            locals: Vec::new(),
+            may_be_unused: attributes.inline || attributes.unused,
             is_kernel: attributes.kernel,
             linkage: self.linkage(&declaration, has_body),
             is_overloadable: attributes.overloadable,
@@ -204,6 +206,7 @@ impl Sema<'_> {
     /// Opens the scope of the body, which the parameters share.
     pub fn enter_function(&mut self, id: FunctionId) {
         self.function = Some(id);
+        self.linter.enter_function(&self.tree);
         self.enter_scope();
         let Function { result, span, .. } = self.tree.functions[id];
         if !result.is_void() && self.tree.types.layout(result).is_none() {
@@ -232,10 +235,18 @@ impl Sema<'_> {
     pub fn leave_function(&mut self, body: Option<StmtId>) {
         self.leave_scope();
         self.check_labels();
-        self.diagnostics.muted = false;
+        let is_refused = std::mem::take(&mut self.diagnostics.muted);
         if let Some(id) = self.function.take() {
             self.tree.functions[id].body = body;
+            if !is_refused && !self.options.is_builtin {
+                (self.linter).leave_function(id, &self.tree, self.names, self.diagnostics);
+            }
         }
+    }
+
+    pub fn finish(self) -> Tree {
+        self.linter.finish(&self.tree, self.names, self.diagnostics);
+        self.tree
     }
 
     /// The operand of `return`, in the function's result type.

@@ -9,6 +9,7 @@ use crate::tree::{
     ExprId, ExprKind, Initialiser, Part, StaticData, StmtId, StmtKind, Storage, VariableId,
 };
 use crate::types::{Kind, Qualifiers, Scalar, Type};
+use crate::warning::Warning;
 
 /// With more constant parts than this, copying a table is shorter than storing each.
 const MOST_STORES: usize = 32;
@@ -66,8 +67,11 @@ impl Sema<'_> {
         };
         let length = length.unwrap_or(bytes.len() as u64);
         if bytes.len() as u64 > length + 1 {
-            self.diagnostics
-                .warning(span, format!("this string is cut to fit {}", self.show(ty)));
+            self.diagnostics.warning(
+                Warning::ExcessInitialisers,
+                span,
+                format!("this string is cut to fit {}", self.show(ty)),
+            );
         }
         for (at, &byte) in (offset..offset + length).zip(&bytes) {
             let character =

@@ -40,6 +40,7 @@ pub use self::tag::{Members, TagKind};
 use self::{call::Resolved, jump::Jumps, scope::Scopes};
 use crate::constant::Constant;
 use crate::diagnostics::Diagnostics;
+use crate::lint::Linter;
 use crate::names::Names;
 use crate::tree::{Expr, ExprId, ExprKind, FunctionId, Stmt, StmtId, StmtKind, Tree};
 use crate::types::{Kind, Scalar, Type, Types};
@@ -64,6 +65,7 @@ pub struct Sema<'a> {
     scopes: Scopes,
     jumps: Jumps,
     resolved: Resolved,
+    linter: Linter,
 }
 
 impl<'a> Sema<'a> {
@@ -91,6 +93,7 @@ impl<'a> Sema<'a> {
             repeated_parts: 0,
             jumps: Jumps::default(),
             resolved: Resolved::default(),
+            linter: Linter::default(),
         }
     }
 

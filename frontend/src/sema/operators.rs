@@ -9,6 +9,7 @@ use crate::operator::{Arithmetic, Comparison, Logical, Operator};
 use crate::token::Punct;
 use crate::tree::{ExprId, ExprKind};
 use crate::types::{Kind, Scalar, Type};
+use crate::warning::Warning;
 
 /// The type of a comparison of two values of type `operands`.
 fn truth_type(operands: Type) -> Type {
@@ -149,7 +150,8 @@ impl Sema<'_> {
                 self.show(a),
                 self.show(b)
             );
-            self.diagnostics.warning(at, message);
+            self.diagnostics
+                .warning(Warning::IncompatiblePointers, at, message);
         }
         let pointee = if same { x } else { Kind::Void.into() };
         Some(
@@ -286,8 +288,11 @@ impl Sema<'_> {
         let types = [self.ty(left), self.ty(right)];
         let pointer = types.into_iter().find(|ty| ty.is_pointer())?;
         types.into_iter().find(|ty| ty.is_integer())?;
-        self.diagnostics
-            .warning(at, "this compares a pointer with an integer");
+        self.diagnostics.warning(
+            Warning::PointerIntegerCompare,
+            at,
+            "this compares a pointer with an integer",
+        );
         Some(pointer)
     }
 

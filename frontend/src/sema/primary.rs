@@ -11,13 +11,17 @@ use crate::names::Symbol;
 use crate::token::Token;
 use crate::tree::{ExprId, ExprKind, StaticData, StmtId, StmtKind, Storage, VariableId};
 use crate::types::{Kind, Scalar, Type};
+use crate::warning::Warning;
 
 impl Sema<'_> {
     pub fn identifier(&mut self, Name { symbol, span }: Name) -> ExprId {
         let entity = self.lookup(symbol);
         let name = self.names.get(symbol);
         match entity {
-            Some(Entity::Variable(id)) => self.variable(id, span),
+            Some(Entity::Variable(id)) => {
+                self.tree.variables[id].mentions += 1;
+                self.variable(id, span)
+            }
             Some(Entity::Enumerator(value)) => self.add_constant(value, value.scalar, span),
             Some(Entity::Unknown) => self.invalid(span),
             Some(Entity::Typedef(_)) => self.error(
@@ -61,7 +65,8 @@ impl Sema<'_> {
         let value = Constant::from_float(scalar, value);
         if value.float().is_infinite() {
             let message = format!("this number is too large for `{}`", scalar.name());
-            self.diagnostics.warning(span, message);
+            self.diagnostics
+                .warning(Warning::LiteralRange, span, message);
         }
         self.add_constant(value, scalar, span)
     }

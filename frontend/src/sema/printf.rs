@@ -5,6 +5,7 @@ use kiln_abi::printf::{self, Class, Piece};
 use super::Sema;
 use crate::tree::{ExprId, ExprKind, Storage};
 use crate::types::{Kind, Scalar, Type};
+use crate::warning::Warning;
 
 impl Sema<'_> {
     /// An argument after the format, promoted as C does. Vectors stay as they are.
@@ -28,7 +29,8 @@ impl Sema<'_> {
             return;
         };
         if let Err((at, message)) = self.fit_format(format, arguments) {
-            self.diagnostics.warning(self.span(at), message);
+            self.diagnostics
+                .warning(Warning::Format, self.span(at), message);
         }
     }
 

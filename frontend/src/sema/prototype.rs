@@ -39,7 +39,10 @@ impl Sema<'_> {
                 continue;
             }
             // A prototype that fits no form of the built-in is just a function with no body.
-            let outer = std::mem::replace(self.diagnostics, Diagnostics::new(Warnings::Ignore));
+            let outer = std::mem::replace(
+                self.diagnostics,
+                Diagnostics::new(Warnings::Ignore, Default::default()),
+            );
             let body = self.forwarding(id, name, span);
             if !std::mem::replace(self.diagnostics, outer).has_errors() {
                 let body = self.statement(body, span, self.next_mark());

@@ -107,6 +107,16 @@ impl Sema<'_> {
         self.scopes.tags.depth += 1;
     }
 
+    /// Notes where the variables of this scope end.
+    pub fn end_variables(&mut self, end: u32) {
+        let Table { log, depth, .. } = &self.scopes.ordinary;
+        for (declared, ..) in log.iter().rev().take_while(|entry| entry.0.depth == *depth) {
+            if let Entity::Variable(id) = declared.meaning {
+                self.tree.variables[id].scope_end = Some(end);
+            }
+        }
+    }
+
     pub fn leave_scope(&mut self) {
         self.scopes.ordinary.leave();
         self.scopes.tags.leave();

@@ -48,7 +48,7 @@ constant float g = 1e99f; // expected-warning {{too large for `float`}}
 // RUN: diagnose -Werror
 #pragma omp parallel for
 #pragma message("hello") // expected-warning {{hello}}
-#pragma clang diagnostic ignored "-Wliteral-range"
+#pragma clang diagnostic ignored "-Wconversion"
 constant float large = 1e99f; // expected-warning {{too large}}
 // -----
 // RUN: diagnose

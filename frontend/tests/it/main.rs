@@ -105,6 +105,7 @@ fn options(words: &[&str]) -> Options {
             ("-m", "32") => options.address_bits = AddressBits::Bits32,
             ("-w", "") => options.warnings = Warnings::Ignore,
             ("-W", "error") => options.warnings = Warnings::AsErrors,
+            ("-W", name) => options.warning_choices.apply(name),
             (_, "l-std=CL2.0") => options.version = LanguageVersion::Cl20,
             (_, "l-fast-relaxed-math") => options.fast_relaxed_math = true,
             (_, "l-single-precision-constant") => options.single_precision_constants = true,

@@ -1,43 +1,27 @@
 //! Reads the value of a buffer: a file, a list or a pattern.
 
-use std::path::Path;
-
 use anyhow::{Result, bail, ensure};
 
 use super::array::{Array, Element};
 use super::generate::{self, Pattern};
-use super::npy::{self, Contents};
+use super::npy::{self, Contents, NpyFile};
+use super::number_file::{NumberFile, Origin, has_ending};
 use super::parameter::Parameter;
 use super::picture;
 use super::scalar::{Class, Number, Scalar};
 use super::value::{count, list};
 
-/// What a buffer's contents depend on, besides their spelling and type.
-pub struct Origin<'a> {
-    pub name: &'a str,
-    pub seed: u64,
-    /// What a path is relative to.
-    pub folder: &'a Path,
-    /// The most bytes that the buffer may have.
-    pub limit: u64,
-}
-
 pub fn is_file(text: &str) -> bool {
-    has_ending(text, ".npy") || has_ending(text, ".png")
-}
-
-pub fn has_ending(text: &str, ending: &str) -> bool {
-    let start = text.len().saturating_sub(ending.len());
-    text.as_bytes()[start..].eq_ignore_ascii_case(ending.as_bytes())
+    NumberFile::named(text).is_some() || has_ending(text, ".png")
 }
 
 impl Array {
     pub fn parse(parameter: &Parameter, text: &str, origin: &Origin) -> Result<Array> {
-        if has_ending(text, ".npy") {
-            return from_npy(parameter, &origin.folder.join(text));
-        }
         let (named, text) = scalar_prefix(text);
         let scalar = named.or(parameter.element().map(|element| element.scalar));
+        if let Some(file) = NumberFile::named(text) {
+            return from_npy(parameter, file.read(scalar, origin)?);
+        }
         let element = element_for(parameter, scalar.unwrap_or(Scalar::UCHAR))?;
         let array = Array::of_type(element, text, origin)?;
         if parameter.has_unknown_size() && !text.starts_with('[') && !is_file(text) {
@@ -55,7 +39,7 @@ impl Array {
         Ok(Array { typed, ..array })
     }
 
-    /// Reads any spelling but a `.npy` file, which has a type of its own.
+    /// Reads any spelling but a [`NumberFile`].
     pub(super) fn of_type(element: Element, text: &str, origin: &Origin) -> Result<Array> {
         if has_ending(text, ".png") {
             return picture::read(&origin.folder.join(text), element, origin.limit);
@@ -103,8 +87,7 @@ fn element_for(parameter: &Parameter, given: Scalar) -> Result<Element> {
     Ok(element)
 }
 
-fn from_npy(parameter: &Parameter, path: &Path) -> Result<Array> {
-    let file = npy::read(path)?;
+fn from_npy(parameter: &Parameter, file: NpyFile) -> Result<Array> {
     let scalar = match file.contents {
         Contents::Numbers(scalar) => scalar,
         Contents::Records(size) => {
@@ -144,7 +127,7 @@ fn generated(element: Element, text: &str, origin: &Origin) -> Result<Array> {
         ["random", _] => Pattern::Random(state, None),
         ["random", _, low, high] => Pattern::Random(state, Some((number(low)?, number(high)?))),
         _ => bail!(
-            "a buffer is `FILE.npy`, `FILE.png`, `[1,2,3]`, `zeros:N`, `fill:N:V`, \
+            "a buffer is `FILE.npy`, `FILE.npz`, `FILE.csv`, `FILE.png`, `[1,2,3]`, `zeros:N`, `fill:N:V`, \
              `range:N[:START:STEP]`, `random:N[:LOW:HIGH]`, `@NAME` or `null`"
         ),
     };

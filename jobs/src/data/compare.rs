@@ -1,13 +1,15 @@
 //! Compares a buffer with what it should hold.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
 use super::array::{Array, Element};
-use super::buffer::{Origin, has_ending, is_file, scalar_prefix};
+use super::buffer::{is_file, scalar_prefix};
 use super::npy::{self, Contents};
+use super::number_file::{NumberFile, Origin};
 use super::scalar::{Number, Scalar};
 use super::tolerance::{Tolerance, ToleranceOverride, scales};
 
@@ -55,9 +57,22 @@ impl Expectation {
         folder: &Path,
         seed: u64,
     ) -> Result<Expectation> {
-        let (scalar, packed) = match has_ending(text, ".npy") {
-            true => from_npy(&folder.join(text))?,
-            false => from_spelling(name, buffer, text, folder, seed)?,
+        let origin = &Origin {
+            name,
+            seed,
+            folder,
+            // Room for a wrong size to be told as such.
+            limit: (buffer.bytes.len() as u64).max(1 << 30),
+        };
+        let (named, text) = scalar_prefix(text);
+        let wanted = buffer.typed.then_some(buffer.element.scalar).or(named);
+        let file = NumberFile::named(text).map(|file| file.read(wanted, origin));
+        let (scalar, packed) = match file.transpose()? {
+            Some(file) => match file.contents {
+                Contents::Numbers(scalar) => (scalar, file.bytes),
+                Contents::Records(_) => (Scalar::UCHAR, file.bytes),
+            },
+            None => from_spelling(buffer, named, text, origin)?,
         };
         let (holder, origin) = match is_file(text) {
             true => ("the file", format!("`{}`", folder.join(text).display())),
@@ -97,82 +112,126 @@ impl Expectation {
 
     /// What is wrong with the buffer's final bytes, if anything.
     pub fn mismatch(&self, bytes: &[u8], tolerance: Tolerance) -> Option<String> {
-        let tolerance = tolerance.changed_by(self.own_tolerance);
-        let (scalar, actual) = (self.element.scalar, self.element.pack(bytes));
-        if *actual == *self.packed {
-            return None;
-        }
-        let pairs = actual
-            .chunks(scalar.size)
-            .zip(self.packed.chunks(scalar.size));
-        let total = pairs.len();
-        let floats =
-            self.packed
-                .chunks(scalar.size)
-                .map_while(|bytes| match scalar.decode(bytes) {
-                    Number::Float(number) => Some(number),
-                    Number::Integer(_) => None,
-                });
-        let scales = scales(floats, self.element.components);
-        let mut wrong = pairs.enumerate().filter(|(index, (actual, expected))| {
-            let scale = scales[index % scales.len()];
-            !tolerance.allows(scalar.decode(actual), scalar.decode(expected), scale)
-        });
-        let first: Vec<_> = wrong.by_ref().take(SHOWN).collect();
-        let count = first.len() + wrong.count();
-        if count as f64 <= tolerance.outliers * total as f64 {
-            return None;
-        }
-        let Expectation { name, origin, .. } = self;
-        let mut message = format!("`{name}` differs from {origin} in {count} of {total} numbers:");
-        for (index, (actual, expected)) in first {
-            let place = self.subscripts(index as u64);
-            let (actual, expected) = (scalar.show(actual), scalar.show(expected));
-            let _ = write!(message, "\n  {name}{place} is {actual}, not {expected}");
-        }
-        Some(message)
+        let mut comparison = self.compare(tolerance);
+        comparison.add(bytes);
+        comparison.finish()
     }
 
-    fn subscripts(&self, mut index: u64) -> String {
-        let mut inner = String::new();
-        for &length in self.shape.iter().skip(1).rev() {
-            inner = format!("[{}]{inner}", index % length);
-            index /= length;
+    pub fn compare(&self, tolerance: Tolerance) -> Comparison<'_> {
+        Comparison {
+            expectation: self,
+            tolerance: tolerance.changed_by(self.own_tolerance),
+            scales: None,
+            compared: 0,
+            wrong: 0,
+            examples: String::new(),
         }
-        format!("[{index}]{inner}")
+    }
+
+    /// A piece of the buffer must have a multiple of this many bytes.
+    pub fn element_size(&self) -> usize {
+        self.element.size
+    }
+
+    fn scales(&self) -> Vec<Option<f64>> {
+        let Element {
+            scalar, components, ..
+        } = self.element;
+        scales((0..components).map(|member| {
+            let numbers = self
+                .packed
+                .chunks(scalar.size)
+                .skip(member)
+                .step_by(components);
+            numbers.map_while(move |bytes| match scalar.decode(bytes) {
+                Number::Float(number) => Some(number),
+                Number::Integer(_) => None,
+            })
+        }))
     }
 }
 
-fn from_npy(path: &Path) -> Result<(Scalar, Vec<u8>)> {
-    let file = npy::read(path)?;
-    Ok(match file.contents {
-        Contents::Numbers(scalar) => (scalar, file.bytes),
-        Contents::Records(_) => (Scalar::UCHAR, file.bytes),
-    })
+/// It takes a buffer piece by piece, so that no second copy of it is needed.
+pub struct Comparison<'a> {
+    expectation: &'a Expectation,
+    tolerance: Tolerance,
+    scales: Option<Vec<Option<f64>>>,
+    /// These count numbers.
+    compared: usize,
+    wrong: usize,
+    examples: String,
+}
+
+impl Comparison<'_> {
+    pub fn add(&mut self, piece: &[u8]) {
+        let Expectation {
+            name,
+            element,
+            packed,
+            shape,
+            ..
+        } = self.expectation;
+        let (scalar, actual, first) = (element.scalar, element.pack(piece), self.compared);
+        let expected = packed.get(first * scalar.size..).unwrap_or_default();
+        self.compared += actual.len() / scalar.size;
+        if expected.starts_with(&actual) {
+            return;
+        }
+        let scales = self.scales.get_or_insert_with(|| self.expectation.scales());
+        let pairs = actual.chunks(scalar.size).zip(expected.chunks(scalar.size));
+        for (index, (actual, expected)) in (first..).zip(pairs) {
+            let scale = scales[index % scales.len()];
+            if self
+                .tolerance
+                .allows(scalar.decode(actual), scalar.decode(expected), scale)
+            {
+                continue;
+            }
+            self.wrong += 1;
+            if self.wrong <= SHOWN {
+                let place = npy::subscripts(shape, index as u64);
+                let (actual, expected) = (scalar.show(actual), scalar.show(expected));
+                let _ = write!(
+                    self.examples,
+                    "\n  {name}{place} is {actual}, not {expected}"
+                );
+            }
+        }
+    }
+
+    /// What is wrong, if anything.
+    pub fn finish(self) -> Option<String> {
+        let Comparison {
+            compared,
+            wrong,
+            examples,
+            ..
+        } = self;
+        let Expectation { name, origin, .. } = self.expectation;
+        (wrong as f64 > self.tolerance.outliers * compared as f64).then(|| {
+            format!("`{name}` differs from {origin} in {wrong} of {compared} numbers:{examples}")
+        })
+    }
 }
 
 fn from_spelling(
-    name: &str,
     buffer: &Array,
+    named: Option<Scalar>,
     text: &str,
-    folder: &Path,
-    seed: u64,
+    origin: &Origin,
 ) -> Result<(Scalar, Vec<u8>)> {
-    let (element, text) = match scalar_prefix(text) {
-        (Some(scalar), text) if !buffer.typed => (Element::row(scalar, buffer.element.size)?, text),
-        (_, text) => (buffer.element, text),
+    let element = match named {
+        Some(scalar) if !buffer.typed => Element::row(scalar, buffer.element.size)?,
+        _ => buffer.element,
     };
     let text = match Number::parse(text) {
         Ok(_) => &format!("fill:{}:{text}", buffer.element_count()),
         Err(_) => text,
     };
-    let origin = Origin {
-        name,
-        seed,
-        folder,
-        // Room for a wrong size to be told as such.
-        limit: (buffer.bytes.len() as u64).max(1 << 30),
+    let bytes = Array::of_type(element, text, origin)?.bytes;
+    let packed = match element.pack(&bytes) {
+        Cow::Borrowed(_) => bytes,
+        Cow::Owned(packed) => packed,
     };
-    let expected = Array::of_type(element, text, &origin)?;
-    Ok((element.scalar, element.pack(&expected.bytes).into_owned()))
+    Ok((element.scalar, packed))
 }

@@ -5,8 +5,8 @@ use kiln_abi::image::{Addressing, ChannelOrder, ChannelType, Format, ImageKind, 
 use serde::{Deserialize, Serialize};
 
 use super::array::{Array, Element};
-use super::buffer::{Origin, has_ending};
 use super::npy::{self, Contents};
+use super::number_file::{NumberFile, Origin};
 use super::scalar::{Class, Scalar};
 
 /// What makes an image of an [`Array`], in a form that a worker can be sent.
@@ -33,9 +33,9 @@ impl ImageLayout {
 pub fn image(kind: ImageKind, text: &str, origin: &Origin) -> Result<(Array, ImageLayout)> {
     let (format, text) = format_prefix(text)?;
     let element = Element::row(scalar_of(format.channel_type), format.texel_bytes())?;
-    let array = match has_ending(text, ".npy") {
-        true => from_npy(element, format, &npy::read(&origin.folder.join(text))?)?,
-        false => Array::of_type(element, text, origin)?,
+    let array = match NumberFile::named(text) {
+        Some(file) => from_npy(element, format, file.read(Some(element.scalar), origin)?)?,
+        None => Array::of_type(element, text, origin)?,
     };
     let (mut size, axes) = (array.lengths(), usize::from(kind.axes()));
     // A picture is a plane, even if it is one row.
@@ -98,7 +98,7 @@ fn scalar_of(channel_type: ChannelType) -> Scalar {
     Scalar::of(class, channel_type.bytes()).expect("each channel type is a scalar type")
 }
 
-fn from_npy(element: Element, format: Format, file: &npy::NpyFile) -> Result<Array> {
+fn from_npy(element: Element, format: Format, file: npy::NpyFile) -> Result<Array> {
     ensure!(
         file.contents == Contents::Numbers(element.scalar),
         "an image of `{}` holds {}, and the file does not; name another format in front, as in \
@@ -107,8 +107,8 @@ fn from_npy(element: Element, format: Format, file: &npy::NpyFile) -> Result<Arr
         npy::numpy_name(element.scalar)
     );
     Ok(Array {
-        shape: file.shape.clone(),
-        ..Array::new(element, file.bytes.clone())?
+        shape: file.shape,
+        ..Array::new(element, file.bytes)?
     })
 }
 

@@ -39,11 +39,11 @@ pub fn numpy_name(scalar: Scalar) -> String {
 
 pub fn read(path: &Path) -> Result<NpyFile> {
     let bytes = files::read(path)?;
-    decode(&bytes).with_context(|| format!("`{}` is not a usable .npy file", path.display()))
+    decode(bytes).with_context(|| format!("`{}` is not a usable .npy file", path.display()))
 }
 
-fn decode(file: &[u8]) -> Result<NpyFile> {
-    let (header, data) = split_header(file)?;
+pub fn decode(mut file: Vec<u8>) -> Result<NpyFile> {
+    let (header, data) = split_header(&file)?;
     let entries = header.as_dict().context("its header is no dictionary")?;
     let entry = |key: &str| {
         let found = (entries.iter()).find(|(name, _)| name.as_string().is_some_and(|n| n == key));
@@ -62,7 +62,10 @@ fn decode(file: &[u8]) -> Result<NpyFile> {
         data.len()
     );
     let mut bytes = match entry("fortran_order")?.as_boolean() {
-        Some(false) => data.to_vec(),
+        Some(false) => {
+            file.drain(..file.len() - data.len());
+            file
+        }
         Some(true) => to_c_order(data, &shape, item.size),
         None => bail!("its 'fortran_order' is neither True nor False"),
     };
@@ -221,6 +224,16 @@ fn to_c_order(data: &[u8], shape: &[u64], item: usize) -> Vec<u8> {
     bytes
 }
 
+/// Such as `[2][0]`, for the number at `index`.
+pub fn subscripts(shape: &[u64], mut index: u64) -> String {
+    let mut inner = String::new();
+    for &length in shape.iter().skip(1).rev() {
+        inner = format!("[{}]{inner}", index % length);
+        index /= length;
+    }
+    format!("[{index}]{inner}")
+}
+
 pub fn encode(scalar: Scalar, shape: &[u64], data: &[u8]) -> Result<Vec<u8>> {
     let order = if scalar.size == 1 { '|' } else { '<' };
     let letter = &numpy_name(scalar)[..1];
@@ -239,7 +252,7 @@ mod tests {
         let header =
             format!("{{'descr': {descr}, 'fortran_order': {fortran}, 'shape': {shape}}}\n");
         let length = (header.len() as u16).to_le_bytes();
-        decode(&[b"\x93NUMPY\x01\x00", &length[..], header.as_bytes(), data].concat())
+        decode([b"\x93NUMPY\x01\x00", &length[..], header.as_bytes(), data].concat())
     }
 
     #[test]
@@ -283,7 +296,7 @@ mod tests {
                 header.as_bytes(),
                 &[7, 8],
             ];
-            assert_eq!(decode(&parts.concat()).unwrap().bytes, [7, 8]);
+            assert_eq!(decode(parts.concat()).unwrap().bytes, [7, 8]);
         }
     }
 

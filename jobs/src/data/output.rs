@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::array::{Array, Element};
-use super::buffer::has_ending;
 use super::npy;
+use super::number_file::has_ending;
 use super::picture::Pixel;
 use crate::files;
 

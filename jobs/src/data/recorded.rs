@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::array::Element;
 use super::npy;
 use super::parameter::Parameter;
-use super::scalar::Scalar;
+use super::scalar::{Class, Scalar};
 use super::value::by_value;
 
 /// A `.npy` file of whole elements. Structs become rows of bytes.
@@ -18,6 +18,18 @@ pub fn buffer_file(parameter: &Parameter, mut bytes: Vec<u8>) -> Result<Vec<u8>>
     let mut shape = vec![(bytes.len() / element.size) as u64];
     shape.extend((element.components > 1).then_some(element.components as u64));
     npy::encode(element.scalar, &shape, &element.pack(&bytes))
+}
+
+/// A buffer of about so many bytes, whose contents are not known.
+pub fn stand_in(parameter: &Parameter, bytes: usize) -> String {
+    let count = bytes.div_ceil(parameter.size.max(1));
+    match parameter
+        .element()
+        .is_some_and(|element| element.scalar.class == Class::Float)
+    {
+        true => format!("random:{count}"),
+        false => format!("zeros:{count}"),
+    }
 }
 
 /// As numbers, if they give exactly these bytes.

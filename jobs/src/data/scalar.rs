@@ -40,6 +40,18 @@ impl Number {
         }
     }
 
+    /// An integer, if it is one that is written as a float. Negative zero keeps its sign for floats.
+    pub fn exact(self) -> Number {
+        match self {
+            Number::Float(float)
+                if (float as i128 as f64).to_bits() == float.to_bits() && float.abs() < 1e20 =>
+            {
+                Number::Integer(float as i128)
+            }
+            other => other,
+        }
+    }
+
     pub fn to_f64(self) -> f64 {
         match self {
             Number::Integer(integer) => integer as f64,
@@ -119,6 +131,7 @@ impl Scalar {
                 }
             }
             (_, Number::Integer(integer)) if self.integers().contains(&integer) => integer as u64,
+            (_, Number::Float(zero)) if zero == 0.0 && zero.is_sign_negative() => 0,
             _ => {
                 let Range { start, end } = self.integers();
                 let last = end - 1;

@@ -81,24 +81,53 @@ impl Tolerance {
     }
 }
 
-/// The magnitude of each of the `members` of an element, among the `expected` numbers: the lower
+/// The magnitude of each of the `members` of an element, among its expected numbers: the lower
 /// quartile of those that are finite and not zero. A few huge ones do not raise that, and a few
 /// that have cancelled do not lower it.
-pub(super) fn scales(expected: impl Iterator<Item = f64>, members: usize) -> Vec<Option<f64>> {
-    let mut columns = vec![Vec::new(); members];
-    for (index, number) in expected.enumerate() {
-        if number.is_finite() && number != 0.0 {
-            columns[index % members].push(number.abs());
-        }
-    }
-    let quartile = |mut column: Vec<f64>| {
-        let rank = (!column.is_empty()).then_some(column.len() / 4)?;
-        Some(*column.select_nth_unstable_by(rank, f64::total_cmp).1)
-    };
-    let scales: Vec<_> = columns.into_iter().map(quartile).collect();
+pub(super) fn scales(
+    members: impl Iterator<Item = impl Iterator<Item = f64> + Clone>,
+) -> Vec<Option<f64>> {
+    let scales = members.map(|numbers| {
+        let numbers = numbers.filter(|number| number.is_finite() && *number != 0.0);
+        // Positive numbers are in the order of their bits.
+        lower_quartile(numbers.map(|number| number.abs().to_bits())).map(f64::from_bits)
+    });
+    let scales: Vec<_> = scales.collect();
     // For a member that is always zero, such as the imaginary part of a real signal.
     let least = scales.iter().flatten().copied().reduce(f64::min);
     scales.into_iter().map(|scale| scale.or(least)).collect()
+}
+
+/// It is narrowed down a digit at a time, until the candidates are few enough to be copied.
+fn lower_quartile(numbers: impl Iterator<Item = u64> + Clone) -> Option<u64> {
+    const DIGIT_BITS: u32 = 16;
+    let mut count = numbers.clone().count();
+    let (mut rank, mut prefix, mut open_bits) = (count / 4, 0, u64::BITS);
+    let candidates = |prefix, open_bits| {
+        (numbers.clone()).filter(move |number| number.unbounded_shr(open_bits) == prefix)
+    };
+    while count > 1 << DIGIT_BITS {
+        let Some(lower_bits) = open_bits.checked_sub(DIGIT_BITS) else {
+            return Some(prefix);
+        };
+        let mut counts = vec![0; 1 << DIGIT_BITS];
+        candidates(prefix, open_bits)
+            .for_each(|it| counts[usize::from((it >> lower_bits) as u16)] += 1);
+        let mut digit = 0;
+        while rank >= counts[digit] {
+            (rank, digit) = (rank - counts[digit], digit + 1);
+        }
+        (count, prefix, open_bits) = (
+            counts[digit],
+            prefix << DIGIT_BITS | digit as u64,
+            lower_bits,
+        );
+    }
+    (count > 0).then(|| {
+        *Vec::from_iter(candidates(prefix, open_bits))
+            .select_nth_unstable(rank)
+            .1
+    })
 }
 
 #[cfg(test)]
@@ -106,11 +135,22 @@ mod tests {
     use super::*;
 
     fn agree(actual: &[f64], expected: &[f64], members: usize) -> bool {
-        let scales = scales(expected.iter().copied(), members);
+        let scales =
+            scales((0..members).map(|at| expected.iter().copied().skip(at).step_by(members)));
         let mut pairs = actual.iter().zip(expected).zip(scales.iter().cycle());
         pairs.all(|((&actual, &expected), &scale)| {
             Tolerance::default().allows(Number::Float(actual), Number::Float(expected), scale)
         })
+    }
+
+    #[test]
+    fn the_quartile_of_many_numbers_is_exact() {
+        for spread in [0, 1, 1 << 20, 0x9e37_79b9_7f4a_7c15u64] {
+            let numbers = (0..300_000u64).rev().map(|n| n.wrapping_mul(spread) | 5);
+            let mut sorted = Vec::from_iter(numbers.clone());
+            sorted.sort_unstable();
+            assert_eq!(lower_quartile(numbers), Some(sorted[75_000]));
+        }
     }
 
     #[test]

@@ -5,7 +5,8 @@ use anyhow::{Context, Result, ensure};
 use super::array::Element;
 use super::generate::Pattern;
 use super::parameter::Parameter;
-use super::scalar::{Number, Scalar};
+use super::scalar::{Class, Number, Scalar};
+use crate::expression;
 
 const STRUCT_FORM: &str = "a struct takes the form `struct:int=3,float2=[0.5,1]`";
 const DEEPEST_STRUCT: usize = 32;
@@ -33,7 +34,12 @@ pub fn by_value(parameter: &Parameter, text: &str) -> Result<Vec<u8>> {
 }
 
 pub fn count(text: &str) -> Result<usize> {
-    let count = text.parse().ok().filter(|&count| count > 0);
+    let computed = expression::integer(text).transpose()?;
+    let count = text
+        .parse()
+        .ok()
+        .or(computed.and_then(|count| count.try_into().ok()));
+    let count = count.filter(|&count| count > 0);
     count.with_context(|| format!("`{text}` is not a positive whole number"))
 }
 
@@ -58,7 +64,7 @@ fn elements(element: Element, count: u16, text: &str) -> Result<Vec<u8>> {
     let (scalar, wanted) = (element.scalar, usize::from(count) * element.components);
     let bytes = match list(scalar, text) {
         Some(bytes) => bytes?,
-        None => Pattern::Fill(Number::parse(text)?).generate(scalar, wanted)?,
+        None => Pattern::Fill(number(scalar, text)?).generate(scalar, wanted)?,
     };
     let given = bytes.len() / scalar.size;
     ensure!(
@@ -66,6 +72,18 @@ fn elements(element: Element, count: u16, text: &str) -> Result<Vec<u8>> {
         "the list has {given} numbers, but the type has {wanted}"
     );
     Ok(element.pad(bytes))
+}
+
+/// A number, or arithmetic on integers.
+fn number(scalar: Scalar, text: &str) -> Result<Number> {
+    Number::parse(text).or_else(|error| {
+        let integer = expression::integer(text).ok_or(error)??;
+        ensure!(
+            scalar.class != Class::Float || !text.contains('/'),
+            "`/` divides integers and drops the remainder, so write a {scalar} out"
+        );
+        Ok(Number::Integer(integer.into()))
+    })
 }
 
 /// Lays out `int=3,char[2]=[1,2],{short=4,float=5}` as C does, and gives its alignment too.

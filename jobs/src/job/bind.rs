@@ -11,6 +11,7 @@ use kiln_runtime::ArgKind;
 use super::names::{self, LONGEST_CHAIN, Piece};
 use super::{Action, Call, Expected, Job, KernelInfo, Memory, Plan, ProgramInfo, Value};
 use crate::data::{self, Array, ImageLayout, Origin, Parameter};
+use crate::expression;
 use crate::launch::{Entry, Launch, Sizes, Step};
 
 /// In bytes. Values that each hold another twice would else fill the memory.
@@ -278,9 +279,11 @@ impl<'a> Binder<'a> {
         let mut sizes = Vec::new();
         for size in written {
             let text = self.replace_references(size)?;
-            let numbers: Result<Vec<usize>, _> = text.split('x').map(str::parse).collect();
-            let numbers = numbers.ok();
-            sizes.extend(numbers.with_context(|| format!("`{size}` is `{text}`, not a size"))?);
+            for part in text.split('x') {
+                let computed = || expression::integer(part)?.ok()?.try_into().ok();
+                let number: Option<usize> = part.parse().ok().or_else(computed);
+                sizes.push(number.with_context(|| format!("`{size}` is `{text}`, not a size"))?);
+            }
         }
         Ok(Some(sizes))
     }
@@ -314,7 +317,14 @@ impl<'a> Binder<'a> {
                 text.len() <= LONGEST_REFERENCE,
                 "`@{name}` stands for more than {LONGEST_REFERENCE} characters"
             );
-            self.texts.insert(name, text);
+            // Else the operators around the reference would bind to a part of it.
+            let is_arithmetic =
+                text.contains(|c: char| "+*/%(".contains(c)) || text.rfind('-') > Some(0);
+            let value = expression::integer(&text)
+                .filter(|_| is_arithmetic)
+                .transpose()?;
+            self.texts
+                .insert(name, value.map_or(text, |value| value.to_string()));
         }
         Ok(self.texts[name].clone())
     }

@@ -40,6 +40,17 @@ impl Job {
         bind::job(launch, program)
     }
 
+    /// Gives back the memory of the inputs that a worker now has, and no expectation refers to.
+    pub fn release_inputs(&mut self) {
+        for (place, memory) in self.buffers.iter_mut().enumerate() {
+            let mut expected = self.expected.values();
+            if !expected.any(|it| matches!(*it, Expected::Start(other) if other == place)) {
+                // The length is still wanted, and zeros take no memory until they are touched.
+                memory.array.bytes = vec![0; memory.array.bytes.len()];
+            }
+        }
+    }
+
     /// The names of the kernels, each once, in the order of their first launches.
     pub fn kernels(&self) -> Vec<&str> {
         let mut names = Vec::new();

@@ -11,7 +11,7 @@ use toml::Value;
 
 use super::{Entries, Entry, Launch, Sizes, Step, TuneTable, join_options};
 use crate::data::{Tolerance, ToleranceOverride};
-use crate::{files, spelling};
+use crate::{expression, files, spelling};
 
 const VERSION: u32 = 1;
 
@@ -89,7 +89,9 @@ impl<'de> Deserialize<'de> for SizeList {
         };
         let size = |item| match item {
             Value::Integer(size @ 0..) => Ok(size.to_string()),
-            Value::String(name) if name.starts_with('@') => Ok(name),
+            Value::String(name) if name.contains('@') || expression::integer(&name).is_some() => {
+                Ok(name)
+            }
             _ => Err(D::Error::custom(format_args!(
                 "a size is a whole number or \"@NAME\", not `{item}`"
             ))),

@@ -2,7 +2,6 @@
 //!
 //! Values are still text here, as their types come from the kernels. [`crate::job`] reads them.
 
-mod expression;
 pub mod file;
 mod tune;
 
@@ -13,7 +12,6 @@ use anyhow::{Context, Result, ensure};
 use kiln_compiler::SpirvVersion;
 
 use crate::data::{Tolerance, ToleranceOverride};
-pub use expression::Expression;
 pub use tune::{Rules, TuneTable};
 
 /// The build options whose value may be the next argument.

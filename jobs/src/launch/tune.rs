@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use toml::Value;
 
-use super::expression::Expression;
+use crate::expression::Expression;
 
 /// As it is written.
 #[derive(Clone, Debug, Default, Deserialize)]

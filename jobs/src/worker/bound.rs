@@ -1,7 +1,10 @@
 //! A job in the worker: its kernels and buffers on the device, ready to run again and again.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::io::Read;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -36,7 +39,8 @@ pub struct BoundJob<'a> {
     buffers: Vec<DeviceMemory>,
     /// By their flags.
     samplers: BTreeMap<u32, Sampler>,
-    first_contents: Vec<&'a [u8]>,
+    /// Empty unless the job repeats.
+    first_contents: Vec<Vec<u8>>,
     /// Which buffer is at each place, after the swaps so far.
     places: Vec<usize>,
     /// The buffers that the first run changed, once that is known.
@@ -54,14 +58,23 @@ pub struct BoundJob<'a> {
 impl<'a> BoundJob<'a> {
     pub fn new(
         queue: &'a Queue,
-        start: Start<'a>,
+        start: Start,
+        mut contents: impl Read,
         make_code: impl FnOnce(&BoundJob) -> Result<Code>,
     ) -> Result<BoundJob<'a>> {
-        let first_contents: Vec<&[u8]> = start.buffers.into_iter().map(|b| &**b).collect();
-        let buffers = first_contents.iter().enumerate().map(|(place, bytes)| {
-            DeviceMemory::new(queue.context(), bytes, start.plan.images.get(&place))
+        let buffers = start.sizes.iter().enumerate().map(|(place, &size)| {
+            DeviceMemory::new(
+                queue.context(),
+                size,
+                &mut contents,
+                start.plan.images.get(&place),
+            )
         });
         let buffers = buffers.collect::<Result<Vec<_>>>()?;
+        let kept = buffers.iter().filter(|_| start.repeats);
+        let first_contents = kept
+            .map(|buffer| buffer.read(queue))
+            .collect::<Result<_>>()?;
         let samplers = samplers(queue.context(), &start.plan)?;
         // Making a kernel starts work in the background. It comes after the data, so that none of
         // that work is done while the clock is stopped.
@@ -90,13 +103,20 @@ impl<'a> BoundJob<'a> {
         &self.plan.calls
     }
 
-    /// Of the steps and all their inputs.
+    pub fn first_contents(&self) -> &[Vec<u8>] {
+        &self.first_contents
+    }
+
+    /// Of the steps and all their inputs. Unless the job repeats, ask before it runs.
     pub fn hash(&self) -> String {
         let hash = self.hash.get_or_init(|| {
             let mut hasher = blake3::Hasher::new();
             hasher.update(&postcard::to_stdvec(&self.plan).expect("it came in this form"));
-            for bytes in &self.first_contents {
-                hasher.update(&bytes.len().to_le_bytes()).update(bytes);
+            for (place, buffer) in self.buffers.iter().enumerate() {
+                // A buffer that cannot be read gives a hash that no tuned schedule has.
+                let read = || Cow::from(buffer.read(self.queue).unwrap_or_default());
+                let bytes = self.first_contents.get(place).map_or_else(read, Cow::from);
+                hasher.update(&bytes.len().to_le_bytes()).update(&bytes);
             }
             hasher.finalize().to_hex()[..16].to_owned()
         });
@@ -218,8 +238,12 @@ impl<'a> BoundJob<'a> {
     }
 
     pub fn read(&self, place: usize) -> Result<Vec<u8>> {
+        self.read_piece(place, 0..usize::MAX)
+    }
+
+    pub fn read_piece(&self, place: usize, piece: Range<usize>) -> Result<Vec<u8>> {
         let index = self.places.get(place).context("there is no such buffer")?;
-        self.buffers[*index].read(self.queue)
+        self.buffers[*index].read_piece(self.queue, piece)
     }
 
     pub fn read_all(&self) -> Result<Vec<Vec<u8>>> {
@@ -282,7 +306,7 @@ impl<'a> BoundJob<'a> {
     }
 
     fn restore(&self, index: usize) -> Result<()> {
-        self.buffers[index].write(self.queue, self.first_contents[index])
+        self.buffers[index].write(self.queue, &self.first_contents[index])
     }
 
     /// For code that may change other buffers than the first run did.

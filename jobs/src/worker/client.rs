@@ -3,8 +3,9 @@
 use std::ffi::OsStr;
 use std::fmt;
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek};
+use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::net::Shutdown;
+use std::ops::Range;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -16,6 +17,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use kiln_exec_state::Schedules;
+use kiln_monitor::{Logbook, Profile};
 use kiln_process::message;
 use kiln_runtime::{Route, Routing, remote};
 use rustix::event::{PollFd, PollFlags, poll};
@@ -30,6 +32,7 @@ use super::protocol::{
 };
 use super::roofline::Roofline;
 use super::trials::{Prepared, Properties};
+use crate::data::{Expectation, Tolerance};
 use crate::files;
 use crate::job::{Job, ProgramInfo};
 use crate::launch::Launch;
@@ -52,6 +55,9 @@ const NO_CACHES: [(&str, &str); 6] = [
 /// How long pocl-remote's servers may take to answer at first.
 const CONNECTING: Duration = Duration::from_secs(60);
 
+/// A result is compared in pieces of about this size.
+const PIECE_BYTES: usize = 4 << 20;
+
 /// Who is blamed for a crash.
 const COMPILER: &str = "the compiler";
 const KERNEL: &str = "the kernel";
@@ -64,6 +70,8 @@ pub enum Purpose<'a> {
         json: bool,
         check: Option<(&'a str, &'a OsStr)>,
     },
+    /// With samples of the code that the remarks are about. What the kernel prints is dropped.
+    Explain,
     /// With no caches, and with the drivers of this `.icd` file or folder if one is given.
     Bench { drivers: Option<&'a Path> },
     /// With no caches, and with only this one of pocl-remote's servers if one is given.
@@ -100,6 +108,8 @@ pub struct Worker {
     store: Option<PathBuf>,
     /// What drivers say of each candidate would bury the progress.
     shows_log: bool,
+    repeats: bool,
+    logbook: Option<Logbook>,
     halt: Option<Arc<AtomicBool>>,
 }
 
@@ -118,11 +128,13 @@ impl Worker {
         let open = Open {
             device,
             is_for_tuning,
+            logbook: (worker.logbook.as_ref()).and_then(|logbook| Some(logbook.path()?.into())),
         };
         let info = match environment.servers.is_empty() {
             true => worker.ask(&open, "the OpenCL driver", None)?,
             false => worker.ask(&open, "pocl-remote", Some(CONNECTING))?,
         };
+        worker.logbook.iter_mut().for_each(Logbook::unlink);
         Ok((worker, info))
     }
 
@@ -141,6 +153,7 @@ impl Worker {
         match purpose {
             Purpose::Run { json: false, check } => command.envs(check),
             Purpose::Run { json: true, check } => command.stdout(io::stderr()).envs(check),
+            Purpose::Explain => command.stdout(Stdio::null()).env("KILN_TIER", "optimised"),
             Purpose::Bench { drivers } => command
                 .stdout(Stdio::null())
                 .envs(NO_CACHES)
@@ -159,6 +172,12 @@ impl Worker {
             timeout,
             store: environment.store.clone(),
             shows_log: !matches!(purpose, Purpose::Tune { .. }),
+            repeats: !matches!(purpose, Purpose::Run { .. }),
+            logbook: match purpose {
+                Purpose::Run { .. } => Some(Logbook::new(false)?),
+                Purpose::Explain => Some(Logbook::new(true)?),
+                Purpose::Bench { .. } | Purpose::Tune { .. } => None,
+            },
             halt: None,
         })
     }
@@ -206,13 +225,17 @@ impl Worker {
     }
 
     /// Makes the job's buffers and kernels.
-    fn bind(&mut self, job: &Job) -> Result<()> {
-        let contents = job.buffers.iter().map(|memory| &memory.array.bytes[..]);
+    pub fn bind(&mut self, job: &Job) -> Result<()> {
+        let mut contents = job.buffers.iter().map(|memory| &memory.array.bytes[..]);
         let start = Start {
-            buffers: contents.map(serde_bytes::Bytes::new).collect(),
+            sizes: contents.clone().map(<[u8]>::len).collect(),
+            repeats: self.repeats,
             plan: job.plan.clone(),
         };
-        for note in self.ask::<Vec<String>>(&start, COMPILER, self.timeout)? {
+        // A worker that has ended may have said why.
+        let _ = message::send(&self.channel, &start)
+            .and_then(|()| contents.try_for_each(|bytes| (&self.channel).write_all(bytes)));
+        for note in self.answer::<Vec<String>>(COMPILER, self.timeout)? {
             terminal::note(format_args!("note: {note}"));
         }
         Ok(())
@@ -224,9 +247,13 @@ impl Worker {
         self.ask(&protocol::Launch::Explain, COMPILER, self.timeout)
     }
 
-    /// Runs the job once, and reports a fallback if there was one.
     pub fn start(&mut self, job: &Job) -> Result<FirstLaunch> {
         self.bind(job)?;
+        self.run()
+    }
+
+    /// Runs the job that was bound, and reports a fallback if there was one.
+    pub fn run(&mut self) -> Result<FirstLaunch> {
         let first: FirstLaunch = self.ask(&protocol::Launch::Run, KERNEL, self.timeout)?;
         if let Some(fallback) = &first.fallback {
             terminal::note(format_args!("warning: {fallback}"));
@@ -236,8 +263,29 @@ impl Worker {
 
     /// The bytes of the buffer at this place in the job.
     pub fn read(&mut self, place: usize) -> Result<Vec<u8>> {
-        let bytes: serde_bytes::ByteBuf = self.ask(&Request::Read(place), KERNEL, None)?;
+        self.read_piece(place, 0..usize::MAX)
+    }
+
+    fn read_piece(&mut self, place: usize, piece: Range<usize>) -> Result<Vec<u8>> {
+        let bytes: serde_bytes::ByteBuf = self.ask(&Request::Read(place, piece), KERNEL, None)?;
         Ok(bytes.into_vec())
+    }
+
+    /// What is wrong with the buffer at this place in `job`, if anything.
+    pub fn mismatch(
+        &mut self,
+        job: &Job,
+        (place, expectation): &(usize, Expectation),
+        tolerance: Tolerance,
+    ) -> Result<Option<String>> {
+        let (mut comparison, mut start) = (expectation.compare(tolerance), 0);
+        let step = PIECE_BYTES.next_multiple_of(expectation.element_size());
+        while start < job.buffers[*place].array.bytes.len() {
+            let piece = self.read_piece(*place, start..start + step)?;
+            comparison.add(&piece);
+            start += piece.len();
+        }
+        Ok(comparison.finish())
     }
 
     /// Runs the job again and again for about `time`, and gives the seconds that each run took.
@@ -245,6 +293,22 @@ impl Worker {
         // One launch warms up, and the last may start just before the time is over.
         let limit = self.timeout.map(|timeout| time + 2 * timeout);
         self.ask(&Request::Measure(time), KERNEL, limit)
+    }
+
+    /// Runs the job that was explained for about `time`. A run that takes longer than `limit` is
+    /// stopped, and leaves the samples so far.
+    pub fn sample(&mut self, time: Duration, limit: Duration) -> Result<()> {
+        self.timeout = self.timeout.or(Some(limit));
+        let left = time.checked_sub(Duration::from_secs_f64(self.run()?.run_seconds));
+        left.map_or(Ok(()), |left| self.measure(left).map(drop))
+    }
+
+    pub fn profile(&self) -> Result<Profile> {
+        Ok(Profile::read(
+            self.logbook
+                .as_ref()
+                .context("the worker takes no samples")?,
+        )?)
     }
 
     /// Starts to tune `kernel`, right after the job's first run.
@@ -286,6 +350,10 @@ impl Worker {
     ) -> Result<T> {
         // A worker that has ended may have said why.
         let _ = message::send(&self.channel, request);
+        self.answer(suspect, limit)
+    }
+
+    fn answer<T: DeserializeOwned>(&mut self, suspect: &str, limit: Option<Duration>) -> Result<T> {
         let answer = self
             .wait(limit)
             .and_then(|()| message::receive(&self.channel));
@@ -346,6 +414,9 @@ impl Worker {
     fn death(&mut self, suspect: &str) -> anyhow::Error {
         let _ = self.channel.shutdown(Shutdown::Both);
         match self.process.wait() {
+            Ok(_) if let Some(crash) = self.logbook.as_ref().and_then(Logbook::crash) => {
+                anyhow!(crash)
+            }
             Ok(status) if suspect == KERNEL && status.signal().is_some() => anyhow!(
                 "the kernel crashed ({status}); `--check` finds where it leaves its buffers"
             ),

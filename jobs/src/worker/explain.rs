@@ -49,7 +49,11 @@ pub fn locate(explanation: Explanation, sources: &mut Sources) -> Vec<Remark> {
             sources.insert(file.name.clone(), file.text.clone());
             known = (0, 1);
         }
-        let [start, end] = [remark.span.start, remark.span.end].map(|at| file.position(at));
+        let [start, end] = [
+            remark.span.start,
+            explanation.sources.plain(remark.span).end,
+        ]
+        .map(|at| file.position(at));
         let line_start = file.text[..start].rfind('\n').map_or(0, |at| at + 1);
         if line_start < known.0 {
             known = (0, 1);

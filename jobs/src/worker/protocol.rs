@@ -5,6 +5,7 @@
 //! [`Request`]s. Each has one answer, a `Result` with a [`Failure`]. [`kiln_process::message`]
 //! frames them all.
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -19,6 +20,7 @@ pub struct Open {
     pub device: Option<String>,
     /// The tuner will want to know the devices that are like it.
     pub is_for_tuning: bool,
+    pub logbook: Option<PathBuf>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -57,11 +59,13 @@ pub struct Built {
     pub warnings: Option<String>,
 }
 
-/// Answered by notes for the user, once the buffers and the kernels are made.
-#[derive(Serialize, Deserialize)]
-pub struct Start<'a> {
-    #[serde(borrow)]
-    pub buffers: Vec<&'a serde_bytes::Bytes>,
+/// The buffers' bytes follow it, unframed. Answered by notes for the user, once the buffers and the
+/// kernels are made.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Start {
+    pub sizes: Vec<usize>,
+    /// The job will run again, so the worker keeps a copy of its inputs.
+    pub repeats: bool,
     pub plan: Plan,
 }
 
@@ -69,7 +73,7 @@ pub struct Start<'a> {
 pub enum Launch {
     /// Answered by [`FirstLaunch`].
     Run,
-    /// Answered by the remarks on each call and their sources, which ends the conversation.
+    /// Answered by the remarks on each call and their sources. Another `Launch` may follow.
     Explain,
 }
 
@@ -88,8 +92,8 @@ pub struct FirstLaunch {
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
-    /// Answered by the bytes of the buffer at this place in the job.
-    Read(usize),
+    /// Answered by these bytes of the buffer at this place in the job, or by all of an image.
+    Read(usize, Range<usize>),
     /// Answered by the seconds that each run of the job took, of as many as fit in this time.
     Measure(Duration),
     /// Starts to tune a kernel, with scripts to try on it. Answered by a `Properties`.

@@ -1,5 +1,6 @@
 //! The figures of a roofline: the work that a job does, and the most that the device can do.
 
+use std::io::{self, Cursor, Read};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -36,13 +37,12 @@ pub struct Roofline {
 pub fn measure(
     queue: &Queue,
     source: &Source,
-    start: Start,
+    (start, inputs): (Start, &[Vec<u8>]),
     changed_bytes: usize,
 ) -> Result<Roofline> {
     let context = queue.context();
-    let sizes = start.buffers.iter().map(|buffer| buffer.len());
-    let total: usize = sizes.sum();
-    let [floats, integers] = count(queue, source, start)?;
+    let total: usize = start.sizes.iter().sum();
+    let [floats, integers] = count(queue, source, start, inputs)?;
     ensure!(total > 0 && floats + integers > 0, "the job does no work");
 
     let options = Options::parse(&[format!("-DROUNDS={ROUNDS}")])?;
@@ -80,10 +80,12 @@ pub fn measure(
 }
 
 /// Runs the job with kernels that count their floating-point and their integer operations.
-fn count(queue: &Queue, source: &Source, mut start: Start) -> Result<[u64; 2]> {
-    let (context, place) = (queue.context(), start.buffers.len());
+fn count(queue: &Queue, source: &Source, mut start: Start, inputs: &[Vec<u8>]) -> Result<[u64; 2]> {
+    let (context, place) = (queue.context(), start.sizes.len());
     let (options, program) = (&source.options, source.compile(&[])?);
-    start.buffers.push(serde_bytes::Bytes::new(&[0; 16]));
+    start.sizes.push(16);
+    start.repeats = false;
+    let contents = Cursor::new(inputs.concat()).chain(io::repeat(0));
     for call in &mut start.plan.calls {
         call.args.push(Value::Buffer(place));
     }
@@ -97,7 +99,7 @@ fn count(queue: &Queue, source: &Source, mut start: Start) -> Result<[u64; 2]> {
         Ok((Arc::new(built.kernel(&call.kernel)?), call.range()))
     };
     let code = |job: &BoundJob| job.calls().iter().map(counting).collect::<Result<Code>>();
-    let mut job = BoundJob::new(queue, start, code)?;
+    let mut job = BoundJob::new(queue, start, contents, code)?;
     job.run_first(Duration::ZERO)?;
     let bytes = job.read(place)?;
     let (counts, _) = bytes.as_chunks();

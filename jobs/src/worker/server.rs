@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use kiln_compiler::{Options, Schedule};
 use kiln_exec_state::Schedules;
-use kiln_process::message::{self, Frame};
+use kiln_process::message;
 use kiln_runtime::{Context, Device, Error, Program, Queue, Route, Routing, Source, remote};
 use rustix::process::{Signal, getpid, kill_process};
 use serde::Serialize;
@@ -18,7 +18,7 @@ use serde_bytes::ByteBuf;
 use super::bound::BoundJob;
 use super::choice::Choice;
 use super::environment::Environment;
-use super::protocol::{Build, Built, DeviceInfo, Failure, Launch, Open, Request};
+use super::protocol::{Build, Built, DeviceInfo, Failure, Launch, Open, Request, Start};
 use super::trials::Trials;
 use super::{device_slot, roofline};
 use crate::job::{KernelInfo, ProgramInfo};
@@ -46,6 +46,9 @@ fn answer(channel: &UnixStream, answer: impl Serialize) -> io::Result<()> {
 
 fn converse(channel: &UnixStream, environment: &Environment, colour: &mut bool) -> Result<()> {
     let open: Open = message::receive(channel)?;
+    if let Some(logbook) = &open.logbook {
+        kiln_monitor::open(logbook);
+    }
     let device = Device::select(open.device.as_deref(), &environment.checks)?;
     // Later, a server that has gone would be missing from the list.
     let mut identical_devices = open
@@ -70,13 +73,13 @@ fn converse(channel: &UnixStream, environment: &Environment, colour: &mut bool) 
         build(queue.context(), &request, &schedules, open.is_for_tuning)?;
     answer(channel, &built)?;
 
-    let (start, mut choice) = (Frame::read(channel)?, Choice::default());
+    let (start, mut choice) = (message::receive::<Start>(channel)?, Choice::default());
     let code = |job: &BoundJob| choice.code(&source, &schedules, job);
-    let mut bound = BoundJob::new(&queue, start.decode()?, code)?;
+    let mut bound = BoundJob::new(&queue, start.clone(), channel, code)?;
     answer(channel, choice.notes)?;
 
-    if let Launch::Explain = message::receive(channel)? {
-        return Ok(answer(channel, bound.explain()?)?);
+    while let Launch::Explain = message::receive(channel)? {
+        answer(channel, bound.explain()?)?;
     }
     let mut first = bound.run_first(build_time)?;
     first.schedule = Some(choice.schedules.join(", ")).filter(|names| !names.is_empty());
@@ -85,7 +88,9 @@ fn converse(channel: &UnixStream, environment: &Environment, colour: &mut bool) 
     let mut trials = None;
     loop {
         match (message::receive(channel)?, &mut trials) {
-            (Request::Read(place), _) => answer(channel, ByteBuf::from(bound.read(place)?))?,
+            (Request::Read(place, piece), _) => {
+                answer(channel, ByteBuf::from(bound.read_piece(place, piece)?))?
+            }
             (Request::Measure(time), _) => answer(channel, bound.measure(time)?)?,
             (Request::Inspect(kernel, probes), trials) => {
                 let trials = trials.insert(Trials::new(&mut bound, kernel)?);
@@ -103,8 +108,11 @@ fn converse(channel: &UnixStream, environment: &Environment, colour: &mut bool) 
                 answer(channel, trials.time(&mut bound, slot, time)?)?;
             }
             (Request::Roofline, _) => {
-                let (start, changed) = (start.decode()?, bound.overwritten_bytes()?);
-                answer(channel, roofline::measure(&queue, &source, start, changed)?)?;
+                let (changed, inputs) = (bound.overwritten_bytes()?, bound.first_contents());
+                answer(
+                    channel,
+                    roofline::measure(&queue, &source, (start.clone(), inputs), changed)?,
+                )?;
             }
             (_, None) => bail!("tuning starts by inspecting the kernel"),
         }

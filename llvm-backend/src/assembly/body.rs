@@ -2,18 +2,20 @@
 
 use std::fmt::{self, Display};
 
-use kiln_dialects::llvm::{self, CondBr, Func};
+use kiln_abi::debug::FRAME_SYMBOL;
+use kiln_dialects::llvm::{self, Call, CondBr, Func};
 use kiln_ir::{Block, DominatorTree, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::Writer;
+use super::debug::FRAME;
 use super::spelling::commas;
 
 /// One way into a block: the label that it comes from, and the values that it brings.
 type Edge<'w> = (usize, &'w [Value]);
 
-pub(super) struct Body<'w> {
-    pub writer: &'w Writer<'w>,
+pub(super) struct Body<'w, 'm> {
+    pub writer: &'w Writer<'m>,
     /// `%1`, or the text of a constant.
     operands: FxHashMap<Value, String>,
     labels: FxHashMap<Block, usize>,
@@ -38,7 +40,7 @@ pub(super) fn write(writer: &Writer, func: Func, out: &mut String) -> Result<(),
         .try_for_each(|&block| body.block(out, block))
 }
 
-impl Body<'_> {
+impl Body<'_, '_> {
     /// LLVM wants values and labels numbered in the order of the text, from the parameters on.
     fn number(&mut self, order: &[Block]) {
         let m = self.writer.m;
@@ -85,6 +87,12 @@ impl Body<'_> {
     fn block(&self, mut out: &mut String, block: Block) -> Result<(), String> {
         let m = self.writer.m;
         put!(out, "{}:\n", self.labels[&block]);
+        // Only the entry has no way into it.
+        if !self.incoming.contains_key(&block) {
+            *out += &self
+                .writer
+                .describe(|nodes, out| nodes.declare_variables(out));
+        }
         if let Some(edges) = self.incoming.get(&block) {
             for (index, &arg) in m.args(block).iter().enumerate() {
                 let choices = edges
@@ -105,7 +113,18 @@ impl Body<'_> {
                 Some(_constant) => continue,
                 None => {}
             }
+            let callee = m.cast::<Call>(op).map(|call| m.str(call.callee(m)));
+            if callee == Some(FRAME_SYMBOL) && self.writer.debug.is_some() {
+                put!(
+                    out,
+                    "store {}, ptr {FRAME}\n",
+                    self.typed(m.operands(op)[0])
+                );
+                continue;
+            }
             *out += &self.instruction(op)?;
+            *out += &(self.writer)
+                .describe(|nodes, out| nodes.of_instruction(m.span(op), callee.is_some(), out));
             out.push('\n');
         }
         Ok(())

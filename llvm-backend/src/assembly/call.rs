@@ -7,7 +7,7 @@ use kiln_ir::{Op, Type};
 use super::body::Body;
 use super::spelling::{call_conv, commas, global_name, when};
 
-impl Body<'_> {
+impl Body<'_, '_> {
     pub fn call(&self, call: Call) -> String {
         let m = self.writer.m;
         format!(

@@ -38,7 +38,7 @@ impl Writer<'_> {
     }
 }
 
-impl Body<'_> {
+impl Body<'_, '_> {
     /// The text after `%1 = `.
     pub fn instruction(&self, op: Op) -> Result<String, String> {
         let (w, m) = (self.writer, self.writer.m);

@@ -16,6 +16,8 @@ pub struct LoopNodes {
     /// The function and the file of a location.
     scopes: FxHashMap<(String, String), usize>,
     compile_unit: Option<usize>,
+    /// The module has debug information of Kiln's, which a loop's own locations would contradict.
+    pub omits_locations: bool,
 }
 
 impl Metadata {
@@ -69,6 +71,7 @@ impl Metadata {
         let value = *values.first()?;
         let is_set = value == Attr::bool(true);
         let operands = match form {
+            Form::Location if self.loops.omits_locations => return None,
             Form::Location => return Some(self.location(Location::of(m, value)?)),
             Form::FlagUnless(other) if !is_set => return Some(format!("!{{!\"{other}\"}}")),
             Form::Flag | Form::FlagUnless(_) => return is_set.then(|| format!("!{{!\"{name}\"}}")),

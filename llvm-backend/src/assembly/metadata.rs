@@ -15,7 +15,7 @@ const VERSION: &str = "i32 1, i32 2";
 pub struct Metadata {
     pub(super) text: String,
     pub(super) loops: LoopNodes,
-    count: usize,
+    pub(super) count: usize,
     has_kernels: bool,
 }
 
@@ -78,6 +78,12 @@ impl Metadata {
 
     pub fn finish(self) -> String {
         self.text
+    }
+
+    pub(super) fn add(&mut self, contents: std::fmt::Arguments) -> usize {
+        let node = self.next_node();
+        put!(self.text, "!{node} = {contents}\n");
+        node
     }
 
     pub(super) fn next_node(&mut self) -> usize {

@@ -10,6 +10,7 @@ macro_rules! put {
 mod body;
 mod call;
 mod constant;
+mod debug;
 mod instruction;
 mod loops;
 mod metadata;
@@ -18,11 +19,14 @@ mod types;
 
 use std::cell::RefCell;
 
+use kiln_abi::debug::DebugInfo;
 use kiln_dialects::llvm::{
     self, FastMath, Func, Global, Instruction, Linkage, MemoryAccess, ParamAttrs,
 };
 use kiln_ir::{Attr, Module, Op, Type};
 
+use self::debug::DebugNodes;
+pub use self::debug::attach_locations;
 use self::metadata::Metadata;
 use self::spelling::{align, call_conv, commas, global_name, quoted, unnamed_addr, when};
 use self::types::Types;
@@ -38,14 +42,23 @@ pub struct Options<'a> {
     pub gpu_image_type: Option<&'a str>,
     /// On a GPU, whether pointers to `constant` memory become ones to `global` memory.
     pub constant_is_global: bool,
+    /// The module's ops have been through [`attach_locations`].
+    pub debug_info: Option<&'a DebugInfo>,
 }
 
 pub fn write(module: &Module, options: &Options) -> Result<String, String> {
+    let mut metadata = Metadata::default();
+    let is_ptx = options
+        .target
+        .is_some_and(|(triple, _)| triple.starts_with("nvptx"));
+    let debug =
+        (options.debug_info).map(|info| DebugNodes::new(info, is_ptx, &mut metadata).into());
     let writer = Writer {
         m: module,
         options,
         types: Types::new(module, options.gpu_image_type, options.constant_is_global),
-        metadata: RefCell::default(),
+        metadata: metadata.into(),
+        debug,
     };
     let mut items = String::new();
     for op in module.ops(module.body()) {
@@ -71,9 +84,18 @@ struct Writer<'m> {
     options: &'m Options<'m>,
     types: Types<'m>,
     metadata: RefCell<Metadata>,
+    debug: Option<RefCell<DebugNodes<'m>>>,
 }
 
 impl Writer<'_> {
+    /// Empty if there is no debug information.
+    fn describe(&self, write: impl FnOnce(&mut DebugNodes, &mut Metadata) -> String) -> String {
+        let nodes = self.debug.as_ref().map(RefCell::borrow_mut);
+        nodes.map_or_else(String::new, |mut nodes| {
+            write(&mut nodes, &mut self.metadata.borrow_mut())
+        })
+    }
+
     fn misplaced(&self, op: Op) -> String {
         format!(
             "cannot translate '{}' to LLVM IR in this place",
@@ -141,7 +163,9 @@ impl Writer<'_> {
             function_attrs(m, func),
         );
         if has_body {
-            let attachments = self.metadata.borrow_mut().of_function(m, func);
+            let mut attachments = self.metadata.borrow_mut().of_function(m, func);
+            attachments += &self
+                .describe(|nodes, out| nodes.enter_function(func.name(m), m.span(func.0), out));
             put!(
                 out,
                 " {}{attachments} {{\n",

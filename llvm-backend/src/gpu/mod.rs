@@ -21,6 +21,7 @@ use inkwell::targets::{
     CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
 use inkwell::values::FunctionValue;
+use kiln_abi::debug::DebugInfo;
 use kiln_abi::gpu::GpuArch;
 use kiln_abi::target::AddressBits;
 use kiln_dialects::llvm;
@@ -37,7 +38,12 @@ const AMDGPU_KERNEL: u32 = 91;
 /// As for clang, an AMD kernel with no `reqd_work_group_size` takes groups up to this size.
 const AMD_DEFAULT_GROUP_LIMIT: u64 = 256;
 
-pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Result<Vec<u8>, String> {
+pub fn compile(
+    context: &Context,
+    mut source: Module,
+    debug_info: Option<&DebugInfo>,
+    job: GpuJob,
+) -> Result<Vec<u8>, String> {
     let is_spir = llvm::triple(&source).is_none_or(|triple| triple.starts_with("spir"));
     if !is_spir || llvm::address_bits(&source) != AddressBits::Bits64 {
         return Err(format!(
@@ -55,6 +61,8 @@ pub fn compile(context: &Context, mut source: Module, job: GpuJob) -> Result<Vec
             GpuArch::Amd(_) => "ptr addrspace(4)",
         }),
         constant_is_global: job.is_for_cuda,
+        // Kiln's linker for AMD's objects takes no sections of DWARF.
+        debug_info: debug_info.filter(|_| job.arch.is_nvidia()),
         ..assembly::Options::default()
     };
     let module = load(context, assembly::write(&source, &options)?)?;

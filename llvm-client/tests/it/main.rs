@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use kiln_ir::{Module, Verified};
-use kiln_llvm_client::protocol::{GREETING, Request};
+use kiln_llvm_client::protocol::{GREETING, Request, Translation};
 use kiln_llvm_client::{Client, Output};
 use kiln_process::message;
 use tempfile::TempDir;
@@ -22,7 +22,11 @@ fn stand_in(script: &str) -> (Client, TempDir) {
     .unwrap();
     let mut request = Vec::new();
     let text = Module::default().to_string();
-    message::send(&mut request, &Request::Translate(&text, Output::Text)).unwrap();
+    message::send(
+        &mut request,
+        &Request::Translate(Translation::new(&text, Output::Text)),
+    )
+    .unwrap();
     let settings = format!("greeting='{GREETING}'\nrequest_bytes={}\n", request.len());
     fs::write(folder.path().join("script"), settings + script).unwrap();
     (Client::with_program(program), folder)

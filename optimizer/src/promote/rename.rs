@@ -93,7 +93,11 @@ impl Renamer<'_> {
             Slot {
                 ty, is_part: true, ..
             } => b.zero(ty),
-            Slot { ty, .. } => Poison::build(b, ty),
+            // `--check` finds the variable's name at the location of its poison.
+            Slot { ty, alloca, .. } => {
+                let (point, span) = (b.point, b.span(alloca));
+                Poison::build(&mut Builder::new(b, point, span), ty)
+            }
         })
     }
 

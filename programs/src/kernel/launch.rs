@@ -4,6 +4,7 @@
 use kiln_executor::{Replay, lock};
 use kiln_icd::boundary::{self, Status, list, require};
 use kiln_icd::sys::*;
+use kiln_monitor::{Activity, add_interval, is_profiling};
 use kiln_runtime::cl::ClEvent;
 use kiln_runtime::{Arg, Device, Error, Event, LaunchOrder, NdRange, Queue, Route};
 use smallvec::SmallVec;
@@ -177,7 +178,11 @@ unsafe fn launch(
     if let Some(counter) = code.counter(kernel, route) {
         counter.add_launch();
         if route != Route::Native {
-            report::time(&event, counter);
+            let name = is_profiling().then(|| signature.name.clone());
+            report::time(&event, move |length| {
+                counter.add_time(length);
+                name.inspect(|name| add_interval(Activity::Launch, name, length));
+            });
         }
     }
     Ok((event, replay))

@@ -8,6 +8,7 @@ use kiln_executor::lock;
 use kiln_icd::boundary::{Status, inside, ready_to_compile, require};
 use kiln_icd::handle::Handle;
 use kiln_icd::sys::*;
+use kiln_monitor::{Activity, timed};
 use kiln_runtime::{Context, Error, Route, Routing};
 
 use super::binary::{Binary, SOURCE_NAME, Unit};
@@ -165,6 +166,7 @@ impl Program {
                 device: slot.device,
                 routing: self.context.routing(slot.device),
             };
+            let _timed = timed(Activity::Compilation, "build a program");
             let outcome = inside(|| {
                 if let Some(obstacle) = target.obstacle() {
                     return Ok(Err(format!("error: {obstacle}")));

@@ -80,16 +80,21 @@ impl Queue {
     /// Waits for earlier commands, and copies the buffer out.
     pub fn read<T: Pod>(&self, buffer: &Buffer) -> Result<Vec<T>> {
         let mut data = vec![T::zeroed(); buffer.size() / size_of::<T>().max(1)];
-        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut data);
+        self.read_at(buffer, 0, bytemuck::cast_slice_mut(&mut data))?;
+        Ok(data)
+    }
+
+    /// The same, for as many bytes from `offset` on as `bytes` has.
+    pub fn read_at(&self, buffer: &Buffer, offset: usize, bytes: &mut [u8]) -> Result<()> {
         let (queue, memory) = (self.raw.get(), buffer.raw().get());
         let (size, to, none) = (bytes.len(), bytes.as_mut_ptr().cast(), ptr::null());
-        // SAFETY: the read blocks, and `bytes` is no longer than the buffer.
+        // SAFETY: the read blocks, and the driver checks the range.
         let code = unsafe {
             cl!(clEnqueueReadBuffer(
                 queue,
                 memory,
                 CL_BLOCKING,
-                0,
+                offset,
                 size,
                 to,
                 0,
@@ -99,7 +104,7 @@ impl Queue {
         };
         checked(code).during("read a buffer")?;
         self.in_flight.release_finished(None);
-        Ok(data)
+        Ok(())
     }
 
     /// Waits for earlier commands, and copies `data` to the start of the buffer.

@@ -24,6 +24,9 @@ impl Input {
         let device = context.device();
         for Unit { options, .. } in &mut units {
             device.restrict(options, routes[0]);
+            if context.checks().fault_log.is_some() {
+                options.prepare_for_checker();
+            }
             if routes.contains(&Route::Driver) {
                 options.allow_refusals();
             }

@@ -44,6 +44,7 @@ pub struct Writer {
     pub entry_points: Section,
     pub execution_modes: Section,
     strings: Section,
+    files: FxHashMap<String, Id>,
     names: Section,
     decorations: Section,
     /// Types, constants and variables.
@@ -105,11 +106,18 @@ impl Writer {
     }
 
     /// Adds a string for tools to read, unless it is too long for an instruction.
-    pub fn note(&mut self, text: &str) {
+    pub fn note(&mut self, text: &str) -> Option<Id> {
         let (id, text) = (self.new_id(), string(text));
-        if text.len() < MAX_OPERANDS {
+        (text.len() < MAX_OPERANDS).then(|| {
             self.strings.push(Op::String, &[&[id], &text]);
-        }
+            id
+        })
+    }
+
+    /// The string that `OpLine` names a file by.
+    pub fn file(&mut self, name: &str) -> Option<Id> {
+        let id = self.files.get(name).copied().or_else(|| self.note(name))?;
+        Some(*self.files.entry(name.into()).or_insert(id))
     }
 
     /// A variable at module scope.

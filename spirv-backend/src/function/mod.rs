@@ -121,6 +121,15 @@ impl Function<'_, '_> {
     }
 
     fn translate(&mut self, op: Op) -> Outcome<()> {
+        if self.program.options.has_lines
+            && let Some(line) = self.module.sources.line(self.module.span(op).start)
+            && let Some(file) = self.code.writer.file(line.name)
+        {
+            self.code.effect(
+                Opcode::Line,
+                &[file, line.number as u32, line.column as u32],
+            );
+        }
         if let (Some(val), &[result]) = (self.instruction(op)?, self.module.results(op)) {
             self.vals.insert(result, val);
         }

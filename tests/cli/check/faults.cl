@@ -74,7 +74,7 @@ kernel void local_array(ARGUMENTS) {
     tile[LID / 4 + 1][LID % 4] = 1; //! out-of-bounds 16 work-item 12 writes `tile` at index 16, but its length is 16
 }
 kernel void asynchronous_copy(ARGUMENTS) {
-    event_t copied = async_work_group_copy(l, b, 17, 0); //! out-of-bounds 4 work-item 0 writes `l` at index 16,
+    event_t copied = async_work_group_copy(l, b, 17, 0); //! out-of-bounds 4 work-item 15 writes `l` at index 16,
     wait_group_events(1, &copied);
 }
 kernel void constant_argument(ARGUMENTS) {
@@ -214,4 +214,67 @@ kernel void barrier_of_another_sub_group(ARGUMENTS) {
     l[LID] = GID;
     sub_group_barrier(CLK_LOCAL_MEM_FENCE);
     a[GID] = l[LID % 8]; //! race 32 work-item 8 reads `l` at index 0
+}
+kernel void unset_sum(ARGUMENTS) {
+    int sum;
+    for (int i = 0; i < 4; i++) sum += b[i];
+    a[GID] = sum; //! uninitialised 64 work-item 0 puts out a value that was never set, from `sum`
+}
+kernel void unset_on_one_side(ARGUMENTS) {
+    int limit;
+    if (GID < 60) limit = 3;
+    if (b[GID] > limit) a[GID] = 1; //! uninitialised 4 work-item 60 branches on a value that was never set, from `limit`
+}
+kernel void unset_index(ARGUMENTS) {
+    int at[4];
+    for (int i = 0; i < 3; i++) at[i] = i;
+    a[GID] = b[at[GID % 4] & 3]; //! uninitialised 16 work-item 3 makes an address from a value that was never set, from `at`
+}
+kernel void unset_lane(ARGUMENTS) {
+    int4 v;
+    v.xyz = (int3)(1, 2, 3);
+    a[GID] = v.x + v.z;
+    a[GID] = v.w; //! uninitialised 64 work-item 0 puts out a value that was never set, from `v`
+}
+kernel void unset_through_a_builtin(ARGUMENTS) {
+    float x;
+    a[GID] = as_int(sqrt(fabs(x)) + 1); //! uninitialised 64 work-item 0 puts out a value that was never set, from `x`
+}
+kernel void unset_member_of_a_copy(ARGUMENTS) {
+    struct { int set, unset; } first[2], second;
+    first[GID % 2].set = 1;
+    second = first[GID % 2];
+    a[GID] = second.set;
+    a[GID] = second.unset; //! uninitialised 64 work-item 0 puts out a value that was never set
+}
+kernel void unset_through_local_memory(ARGUMENTS) {
+    int x;
+    if (LID != 5) x = 1;
+    l[LID] = x;
+    SYNC;
+    a[GID] = l[15 - LID]; //! uninitialised 4 work-item 10 puts out a value that was never set, from `x`
+}
+kernel void into_the_next_row(ARGUMENTS) {
+    int rows[4][4] = {{0}};
+    a[GID] = rows[1][GID % 5]; //! out-of-bounds 12 work-item 4 uses index 4 of a row or member whose length is 4
+}
+kernel void copy_that_differs(ARGUMENTS) {
+    event_t done = async_work_group_copy(l, b + (LID == 3), 8, 0); //! async-copy 4 work-item 3 makes another copy
+    wait_group_events(1, &done);
+}
+kernel void copy_without_a_wait(ARGUMENTS) {
+    async_work_group_copy(l, b, 16, 0); //! async-copy 4 work-item 0 ends without `wait_group_events`
+}
+kernel void copy_over_a_write(ARGUMENTS) {
+    l[LID] = -1; //! race 60 work-item 1 writes `l` at index 1 of 16, and work-item 0 writes it
+    event_t done = async_work_group_copy(l, b, 16, 0);
+    wait_group_events(1, &done);
+}
+kernel void wait_for_no_copy(ARGUMENTS) {
+    event_t none_yet = 0;
+    wait_group_events(1, &none_yet); //! async-copy 64 work-item 0 waits for an event that is of no copy
+}
+kernel void waits_that_differ(ARGUMENTS) {
+    event_t done[2] = {async_work_group_copy(l, b, 8, 0), async_work_group_copy(l + 8, b, 8, 0)};
+    wait_group_events(1, done + (LID == 2)); //! async-copy 4 work-item 2 waits for other events
 }

@@ -1,5 +1,6 @@
 //! `--check`, on planted faults and on sound kernels.
 
+mod suites;
 mod unchecked;
 
 use std::fmt::Write;

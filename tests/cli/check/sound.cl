@@ -95,3 +95,21 @@ kernel void barrier_of_the_same_sub_group(ARGUMENTS) {
     sub_group_barrier(CLK_LOCAL_MEM_FENCE);
     a[GID] = l[LID ^ 7];
 }
+kernel void unset_values_that_decide_nothing(ARGUMENTS) {
+    int spare, some[4];
+    int4 v;
+    struct { char set; int unset; } first, second;
+    v.x = some[1] = first.set = 2;
+    second = first;
+    v += v;
+    int chosen = GID < 64 ? some[1] : spare;
+    a[GID] = v.x + chosen + second.set + (spare & (GID >> 8));
+}
+kernel void a_copy_that_all_wait_for(ARGUMENTS) {
+    event_t done = async_work_group_copy(l, b + 16 * get_group_id(0), 16, 0);
+    wait_group_events(1, &done);
+    a[GID] = l[15 - LID];
+}
+kernel void an_exchange_that_fails_only_reads(ARGUMENTS) {
+    if (atomic_cmpxchg(a, 0, 1) == 0) a[1] = a[0];
+}

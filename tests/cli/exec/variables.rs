@@ -35,7 +35,7 @@ fn a_fault_fails_the_process() {
     assert_eq!(shell.passed(&shell.bare_client("buffers")), "");
     let stderr = failed(&shell.bare_client("out_of_bounds"));
     assert!(
-        stderr.starts_with("error: ") && stderr.contains("out[1] = 5"),
+        stderr.contains(".cl:1: error: out-of-bounds") && stderr.contains("out[1] = 5"),
         "{stderr}"
     );
 }

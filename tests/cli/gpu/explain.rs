@@ -113,9 +113,9 @@ fn what_data_decides_is_said_to() {
 
 #[test]
 fn the_cuda_device_tells_the_occupancy() {
-    let shell =
+    let mut shell =
         shell_with("local int a[4096]; a[in[i]] = n; barrier(CLK_LOCAL_MEM_FENCE); out[i] = a[i];");
-    std::os::unix::fs::symlink(drivers::cuda(), shell.path("lib")).unwrap();
+    shell.add_cuda_card();
     let printed = shell.succeeds(&format!("explain k.cl --device cuda {LAUNCH}"));
     let said = "a processor holds 768 work-items, which is 37% of its most";
     assert!(printed.stdout.contains(said), "{}", printed.stdout);

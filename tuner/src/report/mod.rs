@@ -1,20 +1,17 @@
 //! The report: one HTML page with no script, and nothing to fetch.
 
-mod plot;
-
 use anyhow::Result;
+use kiln_jobs::page::{self, Axis, Plot, WIDE, escape, table};
 use kiln_jobs::worker::Roofline;
 
 use crate::journal::{Outcome, Trial};
 use crate::space::{DEFAULT, Parameter};
 use crate::summary::{Summary, describe};
-use plot::{Axis, Plot, escape};
 
-const WIDE: [f64; 2] = [900.0, 330.0];
 const NARROW: [f64; 2] = [440.0, 240.0];
 
 pub fn page(summary: &Summary, roofline: &Result<Roofline>) -> String {
-    let (device, style) = (summary.device, include_str!("style.css"));
+    let device = summary.device;
     let kernel = escape(summary.kernel);
     let place = escape(&format!(
         "{}, on {} ({}), by the {} route",
@@ -32,15 +29,8 @@ pub fn page(summary: &Summary, roofline: &Result<Roofline>) -> String {
         ),
     };
     let trials = table(&trial_rows(summary.trials));
-    format!(
-        r#"<!DOCTYPE html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Tuning {kernel}</title>
-<style>
-{style}</style>
-<h1>Tuning <code>{kernel}</code></h1>
+    let body = format!(
+        r#"<h1>Tuning <code>{kernel}</code></h1>
 <p class="note">{place}</p>
 <p class="verdict">{verdict}</p>
 <h2>Finals</h2>
@@ -60,21 +50,9 @@ distance between the quartiles of the rounds, as a share of their median.</p>
 {roofline}
 <details><summary>Every candidate</summary>
 {trials}</details>
-</html>
 "#
-    )
-}
-
-/// The first row is the heading.
-fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
-    let rows = rows.iter().enumerate().map(|(index, row)| {
-        let tag = if index == 0 { "th" } else { "td" };
-        let cells = row
-            .iter()
-            .map(|cell| format!("<{tag}>{}</{tag}>", escape(cell)));
-        format!("<tr>{}</tr>\n", cells.collect::<String>())
-    });
-    format!("<table>\n{}</table>", rows.collect::<String>())
+    );
+    page::document(&format!("Tuning {}", summary.kernel), &body)
 }
 
 fn trial_rows(trials: &[Trial]) -> Vec<[String; 4]> {
@@ -155,71 +133,10 @@ fn effect(summary: &Summary, Parameter { name, values, .. }: &Parameter) -> Stri
 }
 
 fn roofline(summary: &Summary, roofline: &Roofline) -> String {
-    const GIGA: f64 = 1e9;
-    let (peak, bandwidth) = (roofline.peak_rate / GIGA, roofline.bandwidth / GIGA);
-    let (intensity, ridge) = (roofline.operations / roofline.bytes, peak / bandwidth);
-    let kind = if roofline.counts_floats {
-        "floating-point"
-    } else {
-        "integer"
-    };
-    let default = roofline.operations / summary.finals[0].median_seconds / GIGA;
-    let tuned = default * summary.speedup;
-    let across = [intensity.min(ridge) / 4.0, intensity.max(ridge) * 4.0];
-    let x = Axis::logarithmic("operations per byte", across.into_iter());
-    let up = [default.min(x.low * bandwidth), tuned.max(peak) * 1.2];
-    let y = Axis::logarithmic("billions of operations a second", up.into_iter());
-    let mut plot = Plot::new(WIDE, x, y);
-    let (left, right) = (plot.x.low, plot.x.high);
-    plot.line(
-        "roof",
-        &[(left, left * bandwidth), (ridge, peak), (right, peak)],
-    );
-    plot.text(
-        (ridge, peak),
-        [0.0, -7.0],
-        "start",
-        "label",
-        &format!("{peak:.0} billion a second"),
-    );
-    let memory = format!("{bandwidth:.1} GB/s");
-    plot.text(
-        (left, left * bandwidth),
-        [30.0, 8.0],
-        "start",
-        "label",
-        &memory,
-    );
-    plot.dot(
-        "measured",
-        (intensity, default),
-        5.0,
-        &format!("{default:.2}"),
-    );
-    plot.text(
-        (intensity, default),
-        [9.0, 13.0],
-        "start",
-        "label",
-        "default",
-    );
-    if summary.winner.is_some() {
-        plot.dot("best", (intensity, tuned), 5.0, &format!("{tuned:.2}"));
-        plot.text((intensity, tuned), [-9.0, 4.0], "end", "label", "winner");
-    }
-    let share = 100.0 * tuned / peak.min(intensity * bandwidth);
-    let bound = if intensity < ridge {
-        "memory"
-    } else {
-        "arithmetic"
-    };
-    format!(
-        "<p class=\"note\">The job does {:.3e} {kind} operations, counted as it ran, and moves at \
-         least {:.3e} bytes if it uses all of its buffers. So {bound} sets its roof, and it \
-         reaches {share:.0}% of that. The roof was measured on this device: 32-bit arithmetic with \
-         no memory, and a pass over as much memory as the job has.</p>\n{}",
-        roofline.operations,
-        roofline.bytes,
-        plot.finish("roofline")
-    )
+    let default = summary.finals[0].median_seconds;
+    let runs = [
+        ("measured", "default", default),
+        ("best", "winner", default / summary.speedup),
+    ];
+    page::roofline(roofline, &runs[..1 + usize::from(summary.winner.is_some())])
 }

@@ -4,37 +4,35 @@
 //! value = if (outside || misaligned) { refuse(…); 0 } else { watch(…); load }
 //! ```
 
-use kiln_abi::check::{AccessKind, Hook, Site, board};
+use kiln_abi::check::{AccessKind, Hook, LENGTH, Site, board};
 use kiln_dialects::cir::{
-    AnyOp, Barrier, BinaryKind, Build, If, Loop, Poison, Predicate, Query, Return, Unlikely,
-    WorkItem, Yield,
+    AnyOp, Barrier, BinaryKind, Build, If, Loop, Offset, Poison, Predicate, Query, Return,
+    Unlikely, WorkItem, Yield,
 };
-use kiln_ir::{Builder, InsertPoint, Module, Op, Type, Value};
+use kiln_ir::{Attr, Builder, InsertPoint, Module, Op, Type, Value};
 
-use super::hooks::{Hooks, WORD_SIZE, number};
+use super::hooks::{Hooks, WORD_SIZE, number, when};
 use super::origins::{Origin, Origins};
 use super::sites::{AccessSites, Touch, site};
 use crate::tags::untagged_address;
 
 pub struct Guards<'a> {
-    origins: &'a Origins,
+    origins: &'a mut Origins,
     hooks: &'a mut Hooks,
-    sites: Vec<Site>,
     /// How many the kernel has.
     arguments: usize,
 }
 
 impl<'a> Guards<'a> {
-    pub fn new(origins: &'a Origins, hooks: &'a mut Hooks, arguments: usize) -> Self {
+    pub fn new(origins: &'a mut Origins, hooks: &'a mut Hooks, arguments: usize) -> Self {
         Guards {
             origins,
             hooks,
-            sites: Vec::new(),
             arguments,
         }
     }
 
-    pub fn place(mut self, b: &mut Builder, ops: &[Op], access_sites: AccessSites) -> Vec<Site> {
+    pub fn place(mut self, b: &mut Builder, ops: &[Op], access_sites: AccessSites) {
         // Guarding a load replaces its result, which may be the address of a later access.
         let origin_of = |touch: &Touch| self.origins.get(b.operands(touch.op)[touch.operand]);
         let origins: Vec<Origin> = access_sites.touches.iter().map(origin_of).collect();
@@ -49,12 +47,6 @@ impl<'a> Guards<'a> {
             (b.point, b.location) = (InsertPoint::Before(op), b.span(op));
             self.synchronisation(b, op);
         }
-        self.sites
-    }
-
-    fn add_site(&mut self, b: &mut Builder, site: Site) -> Value {
-        self.sites.push(site);
-        number(b, self.sites.len() - 1)
     }
 
     fn synchronisation(&mut self, b: &mut Builder, op: Op) {
@@ -79,12 +71,32 @@ impl<'a> Guards<'a> {
         b.store(arrival, one, WORD_SIZE);
         b.point = b.after(barrier.0);
         let site = site(b, barrier.0, AccessKind::Barrier, 0, 1);
-        let args = [self.add_site(b, site), barrier.flags(b)];
+        let args = [self.hooks.add_site(b, site), barrier.flags(b)];
         let has_arrived = b.load(arrival, Type::INDEX, WORD_SIZE);
         when_set(b, has_arrived, |b| {
-            self.hooks.call(b, Hook::Depart, &args);
-            Yield::build(b, &[]);
+            _ = self.hooks.call(b, Hook::Depart, &args)
         });
+    }
+
+    /// An index may leave its row or member, and still land in the object.
+    fn check_subscripts(&mut self, b: &mut Builder, op: Op, mut address: Value) {
+        while let Some(offset) = b.defined_by::<Offset>(address) {
+            let index = offset.index(b);
+            match b.attr(offset.0, LENGTH).and_then(Attr::as_int) {
+                Some(length) => {
+                    let site = site(b, op, AccessKind::Subscript, length as u64, 1);
+                    let args = [self.hooks.add_site(b, site), self.hooks.item, index];
+                    let is_outside = b.compare_int(Predicate::Uge, index, length);
+                    when(b, is_outside, |b| {
+                        _ = self.hooks.call(b, Hook::Subscript, &args)
+                    });
+                }
+                None if b.constant_int(index) >= Some(0) => {}
+                // It may lead back from a pointer to the end.
+                None => return,
+            }
+            address = offset.base(b);
+        }
     }
 
     fn guard(&mut self, b: &mut Builder, touch: Touch, origin: Origin, may_end: bool) {
@@ -93,7 +105,7 @@ impl<'a> Guards<'a> {
         let (is_faulty, types) = (is_faulty(b, origin, &touch.site), b.types_of(&results));
         let size = touch.site.size;
         let is_whole = touch.site.parts[0].len() == size;
-        let site = self.add_site(b, touch.site);
+        let site = self.hooks.add_site(b, touch.site);
         let address = untagged_address(b, address);
         let args = [site, self.hooks.item, origin.object, origin.offset, address];
         let branch = If::create(b, is_faulty, &types);
@@ -112,6 +124,10 @@ impl<'a> Guards<'a> {
 
         let end = InsertPoint::End(branch.else_block(b));
         b.point = end;
+        self.check_subscripts(b, op, b.operands(op)[touch.operand]);
+        if let Some(object) = b.constant_int(origin.object).filter(|_| !touch.is_shared) {
+            self.origins.objects[object as usize].has_unwatched_reads = true;
+        }
         if touch.is_shared {
             let with_size = [&args[..], &[number(b, size)]].concat();
             match access {
@@ -131,24 +147,16 @@ impl<'a> Guards<'a> {
 }
 
 fn is_faulty(b: &mut Builder, origin: Origin, site: &Site) -> Value {
-    // No size is near 2^63, so the difference is negative if the access cannot fit at all.
-    let room = b.binary_int(BinaryKind::Sub, origin.size, site.size as i64 - 1);
-    let (fits, none) = (b.compare_int(Predicate::Sgt, room, 0), number(b, 0));
-    let room = b.select(fits, room, none);
-    let outside = b.compare(Predicate::Uge, origin.offset, room);
+    let outside = origin.is_outside(b, site.size);
     let excess = b.binary_int(BinaryKind::And, origin.offset, site.align as i64 - 1);
     let misaligned = b.compare_int(Predicate::Ne, excess, 0);
     let either = b.binary(BinaryKind::Or, outside, misaligned);
     Unlikely::build(b, either)
 }
 
-/// `fill` must end its block.
 fn when_set(b: &mut Builder, flag: Value, fill: impl FnOnce(&mut Builder)) {
     let is_set = b.compare_int(Predicate::Ne, flag, 0);
-    let branch = If::create(b, is_set, &[]);
-    let (taken, not_taken) = (branch.then_block(b), branch.else_block(b));
-    fill(&mut b.at_end(taken));
-    Yield::build(&mut b.at_end(not_taken), &[]);
+    when(b, is_set, fill);
 }
 
 /// What a refused read gives.

@@ -1,7 +1,9 @@
 //! How instrumented code talks to the checker: by calls, and through its board.
 
-use kiln_abi::check::Hook;
-use kiln_dialects::cir::{BinaryKind, Build, Call, CastKind, Func, Offset, Query, WorkItem};
+use kiln_abi::check::{Hook, Site};
+use kiln_dialects::cir::{
+    BinaryKind, Build, Call, CastKind, Func, If, Offset, Query, WorkItem, Yield,
+};
 use kiln_ir::{AddressSpace, Builder, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -12,13 +14,38 @@ pub struct Hooks {
     /// The work-item's position in its group.
     pub item: Value,
     board: Value,
+    pub sites: Vec<Site>,
 }
 
 pub fn number(b: &mut Builder, number: usize) -> Value {
     b.int(number as i64, Type::INDEX)
 }
 
+pub fn as_index(b: &mut Builder, value: Value) -> Value {
+    match b.ty(value).is_pointer() {
+        true => b.convert(CastKind::PointerToIndex, value, Type::INDEX),
+        false => b.resize(value, Type::INDEX, false),
+    }
+}
+
+/// `fill` may end its block.
+pub fn when(b: &mut Builder, condition: Value, fill: impl FnOnce(&mut Builder)) {
+    let branch = If::create(b, condition, &[]);
+    let blocks = [branch.then_block(b), branch.else_block(b)];
+    fill(&mut b.at_end(blocks[0]));
+    for block in blocks {
+        if b.terminator(block).is_none() {
+            Yield::build(&mut b.at_end(block), &[]);
+        }
+    }
+}
+
 impl Hooks {
+    pub fn add_site(&mut self, b: &mut Builder, site: Site) -> Value {
+        self.sites.push(site);
+        number(b, self.sites.len() - 1)
+    }
+
     /// `b` is at the start of the kernel.
     pub fn new(b: &mut Builder) -> Hooks {
         let item = (0..3).rev().fold(number(b, 0), |outer, dimension| {
@@ -32,6 +59,7 @@ impl Hooks {
             declared: FxHashMap::default(),
             item,
             board: item,
+            sites: Vec::new(),
         };
         let address = hooks.ask(b, Hook::Board, &[]);
         let ty = Type::ptr(AddressSpace::Global);
@@ -57,11 +85,7 @@ impl Hooks {
             let (params, end) = (vec![Type::INDEX; args.len()], b.body());
             Func::declare(&mut b.at_end(end), hook.symbol(), &params, results).sym_name(b)
         });
-        let as_index = |&arg: &Value| match b.ty(arg).is_pointer() {
-            true => b.convert(CastKind::PointerToIndex, arg, Type::INDEX),
-            false => b.resize(arg, Type::INDEX, false),
-        };
-        let args: Vec<Value> = args.iter().map(as_index).collect();
+        let args: Vec<Value> = args.iter().map(|&arg| as_index(b, arg)).collect();
         Call::build(b, &args, callee, results)
     }
 

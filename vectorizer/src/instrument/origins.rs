@@ -6,14 +6,18 @@
 use kiln_abi::check::{Hook, Memory, Object, Plan, board};
 use kiln_abi::host::BLOCK_ALIGN;
 use kiln_dialects::cir::{
-    AddressOf, AnyOp, BinaryKind, Build, CastKind, Func, Global, Loop, Predicate, exit_of,
+    AddressOf, AnyOp, BinaryKind, Build, CastKind, Fill, Func, Global, Loop, Predicate, exit_of,
 };
 use kiln_ir::{AddressSpace, Builder, InsertPoint, Module, Op, Symbol, SymbolTable, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::hooks::{Hooks, number};
+use super::hooks::{Hooks, as_index, number};
 use super::prepare::is_trusted;
+use crate::tags::untagged_address;
 use kiln_optimizer::constructs::{append_operands, is_construct};
+
+/// Marks would double a larger array, and each work-item would have to clear them.
+const LARGEST_MARKED: u64 = 64 << 10;
 
 #[derive(Clone, Copy)]
 pub struct Origin {
@@ -22,15 +26,27 @@ pub struct Origin {
     /// The bytes from the object's start to the pointer.
     pub offset: Value,
     pub size: Value,
+    /// The address of the object's [marks](super::definedness), or zero if it has none.
+    pub marks: Value,
 }
 
 impl Origin {
-    fn from_parts([object, offset, size]: [Value; 3]) -> Origin {
+    fn from_parts([object, offset, size, marks]: [Value; 4]) -> Origin {
         Origin {
             object,
             offset,
             size,
+            marks,
         }
+    }
+
+    /// Whether so many bytes at the pointer do not fit in the object.
+    pub fn is_outside(self, b: &mut Builder, bytes: usize) -> Value {
+        // No size is near 2^63, so the difference is negative if the access cannot fit at all.
+        let room = b.binary_int(BinaryKind::Sub, self.size, bytes as i64 - 1);
+        let (fits, none) = (b.compare_int(Predicate::Sgt, room, 0), number(b, 0));
+        let room = b.select(fits, room, none);
+        b.compare(Predicate::Uge, self.offset, room)
     }
 
     fn choose(b: &mut Builder, condition: Value, yes: Origin, no: Origin) -> Origin {
@@ -38,8 +54,8 @@ impl Origin {
         Origin::from_parts(std::array::from_fn(choose))
     }
 
-    fn parts(self) -> [Value; 3] {
-        [self.object, self.offset, self.size]
+    fn parts(self) -> [Value; 4] {
+        [self.object, self.offset, self.size, self.marks]
     }
 }
 
@@ -51,6 +67,7 @@ pub struct Origins {
     /// The most that any access asks for. Every variable gets it, so that an offset is aligned
     /// exactly if the address is.
     align: u64,
+    marks_local_memory: bool,
 }
 
 fn memory_of(ty: Type) -> Memory {
@@ -62,7 +79,7 @@ fn memory_of(ty: Type) -> Memory {
 }
 
 /// The name that the source has where `op` is, as it does for a variable.
-fn name_at(m: &Module, op: Op) -> String {
+pub fn name_at(m: &Module, op: Op) -> String {
     let text = m.sources.text(m.span(op));
     let is_name = |text: &&str| text.chars().all(|c| c.is_alphanumeric() || c == '_');
     text.filter(is_name).unwrap_or("(unnamed)").to_owned()
@@ -70,7 +87,13 @@ fn name_at(m: &Module, op: Op) -> String {
 
 impl Origins {
     /// `b` is at the start of `kernel`, and `ops` are all that it held before any was added.
-    pub fn follow(b: &mut Builder, kernel: Func, ops: &[Op], hooks: &mut Hooks) -> Origins {
+    pub fn follow(
+        b: &mut Builder,
+        kernel: Func,
+        ops: &[Op],
+        hooks: &mut Hooks,
+        marks_local_memory: bool,
+    ) -> Origins {
         let align_of = |&op: &Op| match AnyOp::of(b, op) {
             AnyOp::Load(load) => load.align(b),
             AnyOp::Store(store) => store.align(b),
@@ -83,6 +106,7 @@ impl Origins {
             symbols: b.symbol_table(),
             globals: FxHashMap::default(),
             align: align.min(BLOCK_ALIGN as u64),
+            marks_local_memory,
         };
         for size in [0, 2 * Plan::TRUSTED_OFFSET as u64] {
             origins.add_object(String::new(), Memory::Private, size);
@@ -100,12 +124,14 @@ impl Origins {
         self.of[&pointer]
     }
 
-    fn add_object(&mut self, name: String, memory: Memory, size: u64) -> usize {
+    pub fn add_object(&mut self, name: String, memory: Memory, size: u64) -> usize {
         self.objects.push(Object {
             name,
             memory,
             size: size as usize,
             element: None,
+            has_marks: false,
+            has_unwatched_reads: false,
         });
         self.objects.len() - 1
     }
@@ -115,7 +141,9 @@ impl Origins {
             Plan::TRUSTED => Plan::TRUSTED_OFFSET,
             _ => 0,
         };
-        Origin::from_parts([object, offset, self.objects[object].size].map(|part| number(b, part)))
+        Origin::from_parts(
+            [object, offset, self.objects[object].size, 0].map(|part| number(b, part)),
+        )
     }
 
     fn arguments(&mut self, b: &mut Builder, kernel: Func, hooks: &mut Hooks) {
@@ -132,6 +160,7 @@ impl Origins {
                 let argument = object - Plan::FIRST_ARGUMENT;
                 origin.size = hooks.read_board(b, board::size_word(argument));
                 origin.offset = hooks.read_board(b, board::offset_word(argument));
+                origin.marks = hooks.read_board(b, board::marks_word(argument));
                 origin
             } else if arg.address_space == AddressSpace::Private && arg.size > 0 {
                 self.start_of(b, object)
@@ -206,9 +235,23 @@ impl Origins {
                 alloca.set_size(b, padded(size));
                 alloca.set_align(b, align);
                 let object = self.add_object(name_at(b, op), Memory::Private, size);
-                self.start_of(b, object)
+                let mut origin = self.start_of(b, object);
+                if size <= LARGEST_MARKED {
+                    self.objects[object].has_marks = true;
+                    alloca.set_size(b, padded(size) + size);
+                    let marks = b.offset_bytes(pointer, padded(size) as i64);
+                    Fill::build(b, marks, size, 1);
+                    origin.marks = as_index(b, marks);
+                }
+                origin
             }
-            AnyOp::AddressOf(address) => self.global(b, address.global(b)),
+            AnyOp::AddressOf(address) => {
+                let mut origin = self.global(b, address.global(b));
+                if self.marks_local_memory && memory_of(b.ty(pointer)) == Memory::Local {
+                    origin.marks = hooks.ask(b, Hook::Marks, &[origin.object, pointer]);
+                }
+                origin
+            }
             AnyOp::Offset(step) => {
                 let mut origin = self.get(step.base(b));
                 let bytes = b.binary_int(BinaryKind::Mul, step.index(b), step.scale(b) as i64);
@@ -231,7 +274,10 @@ impl Origins {
             AnyOp::Cast(_) | AnyOp::Load(_) | AnyOp::Atomic(_) if !is_trusted(b, op) => {
                 let [object, offset] =
                     [Hook::FindObject, Hook::FindOffset].map(|hook| hooks.ask(b, hook, &[pointer]));
-                Origin::from_parts([object, offset, hooks.ask(b, Hook::Size, &[object])])
+                let address = untagged_address(b, pointer);
+                let start = b.binary(BinaryKind::Sub, address, offset);
+                let marks = hooks.ask(b, Hook::Marks, &[object, start]);
+                Origin::from_parts([object, offset, hooks.ask(b, Hook::Size, &[object]), marks])
             }
             _ => self.start_of(b, Plan::TRUSTED),
         }
@@ -240,14 +286,14 @@ impl Origins {
     /// Makes room for the origins of the pointers that a construct gives or carries.
     fn construct(&mut self, m: &mut Module, op: Op) {
         for pointer in pointers(m, m.results(op)) {
-            let parts = [(); 3].map(|()| m.add_result(op, Type::INDEX));
+            let parts = [(); 4].map(|()| m.add_result(op, Type::INDEX));
             self.of.insert(pointer, Origin::from_parts(parts));
         }
         let Some(repeat) = m.cast::<Loop>(op) else {
             return;
         };
         for pointer in pointers(m, repeat.carried(m)) {
-            let parts = [(); 3].map(|()| m.add_arg(repeat.block(m), Type::INDEX));
+            let parts = [(); 4].map(|()| m.add_arg(repeat.block(m), Type::INDEX));
             self.of.insert(pointer, Origin::from_parts(parts));
         }
         let inits = self.parts_of(m, repeat.inits(m));

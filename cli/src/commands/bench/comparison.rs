@@ -79,8 +79,8 @@ impl Comparison {
         let expectations = job.expectations(launch)?;
         let mut firsts = vec![kiln.worker.start(&job)?];
         let mut mismatches = Vec::new();
-        for (place, expectation) in expectations {
-            mismatches.extend(expectation.mismatch(&kiln.worker.read(place)?, launch.tolerance));
+        for expectation in &expectations {
+            mismatches.extend(kiln.worker.mismatch(&job, expectation, launch.tolerance)?);
         }
         for peer in peers {
             let built = peer.worker.build_untuned(launch, DRIVER);

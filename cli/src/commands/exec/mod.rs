@@ -14,9 +14,10 @@ use clap::Args;
 use kiln_checker::Log;
 use kiln_exec_report::{Choices, Supervisor};
 use kiln_exec_state::Settings;
+use kiln_jobs::worker::Environment;
 use kiln_runtime::Routing;
 
-use super::check::require_native;
+use super::check::{CheckFlags, require_native};
 use crate::flags::RouteChoice;
 
 const NO_DRIVER: &str = "the command never loaded Kiln's driver, so Kiln ran none of its kernels: \
@@ -38,9 +39,11 @@ pub struct ExecFlags {
     /// Fail a build rather than fall back to the driver's compiler, and fail if Kiln never loads
     #[arg(long)]
     strict: bool,
-    /// Find bad accesses, races, divergent barriers and reads of uninitialised local memory
-    #[arg(long)]
-    check: bool,
+    #[command(flatten)]
+    checks: CheckFlags,
+    /// Time each line, and write a page and a timeline to this folder [default: kiln-profile]
+    #[arg(long, value_name = "DIR", num_args = 0..=1, require_equals = true, default_missing_value = "kiln-profile")]
+    profile: Option<PathBuf>,
     /// A transform script, a folder of tuned ones, or `default` [default: what `kiln tune` stored]
     #[arg(long, value_name = "FILE")]
     schedule: Option<PathBuf>,
@@ -64,7 +67,10 @@ impl ExecFlags {
                 route: self.route.map_or(set.routing.route, RouteChoice::route),
                 strict: self.strict || set.routing.strict,
             },
-            check: self.check || set.check,
+            check: self.checks.check || set.check,
+            checks: self.checks.choices(set.checks)?,
+            has_no_verdict: false,
+            profile: self.profile.clone().or(set.profile),
             report: !self.quiet,
             as_gpu: self.as_gpu || set.as_gpu,
             schedule: self.schedule.clone().or(set.schedule),
@@ -73,16 +79,16 @@ impl ExecFlags {
     }
 }
 
-pub fn exec(flags: &ExecFlags) -> Result<ExitCode> {
+pub fn exec(flags: &ExecFlags, environment: &Environment) -> Result<ExitCode> {
     let native_only = [
-        (flags.check, "--check"),
+        (flags.checks.check, "--check"),
         (flags.own_driver, "--own-driver"),
         (flags.as_gpu, "--as-gpu"),
     ];
     for (_, flag) in native_only.into_iter().filter(|&(is_given, _)| is_given) {
         require_native(flags.route.unwrap_or(RouteChoice::Auto), flag);
     }
-    let mut supervisor = Supervisor::start(flags.choices()?)?;
+    let mut supervisor = Supervisor::start(flags.choices()?, Some(environment.clone()))?;
     supervisor.settings.llvm_relay = start_relay(supervisor.folder());
     let mut command = command(flags, &supervisor.settings)?;
     if flags.own_driver || flags.as_gpu {

@@ -2,6 +2,9 @@
 
 use std::fmt::Write;
 
+/// The size of a plot that fills the page.
+pub const WIDE: [f64; 2] = [900.0, 330.0];
+
 /// Left, right, top and bottom.
 const MARGINS: [f64; 4] = [58.0, 16.0, 12.0, 42.0];
 

@@ -1,4 +1,4 @@
-//! The integer expressions of a `[tune]` table, with C's operators.
+//! Integer expressions with C's operators, as in sizes and in a `[tune]` table.
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -32,6 +32,13 @@ pub enum Expression {
     Variable(usize),
     Not(Box<Expression>),
     Binary(&'static str, Operation, Box<[Expression; 2]>),
+}
+
+/// The value of `text`, if that is a number or arithmetic on numbers.
+pub fn integer(text: &str) -> Option<Result<i64>> {
+    let expression = Expression::parse(text, &[]).ok()?;
+    let fault = || format!("`{}` overflows, or divides by zero", text.trim());
+    Some(expression.evaluate(&[]).with_context(fault))
 }
 
 impl Expression {
