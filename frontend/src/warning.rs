@@ -48,7 +48,7 @@ impl Warning {
     }
 }
 
-/// A bit for each [`Warning`].
+/// A bit for each kind of warning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct WarningChoices {
     given: u64,
