@@ -16,16 +16,27 @@ pub fn read(path: &Path, column: Option<&str>, scalar: Scalar) -> Result<NpyFile
 }
 
 fn decode(text: &str, column: Option<&str>, scalar: Scalar) -> Result<NpyFile> {
+    // A comment leaves its line's end, so that lines keep their numbers.
+    let lines = text
+        .trim_start_matches('\u{feff}')
+        .split_inclusive(['\r', '\n']);
+    let text = &String::from_iter(lines.map(|line| {
+        if is_comment(line) {
+            &line[line.trim_end().len()..]
+        } else {
+            line
+        }
+    }));
     let separator = separator(text);
     let mut reader = (ReaderBuilder::new().has_headers(false).flexible(true))
-        .comment(Some(b'#'))
         .delimiter(separator)
         .trim(Trim::All)
-        .from_reader(text.trim_start_matches('\u{feff}').as_bytes());
+        .from_reader(text.as_bytes());
     let number = |cell: &str| match separator {
         b';' | b'\t' => Number::parse(&cell.replace(',', ".")),
         _ => Number::parse(cell),
     };
+    let mut decimal_sign = None;
     let (mut bytes, mut rows, mut layout) = (Vec::new(), 0, None);
     for record in reader.records() {
         let record = record?;
@@ -36,8 +47,7 @@ fn decode(text: &str, column: Option<&str>, scalar: Scalar) -> Result<NpyFile> {
         }
         let (width, wanted) = match &layout {
             Some(layout) => layout,
-            // Under a heading that is empty, pandas puts the numbers of the rows.
-            None if cells[0].is_empty() || cells.iter().all(|cell| number(cell).is_err()) => {
+            None if is_heading(&cells, |cell| number(cell).is_ok()) => {
                 layout = Some((cells.len(), columns(&cells, column)?));
                 continue;
             }
@@ -52,6 +62,15 @@ fn decode(text: &str, column: Option<&str>, scalar: Scalar) -> Result<NpyFile> {
         for at in wanted.clone() {
             let place = || format!("line {line}, column {}", at + 1);
             ensure!(!cells[at].is_empty(), "{} is empty", place());
+            if let Some(sign) = cells[at].chars().find(|sign| ".,".contains(*sign)) {
+                ensure!(
+                    *decimal_sign.get_or_insert(sign) == sign,
+                    "{} has `{}`, but an earlier number has another decimal sign; save the file \
+                     with no separators of thousands",
+                    place(),
+                    cells[at]
+                );
+            }
             let encoded = number(cells[at]).and_then(|it| scalar.encode(it.exact(), &mut bytes));
             encoded.with_context(place)?;
         }
@@ -68,9 +87,30 @@ fn decode(text: &str, column: Option<&str>, scalar: Scalar) -> Result<NpyFile> {
     })
 }
 
+/// A spreadsheet's errors, such as `#N/A` and `#DIV/0!`, are cells.
+fn is_comment(line: &str) -> bool {
+    let word = line
+        .split([',', ';', '\t', ' '])
+        .next()
+        .unwrap_or_default()
+        .trim_end();
+    let is_error = word == "#N/A" || (!word.starts_with("#!") && word.ends_with(['!', '?']));
+    (line.starts_with('#') && !is_error) || line.starts_with("sep=")
+}
+
+/// pandas leaves the heading over its rows' numbers empty, and may number its columns too.
+fn is_heading(cells: &[&str], is_number: impl Fn(&str) -> bool) -> bool {
+    let counts_up = (0..)
+        .zip(&cells[1..])
+        .all(|(at, cell)| cell.parse() == Ok(at));
+    let is_word = |cell: &&str| !is_number(cell) && (!cell.starts_with('#') || is_comment(cell));
+    let has_words = cells.iter().all(is_word);
+    has_words || (cells[0].is_empty() && counts_up)
+}
+
 /// Where a comma is the decimal sign, a semicolon parts the cells.
 fn separator(text: &str) -> u8 {
-    let is_row = |line: &&str| !line.trim().is_empty() && !line.starts_with('#');
+    let is_row = |line: &&str| !line.trim().is_empty();
     let last = text.lines().rfind(is_row).unwrap_or_default().trim();
     let mut outside_quotes = last.split('"').step_by(2).flat_map(str::bytes);
     let found = [b';', b'\t', b',', b' ']
@@ -125,6 +165,7 @@ mod tests {
             ",0,1\n0,1.5,2\n1,3,4\n",
             "# a b\n1.500000000000000000e+00 2.0e+00\n  3   4\n",
             "1.5,2\r3,4\r",
+            "sep=;\n#a;b\n1,5;2\n3;4",
         ] {
             assert_eq!(
                 read(text, None, "float"),
@@ -161,6 +202,18 @@ mod tests {
                 "a,b\n1,2",
                 Some("c"),
                 "there is no column `c`; there are `a`, `b`",
+            ),
+            (
+                "1,2\n#DIV/0!,4",
+                None,
+                "line 2, column 1: `#DIV/0!` is not a number",
+            ),
+            (",2\n3,4", None, "line 1, column 1 is empty"),
+            (
+                "1,0;2\n1.000;4",
+                None,
+                "line 2, column 1 has `1.000`, but an earlier number has another decimal sign; \
+                 save the file with no separators of thousands",
             ),
             ("1,2", Some("c"), "its columns have no headings"),
         ] {
