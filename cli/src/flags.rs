@@ -9,7 +9,9 @@ use clap::error::ErrorKind;
 use clap::{Args, ValueEnum};
 use kiln_compiler::SpirvVersion;
 use kiln_jobs::data::ToleranceOverride;
-use kiln_jobs::launch::{self, Launch, Step, is_launch_file, join_options, override_entries};
+use kiln_jobs::launch::{
+    self, Launch, Sizes, Step, is_launch_file, join_options, override_entries,
+};
 use kiln_jobs::worker::{DeviceInfo, Environment, Purpose, Worker};
 use kiln_runtime::{Route, Routing};
 
@@ -27,13 +29,13 @@ pub struct LaunchFlags {
     #[arg(long, value_name = "NAME")]
     pub kernel: Option<String>,
     /// The global size
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = sizes)]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = launch_sizes)]
     pub global: Option<Sizes>,
     /// The local size [default: chosen by Kiln or the driver]
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = sizes)]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = launch_sizes)]
     pub local: Option<Sizes>,
     /// The global offset
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = sizes)]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = launch_sizes)]
     pub offset: Option<Sizes>,
     /// An argument: a number, [1,2,3], FILE.npy, FILE.npz[:ARRAY], FILE.csv[:COLUMN], FILE.png,
     /// zeros:N, fill:N:V,
@@ -77,12 +79,11 @@ impl LaunchFlags {
         } else {
             exit_with_usage_error("a source needs --global X[,Y[,Z]], or else a launch file");
         };
-        let spell = |sizes: &Sizes| sizes.iter().map(usize::to_string).collect();
         launch.root.apply(Step {
             kernel: self.kernel.clone(),
-            global: self.global.as_ref().map(spell),
-            local: self.local.as_ref().map(spell),
-            offset: self.offset.as_ref().map(spell),
+            global: self.global.clone(),
+            local: self.local.clone(),
+            offset: self.offset.clone(),
             ..Step::default()
         })?;
         launch.spirv_version = self.spirv_version;
@@ -99,9 +100,6 @@ impl LaunchFlags {
         Ok(launch)
     }
 }
-
-/// An alias, as clap takes a plain `Vec` for a repeated flag.
-type Sizes = Vec<usize>;
 
 #[derive(Args)]
 pub struct DeviceFlags {
@@ -166,8 +164,17 @@ impl RouteChoice {
     }
 }
 
-pub fn sizes(text: &str) -> Result<Sizes, &'static str> {
-    let sizes: Option<Sizes> = text.split(',').map(|n| n.trim().parse().ok()).collect();
+pub fn sizes(text: &str) -> Result<Vec<usize>, &'static str> {
+    up_to_three(text, |size| size.parse().ok())
+}
+
+fn launch_sizes(text: &str) -> Result<Sizes, &'static str> {
+    let is_size = |size: &str| size.parse::<usize>().is_ok() || launch::is_computed_size(size);
+    up_to_three(text, |size| is_size(size).then(|| size.into()))
+}
+
+fn up_to_three<T>(text: &str, read: impl Fn(&str) -> Option<T>) -> Result<Vec<T>, &'static str> {
+    let sizes: Option<Vec<T>> = text.split(',').map(str::trim).map(read).collect();
     let sizes = sizes.filter(|sizes| sizes.len() <= 3);
     sizes.ok_or("expected one to three whole numbers, with commas between them")
 }

@@ -283,6 +283,8 @@ fn sizes_and_scalars_take_arithmetic() {
     shell.write("copy.toml", job);
     shell.succeeds("run copy.toml");
     assert_eq!(shell.read_npy::<i16>("to.npy").1, [30, 31, 32, 33, 0]);
+    shell.succeeds("run copy.toml --global @from.width-1");
+    assert_eq!(shell.read_npy::<i16>("to.npy").1, [30, 31, 0, 0, 0]);
 }
 
 #[test]

@@ -280,9 +280,10 @@ impl<'a> Binder<'a> {
         for size in written {
             let text = self.replace_references(size)?;
             for part in text.split('x') {
-                let computed = || expression::integer(part)?.ok()?.try_into().ok();
-                let number: Option<usize> = part.parse().ok().or_else(computed);
-                sizes.push(number.with_context(|| format!("`{size}` is `{text}`, not a size"))?);
+                let computed = expression::integer(part).transpose()?;
+                let value = computed.map_or(part.into(), |value| value.to_string());
+                let fault = || format!("`{size}` is `{value}`, not a size");
+                sizes.push(value.parse().ok().with_context(fault)?);
             }
         }
         Ok(Some(sizes))

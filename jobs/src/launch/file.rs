@@ -11,7 +11,7 @@ use toml::Value;
 
 use super::{Entries, Entry, Launch, Sizes, Step, TuneTable, join_options};
 use crate::data::{Tolerance, ToleranceOverride};
-use crate::{expression, files, spelling};
+use crate::{files, spelling};
 
 const VERSION: u32 = 1;
 
@@ -89,9 +89,7 @@ impl<'de> Deserialize<'de> for SizeList {
         };
         let size = |item| match item {
             Value::Integer(size @ 0..) => Ok(size.to_string()),
-            Value::String(name) if name.contains('@') || expression::integer(&name).is_some() => {
-                Ok(name)
-            }
+            Value::String(name) if super::is_computed_size(&name) => Ok(name),
             _ => Err(D::Error::custom(format_args!(
                 "a size is a whole number or \"@NAME\", not `{item}`"
             ))),

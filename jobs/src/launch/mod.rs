@@ -63,6 +63,11 @@ pub struct Entry {
     pub folder: PathBuf,
 }
 
+/// Whether `text` may stand for a size, once the references in it are known.
+pub fn is_computed_size(text: &str) -> bool {
+    text.contains('@') || crate::expression::integer(text).is_some()
+}
+
 pub fn is_launch_file(path: &Path) -> bool {
     path.extension()
         .is_some_and(|ending| ending.eq_ignore_ascii_case("toml"))
