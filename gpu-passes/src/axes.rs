@@ -76,15 +76,9 @@ impl Dependence {
         }
         for op in m.ops(block) {
             let own = match (AnyOp::of(m, op), cir::exit_of(m, op)) {
-                (kind, Some((target, given))) => {
+                (_, Some((target, given))) => {
                     self.widen_op(target, context);
-                    self.pass(
-                        given,
-                        match kind {
-                            AnyOp::Continue(_) => cir::Loop(target).carried(m),
-                            _ => m.results(target),
-                        },
-                    );
+                    self.pass(given, cir::receivers_of(m, op, target));
                     0
                 }
                 (AnyOp::Loop(lp), _) => {

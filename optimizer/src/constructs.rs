@@ -1,7 +1,9 @@
 //! Questions about ifs, scopes and loops, and the edits that several passes make to them.
 
 use kiln_dialects::builtin::Builtin;
-use kiln_dialects::cir::{AnyOp, BinaryKind, Loop, Scope, Yield, exit_of, result_exits};
+use kiln_dialects::cir::{
+    AnyOp, BinaryKind, Loop, Scope, Yield, exit_of, receivers_of, result_exits,
+};
 use kiln_ir::{Block, Effect, InsertPoint, Module, Op, Value};
 use smallvec::SmallVec;
 
@@ -37,8 +39,7 @@ pub fn exit_values(m: &Module, exit: Op) -> &[Value] {
 pub fn destinations(m: &Module, user: Op, value: Value) -> Vec<Value> {
     let (given, taken) = match (AnyOp::of(m, user), exit_of(m, user)) {
         (AnyOp::Loop(repeat), _) => (m.operands(user), repeat.carried(m)),
-        (AnyOp::Continue(_), Some((target, given))) => (given, Loop(target).carried(m)),
-        (_, Some((target, given))) => (given, m.results(target)),
+        (_, Some((target, given))) => (given, receivers_of(m, user, target)),
         (_, None) => return m.results(user).to_vec(),
     };
     let pairs = given

@@ -254,11 +254,7 @@ impl Jammer<'_> {
     fn terminator(&mut self, b: &mut Builder, exit: Op) {
         let mut state = OpState::like(b, exit);
         if let Some((target, values)) = cir::exit_of(b, exit) {
-            let receivers = if b.is::<Continue>(exit) {
-                Loop(target).carried(b)
-            } else {
-                b.results(target)
-            };
+            let receivers = cir::receivers_of(b, exit, target);
             let label =
                 &b.operands(exit)[..usize::from(b.is::<Continue>(exit) || b.is::<Break>(exit))];
             state.operands = [self.spread(label, label), self.spread(receivers, values)]

@@ -122,6 +122,14 @@ pub fn exit_of(module: &Module, op: Op) -> Option<(Op, &[Value])> {
     }
 }
 
+/// What the values that `exit` carries to `target` become there.
+pub fn receivers_of(module: &Module, exit: Op, target: Op) -> &[Value] {
+    match module.is::<Continue>(exit) {
+        true => Loop(target).carried(module),
+        false => module.results(target),
+    }
+}
+
 /// The `yield`s or `break`s that give an `if`, scope or loop its results.
 pub fn result_exits(module: &Module, construct: Op) -> Vec<Op> {
     if module.is::<If>(construct) {

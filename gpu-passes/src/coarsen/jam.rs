@@ -101,10 +101,7 @@ impl<'a> Jam<'a> {
     fn op(&mut self, b: &mut Builder, op: Op, team: Team) {
         b.location = b.span(op);
         if let Some((target, given)) = cir::exit_of(b, op) {
-            let taken = match b.is::<Continue>(op) {
-                true => Loop(target).carried(b),
-                false => b.results(target),
-            };
+            let taken = cir::receivers_of(b, op, target);
             let values = self.spread(given, taken, team);
             let label = || self.copies[&self.key(b.operands(op)[0], team.first)];
             match (AnyOp::of(b, op), (!b.is::<Yield>(op)).then(label)) {

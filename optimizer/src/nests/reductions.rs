@@ -4,7 +4,9 @@
 //! with things that do not depend on it, and nothing else looks at it on the way.
 
 use kiln_dialects::builtin::Builtin;
-use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, Continue, Flags, Loop, exit_of, result_exits};
+use kiln_dialects::cir::{
+    AnyOp, Binary, BinaryKind, Flags, Loop, exit_of, receivers_of, result_exits,
+};
 use kiln_ir::{Module, Name, Op, Value, ValueDef};
 use rustc_hash::FxHashSet;
 
@@ -87,8 +89,7 @@ fn partial_results(
 /// The values that `user` makes of `value`; `None` if it decides something or has an effect by it.
 fn reached_through(m: &Module, user: Op, value: Value) -> Option<Values> {
     let (given, receivers) = match (AnyOp::of(m, user), exit_of(m, user)) {
-        (_, Some((target, given))) if m.is::<Continue>(user) => (given, Loop(target).carried(m)),
-        (_, Some((target, given))) => (given, m.results(target)),
+        (_, Some((target, given))) => (given, receivers_of(m, user, target)),
         (AnyOp::Loop(lp), _) => (lp.inits(m), lp.carried(m)),
         (AnyOp::Select(select), _) if select.condition(m) == value => return None,
         (AnyOp::Select(_) | AnyOp::Binary(_) | AnyOp::CallBuiltin(_), _) => {

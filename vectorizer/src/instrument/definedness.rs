@@ -6,17 +6,18 @@
 
 use kiln_abi::check::{AccessKind, Hook, Memory, SET};
 use kiln_dialects::cir::{
-    AnyOp, Atomic, AtomicKind, BinaryKind, Build, CastKind, Continue, Extract, If, Insert, Loop,
-    Predicate, Shuffle, Splat, Vector, Yield, exit_of, store_size,
+    AnyOp, Atomic, AtomicKind, BinaryKind, Build, CastKind, Extract, If, Insert, Loop, Predicate,
+    Shuffle, Splat, Vector, Yield, exit_of, receivers_of, store_size,
 };
 use kiln_ir::{AddressSpace, Builder, Effect, InsertPoint, Module, Op, Type, Value};
 use kiln_optimizer::constructs::{append_operands, destinations, is_construct};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::hooks::{Hooks, number, when};
+use super::hooks::{Hooks, number};
 use super::origins::{Origin, Origins, name_at};
 use super::prepare::{is_trusted, is_unset};
 use super::sites::site;
+use crate::structure::when;
 
 /// The values that need marks, and the memory that has them.
 pub struct Suspects {
@@ -213,7 +214,8 @@ impl<'a> Marks<'a> {
             [self.hooks.add_site(b, site), self.hooks.item, mark],
             b.compare_int(Predicate::Ne, mark, SET.into()),
         );
-        when(b, is_unset, |b| _ = self.hooks.call(b, Hook::Unset, &args));
+        let inside = when(b, is_unset);
+        self.hooks.call(&mut b.at(inside), Hook::Unset, &args);
     }
 
     fn construct(&mut self, b: &mut Builder, op: Op) {
@@ -246,10 +248,7 @@ impl<'a> Marks<'a> {
 
     /// A branch inside a built-in is no fault yet, but spoils what the built-in gives.
     fn exit(&mut self, b: &mut Builder, op: Op, target: Op, values: &[Value]) {
-        let receivers = match b.is::<Continue>(op) {
-            true => Loop(target).carried(b).to_vec(),
-            false => b.results(target).to_vec(),
-        };
+        let receivers = receivers_of(b, op, target).to_vec();
         let condition = b
             .cast::<If>(target)
             .filter(|_| is_trusted(b, target))
@@ -364,20 +363,20 @@ impl<'a> Marks<'a> {
         let (stored, size) = (stored_type(b, ty), store_size(b, ty));
         let address = marks_at(b, self.origins.get(pointer), size);
         let is_there = b.compare_int(Predicate::Ne, address, 0);
-        when(b, is_there, |b| {
-            let mark = mark.unwrap_or_else(|| b.int(SET.into(), mark_type(ty)));
-            let (wide, each_byte) = (
-                b.resize(mark, stored, false),
-                0x0101_0101_0101_0101 >> (64 - stored.element_bits(64)),
-            );
-            let bytes = b.binary_int(BinaryKind::Mul, wide, each_byte);
-            let address = b.convert(
-                CastKind::IndexToPointer,
-                address,
-                Type::ptr(AddressSpace::Global),
-            );
-            b.store(address, bytes, 1);
-        });
+        let inside = when(b, is_there);
+        let b = &mut b.at(inside);
+        let mark = mark.unwrap_or_else(|| b.int(SET.into(), mark_type(ty)));
+        let (wide, each_byte) = (
+            b.resize(mark, stored, false),
+            0x0101_0101_0101_0101 >> (64 - stored.element_bits(64)),
+        );
+        let bytes = b.binary_int(BinaryKind::Mul, wide, each_byte);
+        let address = b.convert(
+            CastKind::IndexToPointer,
+            address,
+            Type::ptr(AddressSpace::Global),
+        );
+        b.store(address, bytes, 1);
     }
 
     /// A struct has padding, and members that nobody needs. So it is no fault to put out a whole one.

@@ -11,9 +11,10 @@ use kiln_dialects::cir::{
 };
 use kiln_ir::{Attr, Builder, InsertPoint, Module, Op, Type, Value};
 
-use super::hooks::{Hooks, WORD_SIZE, number, when};
+use super::hooks::{Hooks, WORD_SIZE, number};
 use super::origins::{Origin, Origins};
 use super::sites::{AccessSites, Touch, site};
+use crate::structure::when;
 use crate::tags::untagged_address;
 
 pub struct Guards<'a> {
@@ -73,9 +74,9 @@ impl<'a> Guards<'a> {
         let site = site(b, barrier.0, AccessKind::Barrier, 0, 1);
         let args = [self.hooks.add_site(b, site), barrier.flags(b)];
         let has_arrived = b.load(arrival, Type::INDEX, WORD_SIZE);
-        when_set(b, has_arrived, |b| {
-            _ = self.hooks.call(b, Hook::Depart, &args)
-        });
+        let has_arrived = b.compare_int(Predicate::Ne, has_arrived, 0);
+        let inside = when(b, has_arrived);
+        self.hooks.call(&mut b.at(inside), Hook::Depart, &args);
     }
 
     /// An index may leave its row or member, and still land in the object.
@@ -87,9 +88,8 @@ impl<'a> Guards<'a> {
                     let site = site(b, op, AccessKind::Subscript, length as u64, 1);
                     let args = [self.hooks.add_site(b, site), self.hooks.item, index];
                     let is_outside = b.compare_int(Predicate::Uge, index, length);
-                    when(b, is_outside, |b| {
-                        _ = self.hooks.call(b, Hook::Subscript, &args)
-                    });
+                    let inside = when(b, is_outside);
+                    self.hooks.call(&mut b.at(inside), Hook::Subscript, &args);
                 }
                 None if b.constant_int(index) >= Some(0) => {}
                 // It may lead back from a pointer to the end.
@@ -117,7 +117,7 @@ impl<'a> Guards<'a> {
         b.point = InsertPoint::End(branch.then_block(b));
         let stop = self.hooks.ask(b, Hook::Refuse, &args[..4]);
         if may_end && !access.writes() {
-            when_set(b, stop, |b| _ = Return::build(b, &[]));
+            return_if_set(b, stop);
         }
         let nothing: Vec<Value> = types.iter().map(|&ty| nothing(b, ty)).collect();
         Yield::build(b, &nothing);
@@ -154,9 +154,12 @@ fn is_faulty(b: &mut Builder, origin: Origin, site: &Site) -> Value {
     Unlikely::build(b, either)
 }
 
-fn when_set(b: &mut Builder, flag: Value, fill: impl FnOnce(&mut Builder)) {
+fn return_if_set(b: &mut Builder, flag: Value) {
     let is_set = b.compare_int(Predicate::Ne, flag, 0);
-    when(b, is_set, fill);
+    let branch = If::create(b, is_set, &[]);
+    let (taken, not_taken) = (branch.then_block(b), branch.else_block(b));
+    Return::build(&mut b.at_end(taken), &[]);
+    Yield::build(&mut b.at_end(not_taken), &[]);
 }
 
 /// What a refused read gives.

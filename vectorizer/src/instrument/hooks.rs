@@ -1,9 +1,7 @@
 //! How instrumented code talks to the checker: by calls, and through its board.
 
 use kiln_abi::check::{Hook, Site};
-use kiln_dialects::cir::{
-    BinaryKind, Build, Call, CastKind, Func, If, Offset, Query, WorkItem, Yield,
-};
+use kiln_dialects::cir::{BinaryKind, Build, Call, CastKind, Func, Offset, Query, WorkItem};
 use kiln_ir::{AddressSpace, Builder, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -25,18 +23,6 @@ pub fn as_index(b: &mut Builder, value: Value) -> Value {
     match b.ty(value).is_pointer() {
         true => b.convert(CastKind::PointerToIndex, value, Type::INDEX),
         false => b.resize(value, Type::INDEX, false),
-    }
-}
-
-/// `fill` may end its block.
-pub fn when(b: &mut Builder, condition: Value, fill: impl FnOnce(&mut Builder)) {
-    let branch = If::create(b, condition, &[]);
-    let blocks = [branch.then_block(b), branch.else_block(b)];
-    fill(&mut b.at_end(blocks[0]));
-    for block in blocks {
-        if b.terminator(block).is_none() {
-            Yield::build(&mut b.at_end(block), &[]);
-        }
     }
 }
 

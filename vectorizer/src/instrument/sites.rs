@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use kiln_abi::check::{AccessKind, Site};
-use kiln_dialects::cir::{AnyOp, AtomicKind, Continue, Func, Loop, exit_of, store_size};
+use kiln_dialects::cir::{AnyOp, AtomicKind, Func, exit_of, receivers_of, store_size};
 use kiln_ir::{AddressSpace, Effect, Module, Op, Value};
 
 use kiln_optimizer::alias::{Aliases, Object};
@@ -171,10 +171,7 @@ fn prepares_atomic(m: &Module, aliases: &Aliases, address: Value, value: Value) 
 /// The value that `op` makes from its operand number `index`, without touching memory.
 fn successor(m: &Module, op: Op, index: usize) -> Option<Value> {
     if let Some((target, values)) = exit_of(m, op) {
-        let receivers = match m.is::<Continue>(op) {
-            true => Loop(target).carried(m),
-            false => m.results(target),
-        };
+        let receivers = receivers_of(m, op, target);
         return Some(receivers[index + values.len() - m.operands(op).len()]);
     }
     match AnyOp::of(m, op) {

@@ -290,11 +290,7 @@ impl Shapes {
             self.leaky.extend(left_by_some);
         }
         let together = !self.is_divergent(target) || self.is_sole_exit(exit);
-        let receivers = if m.is::<Continue>(exit) {
-            Loop(target).carried(m)
-        } else {
-            m.results(target)
-        };
+        let receivers = cir::receivers_of(m, exit, target);
         self.arrive(receivers, values, together);
     }
 
