@@ -48,28 +48,23 @@ impl<'a> DebugNodes<'a> {
         }
         let types = out.count;
         for ty in &info.types {
-            out.add(format_args!("{}", type_node(ty, types)));
+            out.add(type_node(ty, types));
         }
         let kind = match (is_ptx, info.is_for_debugger) {
             (true, _) => "DebugDirectivesOnly",
             (false, true) => "FullDebug",
             (false, false) => "LineTablesOnly",
         };
-        let unit = out.add(format_args!(
+        let unit = out.add_compile_unit(format_args!(
             "distinct !DICompileUnit(language: DW_LANG_OpenCL, file: \
              !{files}, producer: \"Kiln\", emissionKind: {kind})"
         ));
-        let version = out.add(format_args!("!{{i32 2, !\"Debug Info Version\", i32 3}}"));
-        put!(
-            out.text,
-            "!llvm.dbg.cu = !{{!{unit}}}\n!llvm.module.flags = !{{!{version}}}\n"
-        );
         DebugNodes {
             info,
             unit,
             files,
             types,
-            signature: out.add(format_args!("!DISubroutineType(types: !{{null}})")),
+            signature: out.add("!DISubroutineType(types: !{null})"),
             function: (0, 0),
             locations: FxHashMap::default(),
             scopes: FxHashMap::default(),

@@ -89,7 +89,7 @@ impl Metadata {
         let ids = groups.iter().filter_map(|&group| access_group_id(m, group));
         commas(ids.map(|id| {
             let known = self.loops.access_groups.get(&id).copied();
-            let node = known.unwrap_or_else(|| self.define("distinct !{}"));
+            let node = known.unwrap_or_else(|| self.add("distinct !{}"));
             self.loops.access_groups.insert(id, node);
             format!("!{node}")
         }))
@@ -107,7 +107,7 @@ impl Metadata {
         let scope = known.unwrap_or_else(|| {
             let file = format!("!DIFile(filename: {}, directory: \"\")", location.file);
             let unit = self.compile_unit(&file);
-            self.define(&format!(
+            self.add(format_args!(
                 "distinct !DISubprogram(name: {function}, file: {file}, spFlags: DISPFlagDefinition, unit: !{unit})"
             ))
         });
@@ -115,25 +115,13 @@ impl Metadata {
         format!("!DILocation(line: {line}, column: {column}, scope: !{scope})")
     }
 
-    /// LLVM strips every location from a module that lacks a unit or a version.
     fn compile_unit(&mut self, file: &str) -> usize {
         if let Some(unit) = self.loops.compile_unit {
             return unit;
         }
-        let unit = self.define(&format!(
+        let unit = self.add_compile_unit(format_args!(
             "distinct !DICompileUnit(language: DW_LANG_OpenCL, file: {file})"
         ));
-        let version = self.define("!{i32 2, !\"Debug Info Version\", i32 3}");
-        put!(
-            self.text,
-            "!llvm.dbg.cu = !{{!{unit}}}\n!llvm.module.flags = !{{!{version}}}\n"
-        );
         *self.loops.compile_unit.insert(unit)
-    }
-
-    fn define(&mut self, contents: &str) -> usize {
-        let node = self.next_node();
-        put!(self.text, "!{node} = {contents}\n");
-        node
     }
 }

@@ -80,10 +80,21 @@ impl Metadata {
         self.text
     }
 
-    pub(super) fn add(&mut self, contents: std::fmt::Arguments) -> usize {
+    pub(super) fn add(&mut self, contents: impl std::fmt::Display) -> usize {
         let node = self.next_node();
         put!(self.text, "!{node} = {contents}\n");
         node
+    }
+
+    /// LLVM strips every location from a module that lacks a unit or a version.
+    pub(super) fn add_compile_unit(&mut self, contents: impl std::fmt::Display) -> usize {
+        let unit = self.add(contents);
+        let version = self.add("!{i32 2, !\"Debug Info Version\", i32 3}");
+        put!(
+            self.text,
+            "!llvm.dbg.cu = !{{!{unit}}}\n!llvm.module.flags = !{{!{version}}}\n"
+        );
+        unit
     }
 
     pub(super) fn next_node(&mut self) -> usize {
