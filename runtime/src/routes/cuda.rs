@@ -136,6 +136,12 @@ struct Arguments {
 }
 
 impl Arguments {
+    fn of(args: &[Arg]) -> Result<Arguments> {
+        let mut arguments = Arguments::default();
+        args.iter().try_for_each(|arg| arguments.add(arg))?;
+        Ok(arguments)
+    }
+
     fn add(&mut self, arg: &Arg) -> Result<()> {
         const ACTION: &str = "set an argument";
         // SAFETY: an argument keeps its object.
@@ -211,8 +217,7 @@ impl RouteKernel for CudaKernel {
     }
 
     fn occupancy(&self, args: &[Arg], threads: u32) -> Option<Occupancy> {
-        let mut arguments = Arguments::default();
-        args.iter().try_for_each(|arg| arguments.add(arg)).ok()?;
+        let arguments = Arguments::of(args).ok()?;
         let function = self.function(&arguments.handles).ok()?;
         function.occupancy(threads, arguments.local_bytes).ok()
     }
@@ -225,8 +230,7 @@ impl RouteKernel for CudaKernel {
         order: &mut LaunchOrder,
     ) -> Result<Event> {
         const ACTION: &str = "launch the kernel";
-        let mut arguments = Arguments::default();
-        args.iter().try_for_each(|arg| arguments.add(arg))?;
+        let arguments = Arguments::of(args)?;
         let (function, card) = (self.function(&arguments.handles)?, self.target.card);
         let grids =
             grids::of(shape, &function, arguments.local_bytes, &card.properties).during(ACTION)?;
