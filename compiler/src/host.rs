@@ -103,7 +103,6 @@ impl HostKernel {
             key: Key::for_build(&source, options).and((
                 name,
                 has_lines,
-                options,
                 isa,
                 vectors,
                 variables.as_ref().map(|block| block.offsets_in(&source)),

@@ -263,6 +263,22 @@ impl Options {
         }
     }
 
+    /// Without the macros, the headers and the spelling, whose whole effect is in the frontend's IR.
+    pub(crate) fn after_preprocessing(&self) -> Options {
+        Options {
+            frontend: kiln_frontend::Options {
+                macros: Vec::new(),
+                include_dirs: Vec::new(),
+                headers: Vec::new(),
+                has_settled_headers: false,
+                ..self.frontend.clone()
+            },
+            line: None,
+            args: Vec::new(),
+            ..self.clone()
+        }
+    }
+
     pub(crate) fn for_frontend(&self, address_bits: AddressBits) -> kiln_frontend::Options {
         kiln_frontend::Options {
             address_bits,

@@ -286,11 +286,7 @@ impl Program {
         product: impl Hash,
         make: impl FnOnce() -> Result<Vec<u8>, Report>,
     ) -> Result<Vec<u8>, Report> {
-        let key = Key::for_build(&self.module, &self.options).and((
-            &self.options,
-            self.address_bits,
-            product,
-        ));
+        let key = Key::for_build(&self.module, &self.options).and((self.address_bits, product));
         key.get_or_make(|| make().map(ByteBuf::from))
             .map(ByteBuf::into_vec)
     }

@@ -94,14 +94,18 @@ impl Key {
         }
     }
 
-    /// Under `-g` they are, with the files that a debugger is sent to.
+    /// A program has the same key from its source and from its binary, which embeds the headers.
     pub fn for_build(module: &Module, options: &Options) -> Key {
-        let files = module.sources.files().filter(|_| options.has_debug_info());
-        let files = files.map(|file| {
+        let key = Key::of(module, &options.settings);
+        if !options.has_debug_info() {
+            return key.and(options.after_preprocessing());
+        }
+        // The code then holds the places of ops, and the files that a debugger is sent to.
+        let files = module.sources.files().map(|file| {
             let first_line = module.sources.line(file.start);
             (&file.text, first_line.map(|line| path_to_open(&line, true)))
         });
-        Key::of(module, &options.settings).and(Vec::from_iter(files))
+        key.and((options, Vec::from_iter(files)))
     }
 
     pub fn and(&self, more: impl Hash) -> Key {

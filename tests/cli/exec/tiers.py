@@ -1,5 +1,6 @@
 """Launches one kernel with each of some local sizes, and checks that every work-item ran once."""
 
+import os
 import sys
 
 import numpy as np
@@ -20,7 +21,10 @@ kernel void k(global uint *data, global const uint *rounds) {
 
 items, rounds, *local_sizes = map(int, sys.argv[1:])
 queue = cl.CommandQueue(cl.create_some_context(interactive=False))
-kernel = cl.Program(queue.context, SOURCE).build().k
+program = cl.Program(queue.context, SOURCE).build()
+if "FROM_BINARY" in os.environ:
+    program = cl.Program(queue.context, [queue.device], program.binaries).build()
+kernel = program.k
 numbers = np.arange(items, dtype=np.uint32)
 count = cl_array.to_device(queue, np.array([rounds], np.uint32))
 for size in local_sizes:

@@ -46,6 +46,15 @@ fn a_hot_kernel_is_built_first_in_the_next_run_though_this_one_ended_too_soon() 
 }
 
 #[test]
+fn a_program_that_comes_back_as_a_binary_is_still_hot() {
+    let mut shell = shell(&[("KILN_CACHE", "1"), ("KILN_CACHE_DIR", "cache")]);
+    let launch = "64 2000000 64";
+    assert_eq!(tiers(&shell, launch), "baseline");
+    shell.variables.push(("FROM_BINARY", "1"));
+    assert_eq!(tiers(&shell, launch), "optimised");
+}
+
+#[test]
 fn a_variable_fixes_the_tier() {
     for tier in ["baseline", "optimised"] {
         assert_eq!(tiers(&shell(&[("KILN_TIER", tier)]), "4096 9000 64"), tier);
