@@ -28,8 +28,17 @@ const STAGES: [&str; 3] = [
     "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)",
 ];
 
-/// Joins like operations of one work-item into vectors, unless a function is longer than this.
+/// For work-items that run one at a time, before the stage that shapes loops. Arms that do alike
+/// become selects, which no data can mispredict, and a loop is split on a condition that it does
+/// not change, so that each copy may be vectorised.
+const BRANCHES: &str = "function(early-cse,instcombine<no-verify-fixpoint>,\
+     simplifycfg<hoist-common-insts>,mldst-motion,simplifycfg<sink-common-insts>,\
+     loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>))";
+
+/// Joins like operations of one work-item into vectors.
 const STRAIGHT_LINE: &str = "function(slp-vectorizer,instcombine<no-verify-fixpoint>)";
+
+/// Neither of those runs on a function of more instructions than this.
 const HUGE_FUNCTION: usize = 30_000;
 
 /// In a module marked [`FAST_COMPILE`], a function of more instructions than this is not optimised.
@@ -106,14 +115,14 @@ pub fn compile(
         ignored_fast_math: FastMath::CONTRACT | FastMath::REASSOC | FastMath::ARCP | FastMath::AFN,
         ..assembly::Options::default()
     };
-    let joins_scalars = source.attr(source.root(), SCALAR_ITEMS).is_some();
+    let has_scalar_items = source.attr(source.root(), SCALAR_ITEMS).is_some();
     let optimized = |splits_variables| {
         let module = load(context, assembly::write(source, &options)?)?;
         if source.attr(source.root(), FAST_COMPILE).is_some() {
             spare_long_functions(context, &module);
         }
         fences::hide_origins(context, &module).map_err(|error| error.to_string())?;
-        optimize(&module, &machine, splits_variables, joins_scalars).map(|()| module)
+        optimize(&module, &machine, splits_variables, has_scalar_items).map(|()| module)
     };
     let emit = |module: &inkwell::module::Module| {
         let functions = module.get_functions();
@@ -143,26 +152,29 @@ fn optimize(
     module: &inkwell::module::Module,
     machine: &TargetMachine,
     splits_variables: bool,
-    joins_scalars: bool,
+    has_scalar_items: bool,
 ) -> Result<(), String> {
     let run = |passes: &str| run_passes(module, passes, machine);
-    let [early @ .., last] = STAGES;
-    for stage in early {
-        if splits_variables {
-            run(&format!("{stage},function(sroa)"))?;
-            module.verify().map_err(|error| error.to_string())?;
-        } else {
-            run(stage)?;
+    let run_and_split = |stage: &str| {
+        if !splits_variables {
+            return run(stage);
         }
-    }
+        run(&format!("{stage},function(sroa)"))?;
+        module.verify().map_err(|error| error.to_string())
+    };
+    let run_on_scalars = |passes: &str| {
+        let is_huge = (module.get_functions()).any(|function| length(function) > HUGE_FUNCTION);
+        match has_scalar_items && !is_huge {
+            true => run(passes),
+            false => Ok(()),
+        }
+    };
+    let [first, loops, last] = STAGES;
+    run_and_split(first)?;
+    run_on_scalars(BRANCHES)?;
+    run_and_split(loops)?;
     run(last)?;
-    if joins_scalars
-        && module
-            .get_functions()
-            .all(|function| length(function) <= HUGE_FUNCTION)
-    {
-        run(STRAIGHT_LINE)?;
-    }
+    run_on_scalars(STRAIGHT_LINE)?;
     // The code generator would crash on what is not valid, or make wrong code of it.
     module.verify().map_err(|error| error.to_string())
 }

@@ -21,6 +21,7 @@ mod observe;
 mod opt;
 mod printf;
 mod run;
+mod scalar_items;
 mod schedule;
 mod shell;
 mod stored;
