@@ -145,6 +145,8 @@ pub fn compile(
     } else {
         masks::widen(context, &module).map_err(|error| error.to_string())?;
     }
+    // Kiln's own rewrites are held to the rule of LLVM's: an error, rather than wrong code.
+    module.verify().map_err(|error| error.to_string())?;
     emit(&module)
 }
 

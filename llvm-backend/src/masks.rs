@@ -9,7 +9,8 @@ use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::types::{AnyTypeEnum, VectorType};
 use inkwell::values::{
-    AnyValue, BasicValueEnum, InstructionOpcode, InstructionValue, IntValue, PhiValue, VectorValue,
+    AnyValue, BasicValueEnum, FunctionValue, InstructionOpcode, InstructionValue, IntValue,
+    PhiValue, VectorValue,
 };
 use kiln_ir::with_stack;
 use rustc_hash::FxHashMap;
@@ -26,6 +27,9 @@ pub fn widen<'c>(context: &'c Context, module: &Module<'c>) -> Built<()> {
         wide: FxHashMap::default(),
     };
     let (logic, users): (Vec<_>, Vec<_>) = instructions(module).into_iter().partition(is_logic);
+    for function in module.get_functions() {
+        widener.add_parameters(function)?;
+    }
     let phis = logic.iter().filter_map(|&op| PhiValue::try_from(op).ok());
     let phis = phis
         .map(|phi| Ok((phi, widener.add_phi(phi)?)))
@@ -48,9 +52,10 @@ pub fn widen<'c>(context: &'c Context, module: &Module<'c>) -> Built<()> {
 }
 
 fn is_mask(instruction: &InstructionValue) -> bool {
-    let AnyTypeEnum::VectorType(ty) = instruction.get_type() else {
-        return false;
-    };
+    matches!(instruction.get_type(), AnyTypeEnum::VectorType(ty) if holds_bits(ty))
+}
+
+fn holds_bits(ty: VectorType) -> bool {
     let element = ty.get_element_type();
     element.is_int_type() && element.into_int_type().get_bit_width() == 1
 }
@@ -77,6 +82,24 @@ struct Widener<'c> {
 impl<'c> Widener<'c> {
     fn wide_type(&self, mask: VectorValue) -> VectorType<'c> {
         self.context.i32_type().vec_type(mask.get_type().get_size())
+    }
+
+    /// Widens the masks that `function` takes at its start, which comes before all their uses.
+    fn add_parameters(&mut self, function: FunctionValue<'c>) -> Built<()> {
+        let entry = function.get_first_basic_block();
+        let Some(start) = entry.and_then(|block| block.get_first_instruction()) else {
+            return Ok(());
+        };
+        self.builder.position_before(&start);
+        for parameter in function.get_param_iter() {
+            if let BasicValueEnum::VectorValue(mask) = parameter
+                && holds_bits(mask.get_type())
+            {
+                let wide = (self.builder).build_int_s_extend(mask, self.wide_type(mask), "")?;
+                self.wide.insert(mask, wide);
+            }
+        }
+        Ok(())
     }
 
     /// Gives the phi's wide twin, which has no incoming values yet.
@@ -161,5 +184,31 @@ impl<'c> Widener<'c> {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mask_that_is_passed_in_is_widened_before_every_use() {
+        const BOTH_ARMS: &str = "
+            define <8 x i1> @f(i1 %c, <8 x i1> %mask, <8 x i32> %x) {
+              br i1 %c, label %then, label %else
+            then:
+              %low = icmp slt <8 x i32> %x, zeroinitializer
+              %a = and <8 x i1> %low, %mask
+              ret <8 x i1> %a
+            else:
+              %high = icmp sgt <8 x i32> %x, zeroinitializer
+              %b = and <8 x i1> %high, %mask
+              ret <8 x i1> %b
+            }";
+        let context = Context::create();
+        let module = crate::load(&context, BOTH_ARMS.into()).unwrap();
+        widen(&context, &module).unwrap();
+        assert_eq!(module.verify().map_err(|error| error.to_string()), Ok(()));
+        assert!(!module.to_string().contains("and <8 x i1>"));
     }
 }
