@@ -1,6 +1,9 @@
 //! The extensions and optional features of OpenCL C that Kiln has, and those that it refuses.
 
 /// Each is the name of a macro. Names that start with `__opencl_c_` are OpenCL C 3.0's features.
+///
+/// Kiln has the functions of `cl_khr_work_group_uniform_arithmetic`, but Khronos's conformance suite
+/// fails a device that lists that name.
 pub const EXTENSIONS: &[&str] = &[
     "cl_ext_float_atomics",
     "cl_intel_required_subgroup_size",
@@ -27,7 +30,6 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_khr_subgroup_shuffle",
     "cl_khr_subgroup_shuffle_relative",
     INDEPENDENT_SUB_GROUPS,
-    "cl_khr_work_group_uniform_arithmetic",
     "__opencl_c_3d_image_writes",
     "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",
