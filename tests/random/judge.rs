@@ -129,7 +129,10 @@ impl Contestant {
 
     /// The kernel of `seed`, less each statement that it goes wrong without.
     pub fn reduced(&self, seed: u64) -> String {
-        let case = |removed: &[usize]| self.family.case(seed, removed, self.route, self.option);
+        let case = |removed: &[usize]| {
+            self.family
+                .case(seed, removed, self.route, self.option, self.clang)
+        };
         let (mut removed, mut left) = (Vec::new(), case(&[]).source());
         for number in 0..case(&[]).statements() {
             removed.push(number);
@@ -140,6 +143,6 @@ impl Contestant {
                 removed.pop();
             }
         }
-        self.family.prelude(self.route) + &left
+        self.family.prelude(self.route, self.clang) + &left
     }
 }

@@ -32,18 +32,25 @@ pub enum Family {
 
 impl Family {
     /// What stands once before the kernels of a program.
-    pub fn prelude(self, route: Route) -> String {
+    pub fn prelude(self, route: Route, clang: &str) -> String {
         match self {
             Family::Control => control::prelude(),
-            Family::Grids => grids::prelude(route),
+            Family::Grids => grids::prelude(grids::may_contract(route, clang)),
         }
     }
 
     /// The statements with the numbers `removed` are left out.
-    pub fn case(self, seed: u64, removed: &[usize], route: Route, option: &str) -> Box<dyn Case> {
+    pub fn case(
+        self,
+        seed: u64,
+        removed: &[usize],
+        route: Route,
+        option: &str,
+        clang: &str,
+    ) -> Box<dyn Case> {
         match self {
             Family::Control => Box::new(control::Case::new(seed, removed)),
-            Family::Grids => Box::new(grids::Case::new(seed, removed, route, option)),
+            Family::Grids => Box::new(grids::Case::new(seed, removed, route, option, clang)),
         }
     }
 }
@@ -81,8 +88,7 @@ fn schedule(program: u64) -> Option<Schedule> {
 pub const CLANG: &str = "KILN_TEST_CLANG";
 
 /// The name and text of what Kiln is to build.
-fn through_clang(source: String, option: &str) -> (&'static str, String) {
-    let words = std::env::var(CLANG).unwrap_or_default();
+fn through_clang(words: &str, source: String, option: &str) -> (&'static str, String) {
     if words.is_empty() {
         return ("random.cl", source);
     }
@@ -120,12 +126,13 @@ pub fn run(family: Family, route: Route, option: &str, seeds: Range<u64>, remove
     let queue = Queue::new(&context).unwrap();
     let mut options = Options::parse(&[option.to_owned()]).unwrap();
     options.schedule = schedule(seeds.start / BATCH).filter(|_| route != Route::Driver);
-    let case = |seed| family.case(seed, removed, route, option);
+    let clang = std::env::var(CLANG).unwrap_or_default();
+    let case = |seed| family.case(seed, removed, route, option, &clang);
     let cases: Vec<_> = seeds.clone().map(case).collect();
-    let mut source = family.prelude(route);
+    let mut source = family.prelude(route, &clang);
     source.extend(cases.iter().map(|case| case.source()));
     let routing = Routing::only(route);
-    let (name, text) = through_clang(source, option);
+    let (name, text) = through_clang(&clang, source, option);
     let program = Program::build(&context, name, &text, &options, routing);
     let program = program.unwrap_or_else(|error| panic!("{error}"));
     for (seed, case) in seeds.zip(cases) {

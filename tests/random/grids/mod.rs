@@ -19,9 +19,13 @@ use crate::trial;
 /// The model cannot tell what this makes of a kernel, but all variants must still agree.
 pub const FAST_MATH: &str = "-cl-fast-relaxed-math";
 
-/// Only `native` promises what it contracts.
-pub fn prelude(route: Route) -> String {
-    let contraction = if route == Route::Native { "ON" } else { "OFF" };
+/// Only `native` promises what it contracts, and only from source: clang rounds a product that it folds.
+pub fn may_contract(route: Route, clang: &str) -> bool {
+    route == Route::Native && clang.is_empty()
+}
+
+pub fn prelude(may_contract: bool) -> String {
+    let contraction = if may_contract { "ON" } else { "OFF" };
     format!(
         "#pragma OPENCL FP_CONTRACT {contraction}\n{}",
         spell::PRELUDE
@@ -39,9 +43,10 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn new(seed: u64, removed: &[usize], route: Route, option: &str) -> Case {
+    pub fn new(seed: u64, removed: &[usize], route: Route, option: &str, clang: &str) -> Case {
         let (random, is_native) = (&mut Random(seed), route == Route::Native);
-        let contracts = is_native && VectorIsa::detect().is_some_and(|isa| isa.cpu().has_fma);
+        let contracts =
+            may_contract(route, clang) && VectorIsa::detect().is_some_and(|isa| isa.cpu().has_fma);
         let (mut kernel, launch, mut expected) = loop {
             let launch = generate::launch(random);
             let kernel = generate::kernel(seed, random, &launch, route != Route::Ptx);
