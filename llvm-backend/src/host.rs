@@ -164,12 +164,10 @@ fn optimize(
         run(&format!("{stage},function(sroa)"))?;
         module.verify().map_err(|error| error.to_string())
     };
-    let run_on_scalars = |passes: &str| {
-        let is_huge = (module.get_functions()).any(|function| length(function) > HUGE_FUNCTION);
-        match has_scalar_items && !is_huge {
-            true => run(passes),
-            false => Ok(()),
-        }
+    let is_huge = || (module.get_functions()).any(|function| length(function) > HUGE_FUNCTION);
+    let run_on_scalars = |passes: &str| match has_scalar_items && !is_huge() {
+        true => run(passes),
+        false => Ok(()),
     };
     let [first, loops, last] = STAGES;
     run_and_split(first)?;
