@@ -19,9 +19,9 @@ use crate::trial;
 /// The model cannot tell what this makes of a kernel, but all variants must still agree.
 pub const FAST_MATH: &str = "-cl-fast-relaxed-math";
 
-/// Only `native` promises what it contracts, and only from source: clang rounds a product that it folds.
+/// Only `native` promises what it contracts, and not after `clang -O2`, which rounds a product that it folds.
 pub fn may_contract(route: Route, clang: &str) -> bool {
-    route == Route::Native && clang.is_empty()
+    route == Route::Native && !clang.contains("-O2")
 }
 
 pub fn prelude(may_contract: bool) -> String {
