@@ -107,9 +107,14 @@ impl Image {
     }
 
     pub fn encode(&self, colour: &[u64], texel: &mut [u8]) {
-        let (channels, ty, is_normalized) = self.format();
-        for (components, bytes) in channels.iter().zip(texel.chunks_mut(ty.size())) {
-            let given = colour[components[0]];
+        let channels = self.format().0.iter();
+        self.store(&Vec::from_iter(channels.map(|of| colour[of[0]])), texel);
+    }
+
+    /// `channels` are in the order of memory, as a card takes them whatever the image's order is.
+    fn store(&self, channels: &[u64], texel: &mut [u8]) {
+        let (_, ty, is_normalized) = self.format();
+        for (&given, bytes) in channels.iter().zip(texel.chunks_mut(ty.size())) {
             let real = f32::from_bits(given as u32);
             let bits = match ty {
                 _ if is_normalized => ty.saturate(
@@ -182,7 +187,7 @@ impl Block<'_> {
                     .for_each(|(index, &bits)| *index = bits as u32 as usize);
                 used.rotate_left(geometry.is_array.into());
                 match self.texel(image, place) {
-                    Some(texel) => image.encode(colour, texel),
+                    Some(texel) => image.store(colour, texel),
                     None if traps => return Err("a write lies outside its surface".into()),
                     None => {}
                 }

@@ -5,12 +5,20 @@
 
 use std::collections::BTreeSet;
 
-use kiln_abi::image::{AccessQualifier, Addressing, ImageType, SamplerMode};
+use kiln_abi::image::{AccessQualifier, Addressing, ChannelOrder, ImageType, SamplerMode};
 use kiln_abi::target::AddressBits;
 use kiln_dialects::builtin::{Base, Builtin, CType, Overload};
 
 /// What `retarget` calls for a sampler, with the flags after it.
 pub const SAMPLER_PREFIX: &str = "kiln.sampler.";
+
+/// The orders of NVIDIA's driver that do not start as RGBA does, with the component of each channel.
+const SWIZZLES: [(ChannelOrder, &[usize]); 4] = [
+    (ChannelOrder::A, &[3]),
+    (ChannelOrder::Ra, &[0, 3]),
+    (ChannelOrder::Bgra, &[2, 1, 0, 3]),
+    (ChannelOrder::Argb, &[3, 0, 1, 2]),
+];
 
 /// The word in `nvvm.annotations` for a parameter.
 pub fn annotation(handle: Base) -> Option<&'static str> {
@@ -216,15 +224,24 @@ impl Body<'_> {
         self.result(lanes)
     }
 
-    /// The surface's format says whether the bits are floats.
+    /// The surface's format says whether the bits are floats. Unlike a texture, a surface takes the
+    /// channels in the order of memory.
     fn write(&mut self) -> String {
         let element = spelled(CType::scalar(self.overload.params[2].base));
         let (geometry, mut operands) = (self.geometry(), self.coordinates(1));
-        for lane in 0..4 {
+        let colour = [0, 1, 2, 3].map(|lane| {
             let lane = self.lane(2, lane);
-            let bits = self.value(&format!("bitcast {element} {lane} to i32"));
-            operands += &format!(", i32 {bits}");
+            self.value(&format!("bitcast {element} {lane} to i32"))
+        });
+        let (found, mut channels) = (self.query("channel.order"), colour.clone());
+        for (order, components) in SWIZZLES {
+            let is_it = self.value(&format!("icmp eq i32 {found}, {}", order as u32));
+            for (channel, &component) in channels.iter_mut().zip(components) {
+                let moved = &colour[component];
+                *channel = self.value(&format!("select i1 {is_it}, i32 {moved}, i32 {channel}"));
+            }
         }
+        operands.extend(channels.map(|bits| format!(", i32 {bits}")));
         self.text += &format!(
             "call void @llvm.nvvm.sust.p.{geometry}.v4i32.trap(i64 %a0, {operands}) nomerge\n"
         );
