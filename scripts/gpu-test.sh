@@ -8,4 +8,5 @@ archive=$(scripts/bundle.sh "${PROFILE:-release}")
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 tar -C "$folder" -xf "$archive"
-"$folder/kiln-gpu-test/run" "$@"
+# As on another machine, it finds nothing that `make test` has installed.
+XDG_CACHE_HOME=$folder/cache "$folder/kiln-gpu-test/run" "$@"

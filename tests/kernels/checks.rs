@@ -108,7 +108,7 @@ pub fn trials() -> Vec<Trial> {
             *device == Device::DEFAULT
                 || Some(*device) == on_spirv
                 // NVIDIA's driver has no short groups, and one size of sub-groups.
-                || [Device::EMULATOR, Device::CUDA].contains(device) && !["non-uniform", "edge-size", "sub-group-sizes"].contains(&check.file)
+                || matches!(device.route, Route::Ptx | Route::Auto) && !["non-uniform", "edge-size", "sub-group-sizes"].contains(&check.file)
                 // rusticl has no short groups either, and lacks generic pointers and a program's variables.
                 || *device == Device::RUSTICL && ["groups", "kinds"].contains(&check.file)
                 || *device == Device::new(Driver::Intel, Route::Driver) && (check.driver.is_some() || !check.file.starts_with("sub-group"))

@@ -16,11 +16,11 @@ const DEVICE: Device = Device::new(Driver::Intel, Route::Native);
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     for (name, file) in tool::files_in("kernels", "toml") {
-        let mut bench = DEVICE.kiln("bench", &file);
-        // So it passes through the tiers and the trials.
-        bench.env_remove("KILN_TIER");
+        let launch = file.clone();
         trials.push(Trial::test(format!("launch-file::{name}"), move || {
-            tool::run(bench.args(["--budget", "0.01"]))
+            let mut bench = DEVICE.kiln("bench", &launch);
+            // So it passes through the tiers and the trials.
+            tool::run(bench.env_remove("KILN_TIER").args(["--budget", "0.01"]))
         }));
         // These take minutes on the emulator, so `make conformance` asks for them.
         for device in Device::all() {
