@@ -143,6 +143,11 @@ impl State {
         self.trial.is_some() || !self.waiting.list.is_empty()
     }
 
+    /// Whether no search has been for launches like this one.
+    fn is_new(&self, facts: &LaunchFacts) -> bool {
+        !(self.searched.iter()).any(|known| shared_by(known.clone(), facts) == *known)
+    }
+
     fn best(&self, facts: &LaunchFacts, shape: &Shape) -> Option<Arc<Build>> {
         let fits = |build: &&Arc<Build>| {
             build
@@ -222,6 +227,9 @@ impl<C: DeviceCode> RouteKernel for SpecialisingKernel<C> {
             after.push(trial.end.raw().get());
         }
         let best = state.best(&observed.facts, shape);
+        // Following a launch costs time, and only a search needs it.
+        let is_timed =
+            state.is_searching() || state.searches_left > 0 && state.is_new(&observed.facts);
         // The trial's event must outlive the call.
         let held = state.trial.as_ref().map(|(trial, _)| trial.end.clone());
         drop(state);
@@ -230,7 +238,7 @@ impl<C: DeviceCode> RouteKernel for SpecialisingKernel<C> {
             let code = best.as_ref().unwrap_or(&self.plain);
             code.enqueue(queue, args, shape, order)
         };
-        let launched = if is_watched {
+        let launched = if is_timed {
             self.stopwatch.time(run)
         } else {
             run()
@@ -302,8 +310,7 @@ impl<C: DeviceCode> SpecialisingKernel<C> {
                 state.winners.push(challenger);
             }
         }
-        let is_new =
-            !(state.searched.iter()).any(|known| shared_by(known.clone(), facts) == *known);
+        let is_new = state.is_new(facts);
         if is_new {
             let earlier = state.shared.take();
             state.shared = Some(earlier.map_or(facts.clone(), |earlier| shared_by(earlier, facts)));
