@@ -111,7 +111,7 @@ fn replay(
             .flat_map(|launch| launch.remarks),
     );
     worker.run()?;
-    let seconds = statistics::median(&worker.measure(Duration::from_millis(100))?);
+    let seconds = statistics::median(&worker.measure(Duration::from_millis(100), false)?);
     Ok((
         worker.roofline(TIME_LIMIT)?,
         recording.global.clone(),

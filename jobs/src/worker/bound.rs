@@ -253,7 +253,7 @@ impl<'a> BoundJob<'a> {
     }
 
     /// Takes a turn among other workers.
-    pub fn measure(&mut self, time: Duration) -> Result<Vec<f64>> {
+    pub fn measure(&mut self, time: Duration, by_driver: bool) -> Result<Vec<f64>> {
         if !std::mem::replace(&mut self.is_settled, true) {
             self.settle()?;
         }
@@ -262,7 +262,7 @@ impl<'a> BoundJob<'a> {
         if self.last_run < LONG_RUN {
             self.run_afresh()?;
         }
-        let samples = self.sample(time.saturating_sub(start.elapsed()), false)?;
+        let samples = self.sample(time.saturating_sub(start.elapsed()), by_driver)?;
         wait_until_idle();
         Ok(samples)
     }

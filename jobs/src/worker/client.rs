@@ -289,10 +289,10 @@ impl Worker {
     }
 
     /// Runs the job again and again for about `time`, and gives the seconds that each run took.
-    pub fn measure(&mut self, time: Duration) -> Result<Vec<f64>> {
+    pub fn measure(&mut self, time: Duration, by_driver: bool) -> Result<Vec<f64>> {
         // One launch warms up, and the last may start just before the time is over.
         let limit = self.timeout.map(|timeout| time + 2 * timeout);
-        self.ask(&Request::Measure(time), KERNEL, limit)
+        self.ask(&Request::Measure(time, by_driver), KERNEL, limit)
     }
 
     /// Runs the job that was explained for about `time`. A run that takes longer than `limit` is
@@ -300,7 +300,7 @@ impl Worker {
     pub fn sample(&mut self, time: Duration, limit: Duration) -> Result<()> {
         self.timeout = self.timeout.or(Some(limit));
         let left = time.checked_sub(Duration::from_secs_f64(self.run()?.run_seconds));
-        left.map_or(Ok(()), |left| self.measure(left).map(drop))
+        left.map_or(Ok(()), |left| self.measure(left, false).map(drop))
     }
 
     pub fn profile(&self) -> Result<Profile> {

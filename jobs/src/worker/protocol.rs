@@ -95,7 +95,8 @@ pub enum Request {
     /// Answered by these bytes of the buffer at this place in the job, or by all of an image.
     Read(usize, Range<usize>),
     /// Answered by the seconds that each run of the job took, of as many as fit in this time.
-    Measure(Duration),
+    /// If the flag is set, they are those of its kernels by the driver's clock.
+    Measure(Duration, bool),
     /// Starts to tune a kernel, with scripts to try on it. Answered by a `Properties`.
     Inspect(String, Vec<String>),
     /// Puts a variant in a slot. Answered by a `Result` of `Prepared` or a message.

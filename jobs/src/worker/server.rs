@@ -91,7 +91,9 @@ fn converse(channel: &UnixStream, environment: &Environment, colour: &mut bool) 
             (Request::Read(place, piece), _) => {
                 answer(channel, ByteBuf::from(bound.read_piece(place, piece)?))?
             }
-            (Request::Measure(time), _) => answer(channel, bound.measure(time)?)?,
+            (Request::Measure(time, by_driver), _) => {
+                answer(channel, bound.measure(time, by_driver)?)?
+            }
             (Request::Inspect(kernel, probes), trials) => {
                 let trials = trials.insert(Trials::new(&mut bound, kernel)?);
                 let identical_devices = identical_devices.take().unwrap_or_default();

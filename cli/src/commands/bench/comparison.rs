@@ -88,7 +88,7 @@ impl Comparison {
             firsts.push(first.with_context(|| format!("with {}", peer.title))?);
             mismatches.extend(compare(kiln, peer, launch, &job)?);
         }
-        let samples = self.take_turns(flags.budget)?;
+        let samples = self.take_turns(flags.budget, flags.kernel_time)?;
         let timings = (self.0.iter().zip(firsts).zip(samples))
             .map(|((contender, first), samples)| Timing::new(&contender.device, first, samples));
         Ok(Outcome::new(
@@ -100,7 +100,7 @@ impl Comparison {
     }
 
     /// The seconds of each launch, for each contender.
-    fn take_turns(&mut self, budget: Duration) -> Result<Vec<Vec<f64>>> {
+    fn take_turns(&mut self, budget: Duration, by_driver: bool) -> Result<Vec<Vec<f64>>> {
         let count = self.0.len();
         let turn = budget / (ROUNDS * count as u32);
         let mut samples = vec![Vec::new(); count];
@@ -108,7 +108,7 @@ impl Comparison {
         for round in (0..).take_while(|&round| round < FEWEST_ROUNDS || start.elapsed() < budget) {
             for index in (0..count).map(|place| (place + round) % count) {
                 let Contender { worker, title, .. } = &mut self.0[index];
-                let measured = worker.measure(turn);
+                let measured = worker.measure(turn, by_driver);
                 samples[index].extend(measured.with_context(|| format!("with {title}"))?);
             }
         }

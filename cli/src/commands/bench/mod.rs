@@ -40,6 +40,9 @@ pub struct BenchFlags {
     /// The time to spend on measuring each launch, shared by all compilers
     #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
     pub budget: Duration,
+    /// Time the kernels alone, by the device's clock, without the cost of launching and waiting
+    #[arg(long, conflicts_with_all = ["baseline", "save_baseline"])]
+    pub kernel_time: bool,
     /// Save Kiln's times as a baseline, if all goes well
     #[arg(long, value_name = "FILE")]
     pub save_baseline: Option<PathBuf>,
@@ -105,7 +108,7 @@ pub fn bench(
         }
     }
     match table {
-        Some(table) => table.print_end(&results)?,
+        Some(table) => table.print_end(&results, flags.kernel_time)?,
         None if flags.csv => output::print(csv::render(&results))?,
         None => output::print_json(&results)?,
     }

@@ -9,7 +9,6 @@ use crate::output;
 const MEAN: &str = "geometric mean";
 
 const LEGEND: &str = "\
-run:     the median time from enqueue to completion
 spread:  the distance between the quartiles, as a share of the median
 compile: from source to first result in a new process, with caches off
 ratio:   the run time over Kiln's, so above 1 means that Kiln is faster";
@@ -95,7 +94,7 @@ impl Table {
         self.print_line(&outcome.name, groups)
     }
 
-    pub fn print_end(&self, results: &Results) -> Result<()> {
+    pub fn print_end(&self, results: &Results, is_kernel_time: bool) -> Result<()> {
         let has_peers = !results.geometric_means.is_empty();
         if results.launches.len() > 1 && has_peers {
             let means = results.geometric_means.iter().map(|mean| {
@@ -114,9 +113,13 @@ impl Table {
                 }
             })?;
         }
+        let time = match is_kernel_time {
+            true => "of the kernels, by the device's clock",
+            false => "from enqueue to completion",
+        };
         match results.launches.is_empty() {
             true => Ok(()),
-            false => output::print(format_args!("\n{LEGEND}")),
+            false => output::print(format_args!("\nrun:     the median time {time}\n{LEGEND}")),
         }
     }
 }
