@@ -44,13 +44,14 @@ if [ -z "${OCL_ICD_VENDORS:-}" ]; then
 fi
 export LD_LIBRARY_PATH="$bundle/lib:$folders"
 export KILN_LLVM="$bundle/bin/kiln-llvm"
+export KILN_CACHE_DIR="$scratch/cache"
 export KILN_TEST_BUNDLE="$bundle"
 export KILN_CUDA="${KILN_CUDA:-1}"
 
 test_and_bench() {
     # The checkers need LLVM's tools, and the benchmark runs the launch files.
     bin/kernel-tests --quiet --skip checker:: --skip launch-file:: ${SKIP:+--skip "$SKIP"} || verdict=FAILED
-    bin/kiln bench "${BENCH:-kernels}" --strict "$@" || verdict=FAILED
+    bin/kiln bench "${BENCH:-kernels}" --strict --kernel-time "$@" || verdict=FAILED
 }
 
 bin/kiln devices | tee "$scratch/devices.txt"

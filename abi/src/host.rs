@@ -10,13 +10,15 @@ use crate::image::{Format, SamplerMode};
 /// What is known of a launch when its code is compiled. Code is only right for launches
 /// with these facts. The default is that nothing is known.
 ///
-/// Code that a driver finishes uses only `local_size`, `disjoint`, `aligned` and `scalars`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+/// Code that a driver finishes uses only `local_size`, `global_size`, `disjoint`, `aligned` and `scalars`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct LaunchFacts {
     /// The launch's dimension whose neighbouring work-items share a vector. It trades places with
     /// dimension 0, in `local_size`, in the [`Grid`] and among a [`GroupFunction`]'s parameters.
     pub lane_dimension: usize,
     pub local_size: [u32; 3],
+    /// Host code does not ask.
+    pub global_size: Option<[usize; 3]>,
     /// The code takes any local size that has no more work-items than `local_size`, which lies along x.
     pub any_size: bool,
     /// The last group along y may have fewer rows. Only for a kernel that does not observe groups.
@@ -39,6 +41,7 @@ pub struct LaunchFacts {
     /// The values of some integer arguments, by position.
     pub scalars: Vec<(usize, i64)>,
     /// One for each image and sampler argument, in order, or none for code that takes any.
+    #[serde(skip)] // Only the facts of a device's variants are stored, and they have none.
     pub handles: Vec<HandleFact>,
 }
 
@@ -60,6 +63,7 @@ impl LaunchFacts {
         LaunchFacts {
             lane_dimension: 0,
             local_size,
+            global_size: None,
             any_size: false,
             ragged: false,
             fits_30_bits: true,

@@ -2,10 +2,12 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::host::LaunchFacts;
 
 /// How many work-items one thread runs, along x and y.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Coarsening {
     /// Of each of its work-groups.
     pub items: [u32; 2],
@@ -37,7 +39,15 @@ impl Coarsening {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// How much a device runs side by side.
+#[derive(Clone, Copy)]
+pub struct Capacity {
+    pub processors: usize,
+    /// The most that one group may have.
+    pub group_threads: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Variant {
     /// The local size is the one that the kernel sees.
     pub facts: LaunchFacts,
@@ -46,9 +56,14 @@ pub struct Variant {
     pub stages: bool,
     /// The kernel cannot observe its groups, so a launch gets that local size whatever it asks for.
     pub regroups: bool,
+    /// The most rounds of an inner loop that become one. With 1, loops are as in the plain code.
+    pub unrolling: u32,
 }
 
 impl Variant {
+    /// Beyond this, unrolling pays only if a thread may have all the registers that it can use.
+    pub const LIGHT_UNROLLING: u32 = 8;
+
     /// The global and the local size of the threads that run so many work-items, unless some thread
     /// would get too few.
     pub fn threads(&self, mut global: [usize; 3]) -> Option<([usize; 3], [usize; 3])> {
@@ -71,6 +86,9 @@ impl fmt::Display for Variant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Coarsening { items, groups } = self.coarsening;
         let [x, y, _] = self.facts.local_size;
+        if self.unrolling > 1 {
+            write!(f, "loops unrolled up to {} times and ", self.unrolling)?;
+        }
         if self.stages {
             f.write_str("tiles in local memory and ")?;
         }

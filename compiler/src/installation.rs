@@ -3,7 +3,7 @@
 use std::sync::Once;
 use std::{env, thread};
 
-use crate::remembered;
+use crate::cache::{keeps_code, remembered};
 
 /// What to install before host code or GPU code can be made.
 pub fn missing_for_machine_code() -> Option<String> {
@@ -20,6 +20,9 @@ pub fn missing_for_machine_code() -> Option<String> {
 pub fn expect_compilation() {
     static ONCE: Once = Once::new();
     let start = || {
+        if !keeps_code() {
+            return kiln_llvm_client::prestart();
+        }
         let command = (env::current_exe().ok(), Vec::from_iter(env::args_os()));
         let _ = remembered(("has run", command), || {
             kiln_llvm_client::prestart();

@@ -37,6 +37,8 @@ pub struct Options {
     spares_warnings: bool,
     pub(crate) flushes_denormals: bool,
     pub(crate) is_cpp: bool,
+    /// See [`GpuJob`]. No build option spells it.
+    pub(crate) takes_all_registers: bool,
     /// The version that SPIR-V must have. No build option spells it.
     pub spirv_version: Option<SpirvVersion>,
     /// What replaces the default schedule. No build option spells it.
@@ -256,6 +258,7 @@ impl Options {
         GpuJob {
             arch,
             is_for_cuda: false,
+            takes_all_registers: self.takes_all_registers,
             optimize: self.optimizes(),
             exact_division: self.exact_division,
             // The specification makes it part of fast math.

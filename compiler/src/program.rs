@@ -70,6 +70,7 @@ pub struct Program {
     /// The cir of a module of the llvm dialect.
     raised: OnceLock<Result<Module, Report>>,
     lowered: OnceLock<Result<Verified, Report>>,
+    key: OnceLock<Key>,
 }
 
 impl Program {
@@ -173,6 +174,7 @@ impl Program {
             warnings,
             raised: OnceLock::new(),
             lowered: OnceLock::new(),
+            key: OnceLock::new(),
         }
     }
 
@@ -190,6 +192,7 @@ impl Program {
             variables: OnceLock::new(),
             raised: OnceLock::new(),
             lowered: OnceLock::new(),
+            key: OnceLock::new(),
         }
     }
 
@@ -286,9 +289,14 @@ impl Program {
         product: impl Hash,
         make: impl FnOnce() -> Result<Vec<u8>, Report>,
     ) -> Result<Vec<u8>, Report> {
-        let key = Key::for_build(&self.module, &self.options).and((self.address_bits, product));
-        key.get_or_make(|| make().map(ByteBuf::from))
+        (self.key().and(product))
+            .get_or_make(|| make().map(ByteBuf::from))
             .map(ByteBuf::into_vec)
+    }
+
+    fn key(&self) -> &Key {
+        (self.key)
+            .get_or_init(|| Key::for_build(&self.module, &self.options).and(self.address_bits))
     }
 
     fn spirv_bytes(&self, highest_version: SpirvVersion) -> Result<Vec<u8>, Report> {
@@ -396,16 +404,16 @@ impl Program {
         Ok(module)
     }
 
-    fn lower(&self, module: Module) -> Result<Verified, Report> {
-        let target = Target::Spir(self.address_bits);
-        stages::to_llvm(&self.with_index(module)?, target, &self.options)
+    /// `module` is what [`Program::with_index`] gave.
+    fn lower(&self, module: &Module) -> Result<Verified, Report> {
+        stages::to_llvm(module, Target::Spir(self.address_bits), &self.options)
     }
 
     fn lowered(&self) -> Result<&Verified, Report> {
         let lower = || match self.stage {
             // The parser has verified it.
             Stage::Llvm => Ok(Verified::trusted(self.module.clone())),
-            _ => self.lower(self.linked_for_spir()?),
+            _ => self.lower(&self.with_index(self.linked_for_spir()?)?),
         };
         self.lowered
             .get_or_init(lower)

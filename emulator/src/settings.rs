@@ -10,6 +10,7 @@
 //! | `TYPE=NUMBER` | The device's `cl_device_type`. With 0 there is no device |
 //! | `PLATFORMS=0` | There is no platform |
 //! | `CARDS=0`, `CUDA_VERSION=12040` | As `libcuda`: there is no card, and the version |
+//! | `TICK=NANOSECONDS` | The OpenCL driver's clock goes by instructions, so that the same code always wins |
 //! | `ZEROS=1` | New buffers hold zeros, for programs that wrongly count on that |
 
 use std::path::Path;

@@ -16,8 +16,12 @@ use crate::Usage;
 pub fn assume_facts(m: &mut Module, kernel: Func, facts: &LaunchFacts) {
     fix_scalars(m, kernel, &facts.scalars);
     if facts.local_size != LaunchFacts::ANY_LOCAL_SIZE {
-        fix_local_size(m, kernel, facts.local_size);
+        // The driver is told too, as it gives out registers by the size of a group.
+        edit_signature(m, kernel, |signature| {
+            signature.required_local_size = Some(facts.local_size)
+        });
     }
+    fix_sizes(m, kernel, facts);
     if facts.disjoint {
         assume_disjoint(m, kernel);
     }
@@ -26,16 +30,24 @@ pub fn assume_facts(m: &mut Module, kernel: Func, facts: &LaunchFacts) {
     describe_buffers(m, kernel, facts);
 }
 
-/// `facts`, without the arguments whose values may reach an operation that a device approximates.
+/// `facts`, without the arguments and sizes that may reach an operation that a device approximates.
 /// A compiler would work that out exactly, and so change the result.
 pub fn harmless_facts(m: &Module, kernel: Func, facts: &LaunchFacts) -> LaunchFacts {
     let params = m.args(kernel.block(m).expect("a kernel has a body"));
     let mut harmless = facts.clone();
     (harmless.scalars).retain(|&(position, _)| !reaches_approximation(m, params[position]));
+    // A kernel that never asks for it is spared a variant for each size.
+    let asked = Vec::from_iter(m.nested_ops(kernel.0).into_iter().filter(|&op| {
+        (m.cast::<WorkItem>(op))
+            .is_some_and(|it| matches!(it.query(m), Query::GlobalSize | Query::NumGroups))
+    }));
+    if asked.is_empty() || (asked.iter()).any(|&op| reaches_approximation(m, m.result(op))) {
+        harmless.global_size = None;
+    }
     harmless
 }
 
-fn reaches_approximation(m: &Module, param: Value) -> bool {
+pub(crate) fn reaches_approximation(m: &Module, param: Value) -> bool {
     let (mut pending, mut seen) = (vec![param], FxHashSet::default());
     while let Some(value) = pending.pop() {
         for user in m.users(value).filter(|_| !seen.contains(&value)) {
@@ -100,22 +112,22 @@ fn describe_buffers(m: &mut Module, kernel: Func, facts: &LaunchFacts) {
     });
 }
 
-/// The driver is told too, as it gives out registers by the size of a group.
-fn fix_local_size(m: &mut Module, kernel: Func, size: [u32; 3]) {
-    edit_signature(m, kernel, |signature| {
-        signature.required_local_size = Some(size)
-    });
+fn fix_sizes(m: &mut Module, kernel: Func, facts: &LaunchFacts) {
     for op in m.nested_ops(kernel.0) {
         let known = m.cast::<WorkItem>(op).and_then(|item| {
-            let side = *size.get(m.constant_int(item.dimension(m))? as usize)?;
+            let d = m.constant_int(item.dimension(m))? as usize;
+            let local = Some(*facts.local_size.get(d)? as usize).filter(|&side| side > 0);
+            let global = facts.global_size.map(|size| size[d]);
             match item.query(m) {
-                Query::LocalSize | Query::EnqueuedLocalSize => Some(side),
-                Query::LocalId if side == 1 => Some(0),
+                Query::LocalSize | Query::EnqueuedLocalSize => local,
+                Query::LocalId if local == Some(1) => Some(0),
+                Query::GlobalSize => global,
+                Query::NumGroups => Some(global? / local?),
                 _ => None,
             }
         });
         if let Some(known) = known {
-            let constant = Builder::before(m, op).int(known.into(), Type::INDEX);
+            let constant = Builder::before(m, op).int(known as i64, Type::INDEX);
             m.replace_op(op, &[constant]);
         }
     }

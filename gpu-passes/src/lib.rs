@@ -12,6 +12,7 @@ mod explain;
 mod facts;
 mod guards;
 mod stage;
+mod unroll;
 mod usage;
 mod variants;
 
@@ -19,5 +20,6 @@ pub use coarsen::choose_coarsening;
 pub use explain::{Launch, explain};
 pub use facts::{assume_facts, harmless_facts};
 pub use stage::choose_staging;
+pub use unroll::unroll_plainly;
 pub use usage::Usage;
 pub use variants::{chosen_variant, is_variant_chosen, make_variant, variants};

@@ -1,7 +1,8 @@
-//! Which variants of a kernel are worth a trial. It goes by the loads that they would save.
+//! Which variants of a kernel are worth a trial. It goes by how full the launch keeps the device,
+//! and by the loads that a variant would save.
 
 use kiln_abi::host::LaunchFacts;
-use kiln_abi::variant::{Coarsening, Variant};
+use kiln_abi::variant::{Capacity, Coarsening, Variant};
 use kiln_dialects::cir::{Barrier, Func, Loop};
 use kiln_ir::{AddressSpace, Module, Op};
 
@@ -9,10 +10,13 @@ use crate::axes::{ALL, Axes, Dependence};
 use crate::coarsen::{chosen_coarsening, coarsen, local_variables, return_at_end, without};
 use crate::guards::Guards;
 use crate::stage::{is_staging_chosen, stage};
+use crate::unroll::{inner_loops, unroll};
 use crate::{Usage, assume_facts};
 
-/// Besides the one that only has the facts.
-const MOST_COARSENED: usize = 4;
+const MOST_COARSENED: usize = 5;
+
+/// With nothing to share, up to so many work-items still have more loads under way, in fewer groups.
+const FEW_ITEMS: u32 = 8;
 
 /// What a thread may keep from round to round of a loop. More would leave few threads to a
 /// processor, or be spilled.
@@ -30,57 +34,163 @@ const LEAST_GAIN: f32 = 0.8;
 
 const WARP: u32 = 32;
 
+/// A processor issues from so many warps at once.
+const SCHEDULERS: usize = 4;
+
+/// Coarsening leaves each processor at least so many threads.
+const LEAST_THREADS: usize = 64;
+
+/// How far loops are unrolled where other warps can hide a load's latency, and where none can.
+const UNROLLING: [u32; 2] = [32, 128];
+
 /// The threads in a group of Kiln's own choice, the best first.
 const ROWS: [[u32; 2]; 5] = [[32, 4], [16, 8], [32, 2], [16, 4], [32, 1]];
 const LINES: [[u32; 2]; 4] = [[256, 1], [128, 1], [64, 1], [32, 1]];
 
 /// `kernel` has been given `facts`, but for the local size. `global` is the size of a typical launch.
-pub fn variants(m: &Module, kernel: Func, facts: &LaunchFacts, global: [usize; 3]) -> Vec<Variant> {
-    let usage = Usage::of(m, kernel);
-    let plain = Variant {
-        facts: facts.clone(),
-        coarsening: Coarsening::NONE,
-        stages: false,
-        regroups: false,
+pub fn variants(
+    m: &Module,
+    kernel: Func,
+    facts: &LaunchFacts,
+    global: [usize; 3],
+    device: Capacity,
+) -> Vec<Variant> {
+    let usage = &Usage::of(m, kernel);
+    let launch = Launch {
+        usage,
+        facts,
+        global,
     };
-    let regrouped = with_factors(&usage, facts, Coarsening::NONE, global)
-        .filter(|variant| variant.facts.local_size != facts.local_size);
-    let mut all = Vec::from_iter([plain].into_iter().chain(regrouped));
-    if usage.obstacle.is_some() {
-        return all;
+    let items = global.into_iter().fold(1, usize::saturating_mul);
+    let warps = SCHEDULERS * device.processors;
+    let is_small = items <= warps * WARP as usize;
+    let (light, deep) = match inner_loops(m, kernel.0).is_empty() {
+        true => (1, 1),
+        false => (Variant::LIGHT_UNROLLING, UNROLLING[usize::from(is_small)]),
+    };
+    let unrolled = |unrolling, variant: Option<Variant>| {
+        variant.map(|variant| Variant {
+            unrolling,
+            ..variant
+        })
+    };
+    let regrouped = |shapes: &[[u32; 2]]| launch.in_groups_of(shapes, Coarsening::NONE);
+    let mut all = vec![unrolled(deep, Some(launch.as_it_is()))];
+    if usage.observes_groups {
+        all.push(unrolled(light, Some(launch.as_it_is())));
+    } else if is_small {
+        // Warps that are partly empty reach all processors, and each has fewer lines to fetch.
+        let up_to =
+            |most: usize| Vec::from_iter((0..=most.max(1).ilog2()).rev().map(|n| [1 << n, 1]));
+        let threads = items.div_ceil(warps).next_power_of_two();
+        all.push(unrolled(deep, regrouped(&up_to(threads))));
+        all.push(unrolled(light, regrouped(&up_to(threads / 2))));
+    } else {
+        // Work-items of a compact group go the same ways, and large groups take less time to start.
+        all.push(unrolled(light, regrouped(&[[16, 8], [128, 1]])));
+        all.push(unrolled(light, regrouped(&[[32, 16], [512, 1]])));
     }
-    let model = Model::of(m, kernel);
-    let has_room = |variant: &Variant| {
+    if usage.obstacle.is_none() {
+        let has_room = |variant: &Variant| {
+            (variant.threads(global)).is_some_and(|(_, [x, y, z])| x * y * z >= WARP as usize)
+                && made(m, kernel, variant).is_some_and(|m| local_bytes(&m) <= MOST_LOCAL_BYTES)
+        };
+        let coarsened = launch.coarsened(&Model::of(m, kernel), device, has_room);
+        all.extend((coarsened.into_iter()).map(|it| unrolled(deep.min(UNROLLING[0]), Some(it))));
+        let staged = launch.with_factors(Coarsening::NONE).map(with_staging);
+        all.push(staged.filter(has_room));
+    }
+    let mut list = Vec::new();
+    for variant in all.into_iter().flatten() {
         let threads = variant.coarsening.threads(variant.facts.local_size);
-        threads.is_some_and(|[x, y, z]| x * y * z >= WARP)
-            && made(m, kernel, variant).is_some_and(|m| local_bytes(&m) <= MOST_LOCAL_BYTES)
-    };
-    let mut ranked = Vec::from_iter(choices(usage.observes_groups).filter_map(|factors| {
-        let variant = with_factors(&usage, facts, factors, global)?;
-        model.loads_kept(factors).map(|kept| (kept, variant))
-    }));
-    ranked.sort_by(|(a, first), (b, second)| {
-        a.total_cmp(b)
-            .then(first.coarsening.count().cmp(&second.coarsening.count()))
-    });
-    // Only the device knows how many threads it needs, so each count of work-items gets one trial.
-    let mut counts = Vec::new();
-    for (kept, variant) in ranked {
-        let count = variant.coarsening.count();
-        // With nothing to share, several work-items still have more loads in flight.
-        let is_wanted = kept < LEAST_GAIN || count == 4;
-        if is_wanted
-            && counts.len() < MOST_COARSENED
-            && !counts.contains(&count)
-            && has_room(&variant)
-        {
-            counts.push(count);
-            all.push(variant);
+        let fits = threads.is_none_or(|[x, y, z]| (x * y * z) as usize <= device.group_threads);
+        if fits && !list.contains(&variant) {
+            list.push(variant);
         }
     }
-    let staged = with_factors(&usage, facts, Coarsening::NONE, global).map(with_staging);
-    all.extend(staged.filter(has_room));
-    all
+    list
+}
+
+struct Launch<'a> {
+    usage: &'a Usage,
+    facts: &'a LaunchFacts,
+    global: [usize; 3],
+}
+
+impl Launch<'_> {
+    fn as_it_is(&self) -> Variant {
+        Variant {
+            facts: self.facts.clone(),
+            coarsening: Coarsening::NONE,
+            stages: false,
+            regroups: false,
+            unrolling: 1,
+        }
+    }
+
+    fn with_local_size(&self, local_size: [u32; 3], coarsening: Coarsening) -> Option<Variant> {
+        let mut variant = Variant {
+            coarsening,
+            regroups: !self.usage.observes_groups,
+            ..self.as_it_is()
+        };
+        variant.facts.local_size = local_size;
+        variant.threads(self.global).map(|_| variant)
+    }
+
+    /// With the first of these shapes of threads that divides the launch.
+    fn in_groups_of(&self, shapes: &[[u32; 2]], coarsening: Coarsening) -> Option<Variant> {
+        (!self.usage.observes_groups).then_some(())?;
+        let [across, down] = coarsening.items;
+        let mut sizes = shapes.iter().map(|[x, y]| [x * across, y * down, 1]);
+        sizes.find_map(|size| self.with_local_size(size, coarsening))
+    }
+
+    fn with_factors(&self, coarsening: Coarsening) -> Option<Variant> {
+        (self.in_groups_of(&[&ROWS[..], &LINES].concat(), coarsening))
+            .or_else(|| self.with_local_size(self.facts.local_size, coarsening))
+    }
+
+    /// Those that keep the fewest loads come first.
+    fn coarsened(
+        &self,
+        model: &Model,
+        device: Capacity,
+        has_room: impl Fn(&Variant) -> bool,
+    ) -> Vec<Variant> {
+        let items = self.global.into_iter().fold(1, usize::saturating_mul);
+        let mut ranked =
+            Vec::from_iter(choices(self.usage.observes_groups).filter_map(|factors| {
+                let each = items / factors.count() as usize / device.processors;
+                (each >= LEAST_THREADS).then_some(())?;
+                // Where threads are few, small groups share them out more evenly.
+                let small = (each < 8 * LEAST_THREADS)
+                    .then(|| self.in_groups_of(&[[16, 4], [64, 1]], factors));
+                let variant = small.flatten().or_else(|| self.with_factors(factors))?;
+                model.loads_kept(factors).map(|kept| (kept, variant))
+            }));
+        ranked.sort_by(|(a, first), (b, second)| {
+            a.total_cmp(b)
+                .then(first.coarsening.count().cmp(&second.coarsening.count()))
+        });
+        // Only the device knows how many threads it needs, so each count of work-items gets one trial.
+        // A pair gets two: from one group, and from two.
+        let kind = |variant: &Variant| {
+            let (count, groups) = (variant.coarsening.count(), variant.coarsening.groups);
+            (count, count == 2 && groups != [1, 1])
+        };
+        let mut chosen: Vec<Variant> = Vec::new();
+        for (kept, variant) in ranked {
+            if (kept < LEAST_GAIN || variant.coarsening.count() <= FEW_ITEMS)
+                && chosen.len() < MOST_COARSENED
+                && chosen.iter().all(|it| kind(it) != kind(&variant))
+                && has_room(&variant)
+            {
+                chosen.push(variant);
+            }
+        }
+        chosen
+    }
 }
 
 fn with_staging(variant: Variant) -> Variant {
@@ -103,7 +213,13 @@ pub fn chosen_variant(
     global: [usize; 3],
 ) -> Option<Variant> {
     let factors = chosen_coarsening(m, kernel).unwrap_or(Coarsening::NONE);
-    let variant = with_factors(&Usage::of(m, kernel), facts, factors, global)?;
+    let usage = &Usage::of(m, kernel);
+    let variant = Launch {
+        usage,
+        facts,
+        global,
+    }
+    .with_factors(factors)?;
     let staged = is_staging_chosen(m, kernel).then(|| with_staging(variant.clone()));
     let unstaged = (factors != Coarsening::NONE).then_some(variant);
     (staged.into_iter().chain(unstaged)).find(|variant| {
@@ -118,7 +234,13 @@ pub fn make_variant(m: &mut Module, kernel: Func, variant: &Variant) -> Result<(
     if variant.stages {
         stage(m, kernel, &variant.facts)?;
     }
-    coarsen(m, kernel, variant.coarsening)
+    coarsen(m, kernel, variant.coarsening)?;
+    if variant.unrolling > 1 {
+        // With the facts, short loops have known ends, and those around them become inner ones.
+        kiln_optimizer::unroll(m, kernel);
+        unroll(m, kernel.0, variant.unrolling);
+    }
+    Ok(())
 }
 
 fn made(m: &Module, kernel: Func, variant: &Variant) -> Option<Module> {
@@ -128,33 +250,6 @@ fn made(m: &Module, kernel: Func, variant: &Variant) -> Option<Module> {
 
 fn local_bytes(m: &Module) -> u64 {
     local_variables(m).iter().map(|it| it.size(m)).sum()
-}
-
-fn with_factors(
-    usage: &Usage,
-    facts: &LaunchFacts,
-    coarsening: Coarsening,
-    global: [usize; 3],
-) -> Option<Variant> {
-    let with_local_size = |local_size| {
-        let variant = Variant {
-            facts: LaunchFacts {
-                local_size,
-                ..facts.clone()
-            },
-            coarsening,
-            stages: false,
-            regroups: !usage.observes_groups,
-        };
-        variant.threads(global).map(|_| variant)
-    };
-    if usage.observes_groups {
-        return with_local_size(facts.local_size);
-    }
-    let [across, down] = coarsening.items;
-    let shapes = if global[1] > 1 { &ROWS[..] } else { &[] };
-    let sizes = (shapes.iter().chain(&LINES)).map(|[x, y]| [x * across, y * down, 1]);
-    sizes.chain([facts.local_size]).find_map(with_local_size)
 }
 
 /// Of equals, the earlier is taken.
@@ -167,7 +262,7 @@ fn choices(observes_groups: bool) -> impl Iterator<Item = Coarsening> {
     let all =
         pairs().flat_map(move |groups| pairs().map(move |items| Coarsening { items, groups }));
     all.filter(move |factors| {
-        (4..=32).contains(&factors.count()) && (observes_groups || factors.groups == [1, 1])
+        (2..=32).contains(&factors.count()) && (observes_groups || factors.groups == [1, 1])
     })
 }
 

@@ -79,6 +79,8 @@ pub struct GpuJob {
     pub exact_division: bool,
     /// Arithmetic on `float` takes denormal numbers for zero.
     pub flushes_denormals: bool,
+    /// A kernel with a required size may use so many registers that a processor holds only one group.
+    pub takes_all_registers: bool,
 }
 
 /// What was asked for, or why there is none.

@@ -1,6 +1,5 @@
 //! What the user is told: lines on standard error now, and the tally for the report at the end.
 
-use std::ffi::c_void;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::LazyLock;
@@ -8,8 +7,6 @@ use std::time::Duration;
 
 use kiln_exec_state::Tally;
 use kiln_executor::Counter;
-use kiln_icd::boundary::status;
-use kiln_icd::sys::*;
 use kiln_runtime::{Event, Route};
 
 use crate::settings::{FROM_EXEC, SETTINGS};
@@ -51,23 +48,6 @@ pub fn note(message: impl Display) {
 }
 
 /// Gives `take` the driver's time for a command, once that is complete.
-#[allow(unsafe_code)]
 pub fn time(event: &Event, take: impl FnOnce(Duration) + Send + 'static) {
-    /// Intel's runtime tells nothing of an event that nobody holds, even to its callback.
-    type Timing = (Event, Box<dyn FnOnce(Duration) + Send>);
-
-    extern "C" fn add(_: cl_event, _: cl_int, timing: *mut c_void) {
-        // SAFETY: this is the box that was given to the driver, which calls only once.
-        let (event, take) = *unsafe { Box::from_raw(timing.cast::<Timing>()) };
-        status(|| {
-            let at = |name| event.raw().time(name);
-            let time =
-                at(CL_PROFILING_COMMAND_END)?.saturating_sub(at(CL_PROFILING_COMMAND_START)?);
-            take(Duration::from_nanos(time));
-            Ok(())
-        });
-    }
-    let timing: Box<Timing> = Box::new((event.clone(), Box::new(take)));
-    // SAFETY: `add` takes over the box. A launch that cannot be timed still counts.
-    let _ = unsafe { event.raw().on_end(add, Box::into_raw(timing).cast()) };
+    event.when_over(|time| _ = time.map(take));
 }

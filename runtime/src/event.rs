@@ -1,8 +1,12 @@
 //! The driver's events.
+#![allow(unsafe_code)]
 
+use std::ffi::c_void;
 use std::sync::Arc;
 use std::time::Duration;
 
+use kiln_icd::boundary::{Status, status};
+use kiln_icd::handle::Handle;
 use kiln_icd::sys::*;
 
 use crate::Result;
@@ -29,15 +33,37 @@ impl Event {
     /// Waits for the command, and gives the time that it ran for by the driver's clock.
     pub fn duration(&self) -> Result<Duration> {
         self.wait()?;
-        let start = self
-            .0
-            .time(CL_PROFILING_COMMAND_START)
-            .during("time a command")?;
-        let end = self
-            .0
-            .time(CL_PROFILING_COMMAND_END)
-            .during("time a command")?;
+        self.length().during("time a command")
+    }
+
+    fn length(&self) -> Status<Duration> {
+        // SAFETY: the event is alive.
+        let own = unsafe { Handle::<kiln_platform::Event>::borrow(self.0.get()) };
+        if let Some(time) = own.ok().and_then(|own| own.device_time()) {
+            return Ok(time);
+        }
+        let start = self.0.time(CL_PROFILING_COMMAND_START)?;
+        let end = self.0.time(CL_PROFILING_COMMAND_END)?;
         Ok(Duration::from_nanos(end.saturating_sub(start)))
+    }
+
+    /// Gives `take` the device's time for the command, if it has one, once that is over. A driver
+    /// may refuse, and then `take` is never called.
+    pub fn when_over(&self, take: impl FnOnce(Option<Duration>) + Send + 'static) {
+        /// Intel's runtime tells nothing of an event that nobody holds, even to its callback.
+        type Timing = (Event, Box<dyn FnOnce(Option<Duration>) + Send>);
+
+        extern "C" fn ended(_: cl_event, _: cl_int, timing: *mut c_void) {
+            // SAFETY: this is the box that was given to the driver, which calls only once.
+            let (event, take) = *unsafe { Box::from_raw(timing.cast::<Timing>()) };
+            status(|| {
+                take(event.length().ok());
+                Ok(())
+            });
+        }
+        let timing: Box<Timing> = Box::new((self.clone(), Box::new(take)));
+        // SAFETY: `ended` takes over the box.
+        let _ = unsafe { self.0.on_end(ended, Box::into_raw(timing).cast()) };
     }
 
     /// Whether the command is complete or has failed.

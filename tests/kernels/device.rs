@@ -138,6 +138,8 @@ impl Device {
                 .env("KILN_COMPARE_VARIANTS", "1");
         }
         if matches!(self.driver, Driver::Default | Driver::Card) {
+            // So that not every process runs the route's self-test.
+            command.env("KILN_CACHE", "1");
             return command;
         }
         if self.driver == Driver::Cuda {

@@ -57,6 +57,7 @@ impl Launch {
             .map_or(Some(Vec::new()), |list| scalars(m, list));
         let facts = LaunchFacts {
             lane_dimension,
+            global_size: None,
             any_size: fields.flag("any_size"),
             ragged: fields.flag("ragged"),
             fits_30_bits: fields.flag("fits_30_bits"),

@@ -46,6 +46,13 @@ pub fn cache_directory() -> Option<PathBuf> {
     })
 }
 
+/// `kiln bench` and `kiln tune` give their workers `KILN_CACHE=verdicts`, as they time every build.
+pub(crate) fn keeps_code() -> bool {
+    static KEEPS: LazyLock<bool> =
+        LazyLock::new(|| env::var_os("KILN_CACHE").is_none_or(|value| value != "verdicts"));
+    CACHE.is_some() && *KEEPS
+}
+
 /// The answer that this build of Kiln has stored for `question`, or else what `find` gives.
 pub fn remembered<T: Serialize + DeserializeOwned, E>(
     question: impl Hash,
@@ -88,7 +95,7 @@ impl Key {
     fn of(module: &Module, settings: &Settings) -> Key {
         // A hit would leave a dump with nothing to write.
         let is_dumped = settings.dump_ir.is_some() || path_in("KILN_LLVM_DUMP").is_some();
-        match CACHE.is_some() && !is_dumped {
+        match keeps_code() && !is_dumped {
             true => Key::start().and(module.to_string()),
             false => Key(None),
         }

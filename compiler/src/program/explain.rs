@@ -2,6 +2,7 @@
 
 use kiln_abi::host::LaunchFacts;
 use kiln_abi::target::Target;
+use kiln_abi::variant::Capacity;
 use kiln_gpu_passes::{Launch, Usage};
 use kiln_ir::{Report, Span};
 use kiln_optimizer::remark::{self, Remark, RemarkKind};
@@ -16,6 +17,7 @@ impl Program {
         name: &str,
         launch: &Launch,
         facts: &LaunchFacts,
+        device: Capacity,
         occupancy: Option<String>,
     ) -> Result<Explanation, Report> {
         let (mut module, _) = stages::isolate(self.cir("an explanation")?, name)?;
@@ -27,7 +29,7 @@ impl Program {
         if let Some(occupancy) = occupancy {
             add(RemarkKind::Occupancy, occupancy);
         }
-        let variants = self.variants(name, facts, launch.global.map(|size| size as usize));
+        let variants = self.variants(name, facts, launch.global.map(|size| size as usize), device);
         for variant in variants.iter().flat_map(|variants| &variants.list) {
             add(
                 RemarkKind::Variant,

@@ -48,7 +48,11 @@ impl Program {
         stages::start_llvm();
         let mut module = self.module.clone();
         if self.stage < Stage::Llvm {
-            module = self.lower(module)?.into_module();
+            module = self.with_index(module)?;
+            if job.optimize && arch.is_nvidia() {
+                kiln_gpu_passes::unroll_plainly(&mut module);
+            }
+            module = self.lower(&module)?.into_module();
         }
         call_builtins_for_math(&mut module);
         let declared = llvm::functions(&module).filter(|f| f.entry_block(&module).is_none());

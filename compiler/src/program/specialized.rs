@@ -1,10 +1,14 @@
 //! Variants of one kernel for a device, each made into a program of its own.
 
+use std::hash::Hash;
+
 use kiln_abi::host::LaunchFacts;
-use kiln_abi::variant::Variant;
+use kiln_abi::variant::{Capacity, Variant};
 use kiln_dialects::cir::Func;
 use kiln_gpu_passes::{Usage, assume_facts, harmless_facts, is_variant_chosen, make_variant};
 use kiln_ir::{Module, Report};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::Program;
 use crate::Schedule;
@@ -12,7 +16,7 @@ use crate::stages::{self, Stage};
 use crate::trace::Trace;
 
 /// Those that are worth a trial, and what a trial must know.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Variants {
     pub list: Vec<Variant>,
     /// For each argument, whether the kernel may write through it.
@@ -29,6 +33,7 @@ impl Program {
         kernel: &str,
         facts: &LaunchFacts,
         global: [usize; 3],
+        device: Capacity,
     ) -> Option<Variants> {
         self.options.leaves_choices_to_kiln().then_some(())?;
         let (mut module, kernel) = self.alone(kernel).ok()?;
@@ -41,10 +46,19 @@ impl Program {
         assume_facts(&mut module, kernel, &any_size);
         let usage = Some(Usage::of(&module, kernel)).filter(|usage| !usage.has_other_effects)?;
         Some(Variants {
-            list: kiln_gpu_passes::variants(&module, kernel, facts, global),
+            list: kiln_gpu_passes::variants(&module, kernel, facts, global, device),
             written: usage.written,
             depends_on_order: usage.depends_on_order,
         })
+    }
+
+    /// What the cache has kept of [`Program::remember`], for this program and `subject`.
+    pub fn recall<T: DeserializeOwned>(&self, subject: impl Hash) -> Option<T> {
+        self.key().and(subject).get()
+    }
+
+    pub fn remember<T: Serialize>(&self, subject: impl Hash, value: &T) {
+        self.key().and(subject).put(value);
     }
 
     pub fn has_scheduled_variant(&self, kernel: &str) -> bool {
@@ -78,6 +92,7 @@ impl Program {
         let mut part = self.part(module, kernels);
         // It has run.
         part.options.schedule = None;
+        part.options.takes_all_registers = variant.unrolling > Variant::LIGHT_UNROLLING;
         Ok(part)
     }
 

@@ -155,7 +155,7 @@ extern "C" fn cuDeviceGetAttribute(value: &mut u32, attribute: usize, device: i3
                 8 => SHARED_BYTES as u32,
                 // The kilohertz, the processors, the bytes of the second cache, and unified addressing.
                 13 => 1_500_000,
-                16 => 4,
+                16 => 2,
                 38 => 4 << 20,
                 41 => 1,
                 39 => PROCESSOR_THREADS,

@@ -9,21 +9,14 @@ pub const MOST_THREADS: usize = 1024;
 pub const LONGEST_SIDES: [usize; 3] = [1024, 1024, 64];
 pub const SHARED_BYTES: usize = 48 << 10;
 
-/// With `half`, generic pointers and a program's variables, which not all of NVIDIA's drivers offer.
+/// As with NVIDIA's driver 580, there is no `half`, and there are no generic pointers.
 const EXTENSIONS: &str = "cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics \
     cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics cl_khr_fp64 \
     cl_khr_3d_image_writes cl_khr_byte_addressable_store cl_khr_icd cl_nv_compiler_options \
     cl_nv_device_attribute_query cl_nv_pragma_unroll cl_khr_int64_base_atomics \
-    cl_khr_int64_extended_atomics cl_khr_fp16";
+    cl_khr_int64_extended_atomics";
 
-const FEATURES: [&str; 11] = [
-    "__opencl_c_generic_address_space",
-    "__opencl_c_program_scope_global_variables",
-    "__opencl_c_work_group_collective_functions",
-    "__opencl_c_atomic_order_acq_rel",
-    "__opencl_c_atomic_order_seq_cst",
-    "__opencl_c_atomic_scope_device",
-    "__opencl_c_atomic_scope_all_devices",
+const FEATURES: [&str; 4] = [
     "__opencl_c_fp64",
     "__opencl_c_images",
     "__opencl_c_int64",
@@ -189,7 +182,9 @@ extern "C" fn device_info(
             CL_DEVICE_SINGLE_FP_CONFIG => long(floats | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
             CL_DEVICE_DOUBLE_FP_CONFIG | CL_DEVICE_HALF_FP_CONFIG => long(floats),
             CL_DEVICE_ADDRESS_BITS => word(64),
-            CL_DEVICE_MAX_COMPUTE_UNITS | CL_DEVICE_MAX_CONSTANT_ARGS => word(9),
+            // So few that a test's launch fills them, and gets the variants of a large one.
+            CL_DEVICE_MAX_COMPUTE_UNITS => word(2),
+            CL_DEVICE_MAX_CONSTANT_ARGS => word(9),
             CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => word(3),
             CL_DEVICE_MAX_WORK_ITEM_SIZES => values(&LONGEST_SIDES),
             CL_DEVICE_MAX_WORK_GROUP_SIZE => values(&[MOST_THREADS]),

@@ -1,9 +1,11 @@
 //! Events, each of which is complete when it is made.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use super::device::Queue;
 use super::*;
+use crate::settings::number;
 
 struct Event {
     queue: Held,
@@ -22,9 +24,15 @@ pub fn install(table: &mut [usize; ENTRIES]) {
     }
 }
 
+/// Of all launches so far.
+pub static INSTRUCTIONS: AtomicU64 = AtomicU64::new(0);
+
 fn now() -> u64 {
     static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
-    ORIGIN.elapsed().as_nanos() as u64
+    match number("TICK", 0) {
+        0 => ORIGIN.elapsed().as_nanos() as u64,
+        tick => INSTRUCTIONS.load(Ordering::Relaxed) * u64::from(tick),
+    }
 }
 
 /// Does the work of a command.

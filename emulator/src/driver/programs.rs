@@ -350,5 +350,7 @@ fn run(queue: Given, kernel: &Kernel, parts: &[Grid]) -> Outcome {
             return device::spoil(queue);
         }
     }
+    super::events::INSTRUCTIONS
+        .fetch_add(counts.instructions, std::sync::atomic::Ordering::Relaxed);
     report::add(&function.name, &counts).or(Err(CL_OUT_OF_HOST_MEMORY))
 }

@@ -41,10 +41,8 @@ use crate::terminal::{self, Rendered};
 /// The argument that makes the running program a worker, by calling [`serve`](super::serve).
 pub const WORKER_COMMAND: &str = "internal-worker";
 
-/// Turns off Kiln's cache of compiled code, and those of pocl, NVIDIA, Intel's GPUs, AMD and Mesa.
-/// Intel's CPU runtime has none.
-const NO_CACHES: [(&str, &str); 6] = [
-    ("KILN_CACHE", "0"),
+/// Turns off the caches of pocl, NVIDIA, Intel's GPUs, AMD and Mesa. Intel's CPU runtime has none.
+const NO_CACHES: [(&str, &str); 5] = [
     ("POCL_KERNEL_CACHE", "0"),
     ("CUDA_CACHE_DISABLE", "1"),
     ("NEO_CACHE_PERSISTENT", "0"),
@@ -150,18 +148,21 @@ impl Worker {
         command
             .stdin(OwnedFd::from(theirs))
             .stderr(log.try_clone()?);
+        // Of Kiln's cache, only the verdicts of self-tests stay, as those are not timed.
+        let own_cache = kiln_compiler::cache_directory().map(|_| ("KILN_CACHE", "verdicts"));
+        let no_caches = NO_CACHES.into_iter().chain(own_cache);
         match purpose {
             Purpose::Run { json: false, check } => command.envs(check),
             Purpose::Run { json: true, check } => command.stdout(io::stderr()).envs(check),
             Purpose::Explain => command.stdout(Stdio::null()).env("KILN_TIER", "optimised"),
             Purpose::Bench { drivers } => command
                 .stdout(Stdio::null())
-                .envs(NO_CACHES)
+                .envs(no_caches)
                 .envs(drivers.map(|path| ("OCL_ICD_VENDORS", path))),
             // In a group of its own, so that Ctrl-C is left to the command.
             Purpose::Tune { server } => command
                 .stdout(Stdio::null())
-                .envs(NO_CACHES)
+                .envs(no_caches)
                 .envs(server.into_iter().flat_map(remote::only_server))
                 .process_group(0),
         };

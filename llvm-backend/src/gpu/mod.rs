@@ -69,7 +69,7 @@ pub fn compile(
     division::allow_opencl_error(context, &module);
     library::link(context, &module, job)?;
     keep_bodies(context, &module);
-    export_only(context, &module, &kernels, job.arch);
+    export_only(context, &module, &kernels, job);
     align_local_arrays(&module, &machine);
     if job.flushes_denormals {
         let mode = context.create_string_attribute("denormal-fp-math-f32", "preserve-sign");
@@ -197,12 +197,7 @@ fn add_to_definitions(module: &LlvmModule, attribute: Attribute) {
 }
 
 /// Makes entry points of `kernels`, and lets LLVM drop whatever they do not use.
-fn export_only<'c>(
-    context: &'c Context,
-    module: &LlvmModule<'c>,
-    kernels: &[Kernel],
-    arch: GpuArch,
-) {
+fn export_only<'c>(context: &'c Context, module: &LlvmModule<'c>, kernels: &[Kernel], job: GpuJob) {
     let functions = module.get_functions().map(FunctionValue::as_global_value);
     for global in functions.chain(module.get_globals()) {
         if !global.is_declaration() {
@@ -217,11 +212,14 @@ fn export_only<'c>(
             let attribute = context.create_string_attribute(key, value);
             function.add_attribute(AttributeLoc::Function, attribute);
         };
-        if arch.is_nvidia() {
+        if job.arch.is_nvidia() {
             function.set_call_conventions(PTX_KERNEL);
             annotate_handles(context, module, function, kernel);
             if let Some([x, y, z]) = kernel.required_size {
                 add("nvvm.reqntid", &format!("{x},{y},{z}"));
+                if job.takes_all_registers {
+                    add("nvvm.minctasm", "1");
+                }
             }
         } else {
             function.set_call_conventions(AMDGPU_KERNEL);

@@ -5,6 +5,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::Duration;
 use std::{mem, ptr};
 
 use kiln_executor::lock;
@@ -34,6 +35,8 @@ pub struct Event {
     ticket: Ticket,
     /// When it was enqueued, started and ended, if its queue profiles.
     times: Option<[AtomicU64; 3]>,
+    /// In nanoseconds, if a device has taken it. A card does, whether or not the queue profiles.
+    device_time: AtomicU64,
     state: Mutex<State>,
     ended: Condvar,
 }
@@ -73,6 +76,7 @@ impl Event {
             is_doomed: false.into(),
             ticket: Ticket::default(),
             times: is_timed.then(|| [now(), 0, 0].map(AtomicU64::new)),
+            device_time: 0.into(),
             state: Mutex::new(State {
                 work,
                 ..State::default()
@@ -169,11 +173,13 @@ impl Event {
         // Either way, what the work holds is given back before anybody learns of the end.
         let outcome = work.filter(|_| !is_doomed).map_or(Ok(None), |work| work());
         self.note_time(2);
-        if let (Ok(Some(time)), Some([_, start, end])) = (outcome, &self.times) {
-            let began = end
-                .load(Ordering::Relaxed)
-                .saturating_sub(time.as_nanos() as u64);
-            start.fetch_max(began, Ordering::Relaxed);
+        if let Ok(Some(time)) = outcome {
+            let time = time.as_nanos() as u64;
+            self.device_time.store(time, Ordering::Relaxed);
+            if let Some([_, start, end]) = &self.times {
+                let began = end.load(Ordering::Relaxed).saturating_sub(time);
+                start.fetch_max(began, Ordering::Relaxed);
+            }
         }
         let mut ready = self.end(match is_doomed {
             true => CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
@@ -325,6 +331,12 @@ impl Event {
             }
             _ => return Err(CL_INVALID_VALUE),
         })
+    }
+
+    /// Ask once it is complete.
+    pub fn device_time(&self) -> Option<Duration> {
+        let time = self.device_time.load(Ordering::Relaxed);
+        (time > 0).then(|| Duration::from_nanos(time))
     }
 
     pub(crate) fn profiling_info(&self, name: u32) -> Status<Info> {

@@ -130,10 +130,10 @@ impl Abilities {
         names
     }
 
-    /// Host code needs nothing of the driver's compiler, and on the `driver` route Kiln only reads
-    /// the signatures.
+    /// Host code and PTX need nothing of the driver's compiler, and on the `driver` route Kiln only
+    /// reads the signatures.
     pub fn restrict(&self, options: &mut Options, route: Route) {
-        let may_exceed = matches!(route, Route::Native | Route::Driver);
+        let may_exceed = matches!(route, Route::Native | Route::Ptx | Route::Driver);
         options.set_device(self.version, &self.language(route), may_exceed);
     }
 

@@ -8,6 +8,7 @@ use std::fmt;
 
 use kiln_abi::gpu::GpuArch;
 use kiln_abi::target::AddressBits;
+use kiln_abi::variant::Capacity;
 use kiln_compiler::SpirvVersion;
 use kiln_icd::boundary::Status;
 use kiln_icd::sys::*;
@@ -299,6 +300,13 @@ impl Device {
 
     pub fn limits(&self) -> &Limits {
         &self.limits
+    }
+
+    pub(crate) fn capacity(&self) -> Capacity {
+        Capacity {
+            processors: self.limits.compute_units.max(1),
+            group_threads: self.limits.work_group_size,
+        }
     }
 
     /// The routes that the device's capabilities allow, best first.

@@ -44,5 +44,6 @@ pub fn explain_for_gpu(
         .occupancy(args, launch.group_size() as u32)
         .map(describe);
     let facts = observe(args, shape).facts;
-    Ok((input.compiled()?).explain_for_gpu(&signature.name, &launch, &facts, occupancy)?)
+    let device = input.context.device().capacity();
+    Ok((input.compiled()?).explain_for_gpu(&signature.name, &launch, &facts, device, occupancy)?)
 }

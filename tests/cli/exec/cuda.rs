@@ -80,3 +80,17 @@ fn the_command_takes_a_card_that_has_no_opencl() {
     let named = shell.succeeds(&format!("{run} --device cuda"));
     assert!(named.stderr.contains("Kiln CUDA"), "{}", named.stderr);
 }
+
+#[test]
+fn the_report_has_the_times_of_a_queue_that_does_not_profile() {
+    let script = "import pyopencl as cl
+context = cl.Context(cl.get_platforms()[0].get_devices())
+queue, out = cl.CommandQueue(context), cl.Buffer(context, cl.mem_flags.WRITE_ONLY, 4)
+kernel = cl.Program(context, 'kernel void k(global int *out) { *out = 1; }').build().k
+for _ in range(9): kernel(queue, (1,), None, out).wait()";
+    let shell = on_cuda();
+    let mut python = shell.command("/usr/bin/python3");
+    python.env("KILN_REPORT", "1").args(["-c", script]);
+    let stderr = shell.passed(&python.output().unwrap());
+    assert_eq!(super::rows(&stderr), ["k ptx 9"]);
+}

@@ -159,7 +159,7 @@ fn each_missing_route_has_a_reason() {
         gpu,
         "0: PTX emulator (default)
    driver: NVIDIA 1.0 (NVIDIA CUDA)
-   kind:   gpu, 9 compute units, sm_90
+   kind:   gpu, 2 compute units, sm_90
    routes: ptx, driver
    ptx self-test, core: passed
    ptx self-test, images: passed

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use super::SAXPY_FLAGS;
 use crate::drivers;
 use crate::shell::{Shell, in_repository};
 
@@ -231,4 +232,103 @@ fn a_schedule_may_stage_and_coarsen() {
         ptx.contains("bar.sync") && ptx.contains(".reqntid 32, 4, 1"),
         "{ptx}"
     );
+}
+
+/// The PTX of each program that the driver was given, in order.
+fn all_given(shell: &Shell) -> Vec<String> {
+    let files = (0..).map(|number| shell.path(&format!("given-{number}.ptx")));
+    let read = |file| {
+        fs::read_to_string(&file)
+            .ok()
+            .inspect(|_| fs::remove_file(&file).unwrap())
+    };
+    files.map_while(read).collect()
+}
+
+const ROWS: &str = "kernel void rows(global float *out, global const float *in, int n) {
+    int row = get_global_id(0);
+    for (int k = 0; k < n; k++) out[row] += in[row * n + k];
+}";
+
+#[test]
+fn a_small_launch_is_spread_over_the_processors_with_many_loads_under_way() {
+    let launch = "--global 32 --local 32 --arg out=zeros:32 --arg in=random:9600 --arg n=300";
+    let (shell, ..) = sectors(ROWS, launch);
+    let is_wanted = |ptx: &String| {
+        ptx.contains(".reqntid 4, 1, 1")
+            && ptx.contains(".minnctapersm 1")
+            && ptx.matches("add.rn.f32").count() >= 128
+    };
+    assert!(all_given(&shell).iter().any(is_wanted));
+}
+
+#[test]
+fn a_loop_that_strides_by_the_global_size_gets_it_as_a_constant() {
+    let source = "kernel void strided(global uint *out, global const uint *in) {
+        uint sum = get_num_groups(0);
+        for (uint i = get_global_id(0); i < 9000; i += get_global_size(0)) sum = 3 * sum + in[i];
+        out[get_global_id(0)] = sum;
+    }";
+    let launch = "--global 1024 --local 64 --arg out=zeros:1024 --arg in=range:9000";
+    let (shell, _, variants) = sectors(source, launch);
+    let asking = all_given(&shell)
+        .into_iter()
+        .filter(|ptx| ptx.contains("strided") && ptx.contains("%envreg6"));
+    assert!(variants.len() > 3 && asking.count() == 1, "{variants:?}");
+}
+
+#[test]
+fn plain_code_unrolls_a_loop_unless_told_not_to() {
+    let shell = Shell::new();
+    for (pragma, copies) in [("", 5), ("_Pragma(\"nounroll\")", 1)] {
+        let source = format!(
+            "kernel void k(global float *out, global const float3 *at, int n) {{
+                float3 sum = 0;
+                {pragma} for (int k = 0; k < n; k++) sum += at[k] * rsqrt(dot(at[k] - sum, at[k]));
+                *out = sum.x;
+            }}"
+        );
+        shell.write("k.cl", &source);
+        let ptx = shell.succeeds("compile k.cl --emit ptx").stdout;
+        assert_eq!(ptx.matches("rsqrt.approx").count(), copies, "{ptx}");
+    }
+}
+
+#[test]
+fn a_later_process_goes_on_with_the_trials_and_starts_with_their_winner() {
+    let mut shell = Shell::new();
+    shell.drivers = drivers::emulator().into();
+    (shell.variables).extend([("KILN_CACHE", "1"), ("KILN_CACHE_DIR", "cache")]);
+    shell.write("rows.cl", ROWS);
+    shell.succeeds("devices");
+    shell.set("KEEP", ".").set("TICK", "100000");
+    let run = |columns: u32, repeat: u32| {
+        let launch = format!(
+            "source = 'rows.cl'\nglobal = 4\nrepeat = {repeat}\n\
+             args = {{ out = 'zeros:4', in = 'fill:400:1', n = {columns} }}\n\
+             expect = {{ out = {} }}",
+            columns * repeat
+        );
+        shell.write("rows.toml", &launch);
+        shell.succeeds("run rows.toml --strict");
+        all_given(&shell)
+    };
+    // The plain code, and the variant of the one trial that there is time for.
+    let first = run(100, 30);
+    assert_eq!(first.len(), 2);
+    let second = run(100, 300);
+    assert!(second.len() > 2 && second[..2] == first && !second[2..].contains(&first[1]));
+    let last = run(100, 300);
+    assert!(last.len() == 2 && second[1..].contains(&last[1]));
+    assert_eq!(run(99, 1), first[..1]);
+}
+
+#[test]
+fn a_benchmark_may_go_by_the_clock_of_the_device() {
+    let mut shell = Shell::on_gpu();
+    shell.set("TICK", "1000000000");
+    let line = format!("bench saxpy.cl {SAXPY_FLAGS} --strict --budget 0.01 --kernel-time --json");
+    let kiln = &shell.succeeds(&line).json()["launches"][0]["kiln"];
+    let instructions = kiln["median_seconds"].as_f64().unwrap();
+    assert!(instructions > 4.0 && instructions.fract() == 0.0, "{kiln}");
 }

@@ -19,7 +19,7 @@ use std::path::PathBuf;
 
 use libtest_mimic::Trial;
 
-use crate::device::Device;
+use crate::device::{Device, Driver};
 use crate::grid::{Grid, Shape};
 use crate::launch::Launch;
 use crate::{Outcome, tool};
@@ -95,7 +95,7 @@ pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     for (nth_kernel, (kernel, source)) in tool::files_in("kernels", "cl").into_iter().enumerate() {
         for (nth_device, device) in Device::all().into_iter().enumerate() {
-            for (shape, shape_name) in shapes(nth_kernel, nth_device) {
+            for (shape, shape_name) in shapes(nth_kernel, nth_device, device) {
                 let name = format!("kernel::{kernel}::{}::{shape_name}", device.name());
                 let reference = reference_for(&kernel);
                 let random = fastrand::Rng::with_seed(shape as u64);
@@ -115,8 +115,13 @@ pub fn trials() -> Vec<Trial> {
 }
 
 /// The first device takes every shape. On the others the shape matters only to the driver, whose
-/// builds are slow, so each takes one, in rotation.
-fn shapes(nth_kernel: usize, nth_device: usize) -> Vec<(Shape, &'static str)> {
+/// builds are slow, so each takes one, in rotation. So does a card, which starts few processes a second.
+fn shapes(nth_kernel: usize, nth_device: usize, device: Device) -> Vec<(Shape, &'static str)> {
+    let nth_device = match device.driver {
+        Driver::Default => 1,
+        Driver::Card => 2,
+        _ => nth_device,
+    };
     match nth_device {
         0 => Shape::ALL.to_vec(),
         _ => vec![Shape::ALL[(nth_kernel + nth_device) % Shape::ALL.len()]],

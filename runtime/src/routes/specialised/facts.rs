@@ -43,6 +43,7 @@ pub fn observe(args: &[Arg], shape: &Shape) -> Observed {
             local_size: local.map_or(LaunchFacts::ANY_LOCAL_SIZE, |sizes| {
                 sizes.map(|size| size as u32)
             }),
+            global_size: Some(shape.global),
             disjoint: is_plain && overlapping().next().is_none(),
             aligned: is_known && buffers.iter().all(is_drivers),
             scalars: scalars.collect(),
@@ -64,6 +65,9 @@ pub fn shared_by(mut facts: LaunchFacts, other: &LaunchFacts) -> LaunchFacts {
     if facts.local_size != other.local_size {
         facts.local_size = LaunchFacts::ANY_LOCAL_SIZE;
     }
+    facts
+        .global_size
+        .take_if(|size| Some(*size) != other.global_size);
     facts.disjoint &= other.disjoint;
     facts.aligned &= other.aligned;
     (facts.scalars).retain(|scalar| other.scalars.contains(scalar));

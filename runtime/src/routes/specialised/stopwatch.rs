@@ -1,21 +1,22 @@
-//! Adds up how long a kernel keeps its device busy, on queues that may not have profiling on.
+//! Adds up how long a kernel keeps its device busy.
 //!
-//! It follows one launch at a time from its enqueue to its end. Time that the launch spent behind
-//! another that was followed is left out, so the sums of all kernels never pass the time gone by.
-#![allow(unsafe_code)]
+//! It follows one launch at a time, which stands for those since the last. A queue may not have
+//! profiling on: then only the time from the enqueue to the end counts, less that behind another
+//! launch that was followed, so that the sums of all kernels never pass the time gone by.
 
-use std::ffi::c_void;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use kiln_executor::lock;
-use kiln_icd::sys::{cl_event, cl_int};
 
 use crate::{Event, Result};
 
-/// Better code would not make a launch shorter than this any cheaper…
+/// Starting a launch takes about so long, so better code would not make a shorter one cheaper.
+const LAUNCHING: Duration = Duration::from_micros(8);
+
+/// After a launch that is shorter than this…
 const SHORT: Duration = Duration::from_micros(100);
-/// …so after one, this many are spared the cost of being followed.
+/// …this many are spared the cost of being followed.
 const SPARED: u32 = 64;
 
 /// A trial costs six launches.
@@ -33,6 +34,8 @@ struct Reading {
     launches: u32,
     /// When the launch that is being followed was enqueued.
     started: Option<Instant>,
+    /// The launches that the next one to end stands for.
+    unmeasured: u32,
     has_launched: bool,
     to_spare: u32,
 }
@@ -50,17 +53,12 @@ impl Stopwatch {
     }
 
     pub fn time(self: &Arc<Self>, launch: impl FnOnce() -> Result<Event>) -> Result<Event> {
-        extern "C" fn ended(_: cl_event, _: cl_int, stopwatch: *mut c_void) {
-            // SAFETY: this is the reference that was given to the driver, which calls only once.
-            unsafe { Arc::from_raw(stopwatch.cast::<Stopwatch>()) }.stop();
-        }
         let before = Instant::now();
         let event = launch()?;
         if self.start(before) {
-            // If the driver refuses or never calls, the kernel only keeps the code that it has.
-            let reference = Arc::into_raw(self.clone()).cast_mut().cast();
-            // SAFETY: `ended` takes over that reference.
-            let _ = unsafe { event.raw().on_end(ended, reference) };
+            // If the driver never calls, the kernel only keeps the code that it has.
+            let this = Arc::clone(self);
+            event.when_over(move |time| this.stop(time));
         }
         Ok(event)
     }
@@ -71,6 +69,7 @@ impl Stopwatch {
         // Some drivers finish their build in the first launch.
         let is_first = !std::mem::replace(&mut reading.has_launched, true);
         reading.launches = reading.launches.saturating_add(1);
+        reading.unmeasured = reading.unmeasured.saturating_add(1);
         reading.to_spare = reading.to_spare.saturating_sub(1);
         let follows = !is_first && reading.to_spare == 0 && reading.started.is_none();
         if follows {
@@ -79,14 +78,20 @@ impl Stopwatch {
         follows
     }
 
-    fn stop(&self) {
+    fn stop(&self, device_time: Option<Duration>) {
         let now = Instant::now();
         let latest_end = lock(&LATEST_END).replace(now);
         let mut reading = lock(&self.0);
         let start = reading.started.take().max(latest_end).unwrap_or(now);
-        match now.saturating_duration_since(start) {
-            time if time < SHORT => reading.to_spare = SPARED,
-            time => reading.total += time,
+        let time = device_time.unwrap_or(now.saturating_duration_since(start));
+        let count = std::mem::take(&mut reading.unmeasured);
+        reading.total += match device_time {
+            Some(_) if time >= LAUNCHING => time.saturating_mul(count),
+            None if time >= SHORT => time,
+            _ => Duration::ZERO,
+        };
+        if time < SHORT {
+            reading.to_spare = SPARED;
         }
     }
 }
