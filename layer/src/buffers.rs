@@ -59,23 +59,31 @@ struct Record {
 }
 
 impl Record {
-    /// Puts the record in the table until the driver destroys its object.
+    /// Puts the record in the table until the driver destroys its object. NVIDIA's tells of that so
+    /// late that a new object may have the handle by then.
     ///
     /// # Safety
     /// `handle` is the record's, and alive.
     unsafe fn keep(self, handle: cl_mem) -> Status<Arc<Record>> {
-        extern "C" fn forget(handle: cl_mem, _: *mut c_void) {
-            aside(|| _ = BUFFERS.remove(handle));
+        extern "C" fn forget(handle: cl_mem, record: *mut c_void) {
+            // SAFETY: this is the reference that was given to the driver, which calls only once.
+            let record = unsafe { Arc::from_raw(record.cast::<Record>()) };
+            aside(|| _ = BUFFERS.remove_if(handle, |kept| Arc::ptr_eq(kept, &record)));
         }
-        // SAFETY: the caller says so.
-        checked(unsafe {
-            driver!(clSetMemObjectDestructorCallback(
+        let record = Arc::new(self);
+        let given = Arc::into_raw(Arc::clone(&record));
+        // SAFETY: the caller says so, and a driver that refuses has not taken the reference.
+        unsafe {
+            let data = given.cast_mut().cast();
+            checked(driver!(clSetMemObjectDestructorCallback(
                 handle,
                 Some(forget),
-                ptr::null_mut()
-            ))
-        })?;
-        Ok(BUFFERS.get_or_insert(handle, &Arc::new(self)))
+                data
+            )))
+            .inspect_err(|_| Arc::decrement_strong_count(given))?;
+        }
+        BUFFERS.insert(handle, Arc::clone(&record));
+        Ok(record)
     }
 
     /// # Safety

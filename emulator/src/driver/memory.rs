@@ -88,13 +88,16 @@ impl Mem {
 
 impl Drop for Mem {
     fn drop(&mut self) {
-        for &(function, handle, data) in self
-            .destructors
-            .get_mut()
-            .expect("nothing panics")
-            .iter()
-            .rev()
-        {
+        let own = std::mem::take(self.destructors.get_mut().expect("nothing panics"));
+        // As with NVIDIA's driver, a new object may have the handle by the time they run.
+        static LATE: Mutex<Vec<(Destructor, usize, usize)>> = Mutex::new(Vec::new());
+        let due = match super::faults::fault() {
+            "late-destructors" => {
+                std::mem::replace(&mut *LATE.lock().expect("nothing panics"), own)
+            }
+            _ => own,
+        };
+        for (function, handle, data) in due.into_iter().rev() {
             function(ptr::with_exposed_provenance_mut(handle), data);
         }
         if self.parent.is_none() {
