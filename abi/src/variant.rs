@@ -39,12 +39,14 @@ impl Coarsening {
     }
 }
 
-/// How much a device runs side by side.
+/// What decides which variants suit a device.
 #[derive(Clone, Copy)]
-pub struct Capacity {
+pub struct DeviceTraits {
     pub processors: usize,
     /// The most that one group may have.
     pub group_threads: usize,
+    /// Its own compiler acts on fast math, and might do so differently in each variant.
+    pub takes_fast_math: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -256,7 +256,7 @@ impl Program {
             EmitKind::Cir => self.cir("cir").map(text),
             EmitKind::Index => {
                 self.require_stage(Stage::Index, "cir with index")?;
-                Ok(text(&self.with_index(self.linked_for_spir()?)?))
+                Ok(text(&self.with_index(self.linked_for_spir()?, |_| ())?))
             }
             EmitKind::Mlir => self.lowered().map(|module| text(module)),
             EmitKind::Spirv => self.spirv_bytes(SpirvVersion::default()),
@@ -396,9 +396,15 @@ impl Program {
     }
 
     /// Takes a copy of the module, which is not yet of the llvm dialect.
-    fn with_index(&self, mut module: Module) -> Result<Module, Report> {
+    /// `then` follows the schedule, if one runs.
+    fn with_index(
+        &self,
+        mut module: Module,
+        then: impl FnOnce(&mut Module),
+    ) -> Result<Module, Report> {
         if let (Stage::Cir, Some(schedule)) = (self.stage, self.options.schedule_to_run()) {
             stages::optimize(&mut module, schedule, &self.options)?;
+            then(&mut module);
         }
         stages::to_index(&mut module, &self.options)?;
         Ok(module)
@@ -413,7 +419,7 @@ impl Program {
         let lower = || match self.stage {
             // The parser has verified it.
             Stage::Llvm => Ok(Verified::trusted(self.module.clone())),
-            _ => self.lower(&self.with_index(self.linked_for_spir()?)?),
+            _ => self.lower(&self.with_index(self.linked_for_spir()?, |_| ())?),
         };
         self.lowered
             .get_or_init(lower)

@@ -2,7 +2,7 @@
 //! and by the loads that a variant would save.
 
 use kiln_abi::host::LaunchFacts;
-use kiln_abi::variant::{Capacity, Coarsening, Variant};
+use kiln_abi::variant::{Coarsening, DeviceTraits, Variant};
 use kiln_dialects::cir::{Barrier, Func, Loop};
 use kiln_ir::{AddressSpace, Module, Op};
 
@@ -53,7 +53,7 @@ pub fn variants(
     kernel: Func,
     facts: &LaunchFacts,
     global: [usize; 3],
-    device: Capacity,
+    device: DeviceTraits,
 ) -> Vec<Variant> {
     let usage = &Usage::of(m, kernel);
     let launch = Launch {
@@ -155,7 +155,7 @@ impl Launch<'_> {
     fn coarsened(
         &self,
         model: &Model,
-        device: Capacity,
+        device: DeviceTraits,
         has_room: impl Fn(&Variant) -> bool,
     ) -> Vec<Variant> {
         let items = self.global.into_iter().fold(1, usize::saturating_mul);

@@ -40,7 +40,10 @@ pub use licm::licm;
 pub use parameters::{add_parameter, fix_scalars};
 pub use pipeline::{hoist, scalarize, simplify, simplify_index, split_until_settled};
 pub use promote::promote;
-pub use relax::{approximate_builtins, forget_fast_math, has_fast_math, relax_arithmetic};
+pub use relax::{
+    approximate_builtins, forget_fast_math, has_fast_math, relax_arithmetic,
+    settle_fast_math_for_gpu,
+};
 pub use split_vectors::split_vectors;
 pub use unroll::{PLAIN_BUDGET, unroll, unroll_by, unroll_fully, unroll_within};
 pub use unused::{isolate, remove_unused, remove_unused_symbols};

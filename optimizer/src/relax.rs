@@ -1,4 +1,4 @@
-//! What the fast-math options allow in host code. It is done once, before the variants part ways,
+//! What the fast-math options allow in code that has variants. It is done once, before the variants part ways,
 //! so that they all give the same bits.
 
 use kiln_dialects::builtin::Builtin;
@@ -42,6 +42,26 @@ pub fn forget_fast_math(m: &mut Module, kernel: Func) {
         if let Some(binary) = m.cast::<Binary>(op).filter(|op| op.kind(m).is_float()) {
             binary.set_flags(m, Flags::NONE);
         }
+    }
+}
+
+/// [`relax_arithmetic`] and [`forget_fast_math`], for all functions. A GPU has a faster instruction
+/// for a division of `float` that allows a reciprocal, so that keeps its flag.
+pub fn settle_fast_math_for_gpu(m: &mut Module) {
+    let functions = Vec::from_iter(m.ops(m.body()).filter_map(|op| m.cast::<Func>(op)));
+    for function in functions {
+        relax_arithmetic(m, function);
+        let binaries = m.nested_ops(function.0).into_iter();
+        let divisions =
+            Vec::from_iter(binaries.filter_map(|op| m.cast::<Binary>(op)).filter(|op| {
+                op.kind(m) == BinaryKind::FDiv
+                    && op.flags(m).contains(Flags::ARCP)
+                    && m.ty(op.lhs(m)).element() == Type::F32
+            }));
+        forget_fast_math(m, function);
+        divisions
+            .into_iter()
+            .for_each(|op| op.set_flags(m, Flags::ARCP));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use kiln_abi::host::LaunchFacts;
 use kiln_abi::target::Target;
-use kiln_abi::variant::Capacity;
+use kiln_abi::variant::DeviceTraits;
 use kiln_gpu_passes::{Launch, Usage};
 use kiln_ir::{Report, Span};
 use kiln_optimizer::remark::{self, Remark, RemarkKind};
@@ -17,7 +17,7 @@ impl Program {
         name: &str,
         launch: &Launch,
         facts: &LaunchFacts,
-        device: Capacity,
+        device: DeviceTraits,
         occupancy: Option<String>,
     ) -> Result<Explanation, Report> {
         let (mut module, _) = stages::isolate(self.cir("an explanation")?, name)?;

@@ -48,10 +48,12 @@ impl Program {
         stages::start_llvm();
         let mut module = self.module.clone();
         if self.stage < Stage::Llvm {
-            module = self.with_index(module)?;
-            if job.optimize && arch.is_nvidia() {
-                kiln_gpu_passes::unroll_plainly(&mut module);
-            }
+            module = self.with_index(module, |module| {
+                kiln_optimizer::settle_fast_math_for_gpu(module);
+                if arch.is_nvidia() {
+                    kiln_gpu_passes::unroll_plainly(module);
+                }
+            })?;
             module = self.lower(&module)?.into_module();
         }
         call_builtins_for_math(&mut module);

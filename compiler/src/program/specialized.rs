@@ -3,10 +3,11 @@
 use std::hash::Hash;
 
 use kiln_abi::host::LaunchFacts;
-use kiln_abi::variant::{Capacity, Variant};
+use kiln_abi::variant::{DeviceTraits, Variant};
 use kiln_dialects::cir::Func;
 use kiln_gpu_passes::{Usage, assume_facts, harmless_facts, is_variant_chosen, make_variant};
 use kiln_ir::{Module, Report};
+use kiln_optimizer::has_fast_math;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -33,11 +34,13 @@ impl Program {
         kernel: &str,
         facts: &LaunchFacts,
         global: [usize; 3],
-        device: Capacity,
+        device: DeviceTraits,
     ) -> Option<Variants> {
         self.options.leaves_choices_to_kiln().then_some(())?;
+        if device.takes_fast_math {
+            (!has_fast_math(&stages::isolate(&self.module, kernel).ok()?.0)).then_some(())?;
+        }
         let (mut module, kernel) = self.alone(kernel).ok()?;
-        (!kiln_optimizer::has_fast_math(&module)).then_some(())?;
         let facts = &harmless_facts(&module, kernel, facts);
         let any_size = LaunchFacts {
             local_size: LaunchFacts::ANY_LOCAL_SIZE,
@@ -111,7 +114,11 @@ impl Program {
         if kiln_optimizer::inlined_size(&module, kernel) > kiln_optimizer::HUGE {
             return refuse("it is too large");
         }
-        self.inlined(module, name)
+        // What is fused depends on what is inlined, which must then be as for the plain code.
+        match has_fast_math(&module) {
+            true => self.inlined(source.clone(), name),
+            false => self.inlined(module, name),
+        }
     }
 
     /// The kernel after the schedule, with all its calls inlined.
@@ -122,6 +129,7 @@ impl Program {
             .as_ref()
             .unwrap_or(Schedule::standard());
         stages::optimize(&mut module, schedule, &self.options)?;
+        kiln_optimizer::settle_fast_math_for_gpu(&mut module);
         let (mut module, kernel) = stages::isolate(&module, name)?;
         kiln_optimizer::inline_all(&mut module, kernel, kiln_optimizer::simplify)?;
         kiln_optimizer::simplify(&mut module, kernel);

@@ -8,7 +8,7 @@ use std::fmt;
 
 use kiln_abi::gpu::GpuArch;
 use kiln_abi::target::AddressBits;
-use kiln_abi::variant::Capacity;
+use kiln_abi::variant::DeviceTraits;
 use kiln_compiler::SpirvVersion;
 use kiln_icd::boundary::Status;
 use kiln_icd::sys::*;
@@ -302,10 +302,11 @@ impl Device {
         &self.limits
     }
 
-    pub(crate) fn capacity(&self) -> Capacity {
-        Capacity {
+    pub(crate) fn traits(&self) -> DeviceTraits {
+        DeviceTraits {
             processors: self.limits.compute_units.max(1),
             group_threads: self.limits.work_group_size,
+            takes_fast_math: self.arch().is_none(),
         }
     }
 

@@ -44,6 +44,6 @@ pub fn explain_for_gpu(
         .occupancy(args, launch.group_size() as u32)
         .map(describe);
     let facts = observe(args, shape).facts;
-    let device = input.context.device().capacity();
+    let device = input.context.device().traits();
     Ok((input.compiled()?).explain_for_gpu(&signature.name, &launch, &facts, device, occupancy)?)
 }

@@ -332,3 +332,28 @@ fn a_benchmark_may_go_by_the_clock_of_the_device() {
     let instructions = kiln["median_seconds"].as_f64().unwrap();
     assert!(instructions > 4.0 && instructions.fract() == 0.0, "{kiln}");
 }
+
+#[test]
+fn fast_math_has_variants_with_the_same_bits() {
+    let source =
+        "kernel void loose(global float *out, global const float *in, float scale, int n) {
+        int row = get_global_id(0);
+        for (int k = 0; k < n; k++) {
+            float product = in[row * n + k] * in[k];
+            out[row] += product;
+            out[row] -= in[k] / scale + 1 / (2 + product);
+        }
+    }";
+    let launch = "-cl-fast-relaxed-math --global 512 --arg out=zeros:512 --arg in=random:25600 \
+        --arg scale=3 --arg n=50";
+    let (shell, plain, variants) = sectors(source, launch);
+    assert!(
+        variants.iter().any(|sectors| 2 * sectors < plain),
+        "{plain} {variants:?}"
+    );
+    let ptx = shell.read("given.ptx");
+    assert!(
+        ptx.contains("fma.rn") && ptx.contains("div.approx"),
+        "{ptx}"
+    );
+}

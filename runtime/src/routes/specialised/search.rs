@@ -82,7 +82,7 @@ impl<C: DeviceCode> SpecialisingKernel<C> {
 
     fn variants(&self, facts: &LaunchFacts, launch: Launch) -> Variants {
         let compiled = self.input.compiled().ok();
-        let device = self.input.context.device().capacity();
+        let device = self.input.context.device().traits();
         let found =
             compiled.and_then(|all| all.variants(&self.name, facts, launch.shape.global, device));
         // A trial has no copy of an image.

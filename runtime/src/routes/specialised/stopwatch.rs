@@ -1,8 +1,8 @@
 //! Adds up how long a kernel keeps its device busy.
 //!
 //! It follows one launch at a time, which stands for those since the last. A queue may not have
-//! profiling on: then only the time from the enqueue to the end counts, less that behind another
-//! launch that was followed, so that the sums of all kernels never pass the time gone by.
+//! profiling on: then a launch's time is that from its enqueue to its end, less what it spent behind
+//! another that was followed.
 
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -13,6 +13,8 @@ use crate::{Event, Result};
 
 /// Starting a launch takes about so long, so better code would not make a shorter one cheaper.
 const LAUNCHING: Duration = Duration::from_micros(8);
+/// The same for starting one and hearing of its end.
+const ROUND_TRIP: Duration = Duration::from_micros(40);
 
 /// After a launch that is shorter than this…
 const SHORT: Duration = Duration::from_micros(100);
@@ -87,7 +89,9 @@ impl Stopwatch {
         let count = std::mem::take(&mut reading.unmeasured);
         reading.total += match device_time {
             Some(_) if time >= LAUNCHING => time.saturating_mul(count),
+            // It may have waited for the others that it would stand for.
             None if time >= SHORT => time,
+            None if time >= ROUND_TRIP => time.saturating_mul(count),
             _ => Duration::ZERO,
         };
         if time < SHORT {
