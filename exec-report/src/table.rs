@@ -17,7 +17,11 @@ pub fn table(rows: &[Row]) -> String {
     let tiers = if has_tiers { "tiers" } else { "" };
     let mut lines = vec![line(["kernel", "route", "launches", "time", tiers])];
     lines.extend(rows.iter().map(|row| {
-        let (launches, time) = (row.launches.to_string(), duration(row.time.as_secs_f64()));
+        let launches = row.launches.to_string();
+        let time = match row.time.is_zero() {
+            true => "-".into(),
+            false => duration(row.time.as_secs_f64()),
+        };
         let tiers = Vec::from_iter(row.tiers.iter().map(|tier| tier.name())).join(", ");
         line([&row.kernel, &row.route, &launches, &time, &tiers])
     }));

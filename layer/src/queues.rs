@@ -1,6 +1,6 @@
 //! The runtime's view of a driver's queue, from its first launch until it is released and idle.
 //!
-//! The report needs the driver's times for kernels, so queues are made with profiling on. A
+//! The report needs the driver's times for kernels, so queues may be made with profiling on. A
 //! program that did not ask for that is not shown it.
 #![allow(unsafe_code)]
 
@@ -99,11 +99,16 @@ pub fn let_go(handle: cl_command_queue) {
 }
 
 /// `clCreateCommandQueue`, which `create` calls with the properties.
-pub fn create(
+///
+/// # Safety
+/// The context is null or a live OpenCL object.
+pub unsafe fn create(
+    (context, device): (cl_context, cl_device_id),
     properties: u64,
     create: impl FnOnce(u64, *mut cl_int) -> cl_command_queue,
 ) -> Status<cl_command_queue> {
-    let wanted = with_profiling(properties);
+    // SAFETY: the caller says so.
+    let wanted = unsafe { with_profiling(context, device, properties) };
     let queue = try_create(|code| create(wanted, code))?;
     Ok(remember(queue, (wanted != properties).then(Vec::new)))
 }
@@ -111,9 +116,9 @@ pub fn create(
 /// `clCreateCommandQueueWithProperties`, which `create` calls with the list.
 ///
 /// # Safety
-/// `list` is null, or pairs of a name and a value that end with a zero.
+/// `list` is null, or pairs of a name and a value that end with a zero. As for [`create`] too.
 pub unsafe fn create_with_list(
-    device: cl_device_id,
+    (context, device): (cl_context, cl_device_id),
     list: *const u64,
     create: impl FnOnce(*const u64, *mut cl_int) -> cl_command_queue,
 ) -> Status<cl_command_queue> {
@@ -130,16 +135,22 @@ pub unsafe fn create_with_list(
         !(is_on_device && devices::refuses(device, DEVICE_ENQUEUE)),
         CL_INVALID_QUEUE_PROPERTIES,
     )?;
-    if with_profiling(properties) == properties {
+    // SAFETY: the caller says so.
+    let wanted = unsafe { with_profiling(context, device, properties) };
+    if wanted == properties {
         return Ok(remember(try_create(|code| create(list, code))?, None));
     }
-    pairs.push([name, with_profiling(properties)]);
+    pairs.push([name, wanted]);
     let queue = try_create(|code| create([pairs.as_flattened(), &[0]].concat().as_ptr(), code))?;
     Ok(remember(queue, Some(given.words().to_vec())))
 }
 
-fn with_profiling(properties: u64) -> u64 {
-    match wants_times() && properties & CL_QUEUE_ON_DEVICE == 0 {
+/// # Safety
+/// As for [`create`].
+unsafe fn with_profiling(context: cl_context, device: cl_device_id, properties: u64) -> u64 {
+    // SAFETY: the caller says so. What is wrong with either is for the driver to tell.
+    let found = unsafe { contexts::record_of(context).and_then(|it| it.for_queue(device)) };
+    match found.is_ok_and(|it| wants_times(it.device())) && properties & CL_QUEUE_ON_DEVICE == 0 {
         true => properties | CL_QUEUE_PROFILING_ENABLE,
         false => properties,
     }

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use kiln_exec_state::Tally;
 use kiln_executor::Counter;
-use kiln_runtime::{Event, Route};
+use kiln_monitor::is_profiling;
+use kiln_runtime::{Device, DeviceKind, Event, Route};
 
 use crate::settings::{FROM_EXEC, SETTINGS};
 
@@ -22,12 +23,18 @@ pub fn announce() {
     }
 }
 
-pub fn wants_times() -> bool {
+fn is_wanted() -> bool {
     !SETTINGS.quiet && TALLY.is_some()
 }
 
+/// On NVIDIA's driver, a launch that is timed costs several times as much as one that is not. So
+/// launches on another driver's GPU are timed only for a profile.
+pub fn wants_times(device: &Device) -> bool {
+    is_wanted() && (device.kind() != DeviceKind::Gpu || device.is_cuda() || is_profiling())
+}
+
 pub fn counter(kernel: &str, route: Route) -> Option<&'static Counter> {
-    let tally = TALLY.as_ref().filter(|_| wants_times())?;
+    let tally = TALLY.as_ref().filter(|_| is_wanted())?;
     tally.counter(kernel, route).ok()
 }
 

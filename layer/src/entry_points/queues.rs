@@ -12,14 +12,14 @@ kiln_icd::intercepts! {
     fn clCreateCommandQueue(
         context: cl_context, device: cl_device_id, properties: u64, code: Code,
     ) -> cl_command_queue
-    => created(code, || queues::create(properties, |properties, code| {
+    => created(code, || queues::create((context, device), properties, |properties, code| {
         driver!(clCreateCommandQueue(context, device, properties, code))
     }));
 
     fn clCreateCommandQueueWithProperties(
         context: cl_context, device: cl_device_id, list: *const u64, code: Code,
     ) -> cl_command_queue
-    => created(code, || queues::create_with_list(device, list, |list, code| {
+    => created(code, || queues::create_with_list((context, device), list, |list, code| {
         driver!(clCreateCommandQueueWithProperties(context, device, list, code))
     }));
 

@@ -177,7 +177,7 @@ unsafe fn launch(
     let route = kernel.route();
     if let Some(counter) = code.counter(kernel, route) {
         counter.add_launch();
-        if route != Route::Native {
+        if route != Route::Native && report::wants_times(queue.context().device()) {
             let name = is_profiling().then(|| signature.name.clone());
             report::time(&event, move |length| {
                 counter.add_time(length);

@@ -90,8 +90,8 @@ fn rows(stderr: &str) -> Vec<String> {
     let lines = stderr.lines().skip_while(|line| !line.contains("launches"));
     let rows = lines.skip(1).map(|line| {
         let words: Vec<&str> = line.split_whitespace().collect();
-        let [launches, time] = [3, 4].map(|index| words[index].parse::<f64>().unwrap());
-        assert!(time > 0.0 || launches < 5.0, "{line}");
+        let launches: u64 = words[3].parse().unwrap();
+        assert!(words[4] != "-" || launches < 5, "{line}");
         words[1..4].join(" ")
     });
     let mut rows: Vec<String> = rows.collect();

@@ -8,6 +8,7 @@ mod code;
 mod emulated;
 mod explain;
 mod late_inputs;
+mod layer;
 mod metadata;
 mod self_test;
 mod spirv;
