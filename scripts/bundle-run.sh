@@ -51,14 +51,17 @@ export KILN_CUDA="${KILN_CUDA:-1}"
 test_and_bench() {
     # The checkers need LLVM's tools, and the benchmark runs the launch files.
     bin/kernel-tests --quiet --skip checker:: --skip launch-file:: ${SKIP:+--skip "$SKIP"} || verdict=FAILED
-    bin/kiln bench "${BENCH:-kernels}" --strict --kernel-time "$@" || verdict=FAILED
+    bin/kiln bench "${BENCH:-kernels}" --strict "$@" || verdict=FAILED
 }
 
 bin/kiln devices | tee "$scratch/devices.txt"
 verdict=passed
-test_and_bench "$@"
+# On a card that is hundreds of launches, and the whole run ends within ten minutes.
+[ $# -gt 0 ] || set -- --budget 0.2
+test_and_bench --kernel-time "$@"
 # A card that has both was reached through NVIDIA's OpenCL.
 if grep -q 'Kiln CUDA' "$scratch/devices.txt" && grep -q 'NVIDIA CUDA' "$scratch/devices.txt"; then
+    # CUDA's events count more of a launch than OpenCL's do, so this goes by the host's clock.
     export KILN_TEST_DEVICE=ptx@card
     test_and_bench --device cuda --against 'nvidia cuda' "$@"
 fi
