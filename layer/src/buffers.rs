@@ -8,7 +8,7 @@
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::ptr;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use kiln_icd::ask_for;
 use kiln_icd::boundary::{Status, aside, checked, require, try_create};
@@ -59,30 +59,30 @@ struct Record {
 }
 
 impl Record {
-    /// Puts the record in the table until the driver destroys its object. NVIDIA's tells of that so
-    /// late that a new object may have the handle by then.
+    /// Has the record taken out of the table when the driver destroys its object. NVIDIA's tells of that
+    /// so late that a new object may have the handle by then, and its record must take this one's place.
     ///
     /// # Safety
     /// `handle` is the record's, and alive.
-    unsafe fn keep(self, handle: cl_mem) -> Status<Arc<Record>> {
-        extern "C" fn forget(handle: cl_mem, record: *mut c_void) {
-            // SAFETY: this is the reference that was given to the driver, which calls only once.
-            let record = unsafe { Arc::from_raw(record.cast::<Record>()) };
-            aside(|| _ = BUFFERS.remove_if(handle, |kept| Arc::ptr_eq(kept, &record)));
+    unsafe fn watch(self, handle: cl_mem) -> Status<Arc<Record>> {
+        type Watched = (Weak<Record>, Option<Arc<Backing>>);
+        extern "C" fn forget(handle: cl_mem, watched: *mut c_void) {
+            // SAFETY: this is the box that was given to the driver, which calls only once.
+            let (record, _backing) = *unsafe { Box::from_raw(watched.cast::<Watched>()) };
+            aside(|| _ = BUFFERS.remove_if(handle, |kept| Arc::as_ptr(kept) == record.as_ptr()));
         }
         let record = Arc::new(self);
-        let given = Arc::into_raw(Arc::clone(&record));
-        // SAFETY: the caller says so, and a driver that refuses has not taken the reference.
+        let watched: Watched = (Arc::downgrade(&record), record.backing.clone());
+        let watched = Box::into_raw(Box::new(watched));
+        // SAFETY: the caller says so, and a driver that refuses has not taken the box.
         unsafe {
-            let data = given.cast_mut().cast();
             checked(driver!(clSetMemObjectDestructorCallback(
                 handle,
                 Some(forget),
-                data
+                watched.cast()
             )))
-            .inspect_err(|_| Arc::decrement_strong_count(given))?;
+            .inspect_err(|_| drop(Box::from_raw(watched)))?;
         }
-        BUFFERS.insert(handle, Arc::clone(&record));
         Ok(record)
     }
 
@@ -118,7 +118,9 @@ pub unsafe fn as_argument(handle: cl_mem, context: &ContextRecord) -> Status<Mem
 pub fn create(create: impl FnOnce(*mut cl_int) -> cl_mem) -> Status<cl_mem> {
     let handle = try_create(create)?;
     // SAFETY: the object is new, and on failure nobody else learns of it.
-    unsafe { new_record(handle).inspect_err(|_| _ = driver!(clReleaseMemObject(handle))) }?;
+    let record =
+        unsafe { new_record(handle).inspect_err(|_| _ = driver!(clReleaseMemObject(handle))) }?;
+    BUFFERS.insert(handle, record);
     Ok(handle)
 }
 
@@ -141,7 +143,7 @@ pub unsafe fn adopt(
             backing: Some(Arc::clone(&backing)),
         };
         // SAFETY: the caller says so.
-        unsafe { record.keep(handle) }
+        unsafe { record.watch(handle) }
     };
     // SAFETY: the caller says so.
     let kept = (is_image
@@ -149,7 +151,8 @@ pub unsafe fn adopt(
         .transpose())
     .and_then(keep);
     // SAFETY: the caller says so, and the backing is still there.
-    kept.inspect_err(|_| _ = unsafe { driver!(clReleaseMemObject(handle)) })?;
+    let record = kept.inspect_err(|_| _ = unsafe { driver!(clReleaseMemObject(handle)) })?;
+    BUFFERS.insert(handle, record);
     Ok(handle)
 }
 
@@ -167,7 +170,8 @@ unsafe fn layout_of(image: cl_mem, extent: Extent) -> Status<ImageLayout> {
 /// `handle` is a live OpenCL object.
 unsafe fn record_of(handle: cl_mem) -> Status<Arc<Record>> {
     // SAFETY: the caller says so.
-    (BUFFERS.get(handle)).map_or_else(|| unsafe { new_record(handle) }, Ok)
+    let make = || Ok(BUFFERS.get_or_insert(handle, &unsafe { new_record(handle) }?));
+    BUFFERS.get(handle).map_or_else(make, Ok)
 }
 
 /// # Safety
@@ -205,7 +209,7 @@ unsafe fn new_record(handle: cl_mem) -> Status<Arc<Record>> {
             extent,
             backing: parent.and_then(|parent| parent.backing.clone()),
         };
-        record.keep(handle)
+        record.watch(handle)
     }
 }
 

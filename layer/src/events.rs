@@ -17,8 +17,8 @@ use crate::table::Table;
 /// NDRanges, so only the other commands are listed. An entry stays until its handle is used again.
 static OTHER_COMMANDS: Table<cl_command_type> = Table::new();
 static HAS_OTHER_COMMANDS: AtomicBool = AtomicBool::new(false);
-/// The same for markers that stand for launches with no work-items.
-static EMPTY_LAUNCHES: Table<()> = Table::new();
+/// The same for markers that stand for launches.
+static STAND_INS: Table<()> = Table::new();
 
 /// Notes the command that the program asked for.
 pub fn note(event: cl_event, command: cl_command_type) {
@@ -30,6 +30,10 @@ pub fn note(event: cl_event, command: cl_command_type) {
     }
 }
 
+pub fn note_stand_in(marker: cl_event) {
+    STAND_INS.insert(marker, ());
+}
+
 /// Passes on the code of a call that has enqueued a marker, as itself or for an empty launch.
 ///
 /// # Safety
@@ -38,8 +42,8 @@ pub unsafe fn note_marker(code: cl_int, event: *mut cl_event, is_launch: bool) -
     // SAFETY: the caller says so.
     if let Some(&event) = unsafe { event.as_ref() }.filter(|_| code == CL_SUCCESS) {
         match is_launch {
-            true => EMPTY_LAUNCHES.insert(event, ()),
-            false => EMPTY_LAUNCHES.remove(event),
+            true => STAND_INS.insert(event, ()),
+            false => STAND_INS.remove(event),
         };
     }
     code
@@ -56,9 +60,7 @@ pub unsafe fn command_type(event: cl_event) -> Status<Info> {
                 .get(event)
                 .unwrap_or(CL_COMMAND_NDRANGE_KERNEL),
         ),
-        CL_COMMAND_MARKER if EMPTY_LAUNCHES.get(event).is_some() => {
-            Info::of(CL_COMMAND_NDRANGE_KERNEL)
-        }
+        CL_COMMAND_MARKER if STAND_INS.get(event).is_some() => Info::of(CL_COMMAND_NDRANGE_KERNEL),
         _ => info,
     })
 }

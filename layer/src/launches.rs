@@ -75,6 +75,9 @@ impl LaunchQueue for QueueRecord {
     }
 
     fn show(&self, event: &Event, command: cl_command_type) {
+        if event.is_stand_in() {
+            events::note_stand_in(event.raw().get());
+        }
         events::note(event.raw().get(), command);
     }
 }

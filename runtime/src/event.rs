@@ -15,19 +15,37 @@ use crate::error::During;
 
 /// Stands for one command. Cheap to clone.
 #[derive(Clone, Debug)]
-pub struct Event(Arc<ClEvent>);
+pub struct Event {
+    raw: Arc<ClEvent>,
+    is_stand_in: bool,
+}
 
 impl Event {
     pub fn wrap(raw: ClEvent) -> Event {
-        Event(Arc::new(raw))
+        Event {
+            raw: Arc::new(raw),
+            is_stand_in: false,
+        }
+    }
+
+    pub(crate) fn standing_in(self) -> Event {
+        Event {
+            is_stand_in: true,
+            ..self
+        }
+    }
+
+    /// Whether it is a marker's, and takes the place of a launch's.
+    pub fn is_stand_in(&self) -> bool {
+        self.is_stand_in
     }
 
     pub fn raw(&self) -> &ClEvent {
-        &self.0
+        &self.raw
     }
 
     pub fn wait(&self) -> Result<()> {
-        self.0.wait().during("complete a command")
+        self.raw.wait().during("complete a command")
     }
 
     /// Waits for the command, and gives the time that it ran for by the driver's clock.
@@ -38,12 +56,12 @@ impl Event {
 
     fn length(&self) -> Status<Duration> {
         // SAFETY: the event is alive.
-        let own = unsafe { Handle::<kiln_platform::Event>::borrow(self.0.get()) };
+        let own = unsafe { Handle::<kiln_platform::Event>::borrow(self.raw.get()) };
         if let Some(time) = own.ok().and_then(|own| own.device_time()) {
             return Ok(time);
         }
-        let start = self.0.time(CL_PROFILING_COMMAND_START)?;
-        let end = self.0.time(CL_PROFILING_COMMAND_END)?;
+        let start = self.raw.time(CL_PROFILING_COMMAND_START)?;
+        let end = self.raw.time(CL_PROFILING_COMMAND_END)?;
         Ok(Duration::from_nanos(end.saturating_sub(start)))
     }
 
@@ -63,18 +81,18 @@ impl Event {
         }
         let timing: Box<Timing> = Box::new((self.clone(), Box::new(take)));
         // SAFETY: `ended` takes over the box.
-        let _ = unsafe { self.0.on_end(ended, Box::into_raw(timing).cast()) };
+        let _ = unsafe { self.raw.on_end(ended, Box::into_raw(timing).cast()) };
     }
 
     /// Whether the command is complete or has failed.
     pub fn is_over(&self) -> bool {
-        let status = self.0.ask(CL_EVENT_COMMAND_EXECUTION_STATUS);
+        let status = self.raw.ask(CL_EVENT_COMMAND_EXECUTION_STATUS);
         status.is_ok_and(|status: cl_int| status <= CL_COMPLETE)
     }
 }
 
 impl PartialEq for Event {
     fn eq(&self, other: &Event) -> bool {
-        self.0.get() == other.0.get()
+        self.raw.get() == other.raw.get()
     }
 }

@@ -35,6 +35,7 @@ pub fn device() -> Handle {
 
 pub struct Queue {
     pub context: Held,
+    pub properties: u64,
 }
 
 #[derive(Default)]
@@ -72,7 +73,8 @@ pub fn install(table: &mut [usize; ENTRIES]) {
         clCreateContext => context,
         clCreateContextFromType => context_from_type,
         clGetContextInfo => context_info,
-        clCreateCommandQueue | clCreateCommandQueueWithProperties => queue,
+        clCreateCommandQueue => queue,
+        clCreateCommandQueueWithProperties => queue_with_list,
         clGetCommandQueueInfo => queue_info,
     }
 }
@@ -259,12 +261,28 @@ extern "C" fn context_info(
     })
 }
 
-extern "C" fn queue(context: Given, _: Handle, _: usize, code: Out<cl_int>) -> Handle {
+extern "C" fn queue(context: Given, _: Handle, properties: u64, code: Out<cl_int>) -> Handle {
     made(code, || {
         Ok(create(Queue {
             context: context.hold(),
+            properties: properties & CL_QUEUE_PROFILING_ENABLE,
         }))
     })
+}
+
+extern "C" fn queue_with_list(
+    context: Given,
+    device: Handle,
+    list: *const u64,
+    code: Out<cl_int>,
+) -> Handle {
+    // SAFETY: the list is null, or holds pairs and then a zero. A queue on the host has one at most.
+    let given = unsafe {
+        list.as_ref()
+            .filter(|&&name| name != 0)
+            .map(|_| *list.add(1))
+    };
+    queue(context, device, given.unwrap_or(0), code)
 }
 
 extern "C" fn queue_info(
@@ -277,7 +295,7 @@ extern "C" fn queue_info(
     answer(room, to, size, || match name {
         CL_QUEUE_CONTEXT => Ok(values(&[queue.get::<Queue>()?.context.handle()])),
         CL_QUEUE_DEVICE => Ok(values(&[device()])),
-        CL_QUEUE_PROPERTIES => Ok(values(&[CL_QUEUE_PROFILING_ENABLE])),
+        CL_QUEUE_PROPERTIES => Ok(values(&[queue.get::<Queue>()?.properties])),
         _ => Err(CL_INVALID_VALUE),
     })
 }

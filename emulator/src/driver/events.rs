@@ -9,6 +9,8 @@ use crate::settings::number;
 
 struct Event {
     queue: Held,
+    /// Only markers and launches are told apart.
+    kind: u32,
     /// In nanoseconds.
     start: u64,
     end: u64,
@@ -37,12 +39,22 @@ fn now() -> u64 {
 
 /// Does the work of a command.
 pub fn command(queue: Given, event: Out<Handle>, work: impl FnOnce() -> Outcome) -> cl_int {
+    command_of(CL_COMMAND_NDRANGE_KERNEL, queue, event, work)
+}
+
+fn command_of(
+    kind: u32,
+    queue: Given,
+    event: Out<Handle>,
+    work: impl FnOnce() -> Outcome,
+) -> cl_int {
     status(|| {
         let start = now();
         work()?;
         if !event.0.is_null() {
             event.put(create(Event {
                 queue: queue.hold(),
+                kind,
                 start,
                 end: now(),
             }));
@@ -52,7 +64,7 @@ pub fn command(queue: Given, event: Out<Handle>, work: impl FnOnce() -> Outcome)
 }
 
 extern "C" fn marker(queue: Given, _: u32, _: Handle, event: Out<Handle>) -> cl_int {
-    command(queue, event, || Ok(()))
+    command_of(CL_COMMAND_MARKER, queue, event, || Ok(()))
 }
 
 extern "C" fn info(event: Given, name: u32, room: usize, to: Out<u8>, size: Out<usize>) -> cl_int {
@@ -60,6 +72,7 @@ extern "C" fn info(event: Given, name: u32, room: usize, to: Out<u8>, size: Out<
         let queue = &event.get::<Event>()?.queue;
         match name {
             CL_EVENT_COMMAND_EXECUTION_STATUS => Ok(values(&[CL_COMPLETE])),
+            CL_EVENT_COMMAND_TYPE => Ok(values(&[event.get::<Event>()?.kind])),
             CL_EVENT_COMMAND_QUEUE => Ok(values(&[queue.handle()])),
             CL_EVENT_CONTEXT => Ok(values(&[queue.get::<Queue>()?.context.handle()])),
             _ => Err(CL_INVALID_VALUE),
@@ -70,6 +83,9 @@ extern "C" fn info(event: Given, name: u32, room: usize, to: Out<u8>, size: Out<
 extern "C" fn time(event: Given, name: u32, room: usize, to: Out<u8>, size: Out<usize>) -> cl_int {
     answer(room, to, size, || {
         let event = event.get::<Event>()?;
+        if event.queue.get::<Queue>()?.properties == 0 {
+            return Err(CL_PROFILING_INFO_NOT_AVAILABLE);
+        }
         Ok(values(&[if name < CL_PROFILING_COMMAND_END {
             event.start
         } else {

@@ -1,6 +1,7 @@
 //! Programs of PTX, their kernels, and launches.
 
 use std::slice;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::device::{LONGEST_SIDES, MOST_THREADS, SHARED_BYTES};
 use super::events::command;
@@ -18,6 +19,7 @@ struct Kernel {
     program: Held,
     number: usize,
     parameters: Mutex<Vec<Option<Parameter>>>,
+    has_run: AtomicBool,
 }
 
 impl Kernel {
@@ -146,6 +148,7 @@ pub extern "C" fn kernel(program: Given, name: *const c_char, code: Out<cl_int>)
             program: program.hold(),
             number,
             parameters,
+            has_run: false.into(),
         }))
     })
 }
@@ -325,6 +328,9 @@ fn parts(dimensions: u32, offset: [usize; 3], global: [usize; 3], local: [usize;
 fn run(queue: Given, kernel: &Kernel, parts: &[Grid]) -> Outcome {
     let parameters: Option<Vec<Parameter>> = kernel.parameters().iter().cloned().collect();
     let parameters = parameters.ok_or(CL_INVALID_KERNEL_ARGS)?;
+    if kernel.has_run.swap(true, Ordering::Relaxed) && faults::fault() == "spoilt-arguments" {
+        return Err(CL_INVALID_KERNEL_ARGS);
+    }
     let shared = |parameter: &Parameter| {
         if let Parameter::Shared(size) = parameter {
             *size
@@ -350,7 +356,6 @@ fn run(queue: Given, kernel: &Kernel, parts: &[Grid]) -> Outcome {
             return device::spoil(queue);
         }
     }
-    super::events::INSTRUCTIONS
-        .fetch_add(counts.instructions, std::sync::atomic::Ordering::Relaxed);
+    super::events::INSTRUCTIONS.fetch_add(counts.instructions, Ordering::Relaxed);
     report::add(&function.name, &counts).or(Err(CL_OUT_OF_HOST_MEMORY))
 }

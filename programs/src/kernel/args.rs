@@ -117,7 +117,7 @@ impl Kernel {
                 unsafe { self.object(parameter, handle) }?
             }
         };
-        lock(&self.state).settings[index as usize] = Some(setting);
+        lock(&self.state).set(index, setting);
         Ok(())
     }
 
@@ -154,10 +154,11 @@ impl Kernel {
     pub fn set_svm_arg(&self, index: u32, pointer: *const c_void) -> Status {
         let kind = ArgKind::of(self.parameter(index)?);
         require(kind == ArgKind::Buffer, CL_INVALID_ARG_VALUE)?;
-        lock(&self.state).settings[index as usize] = Some(match pointer.is_null() {
+        let setting = match pointer.is_null() {
             true => Setting::Null,
             false => Setting::Svm(host().svm_pointer(pointer)),
-        });
+        };
+        lock(&self.state).set(index, setting);
         Ok(())
     }
 
@@ -204,6 +205,7 @@ impl Kernel {
     }
 
     fn pass_on_exec_info(&self, name: u32, value: &[u8]) -> Status {
+        lock(&self.state).forget_relaunch();
         self.codes.iter().try_for_each(|code| {
             let (size, value) = (value.len(), value.as_ptr().cast());
             // SAFETY: the driver reads only those bytes.

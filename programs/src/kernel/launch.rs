@@ -1,7 +1,7 @@
 //! `clEnqueueNDRangeKernel` and `clEnqueueTask`.
 #![allow(unsafe_code)]
 
-use kiln_executor::{Replay, lock};
+use kiln_executor::lock;
 use kiln_icd::boundary::{self, Status, list, require};
 use kiln_icd::sys::*;
 use kiln_monitor::{Activity, add_interval, is_profiling};
@@ -68,6 +68,19 @@ impl Kernel {
         )?;
         let code =
             (self.code(target.devices().iter().copied())).ok_or(CL_INVALID_PROGRAM_EXECUTABLE)?;
+        if let Some(range) = &range
+            // SAFETY: the caller says so.
+            && let Some(launched) = unsafe { self.relaunch((target.queue(), code.device), range, after, event_ret) }
+        {
+            if launched.is_ok() && shows_event {
+                // SAFETY: the driver has put a new event there.
+                target.show(
+                    &Event::wrap(unsafe { ClEvent::retain(*event_ret) }?),
+                    sizes.command(),
+                );
+            }
+            return launched;
+        }
         let snapshot = self.snapshot(context)?;
         let args: SmallVec<[Arg; 12]> = snapshot.iter().map(|setting| setting.as_arg()).collect();
         match &range {
@@ -84,14 +97,9 @@ impl Kernel {
         unsafe {
             let event = match range {
                 Some(range) => {
-                    let (event, replay) = launch(target, code, &args, &range, after, shows_event)?;
-                    if let Some(replay) = replay {
-                        let device = code.device;
-                        lock(&self.state).latest = Some(Latest {
-                            device,
-                            range,
-                            replay,
-                        });
+                    let (event, latest) = launch(target, code, &args, range, after, shows_event)?;
+                    if latest.is_some() {
+                        lock(&self.state).latest = latest;
                     }
                     event
                 }
@@ -130,7 +138,7 @@ fn check_offer(device: &Device, code: &Code, args: &[Arg], range: &NdRange) -> S
     )
 }
 
-/// Every launch of a program goes through here, unless it is replayed.
+/// Every launch of a program goes through here, unless it repeats the latest.
 ///
 /// # Safety
 /// The events in `after` are alive.
@@ -138,10 +146,11 @@ unsafe fn launch(
     target: &impl LaunchQueue,
     code: &Code,
     args: &[Arg],
-    range: &NdRange,
+    given: NdRange,
     after: &[cl_event],
     shows_event: bool,
-) -> Status<(Event, Option<Replay>)> {
+) -> Status<(Event, Option<Latest>)> {
+    let range = &given;
     let (queue, signature) = (target.queue(), &code.signature);
     // SAFETY: the caller says so.
     let copies = unsafe { code.tuning.record(queue, signature, (args, range), after) };
@@ -157,14 +166,17 @@ unsafe fn launch(
         }
         None => (code.kernel()?, range),
     };
-    let mut replay = None;
+    let is_timed =
+        || kernel.route() != Route::Native && report::wants_times(queue.context().device());
+    let mut repeat = None;
     let launched = target.submit(after, shows_event, |order| {
         let order = match order {
             // A tuned schedule may be for some arguments only.
-            LaunchOrder::After(events) if !code.tuning.has_schedules() => {
-                LaunchOrder::Replayable(events, &mut replay)
-            }
-            other => other,
+            _ if code.tuning.has_schedules() || is_timed() => order,
+            LaunchOrder::After(events) => LaunchOrder::Repeatable(events, &mut repeat),
+            // Only host code shares commands.
+            _ if kernel.route() != Route::Native => LaunchOrder::Repeatable(&[], &mut repeat),
+            _ => order,
         };
         // SAFETY: the caller says so.
         boundary::ready_to_compile(|| unsafe { queue.launch_ordered(kernel, args, range, order) })
@@ -174,10 +186,10 @@ unsafe fn launch(
         _ if error.is_build_failure() => code.fail(&error),
         _ => error.code(),
     })?;
-    let route = kernel.route();
-    if let Some(counter) = code.counter(kernel, route) {
+    let counter = code.counter(kernel, kernel.route());
+    if let Some(counter) = counter {
         counter.add_launch();
-        if route != Route::Native && report::wants_times(queue.context().device()) {
+        if is_timed() {
             let name = is_profiling().then(|| signature.name.clone());
             report::time(&event, move |length| {
                 counter.add_time(length);
@@ -185,7 +197,13 @@ unsafe fn launch(
             });
         }
     }
-    Ok((event, replay))
+    let latest = repeat.map(|repeat| Latest {
+        device: code.device,
+        range: given,
+        repeat,
+        counter,
+    });
+    Ok((event, latest))
 }
 
 /// The code for sizes that the runtime has refused.

@@ -1,9 +1,11 @@
-//! A kernel's latest launch, if that was brief. The next with the same sizes runs at once.
+//! A kernel's latest launch, if the next that is like it can take a short cut. On the host that runs at
+//! once, and on a device it goes straight to the driver.
 #![allow(unsafe_code)]
 
-use kiln_executor::{Arg, Replay, lock};
-use kiln_icd::sys::cl_device_id;
-use kiln_runtime::NdRange;
+use kiln_executor::{Arg, Counter, lock};
+use kiln_icd::boundary::Status;
+use kiln_icd::sys::{cl_device_id, cl_event};
+use kiln_runtime::{NdRange, Queue, Repeat};
 
 use super::args::Setting;
 use super::sizes::Sizes;
@@ -16,7 +18,8 @@ pub struct Latest {
     /// An index into the context's devices.
     pub device: usize,
     pub range: NdRange,
-    pub replay: Replay,
+    pub repeat: Repeat,
+    pub counter: Option<&'static Counter>,
 }
 
 impl Kernel {
@@ -34,8 +37,12 @@ impl Kernel {
         let Latest {
             device: known,
             range,
-            replay,
-        } = latest.as_mut()?;
+            repeat: Repeat::OnHost(replay),
+            ..
+        } = latest.as_mut()?
+        else {
+            return None;
+        };
         let mut args = settings
             .iter()
             .map(|setting| setting.as_ref()?.for_replay())
@@ -50,9 +57,59 @@ impl Kernel {
         // call.
         is_alike.then(|| run_now(&|| unsafe { replay.run() }))?
     }
+
+    /// `None` unless this launch is like the latest, and the driver's kernel still has its arguments.
+    ///
+    /// # Safety
+    /// As for `clEnqueueNDRangeKernel`, and `queue` is of `device`.
+    pub(super) unsafe fn relaunch(
+        &self,
+        (queue, device): (&Queue, usize),
+        range: &NdRange,
+        after: &[cl_event],
+        event: *mut cl_event,
+    ) -> Option<Status> {
+        let State { settings, latest } = &*lock(&self.state);
+        let latest = latest.as_ref()?;
+        let Repeat::OnDevice(relaunch) = &latest.repeat else {
+            return None;
+        };
+        let is_alike = latest.device == device && latest.range == *range;
+        (is_alike && settings.iter().flatten().all(Setting::is_alive)).then_some(())?;
+        // SAFETY: the caller says so.
+        let launched = unsafe { relaunch.enqueue(queue, after, event) }?;
+        Some(launched.inspect(|()| _ = latest.counter.inspect(|counter| counter.add_launch())))
+    }
+}
+
+impl State {
+    pub(super) fn set(&mut self, index: u32, setting: Setting) {
+        let is_same = match (&self.settings[index as usize], &setting) {
+            (Some(Setting::Value(old)), Setting::Value(new)) => old == new,
+            (Some(Setting::Local(old)), Setting::Local(new)) => old == new,
+            (Some(Setting::Null), Setting::Null) => true,
+            _ => false,
+        };
+        if !is_same {
+            self.forget_relaunch();
+            self.settings[index as usize] = Some(setting);
+        }
+    }
+
+    /// A replay takes other arguments, but a relaunch has the old ones.
+    pub(super) fn forget_relaunch(&mut self) {
+        (self.latest).take_if(|latest| matches!(latest.repeat, Repeat::OnDevice(_)));
+    }
 }
 
 impl Setting {
+    fn is_alive(&self) -> bool {
+        match self {
+            Setting::Buffer(memory) | Setting::Image((memory, _)) => memory.is_alive(),
+            _ => true,
+        }
+    }
+
     fn for_replay(&self) -> Option<Arg<'_>> {
         match self {
             Setting::Buffer(buffer) if buffer.is_alive() => Some(Arg::Buffer {

@@ -14,7 +14,7 @@ use kiln_icd::sys::*;
 
 pub(crate) use in_flight::Held;
 pub use in_flight::InFlight;
-pub use order::{Batch, LaunchOrder};
+pub use order::{Batch, LaunchOrder, Repeat};
 
 use crate::cl::{ClEvent, ClQueue, cl};
 use crate::error::During;
@@ -24,6 +24,7 @@ use crate::{Buffer, Context, Error, Event, Result};
 pub struct Queue {
     in_flight: InFlight,
     is_in_order: bool,
+    is_profiled: bool,
     raw: ClQueue,
     /// The same queue, if it is of Kiln's platform in this library.
     own: Option<Handle<kiln_platform::Queue>>,
@@ -43,6 +44,7 @@ impl Queue {
         Queue {
             in_flight: InFlight::default(),
             is_in_order: properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
+            is_profiled: properties & CL_QUEUE_PROFILING_ENABLE != 0,
             // SAFETY: the queue is alive.
             own: unsafe { Handle::of(raw.get()) }.ok(),
             raw,
@@ -66,6 +68,20 @@ impl Queue {
     pub(crate) fn compute_units(&self) -> usize {
         let of_context = self.context.device().limits().compute_units;
         self.own().map_or(of_context, |own| own.compute_units())
+    }
+
+    /// Whether the events of its launches know how long those took. A card of Kiln's always tells.
+    pub(crate) fn has_times(&self) -> bool {
+        self.is_profiled || self.own.is_some()
+    }
+
+    pub(crate) fn marker(&self, after: &[cl_event]) -> Result<Event> {
+        let (raw, (count, after)) = (self.raw.get(), as_list(after));
+        // SAFETY: the queue and the events are alive.
+        let event = unsafe {
+            ClEvent::of(|event| cl!(clEnqueueMarkerWithWaitList(raw, count, after, event)))
+        };
+        Ok(Event::wrap(event.during("enqueue a marker")?))
     }
 
     pub fn is_in_order(&self) -> bool {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use kiln_executor::{Job, Replay};
 use kiln_icd::sys::cl_event;
 
-use crate::Event;
+use crate::{Event, Relaunch};
 
 /// Whoever waits for the queue waits for a whole batch, which another thread could prolong for ever.
 const MAX_LAUNCHES: usize = 256;
@@ -25,12 +25,18 @@ pub struct Batch {
     streak: usize,
 }
 
+pub enum Repeat {
+    /// Of a brief launch on Kiln's own platform.
+    OnHost(Replay),
+    OnDevice(Relaunch),
+}
+
 /// Where a launch goes in its queue.
 pub enum LaunchOrder<'a> {
     /// In a command of its own, which waits for these events.
     After(&'a [cl_event]),
-    /// The same. If it is a brief launch on Kiln's own platform, it leaves what can run it again.
-    Replayable(&'a [cl_event], &'a mut Option<Replay>),
+    /// The same, and it may leave what can run it again.
+    Repeatable(&'a [cl_event], &'a mut Option<Repeat>),
     /// Its event may then stand for other launches too.
     In(&'a mut Batch),
 }
@@ -39,7 +45,7 @@ impl<'a> LaunchOrder<'a> {
     /// Gives the launch a command of its own, and tells what that waits for.
     pub(crate) fn alone(&mut self) -> &'a [cl_event] {
         match self {
-            LaunchOrder::After(events) | LaunchOrder::Replayable(events, _) => events,
+            LaunchOrder::After(events) | LaunchOrder::Repeatable(events, _) => events,
             LaunchOrder::In(batch) => {
                 **batch = Batch::default();
                 &[]
@@ -58,7 +64,7 @@ impl<'a> LaunchOrder<'a> {
         enqueue: impl FnOnce(&[cl_event]) -> Result<Event, E>,
     ) -> Result<Event, E> {
         let batch = match self {
-            LaunchOrder::After(events) | LaunchOrder::Replayable(events, _) => {
+            LaunchOrder::After(events) | LaunchOrder::Repeatable(events, _) => {
                 return enqueue(events);
             }
             LaunchOrder::In(batch) => batch,

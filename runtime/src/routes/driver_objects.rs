@@ -1,21 +1,18 @@
-//! Programs and kernels that belong to the driver, as every route but `native` makes.
+//! Programs that belong to the driver, as every route but `native` makes.
 #![allow(unsafe_code)]
 
-use std::ffi::{CString, c_void};
+use std::ffi::CString;
 use std::ptr;
-use std::sync::Mutex;
 
 use kiln_abi::signature::{KernelArg, KernelSignature};
-use kiln_executor::{Shape, lock};
-use kiln_icd::boundary::{Status, as_list, checked};
+use kiln_icd::boundary::Status;
 use kiln_icd::info::{Info, Plain, single};
 use kiln_icd::sys::*;
 use kiln_ir::AddressSpace;
 
-use super::{Input, KernelLimits, RouteKernel, RouteProgram};
-use crate::cl::{ClEvent, ClKernel, ClProgram, cl};
+use crate::cl::{ClKernel, ClProgram, cl};
 use crate::error::During;
-use crate::{Arg, Context, Error, Event, LaunchOrder, Queue, Result};
+use crate::{Context, Error, Result};
 
 /// A program that has been built.
 pub struct DriverProgram(pub ClProgram);
@@ -66,17 +63,10 @@ impl DriverProgram {
         DriverProgram::build(context, program, what, "")
     }
 
-    fn create_kernel(&self, name: &str) -> Status<ClKernel> {
+    pub(super) fn create_kernel(&self, name: &str) -> Status<ClKernel> {
         let name = CString::new(name).unwrap_or_default();
         // SAFETY: the program is alive.
         unsafe { ClKernel::create(|code| cl!(clCreateKernel(self.0.get(), name.as_ptr(), code))) }
-    }
-
-    pub fn driver_kernel(&self, name: &str) -> Result<DriverKernel> {
-        let raw = self.create_kernel(name).during("create a kernel")?;
-        Ok(DriverKernel {
-            raw: Mutex::new(raw),
-        })
     }
 
     /// What the driver tells of the kernels, for a source that Kiln cannot read. It must have
@@ -140,7 +130,11 @@ pub fn not_accepted(what: &'static str, code: cl_int) -> Error {
     Error::DriverBuild { what, code, log }
 }
 
-fn ask_work_group<T: Plain>(kernel: &ClKernel, context: &Context, name: u32) -> Status<T> {
+pub(super) fn ask_work_group<T: Plain>(
+    kernel: &ClKernel,
+    context: &Context,
+    name: u32,
+) -> Status<T> {
     let (kernel, device) = (kernel.get(), context.device().raw().get());
     // SAFETY: both are alive, and there is room for `size` bytes.
     single(|size, value| unsafe {
@@ -231,96 +225,4 @@ fn describe_arg(kernel: &ClKernel, index: u32) -> Status<KernelArg> {
         size: 0,
         align: 1,
     })
-}
-
-pub struct DriverKernel {
-    /// An OpenCL kernel holds its arguments, so one thread at a time sets them and enqueues it.
-    raw: Mutex<ClKernel>,
-}
-
-impl RouteProgram for DriverProgram {
-    fn kernel(&self, signature: &KernelSignature) -> Result<Box<dyn RouteKernel>> {
-        Ok(Box::new(self.driver_kernel(&signature.name)?))
-    }
-}
-
-impl RouteKernel for DriverKernel {
-    /// The local memory includes that of any arguments that are set.
-    fn limits(&self, input: &Input, _: &KernelSignature) -> Result<KernelLimits> {
-        const ACTION: &str = "describe a kernel";
-        let (kernel, context) = (lock(&self.raw), &input.context);
-        let ask = |name| ask_work_group::<u64>(&kernel, context, name).during(ACTION);
-        Ok(KernelLimits {
-            work_group_size: ask(CL_KERNEL_WORK_GROUP_SIZE)? as usize,
-            preferred_multiple: ask(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)? as usize,
-            local_bytes: ask(CL_KERNEL_LOCAL_MEM_SIZE)?,
-            private_bytes: ask(CL_KERNEL_PRIVATE_MEM_SIZE)?,
-        })
-    }
-
-    fn with_raw(&self, call: &mut dyn FnMut(cl_kernel)) {
-        call(lock(&self.raw).get());
-    }
-
-    fn enqueue(
-        &self,
-        queue: &Queue,
-        args: &[Arg],
-        shape: &Shape,
-        order: &mut LaunchOrder,
-    ) -> Result<Event> {
-        let (count, after) = as_list(order.alone());
-        let dimensions = shape.dimensions as u32;
-        let kernel = lock(&self.raw);
-        for (index, arg) in args.iter().enumerate() {
-            set_arg(&kernel, index as u32, arg)?;
-        }
-        let local = (shape.local.as_ref()).map_or(ptr::null(), |local| local.as_ptr());
-        // SAFETY: every argument is set, and each size has three dimensions.
-        let event = unsafe {
-            let (offset, global) = (shape.offset.as_ptr(), shape.global.as_ptr());
-            ClEvent::of(|event| {
-                cl!(clEnqueueNDRangeKernel(
-                    queue.raw().get(),
-                    kernel.get(),
-                    dimensions,
-                    offset,
-                    global,
-                    local,
-                    count,
-                    after,
-                    event
-                ))
-            })
-        };
-        Ok(Event::wrap(event.during("launch the kernel")?))
-    }
-}
-
-fn set_arg(kernel: &ClKernel, index: u32, arg: &Arg) -> Result<()> {
-    let memory: cl_mem = match arg {
-        Arg::Buffer(buffer) => buffer.raw().get(),
-        Arg::Image(image) => image.raw().get(),
-        Arg::Sampler(sampler) => sampler.raw().get(),
-        Arg::Object(handle) => ptr::with_exposed_provenance_mut(*handle),
-        _ => ptr::null_mut(),
-    };
-    let (size, value): (usize, *const c_void) = match *arg {
-        Arg::Svm(pointer) => {
-            let pointer = ptr::with_exposed_provenance(pointer.address);
-            // SAFETY: the driver only keeps the pointer.
-            let set =
-                checked(unsafe { cl!(clSetKernelArgSVMPointer(kernel.get(), index, pointer)) });
-            return set.during("set an argument");
-        }
-        Arg::Buffer(_) | Arg::Null | Arg::Image(_) | Arg::Sampler(_) | Arg::Object(_) => {
-            (size_of::<cl_mem>(), (&raw const memory).cast())
-        }
-        Arg::Local(bytes) => (bytes, ptr::null()),
-        Arg::Value(bytes) => (bytes.len(), bytes.as_ptr().cast()),
-    };
-    // SAFETY: `value` is null or points to `size` bytes, and the argument is of the parameter's
-    // kind, so no plain bytes are taken for a handle.
-    checked(unsafe { cl!(clSetKernelArg(kernel.get(), index, size, value)) })
-        .during("set an argument")
 }

@@ -5,6 +5,7 @@
 mod amdgcn;
 mod cuda;
 pub mod driver;
+mod driver_kernel;
 mod driver_objects;
 mod explain;
 mod input;
@@ -22,6 +23,7 @@ use kiln_icd::sys::cl_kernel;
 
 use amdgcn::Amdgcn;
 use cuda::Cuda;
+pub use driver_kernel::Relaunch;
 pub use explain::explain_for_gpu;
 pub use input::Input;
 use native::NativeProgram;

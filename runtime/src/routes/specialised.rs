@@ -18,16 +18,15 @@ use kiln_abi::signature::KernelSignature;
 use kiln_abi::variant::Variant;
 use kiln_compiler::Program;
 use kiln_executor::{Shape, lock};
-use kiln_icd::sys::cl_kernel;
+use kiln_icd::sys::{cl_event, cl_kernel};
 
 pub(super) use self::facts::observe;
 use self::facts::shape_of;
 use self::history::History;
 use self::search::State;
-use self::stopwatch::Stopwatch;
 use self::trial::Launch;
 use super::{Input, KernelLimits, RouteKernel, RouteProgram};
-use crate::{Arg, Event, LaunchOrder, Queue, Result};
+use crate::{Arg, Event, LaunchOrder, Queue, Repeat, Result};
 
 /// Code of Kiln's that a driver finishes.
 pub trait DeviceCode: Send + Sync + 'static {
@@ -71,7 +70,6 @@ impl<C: DeviceCode> RouteProgram for SpecialisingProgram<C> {
             plain: Arc::new(plain),
             is_scheduled,
             state: Mutex::new(State::new(history.flatten().unwrap_or_default())),
-            stopwatch: Arc::default(),
             name: signature.name.clone(),
             input: Arc::clone(&self.input),
             code: self.code,
@@ -108,7 +106,6 @@ struct SpecialisingKernel<C> {
     /// A schedule has chosen its variant, so there are no trials.
     is_scheduled: bool,
     state: Mutex<State>,
-    stopwatch: Arc<Stopwatch>,
     name: String,
     input: Arc<Input>,
     code: PhantomData<C>,
@@ -166,33 +163,42 @@ impl<C: DeviceCode> RouteKernel for SpecialisingKernel<C> {
             shape,
             after,
         };
-        let mut after = after.to_vec();
+        let compares = self.input.context.checks().compare_variants;
+        let mut trial_end = None;
+        state.stopwatch.count();
         self.revive(&mut state, &observed.facts, shape);
         if self.is_scheduled {
             self.follow_schedule(&mut state, &observed.facts, shape)?;
-        } else if self.input.context.checks().compare_variants {
+        } else if compares {
             self.compare_variants(launch, &observed)?;
-        } else if let Some(trial) = self.search(&mut state, launch, &observed) {
-            after.push(trial.end.raw().get());
+        } else {
+            trial_end = self.search(&mut state, launch, &observed);
         }
         let best = state.best(&observed.facts, shape);
-        // Following a launch costs time, and only a search needs it.
-        let is_timed = state.is_searching()
-            || state.searches_left > 0 && state.history.is_new(&observed.facts);
-        // The trial's event must outlive the call.
-        let held = state.trial.as_ref().map(|(trial, _)| trial.end.clone());
+        let code = best.as_ref().unwrap_or(&self.plain);
+        let run = |queue: &Queue, after: &[cl_event]| {
+            code.enqueue(queue, args, shape, &mut LaunchOrder::After(after))
+        };
+        let is_timed = !self.is_scheduled
+            && (state.is_searching()
+                || state.searches_left > 0 && state.history.is_new(&observed.facts));
+        if is_timed
+            && trial_end.is_none()
+            && state.stopwatch.is_due()
+            && launch.has_place_for_marker()
+        {
+            return state.stopwatch.time(queue, after, run);
+        }
+        let allowance = is_timed.then(|| state.stopwatch.allow());
         drop(state);
-        let run = || {
-            let order = &mut LaunchOrder::After(&after);
-            let code = best.as_ref().unwrap_or(&self.plain);
-            code.enqueue(queue, args, shape, order)
-        };
-        let launched = if is_timed {
-            self.stopwatch.time(run)
-        } else {
-            run()
-        };
-        drop(held);
-        launched
+        if compares || trial_end.is_some() {
+            let end = trial_end.as_ref().map(|end| end.raw().get());
+            return run(queue, &[after, end.as_slice()].concat());
+        }
+        let event = code.enqueue(queue, args, shape, order)?;
+        if let LaunchOrder::Repeatable(_, Some(Repeat::OnDevice(relaunch))) = order {
+            relaunch.allowance = allowance;
+        }
+        Ok(event)
     }
 }

@@ -1,53 +1,47 @@
-//! A program under the layer, over a GPU's driver.
+//! A program under the layer, over a GPU's driver. `layer.py` has its parts.
 
 use crate::drivers;
-use crate::shell::Shell;
+use crate::shell::{Shell, in_repository};
 
-/// Each object is released before the next is made, so they come to have the same handles.
-const PROGRAM: &str = "import numpy, pyopencl as cl
-context = cl.create_some_context()
-queue, flags = cl.CommandQueue(context), cl.mem_flags.READ_WRITE
-fill = cl.Program(context, 'kernel void fill(global int *out) { *out = 7; }').build().fill
-format = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.FLOAT)
-for _ in range(20):
-    cl.Image(context, flags, format, (2, 2)).release()
-    out, seen = cl.Buffer(context, flags, 4), numpy.zeros(1, 'i')
-    fill.set_args(out)
-    cl.Buffer(context, flags, 4).release()
-    cl.enqueue_nd_range_kernel(queue, fill, (1,), None)
-    cl.enqueue_copy(queue, seen, out)
-    out.release()
-    assert seen == 7";
-
-/// The words of the report's row.
-fn row(shell: &mut Shell, flags: &str) -> Vec<String> {
+/// The route, the launches and the time in the report.
+#[track_caller]
+fn report(shell: &mut Shell, flags: &str, part: &str) -> Vec<String> {
     shell.drivers = drivers::emulator().into();
-    shell.write("program.py", PROGRAM);
+    let program = in_repository("tests/cli/gpu/layer.py");
+    let program = program.display();
     let told = shell.succeeds(&format!(
-        "exec --strict {flags} -- /usr/bin/python3 program.py"
+        "exec --strict {flags} -- /usr/bin/python3 {program} {part}"
     ));
     let line = told
         .stderr
         .lines()
-        .find(|line| line.starts_with("kiln: fill"));
+        .find(|line| line.starts_with("kiln: add"));
     Vec::from_iter(line.unwrap().split_whitespace().skip(2).map(str::to_owned))
 }
 
 #[test]
 fn a_handle_may_be_used_again_before_the_end_of_its_object_is_told() {
-    assert_eq!(
-        row(Shell::new().set("FAULT", "late-destructors"), "")[..2],
-        ["ptx", "20"]
-    );
+    let row = report(Shell::new().set("FAULT", "late-destructors"), "", "handles");
+    assert_eq!(row[..2], ["ptx", "40"]);
 }
 
 #[test]
 fn launches_are_timed_only_for_a_profile() {
-    assert_eq!(row(&mut Shell::new(), ""), ["ptx", "20", "-"]);
-    assert!(
-        row(&mut Shell::new(), "--profile")[2]
-            .parse::<f64>()
-            .unwrap()
-            > 0.0
-    );
+    assert_eq!(report(&mut Shell::new(), "", "handles"), ["ptx", "40", "-"]);
+    let row = report(&mut Shell::new(), "--profile", "handles");
+    assert!(row[2].parse::<f64>().unwrap() > 0.0);
+}
+
+#[test]
+fn a_kernel_that_the_driver_has_spoilt_is_made_again() {
+    let row = report(Shell::new().set("FAULT", "spoilt-arguments"), "", "handles");
+    assert_eq!(row[..2], ["ptx", "40"]);
+}
+
+#[test]
+fn repeated_launches_keep_their_arguments_and_come_to_have_trials() {
+    let mut shell = Shell::new();
+    let row = report(shell.set("KEEP", ".").set("TICK", "10000"), "", "repeats");
+    assert_eq!(row[..2], ["ptx", "1500"]);
+    assert!(shell.read("given.ptx").contains(".reqntid"));
 }

@@ -27,10 +27,10 @@ use crate::{Arg, Event, LaunchOrder, Queue, Result};
 pub fn submit(queue: &Queue, mut job: Job, args: &[Arg], order: &mut LaunchOrder) -> Result<Event> {
     if let Some(own) = queue.own() {
         // The variants of each launch are compared, if those of any are.
-        if let LaunchOrder::Replayable(_, replay) = order
+        if let LaunchOrder::Repeatable(_, repeat) = order
             && !queue.context().checks().compare_variants
         {
-            **replay = job.take_replay();
+            **repeat = job.take_replay().map(crate::Repeat::OnHost);
         }
         return submit_to_own(own, job, args, order.alone());
     }

@@ -10,10 +10,11 @@ use kiln_executor::Shape;
 
 use super::facts::{Observed, shared_by, suits};
 use super::history::History;
+use super::stopwatch::Stopwatch;
 use super::trial::{Launch, Trial};
 use super::{Build, DeviceCode, SpecialisingKernel};
 use crate::routes::RouteProgram;
-use crate::{Arg, Error, Result};
+use crate::{Arg, Error, Event, Result};
 
 /// More than a driver takes to build most kernels.
 const REPAYING_TIME: Duration = Duration::from_millis(500);
@@ -36,6 +37,7 @@ pub struct State {
     shared: Option<LaunchFacts>,
     pub trial: Option<(Trial, Arc<Build>)>,
     pub trials: usize,
+    pub stopwatch: Stopwatch,
     /// A benchmark is waiting for the best code.
     pub is_urgent: bool,
 }
@@ -129,13 +131,13 @@ impl<C: DeviceCode> SpecialisingKernel<C> {
         Ok(())
     }
 
-    /// Takes one step, if it is time for one. Gives the trial that it has started.
-    pub(super) fn search<'s>(
+    /// Takes one step, if it is time for one. Gives the end of the trial that it has started.
+    pub(super) fn search(
         &self,
-        state: &'s mut State,
+        state: &mut State,
         launch: Launch,
         observed: &Observed,
-    ) -> Option<&'s Trial> {
+    ) -> Option<Event> {
         let Observed {
             facts,
             can_be_copied,
@@ -161,10 +163,8 @@ impl<C: DeviceCode> SpecialisingKernel<C> {
             Some(next) => suits(next, facts, launch.shape) || is_new,
             None => is_new && state.searches_left > 0,
         };
-        // With no wait list, a marker would wait for more than the launch does.
-        let has_place = launch.queue.is_in_order() || !launch.after.is_empty();
-        let is_ready = has_work && has_place && state.trial.is_none();
-        if !is_ready || !(state.is_urgent || self.stopwatch.take(REPAYING_TIME)) {
+        let is_ready = has_work && launch.has_place_for_marker() && state.trial.is_none();
+        if !is_ready || !(state.is_urgent || state.stopwatch.take(REPAYING_TIME)) {
             return None;
         }
         if is_new {
@@ -183,7 +183,7 @@ impl<C: DeviceCode> SpecialisingKernel<C> {
         if state.trial.is_none() {
             state.history.remember::<C>(&self.input, &self.name);
         }
-        state.trial.as_ref().map(|(trial, _)| trial)
+        state.trial.as_ref().map(|(trial, _)| trial.end.clone())
     }
 
     fn challenge(

@@ -8,11 +8,10 @@ use std::ptr;
 use std::time::Duration;
 
 use kiln_executor::Shape;
-use kiln_icd::boundary::as_list;
 use kiln_icd::sys::cl_event;
 
 use super::Build;
-use crate::cl::{ClEvent, cl};
+use crate::cl::cl;
 use crate::error::During;
 use crate::{Arg, Buffer, Event, LaunchOrder, Queue, Result};
 
@@ -26,6 +25,13 @@ pub struct Launch<'a> {
     pub args: &'a [Arg<'a>],
     pub shape: &'a Shape,
     pub after: &'a [cl_event],
+}
+
+impl Launch<'_> {
+    /// With no wait list, a marker in a queue that is out of order waits for more than the launch.
+    pub fn has_place_for_marker(&self) -> bool {
+        self.queue.is_in_order() || !self.after.is_empty()
+    }
 }
 
 pub struct Trial {
@@ -88,7 +94,7 @@ impl Trial {
                 .map(|buffer| Buffer::on_device(context, buffer.size()));
             side.copies = copies.collect::<Result<_>>()?;
         }
-        let (queue, ready) = (Queue::new(context)?, marker(launch.queue, launch.after)?);
+        let (queue, ready) = (Queue::new(context)?, launch.queue.marker(launch.after)?);
         launch.queue.flush()?;
         let mut enqueue = || {
             for _ in 0..if is_timed { ROUNDS } else { 1 } {
@@ -99,7 +105,7 @@ impl Trial {
             Ok(())
         };
         let enqueued = enqueue();
-        let end = marker(&queue, &[])?;
+        let end = queue.marker(&[])?;
         queue.flush()?;
         Ok(Trial {
             queue,
@@ -176,12 +182,4 @@ impl Side {
 fn position(buffers: &[&Buffer], wanted: &Buffer) -> Option<usize> {
     let mut handles = buffers.iter().map(|buffer| buffer.raw().get());
     handles.position(|handle| handle == wanted.raw().get())
-}
-
-fn marker(queue: &Queue, after: &[cl_event]) -> Result<Event> {
-    let (raw, (count, after)) = (queue.raw().get(), as_list(after));
-    // SAFETY: the queue and the events are alive.
-    let event =
-        unsafe { ClEvent::of(|event| cl!(clEnqueueMarkerWithWaitList(raw, count, after, event))) };
-    Ok(Event::wrap(event.during("enqueue a marker")?))
 }
