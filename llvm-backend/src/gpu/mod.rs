@@ -7,6 +7,7 @@
 mod cuda;
 mod division;
 mod library;
+mod local_pointers;
 mod printf;
 mod retarget;
 mod textures;

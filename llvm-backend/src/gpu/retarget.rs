@@ -17,7 +17,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use kiln_llvm_client::GpuJob;
 
-use super::{cuda, printf, textures};
+use super::{cuda, local_pointers, printf, textures};
 
 const PRIVATE: u32 = AddressSpace::Private as u32;
 const LOCAL: u32 = AddressSpace::Local as u32;
@@ -42,6 +42,8 @@ pub fn retarget(module: &mut Module, job: GpuJob) -> Result<Vec<Kernel>, String>
     if arch.is_nvidia() {
         printf::rewrite_calls(module)?;
         name_samplers(module)?;
+    } else {
+        local_pointers::widen_in_memory(module);
     }
     let synchronising = callers_of(module, |function| {
         let mut ops = module.nested_ops(function.0).into_iter();

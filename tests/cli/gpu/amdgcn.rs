@@ -145,3 +145,22 @@ fn the_route_is_taken_only_by_name_and_only_after_its_self_test() {
         "{stderr}"
     );
 }
+
+#[test]
+fn a_pointer_to_local_memory_keeps_eight_bytes_in_memory() {
+    let shell = Shell::new();
+    shell.write(
+        "k.cl",
+        "kernel void k(global int *out, local int *cells, int n) {
+            local int *local rows[64];
+            rows[get_local_id(0)] = cells + n;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[0] = *rows[n];
+        }",
+    );
+    shell.succeeds("compile k.cl --emit amdgcn --arch gfx1100 -o k.o");
+    let notes = shell.tool("llvm-readelf-22 --notes k.o");
+    assert!(notes.contains(".group_segment_fixed_size: 512"), "{notes}");
+    let code = shell.tool("llvm-objdump-22 -d k.o");
+    assert!(code.contains("ds_store_b64"), "{code}");
+}
