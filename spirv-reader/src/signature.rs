@@ -108,6 +108,11 @@ fn argument(
         (Kind::Aggregate(..), _) if ty.space().is_none() => {
             return Err("a kernel takes a struct that is not `ByVal`".into());
         }
+        // A pointer to bytes may be to anything.
+        _ if star == "*" && described == Type::of(Kind::Int(8)) && noted.is_none() => {
+            size = 0;
+            "void*".into()
+        }
         (_, Some(ty)) => format!("{ty}{star}"),
         _ => format!("struct{star}"),
     };

@@ -223,3 +223,15 @@ fn cpp_for_opencl_goes_through_clang() {
         "error: `k.clcpp` is C++ for OpenCL, which needs clang: install the package `clang-22`",
     );
 }
+
+#[test]
+fn a_pointer_that_is_only_to_bytes_takes_the_type_that_it_is_given() {
+    let shell = Shell::new();
+    shell.write(
+        "k.cl",
+        "kernel void k(global float *y) { y[get_global_id(0)] += 1; }",
+    );
+    shell.tool("clang-22 --target=spirv64 -O0 -fno-discard-value-names -c k.cl -o k.spv");
+    shell.succeeds("run k.spv --strict --global 4 --arg y=float:range:4 --out y=y.npy");
+    assert_eq!(shell.read_npy::<f32>("y.npy").1, [1.0, 2.0, 3.0, 4.0]);
+}
