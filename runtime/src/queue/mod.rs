@@ -4,6 +4,7 @@
 mod images;
 mod in_flight;
 mod order;
+mod relaunch;
 
 use std::ptr;
 
@@ -15,6 +16,8 @@ use kiln_icd::sys::*;
 pub(crate) use in_flight::Held;
 pub use in_flight::InFlight;
 pub use order::{Batch, LaunchOrder, Repeat};
+pub(crate) use relaunch::Bound;
+pub use relaunch::Relaunch;
 
 use crate::cl::{ClEvent, ClQueue, cl};
 use crate::error::During;

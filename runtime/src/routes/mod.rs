@@ -23,7 +23,6 @@ use kiln_icd::sys::cl_kernel;
 
 use amdgcn::Amdgcn;
 use cuda::Cuda;
-pub use driver_kernel::Relaunch;
 pub use explain::explain_for_gpu;
 pub use input::Input;
 use native::NativeProgram;
