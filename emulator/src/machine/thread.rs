@@ -249,13 +249,13 @@ impl Thread {
                 }
             }
             Action::Load(access) => {
-                let (size, mut values) = (access.ty.size(), [0; 8]);
+                let (size, mut values) = (access.ty.size(), [UNWRITTEN; 8]);
                 let bytes = self.accessed(access, inputs[0], results.len(), false, block)?;
                 for (value, bytes) in values.iter_mut().zip(bytes.chunks(size)) {
-                    *value = access.ty.extend(number(bytes));
+                    *value = (access.ty.extend(number(bytes)), true);
                 }
                 (results.iter().zip(values))
-                    .for_each(|(&operand, value)| self.write(operand, value, true));
+                    .for_each(|(&operand, (value, is_set))| self.write(operand, value, is_set));
             }
             Action::Store(access) => {
                 let (size, mut values) = (access.ty.size(), [0; 8]);
@@ -391,7 +391,7 @@ impl Thread {
         self.bytes(
             access.space,
             address,
-            lanes * access.ty.size(),
+            (lanes, access.ty.size()),
             writes,
             block,
         )
@@ -402,7 +402,7 @@ impl Thread {
         Ok(number(self.bytes(
             Space::Generic,
             address,
-            size,
+            (1, size),
             false,
             block,
         )?))
@@ -412,11 +412,11 @@ impl Thread {
         &'b mut self,
         named: Space,
         address: u64,
-        size: usize,
+        (count, each): (usize, usize),
         writes: bool,
         block: &'b mut Block,
     ) -> Result<&'b mut [u8]> {
-        let (space, start) = resolve(named, address);
+        let ((space, start), size) = (resolve(named, address), count * each);
         let fault = |what: &str| {
             format!("an access of {size} bytes at {address:#x} in {named:?} memory is {what}")
         };
@@ -443,6 +443,11 @@ impl Thread {
         let found = match space {
             Space::Const | Space::Param if writes => {
                 return Err(fault("a write to what is read-only"));
+            }
+            // LLVM rounds three neighbours up to an aligned vector, which cannot leave their page.
+            // The fourth is then not defined.
+            Space::Global if !writes && count == 4 && block.memory.bytes(start, size).is_none() => {
+                block.memory.bytes(start, size / 4 * 3)
             }
             Space::Global | Space::Const => block.memory.bytes(start, size),
             Space::Shared

@@ -357,3 +357,15 @@ fn fast_math_has_variants_with_the_same_bits() {
         "{ptx}"
     );
 }
+
+#[test]
+fn three_neighbours_at_the_end_of_a_buffer_may_become_one_load() {
+    let source = "kernel void three(global int *out, global const int *in) {
+        out[get_global_id(0)] = in[0] + in[1] * in[2];
+    }";
+    let (shell, ..) = sectors(
+        source,
+        "--global 4 --arg out=zeros:4 --arg in=[1,2,3] --expect out=7",
+    );
+    assert!(shell.read("given.ptx").contains("ld.global.nc.v4"));
+}
