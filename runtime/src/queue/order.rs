@@ -25,6 +25,10 @@ pub struct Batch {
     streak: usize,
 }
 
+#[expect(
+    clippy::large_enum_variant,
+    reason = "a brief launch cannot afford an allocation"
+)]
 pub enum Repeat {
     /// Of a brief launch on Kiln's own platform.
     OnHost(Replay),
