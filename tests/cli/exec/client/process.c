@@ -16,13 +16,24 @@ static int gives(const char *expression) {
     return result;
 }
 
-static int descriptor_count(void) {
+static int descriptors_now(void) {
     DIR *folder = opendir("/proc/self/fd");
     int count = 0;
     while (readdir(folder))
         count++;
     closedir(folder);
     return count;
+}
+
+// The thread that starts the helper has a socket open for a moment.
+static int descriptor_count(void) {
+    int least = descriptors_now();
+    for (int look = 0; look < 20; look++) {
+        usleep(10000);
+        int count = descriptors_now();
+        least = count < least ? count : least;
+    }
+    return least;
 }
 
 SCENARIO(undisturbed) {
