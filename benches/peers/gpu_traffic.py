@@ -1,7 +1,8 @@
 """What a kernel asks of a GPU's global memory, plain and in the variants that would be tried.
 
 The emulator counts the sectors of 32 bytes that each request of a warp touches, and checks that
-each variant leaves the same bits. `ptxas` says what would be spilled. No card is used.
+each variant leaves the same bits. As on a card, one that spills registers is left out, which here
+`ptxas` tells. No card is used.
 """
 
 import re
@@ -24,7 +25,8 @@ CORNERS = {1: [8192], 2: [128, 64], 3: [128, 32, 4]}
 class Counts(NamedTuple):
     plain: int
     best: int
-    variants: int
+    tried: int
+    left_out: int
     spilled: int
 
 
@@ -66,18 +68,25 @@ def count(session: Session, launch_file: Path) -> Counts:
         sectors = list(map(int, re.findall(r" sectors=(\d+)", (folder / "counts").read_text())))
         # Each variant follows a run of the plain code, which also comes last.
         variants = sectors[1::2]
-        spilled = sum(spilled_bytes(session, ptx) for ptx in folder.glob("given-*.ptx"))
-        return Counts(sectors[-1], min([sectors[-1], *variants]), len(variants), spilled)
+        codes = (folder / f"given-{number}.ptx" for number in range(len(variants) + 1))
+        spilled, *spills = (spilled_bytes(session, ptx) for ptx in codes)
+        tried = [each for each, spill in zip(variants, spills, strict=True) if not spill]
+        best = min([sectors[-1], *tried])
+        return Counts(sectors[-1], best, len(tried), len(variants) - len(tried), spilled)
 
 
 def report(session: Session) -> None:
     counts = {file.stem: count(session, file) for file in session.launch_files()}
     gains = {name: each.plain / each.best for name, each in counts.items()}
     rows = [
-        [name, f"{each.plain:,}", str(each.variants), ratio(gains[name])]
+        [name, f"{each.plain:,}", str(each.tried), str(each.left_out), ratio(gains[name])]
         for name, each in counts.items()
     ]
-    rows.append(["Geometric mean", "", "", ratio(statistics.geometric_mean(gains.values()))])
-    table("Sectors of global memory", ["Kernel", "Plain", "Variants", "Plain over the best"], rows)
+    rows.append(["Geometric mean", "", "", "", ratio(statistics.geometric_mean(gains.values()))])
+    table(
+        "Sectors of global memory",
+        ["Kernel", "Plain", "Variants", "Left out", "Plain over the best"],
+        rows,
+    )
     if spilling := [name for name, each in counts.items() if each.spilled]:
-        raise Failure(f"`ptxas` spills registers in code for {', '.join(spilling)}")
+        raise Failure(f"`ptxas` spills registers in the plain code for {', '.join(spilling)}")
