@@ -3,12 +3,11 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::LazyLock;
-use std::time::Duration;
 
 use kiln_exec_state::Tally;
 use kiln_executor::Counter;
 use kiln_monitor::is_profiling;
-use kiln_runtime::{Device, DeviceKind, Event, Route};
+use kiln_runtime::{Device, DeviceKind, Route};
 
 use crate::settings::{FROM_EXEC, SETTINGS};
 
@@ -52,9 +51,4 @@ pub fn note(message: impl Display) {
     let line = format!("kiln: {}\n", message.lines().next().unwrap_or_default());
     // There is nowhere to report a failure to.
     let _ = io::stderr().write_all(line.as_bytes());
-}
-
-/// Gives `take` the driver's time for a command, once that is complete.
-pub fn time(event: &Event, take: impl FnOnce(Duration) + Send + 'static) {
-    event.when_over(|time| _ = time.map(take));
 }

@@ -28,7 +28,7 @@ impl Event {
         }
     }
 
-    pub(crate) fn standing_in(self) -> Event {
+    pub fn standing_in(self) -> Event {
         Event {
             is_stand_in: true,
             ..self
@@ -65,19 +65,16 @@ impl Event {
         Ok(Duration::from_nanos(end.saturating_sub(start)))
     }
 
-    /// Gives `take` the device's time for the command, if it has one, once that is over. A driver
-    /// may refuse, and then `take` is never called.
-    pub fn when_over(&self, take: impl FnOnce(Option<Duration>) + Send + 'static) {
+    /// Gives `take` the device's time for the command, once that is over. If the driver has no
+    /// time or refuses a callback, `take` is never called.
+    pub fn when_over(&self, take: impl FnOnce(Duration) + Send + 'static) {
         /// Intel's runtime tells nothing of an event that nobody holds, even to its callback.
-        type Timing = (Event, Box<dyn FnOnce(Option<Duration>) + Send>);
+        type Timing = (Event, Box<dyn FnOnce(Duration) + Send>);
 
         extern "C" fn ended(_: cl_event, _: cl_int, timing: *mut c_void) {
             // SAFETY: this is the box that was given to the driver, which calls only once.
             let (event, take) = *unsafe { Box::from_raw(timing.cast::<Timing>()) };
-            status(|| {
-                take(event.length().ok());
-                Ok(())
-            });
+            status(|| event.length().map(take));
         }
         let timing: Box<Timing> = Box::new((self.clone(), Box::new(take)));
         // SAFETY: `ended` takes over the box.

@@ -191,7 +191,7 @@ unsafe fn launch(
         counter.add_launch();
         if is_timed() {
             let name = is_profiling().then(|| signature.name.clone());
-            report::time(&event, move |length| {
+            event.when_over(move |length| {
                 counter.add_time(length);
                 name.inspect(|name| add_interval(Activity::Launch, name, length));
             });

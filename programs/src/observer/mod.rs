@@ -21,7 +21,6 @@ use kiln_runtime::cl::ClEvent;
 
 use self::order::{Order, Standing};
 use crate::host::host;
-use crate::report;
 use crate::settings::{has_fallback, wants_checks, wants_profile};
 
 /// The table as it was. A null entry stands for the one below.
@@ -90,9 +89,7 @@ unsafe fn command(
 
 fn time_transfer(event: ClEvent) -> Status {
     if let Some(name) = transfer_name(event.ask(CL_EVENT_COMMAND_TYPE)?) {
-        report::time(&Event::wrap(event), move |length| {
-            add_interval(Activity::Transfer, name, length)
-        });
+        Event::wrap(event).when_over(move |length| add_interval(Activity::Transfer, name, length));
     }
     Ok(())
 }
