@@ -34,17 +34,14 @@ pub fn note_stand_in(marker: cl_event) {
     STAND_INS.insert(marker, ());
 }
 
-/// Passes on the code of a call that has enqueued a marker, as itself or for an empty launch.
+/// Passes on the code of a call that has enqueued a marker for the program.
 ///
 /// # Safety
 /// `event` is null, or what the call was given.
-pub unsafe fn note_marker(code: cl_int, event: *mut cl_event, is_launch: bool) -> cl_int {
+pub unsafe fn note_marker(code: cl_int, event: *mut cl_event) -> cl_int {
     // SAFETY: the caller says so.
     if let Some(&event) = unsafe { event.as_ref() }.filter(|_| code == CL_SUCCESS) {
-        match is_launch {
-            true => STAND_INS.insert(event, ()),
-            false => STAND_INS.remove(event),
-        };
+        STAND_INS.remove(event);
     }
     code
 }

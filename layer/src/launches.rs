@@ -51,7 +51,8 @@ impl LaunchQueue for QueueRecord {
         unsafe {
             // A native kernel is the better stand-in: Intel's runtime does not time all of a
             // marker.
-            checked(if device.routes().contains(&Route::Native) {
+            let is_native = device.routes().contains(&Route::Native);
+            checked(if is_native {
                 let (args, buffers, places) = (ptr::null_mut(), ptr::null(), ptr::null_mut());
                 driver!(clEnqueueNativeKernel(
                     queue,
@@ -66,11 +67,15 @@ impl LaunchQueue for QueueRecord {
                     &mut event
                 ))
             } else {
-                let code = driver!(clEnqueueMarkerWithWaitList(queue, count, after, &mut event));
-                events::note_marker(code, &mut event, true)
+                driver!(clEnqueueMarkerWithWaitList(queue, count, after, &mut event))
             })?;
             commands::count();
-            Ok(Event::wrap(ClEvent::new(event)))
+            let event = Event::wrap(ClEvent::new(event));
+            Ok(if is_native {
+                event
+            } else {
+                event.standing_in()
+            })
         }
     }
 

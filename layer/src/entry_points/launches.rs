@@ -48,14 +48,14 @@ kiln_icd::intercepts! {
     };
 
     fn clEnqueueMarker(queue: cl_command_queue, event: *mut cl_event) -> cl_int
-    => events::note_marker(driver!(clEnqueueMarker(queue, event)), event, false);
+    => events::note_marker(driver!(clEnqueueMarker(queue, event)), event);
 
     fn clEnqueueMarkerWithWaitList(
         queue: cl_command_queue, count: u32, after: *const cl_event, event: *mut cl_event,
     ) -> cl_int
     => {
         let code = driver!(clEnqueueMarkerWithWaitList(queue, count, after, event));
-        events::note_marker(code, event, false)
+        events::note_marker(code, event)
     };
 
     fn clSetUserEventStatus(event: cl_event, status: cl_int) -> cl_int,
