@@ -237,6 +237,9 @@ pub const SCALAR_ITEMS: Name = Name("kiln.scalar_items");
 /// An attribute of a module: its host code is wanted at once, however slowly it runs.
 pub const BASELINE: Name = Name("kiln.baseline");
 
+/// An attribute of a module: LLVM is to put the vectoriser's variables in registers, and optimise no further.
+pub const VECTOR_BASELINE: Name = Name("kiln.vector_baseline");
+
 /// With fewer rows in a group, packing what they share costs more than it saves.
 pub const MIN_PACKING_ROWS: u32 = 16;
 

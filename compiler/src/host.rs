@@ -7,7 +7,7 @@ mod lines;
 mod preparation;
 mod tiers;
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use kiln_abi::debug::Declarations;
 use kiln_abi::host::{
@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 pub use self::alternatives::Alternative;
 pub use self::explain::Explanation;
 use self::preparation::MOST_INLINED;
-pub use self::tiers::Profile;
+pub use self::tiers::{Draft, Profile};
 use crate::cache::Key;
 use crate::{Options, stages};
 
@@ -35,8 +35,6 @@ pub struct HostKernel {
     /// Only code that is not in the cache needs these.
     shared: OnceLock<Result<Module, Report>>,
     prepared: OnceLock<Result<Module, Report>>,
-    /// The latest, as optimised code is often the same.
-    vector_baseline: Arc<Mutex<Option<HostObject>>>,
     inlined_size: usize,
     /// The one that the settings ask for.
     tier: Option<Tier>,
@@ -80,7 +78,7 @@ pub struct HostObject {
     rows: Vec<lines::Row>,
 }
 
-/// Of what LLVM was given. Scalar baseline code has zeros.
+/// Of what LLVM was given. Baseline code has zeros.
 pub type Fingerprint = [u8; 32];
 
 fn fingerprint(module: &Module) -> Fingerprint {
@@ -110,7 +108,6 @@ impl HostKernel {
             inlined_size: kiln_optimizer::inlined_size(&source, kernel),
             tier: options.settings.tier()?,
             was_seen_before: false,
-            vector_baseline: Arc::default(),
             source,
             shared: OnceLock::new(),
             prepared: OnceLock::new(),
@@ -271,21 +268,13 @@ impl HostKernel {
     }
 
     fn object(&self, module: &Verified, layout: EntryLayout) -> Result<HostObject, Report> {
-        // Scalar baseline code has no rivals, and no time to lose.
+        // Baseline code has no rivals, and no time to lose.
         let is_baseline = module.attr(module.root(), BASELINE).is_some();
         let fingerprint = if is_baseline {
             [0; 32]
         } else {
             fingerprint(module)
         };
-        let made = (self
-            .vector_baseline
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner))
-        .take_if(|made| made.fingerprint == fingerprint);
-        if let Some(made) = made {
-            return Ok(HostObject { layout, ..made });
-        }
         let _timed = timed(
             Activity::Compilation,
             format_args!("generate code for {}", self.name()),

@@ -28,7 +28,7 @@ mod unit;
 
 pub use cache::{cache_directory, remembered};
 pub use fingerprint::{fingerprint, preprocess};
-pub use host::{Alternative, Explanation, Fingerprint, HostKernel, HostObject, Profile};
+pub use host::{Alternative, Draft, Explanation, Fingerprint, HostKernel, HostObject, Profile};
 pub use import::{source_text, spirv_text};
 pub use installation::{expect_compilation, missing_for_machine_code};
 pub use kiln_frontend::{

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use kiln_abi::host::{EntryLayout, Grid, GroupFunction, LaunchFacts, Tier};
-use kiln_compiler::{Fingerprint, HostKernel, HostObject};
+use kiln_compiler::{Draft, Fingerprint, HostKernel, HostObject};
 use kiln_monitor::{CodeMap, Geometry, Registration, Run};
 
 use crate::block::Block;
@@ -63,10 +63,29 @@ impl Variant {
         }
     }
 
-    pub fn of(host: &HostKernel, compiled: HostObject, tier: Tier) -> Result<Arc<Variant>> {
+    pub fn scalar_baseline(host: &HostKernel, facts: &LaunchFacts) -> Result<Arc<Variant>> {
+        let mut variant = Variant::shown(host, host.compile_baseline(facts)?, Tier::Baseline)?;
+        variant.is_crude = true;
+        Ok(Arc::new(variant))
+    }
+
+    pub fn vector_baseline(
+        host: &HostKernel,
+        facts: &LaunchFacts,
+        draft: Draft,
+    ) -> Result<Arc<Variant>> {
+        let compiled = host.compile_vector_baseline(facts, draft)?;
+        Variant::shown(host, compiled, Tier::Baseline).map(Arc::new)
+    }
+
+    pub fn optimised(host: &HostKernel, compiled: HostObject) -> Result<Arc<Variant>> {
+        Variant::shown(host, compiled, Tier::Optimised).map(Arc::new)
+    }
+
+    /// Loads it, and shows it to a profiler or a debugger.
+    fn shown(host: &HostKernel, compiled: HostObject, tier: Tier) -> Result<Variant> {
         let mut variant = Variant::load(&compiled.object, compiled.layout.clone())?;
         (variant.tier, variant.fingerprint) = (tier, compiled.fingerprint);
-        variant.is_crude = compiled.fingerprint == Fingerprint::default();
         let loaded = variant.code.as_ref().expect("it was just loaded");
         if host.has_lines() {
             variant.map =
@@ -76,7 +95,7 @@ impl Variant {
             let object = loaded.for_debugger(&compiled.object, host.has_debug_info());
             variant._debugged = object.map(Registration::new);
         }
-        Ok(Arc::new(variant))
+        Ok(variant)
     }
 
     /// Runs the groups `(x, y, z)`.

@@ -10,7 +10,7 @@ use inkwell::targets::{
 };
 use inkwell::values::FunctionValue;
 use kiln_abi::debug::DebugInfo;
-use kiln_abi::host::{BASELINE, FAST_COMPILE, SCALAR_ITEMS};
+use kiln_abi::host::{BASELINE, FAST_COMPILE, SCALAR_ITEMS, VECTOR_BASELINE};
 use kiln_abi::target::VectorIsa;
 use kiln_dialects::llvm::{self, FastMath, HOST_TRIPLE};
 use kiln_ir::Module;
@@ -103,7 +103,8 @@ pub fn compile(
             "cannot make a host object of a module for {triple}"
         ));
     }
-    let is_baseline = source.attr(source.root(), BASELINE).is_some();
+    let has = |flag| source.attr(source.root(), flag).is_some();
+    let is_baseline = has(BASELINE);
     let machine = target_machine(isa, is_baseline)?;
     let layout = machine.get_target_data().get_data_layout();
     let options = assembly::Options {
@@ -115,14 +116,18 @@ pub fn compile(
         ignored_fast_math: FastMath::CONTRACT | FastMath::REASSOC | FastMath::ARCP | FastMath::AFN,
         ..assembly::Options::default()
     };
-    let has_scalar_items = source.attr(source.root(), SCALAR_ITEMS).is_some();
     let optimized = |splits_variables| {
         let module = load(context, assembly::write(source, &options)?)?;
-        if source.attr(source.root(), FAST_COMPILE).is_some() {
+        if has(VECTOR_BASELINE) {
+            // Further passes would cost its launch more than they save.
+            run_stage(&module, &machine, STAGES[0], splits_variables)?;
+            return Ok(module);
+        }
+        if has(FAST_COMPILE) {
             spare_long_functions(context, &module);
         }
         fences::hide_origins(context, &module).map_err(|error| error.to_string())?;
-        optimize(&module, &machine, splits_variables, has_scalar_items).map(|()| module)
+        optimize(&module, &machine, splits_variables, has(SCALAR_ITEMS)).map(|()| module)
     };
     let emit = |module: &inkwell::module::Module| {
         let functions = module.get_functions();
@@ -133,13 +138,15 @@ pub fn compile(
         let code = machine.write_to_memory_buffer(module, form);
         Ok(code.map_err(|error| error.to_string())?.as_slice().to_vec())
     };
-    if is_baseline {
+    if is_baseline && !has(VECTOR_BASELINE) {
         return emit(&load(context, assembly::write(source, &options)?)?);
     }
     // Where it joins short vectors that are stored out of order, LLVM 22's `sroa` uses a value
     // before its definition. Nothing after it notices, and the code is silently wrong.
     let module = optimized(true).or_else(|_| optimized(false))?;
-    sums::shorten(context, &module).map_err(|error| error.to_string())?;
+    if !has(VECTOR_BASELINE) {
+        sums::shorten(context, &module).map_err(|error| error.to_string())?;
+    }
     if isa.cpu().has_mask_registers {
         fences::hide_masked_loads(context, &module).map_err(|error| error.to_string())?;
     } else {
@@ -157,13 +164,7 @@ fn optimize(
     has_scalar_items: bool,
 ) -> Result<(), String> {
     let run = |passes: &str| run_passes(module, passes, machine);
-    let run_and_split = |stage: &str| {
-        if !splits_variables {
-            return run(stage);
-        }
-        run(&format!("{stage},function(sroa)"))?;
-        module.verify().map_err(|error| error.to_string())
-    };
+    let run_and_split = |stage: &str| run_stage(module, machine, stage, splits_variables);
     let is_huge = || (module.get_functions()).any(|function| length(function) > HUGE_FUNCTION);
     let run_on_scalars = |passes: &str| match has_scalar_items && !is_huge() {
         true => run(passes),
@@ -176,6 +177,19 @@ fn optimize(
     run(last)?;
     run_on_scalars(STRAIGHT_LINE)?;
     // The code generator would crash on what is not valid, or make wrong code of it.
+    module.verify().map_err(|error| error.to_string())
+}
+
+fn run_stage(
+    module: &inkwell::module::Module,
+    machine: &TargetMachine,
+    stage: &str,
+    splits_variables: bool,
+) -> Result<(), String> {
+    if !splits_variables {
+        return run_passes(module, stage, machine);
+    }
+    run_passes(module, &format!("{stage},function(sroa)"), machine)?;
     module.verify().map_err(|error| error.to_string())
 }
 

@@ -7,12 +7,13 @@ use kiln_abi::signature::KernelSignature;
 use kiln_abi::target::VectorIsa;
 use kiln_ir::Report;
 
-use super::{HostKernel, HostObject};
+use super::{Draft, HostKernel, HostObject};
 
 /// One choice that is taken from the compiler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Alternative {
     Baseline,
+    VectorBaseline(Draft),
     /// Scalar code, in which no fact but the local size and the scalars is used.
     Plain,
     /// Only the vector code that takes over when a speculation fails.
@@ -27,6 +28,7 @@ impl Display for Alternative {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match self {
             Alternative::Baseline => write!(f, "as baseline code"),
+            Alternative::VectorBaseline(draft) => write!(f, "as vector baseline code ({draft:?})"),
             Alternative::Plain => write!(f, "as plain scalar code"),
             Alternative::NoSpeculation => write!(f, "with no speculation"),
             Alternative::Leaning(lean) => write!(f, "with the lean `{}`", lean.name()),
@@ -47,6 +49,7 @@ impl HostKernel {
         let mut all = vec![Plain, NoSpeculation];
         if !self.options.flushes_denormals {
             all.push(Baseline);
+            all.extend([Draft::Rough, Draft::Fair].map(VectorBaseline));
         }
         // The other leans pick among the widths and heights below.
         let leans = [Lean::Scalar, Lean::OtherVectors].into_iter();
@@ -73,6 +76,9 @@ impl HostKernel {
         let (m, kernel) = (&mut module, self.kernel);
         match alternative {
             Alternative::Baseline => return self.compile_baseline(&facts.for_baseline()),
+            Alternative::VectorBaseline(draft) => {
+                return self.compile_vector_baseline(facts, draft);
+            }
             Alternative::Leaning(lean) => return self.compile_leaning(facts, &[lean]),
             Alternative::Plain => vectors = None,
             Alternative::NoSpeculation => kiln_vectorizer::forbid_speculation(m, kernel),

@@ -1,8 +1,6 @@
 //! The tiers of host code, the rivals of optimised code, and what the cache remembers of them.
 
-use std::sync::PoisonError;
-
-use kiln_abi::host::{BASELINE, LaunchFacts, Lean, Tier};
+use kiln_abi::host::{BASELINE, LaunchFacts, Lean, Tier, VECTOR_BASELINE};
 use kiln_ir::Report;
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +21,15 @@ pub struct Profile {
     /// How many of [`Lean::ALL`] are dealt with, and what their code took to build.
     pub considered: usize,
     pub trial_seconds: f64,
+}
+
+/// How LLVM generates vector baseline code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Draft {
+    /// By its fastest path, in about a quarter of the time of an optimised build.
+    Rough,
+    /// With values in registers, in about half.
+    Fair,
 }
 
 impl HostKernel {
@@ -59,19 +66,24 @@ impl HostKernel {
         })
     }
 
-    /// Baseline code for a long launch: only the most general version of each vector loop, which
-    /// takes about half the time to make of optimised code, and twice the time to run.
-    pub fn compile_vector_baseline(&self, facts: &LaunchFacts) -> Result<HostObject, Report> {
-        self.key.and((facts, "vector baseline")).get_or_make(|| {
-            let mut module = self.leaning(&[])?;
-            kiln_vectorizer::forbid_speculation(&mut module, self.kernel);
-            let compiled = self.lower(module, self.vectors, facts)?;
-            *self
-                .vector_baseline
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner) = Some(compiled.clone());
-            Ok(compiled)
-        })
+    /// Baseline code for a long launch: only the most general version of each vector loop.
+    pub fn compile_vector_baseline(
+        &self,
+        facts: &LaunchFacts,
+        draft: Draft,
+    ) -> Result<HostObject, Report> {
+        self.key
+            .and((facts, "vector baseline", draft))
+            .get_or_make(|| {
+                let mut module = self.leaning(&[])?;
+                kiln_vectorizer::forbid_speculation(&mut module, self.kernel);
+                let (mut module, layout) = self.llvm_dialect(module, self.vectors, facts)?;
+                module.set_flag(VECTOR_BASELINE);
+                if draft == Draft::Rough {
+                    module.set_flag(BASELINE);
+                }
+                self.object(&module, layout)
+            })
     }
 
     /// Optimised code that departs from the cost model by `leans`.

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use kiln_abi::host::{LaunchFacts, Tier};
+use kiln_abi::host::LaunchFacts;
 use kiln_checker::{Argument, Log, Range, Surroundings, buffers};
 use kiln_compiler::HostKernel;
 
@@ -25,7 +25,7 @@ impl CheckedVariants {
         lock(&self.0[usize::from(follows_buffers)]).get_or_make(facts, |_| {
             let (compiled, plan) = host.compile_checked(facts, follows_buffers)?;
             Ok(Arc::new(CheckedVariant {
-                code: Variant::of(host, compiled, Tier::Optimised)?,
+                code: Variant::optimised(host, compiled)?,
                 plan: Arc::new(plan),
                 locate: Arc::new(host.locator()),
             }))

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use kiln_abi::host::{LaunchFacts, Tier};
+use kiln_abi::host::LaunchFacts;
 use kiln_abi::signature::KernelSignature;
 use kiln_compiler::Alternative;
 use kiln_dialects::builtin::Base;
@@ -81,7 +81,7 @@ impl Kernel {
             None if way.takes_any_size => self.host.compile(&way.facts.for_any_size())?,
             None => self.host.compile(&way.facts)?,
         };
-        let code = Variant::of(&self.host, compiled, Tier::Optimised)?;
+        let code = Variant::optimised(&self.host, compiled)?;
         let job = self.job_for(code, args, &way.shape, way.facts.local_size, cores);
         pool::prepare(&job)?;
         Ok(Arc::new(job))

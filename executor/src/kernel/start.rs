@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use kiln_abi::host::{LaunchFacts, Tier, Work};
+use kiln_abi::host::{LaunchFacts, Work};
+use kiln_compiler::Draft;
 use kiln_os::cpu_count;
 
 use super::Kernel;
-use crate::tiers::{Start, TieredCode};
+use crate::tiers::{Start, TieredCode, draft_for};
 use crate::variant::{Variant, Variants};
 use crate::{Arg, Result, Shape, arena, lock};
 
@@ -19,8 +20,6 @@ const LEAST_ROW: u32 = 4;
 const SECONDS_PER_OP: f64 = 0.4e-9;
 /// Code changes only between groups, so with fewer one group is a large part of the launch.
 const MANY_GROUPS: f64 = 128.0;
-/// A forecast is too rough to wait longer on, where the launch can change its code as it goes.
-const LONGEST_WAIT: f64 = 0.25;
 /// A loop of an unknown trip count is taken to make at least so many rounds.
 const FEW_ROUNDS: f64 = 8.0;
 
@@ -36,15 +35,10 @@ impl Kernel {
         let (launched, facts) = (facts, general.as_ref().unwrap_or(facts));
         variants.get_or_make(facts, |variants| {
             let forecast = Forecast::of(&self.host.hints().work, args, shape, launched);
-            let baseline = || match forecast.choice(self.host.optimising_seconds()) {
+            let baseline = || match forecast.choice(facts, self.host.optimising_seconds()) {
                 _ if self.host.fixed_tier().is_some() => self.baseline(facts).ok(),
                 Choice::Scalar => self.baseline(facts).ok(),
-                Choice::Vector => Variant::of(
-                    &self.host,
-                    self.host.compile_vector_baseline(facts).ok()?,
-                    Tier::Baseline,
-                )
-                .ok(),
+                Choice::Vector(draft) => Variant::vector_baseline(&self.host, facts, draft).ok(),
                 Choice::Optimised => None,
             };
             let others = || {
@@ -58,9 +52,7 @@ impl Kernel {
                 borrowed: lenders.find_map(|(_, code)| code.optimised()),
                 sibling: sibling.map(|(_, code)| &**code),
             };
-            let code = TieredCode::new(&self.host, facts, start, baseline)?;
-            code.expect(forecast.least_seconds);
-            Ok(code)
+            TieredCode::new(&self.host, facts, start, baseline)
         })
     }
 
@@ -68,11 +60,7 @@ impl Kernel {
     pub(super) fn baseline(&self, facts: &LaunchFacts) -> Result<Arc<Variant>> {
         let facts = &facts.for_baseline();
         lock(&self.baselines).get_or_make(facts, |_| {
-            let code = Variant::of(
-                &self.host,
-                self.host.compile_baseline(facts)?,
-                Tier::Baseline,
-            )?;
+            let code = Variant::scalar_baseline(&self.host, facts)?;
             arena::reserve(code.layout.arena_size).map_err(crate::Error::Arena)?;
             Ok(code)
         })
@@ -138,14 +126,15 @@ impl Forecast {
     }
 
     /// The code with which the launch ends soonest, if optimised code takes so long to build.
-    fn choice(&self, build_seconds: f64) -> Choice {
-        let is_long = self.likely_seconds / cpu_count() as f64 > build_seconds / 2.0;
-        if self.groups < MANY_GROUPS && self.likely_seconds / self.groups > build_seconds / 2.0 {
-            Choice::Optimised
-        } else if is_long && build_seconds < LONGEST_WAIT {
-            Choice::Vector
+    fn choice(&self, facts: &LaunchFacts, build_seconds: f64) -> Choice {
+        let draft_for = |seconds| draft_for(facts, seconds, build_seconds);
+        let (group_seconds, cpus) = (self.likely_seconds / self.groups, cpu_count() as f64);
+        if self.groups < MANY_GROUPS && group_seconds > build_seconds / 2.0 {
+            // Each thread keeps that code until its first group ends.
+            let draft = draft_for(group_seconds * cpus).filter(|&draft| draft == Draft::Rough);
+            draft.map_or(Choice::Optimised, Choice::Vector)
         } else {
-            Choice::Scalar
+            draft_for(self.least_seconds / cpus).map_or(Choice::Scalar, Choice::Vector)
         }
     }
 }
@@ -153,6 +142,6 @@ impl Forecast {
 enum Choice {
     /// The two kinds of baseline code.
     Scalar,
-    Vector,
+    Vector(Draft),
     Optimised,
 }

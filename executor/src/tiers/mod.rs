@@ -5,6 +5,7 @@
 //! Threads ask which code to run before each *stint* of groups, so a change takes effect within a
 //! launch. All of the codes give the same bits.
 
+mod drafts;
 mod trial;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -12,8 +13,9 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use kiln_abi::host::{LaunchFacts, Lean, Tier};
-use kiln_compiler::{HostKernel, Profile};
+use kiln_compiler::{Draft, HostKernel, Profile};
 
+pub use self::drafts::draft_for;
 use self::trial::{Sample, Trial};
 use crate::builder::{self, Build, Urgency};
 use crate::variant::Variant;
@@ -118,7 +120,7 @@ impl TieredCode {
             trial_seconds: 0.0,
             ..inherited
         });
-        let optimised = |compiled| Variant::of(host, compiled, Tier::Optimised);
+        let optimised = |compiled| Variant::optimised(host, compiled);
         let cached = host.cached(facts, &profile.leans);
         let interim = match host.fixed_tier() {
             Some(Tier::Baseline) => baseline(),
@@ -233,7 +235,7 @@ impl TieredCode {
                     0.0
                 };
                 let expected = *spent + seconds * ahead;
-                self.expect_in(state, expected);
+                self.expect(state, expected);
             }
             Phase::Optimised if is_present => {
                 let doublings = |seconds: f64| (seconds / SAVED_SECONDS + 1.0) as u64;
@@ -275,15 +277,7 @@ impl TieredCode {
         }
     }
 
-    /// Notes that scalar baseline code would take so long for the coming launch.
-    pub fn expect(self: &Arc<Self>, seconds: f64) {
-        let state = &mut *lock(&self.state);
-        if matches!(state.phase, Phase::Interim(_)) && state.code.is_crude {
-            self.expect_in(state, seconds);
-        }
-    }
-
-    fn expect_in(self: &Arc<Self>, state: &mut State, seconds: f64) {
+    fn expect(self: &Arc<Self>, state: &mut State, seconds: f64) {
         let least = match state.code.tier {
             Tier::Baseline => (HOT_SHARE * state.build_seconds).min(SURELY_HOT_SECONDS),
             Tier::Optimised => TRIAL_FACTOR * state.build_seconds,
@@ -326,13 +320,21 @@ impl TieredCode {
         }
     }
 
+    /// The vector baseline code that the launch under way would end sooner with.
+    fn wanted_draft(&self) -> Option<Draft> {
+        let state = lock(&self.state);
+        let seconds = f64::from_bits(self.heat.load(Ordering::Relaxed)) * state.build_seconds;
+        draft_for(&self.facts, seconds, state.build_seconds).filter(|_| state.code.is_crude)
+    }
+
     fn optimise(&self, profile: &Profile) -> Result<()> {
+        if let Some(draft) = self.wanted_draft() {
+            let code = Variant::vector_baseline(&self.host, &self.facts, draft)?;
+            lock(&self.state).code = code;
+        }
         let start = Instant::now();
-        let code = Variant::of(
-            &self.host,
-            self.host.compile_leaning(&self.facts, &profile.leans)?,
-            Tier::Optimised,
-        )?;
+        let compiled = self.host.compile_leaning(&self.facts, &profile.leans)?;
+        let code = Variant::optimised(&self.host, compiled)?;
         let mut state = lock(&self.state);
         (state.code, state.build_seconds) = (code, start.elapsed().as_secs_f64());
         state.phase = after_build(&self.host, &state.profile);
@@ -363,7 +365,7 @@ impl TieredCode {
             false => (self.host).compile_rival(&self.facts, &leans, present.fingerprint)?,
         };
         let rival = rival
-            .map(|rival| Variant::of(&self.host, rival, Tier::Optimised))
+            .map(|rival| Variant::optimised(&self.host, rival))
             .transpose()?;
         let state = &mut *lock(&self.state);
         state.profile.trial_seconds += start.elapsed().as_secs_f64();
