@@ -1,4 +1,5 @@
-//! AVX-512's gathers and scatters. Those of AVX2 are slower than separate loads on many processors.
+//! Accesses through a vector of addresses. With AVX-512 each is one instruction. Before it, LLVM takes
+//! a gather apart only after its passes, which keeps the code short until then.
 
 use kiln_dialects::cir::{AnyOp, BinaryKind, Build, CastKind, Load, Offset, Predicate, Store};
 use kiln_ir::{AddressSpace, Module, Type, Value};
@@ -15,6 +16,11 @@ const MAX_TERMS: usize = 6;
 impl Vectorizer<'_> {
     pub(super) fn has_gather(&self, ty: Type) -> bool {
         self.lane_block.isa.cpu().has_fast_gathers && !ty.is_vector() && ty.element_bits(64) >= 32
+    }
+
+    /// Whether the lanes' addresses would each have to be taken out of a vector, and tested.
+    pub(super) fn is_masked_gather(&self, site: Site) -> bool {
+        self.mask.is_some() && self.shapes.get(site.address) == Shape::Varying
     }
 
     pub(super) fn gather(&mut self, site: Site) -> Value {
@@ -42,8 +48,36 @@ impl Vectorizer<'_> {
     }
 
     fn gather_from(&mut self, site: Site, addresses: Value) -> Value {
-        let (mask, volatile, ty) = (self.mask, site.volatile, self.wide(site.ty));
-        Load::build(&mut self.b, addresses, mask, site.align, volatile, ty)
+        let (addresses, mask) = match self.has_gather(site.ty) {
+            true => (addresses, self.mask),
+            false => (self.or_sinks(site, addresses), None),
+        };
+        let ty = self.wide(site.ty);
+        Load::build(&mut self.b, addresses, mask, site.align, site.volatile, ty)
+    }
+
+    /// The address of each lane, by way of a vector. Inactive lanes get scratch memory.
+    pub(super) fn addresses_from_vector(&mut self, site: Site) -> Vec<Value> {
+        let addresses = self.address_vector(site);
+        let addresses = self.or_sinks(site, addresses);
+        let lanes = 0..self.lane_block.width;
+        lanes.map(|lane| self.b.lane(addresses, lane)).collect()
+    }
+
+    fn address_vector(&mut self, site: Site) -> Value {
+        match self.indices(site.address, site.ty.store_size(64)) {
+            Some((start, indices, unit)) => self.offset_by(start, indices, unit),
+            None => self.vector(site.address),
+        }
+    }
+
+    fn or_sinks(&mut self, site: Site, addresses: Value) -> Value {
+        let Some(mask) = self.mask else {
+            return addresses;
+        };
+        let sink = self.sink_like(site.address);
+        let sinks = self.splat(sink);
+        self.b.select(mask, addresses, sinks)
     }
 
     /// The word that a short vector or a narrow number is moved as, if that beats an access for
@@ -54,9 +88,13 @@ impl Vectorizer<'_> {
             8 => Type::I64,
             _ => return None,
         };
-        let repays = self.mask.is_some() || self.shapes.get(site.address) == Shape::Varying;
+        let is_varying = self.shapes.get(site.address) == Shape::Varying;
+        let repays = match self.has_gather(word) {
+            true => is_varying || self.mask.is_some(),
+            false => is_varying && site.ty.is_vector(),
+        };
         let is_plain = !site.volatile && site.ty.element() != Type::I1 && !site.ty.is_pointer();
-        (repays && is_plain && self.has_gather(word)).then_some(word)
+        (repays && is_plain).then_some(word)
     }
 
     /// Gives a vector for each component.
@@ -113,7 +151,7 @@ impl Vectorizer<'_> {
         let is_filled = |word: &Type| word.element_bits(64) == bits * site.ty.lanes();
         let Some(ty) = self
             .word_for(site)
-            .filter(|word| parts.len() > 1 && is_filled(word))
+            .filter(|word| parts.len() > 1 && is_filled(word) && self.has_gather(*word))
         else {
             return false;
         };
@@ -144,10 +182,7 @@ impl Vectorizer<'_> {
 
     /// Of lanes with one address, the last wins.
     pub(super) fn scatter(&mut self, site: Site, values: Value) {
-        let addresses = match self.indices(site.address, site.ty.store_size(64)) {
-            Some((start, indices, unit)) => self.offset_by(start, indices, unit),
-            None => self.vector(site.address),
-        };
+        let addresses = self.address_vector(site);
         Store::build(&mut self.b, addresses, values, self.mask, site.align, false);
     }
 

@@ -298,8 +298,11 @@ impl Vectorizer<'_> {
         if let Some(parts) = self.gather_words(site) {
             return parts;
         }
-        let addresses = self.addresses_among_active(site.address);
-        let addresses = addresses.unwrap_or_else(|| self.lane_addresses(site));
+        let addresses = match self.is_masked_gather(site) {
+            true if !site.ty.is_vector() => return vec![self.gather(site)],
+            true => self.addresses_from_vector(site),
+            false => self.lane_addresses(site),
+        };
         if has_blocks(site.ty, self.lane_block.width) {
             return self.load_blocks(site, &addresses);
         }
@@ -354,11 +357,7 @@ impl Vectorizer<'_> {
 
     /// The address of each lane. Inactive lanes get scratch memory, which needs no branch.
     fn lane_addresses(&mut self, site: Site) -> Vec<Value> {
-        let scratch = self.mask.map(|mask| {
-            let scratch = self.storage.sink(&mut self.b);
-            let ty = self.b.ty(site.address);
-            (mask, self.b.convert(CastKind::AddressSpace, scratch, ty))
-        });
+        let scratch = (self.mask).map(|mask| (mask, self.sink_like(site.address)));
         let lanes = 0..self.lane_block.width;
         let address = |lane| {
             let address = self.in_lane(site.address, lane);
@@ -369,6 +368,12 @@ impl Vectorizer<'_> {
             self.b.select(active, address, scratch)
         };
         lanes.map(address).collect()
+    }
+
+    /// [Scratch memory](crate::storage::Storage::sink), in the address space of `address`.
+    pub(super) fn sink_like(&mut self, address: Value) -> Value {
+        let (sink, ty) = (self.storage.sink(&mut self.b), self.b.ty(address));
+        self.b.convert(CastKind::AddressSpace, sink, ty)
     }
 
     /// Vectors of one type, end to end, and then padding up to a power of two of them.

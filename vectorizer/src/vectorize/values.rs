@@ -159,27 +159,6 @@ impl Vectorizer<'_> {
         (is_index && self.shapes.get(index) == Shape::Varying).then_some(index)
     }
 
-    /// The addresses of the lanes, in which each inactive one repeats that of an active one.
-    /// `None` unless they differ only by one integer.
-    pub(super) fn addresses_among_active(&mut self, address: Value) -> Option<Vec<Value>> {
-        let (mask, index) = (self.mask?, self.varying_index(address)?);
-        let (vector, width) = (self.vector(index), i64::from(self.lane_block.width));
-        let zeros = self.b.zero(self.b.ty(vector));
-        let mut greatest = self.b.select(mask, vector, zeros);
-        for level in 0..width.ilog2() {
-            let other = self.pick(greatest, greatest, (0..width).map(|lane| lane ^ 1 << level));
-            let is_greater = self.b.compare(Predicate::Ugt, other, greatest);
-            greatest = self.b.select(is_greater, other, greatest);
-        }
-        let filled = self.b.select(mask, vector, greatest);
-        self.lanes.insert(index, Lanes::Vector(filled));
-        let addresses = (0..self.lane_block.width)
-            .map(|lane| self.in_lane(address, lane))
-            .collect();
-        self.lanes.insert(index, Lanes::Vector(vector));
-        Some(addresses)
-    }
-
     /// An integer or pointer plus a constant.
     pub(super) fn advance(&mut self, value: Value, by: i64) -> Value {
         if by == 0 || self.b.ty(value).is_pointer() {
