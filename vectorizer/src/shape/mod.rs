@@ -7,8 +7,9 @@ pub mod pattern;
 pub mod speculation;
 pub mod speculation_sites;
 
+use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{
-    self, AnyOp, Binary, BinaryKind, Cast, CastKind, Continue, Func, Loop, Offset, element_bits,
+    self, AnyOp, Binary, BinaryKind, CallBuiltin, Cast, CastKind, Compare, Continue, Func, Loop, Offset, element_bits,
 };
 use kiln_ir::{Attr, Block, Effect, Module, Op, Trait, Type, Value, with_stack};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -297,7 +298,11 @@ impl Shapes {
     fn arrive(&mut self, receivers: &[Value], values: &[Value], together: bool) {
         for (&receiver, &value) in receivers.iter().zip(values) {
             let arriving = match self.get(value) {
-                shape if together || self.is_guess && shape != Shape::UNIFORM => shape,
+                shape if together => shape,
+                // A loop that mirrors an id at the edge may mirror every other one twice.
+                Shape::Linear(stride) if self.is_guess && stride != 0 => {
+                    Shape::Linear(stride.wrapping_abs())
+                }
                 _ => Shape::Varying,
             };
             let known = self.values.get(&receiver).copied();
@@ -359,10 +364,11 @@ impl Shapes {
             AnyOp::Binary(binary) => self.binary_stride(m, binary),
             AnyOp::Cast(cast) if keeps_stride(m, cast) => self.get(cast.input(m)).stride(),
             AnyOp::Offset(offset) => self.offset_stride(m, offset),
-            AnyOp::Select(select) if self.is_uniform(select.condition(m)) => {
+            AnyOp::Select(select) if self.is_decided_alike(m, select.condition(m)) => {
                 let [a, b] = [select.if_true(m), select.if_false(m)].map(|arm| self.get(arm));
                 self.join(a, b).stride()
             }
+            AnyOp::CallBuiltin(call) if self.is_guess => self.mirrored_stride(m, call),
             _ => None,
         };
         let wrapped =
@@ -372,10 +378,31 @@ impl Shapes {
             .map_or(Shape::Varying, Shape::Linear)
     }
 
+    /// Whether all lanes take one side. A guess takes that of any comparison of ids.
+    fn is_decided_alike(&self, m: &Module, condition: Value) -> bool {
+        let is_linear = |&operand: &Value| self.get(operand) != Shape::Varying;
+        let compares_ids = |compare: Compare| m.operands(compare.0).iter().all(is_linear);
+        self.is_uniform(condition) || self.is_guess && m.defined_by(condition).is_some_and(compares_ids)
+    }
+
+    /// A guess at `abs(x)`, `max(x, -x)` and the like.
+    fn mirrored_stride(&self, m: &Module, call: CallBuiltin) -> Option<i64> {
+        match (call.builtin(m)?, m.operands(call.0)) {
+            (Builtin::Abs, &[x]) => self.get(x).stride().map(i64::wrapping_abs),
+            (Builtin::Min | Builtin::Max, &[x, y]) => self.join(self.get(x), self.get(y)).stride(),
+            _ => None,
+        }
+    }
+
     fn binary_stride(&self, m: &Module, op: Binary) -> Option<i64> {
         let (lhs, rhs) = (op.lhs(m), op.rhs(m));
         let (stride, constant) = (self.get(lhs).stride()?, m.constant_int(rhs));
+        // The bits below the stride's lowest are the same in all lanes.
+        let high_bits = constant.map(|bits| bits >> stride.trailing_zeros().min(63));
         match op.kind(m) {
+            BinaryKind::And if high_bits == Some(-1) => Some(stride),
+            BinaryKind::And if high_bits == Some(0) => Some(0),
+            BinaryKind::Or | BinaryKind::Xor if high_bits == Some(0) => Some(stride),
             BinaryKind::Add => Some(stride.wrapping_add(self.get(rhs).stride()?)),
             BinaryKind::Sub => Some(stride.wrapping_sub(self.get(rhs).stride()?)),
             BinaryKind::Mul => Some(stride.wrapping_mul(constant?)),

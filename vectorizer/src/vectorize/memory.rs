@@ -57,47 +57,19 @@ pub(super) struct Site {
     pub volatile: bool,
 }
 
-/// Which elements of a span belong to which lanes.
-#[derive(Clone, Copy)]
-pub(super) struct Span {
-    step: i64,
-    parts: i64,
-    width: i64,
-}
-
-impl Span {
-    pub(super) fn len(self) -> i64 {
-        (self.width - 1) * self.step.abs() + self.parts
-    }
-
-    /// The lane that comes first in memory.
-    pub(super) fn lowest_lane(self) -> i64 {
-        if self.step < 0 { self.width - 1 } else { 0 }
-    }
-
-    fn position(self, lane: i64, part: i64) -> i64 {
-        (lane - self.lowest_lane()) * self.step + part
-    }
-
-    /// The lane and component of each element; `None` in a gap.
-    fn owners(self) -> impl Iterator<Item = Option<(i64, i64)>> {
-        (0..self.len()).map(move |position| {
-            let part = position % self.step.abs();
-            (part < self.parts).then_some((self.lowest_lane() + position / self.step, part))
-        })
-    }
-}
-
 impl Vectorizer<'_> {
     pub(super) fn load(&mut self, load: Load) -> Lanes {
         let m = &self.b;
+        let (ty, align, volatile) = (m.ty(load.result(m)), load.align(m), load.volatile(m));
+        // Four components move faster than three, and an aligned fourth lies in the same page.
+        let has_padding = ty.lanes() == 3 && align >= 4 * ty.element().store_size(64) && !volatile;
         let site = Site {
             address: load.address(m),
-            ty: m.ty(load.result(m)),
-            align: load.align(m),
-            volatile: load.volatile(m),
+            ty: if has_padding { ty.vector(4) } else { ty },
+            align,
+            volatile,
         };
-        let parts = match AccessPattern::of(self.shapes.get(site.address), site.ty, false) {
+        let mut parts = match AccessPattern::of(self.shapes.get(site.address), site.ty, false) {
             _ if let Some(pieces) = self.pieces(site, false) => self.if_pattern_holds(
                 site,
                 |v| v.load_pieces(site, &pieces),
@@ -130,7 +102,8 @@ impl Vectorizer<'_> {
                 }
             }
         };
-        Lanes::of(site.ty, parts)
+        parts.truncate(ty.lanes() as usize);
+        Lanes::of(ty, parts)
     }
 
     pub(super) fn store(&mut self, store: Store) {
@@ -166,6 +139,10 @@ impl Vectorizer<'_> {
                     }
                 };
                 self.by_mask(whole, partly);
+            }
+            AccessPattern::PerLane if let Some(step) = self.step_with_gaps(site) => {
+                let parts = self.parts(value);
+                self.store_span(site, step, &parts);
             }
             AccessPattern::Uniform | AccessPattern::PerLane => {
                 let parts = self.parts(value);
@@ -205,92 +182,6 @@ impl Vectorizer<'_> {
         }
     }
 
-    pub(super) fn span(&self, ty: Type, step: i64) -> Span {
-        Span {
-            step,
-            parts: ty.lanes().into(),
-            width: self.lane_block.width.into(),
-        }
-    }
-
-    /// The address, mask and alignment of the one access that covers `span`.
-    fn span_access(&mut self, site: Site, span: Span) -> (Value, Option<Value>, u64) {
-        let address = self.in_lane(site.address, span.lowest_lane() as u32);
-        let mask = self.mask.map(|mask| {
-            let none = self.b.int(0, self.b.ty(mask));
-            self.pick(
-                mask,
-                none,
-                span.owners()
-                    .map(|owner| owner.map_or(span.width, |(lane, _)| lane)),
-            )
-        });
-        (
-            address,
-            mask,
-            site.align.min(site.ty.element().store_size(64)),
-        )
-    }
-
-    pub(super) fn load_span(&mut self, site: Site, step: i64) -> Vec<Value> {
-        if self.mask.is_none() && has_blocks(site.ty, self.lane_block.width) {
-            return self.load_lanes(site);
-        }
-        let span = self.span(site.ty, step);
-        let (address, mask, align) = self.span_access(site, span);
-        let ty = site.ty.vector(span.len() as u32);
-        let whole = match mask {
-            Some(mask) if self.has_slack(site, step) => {
-                let zeros = self.b.zero(ty);
-                let all = Load::build(&mut self.b, address, None, align, site.volatile, ty);
-                self.b.select(mask, all, zeros)
-            }
-            _ => Load::build(&mut self.b, address, mask, align, site.volatile, ty),
-        };
-        self.separate(whole, span)
-    }
-
-    /// One vector for each component, from the elements as they lie in memory.
-    fn separate(&mut self, whole: Value, span: Span) -> Vec<Value> {
-        let part = |part| {
-            self.pick(
-                whole,
-                whole,
-                (0..span.width).map(|lane| span.position(lane, part)),
-            )
-        };
-        (0..span.parts).map(part).collect()
-    }
-
-    /// The inverse of [`Self::separate`], for a span with no gaps.
-    fn interleave(&mut self, parts: &[Value], span: Span) -> Value {
-        let joined = self.concatenate(parts);
-        self.pick(
-            joined,
-            joined,
-            span.owners()
-                .flatten()
-                .map(|(lane, part)| part * span.width + lane),
-        )
-    }
-
-    fn store_span(&mut self, site: Site, step: i64, parts: &[Value]) -> Vec<Value> {
-        if self.mask.is_none() && has_blocks(site.ty, self.lane_block.width) {
-            return self.store_lanes(site, parts);
-        }
-        let span = self.span(site.ty, step);
-        let mut whole = self.interleave(parts, span);
-        let (address, mut mask, align) = self.span_access(site, span);
-        if let Some(mask) = mask.take_if(|_| self.has_slack(site, step)) {
-            let ty = self.b.ty(whole);
-            // Unless it is volatile, LLVM makes a masked store of this again.
-            let old = Load::build(&mut self.b, address, None, align, true, ty);
-            whole = self.b.select(mask, whole, old);
-        }
-        Store::build(&mut self.b, address, whole, mask, align, site.volatile);
-        Vec::new()
-    }
-
     pub(super) fn load_lanes(&mut self, site: Site) -> Vec<Value> {
         if self.has_gather(site.ty) {
             return vec![self.gather(site)];
@@ -325,7 +216,7 @@ impl Vectorizer<'_> {
         self.separate(whole, self.span(site.ty, site.ty.lanes().into()))
     }
 
-    fn store_lanes(&mut self, site: Site, parts: &[Value]) -> Vec<Value> {
+    pub(super) fn store_lanes(&mut self, site: Site, parts: &[Value]) -> Vec<Value> {
         if self.should_scatter(site) {
             self.scatter(site, parts[0]);
             return Vec::new();
@@ -345,7 +236,7 @@ impl Vectorizer<'_> {
                 self.pick(
                     whole,
                     whole,
-                    (0..span.parts).map(|part| span.position(lane, part)),
+                    span.places_of(lane),
                 )
             } else {
                 self.b.lane(whole, lane as u32)

@@ -14,6 +14,7 @@ mod packs;
 mod peeling;
 mod pieces;
 mod serial;
+mod spans;
 mod tables;
 mod transpose;
 mod unmasking;

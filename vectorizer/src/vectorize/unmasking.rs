@@ -15,14 +15,19 @@ impl Vectorizer<'_> {
         has_instruction || self.has_slack(site, step)
     }
 
-    /// Whether inactive lanes may read their places and write them back. No other thread sees a
-    /// group's memory, and as some lane is inside it, the others are inside its [`SLACK`].
-    pub(super) fn has_slack(&self, site: Site, step: i64) -> bool {
+    /// Whether all of a span may be read and written back. No other thread sees a group's memory,
+    /// and as some lane is inside it, the others are inside its [`SLACK`].
+    pub(super) fn is_within_slack(&self, site: Site, step: i64) -> bool {
         let m = &self.b;
         let is_the_groups = m.ty(site.address).address_space() == Some(AddressSpace::Local)
             || base_op(m, site.address).is_some_and(|base| m.is::<Alloca>(base));
-        let size = self.span(site.ty, step).len() as u64 * site.ty.element().store_size(64);
-        is_the_groups && size <= SLACK as u64 && !self.lane_block.isa.cpu().has_mask_registers
+        let elements = step.unsigned_abs() * u64::from(self.lane_block.width);
+        is_the_groups && elements * site.ty.element().store_size(64) <= SLACK as u64
+    }
+
+    /// Whether that is also the fastest way to spare the inactive lanes.
+    pub(super) fn has_slack(&self, site: Site, step: i64) -> bool {
+        self.is_within_slack(site, step) && !self.lane_block.isa.cpu().has_mask_registers
     }
 
     /// Runs `full` with no mask if all lanes are active, and else `partial`. A masked store is
