@@ -35,8 +35,9 @@ const BRANCHES: &str = "function(early-cse,instcombine<no-verify-fixpoint>,\
      simplifycfg<hoist-common-insts>,mldst-motion,simplifycfg<sink-common-insts>,\
      loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>))";
 
-/// Joins like operations of one work-item into vectors.
-const STRAIGHT_LINE: &str = "function(slp-vectorizer,instcombine<no-verify-fixpoint>)";
+/// Forwards what a work-item has stored in its arrays, and joins its like operations into vectors.
+const STRAIGHT_LINE: &str = "function(gvn,dse,instcombine<no-verify-fixpoint>,\
+     slp-vectorizer,instcombine<no-verify-fixpoint>)";
 
 /// Neither of those runs on a function of more instructions than this.
 const HUGE_FUNCTION: usize = 30_000;
