@@ -8,6 +8,8 @@ use kiln_dialects::llvm::{
 };
 use kiln_ir::{Attr, Builder, Type, Value};
 
+use super::x86;
+
 /// `x * y + z`, fused where the processor can.
 pub(super) fn multiply_add(b: &mut Builder, [x, y, z]: [Value; 3], isa: VectorIsa) -> Value {
     let ty = b.ty(x);
@@ -40,12 +42,12 @@ pub(super) fn to_integer(
     }
     match ty.element_bits(0) {
         ..32 => {
-            let word = to_signed(b, number, ty.with_element(Type::I32));
+            let word = to_signed(b, number, ty.with_element(Type::I32), isa);
             b.resize(word, ty, true)
         }
-        _ if signed => to_signed(b, number, ty),
+        _ if signed => to_signed(b, number, ty, isa),
         _ if isa.cpu().has_unsigned_conversions => to_unsigned(b, number, ty),
-        _ => to_unsigned_by_halves(b, number, ty),
+        _ => to_unsigned_by_halves(b, number, ty, isa),
     }
 }
 
@@ -62,7 +64,12 @@ fn sign_bit(b: &mut Builder, ty: Type, like: Value) -> (Value, Value) {
     (b.int(-1 << position, ty), size)
 }
 
-fn to_signed(b: &mut Builder, number: Value, ty: Type) -> Value {
+fn to_signed(b: &mut Builder, number: Value, ty: Type, isa: VectorIsa) -> Value {
+    if ty.element() == Type::I32
+        && let Some(words) = x86::truncate(b, number, isa)
+    {
+        return words;
+    }
     let ((least, limit), from) = (sign_bit(b, ty, number), b.ty(number));
     let size = b.intrinsic("llvm.fabs", &[number], from);
     let fits = FCmp::build(b, size, limit, Order::Olt);
@@ -83,12 +90,12 @@ fn to_unsigned(b: &mut Builder, number: Value, ty: Type) -> Value {
 }
 
 /// Before AVX-512 there are only signed conversions, and a negative number wraps around.
-fn to_unsigned_by_halves(b: &mut Builder, number: Value, ty: Type) -> Value {
+fn to_unsigned_by_halves(b: &mut Builder, number: Value, ty: Type, isa: VectorIsa) -> Value {
     let (top_bit, half) = sign_bit(b, ty, number);
     let is_high = FCmp::build(b, number, half, Order::Oge);
     let excess = b.binary(BinaryKind::FSub, number, half);
     let low = Select::build(b, is_high, excess, number);
-    let (low, zero) = (to_signed(b, low, ty), b.int(0, ty));
+    let (low, zero) = (to_signed(b, low, ty, isa), b.int(0, ty));
     let high = Select::build(b, is_high, top_bit, zero);
     b.binary(BinaryKind::Xor, low, high)
 }

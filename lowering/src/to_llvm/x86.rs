@@ -22,6 +22,24 @@ pub(super) fn estimate(b: &mut Builder, instruction: &str, x: Value, isa: Vector
     })
 }
 
+/// Floats or doubles as `int`s, rounded toward zero, if they fill registers of 256 bits. What is out
+/// of range comes to the least `int`. With mask registers, LLVM's own conversion does that as fast.
+pub(super) fn truncate(b: &mut Builder, x: Value, isa: VectorIsa) -> Option<Value> {
+    let (ty, cpu) = (b.ty(x), isa.cpu());
+    let (name, width) = match ty.element() {
+        Type::F32 => ("llvm.x86.avx.cvtt.ps2dq.256", 8),
+        _ => ("llvm.x86.avx.cvtt.pd2dq.256", 4),
+    };
+    (cpu.register_bits == 256 && ty.lanes() >= width && ty.lanes().is_power_of_two()).then(|| {
+        let of_register = |start: u32| {
+            let part = pick(b, [x; 2], start..start + width);
+            b.intrinsic(name, &[part], Type::I32.vector(width))
+        };
+        let parts = Vec::from_iter((0..ty.lanes()).step_by(width as usize).map(of_register));
+        join(b, parts)
+    })
+}
+
 pub(super) fn dot_bytes(b: &mut Builder, words: [Value; 2], isa: VectorIsa) -> Value {
     by_register(b, words, isa, |b, words, bits| {
         let ty = b.ty(words[0]);
@@ -68,16 +86,22 @@ fn by_register<const N: usize>(
         let parts = whole.map(|x| pick(b, [x; 2], start..start + width));
         instruction(b, parts, 32 * width)
     };
-    let mut parts = Vec::from_iter((0..lanes).step_by(width as usize).map(of_register));
+    let parts = Vec::from_iter((0..lanes).step_by(width as usize).map(of_register));
+    let all = join(b, parts);
+    if ty.is_vector() {
+        return pick(b, [all; 2], 0..ty.lanes());
+    }
+    let first = b.int(0, Type::I32);
+    ExtractElement::build(b, all, first)
+}
+
+/// A power of two of vectors, end to end.
+fn join(b: &mut Builder, mut parts: Vec<Value>) -> Value {
     while let [first, _, ..] = parts[..] {
         let (pairs, joined) = (parts.as_chunks().0.iter(), 0..2 * b.ty(first).lanes());
         parts = Vec::from_iter(pairs.map(|&pair| pick(b, pair, joined.clone())));
     }
-    if ty.is_vector() {
-        return pick(b, [parts[0]; 2], 0..ty.lanes());
-    }
-    let first = b.int(0, Type::I32);
-    ExtractElement::build(b, parts[0], first)
+    parts[0]
 }
 
 fn pick(b: &mut Builder, [first, second]: [Value; 2], lanes: Range<u32>) -> Value {
