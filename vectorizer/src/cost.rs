@@ -6,6 +6,7 @@ use kiln_ir::{AddressSpace, Block, Effect, Module, Op, Type, Value, with_stack};
 use rustc_hash::FxHashSet;
 
 use crate::items::MAX_WIDTH;
+use crate::pressure::most_live;
 use crate::row_loops::is_independent_row_loop;
 use crate::shape::{Shape, Shapes};
 use crate::structure::has_way_out;
@@ -54,6 +55,8 @@ pub struct CostEstimate {
     pub split_accesses: u32,
     /// The most vectors that one loop carries.
     pub carried: usize,
+    /// The most registers that the values of one block take at once.
+    pub live: usize,
     pub has_divergent_loop: bool,
     pub has_calls: bool,
     pub loop_accesses: bool,
@@ -114,6 +117,7 @@ struct Estimator<'a> {
 impl Estimator<'_> {
     fn block(&mut self, block: Block, weight: f32, masked: bool) {
         let m = self.module;
+        self.estimate.live = most_live(m, block, self.shapes).max(self.estimate.live);
         for op in m.ops(block) {
             if !vectorize::supports(m, op, self.shapes) {
                 self.estimate.must_be_scalar.get_or_insert(op);

@@ -344,6 +344,7 @@ fn registers_per_value(estimate: &CostEstimate, goal: Goal, fused: bool) -> u32 
         || estimate.divides_divergently
         || estimate.vector_ops > LONG_SEGMENT
         || estimate.carried > goal.registers() / 2
+        || estimate.live > goal.registers()
     {
         return 1;
     }

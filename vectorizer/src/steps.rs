@@ -20,8 +20,8 @@ use crate::shape::{Shapes, speculation_sites};
 use crate::storage::Storage;
 use crate::vectorize::VectorForms;
 use crate::{
-    atomics, barriers, callees, calls, entry, hints, item_loops, jam, layout, lockstep, merge,
-    private, ranges, row_loops, segments, specialize, sub_groups,
+    atomics, barriers, callees, calls, copies, entry, hints, item_loops, jam, layout, lockstep,
+    merge, private, ranges, row_loops, segments, specialize, sub_groups, volatiles,
 };
 
 /// See [`Goal::is_large`].
@@ -299,9 +299,11 @@ fn optimize(m: &mut Module, kernel: Func, facts: &LaunchFacts, isa: VectorIsa) -
     if facts.disjoint {
         assume_disjoint(m, kernel);
     }
+    volatiles::forget(m, kernel);
     simplify(m, kernel);
     unroll(m, kernel);
     licm(m, kernel);
+    copies::expand(m, kernel);
     if !scalarize_for_host(m, kernel, isa) {
         return true;
     }

@@ -9,7 +9,8 @@ pub mod speculation_sites;
 
 use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{
-    self, AnyOp, Binary, BinaryKind, CallBuiltin, Cast, CastKind, Compare, Continue, Func, Loop, Offset, element_bits,
+    self, AnyOp, Binary, BinaryKind, CallBuiltin, Cast, CastKind, Compare, Continue, Func, Loop,
+    Offset, element_bits,
 };
 use kiln_ir::{Attr, Block, Effect, Module, Op, Trait, Type, Value, with_stack};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -382,7 +383,8 @@ impl Shapes {
     fn is_decided_alike(&self, m: &Module, condition: Value) -> bool {
         let is_linear = |&operand: &Value| self.get(operand) != Shape::Varying;
         let compares_ids = |compare: Compare| m.operands(compare.0).iter().all(is_linear);
-        self.is_uniform(condition) || self.is_guess && m.defined_by(condition).is_some_and(compares_ids)
+        self.is_uniform(condition)
+            || self.is_guess && m.defined_by(condition).is_some_and(compares_ids)
     }
 
     /// A guess at `abs(x)`, `max(x, -x)` and the like.

@@ -233,11 +233,7 @@ impl Vectorizer<'_> {
         let whole = self.interleave(parts, span);
         for (lane, address) in (0..).zip(addresses) {
             let value = if site.ty.is_vector() {
-                self.pick(
-                    whole,
-                    whole,
-                    span.places_of(lane),
-                )
+                self.pick(whole, whole, span.places_of(lane))
             } else {
                 self.b.lane(whole, lane as u32)
             };

@@ -131,6 +131,8 @@ struct Vectorizer<'a> {
     reader: Option<packs::Reader<'a>>,
     /// An index, and the vector that stands for it in an address, as they agree in the active lanes.
     assumed_index: Option<(Value, Value)>,
+    /// The block of each lane that a square of components was made from.
+    blocks: FxHashMap<Vec<Value>, Vec<Value>>,
 }
 
 impl<'a> Vectorizer<'a> {
@@ -153,6 +155,7 @@ impl<'a> Vectorizer<'a> {
             targets: FxHashMap::default(),
             reader: None,
             assumed_index: None,
+            blocks: FxHashMap::default(),
         }
     }
 

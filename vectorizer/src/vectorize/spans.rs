@@ -77,7 +77,10 @@ impl Vectorizer<'_> {
         }
         let (address, align) = self.span_start(site, span);
         let ty = site.ty.vector(span.len() as u32);
-        let whole = match self.mask.map(|lanes| self.span_mask(lanes, span, span.len())) {
+        let whole = match self
+            .mask
+            .map(|lanes| self.span_mask(lanes, span, span.len()))
+        {
             Some(mask) if self.has_slack(site, step) => {
                 let zeros = self.b.zero(ty);
                 let all = Load::build(&mut self.b, address, None, align, site.volatile, ty);
@@ -92,7 +95,10 @@ impl Vectorizer<'_> {
     }
 
     fn load_halves(&mut self, site: Site, span: Span, start: Value, align: u64) -> Vec<Value> {
-        let (half, size) = (span.padded_len() / 2, site.ty.element().store_size(64) as i64);
+        let (half, size) = (
+            span.padded_len() / 2,
+            site.ty.element().store_size(64) as i64,
+        );
         let overlap = span.padded_len() - span.len();
         let [low, high] = [0, half - overlap].map(|first| {
             let address = self.b.offset_bytes(start, first * size);
@@ -113,7 +119,8 @@ impl Vectorizer<'_> {
         let AccessPattern::Span { step } = AccessPattern::of(address, site.ty, false) else {
             return None;
         };
-        let spares_gaps = self.lane_block.isa.cpu().has_mask_registers || self.has_slack(site, step);
+        let spares_gaps =
+            self.lane_block.isa.cpu().has_mask_registers || self.has_slack(site, step);
         let is_dense = 2 * i64::from(site.ty.lanes()) >= step.abs();
         (spares_gaps && is_dense && !site.volatile).then_some(step)
     }
@@ -147,7 +154,11 @@ impl Vectorizer<'_> {
     fn span_mask(&mut self, lanes: Value, span: Span, len: i64) -> Value {
         let none = self.b.int(0, self.b.ty(lanes));
         let owners = span.owners(len);
-        self.pick(lanes, none, owners.map(|owner| owner.map_or(span.width, |(lane, _)| lane)))
+        self.pick(
+            lanes,
+            none,
+            owners.map(|owner| owner.map_or(span.width, |(lane, _)| lane)),
+        )
     }
 
     /// One vector for each component, from the elements as they lie in memory.

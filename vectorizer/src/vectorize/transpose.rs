@@ -30,18 +30,18 @@ impl Vectorizer<'_> {
         let side = ty.lanes() as usize;
         let mut parts = Vec::new();
         for block in 0..site.ty.lanes() / ty.lanes() {
-            let mut rows = Vec::new();
-            for row in 0..side {
-                let load = |&address| {
-                    let address = self
-                        .b
-                        .offset_bytes(address, i64::from(block) * BLOCK_SIZE as i64);
-                    Load::build(&mut self.b, address, None, align, site.volatile, ty)
-                };
-                let blocks: Vec<Value> = addresses[row..].iter().step_by(side).map(load).collect();
-                rows.push(self.concatenate(&blocks));
-            }
-            parts.extend(self.transpose(rows));
+            let load = |&address| {
+                let address = (self.b).offset_bytes(address, i64::from(block) * BLOCK_SIZE as i64);
+                Load::build(&mut self.b, address, None, align, site.volatile, ty)
+            };
+            let blocks = Vec::from_iter(addresses.iter().map(load));
+            let row = |row| {
+                self.concatenate(&Vec::from_iter(blocks[row..].iter().step_by(side).copied()))
+            };
+            let rows = (0..side).map(row).collect();
+            let square = self.transpose(rows);
+            parts.extend(&square);
+            self.blocks.insert(square, blocks);
         }
         parts
     }
@@ -51,18 +51,34 @@ impl Vectorizer<'_> {
             block_type(site.ty).lanes() as usize,
             site.align.min(BLOCK_SIZE),
         );
-        let squares = parts
-            .chunks(side)
-            .map(|parts| self.transpose(parts.to_vec()));
-        let squares: Vec<Vec<Value>> = squares.collect();
+        let squares = Vec::from_iter(parts.chunks(side).map(|square| self.blocks_of(square)));
         for (lane, &address) in addresses.iter().enumerate() {
-            for (block, rows) in (0..).zip(&squares) {
-                let (row, start) = (rows[lane % side], (lane - lane % side) as i64);
-                let value = self.pick(row, row, start..start + side as i64);
+            for (block, blocks) in (0..).zip(&squares) {
                 let address = self.b.offset_bytes(address, block * BLOCK_SIZE as i64);
-                Store::build(&mut self.b, address, value, None, align, site.volatile);
+                Store::build(
+                    &mut self.b,
+                    address,
+                    blocks[lane],
+                    None,
+                    align,
+                    site.volatile,
+                );
             }
         }
+    }
+
+    /// The block of each lane. What is only copied needs no shuffle.
+    fn blocks_of(&mut self, square: &[Value]) -> Vec<Value> {
+        if let Some(blocks) = self.blocks.get(square) {
+            return blocks.clone();
+        }
+        let (rows, side) = (self.transpose(square.to_vec()), square.len());
+        let width = self.lane_block.width as usize;
+        let of_lane = |lane: usize| {
+            let (row, start) = (rows[lane % side], (lane - lane % side) as i64);
+            self.pick(row, row, start..start + side as i64)
+        };
+        (0..width).map(of_lane).collect()
     }
 
     /// Transposes each square that a block of every row makes.

@@ -1,0 +1,24 @@
+//! Counts the registers that the varying values of a block take at once.
+
+use kiln_ir::{Block, Module, Value};
+use rustc_hash::FxHashSet;
+
+use crate::shape::{Shape, Shapes};
+
+/// That is with a lane for each 32 bits of a register. What nested blocks use is not counted, and nor
+/// are addresses, which are seldom vectors.
+pub fn most_live(m: &Module, block: Block, shapes: &Shapes) -> usize {
+    let bits_of = |value: Value| match m.ty(value) {
+        ty if ty.is_pointer() || shapes.get(value) != Shape::Varying => 0,
+        ty => ty.element_bits(64).min(32) * ty.lanes(),
+    };
+    let (mut live, mut bits, mut most) = (FxHashSet::default(), 0, 0);
+    for op in m.op_list(block).into_iter().rev() {
+        let born = m.results(op).iter().filter(|&value| live.remove(value));
+        bits -= born.copied().map(bits_of).sum::<u32>();
+        let dying = m.operands(op).iter().filter(|&&value| live.insert(value));
+        bits += dying.copied().map(bits_of).sum::<u32>();
+        most = most.max(bits);
+    }
+    most as usize / 32
+}
