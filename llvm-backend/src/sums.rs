@@ -1,15 +1,14 @@
-//! Orders each sum of integer vectors so that the term which is ready last is added last.
+//! Orders each sum of integer vectors, and each chain of `xor`s, so that the term which is ready
+//! last comes last.
 //!
-//! A round of a hash waits for the one before, and LLVM would put its constant and its message word
+//! A round of a hash or a cipher waits for the one before, and LLVM would put its constant and its message word
 //! on that path too.
 
 use std::collections::HashMap;
 
 use inkwell::context::Context;
 use inkwell::module::Module;
-use inkwell::values::{
-    AnyValue, BasicValue, BasicValueEnum, InstructionOpcode, InstructionValue, VectorValue,
-};
+use inkwell::values::{BasicValue, BasicValueEnum, InstructionOpcode, InstructionValue};
 
 use crate::fences::{Built, bits_of, fenced};
 use crate::instructions;
@@ -36,32 +35,37 @@ pub fn shorten<'c>(context: &'c Context, module: &Module<'c>) -> Built<()> {
             depths.insert(root, own);
             continue;
         }
-        let mut terms = Vec::from_iter(terms.into_iter().map(|term| (depth(term.into()), term)));
+        let mut terms = Vec::from_iter(terms.into_iter().map(|term| (depth(term), term)));
         builder.position_before(&root);
         while terms.len() > 1 {
-            terms.sort_by_key(|&(depth, term)| std::cmp::Reverse((depth, !term.is_const())));
+            terms.sort_by_key(|&(depth, term)| std::cmp::Reverse((depth, !is_constant(term))));
             let [(_, early), (depth, late)] = [(); 2].map(|()| terms.pop().expect("two are left"));
-            let mut sum = builder.build_int_add(late, early, "")?;
-            if early.is_const() && !late.is_const() && !terms.is_empty() {
+            let mut sum = builder.build_binop(root.get_opcode(), late, early, "")?;
+            let is_add = root.get_opcode() == InstructionOpcode::Add;
+            if is_add && is_constant(early) && !is_constant(late) && !terms.is_empty() {
                 // The code generator would move the constant to the end again.
-                let floats = context
-                    .f32_type()
-                    .vec_type(bits_of(context, sum.get_type()) / 32);
-                sum = fenced(context, module, &builder, sum, floats)?;
+                let vector = sum.into_vector_value();
+                let floats =
+                    (context.f32_type()).vec_type(bits_of(context, vector.get_type()) / 32);
+                sum = fenced(context, module, &builder, vector, floats)?.into();
             }
             terms.push((depth + 1, sum));
         }
         let (depth, sum) = terms[0];
-        depths.extend(sum.as_instruction_value().map(|op| (op, depth)));
-        root.as_any_value_enum()
-            .into_vector_value()
-            .replace_all_uses_with(sum);
+        // Only constants would fold away, and such a sum is on no long path.
+        let sum = sum.as_instruction_value().ok_or("a long sum is constant")?;
+        depths.insert(sum, depth);
+        root.replace_all_uses_with(&sum);
         for old in inner {
             depths.remove(&old);
             old.erase_from_basic_block();
         }
     }
     Ok(())
+}
+
+fn is_constant(term: BasicValueEnum) -> bool {
+    matches!(term, BasicValueEnum::VectorValue(vector) if vector.is_const())
 }
 
 fn operands<'c>(op: InstructionValue<'c>) -> impl Iterator<Item = BasicValueEnum<'c>> {
@@ -81,6 +85,9 @@ fn operands<'c>(op: InstructionValue<'c>) -> impl Iterator<Item = BasicValueEnum
             | ShuffleVector
             | BitCast
             | Select
+            | ZExt
+            | GetElementPtr
+            | Load
     );
     let count = if is_arithmetic {
         op.get_num_operands()
@@ -96,7 +103,13 @@ fn is_sum(op: InstructionValue) -> bool {
         let bits = vector.get_element_type().into_int_type().get_bit_width();
         bits >= 32 && (bits * vector.get_size()).is_power_of_two() && vector.get_size() > 1
     };
-    op.get_opcode() == InstructionOpcode::Add && op.get_type().is_vector_type() && is_wide()
+    match op.get_opcode() {
+        InstructionOpcode::Add | InstructionOpcode::Xor if op.get_type().is_vector_type() => {
+            is_wide()
+        }
+        InstructionOpcode::Xor => op.get_type().into_int_type().get_bit_width() >= 32,
+        _ => false,
+    }
 }
 
 /// Whether the sum `op` is only a term of another in its block.
@@ -109,13 +122,15 @@ fn is_inner(op: InstructionValue) -> bool {
             .ok()?
             .as_instruction_value()
     });
-    user.is_some_and(|user| is_sum(user) && user.get_parent() == op.get_parent())
+    user.is_some_and(|user| {
+        user.get_opcode() == op.get_opcode() && user.get_parent() == op.get_parent()
+    })
 }
 
 /// Adds the terms of `sum`, and the additions that join them, each before those that it uses.
 fn collect<'c>(
     sum: InstructionValue<'c>,
-    terms: &mut Vec<VectorValue<'c>>,
+    terms: &mut Vec<BasicValueEnum<'c>>,
     inner: &mut Vec<InstructionValue<'c>>,
 ) {
     inner.push(sum);
@@ -124,7 +139,7 @@ fn collect<'c>(
             Some(op) if inner.len() < MOST_TERMS && is_sum(op) && is_inner(op) => {
                 collect(op, terms, inner)
             }
-            _ => terms.push(operand.into_vector_value()),
+            _ => terms.push(operand),
         }
     }
 }
