@@ -55,10 +55,10 @@ impl Placement {
     }
 }
 
-/// Leaves this thread about a tenth of a core that another thread wants too.
+/// Leaves this thread about a thirtieth of a core that another thread wants too.
 pub fn give_way() {
     // On Linux that is the thread's, and not the process's. If it is refused, the work only comes sooner.
-    let _ = rustix::process::nice(10);
+    let _ = rustix::process::nice(15);
 }
 
 #[cfg(test)]

@@ -25,6 +25,8 @@ use crate::{Error, Result, lock};
 /// share is small, as the build takes another core and the cache keeps the result.
 const HOT_SHARE: f64 = 1.0 / 32.0;
 const SURELY_HOT_SECONDS: f64 = 0.1;
+/// From this share on, a build repays over later processes.
+const WARM_SHARE: f64 = 1.0 / 1000.0;
 
 /// What a launch of interim code costs beside its groups, as it cannot be replayed.
 const STINT_SECONDS: f64 = 2e-6;
@@ -34,6 +36,8 @@ const STINT_SECONDS: f64 = 2e-6;
 const TRIAL_FACTOR: f64 = 5.0;
 /// The process that builds a rival pays for it, so the time of earlier ones counts for this little.
 const EARLIER_SHARE: f64 = 0.125;
+/// A rival whose build was cut off is built again once the kernel has run for so many times as long.
+const RETRY_FACTOR: f64 = 3.0;
 /// Vector code that the model has passed over takes about so many times as long to build.
 const VECTOR_FACTOR: f64 = 6.0;
 
@@ -138,11 +142,7 @@ impl TieredCode {
                 (code, after_build(host, &profile))
             }
         };
-        // A kernel that comes back in another process is likely to come back again.
-        let comes_back = code.tier == Tier::Baseline
-            && host.was_seen_before()
-            && HOT_SHARE * build_seconds < SURELY_HOT_SECONDS;
-        let is_building = matches!(phase, Phase::Interim(_)) && (comes_back || is_hot);
+        let is_building = matches!(phase, Phase::Interim(_)) && is_hot;
         let state = State {
             code,
             phase,
@@ -157,7 +157,7 @@ impl TieredCode {
             facts: facts.clone(),
             state: Mutex::new(state),
             heat: AtomicU64::new(0),
-            is_for_later: AtomicBool::new(is_building && !is_hot),
+            is_for_later: AtomicBool::new(false),
         });
         builder::prepare();
         if is_building {
@@ -283,6 +283,13 @@ impl TieredCode {
             Tier::Optimised => TRIAL_FACTOR * state.build_seconds,
         };
         if seconds < least {
+            // A kernel that comes back in another process is likely to come back again.
+            let comes_back = state.code.tier == Tier::Baseline && self.host.was_seen_before();
+            if comes_back && seconds >= WARM_SHARE * state.build_seconds && !state.is_building {
+                state.is_building = true;
+                self.is_for_later.store(true, Ordering::Relaxed);
+                builder::submit(self);
+            }
             return;
         }
         let heat = (seconds / state.build_seconds).to_bits();
@@ -345,7 +352,7 @@ impl TieredCode {
         let scalar = self.host.optimising_seconds();
         let next = match Lean::ALL[state.profile.considered] {
             Lean::Scalar => scalar.min(state.build_seconds),
-            Lean::Vector => VECTOR_FACTOR * scalar,
+            Lean::Vector | Lean::OtherVectors => VECTOR_FACTOR * scalar,
             _ => state.build_seconds,
         };
         let Profile {
@@ -360,6 +367,12 @@ impl TieredCode {
     fn build_rival(&self, profile: &Profile, present: &Variant) -> Result<()> {
         let (lean, start) = (Lean::ALL[profile.considered], Instant::now());
         let leans = [&profile.leans[..], &[lean]].concat();
+        {
+            // If the process ends first, later ones must not all begin this build in vain.
+            let state = &mut *lock(&self.state);
+            state.profile.trial_seconds = RETRY_FACTOR * state.profile.seconds / TRIAL_FACTOR;
+            self.host.save_profile(&self.facts, &state.profile);
+        }
         let rival = match profile.leans.iter().any(|won| won.excludes(lean)) {
             true => None,
             false => (self.host).compile_rival(&self.facts, &leans, present.fingerprint)?,
@@ -368,7 +381,8 @@ impl TieredCode {
             .map(|rival| Variant::optimised(&self.host, rival))
             .transpose()?;
         let state = &mut *lock(&self.state);
-        state.profile.trial_seconds += start.elapsed().as_secs_f64();
+        state.profile.trial_seconds = profile.trial_seconds + start.elapsed().as_secs_f64();
+        self.host.save_profile(&self.facts, &state.profile);
         match rival {
             Some(rival) => state.phase = Phase::OnTrial(rival, Trial::default()),
             None => self.end_trial(state),
