@@ -149,6 +149,8 @@ pub struct Work {
     pub each_round: u64,
     /// The integer arguments that the trip counts of those depend on, by position.
     pub bounds: Vec<usize>,
+    /// The buffers that those loops may go through, by position.
+    pub buffers: Vec<usize>,
 }
 
 /// How much time went into making host code.

@@ -1,8 +1,8 @@
 //! Estimates how long a work-item runs, so that a launch can tell whether to wait for better code.
 
 use kiln_abi::host::Work;
-use kiln_dialects::cir::{Func, Loop};
-use kiln_ir::{Block, Module, with_stack};
+use kiln_dialects::cir::{AnyOp, Func, Loop};
+use kiln_ir::{Block, Module, Value, with_stack};
 use kiln_optimizer::induction::Counted;
 
 /// A loop of an unknown trip count within another is taken to run this often.
@@ -15,7 +15,35 @@ pub fn of(m: &Module, kernel: Func) -> Work {
         fixed,
         each_round,
         bounds: Vec::new(),
+        buffers: buffers_in_loops(m, kernel),
     }
+}
+
+fn buffers_in_loops(m: &Module, kernel: Func) -> Vec<usize> {
+    let is_open = |op| m.cast::<Loop>(op).is_some_and(|lp| rounds(m, lp).is_none());
+    let may_be_walked = |&buffer: &Value| {
+        let mut pending = vec![buffer];
+        while let Some(address) = pending.pop() {
+            for user in m.users(address) {
+                match AnyOp::of(m, user) {
+                    AnyOp::Offset(offset) => pending.push(offset.result(m)),
+                    AnyOp::Load(_) | AnyOp::Store(_) if !m.ancestors(user).any(is_open) => {}
+                    _ => return true,
+                }
+            }
+        }
+        false
+    };
+    let parameters = kernel.block(m).map_or(&[][..], |block| m.args(block));
+    let buffers = parameters
+        .iter()
+        .enumerate()
+        .filter(|&(_, &it)| m.ty(it).is_pointer());
+    Vec::from_iter(
+        buffers
+            .filter(|(_, it)| may_be_walked(it))
+            .map(|(position, _)| position),
+    )
 }
 
 fn of_block(m: &Module, block: Block) -> (u64, u64) {

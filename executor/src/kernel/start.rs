@@ -108,7 +108,8 @@ impl Forecast {
             .map(|&size| size as f64)
             .product::<f64>();
         let bounds = work.bounds.iter().filter_map(|&at| args.get(at)?.integer());
-        let words_each = args.iter().map(|arg| match *arg {
+        let buffers = work.buffers.iter().filter_map(|&at| args.get(at));
+        let words_each = buffers.map(|arg| match *arg {
             Arg::Buffer { size, .. } => size as f64 / 4.0 / items,
             _ => 0.0,
         });
