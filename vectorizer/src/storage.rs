@@ -5,7 +5,7 @@ use kiln_dialects::cir::{Alloca, Build, Func};
 use kiln_ir::{Block, Builder, Module, Name, Type, Value};
 
 use crate::attributes::{Fields, dictionary, number};
-use crate::structure::body_of;
+use crate::structure::{base_op, body_of};
 
 /// An attribute of the group function: the bytes that it has taken so far.
 const STORAGE: Name = Name("kiln.storage");
@@ -23,6 +23,7 @@ pub struct Storage {
     arena: Value,
     stack_size: u64,
     sink: Option<Value>,
+    item_arrays: Option<Alloca>,
     pub arena_size: u64,
 }
 
@@ -33,6 +34,7 @@ impl Storage {
             arena,
             stack_size: 0,
             sink: None,
+            item_arrays: None,
             arena_size: 0,
         }
     }
@@ -90,6 +92,26 @@ impl Storage {
             self.allocate_in_arena(b, size, align)
         };
         b.offset_bytes(memory, lead as i64)
+    }
+
+    /// As [`Storage::allocate`], for an array with an element for each work-item. Those on the stack
+    /// are one variable, as LLVM would keep a pointer into each of many.
+    pub fn allocate_item_array(&mut self, b: &mut Builder, size: u64) -> Value {
+        let room = (size.saturating_add(SLACK as u64)).checked_next_multiple_of(MIN_ALIGN);
+        match (self.item_arrays, room) {
+            (Some(all), Some(room)) if room <= STACK_BUDGET - self.stack_size => {
+                let (end, after) = (all.size(b), b.after(all.0));
+                all.set_size(b, end + room);
+                self.stack_size += room;
+                let all = all.result(b);
+                b.at(after).offset_bytes(all, end as i64)
+            }
+            _ => {
+                let array = self.allocate(b, size.next_multiple_of(MIN_ALIGN), 1);
+                self.item_arrays = base_op(b, array).and_then(|op| b.cast(op));
+                array
+            }
+        }
     }
 
     /// A variable of eight bytes that holds `initial` at the start of the function.

@@ -260,7 +260,12 @@ impl Splitter<'_> {
                         .is_none_or(|&last| last <= number)
             });
             if let Some((number, computed)) = in_place {
-                self.write_element(self.segments[number], place, computed);
+                // A way out of the loop may have given it an array already, which this one can be.
+                match self.homes.get(&value).filter(|home| !places.contains(home)) {
+                    Some(&home) => self.b.replace_all_uses(home, place),
+                    None => self.write_element(self.segments[number], place, computed),
+                }
+                self.homes.insert(value, place);
             } else {
                 receivers.push(receiver);
                 other_places.push(place);

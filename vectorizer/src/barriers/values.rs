@@ -46,7 +46,7 @@ pub fn read(b: &mut Builder, address: Value, ty: Type) -> Value {
 impl Splitter<'_> {
     pub(super) fn item_array(&mut self, ty: Type) -> Value {
         let size = stored_type(ty).store_size(64) * self.items.count();
-        self.storage.allocate(&mut self.b, size, 1)
+        self.storage.allocate_item_array(&mut self.b, size)
     }
 
     fn element(&mut self, segment: Segment, array: Value, ty: Type) -> Value {
