@@ -7,6 +7,7 @@ mod initialisers;
 mod judge;
 mod jumps;
 mod lanes;
+mod layouts;
 mod loops;
 mod numbers;
 mod operators;

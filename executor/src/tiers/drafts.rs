@@ -19,3 +19,16 @@ pub fn draft_for(facts: &LaunchFacts, seconds: f64, build_seconds: f64) -> Optio
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_longer_launch_gets_a_better_draft_unless_its_kernel_is_large() {
+        let facts = LaunchFacts::usual([64, 1, 1]);
+        let drafts = |build| [0.1, 2.0, 50.0].map(|share| draft_for(&facts, share * build, build));
+        assert_eq!(drafts(0.02), [None, Some(Draft::Rough), Some(Draft::Fair)]);
+        assert_eq!(drafts(1.0), [None; 3]);
+    }
+}

@@ -68,7 +68,8 @@ fn a_variable_fixes_the_tier() {
 #[test]
 fn baseline_code_reads_nothing_past_a_buffer_on_any_processor() {
     for isa in ["", "avx2", "sse2"] {
-        let shell = shell(&[("KILN_TIER", "baseline"), ("KILN_MAX_ISA", isa)]);
+        // Among the variants is each kind of baseline code.
+        let shell = shell(&[("KILN_COMPARE_VARIANTS", "1"), ("KILN_MAX_ISA", isa)]);
         let python = drivers::installed_tool("pyopencl/bin/python");
         let mut command = shell.exec("--strict --own-driver", python);
         command.arg(here().join("last_element.py"));

@@ -33,3 +33,18 @@ kernel void k(global int *out, global int *in) {
 // CHECK: kiln.own_vectors
 // CHECK: cir.binary fadd %, % : vector<8xf32>
 kernel void k(global float8 *a, global float8 *b) { a[get_global_id(0)] += b[get_global_id(0)]; }
+// -----
+// RUN: optimize-for-launch local=4 cpu=avx2
+// A volatile index that is set once is an ordinary value. One that counts stays in memory.
+// COUNT 1: cir.alloca
+kernel void k(global int *out, int n) {
+    volatile int id = get_local_id(0), count = 0;
+    while (count < n) count++;
+    out[id] = count;
+}
+// -----
+// A small struct is copied by loads and stores.
+// COUNT 0: cir.copy
+// COUNT 2: cir.store
+typedef struct { int words[6]; } Record;
+kernel void k(global Record *out, global Record *in) { out[get_global_id(0)] = in[get_global_id(0)]; }

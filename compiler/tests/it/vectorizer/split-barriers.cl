@@ -35,3 +35,19 @@ kernel void k(global int *p, int n) {
         barrier(CLK_GLOBAL_MEM_FENCE);
     }
 }
+// -----
+// RUN: split-barriers local=64 cpu=avx2
+// A sum that is both carried round a loop and passed out of it has one array for both.
+// COUNT 1: cir.binary fadd
+// CHECK: cir.binary fadd
+// CHECK: cir.store
+// CHECK-NOT: cir.store
+// CHECK: cir.break
+kernel void k(global float *p, int n) {
+    float sum = 0;
+    do {
+        sum += p[get_local_id(0)];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+    } while (--n);
+    p[get_local_id(0)] = sum;
+}

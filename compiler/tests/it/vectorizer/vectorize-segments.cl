@@ -26,3 +26,33 @@ kernel void k(global float *c, global const float *a, global const float *b, int
     for (int i = 0; i < n; i++) sum += a[y * n + i] / b[i * n + x];
     c[y * n + x] = sum;
 }
+// -----
+// RUN: vectorize-segments local=8 cpu=avx2
+// Lanes with gaps between them are read as two halves, which end where the lanes do.
+// COUNT 2: cir.load % align 4 : vector<8xf32>
+kernel void k(global float *out, global const float *in) {
+    out[get_local_id(0)] = in[2 * get_local_id(0)];
+}
+// -----
+// A mask of the bits below the stride leaves an index linear.
+// COUNT 1: cir.load % align 1 : vector<32xi8>
+kernel void k(global uchar *out, global const uchar *in, int start) {
+    uchar4 pixel = vload4(0, in + (4 * (int)get_local_id(0) + start & ~3));
+    out[get_local_id(0)] = pixel.x + pixel.w;
+}
+// -----
+// A mirrored id is tested for lying side by side.
+// CHECK: cir.if
+// CHECK: cir.load % align 4 : vector<8xf32>
+kernel void k(global float *out, global const float *in, int n) {
+    int x = get_local_id(0) + n;
+    out[get_local_id(0)] = in[min(200 - x, max(x, -x))];
+}
+// -----
+// The idle lanes of a gather read scratch memory, so it needs no mask.
+// CHECK: cir.select %, %, % : vector<8x!cir.ptr<global>>
+// CHECK: cir.load % align 4 : vector<8xf32>
+kernel void k(global float *out, global const float *in, global const int *at) {
+    int l = get_local_id(0), i = at[l];
+    out[l] = i > 0 ? sqrt(sqrt(sqrt(in[i]))) * l + 1 : 0;
+}
