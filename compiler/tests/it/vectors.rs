@@ -173,7 +173,9 @@ fn members_and_rounds_are_loaded_a_block_at_a_time() {
     let members = "global const float *p = in + ints[x]; out[x] = p[2] * p[0] + p[1] * p[3];";
     assert!(loads(members, VectorIsa::Avx2, &facts([64, 1, 1])).contains(&"4".into()));
     let row = "float sum = 0; for (int j = 0; j < n; j++) sum += in[x * n + j]; out[x] = sum;";
-    assert_eq!(loads(row, VectorIsa::Avx2, &facts([64, 1, 1])), ["1", "4"]);
+    // The last rounds load lane by lane, or by a gather where lanes may be idle.
+    let found = loads(row, VectorIsa::Avx2, &facts([64, 1, 1]));
+    assert_eq!(found, ["1", "4", "8 gathered"]);
 }
 
 #[test]
