@@ -78,7 +78,7 @@ pub struct HostObject {
     rows: Vec<lines::Row>,
 }
 
-/// Of what LLVM was given. Baseline code has zeros.
+/// Of what LLVM was given. Code from its fastest path has zeros.
 pub type Fingerprint = [u8; 32];
 
 fn fingerprint(module: &Module) -> Fingerprint {

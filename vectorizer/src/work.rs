@@ -21,7 +21,7 @@ pub fn of(m: &Module, kernel: Func) -> Work {
 
 fn buffers_in_loops(m: &Module, kernel: Func) -> Vec<usize> {
     let is_open = |op| m.cast::<Loop>(op).is_some_and(|lp| rounds(m, lp).is_none());
-    let may_be_walked = |&buffer: &Value| {
+    let may_be_walked = |buffer: Value| {
         let mut pending = vec![buffer];
         while let Some(address) = pending.pop() {
             for user in m.users(address) {
@@ -35,15 +35,9 @@ fn buffers_in_loops(m: &Module, kernel: Func) -> Vec<usize> {
         false
     };
     let parameters = kernel.block(m).map_or(&[][..], |block| m.args(block));
-    let buffers = parameters
-        .iter()
-        .enumerate()
-        .filter(|&(_, &it)| m.ty(it).is_pointer());
-    Vec::from_iter(
-        buffers
-            .filter(|(_, it)| may_be_walked(it))
-            .map(|(position, _)| position),
-    )
+    let is_walked =
+        |&at: &usize| m.ty(parameters[at]).is_pointer() && may_be_walked(parameters[at]);
+    (0..parameters.len()).filter(is_walked).collect()
 }
 
 fn of_block(m: &Module, block: Block) -> (u64, u64) {

@@ -1,7 +1,8 @@
 //! The code for one set of launch facts, which gets better while launches run.
 //!
 //! It starts as *interim* code, which is at hand or quick to make. Once that is hot, optimised code
-//! is built in the background. Once that has run for long, rivals are built and tried one by one.
+//! is built in the background, after a vector *draft* if the launch under way is long.
+//! Once optimised code has run for long, rivals are built and tried one by one.
 //! Threads ask which code to run before each *stint* of groups, so a change takes effect within a
 //! launch. All of the codes give the same bits.
 
@@ -45,7 +46,7 @@ const VECTOR_FACTOR: f64 = 6.0;
 /// rival may waste.
 const RISKED_SHARE: f64 = 0.02;
 
-/// A thread of scalar baseline code asks this often whether better code has come.
+/// A thread of baseline code asks this often whether better code has come.
 const BASELINE_STINT: Duration = Duration::from_micros(100);
 /// A shorter stint of a trial would time the clock and the lock, and a longer one risks more.
 const TRIAL_STINT: [Duration; 2] = [Duration::from_micros(50), Duration::from_micros(500)];
@@ -195,7 +196,7 @@ impl TieredCode {
             groups: None,
             is_rival: None,
         };
-        if state.code.is_crude {
+        if state.code.tier == Tier::Baseline {
             stint.groups = Some(state.code.groups_within(BASELINE_STINT));
         } else if let Phase::OnTrial(rival, trial) = &state.phase {
             let vectors = (state.code.layout.groups_per_run).max(rival.layout.groups_per_run);
@@ -336,8 +337,10 @@ impl TieredCode {
 
     fn optimise(&self, profile: &Profile) -> Result<()> {
         if let Some(draft) = self.wanted_draft() {
-            let code = Variant::vector_baseline(&self.host, &self.facts, draft)?;
-            lock(&self.state).code = code;
+            match Variant::vector_baseline(&self.host, &self.facts, draft) {
+                Ok(code) => lock(&self.state).code = code,
+                Err(error) => self.report("vector baseline", &error),
+            }
         }
         let start = Instant::now();
         let compiled = self.host.compile_leaning(&self.facts, &profile.leans)?;
@@ -447,18 +450,20 @@ impl Build for TieredCode {
             true => self.optimise(&profile),
             false => self.build_rival(&profile, &present),
         };
-        ending.1 = outcome.inspect_err(|error| self.report(error)).is_ok();
+        ending.1 = outcome
+            .inspect_err(|error| self.report("faster", error))
+            .is_ok();
     }
 }
 
 impl TieredCode {
     /// No call of the program's is left to fail, but a fault of the compiler must not stay hidden.
-    fn report(&self, error: &Error) {
+    fn report(&self, kind: &str, error: &Error) {
         use std::io::Write;
         let name = self.host.signature().name;
         let _ = writeln!(
             std::io::stderr(),
-            "kiln: `{name}` gets no faster code: {error}"
+            "kiln: `{name}` gets no {kind} code: {error}"
         );
     }
 }
