@@ -12,6 +12,7 @@ use std::sync::{Arc, OnceLock};
 use kiln_abi::debug::Declarations;
 use kiln_abi::host::{
     BASELINE, EntryLayout, FAST_COMPILE, LaunchFacts, LaunchHints, SCALAR_ITEMS, Tier,
+    VECTOR_BASELINE,
 };
 use kiln_abi::target::{Target, VectorIsa};
 use kiln_dialects::cir;
@@ -78,7 +79,7 @@ pub struct HostObject {
     rows: Vec<lines::Row>,
 }
 
-/// Of what LLVM was given. Code from its fastest path has zeros.
+/// Of what LLVM was given. Baseline code has zeros.
 pub type Fingerprint = [u8; 32];
 
 fn fingerprint(module: &Module) -> Fingerprint {
@@ -269,7 +270,9 @@ impl HostKernel {
 
     fn object(&self, module: &Verified, layout: EntryLayout) -> Result<HostObject, Report> {
         // Baseline code has no rivals, and no time to lose.
-        let is_baseline = module.attr(module.root(), BASELINE).is_some();
+        let is_baseline = [BASELINE, VECTOR_BASELINE]
+            .into_iter()
+            .any(|flag| module.attr(module.root(), flag).is_some());
         let fingerprint = if is_baseline {
             [0; 32]
         } else {

@@ -2,16 +2,15 @@
 
 use kiln_abi::cpu::Cpu;
 use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, Call, If, Loop, Scope, is_sub_group_op};
-use kiln_ir::{AddressSpace, Block, Effect, Module, Op, Type, Value, with_stack};
+use kiln_ir::{AddressSpace, Block, Effect, Module, Op, Value, with_stack};
 use rustc_hash::FxHashSet;
 
 use crate::items::MAX_WIDTH;
-use crate::pressure::most_live;
 use crate::row_loops::is_independent_row_loop;
 use crate::shape::{Shape, Shapes};
 use crate::structure::has_way_out;
 use crate::templates::CallCost;
-use crate::vectorize::{self, AccessPattern};
+use crate::vectorize::{self, AccessPattern, Site};
 use kiln_optimizer::address::Sum;
 use kiln_optimizer::constructs::{destinations, is_outside, only_computes};
 use kiln_optimizer::loops::latch;
@@ -55,8 +54,6 @@ pub struct CostEstimate {
     pub split_accesses: u32,
     /// The most vectors that one loop carries.
     pub carried: usize,
-    /// The most registers that the values of one block take at once.
-    pub live: usize,
     pub has_divergent_loop: bool,
     pub has_calls: bool,
     pub loop_accesses: bool,
@@ -117,7 +114,6 @@ struct Estimator<'a> {
 impl Estimator<'_> {
     fn block(&mut self, block: Block, weight: f32, masked: bool) {
         let m = self.module;
-        self.estimate.live = most_live(m, block, self.shapes).max(self.estimate.live);
         for op in m.ops(block) {
             if !vectorize::supports(m, op, self.shapes) {
                 self.estimate.must_be_scalar.get_or_insert(op);
@@ -185,8 +181,7 @@ impl Estimator<'_> {
             | AnyOp::Extract(_)
             | AnyOp::Vector(_)
             | AnyOp::Yield(_) => return,
-            AnyOp::Load(load) => self.access(op, m.ty(load.result(m)), weight, masked),
-            AnyOp::Store(store) => self.access(op, m.ty(store.value(m)), weight, masked),
+            _ if let Some(site) = Site::of(m, op) => self.access(op, site, weight, masked),
             AnyOp::Binary(binary) if self.is_slow_division(binary) => {
                 self.estimate.vector_ops += 8;
                 self.estimate.divides_divergently |= masked && weight > 1.0;
@@ -257,13 +252,19 @@ impl Estimator<'_> {
             && m.constant(op.rhs(m)).is_none()
     }
 
-    fn access(&mut self, op: Op, ty: Type, weight: f32, masked: bool) -> (f32, f32) {
-        let m = self.module;
+    fn access(&mut self, op: Op, site: Site, weight: f32, masked: bool) -> (f32, f32) {
+        let (
+            m,
+            Site {
+                address,
+                ty,
+                is_store,
+                ..
+            },
+        ) = (self.module, site);
         let parts = ty.lanes() as f32;
-        let is_store = m.results(op).is_empty();
         self.estimate.loop_accesses |= weight > 1.0;
-        let address = m.operands(op)[0];
-        let access = AccessPattern::of(self.shapes.get(address), ty, is_store);
+        let access = site.pattern(m, self.shapes, self.cpu, self.native as u32);
         let is_global = m.ty(address).address_space() == Some(AddressSpace::Global);
         // Neighbouring work-items share the line, so only vectors use all of it.
         let walks_column =

@@ -11,7 +11,6 @@ use kiln_dialects::cir::{Alloca, BinaryKind, Break, Build, Predicate, Scope};
 use kiln_ir::{Builder, InsertPoint, Type, Value, ValueMap};
 
 use crate::items::Items;
-use crate::items::MAX_WIDTH;
 use crate::plan::{LoopVersion, Plan, Tile};
 use crate::shape::Shapes;
 use crate::shape::speculation_sites;
@@ -35,9 +34,6 @@ pub fn expand(
     let tile = plan.and_then(|plan| plan.tile.as_ref());
     b.point = InsertPoint::Before(segment.0);
     let jammed = tile.map(|tile| tile.rows.jam(b, segment, tile.height));
-    for source in jammed.into_iter().chain([segment]) {
-        replicate_private_arrays(b, source, width, lane_dimension, storage);
-    }
 
     b.point = InsertPoint::Before(segment.0);
     let mut steps = [1, tile.map_or(1, |tile| tile.height), 1];
@@ -56,6 +52,10 @@ pub fn expand(
         steps,
         plan.is_some_and(|plan| plan.columns_first),
     );
+    for source in jammed.into_iter().chain([segment]) {
+        let first = (lane_dimension, ids[lane_dimension]);
+        replicate_private_arrays(&mut b.at(b.point), source, width, first, storage);
+    }
     match plan {
         Some(plan) => {
             let extent = items.extent(b, lane_dimension);
@@ -98,11 +98,12 @@ fn enter_loops(
     ids
 }
 
+/// Each vector uses the same `width` copies, which so stay in the cache. `first` is its first local id.
 fn replicate_private_arrays(
     b: &mut Builder,
     segment: Scope,
     width: u32,
-    dimension: usize,
+    (dimension, first): (usize, Value),
     storage: &mut Storage,
 ) {
     for op in b.nested_ops(segment.0) {
@@ -110,16 +111,13 @@ fn replicate_private_arrays(
             continue;
         };
         b.point = InsertPoint::Before(op);
-        let (copies, which) = if width == 1 {
-            (1, b.int(0, Type::INDEX))
+        let id = if width == 1 {
+            first
         } else {
-            let id = local_id(b, dimension);
-            (
-                MAX_WIDTH,
-                b.binary_int(BinaryKind::And, id, i64::from(MAX_WIDTH) - 1),
-            )
+            local_id(b, dimension)
         };
-        private::replicate(b, alloca, copies.into(), which, storage);
+        let which = b.binary(BinaryKind::Sub, id, first);
+        private::replicate(b, alloca, width.into(), which, storage);
     }
 }
 

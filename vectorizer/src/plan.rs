@@ -10,6 +10,7 @@ use crate::choices::Choices;
 use crate::coarsen::Rows;
 use crate::cost::CostEstimate;
 use crate::items::{Items, MAX_WIDTH};
+use crate::pressure::most_live;
 use crate::shape::speculation_sites;
 use crate::shape::{LaneSet, Shapes};
 use crate::sub_groups;
@@ -255,7 +256,8 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
             false => Err(Obstacle::Loses),
         };
     }
-    let registers = match registers_per_value(&estimate, goal, fused) {
+    let live = most_live(m, segment.0, &shapes);
+    let registers = match registers_per_value(&estimate, live, goal, fused) {
         usual if goal.choices.leans(Lean::Narrow) => usual.div_ceil(2),
         usual if goal.choices.leans(Lean::Wide) => 2 * usual,
         usual => usual,
@@ -330,7 +332,7 @@ fn loses(estimate: &CostEstimate, width: u32, goal: Goal) -> bool {
 
 /// Several registers to a value hide the latency of dependent instructions and share the
 /// scalar work, until they spill, or too many lanes idle or fail a speculation together.
-fn registers_per_value(estimate: &CostEstimate, goal: Goal, fused: bool) -> u32 {
+fn registers_per_value(estimate: &CostEstimate, live: usize, goal: Goal, fused: bool) -> u32 {
     let mostly_scalar = estimate.lane_by_lane_cost > estimate.vector_cost / 2.0;
     // Each lane then streams through a cache line of its own, and many lines may share a set.
     let has_own_lines = estimate.has_blocks && estimate.vector_ops > LIGHT_SEGMENT;
@@ -344,7 +346,7 @@ fn registers_per_value(estimate: &CostEstimate, goal: Goal, fused: bool) -> u32 
         || estimate.divides_divergently
         || estimate.vector_ops > LONG_SEGMENT
         || estimate.carried > goal.registers() / 2
-        || estimate.live > goal.registers()
+        || live > goal.registers()
     {
         return 1;
     }

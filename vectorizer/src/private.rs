@@ -44,7 +44,7 @@ struct Interleaving {
 /// Possible if the memory is only loaded and stored, as aligned scalars of one size.
 fn interleaving(m: &Module, alloca: Alloca) -> Option<Interleaving> {
     let (mut element_size, mut offsets) = (None, Vec::new());
-    for user in all_users(m, alloca)? {
+    for user in all_users(m, alloca.result(m))? {
         let (ty, align): (Type, u64) = match AnyOp::of(m, user) {
             AnyOp::Offset(offset) => {
                 offsets.push(offset);

@@ -39,5 +39,5 @@ fn holds_only_pointers(m: &Module, variable: Alloca) -> bool {
         AnyOp::Store(store) => m.ty(store.value(m)).is_pointer(),
         _ => false,
     };
-    all_users(m, variable).is_some_and(|users| users.into_iter().all(is_harmless))
+    all_users(m, variable.result(m)).is_some_and(|users| users.into_iter().all(is_harmless))
 }

@@ -27,9 +27,9 @@ pub fn base_op(module: &Module, address: Value) -> Option<Op> {
     module.defining_op(base(module, address))
 }
 
-/// The ops that use `alloca` or an address made from it. `None` if one goes where it cannot be followed.
-pub fn all_users(m: &Module, alloca: Alloca) -> Option<Vec<Op>> {
-    let (mut users, mut pending) = (Vec::new(), vec![alloca.result(m)]);
+/// The ops that use `start` or an address made from it. `None` if one goes where it cannot be followed.
+pub fn all_users(m: &Module, start: Value) -> Option<Vec<Op>> {
+    let (mut users, mut pending) = (Vec::new(), vec![start]);
     while let Some(address) = pending.pop() {
         for user in m.users(address) {
             match AnyOp::of(m, user) {

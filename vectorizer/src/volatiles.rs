@@ -10,7 +10,9 @@ use crate::structure::{accessed, all_users};
 
 pub fn forget(m: &mut Module, kernel: Func) {
     for op in m.nested_ops(kernel.0) {
-        let users = m.cast::<Alloca>(op).and_then(|alloca| all_users(m, alloca));
+        let users = m
+            .cast::<Alloca>(op)
+            .and_then(|alloca| all_users(m, alloca.result(m)));
         for user in users
             .filter(|users| is_set_once(m, users))
             .unwrap_or_default()

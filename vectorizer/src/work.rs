@@ -1,9 +1,12 @@
 //! Estimates how long a work-item runs, so that a launch can tell whether to wait for better code.
 
 use kiln_abi::host::Work;
-use kiln_dialects::cir::{AnyOp, Func, Loop};
-use kiln_ir::{Block, Module, Value, with_stack};
+use kiln_dialects::cir::{Func, Loop, Offset};
+use kiln_ir::{Block, Module, Op, with_stack};
 use kiln_optimizer::induction::Counted;
+use rustc_hash::FxHashSet;
+
+use crate::structure::all_users;
 
 /// A loop of an unknown trip count within another is taken to run this often.
 const INNER_ROUNDS: u64 = 16;
@@ -20,20 +23,11 @@ pub fn of(m: &Module, kernel: Func) -> Work {
 }
 
 fn buffers_in_loops(m: &Module, kernel: Func) -> Vec<usize> {
-    let is_open = |op| m.cast::<Loop>(op).is_some_and(|lp| rounds(m, lp).is_none());
-    let may_be_walked = |buffer: Value| {
-        let mut pending = vec![buffer];
-        while let Some(address) = pending.pop() {
-            for user in m.users(address) {
-                match AnyOp::of(m, user) {
-                    AnyOp::Offset(offset) => pending.push(offset.result(m)),
-                    AnyOp::Load(_) | AnyOp::Store(_) if !m.ancestors(user).any(is_open) => {}
-                    _ => return true,
-                }
-            }
-        }
-        false
-    };
+    let is_open = |&op: &Op| m.cast::<Loop>(op).is_some_and(|lp| rounds(m, lp).is_none());
+    let open = FxHashSet::from_iter(m.nested_ops(kernel.0).into_iter().filter(is_open));
+    let repeats = |user| !m.is::<Offset>(user) && m.ancestors(user).any(|op| open.contains(&op));
+    let may_be_walked =
+        |buffer| all_users(m, buffer).is_none_or(|users| users.into_iter().any(repeats));
     let parameters = kernel.block(m).map_or(&[][..], |block| m.args(block));
     let is_walked =
         |&at: &usize| m.ty(parameters[at]).is_pointer() && may_be_walked(parameters[at]);

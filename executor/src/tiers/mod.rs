@@ -286,10 +286,8 @@ impl TieredCode {
         if seconds < least {
             // A kernel that comes back in another process is likely to come back again.
             let comes_back = state.code.tier == Tier::Baseline && self.host.was_seen_before();
-            if comes_back && seconds >= WARM_SHARE * state.build_seconds && !state.is_building {
-                state.is_building = true;
-                self.is_for_later.store(true, Ordering::Relaxed);
-                builder::submit(self);
+            if comes_back && seconds >= WARM_SHARE * state.build_seconds {
+                self.submit(state, true);
             }
             return;
         }
@@ -323,7 +321,12 @@ impl TieredCode {
 
     fn start_build(self: &Arc<Self>, state: &mut State) {
         self.is_for_later.store(false, Ordering::Relaxed);
+        self.submit(state, false);
+    }
+
+    fn submit(self: &Arc<Self>, state: &mut State, is_for_later: bool) {
         if !std::mem::replace(&mut state.is_building, true) {
+            self.is_for_later.store(is_for_later, Ordering::Relaxed);
             builder::submit(self);
         }
     }
@@ -385,9 +388,11 @@ impl TieredCode {
             .transpose()?;
         let state = &mut *lock(&self.state);
         state.profile.trial_seconds = profile.trial_seconds + start.elapsed().as_secs_f64();
-        self.host.save_profile(&self.facts, &state.profile);
         match rival {
-            Some(rival) => state.phase = Phase::OnTrial(rival, Trial::default()),
+            Some(rival) => {
+                state.phase = Phase::OnTrial(rival, Trial::default());
+                self.host.save_profile(&self.facts, &state.profile);
+            }
             None => self.end_trial(state),
         }
         Ok(())

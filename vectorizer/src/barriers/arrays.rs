@@ -49,7 +49,7 @@ fn start_of_only_segment(
     let block = m.parent_block(alloca.0)?;
     let in_block = |&op: &Op| m.parent_block(op) == Some(block);
     let mut users = FxHashSet::default();
-    for user in all_users(m, alloca)? {
+    for user in all_users(m, alloca.result(m))? {
         users.insert([user].into_iter().chain(m.ancestors(user)).find(in_block)?);
     }
     let first = m.ops(block).find(|op| users.contains(op))?;

@@ -13,12 +13,13 @@ use crate::plan::{Goal, Obstacle, Plan};
 use crate::row_loops::is_independent_row_loop;
 use crate::shape::{Shapes, speculation_sites};
 use crate::structure::ends_loop;
-use crate::vectorize::{self, AccessPattern};
+use crate::vectorize::{self, AccessPattern, Site};
 
 struct Describer<'a> {
     remarks: &'a mut Remarks,
     m: &'a Module,
     shapes: Shapes,
+    goal: Goal,
     /// The launch's dimension that lanes run along.
     dimension: usize,
     packed: FxHashSet<Op>,
@@ -67,6 +68,7 @@ pub(crate) fn describe_segment(
         remarks,
         m,
         shapes,
+        goal,
         packed: packs.flat_map(|pack| pack.loads).collect(),
         in_row_loops: FxHashSet::default(),
     };
@@ -206,14 +208,14 @@ impl Describer<'_> {
     }
 
     fn access(&self, op: Op) -> Option<(AccessPattern, Type, &'static str)> {
-        let m = self.m;
-        let (value, is_store) = match AnyOp::of(m, op) {
-            AnyOp::Load(load) => (load.result(m), false),
-            AnyOp::Store(store) => (store.value(m), true),
-            _ => return None,
-        };
-        let access = AccessPattern::of(self.shapes.get(m.operands(op)[0]), m.ty(value), is_store);
-        Some((access, m.ty(value), if is_store { "store" } else { "load" }))
+        let site = Site::of(self.m, op)?;
+        let (cpu, width) = (self.goal.isa.cpu(), self.goal.native_width());
+        let pattern = site.pattern(self.m, &self.shapes, cpu, width);
+        Some((
+            pattern,
+            site.ty,
+            if site.is_store { "store" } else { "load" },
+        ))
     }
 
     fn lane_by_lane(&mut self, op: Op) {

@@ -6,7 +6,7 @@ use kiln_dialects::cir::{AnyOp, BinaryKind, Build, Predicate};
 use kiln_ir::{Type, Value};
 
 use super::Vectorizer;
-use super::memory::{AccessPattern, Site};
+use super::access::{AccessPattern, Site};
 use crate::shape::Shape;
 
 /// How many clamps an index is followed through.
@@ -24,15 +24,11 @@ pub(super) struct Contiguity {
 
 impl Vectorizer<'_> {
     /// A test of whether the lanes lie side by side, if that is likely.
-    pub(super) fn is_contiguous_after_all(
-        &mut self,
-        site: Site,
-        is_store: bool,
-    ) -> Option<Contiguity> {
+    pub(super) fn is_contiguous_after_all(&mut self, site: Site) -> Option<Contiguity> {
         let likely_shapes = self.lane_block.likely_shapes.as_ref()?;
         let index = self.varying_index(site.address)?;
         let ty = self.b.ty(index);
-        let likely = AccessPattern::of(likely_shapes.get(site.address), site.ty, is_store);
+        let likely = AccessPattern::of(likely_shapes.get(site.address), site.ty, site.is_store);
         let (AccessPattern::Span { step: step @ 1.. }, Shape::Linear(stride @ 1..)) =
             (likely, likely_shapes.get(index))
         else {

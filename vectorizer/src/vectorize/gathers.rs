@@ -6,7 +6,7 @@ use kiln_ir::{AddressSpace, Module, Type, Value};
 use kiln_optimizer::address::{base, offsets};
 
 use super::Vectorizer;
-use super::memory::Site;
+use super::access::Site;
 use super::tables::may_be_table;
 use crate::shape::Shape;
 

@@ -1,76 +1,26 @@
 //! Loads and stores, by the shape of their address.
 
 use kiln_dialects::cir::{Build, CastKind, Load, Prefetch, Shuffle, Store, Vector};
-use kiln_ir::{Op, Type, Value};
+use kiln_ir::{Op, Value};
 
 use super::Vectorizer;
+use super::access::{AccessPattern, Site};
 use super::transpose::has_blocks;
 use super::values::Lanes;
 use crate::shape::Shape;
 use crate::structure::accessed;
 
-/// A load whose lanes are further apart than this many elements takes them one by one.
-const MAX_LOAD_STEP: i64 = 4;
-
-/// How the lanes of one access lie in memory.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum AccessPattern {
-    Uniform,
-    /// In one span, each `step` elements after the one before.
-    Span {
-        step: i64,
-    },
-    PerLane,
-}
-
-impl AccessPattern {
-    pub fn of(address: Shape, ty: Type, is_store: bool) -> AccessPattern {
-        let (element_size, parts) = (ty.element().store_size(64) as i64, i64::from(ty.lanes()));
-        let Shape::Linear(stride) = address else {
-            return AccessPattern::PerLane;
-        };
-        let step = stride / element_size;
-        // A store may not touch the gaps between its lanes.
-        let widest_step = if is_store {
-            parts
-        } else {
-            parts.max(MAX_LOAD_STEP)
-        };
-        if stride == 0 {
-            AccessPattern::Uniform
-        } else if stride % element_size == 0
-            && (parts as u64..=widest_step as u64).contains(&step.unsigned_abs())
-        {
-            AccessPattern::Span { step }
-        } else {
-            AccessPattern::PerLane
-        }
-    }
-}
-
-/// A load or store of the source.
-#[derive(Clone, Copy)]
-pub(super) struct Site {
-    pub address: Value,
-    pub ty: Type,
-    pub align: u64,
-    pub volatile: bool,
-}
-
 impl Vectorizer<'_> {
+    fn site(&self, access: Op) -> (Site, AccessPattern) {
+        let site = Site::of(&self.b, access).expect("it is a load or store");
+        let (cpu, width) = (self.lane_block.isa.cpu(), self.lane_block.width);
+        (site, site.pattern(&self.b, self.shapes, cpu, width))
+    }
+
     pub(super) fn load(&mut self, load: Load) -> Lanes {
-        let m = &self.b;
-        let (ty, align, volatile) = (m.ty(load.result(m)), load.align(m), load.volatile(m));
-        // Four components move faster than three, and an aligned fourth lies in the same page.
-        let has_padding = ty.lanes() == 3 && align >= 4 * ty.element().store_size(64) && !volatile;
-        let site = Site {
-            address: load.address(m),
-            ty: if has_padding { ty.vector(4) } else { ty },
-            align,
-            volatile,
-        };
-        let mut parts = match AccessPattern::of(self.shapes.get(site.address), site.ty, false) {
-            _ if let Some(pieces) = self.pieces(site, false) => self.if_pattern_holds(
+        let ((site, pattern), ty) = (self.site(load.0), self.b.ty(load.result(&self.b)));
+        let mut parts = match pattern {
+            _ if let Some(pieces) = self.pieces(site) => self.if_pattern_holds(
                 site,
                 |v| v.load_pieces(site, &pieces),
                 |v| v.load_lanes(site),
@@ -92,7 +42,7 @@ impl Vectorizer<'_> {
                 self.by_mask(|v| v.load_lanes(site), |v| v.load_lanes(site))
             }
             AccessPattern::Uniform | AccessPattern::PerLane => {
-                match self.is_contiguous_after_all(site, false) {
+                match self.is_contiguous_after_all(site) {
                     Some(guess) => {
                         let contiguous =
                             |v: &mut Self| v.assuming(guess, |v| v.load_span(site, guess.step));
@@ -107,16 +57,9 @@ impl Vectorizer<'_> {
     }
 
     pub(super) fn store(&mut self, store: Store) {
-        let m = &self.b;
-        let value = store.value(m);
-        let site = Site {
-            address: store.address(m),
-            ty: m.ty(value),
-            align: store.align(m),
-            volatile: store.volatile(m),
-        };
-        match AccessPattern::of(self.shapes.get(site.address), site.ty, true) {
-            _ if let Some(pieces) = self.pieces(site, true) => {
+        let ((site, pattern), value) = (self.site(store.0), store.value(&self.b));
+        match pattern {
+            _ if let Some(pieces) = self.pieces(site) => {
                 let parts = self.parts(value);
                 let by_pieces = |v: &mut Self| v.store_pieces(site, &pieces, &parts);
                 self.if_pattern_holds(site, by_pieces, |v| v.store_lanes(site, &parts));
@@ -124,7 +67,9 @@ impl Vectorizer<'_> {
             AccessPattern::Uniform if self.shapes.is_uniform(value) => {
                 self.copy_with(store.0, Self::first);
             }
-            AccessPattern::Span { step } if self.has_slack(site, step) => {
+            AccessPattern::Span { step }
+                if self.has_slack(site, step) || self.span(site.ty, step).has_gaps() =>
+            {
                 let parts = self.parts(value);
                 self.store_span(site, step, &parts);
             }
@@ -140,16 +85,12 @@ impl Vectorizer<'_> {
                 };
                 self.by_mask(whole, partly);
             }
-            AccessPattern::PerLane if let Some(step) = self.step_with_gaps(site) => {
-                let parts = self.parts(value);
-                self.store_span(site, step, &parts);
-            }
             AccessPattern::Uniform | AccessPattern::PerLane => {
                 let parts = self.parts(value);
                 let lanes = |v: &mut Self| v.store_lanes(site, &parts);
                 // Under a mask, only where masked stores are as cheap as plain ones.
                 let may_test = self.mask.is_none() || self.lane_block.isa.cpu().has_mask_registers;
-                match may_test.then(|| self.is_contiguous_after_all(site, true)) {
+                match may_test.then(|| self.is_contiguous_after_all(site)) {
                     Some(Some(guess)) => {
                         let contiguous = |v: &mut Self| {
                             v.assuming(guess, |v| v.store_span(site, guess.step, &parts))

@@ -4,6 +4,7 @@
 //! divergent constructs need a mask. Code runs only while some lane is active, so what is uniform
 //! runs unmasked.
 
+mod access;
 mod calls;
 mod checks;
 mod contiguity;
@@ -28,8 +29,8 @@ use kiln_dialects::cir::{
 use kiln_ir::{Block, Builder, Effect, Module, Op, OpState, Trait, Type, Value, with_stack};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::access::{AccessPattern, Site};
 pub use self::calls::VectorForms;
-pub use self::memory::AccessPattern;
 pub use self::tables::may_be_table;
 pub use self::transpose::{BLOCK_SIZE, has_blocks};
 use self::values::Lanes;

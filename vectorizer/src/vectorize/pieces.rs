@@ -5,14 +5,14 @@ use kiln_dialects::cir::{BinaryKind, Build, Load, Offset, Predicate, Store, Vect
 use kiln_ir::{Type, Value};
 
 use super::Vectorizer;
-use super::memory::Site;
+use super::access::Site;
 use crate::shape::pattern::Pieces;
 use crate::shape::widened_int;
 
 impl Vectorizer<'_> {
-    pub(super) fn pieces(&self, site: Site, is_store: bool) -> Option<Pieces> {
+    pub(super) fn pieces(&self, site: Site) -> Option<Pieces> {
         let pieces =
-            (self.shapes).pieces(site.address, site.ty, is_store, self.lane_block.width)?;
+            (self.shapes).pieces(site.address, site.ty, site.is_store, self.lane_block.width)?;
         let least_bits = self.lane_block.isa.cpu().masked_access_bits;
         let takes_mask = least_bits.is_some_and(|bits| site.ty.element_bits(64) >= bits)
             && (!pieces.within.is_empty() || site.ty.is_vector());

@@ -7,7 +7,7 @@ use kiln_dialects::cir::{Build, Load, Store};
 use kiln_ir::{Type, Value};
 
 use super::Vectorizer;
-use super::memory::{AccessPattern, Site};
+use super::access::Site;
 use super::transpose::has_blocks;
 
 /// Which elements of a span belong to which lanes.
@@ -23,7 +23,7 @@ impl Span {
         (self.width - 1) * self.step.abs() + self.parts
     }
 
-    fn has_gaps(self) -> bool {
+    pub(super) fn has_gaps(self) -> bool {
         self.step.abs() > self.parts
     }
 
@@ -66,7 +66,10 @@ impl Vectorizer<'_> {
 
     pub(super) fn load_span(&mut self, site: Site, step: i64) -> Vec<Value> {
         let span = self.span(site.ty, step);
-        if span.has_gaps() && self.is_within_slack(site, step) && !site.volatile {
+        if span.has_gaps()
+            && site.is_within_slack(&self.b, step, self.lane_block.width)
+            && !site.volatile
+        {
             let ty = site.ty.vector(step.unsigned_abs() as u32);
             let mut parts = self.load_span(Site { ty, ..site }, step);
             parts.truncate(span.parts as usize);
@@ -110,19 +113,6 @@ impl Vectorizer<'_> {
             self.pick(low, high, places)
         };
         (0..span.parts).map(part).collect()
-    }
-
-    /// The step of a store whose lanes leave short gaps, such as the padding of an `int3`, if one
-    /// access can spare those.
-    pub(super) fn step_with_gaps(&self, site: Site) -> Option<i64> {
-        let address = self.shapes.get(site.address);
-        let AccessPattern::Span { step } = AccessPattern::of(address, site.ty, false) else {
-            return None;
-        };
-        let spares_gaps =
-            self.lane_block.isa.cpu().has_mask_registers || self.has_slack(site, step);
-        let is_dense = 2 * i64::from(site.ty.lanes()) >= step.abs();
-        (spares_gaps && is_dense && !site.volatile).then_some(step)
     }
 
     pub(super) fn store_span(&mut self, site: Site, step: i64, parts: &[Value]) -> Vec<Value> {

@@ -6,7 +6,7 @@ use kiln_dialects::cir::{BinaryKind, Build, CallBuiltin, CastKind, Load, Predica
 use kiln_ir::{AddressSpace, Module, Type, Value};
 
 use super::Vectorizer;
-use super::memory::Site;
+use super::access::Site;
 
 /// Whether a load of `ty` through `address` is tried as a look-up. What is `constant` is mostly small.
 pub fn may_be_table(m: &Module, cpu: &Cpu, address: Value, ty: Type) -> bool {

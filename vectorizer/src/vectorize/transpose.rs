@@ -6,7 +6,7 @@ use kiln_dialects::cir::{Build, Load, Store};
 use kiln_ir::{Type, Value};
 
 use super::Vectorizer;
-use super::memory::Site;
+use super::access::Site;
 
 pub const BLOCK_SIZE: u64 = 16;
 

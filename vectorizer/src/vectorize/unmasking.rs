@@ -1,12 +1,10 @@
 //! When an access may do without its mask. Masked instructions are slow or missing before AVX-512.
 
-use kiln_abi::host::SLACK;
-use kiln_dialects::cir::{Alloca, BinaryKind, Build, CastKind, If, Predicate, Yield};
+use kiln_dialects::cir::{BinaryKind, Build, CastKind, If, Predicate, Yield};
 use kiln_ir::{AddressSpace, Type, Value};
 
 use super::Vectorizer;
-use super::memory::Site;
-use crate::structure::base_op;
+use super::access::Site;
 
 impl Vectorizer<'_> {
     pub(super) fn takes_mask(&self, site: Site, step: i64) -> bool {
@@ -15,19 +13,10 @@ impl Vectorizer<'_> {
         has_instruction || self.has_slack(site, step)
     }
 
-    /// Whether all of a span may be read and written back. No other thread sees a group's memory,
-    /// and as some lane is inside it, the others are inside its [`SLACK`].
-    pub(super) fn is_within_slack(&self, site: Site, step: i64) -> bool {
-        let m = &self.b;
-        let is_the_groups = m.ty(site.address).address_space() == Some(AddressSpace::Local)
-            || base_op(m, site.address).is_some_and(|base| m.is::<Alloca>(base));
-        let elements = step.unsigned_abs() * u64::from(self.lane_block.width);
-        is_the_groups && elements * site.ty.element().store_size(64) <= SLACK as u64
-    }
-
-    /// Whether that is also the fastest way to spare the inactive lanes.
+    /// Whether to spare inactive lanes by writing back what was there.
     pub(super) fn has_slack(&self, site: Site, step: i64) -> bool {
-        self.is_within_slack(site, step) && !self.lane_block.isa.cpu().has_mask_registers
+        site.is_within_slack(&self.b, step, self.lane_block.width)
+            && !self.lane_block.isa.cpu().has_mask_registers
     }
 
     /// Runs `full` with no mask if all lanes are active, and else `partial`. A masked store is
