@@ -6,9 +6,9 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::{Mapping, page_size};
+use crate::{Mapping, page_size, prefault};
 
 const HUGE_PAGE: usize = 2 << 20;
 
@@ -22,7 +22,10 @@ const COLOURS: usize = 16;
 const COLOUR_BYTES: usize = 4096 + 256;
 
 /// The oldest comes first.
-static SPARE: Mutex<VecDeque<Mapping>> = Mutex::new(VecDeque::new());
+static SPARE: Mutex<VecDeque<Arc<Mapping>>> = Mutex::new(VecDeque::new());
+
+/// The bytes of the large blocks that are in use.
+static IN_USE: AtomicUsize = AtomicUsize::new(0);
 
 /// Its bytes start undefined.
 pub struct HostMemory {
@@ -33,7 +36,7 @@ pub struct HostMemory {
 enum Block {
     /// It is aligned by hand, as glibc's aligned blocks are slow to get and fragment its heap.
     Small(#[expect(dead_code, reason = "it owns the bytes")] Vec<u8>),
-    Large(Option<Mapping>),
+    Large(Arc<Mapping>),
 }
 
 impl HostMemory {
@@ -60,9 +63,10 @@ impl HostMemory {
                 static MADE: AtomicUsize = AtomicUsize::new(0);
                 let colour = MADE.fetch_add(1, Ordering::Relaxed) % COLOURS * COLOUR_BYTES;
                 let pages = huge_pages(room.checked_add(COLOURS * COLOUR_BYTES)?)?;
+                IN_USE.fetch_add(pages.size(), Ordering::Relaxed);
                 let start = pages.start().expose_provenance();
                 let start = start.next_multiple_of(HUGE_PAGE) + colour;
-                (start, Block::Large(Some(pages)))
+                (start, Block::Large(pages))
             }
         };
         let address = start.next_multiple_of(align);
@@ -86,16 +90,21 @@ impl HostMemory {
     }
 }
 
-fn spare() -> MutexGuard<'static, VecDeque<Mapping>> {
+fn spare() -> MutexGuard<'static, VecDeque<Arc<Mapping>>> {
     SPARE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+fn spare_limit() -> usize {
+    SPARE_BYTES.min(crate::memory_limit() as usize / 32)
+}
+
 /// A mapping that has `size` bytes after its first multiple of [`HUGE_PAGE`].
-fn huge_pages(size: usize) -> Option<Mapping> {
+fn huge_pages(size: usize) -> Option<Arc<Mapping>> {
     let mapped = size.checked_next_multiple_of(page_size())?;
     let mapped = mapped.checked_add(HUGE_PAGE)?;
     let mut kept = spare();
-    let fits = |pages: &Mapping| (mapped..mapped.saturating_add(size / 4)).contains(&pages.size());
+    let fits =
+        |pages: &Arc<Mapping>| (mapped..mapped.saturating_add(size / 4)).contains(&pages.size());
     if let Some(position) = kept.iter().rposition(fits) {
         return kept.remove(position);
     }
@@ -104,7 +113,7 @@ fn huge_pages(size: usize) -> Option<Mapping> {
         spare().clear();
         Mapping::new(mapped)
     });
-    let pages = pages.ok()?;
+    let pages = Arc::new(pages.ok()?);
     // A last huge page that is mostly unused would waste memory.
     let skipped = pages.start().addr().wrapping_neg() % HUGE_PAGE;
     let huge = (size + HUGE_PAGE / 2) / HUGE_PAGE * HUGE_PAGE;
@@ -112,19 +121,24 @@ fn huge_pages(size: usize) -> Option<Mapping> {
     // SAFETY: the advice changes no byte. A system with no huge pages refuses it, which is
     // harmless.
     unsafe { libc::madvise(start, huge.min(mapped - skipped), libc::MADV_HUGEPAGE) };
+    // A program may allocate far more than it touches.
+    if IN_USE.load(Ordering::Relaxed).saturating_add(size) <= spare_limit() {
+        prefault::request(&pages, start.addr()..start.addr() + size);
+    }
     Some(pages)
 }
 
 impl Drop for HostMemory {
     fn drop(&mut self) {
-        let Block::Large(pages) = &mut self.block else {
+        let Block::Large(pages) = &self.block else {
             return;
         };
-        let limit = SPARE_BYTES.min(crate::memory_limit() as usize / 32);
-        if let Some(pages) = pages.take().filter(|pages| pages.size() <= limit) {
+        IN_USE.fetch_sub(pages.size(), Ordering::Relaxed);
+        let limit = spare_limit();
+        if pages.size() <= limit {
             let mut kept = spare();
-            kept.push_back(pages);
-            while kept.iter().map(Mapping::size).sum::<usize>() > limit {
+            kept.push_back(Arc::clone(pages));
+            while kept.iter().map(|pages| pages.size()).sum::<usize>() > limit {
                 kept.pop_front();
             }
         }

@@ -12,6 +12,7 @@ mod libraries;
 mod mapping;
 mod memory_limit;
 mod placement;
+mod prefault;
 mod process;
 mod signals;
 
