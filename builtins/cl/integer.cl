@@ -82,9 +82,6 @@ T body(T x, T y, T z) {
 #endif
 }
 
-//@ ctz
-T body(T x) { return popcount((U)(~(U)x & ((U)x - 1))); }
-
 //@ bit_reverse
 T body(T x) {
     U bits = x;

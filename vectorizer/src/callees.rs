@@ -119,7 +119,7 @@ fn estimate(
         let seeds = params.iter().map(|&param| (param, shape(m.ty(param))));
         CostEstimate::of(
             m,
-            scope,
+            scope.0,
             &Shapes::seeded(m, scope.0, lane_set, seeds),
             None,
             None,

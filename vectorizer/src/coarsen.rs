@@ -33,7 +33,7 @@ impl Rows {
             m.is::<Compare>(op)
                 && is_known_ahead(
                     m,
-                    segment,
+                    segment.0,
                     &|value| lanes.is_uniform(value),
                     m.result(op),
                     &mut { MAX_TEST_OPS },
@@ -88,19 +88,19 @@ impl Rows {
 }
 
 /// Whether [`compute_ahead`] can take `value`.
-pub fn comes_from_ids(m: &Module, segment: Scope, value: Value) -> bool {
-    is_known_ahead(m, segment, &|_| true, value, &mut { MAX_TEST_OPS })
+pub fn comes_from_ids(m: &Module, root: Op, value: Value) -> bool {
+    is_known_ahead(m, root, &|_| true, value, &mut { MAX_TEST_OPS })
 }
 
 /// Whether `value` comes from ids and outer values by at most `budget` ops, all of which are `allowed`.
 fn is_known_ahead(
     m: &Module,
-    segment: Scope,
+    root: Op,
     allowed: &impl Fn(Value) -> bool,
     value: Value,
     budget: &mut usize,
 ) -> bool {
-    if is_outside(m, value, segment.0) {
+    if is_outside(m, value, root) {
         return true;
     }
     let Some(op) = m
@@ -114,7 +114,7 @@ fn is_known_ahead(
         && m.regions(op).is_empty()
         && m.operands(op)
             .iter()
-            .all(|&operand| is_known_ahead(m, segment, allowed, operand, budget))
+            .all(|&operand| is_known_ahead(m, root, allowed, operand, budget))
 }
 
 /// A copy of a value of `segment`, for the work-item with the local `ids`.

@@ -1,16 +1,18 @@
 //! Estimates what a segment costs as scalar and as vector code.
 
 use kiln_abi::cpu::Cpu;
-use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, Call, If, Loop, Scope, is_sub_group_op};
+use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, Call, If, Loop, is_sub_group_op};
 use kiln_ir::{AddressSpace, Block, Effect, Module, Op, Value, with_stack};
 use rustc_hash::FxHashSet;
 
+use crate::coarsen::comes_from_ids;
 use crate::items::MAX_WIDTH;
 use crate::row_loops::is_independent_row_loop;
 use crate::shape::{Shape, Shapes};
-use crate::structure::has_way_out;
+use crate::structure::{body_of, has_way_out};
 use crate::templates::CallCost;
 use crate::vectorize::{self, AccessPattern, Site};
+use crate::{latency, scalar_arms};
 use kiln_optimizer::address::Sum;
 use kiln_optimizer::constructs::{destinations, is_outside, only_computes};
 use kiln_optimizer::loops::latch;
@@ -18,6 +20,16 @@ use kiln_optimizer::loops::latch;
 /// A loop is taken to run this often.
 const ROUNDS: f32 = 16.0;
 
+/// The instructions that a core starts in a cycle.
+const ISSUE_WIDTH: f32 = 2.5;
+/// So many of the lanes are taken to be active under a test of data.
+const ACTIVE_SHARE: f32 = 0.65;
+/// An arm may run as scalar code if scattered accesses are this much of its vector code.
+const SCATTERED_ARM: f32 = 0.7;
+/// A loop over the active lanes ends where the processor cannot foresee.
+const MISPREDICTION_COST: f32 = 30.0;
+/// What it costs to find the next active lane, and its values.
+const LANE_COST: f32 = 3.0;
 /// What an access costs that takes one element from a new cache line in each round.
 const MISS_COST: f32 = 8.0;
 
@@ -34,13 +46,17 @@ const EVICTION_FACTOR: f32 = 6.0;
 /// Scalar code ends a loop over the work-items at an op of sub-groups, and saves all that is live.
 const EXCHANGE_COST: f32 = 12.0;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct CostEstimate {
+    /// See [`scalar_arms`].
+    pub scalar_arms: Vec<Block>,
     /// An op that has no vector form.
     pub must_be_scalar: Option<Op>,
     /// Instructions for one work-item, and for one register's worth of them.
     pub scalar_cost: f32,
     pub vector_cost: f32,
+    /// So many more could run while vector code waits for the results of others.
+    pub stalls: f32,
     /// The part of `vector_cost` that is spent lane by lane.
     pub lane_by_lane_cost: f32,
     /// How many elements are accessed at a place for each lane, and the part of `vector_cost` for that.
@@ -57,6 +73,8 @@ pub struct CostEstimate {
     pub has_divergent_loop: bool,
     pub has_calls: bool,
     pub loop_accesses: bool,
+    /// Some loop takes a vector's worth from each of many rows.
+    pub walks_columns: bool,
     pub scatters: bool,
     /// Some loop loads, in each round, what decides where it loads in the next.
     pub chases: bool,
@@ -69,10 +87,15 @@ pub struct CostEstimate {
 }
 
 impl CostEstimate {
-    /// `rows` are the shapes along y, and `likely` those that accesses will test for.
+    /// Whether more registers to a value would take little more time.
+    pub fn waits(&self) -> bool {
+        self.stalls > self.vector_cost / 4.0
+    }
+
+    /// `root` is a scope or a kernel. `rows` are the shapes along y, and `likely` those that accesses will test for.
     pub fn of(
         module: &Module,
-        segment: Scope,
+        root: Op,
         shapes: &Shapes,
         rows: Option<&Shapes>,
         likely: Option<&Shapes>,
@@ -80,6 +103,7 @@ impl CostEstimate {
     ) -> CostEstimate {
         let mut estimator = Estimator {
             module,
+            root,
             shapes,
             rows,
             likely,
@@ -89,13 +113,14 @@ impl CostEstimate {
             loops: Vec::new(),
             estimate: CostEstimate::default(),
         };
-        estimator.block(segment.block(module), 1.0, false);
+        estimator.block(body_of(module, root), 1.0, false);
         estimator.estimate
     }
 }
 
 struct Estimator<'a> {
     module: &'a Module,
+    root: Op,
     shapes: &'a Shapes,
     /// `None` inside a construct that rows would not run together.
     rows: Option<&'a Shapes>,
@@ -132,17 +157,59 @@ impl Estimator<'_> {
             self.estimate.vector_cost += if divergent { 3.0 * weight } else { 0.0 };
             let rows = self.rows;
             self.rows = rows.filter(|rows| !rows.is_divergent(op));
-            let scalar_cost = self.estimate.scalar_cost;
+            let (scalar_cost, vector_cost) = (self.estimate.scalar_cost, self.estimate.vector_cost);
             for inner in m.inner_blocks(op) {
-                with_stack(|| self.block(inner, weight, masked || divergent));
+                with_stack(|| match m.cast::<If>(op).filter(|_| divergent) {
+                    Some(branch) => self.arm(branch, inner, weight),
+                    None => self.block(inner, weight, masked || divergent),
+                });
             }
             (self.rows, self.is_searching) = (rows, was_searching);
             self.loops.pop_if(|inner| inner.0 == op);
             if is_independent_row_loop(m, op) {
                 let inside = self.estimate.scalar_cost - scalar_cost;
                 self.estimate.scalar_cost = scalar_cost + inside / (self.native / 2.0);
+            } else if let Some(lp) = m.cast::<Loop>(op) {
+                let least = ISSUE_WIDTH * latency::of_round(m, lp) * weight;
+                let estimate = &mut self.estimate;
+                estimate.scalar_cost = estimate.scalar_cost.max(scalar_cost + least);
+                estimate.stalls += (vector_cost + least - estimate.vector_cost).max(0.0);
             }
         }
+    }
+
+    /// An arm of a divergent branch.
+    fn arm(&mut self, branch: If, arm: Block, weight: f32) {
+        let m = self.module;
+        let mut arms = std::mem::take(&mut self.estimate.scalar_arms);
+        let mut before = self.estimate.clone();
+        self.block(arm, weight, true);
+        let after = &mut self.estimate;
+        let scalar = after.scalar_cost - before.scalar_cost;
+        let vector = after.vector_cost - before.vector_cost;
+        let scattered = after.scattered_cost - before.scattered_cost;
+
+        let has_one_lane = scalar_arms::has_one_lane(m, branch, arm, self.shapes);
+        let by_lanes = match has_one_lane {
+            true => scalar,
+            false => {
+                ACTIVE_SHARE * self.native * (scalar + LANE_COST * weight)
+                    + MISPREDICTION_COST * weight
+            }
+        };
+        let repays = scalar > 0.0
+            && by_lanes <= vector
+            && (has_one_lane
+                || scattered > SCATTERED_ARM * vector
+                    && !comes_from_ids(m, self.root, branch.condition(m)));
+        if repays && scalar_arms::is_possible(m, branch, arm) {
+            // It takes as long as it would in a scalar segment, and so decides nothing.
+            before.must_be_scalar = after.must_be_scalar;
+            before.scalar_arms = vec![arm];
+            *after = before;
+        }
+        arms.append(&mut after.scalar_arms);
+        after.scalar_arms = arms;
     }
 
     fn repeat(&mut self, repeat: Loop, divergent: bool) {
@@ -270,6 +337,7 @@ impl Estimator<'_> {
         let walks_column =
             weight > 1.0 && is_global && matches!(access, AccessPattern::Span { .. });
 
+        self.estimate.walks_columns |= walks_column;
         self.estimate.split_accesses += u32::from(access == AccessPattern::PerLane);
         if let Some(pieces) = self
             .shapes

@@ -132,7 +132,7 @@ impl Trial {
             &candidates,
         );
         Trial {
-            estimate: CostEstimate::of(m, body, &shapes, None, None, isa.cpu()),
+            estimate: CostEstimate::of(m, body.0, &shapes, None, None, isa.cpu()),
             packs: !packing::find(m, body, &shapes).is_empty(),
         }
     }

@@ -7,17 +7,23 @@
 //! }
 //! ```
 
-use kiln_dialects::cir::{Alloca, BinaryKind, Break, Build, Predicate, Scope};
+use kiln_dialects::cir::{Alloca, BinaryKind, Break, Build, Continue, Loop, Predicate, Scope};
 use kiln_ir::{Builder, InsertPoint, Type, Value, ValueMap};
 
+use crate::cost::CostEstimate;
+use crate::edges;
 use crate::items::Items;
 use crate::plan::{LoopVersion, Plan, Tile};
 use crate::shape::Shapes;
 use crate::shape::speculation_sites;
 use crate::storage::Storage;
-use crate::structure::{counted_loop, give_up_if, local_id, local_id_dimension};
+use crate::structure::{break_if, counted_loop, give_up_if, local_id, local_id_dimension};
 use crate::vectorize::{self, LaneBlock, VectorForms};
 use crate::{packing, private, streams, trim};
+
+/// Finding a run costs about as much as checking a few vectors, and a long segment hides its checks.
+const MIN_VECTORS: u32 = 8;
+const MAX_SPLIT_OPS: usize = 200;
 
 /// With no `plan`, the work-items run one at a time. If it `trims`, those that a guard leaves idle are
 /// not visited.
@@ -33,26 +39,36 @@ pub fn expand(
     let (lane_dimension, width) = (items.lane_dimension(), plan.map_or(1, Plan::widest));
     let tile = plan.and_then(|plan| plan.tile.as_ref());
     b.point = InsertPoint::Before(segment.0);
-    let jammed = tile.map(|tile| tile.rows.jam(b, segment, tile.height));
+    let splits = plan.is_some_and(|plan| splits_rows(plan, items))
+        && b.nested_ops(segment.0).len() <= MAX_SPLIT_OPS
+        && !edges::find(b, segment, lane_dimension).is_empty();
+    // What the fastest version is made from, if that differs.
+    let fast = match tile {
+        Some(tile) => Some(tile.rows.jam(b, segment, tile.height)),
+        None => splits.then(|| Scope(b.clone_op(segment.0, &mut ValueMap::default()))),
+    };
 
     b.point = InsertPoint::Before(segment.0);
     let mut steps = [1, tile.map_or(1, |tile| tile.height), 1];
     steps[lane_dimension] = width;
-    let ends = std::array::from_fn(|dimension| match items.known_extent(dimension) {
+    let mut ends: [_; 3] = std::array::from_fn(|dimension| match items.known_extent(dimension) {
         Some(extent) if extent <= steps[dimension] => None,
         // A short loop would spend more on finding its end.
         Some(extent) if extent <= 2 * steps[dimension] => Some(items.extent(b, dimension)),
         _ if trims => Some(trim::useful_extent(b, segment, items, dimension)),
         _ => Some(items.extent(b, dimension)),
     });
-    let ids = enter_loops(
+    let row_end = ends[lane_dimension].take_if(|_| splits);
+    let mut ids = enter_loops(
         b,
         items,
         ends,
         steps,
         plan.is_some_and(|plan| plan.columns_first),
     );
-    for source in jammed.into_iter().chain([segment]) {
+    let is_mixed =
+        (fast.zip(row_end)).map(|(fast, end)| enter_runs(b, fast, items, &mut ids, end, width));
+    for source in fast.into_iter().chain([segment]) {
         let first = (lane_dimension, ids[lane_dimension]);
         replicate_private_arrays(&mut b.at(b.point), source, width, first, storage);
     }
@@ -61,20 +77,22 @@ pub fn expand(
             let extent = items.extent(b, lane_dimension);
             let mut copies = Copies {
                 segment,
+                fast: fast.unwrap_or(segment),
+                is_mixed,
                 plan,
                 items,
                 extent,
                 storage,
                 forms,
             };
-            match tile.zip(jammed) {
-                Some((tile, jammed)) => copies.tile(b, tile, jammed, ids),
+            match tile {
+                Some(tile) => copies.tile(b, tile, ids),
                 None => copies.versions(b, &plan.versions, ids),
             }
         }
         None => emit_scalar(b, segment, ids),
     }
-    for source in jammed.into_iter().chain([segment]) {
+    for source in fast.into_iter().chain([segment]) {
         b.erase(source.0);
     }
 }
@@ -96,6 +114,51 @@ fn enter_loops(
         }
     }
     ids
+}
+
+/// Whether a row is long enough to be cut at its [`edges`], and there is a version for those.
+fn splits_rows(plan: &Plan, items: &Items) -> bool {
+    let extent = items.known_extent(items.lane_dimension());
+    (plan.tile.is_some() || plan.versions.len() > 1)
+        && plan.goal.choices.may_speculate
+        && !plan.goal.is_large
+        && !plan.columns_first
+        && extent.is_none_or(|extent| extent >= MIN_VECTORS * plan.widest())
+}
+
+/// Moves into a loop over the runs of a row up to `end`, and one over their vectors, and settles the
+/// edges of `fast`. Gives whether the run is instead one vector that holds an edge or the row's end.
+fn enter_runs(
+    b: &mut Builder,
+    fast: Scope,
+    items: &Items,
+    ids: &mut [Value; 3],
+    end: Value,
+    width: u32,
+) -> Value {
+    let dimension = items.lane_dimension();
+    let (edges, extent) = (edges::find(b, fast, dimension), items.extent(b, dimension));
+    let runs = Loop::create(b, &[ids[dimension]], &[]);
+    let (label, start) = (runs.label(b), runs.carried(b)[0]);
+    (ids[dimension], b.point) = (start, InsertPoint::End(runs.block(b)));
+
+    let left = b.binary(BinaryKind::Sub, extent, start);
+    let length = edges::settle(b, &edges, fast, *ids, left);
+    let length = b.binary_int(BinaryKind::And, length, -i64::from(width));
+    let (is_mixed, one_vector) = (
+        b.compare_int(Predicate::Eq, length, 0),
+        b.int(width.into(), Type::INDEX),
+    );
+    let length = b.select(is_mixed, one_vector, length);
+    let next = b.binary(BinaryKind::Add, start, length);
+    let is_last = b.compare(Predicate::Uge, next, end);
+    let stop = b.select(is_last, end, next);
+    let inside;
+    (ids[dimension], inside) = counted_loop(b, start, stop, width);
+    break_if(b, is_last, label);
+    Continue::build(b, label, &[next]);
+    b.point = inside;
+    is_mixed
 }
 
 /// Each vector uses the same `width` copies, which so stay in the cache. `first` is its first local id.
@@ -123,6 +186,9 @@ fn replicate_private_arrays(
 
 struct Copies<'a> {
     segment: Scope,
+    fast: Scope,
+    /// If rows are cut into runs, whether this one is not for the fastest version. That takes it.
+    is_mixed: Option<Value>,
     plan: &'a Plan,
     items: &'a Items,
     extent: Value,
@@ -131,7 +197,7 @@ struct Copies<'a> {
 }
 
 impl Copies<'_> {
-    fn tile(&mut self, b: &mut Builder, tile: &Tile, jammed: Scope, ids: [Value; 3]) {
+    fn tile(&mut self, b: &mut Builder, tile: &Tile, ids: [Value; 3]) {
         let version = LoopVersion {
             width: tile.width,
             speculates: true,
@@ -149,7 +215,7 @@ impl Copies<'_> {
             }
             tile.rows
                 .check(b, copies.segment, ids, tile.height, give_up);
-            copies.vector(b, jammed, version, ids, Some(give_up));
+            copies.vector(b, copies.fast, version, ids, Some(give_up));
         };
         if let Some(mut ids) = self.attempt(b, ids, [tile.width, self.plan.versions[0].width], fast)
         {
@@ -164,8 +230,10 @@ impl Copies<'_> {
         let Some(next) = fallbacks.first() else {
             return self.vector(b, self.segment, version, ids, None);
         };
+        let is_fastest = self.plan.tile.is_none() && version == self.plan.versions[0];
+        let source = if is_fastest { self.fast } else { self.segment };
         let fast = |copies: &mut Self, b: &mut Builder, give_up| {
-            copies.vector(b, copies.segment, version, ids, Some(give_up))
+            copies.vector(b, source, version, ids, Some(give_up))
         };
         if let Some(ids) = self.attempt(b, ids, [version.width, next.width], fast) {
             self.versions(b, fallbacks, ids);
@@ -191,7 +259,9 @@ impl Copies<'_> {
         let attempt = Scope::create(b, &[]);
         let (block, give_up) = (attempt.block(b), attempt.label(b));
         let inside = &mut b.at_end(block);
-        if inside
+        if let Some(is_mixed) = self.is_mixed.take() {
+            give_up_if(inside, is_mixed, give_up);
+        } else if inside
             .constant_int(self.extent)
             .is_none_or(|extent| extent % i64::from(wide) != 0)
         {
@@ -239,7 +309,10 @@ impl Copies<'_> {
         let packs = (plan.packs && is_hot).then(|| packing::find(b, source, &shapes));
         let leaders = is_hot.then(|| streams::leaders(b, source, &shapes, self.items));
         let likely_shapes = plan.goal.likely_shapes(b, source, self.items);
+        let cpu = plan.goal.isa.cpu();
+        let estimate = CostEstimate::of(b, source.0, &shapes, None, likely_shapes.as_ref(), cpu);
         let lane_block = LaneBlock {
+            scalar_arms: estimate.scalar_arms.into_iter().collect(),
             ids,
             dimension: self.items.lane_dimension(),
             width: version.width,

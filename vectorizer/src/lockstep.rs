@@ -120,7 +120,7 @@ impl LockstepLoop {
             && is_fixed(step)
             && is_fixed(test.bound)
             && m.ty(counter).element_bits(64) >= 32
-            && comes_from_ids(m, body, induction.start);
+            && comes_from_ids(m, body.0, induction.start);
         let all_enter = !m.ancestors(lp.0).any(|outer| shapes.is_divergent(outer));
         let stride = shapes
             .get(counter)

@@ -30,6 +30,8 @@ const LIGHT_SEGMENT: u32 = 40;
 /// With more, they wait for each other no longer, and further registers only cost compile time.
 const MANY_SPLIT_ACCESSES: u32 = 4;
 
+/// Longer rows of a group gain more from running together as a tile than from sharing a register.
+const NARROW_ROW: u32 = 4;
 /// Rows run together if they have this much of their work in common.
 const MIN_SHARED_WORK: f32 = 0.2;
 
@@ -113,13 +115,14 @@ impl Goal {
             .then(|| Shapes::likely(m, segment.0, self.lane_set(items)))
     }
 
-    /// The longest rows of a group that are better put together in one vector.
-    pub fn narrow_row(self) -> u32 {
+    /// The longest rows of a group that are better put together in one vector. `waits` tells whether
+    /// a single register would [wait](CostEstimate::waits).
+    pub fn narrow_row(self, waits: impl FnOnce() -> bool) -> u32 {
         match self.native_width() {
             _ if self.keeps_own_vectors || self.choices.coarsening.is_some() => 0,
             _ if self.choices.leans(Lean::Narrow) => 0,
-            native if self.choices.leans(Lean::Wide) => native,
-            native => native / 4,
+            native if self.choices.leans(Lean::Wide) || waits() => native,
+            native => (native / 2).min(NARROW_ROW),
         }
     }
 
@@ -179,7 +182,7 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
     let likely = goal.likely_shapes(m, segment, items);
     let estimate = CostEstimate::of(
         m,
-        segment,
+        segment.0,
         &shapes,
         rows.as_ref().map(|rows| &rows.shapes),
         likely.as_ref(),
@@ -236,7 +239,7 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
     }
     let unspeculated = || {
         let shapes = Shapes::of(m, segment.0, lane_set, &FxHashSet::default());
-        CostEstimate::of(m, segment, &shapes, None, None, goal.isa.cpu())
+        CostEstimate::of(m, segment.0, &shapes, None, None, goal.isa.cpu())
     };
     if is_large && chosen.is_none() {
         let unmasked = |width| LoopVersion {
@@ -296,7 +299,7 @@ pub fn suits_lanes(m: &Module, segment: Scope, items: &Items, goal: Goal) -> boo
     let (width, lane_set) = (items.size[0], goal.lane_set(items));
     let estimate = |candidates: &FxHashSet<Op>| {
         let shapes = Shapes::of(m, segment.0, lane_set, candidates);
-        CostEstimate::of(m, segment, &shapes, None, None, goal.isa.cpu())
+        CostEstimate::of(m, segment.0, &shapes, None, None, goal.isa.cpu())
     };
     let usual = estimate(&speculation_sites::candidates(
         m,
@@ -335,8 +338,11 @@ fn loses(estimate: &CostEstimate, width: u32, goal: Goal) -> bool {
 fn registers_per_value(estimate: &CostEstimate, live: usize, goal: Goal, fused: bool) -> u32 {
     let mostly_scalar = estimate.lane_by_lane_cost > estimate.vector_cost / 2.0;
     // Each lane then streams through a cache line of its own, and many lines may share a set.
-    let has_own_lines = estimate.has_blocks && estimate.vector_ops > LIGHT_SEGMENT;
-
+    let has_own_lines = estimate.has_blocks
+        && (estimate.vector_ops > LIGHT_SEGMENT
+            || estimate.loop_accesses && estimate.stalls == 0.0);
+    // Two vectors overlap their cache misses, or use whole lines.
+    let misses = (estimate.searches || estimate.walks_columns) && 2 * live <= goal.registers();
     if estimate.chases && has_room(estimate, goal) {
         return 2;
     }
@@ -348,7 +354,7 @@ fn registers_per_value(estimate: &CostEstimate, live: usize, goal: Goal, fused: 
         || estimate.carried > goal.registers() / 2
         || live > goal.registers()
     {
-        return 1;
+        return 1 + u32::from(misses || estimate.waits() && live <= goal.registers());
     }
     // The edges of a fused launch fail speculations, and take a whole vector with them.
     if has_room(estimate, goal) && (estimate.carried > 0 || !fused) && !estimate.has_blocks {

@@ -102,7 +102,7 @@ impl RowLoop {
     }
 
     /// As in `a[j] += a[j - 1]`.
-    fn reads_earlier_round(&self, m: &Module) -> bool {
+    pub fn reads_earlier_round(&self, m: &Module) -> bool {
         let addresses = |is_store| {
             let ops = self.body.iter();
             let ops = ops.filter(move |&&op| m.is::<Store>(op) == is_store);

@@ -10,6 +10,7 @@ use kiln_optimizer::{dce, licm, remove_unused_symbols, simplify, unroll};
 use crate::attributes::flag;
 use crate::barriers::{Crowded, Cuts};
 use crate::choices::{self, Choices};
+use crate::cost::CostEstimate;
 use crate::items::{FUSE_GROUPS, Items, flattened, lane_dimension};
 use crate::launch::{self, LAUNCH, Launch};
 use crate::own_vectors::OWN_VECTORS;
@@ -120,7 +121,15 @@ impl Subject<'_> {
             .chain(choices::ATTRIBUTES);
         let inherited = Vec::from_iter(inherited.map(|name| (name, m.attr(kernel.0, name))));
         let size = match goal.filter(|_| !fuse_groups && !facts.any_size) {
-            Some(goal) => flattened(facts.local_size, goal.narrow_row()),
+            Some(goal) => {
+                let [row, rest @ ..] = facts.local_size;
+                let waits = || {
+                    let shapes = Shapes::of_kernel(m, kernel, 0);
+                    CostEstimate::of(m, kernel.0, &shapes, None, None, goal.isa.cpu()).waits()
+                };
+                let may_gain = row <= goal.native_width() && rest != [1, 1];
+                flattened(facts.local_size, goal.narrow_row(|| may_gain && waits()))
+            }
             None => facts.local_size,
         };
         let entry = entry::wrap(m, kernel, facts, size, fuse_groups);

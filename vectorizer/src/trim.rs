@@ -1,13 +1,14 @@
 //! Ends the loops over work-items where a guard such as `if (x < n)` says that the rest do nothing.
 //! The guard stays, so the end need not be exact.
 
-use kiln_dialects::cir::{self, AnyOp, BinaryKind, Build, CastKind, Flags, Predicate, Scope};
-use kiln_ir::{Builder, Effect, Module, Op, Type, Value, ValueMap};
-use kiln_optimizer::constructs::{end_of, is_bare, is_outside, only_computes, yields};
+use kiln_dialects::cir::{self, AnyOp, BinaryKind, Build, Predicate, Scope};
+use kiln_ir::{Builder, Effect, Module, Type, Value};
+use kiln_optimizer::constructs::{end_of, is_bare, yields};
 use kiln_optimizer::loops::Guard;
 
+use crate::coarsen::compute_ahead;
+use crate::counting::Counting;
 use crate::items::Items;
-use crate::structure::local_id_dimension;
 
 /// How many ops a test is followed through.
 const MAX_OPS: u32 = 24;
@@ -124,29 +125,21 @@ impl Test {
         dimension: usize,
         extent: Value,
     ) -> Option<Value> {
-        let (mut ops, budget) = (Vec::new(), &mut { MAX_OPS });
-        let mut counts = |value| counts_up(b, value, segment, dimension, &mut ops, budget);
+        let counting = Counting {
+            segment,
+            dimension,
+            within_row: false,
+            may_leap: true,
+        };
+        let counts = |value| counting.counts_up(b, value);
         (counts(self.low)? && !counts(self.high)? && b.ty(self.low).element_bits(64) >= 32)
             .then_some(())?;
         let (zero, last_id) = (
             b.int(0, Type::INDEX),
             b.binary_int(BinaryKind::Sub, extent, 1),
         );
-        let [[first, bound], [last, _]] = [zero, last_id].map(|id| {
-            let map = &mut ValueMap::default();
-            for &op in &ops {
-                if local_id_dimension(b, op).is_some() {
-                    map.insert(b.result(op), id);
-                } else if let Some(copy) = {
-                    let copy = b.clone_op(op, map);
-                    b.cast::<cir::Binary>(copy)
-                } {
-                    // The source promises nothing about a work-item that does not get here.
-                    copy.set_flags(b, Flags::NONE);
-                }
-            }
-            [self.low, self.high].map(|value| *map.get(&value).unwrap_or(&value))
-        });
+        let [[first, bound], [last, _]] = [zero, last_id]
+            .map(|id| [self.low, self.high].map(|value| compute_ahead(b, segment, [id; 3], value)));
         let [less, greater] = match self.signed {
             true => [Predicate::Slt, Predicate::Sgt],
             false => [Predicate::Ult, Predicate::Ugt],
@@ -167,43 +160,5 @@ impl Test {
         );
         let wraps = b.binary(BinaryKind::Or, skips, falls);
         Some(b.select(wraps, extent, limit))
-    }
-}
-
-/// Whether `value` is the local id plus what all work-items share, or else only that. `None` if it is
-/// neither. The segment's ops that it comes from are added in order.
-fn counts_up(
-    m: &Module,
-    value: Value,
-    segment: Scope,
-    dimension: usize,
-    ops: &mut Vec<Op>,
-    budget: &mut u32,
-) -> Option<bool> {
-    if is_outside(m, value, segment.0) {
-        return Some(false);
-    }
-    let op = m.defining_op(value).filter(|&op| only_computes(m, op))?;
-    *budget = budget.checked_sub(1)?;
-    if let Some(along) = local_id_dimension(m, op) {
-        ops.push(op);
-        return (along == dimension).then_some(true);
-    }
-    let operands = m.operands(op).iter();
-    let counting = operands.map(|&operand| counts_up(m, operand, segment, dimension, ops, budget));
-    let counting = counting.collect::<Option<Vec<bool>>>()?;
-    ops.push(op);
-    match (AnyOp::of(m, op), &counting[..]) {
-        _ if !counting.contains(&true) => Some(false),
-        (AnyOp::Cast(cast), _) if m.ty(value).element_bits(64) >= 32 => matches!(
-            cast.kind(m),
-            CastKind::SExt | CastKind::ZExt | CastKind::Trunc
-        )
-        .then_some(true),
-        (AnyOp::Binary(binary), [true, false]) if binary.kind(m) == BinaryKind::Sub => Some(true),
-        (AnyOp::Binary(binary), [a, b]) if binary.kind(m) == BinaryKind::Add && a != b => {
-            Some(true)
-        }
-        _ => None,
     }
 }

@@ -36,6 +36,7 @@ pub enum Intrinsic {
     Abs,
     /// With `is_zero_poison` false.
     Ctlz,
+    Cttz,
     Ctpop,
     /// `fshl`, with the first operand given twice.
     RotateLeft,
@@ -70,6 +71,7 @@ impl Intrinsic {
             Intrinsic::UMax => "llvm.umax",
             Intrinsic::Abs => "llvm.abs",
             Intrinsic::Ctlz => "llvm.ctlz",
+            Intrinsic::Cttz => "llvm.cttz",
             Intrinsic::Ctpop => "llvm.ctpop",
             Intrinsic::RotateLeft => "llvm.fshl",
             Intrinsic::SAddSat => "llvm.sadd.sat",

@@ -124,7 +124,7 @@ table! {
     WorkGroupScanExclusiveLogicalAnd "work_group_scan_exclusive_logical_and" derived(VOTE).collective();
     WorkGroupScanExclusiveLogicalOr "work_group_scan_exclusive_logical_or" derived(VOTE).collective();
     WorkGroupScanExclusiveLogicalXor "work_group_scan_exclusive_logical_xor" derived(VOTE).collective();
-    Ctz "ctz" each(INTEGER_1, Ext(152)).since_2_0();
+    Ctz "ctz" each(INTEGER_1, Ext(152)).integer(I::Cttz, I::Cttz).since_2_0();
     RelaxedPow "__relaxed_pow" each(SINGLE_2, Derived).since_2_0();
 
     // Sub-groups

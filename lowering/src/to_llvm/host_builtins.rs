@@ -81,7 +81,7 @@ impl Lowering<'_> {
         let ty = self.b.ty(args[0]);
         let mut args = Values::from(args);
         match intrinsic {
-            Intrinsic::Abs | Intrinsic::Ctlz => args.push(self.zero(Type::I1)),
+            Intrinsic::Abs | Intrinsic::Ctlz | Intrinsic::Cttz => args.push(self.zero(Type::I1)),
             Intrinsic::RotateLeft => args.insert(0, args[0]),
             _ => {}
         }

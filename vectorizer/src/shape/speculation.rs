@@ -49,11 +49,16 @@ pub enum Check {
 }
 
 const USUAL: Name = Name("kiln.usual");
+const EDGE: Name = Name("kiln.edge");
 const FORBIDDEN: Name = Name("kiln.not_speculated");
 
 /// Says that a speculation about `op` would fail too often.
 pub fn forbid(m: &mut Module, op: Op) {
     m.set_attr(op, FORBIDDEN, Attr::Unit);
+}
+
+pub fn is_forbidden(m: &Module, op: Op) -> bool {
+    m.attr(op, FORBIDDEN).is_some()
 }
 
 /// Says that a comparison holds for nearly all work-items, whatever its operands look like.
@@ -63,12 +68,19 @@ pub fn mark_usual(m: &mut Module, test: Value) {
     }
 }
 
+/// Says that a uniform comparison stands for a test of ids, and so may be a clamp's.
+pub fn mark_edge(m: &mut Module, test: Value) {
+    if let Some(op) = m.defining_op(test) {
+        m.set_attr(op, EDGE, Attr::Unit);
+    }
+}
+
 /// The speculation for an op whose result would otherwise be varying.
 pub fn of(m: &Module, op: Op, shapes: &Shapes) -> Option<Speculation> {
     if let Some(select) = m.cast::<Select>(op) {
         return select_speculation(m, select, shapes);
     }
-    if m.attr(op, FORBIDDEN).is_some() {
+    if is_forbidden(m, op) {
         return None;
     }
     if m.attr(op, USUAL).is_some() {
@@ -140,7 +152,7 @@ fn select_speculation(m: &Module, op: Select, shapes: &Shapes) -> Option<Specula
     };
     let is_at_edge = m
         .defining_op(op.condition(m))
-        .is_some_and(|test| shapes.speculation(test).is_some());
+        .is_some_and(|test| shapes.speculation(test).is_some() || m.attr(test, EDGE).is_some());
     is_at_edge.then_some(speculation)
 }
 

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::control::Variable;
 use super::values::Lanes;
 use super::{LaneBlock, Vectorizer};
+use crate::cost::CostEstimate;
 use crate::private;
 use crate::shape::{Shape, Shapes};
 use crate::structure::{body_of, local_id};
@@ -137,12 +138,14 @@ impl Vectorizer<'_> {
         });
         let lanes = lanes.collect();
         let shapes = &Shapes::seeded(b, scope, lane_set, seeds.iter().copied());
+        let estimate = CostEstimate::of(b, scope, shapes, None, None, outer.isa.cpu());
         let lane_block = &LaneBlock {
             ids: [zero; 3],
             count: None,
             give_up: None,
             is_hot: false,
             likely_shapes: None,
+            scalar_arms: estimate.scalar_arms.into_iter().collect(),
             leaders: FxHashSet::default(),
             packs: FxHashMap::default(),
             ..*outer

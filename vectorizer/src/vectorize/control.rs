@@ -14,7 +14,7 @@ use super::Vectorizer;
 use super::values::Lanes;
 use crate::shape::Shape;
 use crate::structure::{break_if, is_out_of_line, slot, slot_align};
-use kiln_optimizer::constructs::is_bare;
+use kiln_optimizer::constructs::{end_of, is_bare};
 
 /// An arm with at most so many simple ops costs less than testing whether any lane takes it.
 const MAX_UNGUARDED_OPS: usize = 10;
@@ -183,9 +183,7 @@ impl Vectorizer<'_> {
     }
 
     fn region(&mut self, source: Block, may_be_empty: bool) {
-        let region = Scope::create(&mut self.b, &[]);
-        let outer = self.region.replace(region.label(&self.b));
-        self.fill(region.block(&self.b), |v| {
+        self.region_of(|v| {
             if may_be_empty {
                 // A call takes every vector register. Told that it is rare, LLVM spills only there.
                 let is_rare = v.b.ops(source).any(|op| is_out_of_line(&v.b, op));
@@ -193,6 +191,12 @@ impl Vectorizer<'_> {
             }
             v.block(source);
         });
+    }
+
+    fn region_of(&mut self, emit: impl FnOnce(&mut Self)) {
+        let region = Scope::create(&mut self.b, &[]);
+        let outer = self.region.replace(region.label(&self.b));
+        self.fill(region.block(&self.b), emit);
         self.region = outer;
     }
 
@@ -230,7 +234,15 @@ impl Vectorizer<'_> {
         arms.sort_by_key(|&(arm, _)| !is_bare(&self.b, arm));
         for (arm, mask) in arms {
             self.mask = Some(mask);
-            self.region(arm, !self.may_run_with_no_lanes(arm));
+            if self.lane_block.scalar_arms.contains(&arm) {
+                self.region_of(|v| {
+                    v.leave_region_if_empty(false);
+                    v.scalar_arm(branch, arm);
+                    v.op(end_of(&v.b, arm));
+                });
+            } else {
+                self.region(arm, !self.may_run_with_no_lanes(arm));
+            }
         }
     }
 

@@ -63,6 +63,8 @@ pub struct LaneBlock {
     pub likely_shapes: Option<Shapes>,
     /// The accesses that fetch ahead.
     pub leaders: FxHashSet<Op>,
+    /// See [`crate::scalar_arms`].
+    pub scalar_arms: FxHashSet<Block>,
     /// By loop.
     pub packs: FxHashMap<Op, Pack>,
 }

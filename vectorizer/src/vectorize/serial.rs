@@ -1,10 +1,19 @@
-//! Ops that have no vector form, such as atomics: a loop runs them for each active lane.
+//! Ops that have no vector form, such as atomics, and [scalar arms](crate::scalar_arms): a loop runs them
+//! for each active lane.
 
-use kiln_dialects::cir::{Atomic, AtomicKind, BinaryKind, Build, Offset, Predicate};
-use kiln_ir::{Op, OpState, Type, Value, ValueMap};
+use kiln_dialects::builtin::Builtin;
+use kiln_dialects::cir::{
+    Atomic, AtomicKind, BinaryKind, Break, Build, CallBuiltin, Continue, If, Loop, Offset,
+    Predicate, Scope, Vector,
+};
+use kiln_ir::{Block, InsertPoint, Op, OpState, Type, Value, ValueMap};
+use kiln_optimizer::constructs::{end_of, is_outside};
+use rustc_hash::FxHashSet;
 
 use super::Vectorizer;
-use crate::structure::{counted_loop, slot, slot_align, when};
+use super::values::Lanes;
+use crate::scalar_arms;
+use crate::structure::{break_if, counted_loop, local_id_dimension, slot, slot_align};
 
 impl Vectorizer<'_> {
     /// Gives the op's result in all lanes, if it has one that is used.
@@ -54,13 +63,6 @@ impl Vectorizer<'_> {
     }
 
     fn for_active_lanes(&mut self, op: Op) -> Option<Value> {
-        let mut arrays = ValueMap::default();
-        for operand in self.b.operands(op).to_vec() {
-            if !self.shapes.is_uniform(operand) {
-                let vector = self.vector(operand);
-                arrays.insert(operand, self.array_of(vector));
-            }
-        }
         let result_type = self
             .b
             .results(op)
@@ -73,15 +75,9 @@ impl Vectorizer<'_> {
         });
 
         let after_loop = self.b.point;
-        let lane = self.enter_active_lanes();
-        let copy = self.copy_with(op, |v, operand| match arrays.get(&operand) {
-            Some(&array) => {
-                let ty = v.b.ty(operand);
-                let address = v.element(array, lane, ty);
-                v.b.load(address, ty, slot_align(ty))
-            }
-            None => v.first(operand),
-        });
+        let operands = self.b.operands(op).to_vec();
+        let (lane, in_lane) = self.enter_lanes_with(&operands);
+        let copy = self.copy_with(op, |_, operand| in_lane[&operand]);
         if let Some(results) = results {
             let result = self.b.result(copy);
             let ty = self.b.ty(result);
@@ -94,7 +90,103 @@ impl Vectorizer<'_> {
             .map(|(results, ty)| self.b.load(results, ty, slot_align(ty)))
     }
 
-    fn array_of(&mut self, vector: Value) -> Value {
+    /// Runs all of `arm` but its terminator.
+    pub(super) fn scalar_arm(&mut self, branch: If, arm: Block) {
+        let (m, mut seen) = (&self.b, FxHashSet::default());
+        let exits = Vec::from_iter(scalar_arms::early_exits(m, branch, arm));
+        let labels = Vec::from_iter(exits.iter().map(|&exit| Break(exit).label(m)));
+        let used = scalar_arms::ops(m, arm)
+            .flat_map(|op| m.operands(op))
+            .copied();
+        let inputs = Vec::from_iter(used.filter(|&value| {
+            is_outside(m, value, branch.0) && !labels.contains(&value) && seen.insert(value)
+        }));
+
+        let after_loop = self.b.point;
+        let (lane, mut map) = self.enter_lanes_with(&inputs);
+        let mut ids = self.lane_block.ids;
+        let along = &mut ids[self.lane_block.dimension];
+        *along = self.b.binary(BinaryKind::Add, *along, lane);
+        let copy = Scope::create(&mut self.b, &[]);
+        let (block, label) = (copy.block(&self.b), copy.label(&self.b));
+        map.extend(labels.into_iter().map(|outer| (outer, label)));
+        let b = &mut self.b.at_end(block);
+        let end = end_of(b, arm);
+        for op in b.op_list(arm).into_iter().filter(|&op| op != end) {
+            b.clone_op(op, &mut map);
+        }
+        Break::build(b, label, &[]);
+        for op in b.nested_ops(copy.0) {
+            if let Some(dimension) = local_id_dimension(b, op) {
+                b.replace_op(op, &[ids[dimension]]);
+            }
+        }
+        self.b.point = after_loop;
+    }
+
+    /// Moves into a loop over the active lanes. Gives the lane's number, and what `values` are in it.
+    fn enter_lanes_with(&mut self, values: &[Value]) -> (Value, ValueMap) {
+        let arrays = Vec::from_iter(values.iter().map(|&value| {
+            match self.lanes_of(value) {
+                Lanes::First(_) => Vec::new(),
+                _ => (self.parts(value).into_iter())
+                    .map(|part| self.array_of(part))
+                    .collect(),
+            }
+        }));
+        let lane = self.enter_active_lanes();
+        let mut map = ValueMap::default();
+        for (&value, arrays) in values.iter().zip(arrays) {
+            let ty = self.b.ty(value);
+            let parts = Vec::from_iter(
+                arrays
+                    .iter()
+                    .map(|&array| self.read(array, lane, ty.element())),
+            );
+            let in_lane = match parts[..] {
+                [] => self.linear_at(value, lane),
+                [only] if !ty.is_vector() => only,
+                _ => Vector::build(&mut self.b, &parts, ty),
+            };
+            map.insert(value, in_lane);
+        }
+        (lane, map)
+    }
+
+    fn linear_at(&mut self, value: Value, lane: Value) -> Value {
+        let (first, ty) = (self.first(value), self.b.ty(value));
+        let Some(stride) = self
+            .shapes
+            .get(value)
+            .stride()
+            .filter(|&stride| stride != 0)
+        else {
+            return first;
+        };
+        let distance = self.b.binary_int(BinaryKind::Mul, lane, stride);
+        if ty.is_pointer() {
+            return Offset::build(&mut self.b, first, distance, 1);
+        }
+        let distance = self.b.resize(distance, ty, true);
+        self.b.binary(BinaryKind::Add, first, distance)
+    }
+
+    fn read(&mut self, array: Value, lane: Value, ty: Type) -> Value {
+        let stored = if ty == Type::I1 { Type::I32 } else { ty };
+        let address = self.element(array, lane, stored);
+        let value = self.b.load(address, stored, slot_align(stored));
+        match ty {
+            Type::I1 => self.b.compare_int(Predicate::Ne, value, 0),
+            _ => value,
+        }
+    }
+
+    fn array_of(&mut self, mut vector: Value) -> Value {
+        // Memory holds no `i1`.
+        if self.b.ty(vector).element() == Type::I1 {
+            let ty = self.wide(Type::I32);
+            vector = self.b.resize(vector, ty, true);
+        }
         let ty = self.b.ty(vector);
         let array = slot(&mut self.b, ty);
         self.b.store(array, vector, slot_align(ty));
@@ -107,22 +199,28 @@ impl Vectorizer<'_> {
 
     /// Moves into a loop over the active lanes, and gives the lane's number.
     fn enter_active_lanes(&mut self) -> Value {
-        let bits = self.mask.map(|mask| {
-            let bits = self.mask_bits(mask);
-            self.b.resize(bits, Type::INDEX, false)
-        });
-        let (zero, width) = (
-            self.b.int(0, Type::INDEX),
-            self.b.int(self.lane_block.width.into(), Type::INDEX),
-        );
-        let lane;
-        (lane, self.b.point) = counted_loop(&mut self.b, zero, width, 1);
-        if let Some(bits) = bits {
-            let shifted = self.b.binary(BinaryKind::LShr, bits, lane);
-            let bit = self.b.binary_int(BinaryKind::And, shifted, 1);
-            let active = self.b.compare_int(Predicate::Ne, bit, 0);
-            self.b.point = when(&mut self.b, active);
-        }
+        let Some(mask) = self.mask else {
+            let zero = self.b.int(0, Type::INDEX);
+            let width = self.b.int(self.lane_block.width.into(), Type::INDEX);
+            let lane;
+            (lane, self.b.point) = counted_loop(&mut self.b, zero, width, 1);
+            return lane;
+        };
+        let bits = self.mask_bits(mask);
+        let bits = self.b.resize(bits, Type::I64, false);
+        let repeat = Loop::create(&mut self.b, &[bits], &[]);
+        let (label, left) = (repeat.label(&self.b), repeat.carried(&self.b)[0]);
+        let block = repeat.block(&self.b);
+        let b = &mut self.b.at_end(block);
+        let is_done = b.compare_int(Predicate::Eq, left, 0);
+        break_if(b, is_done, label);
+        let name = b.symbol(Builtin::Ctz.name());
+        let zeros = CallBuiltin::build(b, &[left], name, false, &[Type::I64]);
+        let lane = b.result(zeros.0);
+        let lane = b.resize(lane, Type::INDEX, false);
+        let below = b.binary_int(BinaryKind::Sub, left, 1);
+        let rest = b.binary(BinaryKind::And, left, below);
+        self.b.point = InsertPoint::Before(Continue::build(b, label, &[rest]).0);
         lane
     }
 }

@@ -1,0 +1,72 @@
+//! Estimates how long a round of a loop takes if only its chains of dependent instructions count.
+
+use kiln_dialects::builtin::Builtin;
+use kiln_dialects::cir::{self, AnyOp, BinaryKind, CastKind, Loop};
+use kiln_ir::{Module, Op, Value};
+use rustc_hash::FxHashMap;
+
+use crate::row_loops::RowLoop;
+
+/// A processor looks this many instructions ahead for some that it can start.
+const WINDOW: f32 = 96.0;
+
+/// In cycles. It is zero for a loop around another, which has the chains that matter.
+pub fn of_round(m: &Module, lp: Loop) -> f32 {
+    let ops = m.nested_ops(lp.0);
+    if ops.iter().any(|&op| m.is::<Loop>(op)) {
+        return 0.0;
+    }
+    // When each value is ready. From the second round on, only the chains between rounds add to that.
+    let mut ready = FxHashMap::default();
+    let [path, second, third] = [(); 3].map(|()| run_round(m, &ops, &mut ready));
+    let recurrence = match RowLoop::of(m, lp) {
+        Some(row_loop) if row_loop.reads_earlier_round(m) => path,
+        _ => third - second,
+    };
+    recurrence.max(path * (ops.len() as f32 / WINDOW).min(1.0))
+}
+
+/// Gives the time at which the last value is ready.
+fn run_round(m: &Module, ops: &[Op], ready: &mut FxHashMap<Value, f32>) -> f32 {
+    let mut last = 0f32;
+    for &op in ops {
+        let time = |value: &Value| ready.get(value).copied().unwrap_or(0.0);
+        let arrivals: Vec<(Value, f32)> = match cir::exit_of(m, op) {
+            Some((target, values)) => {
+                let receivers = cir::receivers_of(m, op, target).iter();
+                let later = |(to, from)| (Value::clone(to), time(to).max(time(from)));
+                receivers.zip(values).map(later).collect()
+            }
+            None => {
+                let end = m.operands(op).iter().map(time).fold(0.0, f32::max) + cycles(m, op);
+                m.results(op).iter().map(|&result| (result, end)).collect()
+            }
+        };
+        last = arrivals.iter().fold(last, |last, it| last.max(it.1));
+        ready.extend(arrivals);
+    }
+    last
+}
+
+fn cycles(m: &Module, op: Op) -> f32 {
+    use BinaryKind::*;
+    match AnyOp::of(m, op) {
+        AnyOp::Constant(_) | AnyOp::Offset(_) | AnyOp::Extract(_) | AnyOp::Vector(_) => 0.0,
+        AnyOp::Load(_) => 6.0,
+        AnyOp::Binary(binary) => match binary.kind(m) {
+            FDiv | SDiv | UDiv | SRem | URem => 12.0,
+            kind if kind.is_float() || kind == Mul => 3.0,
+            _ => 1.0,
+        },
+        AnyOp::Cast(cast) => match cast.kind(m) {
+            CastKind::SExt | CastKind::ZExt | CastKind::Trunc | CastKind::Bitcast => 0.0,
+            _ => 4.0,
+        },
+        AnyOp::CallBuiltin(call) => match call.builtin(m) {
+            Some(Builtin::Sqrt) => 14.0,
+            _ if m.results(op).iter().any(|&value| m.ty(value).is_float()) => 4.0,
+            _ => 1.0,
+        },
+        _ => 1.0,
+    }
+}

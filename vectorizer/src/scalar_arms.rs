@@ -1,0 +1,73 @@
+//! Arms of divergent branches that run as scalar code, once for each lane that takes them. A vector
+//! of tests then replaces a branch for each work-item, and idle lanes cost nothing.
+
+use kiln_dialects::cir::{self, AnyOp, BinaryKind, Break, If, Predicate, Yield, is_sub_group_op};
+use kiln_ir::{Block, Module, Op, Value};
+use kiln_optimizer::constructs::{end_of, exit_values, is_outside};
+
+use crate::shape::Shapes;
+
+/// How many `&&` a condition is followed through.
+const MAX_DEPTH: u32 = 3;
+
+/// Whether nothing comes out of `arm` but its effects, and all lanes go on from its end.
+pub fn is_possible(m: &Module, branch: If, arm: Block) -> bool {
+    let end = end_of(m, arm);
+    let gives_nothing = (exit_values(m, end).iter()).all(|&value| is_outside(m, value, branch.0));
+    let ends_alike = |exit| m.is::<Break>(exit) && Some(target(m, exit)) == destination(m, end);
+    gives_nothing
+        && ops(m, arm).all(|op| !is_sub_group_op(m, op))
+        && early_exits(m, branch, arm).all(ends_alike)
+}
+
+/// All ops in `arm`, at any depth, but for its terminator.
+pub fn ops(m: &Module, arm: Block) -> impl Iterator<Item = Op> {
+    let body = m.ops(arm).filter(move |&op| op != end_of(m, arm));
+    body.flat_map(|op| [op].into_iter().chain(m.nested_ops(op)))
+}
+
+/// Those of them that leave `branch`.
+pub fn early_exits(m: &Module, branch: If, arm: Block) -> impl Iterator<Item = Op> {
+    ops(m, arm).filter(move |&op| {
+        cir::exit_of(m, op).is_some_and(|(to, _)| !m.ancestors(to).any(|outer| outer == branch.0))
+    })
+}
+
+fn target(m: &Module, exit: Op) -> Op {
+    cir::exit_of(m, exit).expect("it is an exit").0
+}
+
+/// The construct that the terminator `end` leads straight out of, with no values.
+fn destination(m: &Module, mut end: Op) -> Option<Op> {
+    while m.is::<Yield>(end) {
+        end = m.next_op(m.parent_op(end)?)?;
+    }
+    (m.is::<Break>(end) && exit_values(m, end).is_empty()).then(|| target(m, end))
+}
+
+/// Whether at most one lane takes `arm`, as under `if (get_local_id(0) == 0)`.
+pub fn has_one_lane(m: &Module, branch: If, arm: Block, shapes: &Shapes) -> bool {
+    let truth = arm == branch.then_block(m);
+    picks_one_lane(m, branch.condition(m), truth, shapes, MAX_DEPTH)
+}
+
+fn picks_one_lane(m: &Module, test: Value, truth: bool, shapes: &Shapes, depth: u32) -> bool {
+    let Some(op) = m.defining_op(test).filter(|_| depth > 0) else {
+        return false;
+    };
+    let picks = |part| picks_one_lane(m, part, truth, shapes, depth - 1);
+    match (AnyOp::of(m, op), m.operands(op)) {
+        (AnyOp::Compare(compare), &[a, b]) => {
+            let strides = shapes.get(a).stride().zip(shapes.get(b).stride());
+            compare.predicate(m) == if truth { Predicate::Eq } else { Predicate::Ne }
+                && strides.is_some_and(|(a, b)| a != b)
+        }
+        (AnyOp::Binary(binary), &[a, b]) if truth && binary.kind(m) == BinaryKind::And => {
+            picks(a) || picks(b)
+        }
+        (AnyOp::Select(_), &[a, b, c]) if truth && m.constant_int(c) == Some(0) => {
+            picks(a) || picks(b)
+        }
+        _ => false,
+    }
+}
