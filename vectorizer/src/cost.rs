@@ -48,8 +48,9 @@ const EXCHANGE_COST: f32 = 12.0;
 
 #[derive(Clone, Default)]
 pub struct CostEstimate {
-    /// See [`scalar_arms`].
+    /// See [`scalar_arms`]. They take as long in a scalar segment, so no other figure counts them.
     pub scalar_arms: Vec<Block>,
+    pub arm_cost: f32,
     /// An op that has no vector form.
     pub must_be_scalar: Option<Op>,
     /// Instructions for one work-item, and for one register's worth of them.
@@ -87,6 +88,11 @@ pub struct CostEstimate {
 }
 
 impl CostEstimate {
+    /// Of vector code, with its scalar arms.
+    pub fn total(&self) -> f32 {
+        self.vector_cost + self.arm_cost
+    }
+
     /// Whether more registers to a value would take little more time.
     pub fn waits(&self) -> bool {
         self.stalls > self.vector_cost / 4.0
@@ -203,7 +209,7 @@ impl Estimator<'_> {
                 || scattered > SCATTERED_ARM * vector
                     && !comes_from_ids(m, self.root, branch.condition(m)));
         if repays && scalar_arms::is_possible(m, branch, arm) {
-            // It takes as long as it would in a scalar segment, and so decides nothing.
+            before.arm_cost = after.arm_cost + by_lanes;
             before.must_be_scalar = after.must_be_scalar;
             before.scalar_arms = vec![arm];
             *after = before;

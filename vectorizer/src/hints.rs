@@ -89,14 +89,12 @@ fn lanes_and_packs(m: &Module, kernel: Func, isa: VectorIsa) -> (usize, bool) {
         return (0, false);
     }
     let along_x = Trial::of(m, kernel, 0, isa);
-    let mut best = (
-        along_x.estimate.vector_cost / CLEAR_GAIN,
-        (0, along_x.packs),
-    );
-    for dimension in others.into_iter().filter(|_| along_x.estimate.scatters) {
+    let mut best = (along_x.estimate.total() / CLEAR_GAIN, (0, along_x.packs));
+    let scatters = along_x.estimate.scatters || along_x.estimate.arm_cost > 0.0;
+    for dimension in others.into_iter().filter(|_| scatters) {
         let Trial { estimate, packs } = Trial::of(m, kernel, dimension, isa);
-        if estimate.vector_cost < best.0 {
-            best = (estimate.vector_cost, (dimension, packs));
+        if estimate.total() < best.0 {
+            best = (estimate.total(), (dimension, packs));
         }
     }
     best.1

@@ -14,6 +14,7 @@ use crate::cost::CostEstimate;
 use crate::edges;
 use crate::items::Items;
 use crate::plan::{LoopVersion, Plan, Tile};
+use crate::pressure;
 use crate::shape::Shapes;
 use crate::shape::speculation_sites;
 use crate::storage::Storage;
@@ -312,6 +313,7 @@ impl Copies<'_> {
         let cpu = plan.goal.isa.cpu();
         let estimate = CostEstimate::of(b, source.0, &shapes, None, likely_shapes.as_ref(), cpu);
         let lane_block = LaneBlock {
+            reloads: pressure::reloads(b, source, &shapes, cpu),
             scalar_arms: estimate.scalar_arms.into_iter().collect(),
             ids,
             dimension: self.items.lane_dimension(),

@@ -252,7 +252,8 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
             .into_iter()
             .chain(has_rest.then(|| unmasked(1)));
         let unspeculated = unspeculated();
-        let repays = unspeculated.lane_by_lane_cost < unspeculated.vector_cost / 2.0
+        let repays = unspeculated.lane_by_lane_cost + unspeculated.arm_cost
+            < unspeculated.total() / 2.0
             || goal.choices.leans(Lean::Vector);
         return match repays {
             true => plan(None, versions.collect()),
@@ -273,8 +274,7 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
         wide /= 2;
     }
     let unspeculated = shapes.speculates().then(unspeculated);
-    let gain =
-        (unspeculated.as_ref()).map(|other| other.vector_cost / estimate.vector_cost.max(1.0));
+    let gain = (unspeculated.as_ref()).map(|other| other.total() / estimate.total().max(1.0));
     let general = unspeculated.as_ref().unwrap_or(&estimate);
     // A loop that waits for its own results takes two registers in the time of one.
     let is_waiting =

@@ -146,6 +146,7 @@ impl Vectorizer<'_> {
             is_hot: false,
             likely_shapes: None,
             scalar_arms: estimate.scalar_arms.into_iter().collect(),
+            reloads: FxHashSet::default(),
             leaders: FxHashSet::default(),
             packs: FxHashMap::default(),
             ..*outer
