@@ -136,3 +136,49 @@ fn a_loop_around_barriers_leaves_its_last_values() {
         agrees("last_values", &source, ["96", "32"], n);
     }
 }
+
+/// Some of these need no transposition, and the others only look as if they did not.
+#[test]
+fn like_operations_on_whole_blocks() {
+    let values = [
+        "a + b * n",
+        "max(a, b) - (T)(x) + (T)(n)",
+        "(a ^ K) >> 3",
+        "-a + FAR",
+        "a.SWAPPED + b",
+        "a - b + a.SWAPPED",
+    ];
+    let types = [
+        ("uint4", "(uint4)(1, n, 3, 4)", "yxzw"),
+        ("ulong2", "(ulong2)(n, 7)", "yx"),
+        ("ushort8", "(ushort8)(1, 2, 3, n, 5, 6, 7, 8)", "s01234576"),
+        ("long4", "(long4)(1, n, 3, 4)", "xywz"),
+    ];
+    for (ty, constant, swapped) in types {
+        let mut source = format!(
+            "typedef {ty} T; kernel void blocks{HEAD} global const T *from = (global const T *)in;
+            T a = from[x] & (T)0xfff, b = from[x + 1] & (T)0xfff;"
+        );
+        for (number, value) in values.iter().enumerate() {
+            let value = (value.replace("SWAPPED", swapped).replace('K', constant))
+                .replace("FAR", "(from[in[x] & 255] >> 1)")
+                .replace("* n", "* (T)(n)");
+            writeln!(source, "((global T *)out)[{number} * 128 + x] = {value};").unwrap();
+        }
+        agrees("blocks", &(source + "}"), ["96", "32"], 5);
+    }
+}
+
+#[test]
+fn stores_at_the_ends_of_both_arms() {
+    let source = format!(
+        "kernel void both{HEAD} uint a = in[x], b = in[x + 1];
+        if (a & 1) {{ out[2 * x] = a; out[2 * x + 1] = b; }} else {{ out[2 * x] = b; out[2 * x + 1] = a; }}
+        if (a & 2) out[256 + x] = in[b & 255]; else if (a & 4) out[256 + x] = 1; else out[256 + x] = 2;
+        if (a & 8) out[512 + x] = a; else out[512 + x + n] = b;
+        if (a & 16) {{ out[1024 + x] = a; b = out[1024 + x] + 1; }} else out[1024 + x] = b + 7;
+        if (b & 1) {{ out[2048 + x] = 1; if (a & 32) return; }} else out[2048 + x] = 2;
+        out[4096 + x] = b; }}"
+    );
+    agrees("both", &source, ["96", "32"], 100);
+}

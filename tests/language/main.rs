@@ -3,6 +3,7 @@
 
 mod builds;
 mod constants;
+mod edges;
 mod initialisers;
 mod judge;
 mod jumps;

@@ -48,6 +48,7 @@ mod row_loops;
 mod scalar_arms;
 mod segments;
 mod shape;
+mod sink;
 mod specialize;
 mod steps;
 mod storage;

@@ -4,7 +4,9 @@
 //! If the rounds are independent, the loop is best left to LLVM's vectoriser. If not, several are
 //! done at once, so that `merge` can give each lane one access for all of them.
 
-use kiln_dialects::cir::{AnyOp, BinaryKind, Build, Continue, Func, Loop, Predicate, Store};
+use kiln_dialects::cir::{
+    AnyOp, BinaryKind, Build, Continue, Func, Loop, Predicate, Select, Store,
+};
 use kiln_dialects::llvm::Unroll;
 use kiln_ir::{Builder, Effect, Module, Op, Type, Value};
 
@@ -83,12 +85,18 @@ impl RowLoop {
                 }
                 other => matches!(other, AnyOp::CallBuiltin(_)) && m.ty(next).is_integer(),
             };
-            let mut users = m.users(carried).filter(|op| self.body.contains(op));
+            let users = Vec::from_iter(m.users(carried).filter(|op| self.body.contains(op)));
+            // As in `if (a[i] < 0) count++`.
+            let is_conditional = |step, choice| {
+                let select = m.cast::<Select>(choice).filter(|it| it.result(m) == next);
+                select.is_some() && combines(step) && m.users(m.result(step)).eq([choice])
+            };
             is_counter(carried)
-                || users
-                    .next()
-                    .is_some_and(|op| combines(op) && m.result(op) == next)
-                    && users.next().is_none()
+                || match users[..] {
+                    [only] => combines(only) && m.result(only) == next,
+                    [a, b] => is_conditional(a, b) || is_conditional(b, a),
+                    _ => false,
+                }
         };
         let is_plain = |&op: &Op| match accessed(m, op) {
             Some(access) => self.is_along_row(m, access) || self.pace(m, access.0) == Some(0),

@@ -22,7 +22,7 @@ use crate::storage::Storage;
 use crate::vectorize::VectorForms;
 use crate::{
     atomics, barriers, callees, calls, copies, entry, hints, item_loops, jam, layout, lockstep,
-    merge, private, ranges, row_loops, segments, specialize, sub_groups, volatiles,
+    merge, private, ranges, row_loops, segments, sink, specialize, sub_groups, volatiles,
 };
 
 /// See [`Goal::is_large`].
@@ -313,6 +313,9 @@ fn optimize(m: &mut Module, kernel: Func, facts: &LaunchFacts, isa: VectorIsa) -
     unroll(m, kernel);
     licm(m, kernel);
     copies::expand(m, kernel);
+    if sink::stores(m, kernel) {
+        simplify(m, kernel);
+    }
     if !scalarize_for_host(m, kernel, isa) {
         return true;
     }

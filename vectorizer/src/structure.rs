@@ -117,6 +117,14 @@ pub fn has_way_out(m: &Module, op: Op) -> bool {
     m.nested_ops(op).iter().any(leaves)
 }
 
+/// Whether two ops differ only in which operands they have.
+pub fn does_alike(m: &Module, a: Op, b: Op) -> bool {
+    std::ptr::eq(m.def(a), m.def(b))
+        && m.attrs(a) == m.attrs(b)
+        && m.operands(a).len() == m.operands(b).len()
+        && m.types_of(m.results(a)) == m.types_of(m.results(b))
+}
+
 pub fn is_id(m: &Module, item: WorkItem) -> bool {
     matches!(
         item.query(m),

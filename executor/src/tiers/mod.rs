@@ -6,6 +6,7 @@
 //! Threads ask which code to run before each *stint* of groups, so a change takes effect within a
 //! launch. All of the codes give the same bits.
 
+mod budget;
 mod drafts;
 mod trial;
 
@@ -16,29 +17,16 @@ use std::time::{Duration, Instant};
 use kiln_abi::host::{LaunchFacts, Lean, Tier};
 use kiln_compiler::{Draft, HostKernel, Profile};
 
+use self::budget::Heat;
 pub use self::drafts::draft_for;
 use self::trial::{Sample, Trial};
 use crate::builder::{self, Build, Urgency};
 use crate::variant::Variant;
 use crate::{Error, Result, lock};
 
-/// Baseline code is hot once it runs for this share of a build's time, or for these seconds. The
-/// share is small, as the build takes another core and the cache keeps the result.
-const HOT_SHARE: f64 = 1.0 / 32.0;
-const SURELY_HOT_SECONDS: f64 = 0.1;
-/// From this share on, a build repays over later processes.
-const WARM_SHARE: f64 = 1.0 / 1000.0;
-
 /// What a launch of interim code costs beside its groups, as it cannot be replayed.
 const STINT_SECONDS: f64 = 2e-6;
 
-/// Optimised code has a rival or a successor built only once it has run for so many times what all
-/// such builds take.
-const TRIAL_FACTOR: f64 = 5.0;
-/// The process that builds a rival pays for it, so the time of earlier ones counts for this little.
-const EARLIER_SHARE: f64 = 0.125;
-/// A rival whose build was cut off is built again once the kernel has run for so many times as long.
-const RETRY_FACTOR: f64 = 3.0;
 /// Vector code that the model has passed over takes about so many times as long to build.
 const VECTOR_FACTOR: f64 = 6.0;
 
@@ -279,17 +267,16 @@ impl TieredCode {
     }
 
     fn expect(self: &Arc<Self>, state: &mut State, seconds: f64) {
-        let least = match state.code.tier {
-            Tier::Baseline => (HOT_SHARE * state.build_seconds).min(SURELY_HOT_SECONDS),
-            Tier::Optimised => TRIAL_FACTOR * state.build_seconds,
-        };
-        if seconds < least {
-            // A kernel that comes back in another process is likely to come back again.
-            let comes_back = state.code.tier == Tier::Baseline && self.host.was_seen_before();
-            if comes_back && seconds >= WARM_SHARE * state.build_seconds {
-                self.submit(state, true);
-            }
-            return;
+        let was_seen_before = self.host.was_seen_before();
+        match budget::heat(
+            state.code.tier,
+            seconds,
+            state.build_seconds,
+            was_seen_before,
+        ) {
+            Heat::Cold => return,
+            Heat::Warm => return self.submit(state, true),
+            Heat::Hot => {}
         }
         let heat = (seconds / state.build_seconds).to_bits();
         if self.heat.swap(heat, Ordering::Relaxed) == 0 {
@@ -361,22 +348,15 @@ impl TieredCode {
             Lean::Vector | Lean::OtherVectors => VECTOR_FACTOR * scalar,
             _ => state.build_seconds,
         };
-        let Profile {
-            seconds,
-            trial_seconds,
-            ..
-        } = state.profile;
-        let own = seconds - (1.0 - EARLIER_SHARE) * state.earlier_seconds;
-        seconds >= TRIAL_FACTOR * (trial_seconds + next) && own >= TRIAL_FACTOR * next
+        budget::affords_rival(&state.profile, state.earlier_seconds, next)
     }
 
     fn build_rival(&self, profile: &Profile, present: &Variant) -> Result<()> {
         let (lean, start) = (Lean::ALL[profile.considered], Instant::now());
         let leans = [&profile.leans[..], &[lean]].concat();
         {
-            // If the process ends first, later ones must not all begin this build in vain.
             let state = &mut *lock(&self.state);
-            state.profile.trial_seconds = RETRY_FACTOR * state.profile.seconds / TRIAL_FACTOR;
+            budget::charge_for_cut_off(&mut state.profile);
             self.host.save_profile(&self.facts, &state.profile);
         }
         let rival = match profile.leans.iter().any(|won| won.excludes(lean)) {

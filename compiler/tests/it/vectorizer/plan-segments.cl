@@ -30,3 +30,29 @@ kernel void k(global float *c, global const float *a, global const float *b, int
     for (int i = 0; i < n; i++) sum += a[y * n + i] * b[i * n + x];
     c[y * n + x] = sum;
 }
+// -----
+// RUN: plan-segments local=64 cpu=avx2
+// Scalar code would wait for each division in turn, which costs more than the scatters.
+// CHECK: width = 8
+kernel void k(global float *a, global const float *b) {
+    int row = 1024 * get_global_id(0);
+    for (int i = 1; i < 1024; i++) a[row + i] -= b[row + i] / a[row + i - 1];
+}
+// -----
+// RUN: plan-segments local=8,8 cpu=avx2
+// One register would wait for its own results, so rows share a wider vector.
+// CHECK: width = 32
+kernel void k(global float *a, int n) {
+    float v = get_local_id(0) + 8 * get_local_id(1);
+    for (int i = 0; i < n; i++) v = sqrt(v + 1);
+    a[get_local_id(0) + 8 * get_local_id(1)] = v;
+}
+// -----
+// RUN: plan-segments local=64 cpu=avx2
+// A count along a work-item's own row is left to LLVM.
+// CHECK: kiln.plan = {scalar}
+kernel void k(global const int *a, global int *counts, int n) {
+    int count = 0, first = n * get_global_id(0);
+    for (int i = first + 1; i < first + n; i++) if (a[i - 1] > a[i]) count++;
+    counts[get_global_id(0)] = count;
+}

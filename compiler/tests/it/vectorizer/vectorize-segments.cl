@@ -56,3 +56,32 @@ kernel void k(global float *out, global const float *in, global const int *at) {
     int l = get_local_id(0), i = at[l];
     out[l] = i > 0 ? sqrt(sqrt(sqrt(in[i]))) * l + 1 : 0;
 }
+// -----
+// RUN: vectorize-segments local=64 cpu=avx2
+// A vector tests the frontier, and each active lane walks its own edges.
+// CHECK: cir.load % align 1 : vector<
+// CHECK: "ctz"
+// COUNT 0: !cir.ptr<global>>
+kernel void k(global const char *frontier, global const int *first, global const int *to, global int *cost) {
+    int node = get_global_id(0);
+    if (frontier[node])
+        for (int edge = first[node]; edge < first[node + 1]; edge++) cost[to[edge]] = 1;
+}
+// -----
+// A test of the id is settled for a run of vectors, even after a store. Only the general version masks it.
+// COUNT 2: cir.store %, % align 4 : vector<16xf32>
+// COUNT 0: mask % align 4 : vector<16xf32>
+kernel void k(global float *a, global float *b, global const int *at, int n) {
+    int i = get_global_id(0);
+    a[i] = 1;
+    if (at[0] > 0 && i < n) b[i] = 2;
+}
+// -----
+// RUN: vectorize-segments local=8 cpu=avx2
+// Both arms store to one place, so the store needs no mask.
+// COUNT 1: cir.store %, % align 4 : vector<8xf32>
+// COUNT 0: mask
+kernel void k(global float *a, global const float *b) {
+    int l = get_local_id(0);
+    if (b[l] > 0) a[l + 1] = 1; else a[l + 1] = b[l];
+}
