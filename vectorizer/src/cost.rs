@@ -2,20 +2,17 @@
 
 use kiln_abi::cpu::Cpu;
 use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, Call, If, Loop, is_sub_group_op};
-use kiln_ir::{AddressSpace, Block, Effect, Module, Op, Value, with_stack};
-use rustc_hash::FxHashSet;
+use kiln_ir::{AddressSpace, Block, Effect, Module, Op, with_stack};
 
+use crate::chains::{chases, is_controlled_by_arithmetic, walks_row};
 use crate::coarsen::comes_from_ids;
 use crate::items::MAX_WIDTH;
 use crate::row_loops::is_independent_row_loop;
 use crate::shape::{Shape, Shapes};
-use crate::structure::{body_of, has_way_out};
+use crate::structure::body_of;
 use crate::templates::CallCost;
 use crate::vectorize::{self, AccessPattern, Site};
 use crate::{latency, scalar_arms};
-use kiln_optimizer::address::Sum;
-use kiln_optimizer::constructs::{destinations, is_outside, only_computes};
-use kiln_optimizer::loops::latch;
 
 /// A loop is taken to run this often.
 const ROUNDS: f32 = 16.0;
@@ -32,9 +29,6 @@ const MISPREDICTION_COST: f32 = 30.0;
 const LANE_COST: f32 = 3.0;
 /// What an access costs that takes one element from a new cache line in each round.
 const MISS_COST: f32 = 8.0;
-
-/// How many values the search for a chain of loads may follow, which keeps it linear.
-const CHASED_VALUES: usize = 64;
 
 /// That of testing whether an access is one span, with a share of the vectors in which it is not.
 const TEST_COST: f32 = 8.0;
@@ -398,60 +392,4 @@ impl Estimator<'_> {
         let waits = walks_column || chases;
         (if waits { MISS_COST } else { 1.0 }, vector)
     }
-}
-
-/// Whether no branch that could end the loop depends on what the loop reads.
-fn is_controlled_by_arithmetic(m: &Module, repeat: Loop) -> bool {
-    let branches = m
-        .nested_ops(repeat.0)
-        .into_iter()
-        .filter_map(|op| m.cast::<If>(op));
-    let leaving = branches.filter(|branch| has_way_out(m, branch.0));
-    let conditions = leaving.map(|branch| branch.condition(m));
-    sources(m, conditions.collect(), repeat).next().is_none()
-}
-
-/// The ops of `lp`, other than arithmetic, that values come from, in this round or an earlier one.
-/// The loop itself stands for whatever cannot be followed.
-fn sources(m: &Module, mut pending: Vec<Value>, lp: Loop) -> impl Iterator<Item = Op> {
-    let (latch, mut seen) = (latch(m, lp), FxHashSet::default());
-    std::iter::from_fn(move || {
-        while let Some(value) = pending.pop() {
-            if is_outside(m, value, lp.0) || !seen.insert(value) {
-                continue;
-            }
-            let position = lp.carried(m).iter().position(|&known| known == value);
-            match (position.zip(latch), m.defining_op(value)) {
-                (Some((position, latch)), _) => pending.push(latch.values(m)[position]),
-                (_, Some(op)) if only_computes(m, op) => pending.extend(m.operands(op)),
-                (_, op) => return Some(op.unwrap_or(lp.0)),
-            }
-        }
-        None
-    })
-}
-
-/// Whether `address` moves by a constant in each round of `lp`, which is an innermost loop.
-fn walks_row(m: &Module, address: Value, lp: Loop) -> bool {
-    let is_plain =
-        |&(term, _): &(Value, i32)| is_outside(m, term, lp.0) || lp.carried(m).contains(&term);
-    Sum::modulo_32(m, address).terms.iter().all(is_plain)
-        && !m.nested_ops(lp.0).into_iter().any(|op| m.is::<Loop>(op))
-}
-
-/// Whether what `access` loads decides, by way of other loads and branches too, where it loads later.
-fn chases(m: &Module, access: Op, lp: Loop) -> bool {
-    let (mut pending, mut seen) = (m.results(access).to_vec(), FxHashSet::default());
-    while let Some(value) = pending.pop().filter(|_| seen.len() < CHASED_VALUES) {
-        if value == m.operands(access)[0] {
-            return true;
-        }
-        if !m.results(lp.0).contains(&value) && seen.insert(value) {
-            let users = m
-                .users(value)
-                .filter(|&user| m.ancestors(user).any(|op| op == lp.0));
-            pending.extend(users.flat_map(|user| destinations(m, user, value)));
-        }
-    }
-    false
 }

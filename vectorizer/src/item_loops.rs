@@ -10,11 +10,11 @@
 use kiln_dialects::cir::{Alloca, BinaryKind, Break, Build, Continue, Loop, Predicate, Scope};
 use kiln_ir::{Builder, InsertPoint, Type, Value, ValueMap};
 
-use crate::cost::CostEstimate;
 use crate::edges;
 use crate::items::Items;
 use crate::plan::{LoopVersion, Plan, Tile};
 use crate::pressure;
+use crate::scalar_arms;
 use crate::shape::Shapes;
 use crate::shape::speculation_sites;
 use crate::storage::Storage;
@@ -27,7 +27,7 @@ const MIN_VECTORS: u32 = 8;
 const MAX_SPLIT_OPS: usize = 200;
 
 /// With no `plan`, the work-items run one at a time. If it `trims`, those that a guard leaves idle are
-/// not visited.
+/// not visited. Gives how many ops of the segment stay scalar.
 pub fn expand(
     b: &mut Builder,
     segment: Scope,
@@ -36,7 +36,7 @@ pub fn expand(
     trims: bool,
     storage: &mut Storage,
     forms: &mut VectorForms,
-) {
+) -> usize {
     let (lane_dimension, width) = (items.lane_dimension(), plan.map_or(1, Plan::widest));
     let tile = plan.and_then(|plan| plan.tile.as_ref());
     b.point = InsertPoint::Before(segment.0);
@@ -73,7 +73,7 @@ pub fn expand(
         let first = (lane_dimension, ids[lane_dimension]);
         replicate_private_arrays(&mut b.at(b.point), source, width, first, storage);
     }
-    match plan {
+    let scalar_ops = match plan {
         Some(plan) => {
             let extent = items.extent(b, lane_dimension);
             let mut copies = Copies {
@@ -85,17 +85,23 @@ pub fn expand(
                 extent,
                 storage,
                 forms,
+                scalar_ops: 0,
             };
             match tile {
                 Some(tile) => copies.tile(b, tile, ids),
                 None => copies.versions(b, &plan.versions, ids),
             }
+            copies.scalar_ops
         }
-        None => emit_scalar(b, segment, ids),
-    }
+        None => {
+            emit_scalar(b, segment, ids);
+            b.nested_ops(segment.0).len()
+        }
+    };
     for source in fast.into_iter().chain([segment]) {
         b.erase(source.0);
     }
+    scalar_ops
 }
 
 /// Moves into loops over the work-items, and gives the local ids there.
@@ -195,6 +201,8 @@ struct Copies<'a> {
     extent: Value,
     storage: &'a mut Storage,
     forms: &'a mut VectorForms,
+    /// The most that the scalar arms of a copy have had.
+    scalar_ops: usize,
 }
 
 impl Copies<'_> {
@@ -311,10 +319,12 @@ impl Copies<'_> {
         let leaders = is_hot.then(|| streams::leaders(b, source, &shapes, self.items));
         let likely_shapes = plan.goal.likely_shapes(b, source, self.items);
         let cpu = plan.goal.isa.cpu();
-        let estimate = CostEstimate::of(b, source.0, &shapes, None, likely_shapes.as_ref(), cpu);
+        let arms = plan.scalar_arms(b, source, &shapes, likely_shapes.as_ref());
+        let ops = arms.iter().map(|&arm| scalar_arms::ops(b, arm).count());
+        self.scalar_ops = ops.sum::<usize>().max(self.scalar_ops);
         let lane_block = LaneBlock {
             reloads: pressure::reloads(b, source, &shapes, cpu),
-            scalar_arms: estimate.scalar_arms.into_iter().collect(),
+            scalar_arms: arms.into_iter().collect(),
             ids,
             dimension: self.items.lane_dimension(),
             width: version.width,

@@ -12,6 +12,7 @@ mod attributes;
 mod barriers;
 mod callees;
 mod calls;
+mod chains;
 mod cheaper_math;
 mod choices;
 mod coarsen;

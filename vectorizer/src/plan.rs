@@ -3,7 +3,7 @@
 use kiln_abi::host::{Lean, MIN_PACKING_ROWS};
 use kiln_abi::target::VectorIsa;
 use kiln_dialects::cir::{AnyOp, Func, Scope, is_sub_group_op};
-use kiln_ir::{Module, Op};
+use kiln_ir::{Block, Module, Op};
 use rustc_hash::FxHashSet;
 
 use crate::choices::Choices;
@@ -78,6 +78,17 @@ impl Plan {
     pub fn runs_by_row(&self, items: &Items) -> bool {
         let mut widths = self.versions.iter().map(|version| version.width);
         self.tile.is_none() && widths.all(|width| Some(width) == items.known_extent(0))
+    }
+
+    /// The [scalar arms](crate::scalar_arms) of a copy of `segment` that has these `shapes`.
+    pub fn scalar_arms(
+        &self,
+        m: &Module,
+        segment: Scope,
+        shapes: &Shapes,
+        likely: Option<&Shapes>,
+    ) -> Vec<Block> {
+        CostEstimate::of(m, segment.0, shapes, None, likely, self.goal.isa.cpu()).scalar_arms
     }
 
     pub fn widest(&self) -> u32 {

@@ -254,12 +254,10 @@ impl Subject<'_> {
                     "a segment with ops of sub-groups needs vectors of exactly their size".into(),
                 );
             }
-            let ops = b.nested_ops(segment.0).len();
-            all_ops += ops;
-            scalar_ops += if plan.is_none() { ops } else { 0 };
+            all_ops += b.nested_ops(segment.0).len();
             widest = plan.as_ref().map_or(1, Plan::widest).max(widest);
             segments::unmark(b, segment);
-            item_loops::expand(
+            scalar_ops += item_loops::expand(
                 b,
                 segment,
                 plan.as_ref(),

@@ -11,6 +11,7 @@ use crate::items::MAX_WIDTH;
 use crate::packing;
 use crate::plan::{Goal, Obstacle, Plan};
 use crate::row_loops::is_independent_row_loop;
+use crate::scalar_arms;
 use crate::shape::{Shapes, speculation_sites};
 use crate::structure::ends_loop;
 use crate::vectorize::{self, AccessPattern, Site};
@@ -59,6 +60,11 @@ pub(crate) fn describe_segment(
         .is_ok_and(|plan| plan.packs)
         .then(|| packing::find(m, segment, &shapes));
     let packs = packs.unwrap_or_default().into_values();
+    let likely = goal.likely_shapes(m, segment, items);
+    let arms = (plan.as_ref()).map(|plan| plan.scalar_arms(m, segment, &shapes, likely.as_ref()));
+    let arms = arms.unwrap_or_default();
+    let in_arms = FxHashSet::from_iter(arms.iter().flat_map(|&arm| scalar_arms::ops(m, arm)));
+    let branches = FxHashSet::from_iter(arms.iter().filter_map(|&arm| m.block_owner(arm)));
     let mut describer = Describer {
         dimension: match dimension {
             0 => remarks.turned,
@@ -78,6 +84,14 @@ pub(crate) fn describe_segment(
     }
     for op in ops {
         match plan {
+            Ok(_) if in_arms.contains(&op) => {}
+            Ok(_) if branches.contains(&op) => {
+                let message =
+                    "divergent branch: a side runs as scalar code, for each lane that takes it";
+                describer
+                    .remarks
+                    .add(m.span(op), RemarkKind::Divergent, message);
+            }
             Ok(_) => describer.op(op),
             Err(Obstacle::Loses) if describer.is_left_to_llvm(op) => {}
             Err(Obstacle::Loses) => describer.lane_by_lane(op),
