@@ -92,7 +92,8 @@ impl CostEstimate {
         self.stalls > self.vector_cost / 4.0
     }
 
-    /// `root` is a scope or a kernel. `rows` are the shapes along y, and `likely` those that accesses will test for.
+    /// `root` is a scope or a kernel. `rows` are the shapes along y, and `likely` those that accesses
+    /// will test for.
     pub fn of(
         module: &Module,
         root: Op,
@@ -320,15 +321,7 @@ impl Estimator<'_> {
     }
 
     fn access(&mut self, op: Op, site: Site, weight: f32, masked: bool) -> (f32, f32) {
-        let (
-            m,
-            Site {
-                address,
-                ty,
-                is_store,
-                ..
-            },
-        ) = (self.module, site);
+        let (m, address, ty, is_store) = (self.module, site.address, site.ty, site.is_store);
         let parts = ty.lanes() as f32;
         self.estimate.loop_accesses |= weight > 1.0;
         let access = site.pattern(m, self.shapes, self.cpu, self.native as u32);

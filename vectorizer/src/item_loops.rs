@@ -13,7 +13,6 @@ use kiln_ir::{Builder, InsertPoint, Type, Value, ValueMap};
 use crate::edges;
 use crate::items::Items;
 use crate::plan::{LoopVersion, Plan, Tile};
-use crate::pressure;
 use crate::scalar_arms;
 use crate::shape::Shapes;
 use crate::shape::speculation_sites;
@@ -318,12 +317,10 @@ impl Copies<'_> {
         let packs = (plan.packs && is_hot).then(|| packing::find(b, source, &shapes));
         let leaders = is_hot.then(|| streams::leaders(b, source, &shapes, self.items));
         let likely_shapes = plan.goal.likely_shapes(b, source, self.items);
-        let cpu = plan.goal.isa.cpu();
         let arms = plan.scalar_arms(b, source, &shapes, likely_shapes.as_ref());
         let ops = arms.iter().map(|&arm| scalar_arms::ops(b, arm).count());
         self.scalar_ops = ops.sum::<usize>().max(self.scalar_ops);
         let lane_block = LaneBlock {
-            reloads: pressure::reloads(b, source, &shapes, cpu),
             scalar_arms: arms.into_iter().collect(),
             ids,
             dimension: self.items.lane_dimension(),

@@ -21,7 +21,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use self::invariants::hoist;
 pub use self::outline::Crowded;
 use crate::items::Items;
-use crate::pressure::is_near_load;
 use crate::shape::{LaneSet, Shapes};
 use crate::storage::Storage;
 use crate::structure::local_id;
@@ -199,15 +198,7 @@ impl Splitter<'_> {
         } else {
             Effect::Reads
         };
-        // The segment decides whether it has registers for these.
-        let is_splat = |value| {
-            m.users(value)
-                .flat_map(|user| m.results(user))
-                .all(|&it| !self.shapes.is_uniform(it))
-        };
-        let is_broadcast = is_near_load(m, op) && is_splat(m.result(op));
         m.effect(op) <= limit
-            && !is_broadcast
             && m.results(op)
                 .iter()
                 .all(|&result| self.shapes.is_uniform(result))

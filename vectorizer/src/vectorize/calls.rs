@@ -146,7 +146,6 @@ impl Vectorizer<'_> {
             is_hot: false,
             likely_shapes: None,
             scalar_arms: estimate.scalar_arms.into_iter().collect(),
-            reloads: FxHashSet::default(),
             leaders: FxHashSet::default(),
             packs: FxHashMap::default(),
             ..*outer

@@ -24,7 +24,7 @@ mod values;
 use kiln_abi::target::VectorIsa;
 use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{
-    AnyOp, Binary, Build, Flags, Load, Offset, Predicate, Scope, Select, Splat, is_sub_group_op,
+    AnyOp, Binary, Build, Flags, Offset, Predicate, Scope, Select, Splat, is_sub_group_op,
 };
 use kiln_ir::{Block, Builder, Effect, Module, Op, OpState, Trait, Type, Value, with_stack};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -65,8 +65,6 @@ pub struct LaneBlock {
     pub leaders: FxHashSet<Op>,
     /// See [`crate::scalar_arms`].
     pub scalar_arms: FxHashSet<Block>,
-    /// See [`crate::pressure::reloads`].
-    pub reloads: FxHashSet<Op>,
     /// By loop.
     pub packs: FxHashMap<Op, Pack>,
 }
@@ -268,10 +266,6 @@ impl<'a> Vectorizer<'a> {
         // Lane 0 may be inactive, and then the source promises nothing about it.
         if self.mask.is_some() && !self.shapes.is_uniform(self.b.result(op)) {
             self.allow_wrapping(copy);
-        }
-        // LLVM leaves a volatile load where it is.
-        if self.lane_block.reloads.contains(&op) {
-            Load(copy).set_volatile(&mut self.b, true);
         }
         let first = self.b.result(copy);
         if let Some(speculation) = self.shapes.speculation(op) {
