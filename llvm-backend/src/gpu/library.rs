@@ -82,7 +82,7 @@ fn as_intrinsic(symbol: &str) -> Option<String> {
     let params = (0..overload.params.len()).map(|at| format!("{ty} %x{at}"));
     let params = params.collect::<Vec<_>>().join(", ");
     let args = match intrinsic {
-        Intrinsic::Abs | Intrinsic::Ctlz => format!("{params}, i1 false"),
+        Intrinsic::Abs | Intrinsic::Ctlz | Intrinsic::Cttz => format!("{params}, i1 false"),
         Intrinsic::RotateLeft => format!("{ty} %x0, {params}"),
         _ => params.clone(),
     };
