@@ -18,6 +18,15 @@ pub fn only_computes(m: &Module, op: Op) -> bool {
     !is_construct(m, op) && m.effect(op) < Effect::Reads
 }
 
+/// Whether two ops differ only in which operands they have.
+pub fn does_alike(m: &Module, a: Op, b: Op) -> bool {
+    let types = |op| m.results(op).iter().map(|&result| m.ty(result));
+    std::ptr::eq(m.def(a), m.def(b))
+        && m.attrs(a) == m.attrs(b)
+        && m.operands(a).len() == m.operands(b).len()
+        && types(a).eq(types(b))
+}
+
 pub fn blocks_of(m: &Module, construct: Op) -> SmallVec<[Block; 2]> {
     m.inner_blocks(construct).collect()
 }

@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::alias::Place;
 use crate::clobbers::Clobbers;
+use crate::constructs::does_alike;
 use crate::constructs::{blocks_of, is_construct, yields};
 
 /// How many places in memory are remembered, since each write is checked against them all.
@@ -250,8 +251,5 @@ pub(crate) fn are_alike(m: &Module, first: Op, second: Op) -> bool {
     let swapped = || {
         unordered_operands(m, first).is_some_and(|pair| Some(pair) == unordered_operands(m, second))
     };
-    std::ptr::eq(m.def(first), m.def(second))
-        && m.ty(m.result(first)) == m.ty(m.result(second))
-        && m.attrs(first) == m.attrs(second)
-        && (m.operands(first) == m.operands(second) || swapped())
+    does_alike(m, first, second) && (m.operands(first) == m.operands(second) || swapped())
 }

@@ -13,6 +13,7 @@ use crate::calls::{callees_first, calls_in};
 use crate::cost::CostEstimate;
 use crate::items::Items;
 use crate::plan::Goal;
+use crate::scalar_arms;
 use crate::shape::{LaneSet, Shape, Shapes};
 use crate::structure::body_of;
 use crate::templates::{COST, scope_of};
@@ -44,6 +45,7 @@ pub fn offer_vector_forms(m: &mut Module, root: Func, goal: Goal, items: &Items)
         let Some(estimate) = estimate(m, template, goal.lane_set(items), goal.isa.cpu()) else {
             continue;
         };
+        scalar_arms::mark(m, &estimate.scalar_arms);
         let count = |cost: f32| Some(number(cost.min(GREATEST_COST) as u64));
         let entries = [
             ("scalar", count(estimate.scalar_cost)),

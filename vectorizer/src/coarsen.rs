@@ -4,16 +4,16 @@
 //! The result is scalar code again, which the vectoriser widens along x into a register tile.
 
 use kiln_dialects::cir::{
-    self, AnyOp, Binary, BinaryKind, Break, Build, Compare, Continue, Flags, If, Loop, Predicate,
-    Scope,
+    self, AnyOp, BinaryKind, Break, Build, Compare, Continue, If, Loop, Predicate, Scope,
 };
 use kiln_ir::{
     Block, Builder, Effect, Module, Op, OpState, Trait, Type, Value, ValueMap, with_stack,
 };
 use rustc_hash::FxHashSet;
 
+use crate::scalar_arms;
 use crate::shape::{LaneSet, Shapes};
-use crate::structure::{give_up_if, local_id_dimension};
+use crate::structure::{compute_ahead, give_up_if, local_id_dimension};
 use kiln_optimizer::constructs::{is_construct, is_outside};
 
 /// The most ops that a test such as `row < height` may take to compute ahead of the segment.
@@ -117,32 +117,6 @@ fn is_known_ahead(
             .all(|&operand| is_known_ahead(m, root, allowed, operand, budget))
 }
 
-/// A copy of a value of `segment`, for the work-item with the local `ids`.
-pub fn compute_ahead(b: &mut Builder, segment: Scope, ids: [Value; 3], value: Value) -> Value {
-    let Some(op) = b
-        .defining_op(value)
-        .filter(|_| !is_outside(b, value, segment.0))
-    else {
-        return value;
-    };
-    if let Some(dimension) = local_id_dimension(b, op) {
-        return ids[dimension];
-    }
-    let mut state = OpState::like(b, op);
-    for operand in &mut state.operands {
-        *operand = compute_ahead(b, segment, ids, *operand);
-    }
-    let copy = b.insert(state);
-    // It may have stood under a condition that kept it from overflowing.
-    if let Some(binary) = b
-        .cast::<Binary>(copy)
-        .filter(|binary| !binary.kind(b).is_float())
-    {
-        binary.set_flags(b, Flags::NONE);
-    }
-    b.result(copy)
-}
-
 struct Jammer<'a> {
     shapes: &'a Shapes,
     /// For each row, what the values of the segment have become.
@@ -229,7 +203,9 @@ impl Jammer<'_> {
         let copy = match AnyOp::of(b, op) {
             AnyOp::If(branch) => {
                 let condition = [branch.condition(b)];
-                If::create(b, self.spread(&condition, &condition)[0], &types).0
+                let copy = If::create(b, self.spread(&condition, &condition)[0], &types).0;
+                scalar_arms::copy_marks(b, op, copy);
+                copy
             }
             AnyOp::Loop(repeat) => {
                 let inits = self.spread(repeat.carried(b), repeat.inits(b));

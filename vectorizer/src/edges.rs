@@ -5,9 +5,9 @@ use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{AnyOp, BinaryKind, Build, Predicate, Scope};
 use kiln_ir::{Builder, Module, Op, Type, Value};
 
-use crate::coarsen::compute_ahead;
-use crate::counting::Counting;
+use crate::counting::{Across, Counting};
 use crate::shape::{speculation, speculation_sites};
+use crate::structure::compute_ahead;
 
 /// Further ones are left to speculation, as each costs time in every run.
 const MAX_EDGES: usize = 12;
@@ -112,8 +112,7 @@ impl Edge {
         let counting = Counting {
             segment,
             dimension,
-            within_row: true,
-            may_leap: false,
+            across: Across::Row,
         };
         let counts = |value| counting.counts_up(m, value);
         let is_left = counts(left)?;

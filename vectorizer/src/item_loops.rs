@@ -10,14 +10,14 @@
 use kiln_dialects::cir::{Alloca, BinaryKind, Break, Build, Continue, Loop, Predicate, Scope};
 use kiln_ir::{Builder, InsertPoint, Type, Value, ValueMap};
 
-use crate::edges;
+use crate::edges::{self, Edge};
 use crate::items::Items;
 use crate::plan::{LoopVersion, Plan, Tile};
 use crate::scalar_arms;
 use crate::shape::Shapes;
 use crate::shape::speculation_sites;
 use crate::storage::Storage;
-use crate::structure::{break_if, counted_loop, give_up_if, local_id, local_id_dimension};
+use crate::structure::{break_if, counted_loop, fix_local_ids, give_up_if, local_id};
 use crate::vectorize::{self, LaneBlock, VectorForms};
 use crate::{packing, private, streams, trim};
 
@@ -39,14 +39,15 @@ pub fn expand(
     let (lane_dimension, width) = (items.lane_dimension(), plan.map_or(1, Plan::widest));
     let tile = plan.and_then(|plan| plan.tile.as_ref());
     b.point = InsertPoint::Before(segment.0);
-    let splits = plan.is_some_and(|plan| splits_rows(plan, items))
-        && b.nested_ops(segment.0).len() <= MAX_SPLIT_OPS
-        && !edges::find(b, segment, lane_dimension).is_empty();
-    // What the fastest version is made from, if that differs.
+    let may_split = plan.is_some_and(|plan| splits_rows(plan, items))
+        && b.nested_ops(segment.0).len() <= MAX_SPLIT_OPS;
+    // What the fastest version is made from, if that may differ.
     let fast = match tile {
         Some(tile) => Some(tile.rows.jam(b, segment, tile.height)),
-        None => splits.then(|| Scope(b.clone_op(segment.0, &mut ValueMap::default()))),
+        None => may_split.then(|| Scope(b.clone_op(segment.0, &mut ValueMap::default()))),
     };
+    let edges = (fast.filter(|_| may_split))
+        .map_or(Vec::new(), |fast| edges::find(b, fast, lane_dimension));
 
     b.point = InsertPoint::Before(segment.0);
     let mut steps = [1, tile.map_or(1, |tile| tile.height), 1];
@@ -58,7 +59,7 @@ pub fn expand(
         _ if trims => Some(trim::useful_extent(b, segment, items, dimension)),
         _ => Some(items.extent(b, dimension)),
     });
-    let row_end = ends[lane_dimension].take_if(|_| splits);
+    let row_end = ends[lane_dimension].take_if(|_| !edges.is_empty());
     let mut ids = enter_loops(
         b,
         items,
@@ -66,8 +67,8 @@ pub fn expand(
         steps,
         plan.is_some_and(|plan| plan.columns_first),
     );
-    let is_mixed =
-        (fast.zip(row_end)).map(|(fast, end)| enter_runs(b, fast, items, &mut ids, end, width));
+    let is_mixed = (fast.zip(row_end))
+        .map(|(fast, end)| enter_runs(b, fast, &edges, items, &mut ids, end, width));
     for source in fast.into_iter().chain([segment]) {
         let first = (lane_dimension, ids[lane_dimension]);
         replicate_private_arrays(&mut b.at(b.point), source, width, first, storage);
@@ -78,19 +79,18 @@ pub fn expand(
             let mut copies = Copies {
                 segment,
                 fast: fast.unwrap_or(segment),
-                is_mixed,
                 plan,
                 items,
                 extent,
                 storage,
                 forms,
-                scalar_ops: 0,
             };
             match tile {
-                Some(tile) => copies.tile(b, tile, ids),
-                None => copies.versions(b, &plan.versions, ids),
+                Some(tile) => copies.tile(b, tile, ids, is_mixed),
+                None => copies.versions(b, &plan.versions, ids, is_mixed),
             }
-            copies.scalar_ops
+            let arms = plan.scalar_arms.iter();
+            arms.flat_map(|&arm| scalar_arms::ops(b, arm)).count()
         }
         None => {
             emit_scalar(b, segment, ids);
@@ -133,23 +133,24 @@ fn splits_rows(plan: &Plan, items: &Items) -> bool {
 }
 
 /// Moves into a loop over the runs of a row up to `end`, and one over their vectors, and settles the
-/// edges of `fast`. Gives whether the run is instead one vector that holds an edge or the row's end.
+/// `edges` of `fast`. Gives whether the run is instead one vector that holds an edge or the row's end.
 fn enter_runs(
     b: &mut Builder,
     fast: Scope,
+    edges: &[Edge],
     items: &Items,
     ids: &mut [Value; 3],
     end: Value,
     width: u32,
 ) -> Value {
     let dimension = items.lane_dimension();
-    let (edges, extent) = (edges::find(b, fast, dimension), items.extent(b, dimension));
+    let extent = items.extent(b, dimension);
     let runs = Loop::create(b, &[ids[dimension]], &[]);
     let (label, start) = (runs.label(b), runs.carried(b)[0]);
     (ids[dimension], b.point) = (start, InsertPoint::End(runs.block(b)));
 
     let left = b.binary(BinaryKind::Sub, extent, start);
-    let length = edges::settle(b, &edges, fast, *ids, left);
+    let length = edges::settle(b, edges, fast, *ids, left);
     let length = b.binary_int(BinaryKind::And, length, -i64::from(width));
     let (is_mixed, one_vector) = (
         b.compare_int(Predicate::Eq, length, 0),
@@ -193,19 +194,15 @@ fn replicate_private_arrays(
 struct Copies<'a> {
     segment: Scope,
     fast: Scope,
-    /// If rows are cut into runs, whether this one is not for the fastest version. That takes it.
-    is_mixed: Option<Value>,
     plan: &'a Plan,
     items: &'a Items,
     extent: Value,
     storage: &'a mut Storage,
     forms: &'a mut VectorForms,
-    /// The most that the scalar arms of a copy have had.
-    scalar_ops: usize,
 }
 
 impl Copies<'_> {
-    fn tile(&mut self, b: &mut Builder, tile: &Tile, ids: [Value; 3]) {
+    fn tile(&mut self, b: &mut Builder, tile: &Tile, ids: [Value; 3], is_mixed: Option<Value>) {
         let version = LoopVersion {
             width: tile.width,
             speculates: true,
@@ -225,15 +222,21 @@ impl Copies<'_> {
                 .check(b, copies.segment, ids, tile.height, give_up);
             copies.vector(b, copies.fast, version, ids, Some(give_up));
         };
-        if let Some(mut ids) = self.attempt(b, ids, [tile.width, self.plan.versions[0].width], fast)
-        {
+        let widths = [tile.width, self.plan.versions[0].width];
+        if let Some(mut ids) = self.attempt(b, ids, widths, is_mixed, fast) {
             (ids[1], b.point) = counted_loop(b, ids[1], end, 1);
-            self.versions(b, &self.plan.versions, ids);
+            self.versions(b, &self.plan.versions, ids, None);
         }
     }
 
     /// Runs one vector of the first of `versions`, whose first work-item has the local `ids`.
-    fn versions(&mut self, b: &mut Builder, versions: &[LoopVersion], ids: [Value; 3]) {
+    fn versions(
+        &mut self,
+        b: &mut Builder,
+        versions: &[LoopVersion],
+        ids: [Value; 3],
+        is_mixed: Option<Value>,
+    ) {
         let (&version, fallbacks) = versions.split_first().expect("a plan has a version");
         let Some(next) = fallbacks.first() else {
             return self.vector(b, self.segment, version, ids, None);
@@ -243,18 +246,19 @@ impl Copies<'_> {
         let fast = |copies: &mut Self, b: &mut Builder, give_up| {
             copies.vector(b, source, version, ids, Some(give_up))
         };
-        if let Some(ids) = self.attempt(b, ids, [version.width, next.width], fast) {
-            self.versions(b, fallbacks, ids);
+        if let Some(ids) = self.attempt(b, ids, [version.width, next.width], is_mixed, fast) {
+            self.versions(b, fallbacks, ids, None);
         }
     }
 
-    /// Runs `fast` if `wide` work-items are left. If there is any way for that to fail, moves into
-    /// a loop that then takes them `narrow` at a time, and gives the local ids there.
+    /// Runs `fast` if `wide` work-items are left, and their run, if rows have runs, is not mixed. If that
+    /// can fail, moves into a loop that then takes them `narrow` at a time, and gives the local ids there.
     fn attempt(
         &mut self,
         b: &mut Builder,
         mut ids: [Value; 3],
         [wide, narrow]: [u32; 2],
+        is_mixed: Option<Value>,
         fast: impl FnOnce(&mut Self, &mut Builder, Value),
     ) -> Option<[Value; 3]> {
         let first = ids[self.items.lane_dimension()];
@@ -267,7 +271,7 @@ impl Copies<'_> {
         let attempt = Scope::create(b, &[]);
         let (block, give_up) = (attempt.block(b), attempt.label(b));
         let inside = &mut b.at_end(block);
-        if let Some(is_mixed) = self.is_mixed.take() {
+        if let Some(is_mixed) = is_mixed {
             give_up_if(inside, is_mixed, give_up);
         } else if inside
             .constant_int(self.extent)
@@ -317,11 +321,7 @@ impl Copies<'_> {
         let packs = (plan.packs && is_hot).then(|| packing::find(b, source, &shapes));
         let leaders = is_hot.then(|| streams::leaders(b, source, &shapes, self.items));
         let likely_shapes = plan.goal.likely_shapes(b, source, self.items);
-        let arms = plan.scalar_arms(b, source, &shapes, likely_shapes.as_ref());
-        let ops = arms.iter().map(|&arm| scalar_arms::ops(b, arm).count());
-        self.scalar_ops = ops.sum::<usize>().max(self.scalar_ops);
         let lane_block = LaneBlock {
-            scalar_arms: arms.into_iter().collect(),
             ids,
             dimension: self.items.lane_dimension(),
             width: version.width,
@@ -340,9 +340,5 @@ impl Copies<'_> {
 
 fn emit_scalar(b: &mut Builder, segment: Scope, ids: [Value; 3]) {
     let copy = b.clone_op(segment.0, &mut ValueMap::default());
-    for op in b.nested_ops(copy) {
-        if let Some(dimension) = local_id_dimension(b, op) {
-            b.replace_op(op, &[ids[dimension]]);
-        }
-    }
+    fix_local_ids(b, copy, ids);
 }

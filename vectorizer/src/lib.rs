@@ -50,6 +50,7 @@ mod scalar_arms;
 mod segments;
 mod shape;
 mod sink;
+mod slots;
 mod specialize;
 mod steps;
 mod storage;

@@ -12,12 +12,12 @@ use kiln_dialects::cir::{
 use kiln_ir::{AddressSpace, Attr, Builder, Effect, Module, Name, Op, Type, Value};
 use rustc_hash::FxHashSet;
 
-use crate::coarsen::{comes_from_ids, compute_ahead};
+use crate::coarsen::comes_from_ids;
 use crate::items::Items;
 use crate::order::polls;
 use crate::shape::{LaneSet, Shapes};
 use crate::streams;
-use crate::structure::{break_with_if, copy_round, has_way_out};
+use crate::structure::{break_with_if, compute_ahead, copy_round, has_way_out};
 use kiln_optimizer::constructs::is_outside;
 use kiln_optimizer::induction::{ExitTest, Induction, increments, trip_count};
 use kiln_optimizer::loops::{Guard, latch};

@@ -69,6 +69,8 @@ pub struct Plan {
     pub columns_first: bool,
     /// So many rows follow each other in one column that they repay packs.
     pub packs: bool,
+    /// See [`crate::scalar_arms`].
+    pub scalar_arms: Vec<Block>,
     pub lane_set: LaneSet,
     pub goal: Goal,
 }
@@ -78,17 +80,6 @@ impl Plan {
     pub fn runs_by_row(&self, items: &Items) -> bool {
         let mut widths = self.versions.iter().map(|version| version.width);
         self.tile.is_none() && widths.all(|width| Some(width) == items.known_extent(0))
-    }
-
-    /// The [scalar arms](crate::scalar_arms) of a copy of `segment` that has these `shapes`.
-    pub fn scalar_arms(
-        &self,
-        m: &Module,
-        segment: Scope,
-        shapes: &Shapes,
-        likely: Option<&Shapes>,
-    ) -> Vec<Block> {
-        CostEstimate::of(m, segment.0, shapes, None, likely, self.goal.isa.cpu()).scalar_arms
     }
 
     pub fn widest(&self) -> u32 {
@@ -214,6 +205,7 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
                 versions: versions.chain([version(false)]).collect(),
                 columns_first: false,
                 packs: false,
+                scalar_arms: estimate.scalar_arms,
                 lane_set,
                 goal,
             }),
@@ -234,19 +226,20 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
     }
     let fused = items.is_fused;
     let columns_first = fused && (estimate.loop_accesses || estimate.scatters);
-    let plan = |tile, versions| {
+    let plan = |tile, versions, fastest: &CostEstimate| {
         Ok(Plan {
             tile,
             versions,
             columns_first,
             packs: columns_first && items.size[1] >= MIN_PACKING_ROWS,
+            scalar_arms: fastest.scalar_arms.clone(),
             lane_set,
             goal,
         })
     };
     let is_large = goal.is_large || estimate.has_calls;
     if !goal.choices.may_speculate && !is_large {
-        return plan(None, vec![general_version(narrow, extent)]);
+        return plan(None, vec![general_version(narrow, extent)], &estimate);
     }
     let unspeculated = || {
         let shapes = Shapes::of(m, segment.0, lane_set, &FxHashSet::default());
@@ -267,7 +260,7 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
             < unspeculated.total() / 2.0
             || goal.choices.leans(Lean::Vector);
         return match repays {
-            true => plan(None, versions.collect()),
+            true => plan(None, versions.collect(), &unspeculated),
             false => Err(Obstacle::Loses),
         };
     }
@@ -300,8 +293,9 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
         .filter(|_| !versions[0].masked)
         .and_then(|rows| tile(&estimate, rows, [wide, narrow], items, goal));
     match tile {
-        Some(_) => plan(tile, vec![general_version(narrow, extent)]),
-        None => plan(None, versions),
+        Some(_) => plan(tile, vec![general_version(narrow, extent)], &estimate),
+        None if versions[0].speculates => plan(None, versions, &estimate),
+        None => plan(None, versions, general),
     }
 }
 

@@ -2,13 +2,47 @@
 //! of tests then replaces a branch for each work-item, and idle lanes cost nothing.
 
 use kiln_dialects::cir::{self, AnyOp, BinaryKind, Break, If, Predicate, Yield, is_sub_group_op};
-use kiln_ir::{Block, Module, Op, Value};
+use kiln_ir::{Attr, Block, Module, Name, Op, Value};
 use kiln_optimizer::constructs::{end_of, exit_values, is_outside};
 
 use crate::shape::Shapes;
 
 /// How many `&&` a condition is followed through.
 const MAX_DEPTH: u32 = 3;
+
+/// On a branch, for each of its arms.
+const MARKS: [Name; 2] = [Name("kiln.scalar_then"), Name("kiln.scalar_else")];
+
+fn mark_of(m: &Module, branch: If, arm: Block) -> Name {
+    MARKS[usize::from(arm == branch.else_block(m))]
+}
+
+pub fn mark(m: &mut Module, arms: &[Block]) {
+    for &arm in arms {
+        let branch = If(m.block_owner(arm).expect("an arm has a branch"));
+        m.set_attr(branch.0, mark_of(m, branch, arm), Attr::Unit);
+    }
+}
+
+pub fn copy_marks(m: &mut Module, from: Op, to: Op) {
+    for name in MARKS {
+        m.set_attr(to, name, m.attr(from, name));
+    }
+}
+
+/// A mark may have been written by hand, so it counts only where it can be followed.
+pub fn is_marked(m: &Module, branch: If, arm: Block) -> bool {
+    m.attr(branch.0, mark_of(m, branch, arm)).is_some() && is_possible(m, branch, arm)
+}
+
+pub fn marked(m: &Module, root: Op) -> Vec<Block> {
+    let branches = m.nested_ops(root).into_iter().filter_map(|op| m.cast(op));
+    let arms = |it: If| {
+        m.inner_blocks(it.0)
+            .filter(move |&arm| is_marked(m, it, arm))
+    };
+    branches.flat_map(arms).collect()
+}
 
 /// Whether nothing comes out of `arm` but its effects, and all lanes go on from its end.
 pub fn is_possible(m: &Module, branch: If, arm: Block) -> bool {

@@ -8,6 +8,7 @@ use crate::choices::MAX_COARSENING;
 use crate::coarsen::Rows;
 use crate::items::{Items, MAX_WIDTH};
 use crate::plan::{Goal, LoopVersion, Plan, Tile};
+use crate::scalar_arms;
 use crate::shape::{Shapes, speculation_sites};
 
 const SEGMENT: Name = Name("kiln.segment");
@@ -43,6 +44,7 @@ fn collect(m: &Module, parent: Op, segments: &mut Vec<Scope>) {
 
 /// With no `plan`, the segment is to stay scalar.
 pub fn attach_plan(m: &mut Module, segment: Scope, plan: Option<&Plan>) {
+    scalar_arms::mark(m, plan.map_or(&[], |plan| &plan.scalar_arms));
     let attr = match plan {
         Some(plan) => plan_attr(m, plan),
         None => dictionary(m, &[("scalar", flag(true))]),
@@ -108,6 +110,7 @@ pub fn plan_of(
         versions,
         columns_first: fields.flag("columns_first"),
         packs: fields.flag("packs"),
+        scalar_arms: scalar_arms::marked(m, segment.0),
         lane_set,
         goal,
     }))

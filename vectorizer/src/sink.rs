@@ -2,11 +2,13 @@
 //! plain store of a blend then replaces two masked ones.
 
 use kiln_dialects::cir::{Func, If, Store};
-use kiln_ir::{Block, Builder, Effect, Module, Op, OpState, Value};
-use kiln_optimizer::constructs::{append_operands, end_of, is_outside, only_computes, yields};
+use kiln_ir::{Block, Builder, Effect, Module, OpState, Value};
+use kiln_optimizer::constructs::{
+    append_operands, does_alike, end_of, is_outside, only_computes, yields,
+};
 
 use crate::shape::Shapes;
-use crate::structure::does_alike;
+use crate::structure::compute_outside;
 
 /// How many ops an address is followed through.
 const MAX_OPS: u32 = 24;
@@ -67,7 +69,7 @@ fn sink(m: &mut Module, branch: If, pair: [Store; 2]) {
     let after = m.after(branch.0);
     let b = &mut Builder::before(m, pair[0].0);
     b.point = after;
-    state.operands[0] = compute_again(b, address, branch.0);
+    state.operands[0] = compute_outside(b, branch.0, None, address);
     state.operands[1] = b.add_result(branch.0, ty);
     b.insert(state);
     for (store, arm) in pair
@@ -77,19 +79,4 @@ fn sink(m: &mut Module, branch: If, pair: [Store; 2]) {
         append_operands(m, end_of(m, arm), &[store.value(m)]);
         m.erase(store.0);
     }
-}
-
-fn compute_again(b: &mut Builder, value: Value, branch: Op) -> Value {
-    let Some(op) = b
-        .defining_op(value)
-        .filter(|_| !is_outside(b, value, branch))
-    else {
-        return value;
-    };
-    let mut state = OpState::like(b, op);
-    for operand in &mut state.operands {
-        *operand = compute_again(b, *operand, branch);
-    }
-    let copy = b.insert(state);
-    b.result(copy)
 }

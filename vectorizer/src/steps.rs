@@ -230,9 +230,7 @@ impl Subject<'_> {
     pub fn vectorize_segments(&mut self) -> Result<(), String> {
         let (goal, items, mut widest) = (self.goal(), self.items(), 1);
         let mut storage = Storage::of(self.m, self.function)?;
-        let forms = &mut VectorForms::of(self.m, |m, body, shapes, cpu| {
-            CostEstimate::of(m, body, shapes, None, None, cpu).scalar_arms
-        });
+        let forms = &mut VectorForms::of(self.m);
         let b = &mut Builder::before(self.m, self.function.0);
         let (mut scalar_ops, mut all_ops) = (0, 0);
         for segment in segments::of(b, self.function) {

@@ -2,12 +2,13 @@
 
 use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{
-    self, Alloca, AnyOp, BinaryKind, Break, Build, CallBuiltin, Continue, If, Loop, Predicate,
-    Query, Unlikely, WorkItem, Yield,
+    self, AnyOp, Binary, BinaryKind, Break, Build, CallBuiltin, Continue, Flags, If, Loop,
+    Predicate, Query, Scope, Unlikely, WorkItem, Yield,
 };
 use kiln_dialects::llvm::{LoopHints, Unroll};
-use kiln_ir::{Block, Builder, InsertPoint, Module, Op, Trait, Type, Value, ValueMap};
+use kiln_ir::{Block, Builder, InsertPoint, Module, Op, OpState, Trait, Type, Value, ValueMap};
 use kiln_optimizer::address::base;
+use kiln_optimizer::constructs::is_outside;
 
 pub fn local_id(b: &mut Builder, dimension: usize) -> Value {
     let dimension = b.int(dimension as i64, Type::I32);
@@ -20,6 +21,15 @@ pub fn local_id_dimension(module: &Module, op: Op) -> Option<usize> {
     module
         .constant_int(dimension)
         .map(|dimension| dimension as usize)
+}
+
+/// Makes the code in `root` that of the work-item with the local `ids`.
+pub fn fix_local_ids(m: &mut Module, root: Op, ids: [Value; 3]) {
+    for op in m.nested_ops(root) {
+        if let Some(dimension) = local_id_dimension(m, op) {
+            m.replace_op(op, &[ids[dimension]]);
+        }
+    }
 }
 
 /// The op that `address` is an offset from, such as an alloca.
@@ -43,16 +53,6 @@ pub fn all_users(m: &Module, start: Value) -> Option<Vec<Op>> {
         }
     }
     Some(users)
-}
-
-/// Memory for one value of `ty`, which promotion turns into SSA values afterwards.
-pub fn slot(b: &mut Builder, ty: Type) -> Value {
-    let size = ty.store_size(64);
-    Alloca::build(b, size, slot_align(ty))
-}
-
-pub fn slot_align(ty: Type) -> u64 {
-    ty.store_size(64).next_power_of_two().min(64)
 }
 
 /// `if (condition) break label;`
@@ -117,14 +117,6 @@ pub fn has_way_out(m: &Module, op: Op) -> bool {
     m.nested_ops(op).iter().any(leaves)
 }
 
-/// Whether two ops differ only in which operands they have.
-pub fn does_alike(m: &Module, a: Op, b: Op) -> bool {
-    std::ptr::eq(m.def(a), m.def(b))
-        && m.attrs(a) == m.attrs(b)
-        && m.operands(a).len() == m.operands(b).len()
-        && m.types_of(m.results(a)) == m.types_of(m.results(b))
-}
-
 pub fn is_id(m: &Module, item: WorkItem) -> bool {
     matches!(
         item.query(m),
@@ -160,4 +152,37 @@ pub fn copy_round(b: &mut Builder, latch: Continue, ops: &[Op], values: &[Value]
     }
     let next = latch.values(b).iter();
     next.map(|value| *map.get(value).unwrap_or(value)).collect()
+}
+
+/// A copy of a value of `segment`, for the work-item with the local `ids`.
+pub fn compute_ahead(b: &mut Builder, segment: Scope, ids: [Value; 3], value: Value) -> Value {
+    compute_outside(b, segment.0, Some(ids), value)
+}
+
+/// Computes again, at the builder's place, what of `value` is computed in `root`.
+pub fn compute_outside(b: &mut Builder, root: Op, ids: Option<[Value; 3]>, value: Value) -> Value {
+    let Some(op) = b.defining_op(value).filter(|_| !is_outside(b, value, root)) else {
+        return value;
+    };
+    if let Some(ids) = ids
+        && let Some(dimension) = local_id_dimension(b, op)
+    {
+        return ids[dimension];
+    }
+    let mut state = OpState::like(b, op);
+    for operand in &mut state.operands {
+        *operand = compute_outside(b, root, ids, *operand);
+    }
+    let copy = b.insert(state);
+    // For other ids, it may lack a condition that kept it from overflowing.
+    if ids.is_some() {
+        allow_wrapping(b, copy);
+    }
+    b.result(copy)
+}
+
+pub fn allow_wrapping(m: &mut Module, op: Op) {
+    if let Some(binary) = m.cast::<Binary>(op).filter(|it| !it.kind(m).is_float()) {
+        binary.set_flags(m, Flags::NONE);
+    }
 }

@@ -6,9 +6,9 @@ use kiln_ir::{Builder, Effect, Module, Type, Value};
 use kiln_optimizer::constructs::{end_of, is_bare, yields};
 use kiln_optimizer::loops::Guard;
 
-use crate::coarsen::compute_ahead;
-use crate::counting::Counting;
+use crate::counting::{Across, Counting};
 use crate::items::Items;
+use crate::structure::compute_ahead;
 
 /// How many ops a test is followed through.
 const MAX_OPS: u32 = 24;
@@ -128,8 +128,7 @@ impl Test {
         let counting = Counting {
             segment,
             dimension,
-            within_row: false,
-            may_leap: true,
+            across: Across::Group,
         };
         let counts = |value| counting.counts_up(b, value);
         (counts(self.low)? && !counts(self.high)? && b.ty(self.low).element_bits(64) >= 32)

@@ -9,9 +9,9 @@ use kiln_dialects::cir::{
 };
 use kiln_ir::{Block, Builder, InsertPoint, Op, Type, Value};
 
-use super::values::{read, variable, write};
 use super::{Segment, Splitter};
 use crate::shape::speculation;
+use crate::slots::{read, variable, write};
 use crate::structure::{break_if, when};
 
 /// What an active work-item waits for.

@@ -4,8 +4,8 @@
 use kiln_dialects::cir::{Build, Offset, Predicate, Splat};
 use kiln_ir::{Builder, Op, Type, Value};
 
-use super::values::{read, stored_type, write};
 use super::{Splitter, control};
+use crate::slots::{read, stored_type, write};
 use crate::structure::counted_loop;
 use crate::sub_groups::lanes;
 

@@ -6,8 +6,9 @@ use kiln_ir::{Builder, Effect, Module, Op, Trait, Value, ValueMap};
 use kiln_optimizer::constructs::is_outside;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{item_number, values};
+use super::item_number;
 use crate::items::Items;
+use crate::slots;
 use crate::storage::Storage;
 use crate::structure::{has_way_out, local_id_dimension};
 
@@ -45,13 +46,13 @@ pub fn hoist(b: &mut Builder, body: Scope, items: &Items, storage: &mut Storage)
             Offset::build(b, array, item, size)
         };
         let address = element(inside);
-        values::write(inside, address, copies[&value]);
+        slots::write(inside, address, copies[&value]);
 
         let op = inside.defining_op(value).expect("an op was found for it");
         let point = inside.after(op);
         let in_body = &mut inside.at(point);
         let address = element(in_body);
-        let loaded = values::read(in_body, address, ty);
+        let loaded = slots::read(in_body, address, ty);
         in_body.replace_all_uses(value, loaded);
     }
     Break::build(inside, label, &[]);

@@ -9,7 +9,7 @@ use kiln_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::values;
+use crate::slots;
 use crate::structure::{body_of, has_way_out};
 
 /// A kernel with no more segments than this stays one function.
@@ -150,11 +150,11 @@ fn pass_results_out(b: &mut Builder, body: &mut Vec<Op>, inside: &FxHashSet<Op>)
             continue;
         }
         let ty = b.ty(value);
-        let slot = values::variable(&mut Builder::before(b, body[0]), ty);
+        let slot = slots::variable(&mut Builder::before(b, body[0]), ty);
         let last_write = b.prev_op(first_read).expect("the body comes before it");
-        let read = values::read(&mut Builder::before(b, first_read), slot, ty);
+        let read = slots::read(&mut Builder::before(b, first_read), slot, ty);
         first_read = b.next_op(last_write).expect("a read was just made");
-        values::write(&mut Builder::before(b, first_read), slot, value);
+        slots::write(&mut Builder::before(b, first_read), slot, value);
         for user in later {
             replace_operands(b, user, &ValueMap::from_iter([(value, read)]));
         }

@@ -1,47 +1,15 @@
 //! How a value gets from one segment to another: a uniform one as a scalar, a cheap one by being
 //! computed again, and any other through an array with an element for each work-item.
 
-use kiln_dialects::cir::{Build, CastKind, Offset, Predicate};
+use kiln_dialects::cir::Offset;
 use kiln_ir::{Builder, Effect, Type, Value};
 
 use super::{Segment, Splitter};
-use crate::structure::{slot, slot_align};
+use crate::slots::{read, stored_type, variable, write};
 
 /// The most ops that are computed again for one value. They are mostly linear, so they become
 /// scalar code, and they keep the stride that a load would lose.
 const MAX_RECOMPUTED_OPS: usize = 32;
-
-/// Memory holds no `i1`.
-pub fn stored_type(ty: Type) -> Type {
-    if ty.element() == Type::I1 {
-        ty.with_element(Type::I32)
-    } else {
-        ty
-    }
-}
-
-pub fn variable(b: &mut Builder, ty: Type) -> Value {
-    slot(b, stored_type(ty))
-}
-
-pub fn write(b: &mut Builder, address: Value, value: Value) {
-    let ty = stored_type(b.ty(value));
-    let value = b.convert(CastKind::SExt, value, ty);
-    b.store(address, value, slot_align(ty.element()));
-}
-
-pub fn read(b: &mut Builder, address: Value, ty: Type) -> Value {
-    let value = b.load(
-        address,
-        stored_type(ty),
-        slot_align(stored_type(ty).element()),
-    );
-    if stored_type(ty) == ty {
-        value
-    } else {
-        b.compare_int(Predicate::Slt, value, 0)
-    }
-}
 
 impl Splitter<'_> {
     pub(super) fn item_array(&mut self, ty: Type) -> Value {

@@ -60,9 +60,7 @@ pub(crate) fn describe_segment(
         .is_ok_and(|plan| plan.packs)
         .then(|| packing::find(m, segment, &shapes));
     let packs = packs.unwrap_or_default().into_values();
-    let likely = goal.likely_shapes(m, segment, items);
-    let arms = (plan.as_ref()).map(|plan| plan.scalar_arms(m, segment, &shapes, likely.as_ref()));
-    let arms = arms.unwrap_or_default();
+    let arms = plan.as_ref().map_or(&[][..], |plan| &plan.scalar_arms);
     let in_arms = FxHashSet::from_iter(arms.iter().flat_map(|&arm| scalar_arms::ops(m, arm)));
     let branches = FxHashSet::from_iter(arms.iter().filter_map(|&arm| m.block_owner(arm)));
     let mut describer = Describer {

@@ -2,11 +2,11 @@
 
 use kiln_abi::cpu::Cpu;
 use kiln_abi::host::SLACK;
-use kiln_dialects::cir::{Alloca, AnyOp};
+use kiln_dialects::cir::{Alloca, Load, Store};
 use kiln_ir::{AddressSpace, Module, Op, Type, Value};
 
 use crate::shape::{Shape, Shapes};
-use crate::structure::base_op;
+use crate::structure::{accessed, base_op};
 
 /// A load whose lanes are further apart than this many elements takes them one by one.
 const MAX_LOAD_STEP: i64 = 4;
@@ -60,12 +60,11 @@ pub struct Site {
 
 impl Site {
     pub fn of(m: &Module, op: Op) -> Option<Site> {
-        let (address, value, align, volatile) = match AnyOp::of(m, op) {
-            AnyOp::Load(it) => (it.address(m), it.result(m), it.align(m), it.volatile(m)),
-            AnyOp::Store(it) => (it.address(m), it.value(m), it.align(m), it.volatile(m)),
-            _ => return None,
+        let (address, ty) = accessed(m, op)?;
+        let (align, volatile, is_store) = match m.cast::<Load>(op) {
+            Some(load) => (load.align(m), load.volatile(m), false),
+            None => (Store(op).align(m), Store(op).volatile(m), true),
         };
-        let (ty, is_store) = (m.ty(value), m.results(op).is_empty());
         // Four components move faster than three, and an aligned fourth lies in the same page.
         let has_padding = ty.lanes() == 3 && align >= 4 * ty.element().store_size(64);
         let reads_padding = has_padding && !is_store && !volatile;

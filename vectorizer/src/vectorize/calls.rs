@@ -1,9 +1,8 @@
 //! Calls under a mask. A callee gets a vector function for the shapes of its arguments, which all
 //! calls with those shapes share. Its results come back through the caller's variables.
 
-use kiln_abi::cpu::Cpu;
 use kiln_dialects::cir::{self, Alloca, Build, Call, Func, Return};
-use kiln_ir::{Block, InsertPoint, Module, Op, Symbol, Type, ValueMap, with_stack};
+use kiln_ir::{InsertPoint, Module, Symbol, Type, ValueMap, with_stack};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::control::Variable;
@@ -23,26 +22,21 @@ struct Context {
     is_masked: bool,
 }
 
-/// Gives the [scalar arms](crate::scalar_arms) of a callee's body, as the cost model has them.
-type ChooseArms = fn(&Module, Op, &Shapes, &'static Cpu) -> Vec<Block>;
-
 /// The vector functions that have been made.
 pub struct VectorForms {
     functions: FxHashMap<String, Func>,
     /// By callee and width.
     made: FxHashMap<(Symbol, u32), Vec<(Context, Symbol)>>,
-    choose_arms: ChooseArms,
 }
 
 impl VectorForms {
-    pub fn of(m: &Module, choose_arms: ChooseArms) -> VectorForms {
+    pub fn of(m: &Module) -> VectorForms {
         let functions = cir::functions(m).into_iter();
         VectorForms {
             functions: functions
                 .map(|function| (function.name(m).into(), function))
                 .collect(),
             made: FxHashMap::default(),
-            choose_arms,
         }
     }
 }
@@ -143,14 +137,12 @@ impl Vectorizer<'_> {
         });
         let lanes = lanes.collect();
         let shapes = &Shapes::seeded(b, scope, lane_set, seeds.iter().copied());
-        let arms = (self.forms.choose_arms)(b, scope, shapes, outer.isa.cpu());
         let lane_block = &LaneBlock {
             ids: [zero; 3],
             count: None,
             give_up: None,
             is_hot: false,
             likely_shapes: None,
-            scalar_arms: arms.into_iter().collect(),
             leaders: FxHashSet::default(),
             packs: FxHashMap::default(),
             ..*outer

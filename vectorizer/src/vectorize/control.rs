@@ -12,8 +12,10 @@ use kiln_ir::{Block, Effect, InsertPoint, Op, Trait, Type, Value};
 
 use super::Vectorizer;
 use super::values::Lanes;
+use crate::scalar_arms;
 use crate::shape::Shape;
-use crate::structure::{break_if, is_out_of_line, slot, slot_align};
+use crate::slots::{slot, slot_align};
+use crate::structure::{break_if, is_out_of_line};
 use kiln_optimizer::constructs::{end_of, is_bare};
 
 /// An arm with at most so many simple ops costs less than testing whether any lane takes it.
@@ -234,7 +236,7 @@ impl Vectorizer<'_> {
         arms.sort_by_key(|&(arm, _)| !is_bare(&self.b, arm));
         for (arm, mask) in arms {
             self.mask = Some(mask);
-            if self.lane_block.scalar_arms.contains(&arm) {
+            if scalar_arms::is_marked(&self.b, branch, arm) {
                 self.region_of(|v| {
                     v.leave_region_if_empty(false);
                     v.scalar_arm(branch, arm);

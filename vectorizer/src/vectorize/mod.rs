@@ -23,9 +23,7 @@ mod values;
 
 use kiln_abi::target::VectorIsa;
 use kiln_dialects::builtin::Builtin;
-use kiln_dialects::cir::{
-    AnyOp, Binary, Build, Flags, Offset, Predicate, Scope, Select, Splat, is_sub_group_op,
-};
+use kiln_dialects::cir::{AnyOp, Build, Offset, Predicate, Scope, Select, Splat, is_sub_group_op};
 use kiln_ir::{Block, Builder, Effect, Module, Op, OpState, Trait, Type, Value, with_stack};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -38,7 +36,7 @@ use crate::packing::Pack;
 use crate::shape::speculation::Check;
 use crate::shape::{Shape, Shapes};
 use crate::storage::Storage;
-use crate::structure::local_id_dimension;
+use crate::structure::{allow_wrapping, local_id_dimension};
 use crate::sub_groups;
 use crate::templates::CallCost;
 use kiln_optimizer::constructs::is_construct;
@@ -63,8 +61,6 @@ pub struct LaneBlock {
     pub likely_shapes: Option<Shapes>,
     /// The accesses that fetch ahead.
     pub leaders: FxHashSet<Op>,
-    /// See [`crate::scalar_arms`].
-    pub scalar_arms: FxHashSet<Block>,
     /// By loop.
     pub packs: FxHashMap<Op, Pack>,
 }
@@ -265,7 +261,7 @@ impl<'a> Vectorizer<'a> {
         let copy = self.copy_with(op, Self::first);
         // Lane 0 may be inactive, and then the source promises nothing about it.
         if self.mask.is_some() && !self.shapes.is_uniform(self.b.result(op)) {
-            self.allow_wrapping(copy);
+            allow_wrapping(&mut self.b, copy);
         }
         let first = self.b.result(copy);
         if let Some(speculation) = self.shapes.speculation(op) {
@@ -288,7 +284,7 @@ impl<'a> Vectorizer<'a> {
         state.result_types[0] = self.wide(state.result_types[0]);
         let copy = self.b.insert(state);
         if self.mask.is_some() {
-            self.allow_wrapping(copy);
+            allow_wrapping(&mut self.b, copy);
         }
         self.b.result(copy)
     }
@@ -300,16 +296,6 @@ impl<'a> Vectorizer<'a> {
             *value = operand(self, *value);
         }
         self.b.insert(state)
-    }
-
-    fn allow_wrapping(&mut self, op: Op) {
-        if let Some(binary) = self
-            .b
-            .cast::<Binary>(op)
-            .filter(|binary| !binary.kind(&self.b).is_float())
-        {
-            binary.set_flags(&mut self.b, Flags::NONE);
-        }
     }
 
     /// The mask of the first `count` lanes.

@@ -11,7 +11,8 @@ use kiln_ir::{Op, Type, Value};
 use super::Vectorizer;
 use super::values::Lanes;
 use crate::packing::Pack;
-use crate::structure::{break_if, slot, when};
+use crate::slots::slot;
+use crate::structure::{break_if, when};
 use kiln_optimizer::loops::Guard;
 
 /// The bytes of a pack. Only those that are used are ever touched.

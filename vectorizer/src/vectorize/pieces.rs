@@ -8,6 +8,7 @@ use super::Vectorizer;
 use super::access::Site;
 use crate::shape::pattern::Pieces;
 use crate::shape::widened_int;
+use crate::structure::allow_wrapping;
 
 impl Vectorizer<'_> {
     pub(super) fn pieces(&self, site: Site) -> Option<Pieces> {
@@ -133,7 +134,7 @@ impl Vectorizer<'_> {
             return Offset::build(&mut self.b, base, index, scale);
         }
         let copy = self.copy_with(op, |v, operand| v.of_pattern_in_lane(operand, lane));
-        self.allow_wrapping(copy);
+        allow_wrapping(&mut self.b, copy);
         self.b.result(copy)
     }
 }

@@ -13,7 +13,8 @@ use rustc_hash::FxHashSet;
 use super::Vectorizer;
 use super::values::Lanes;
 use crate::scalar_arms;
-use crate::structure::{break_if, counted_loop, local_id_dimension, slot, slot_align};
+use crate::slots::{self, slot_align, stored_type};
+use crate::structure::{break_if, counted_loop, fix_local_ids};
 
 impl Vectorizer<'_> {
     /// Gives the op's result in all lanes, if it has one that is used.
@@ -116,11 +117,7 @@ impl Vectorizer<'_> {
             b.clone_op(op, &mut map);
         }
         Break::build(b, label, &[]);
-        for op in b.nested_ops(copy.0) {
-            if let Some(dimension) = local_id_dimension(b, op) {
-                b.replace_op(op, &[ids[dimension]]);
-            }
-        }
+        fix_local_ids(b, copy.0, ids);
         self.b.point = after_loop;
     }
 
@@ -172,24 +169,14 @@ impl Vectorizer<'_> {
     }
 
     fn read(&mut self, array: Value, lane: Value, ty: Type) -> Value {
-        let stored = if ty == Type::I1 { Type::I32 } else { ty };
-        let address = self.element(array, lane, stored);
-        let value = self.b.load(address, stored, slot_align(stored));
-        match ty {
-            Type::I1 => self.b.compare_int(Predicate::Ne, value, 0),
-            _ => value,
-        }
+        let address = self.element(array, lane, stored_type(ty));
+        slots::read(&mut self.b, address, ty)
     }
 
-    fn array_of(&mut self, mut vector: Value) -> Value {
-        // Memory holds no `i1`.
-        if self.b.ty(vector).element() == Type::I1 {
-            let ty = self.wide(Type::I32);
-            vector = self.b.resize(vector, ty, true);
-        }
+    fn array_of(&mut self, vector: Value) -> Value {
         let ty = self.b.ty(vector);
-        let array = slot(&mut self.b, ty);
-        self.b.store(array, vector, slot_align(ty));
+        let array = slots::variable(&mut self.b, ty);
+        slots::write(&mut self.b, array, vector);
         array
     }
 

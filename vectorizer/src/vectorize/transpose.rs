@@ -8,7 +8,7 @@ use kiln_ir::{Module, Op, OpState, Type, Value};
 
 use super::Vectorizer;
 use super::access::Site;
-use crate::structure::does_alike;
+use kiln_optimizer::constructs::does_alike;
 
 pub const BLOCK_SIZE: u64 = 16;
 /// More would cost more than a transposition, if their components are needed as well.

@@ -5,6 +5,7 @@ use kiln_ir::{Op, Type, Value};
 
 use super::Vectorizer;
 use crate::shape::{Shape, widened_int};
+use crate::structure::allow_wrapping;
 
 /// How far [`Vectorizer::in_lane`] follows an address back.
 const MAX_SCALAR_STEPS: u32 = 6;
@@ -116,7 +117,7 @@ impl Vectorizer<'_> {
                     v.recompute_in_lane(operand, lane, steps - 1)
                 });
                 if self.mask.is_some() {
-                    self.allow_wrapping(copy);
+                    allow_wrapping(&mut self.b, copy);
                 }
                 self.b.result(copy)
             }

@@ -1,0 +1,46 @@
+//! Values that steps keep in memory of their own.
+
+use kiln_dialects::cir::{Alloca, Build, CastKind, Predicate};
+use kiln_ir::{Builder, Type, Value};
+
+/// Memory for one value of `ty`, which promotion turns into SSA values afterwards.
+pub fn slot(b: &mut Builder, ty: Type) -> Value {
+    let size = ty.store_size(64);
+    Alloca::build(b, size, slot_align(ty))
+}
+
+pub fn slot_align(ty: Type) -> u64 {
+    ty.store_size(64).next_power_of_two().min(64)
+}
+
+/// Memory holds no `i1`.
+pub fn stored_type(ty: Type) -> Type {
+    if ty.element() == Type::I1 {
+        ty.with_element(Type::I32)
+    } else {
+        ty
+    }
+}
+
+pub fn variable(b: &mut Builder, ty: Type) -> Value {
+    slot(b, stored_type(ty))
+}
+
+pub fn write(b: &mut Builder, address: Value, value: Value) {
+    let ty = stored_type(b.ty(value));
+    let value = b.convert(CastKind::SExt, value, ty);
+    b.store(address, value, slot_align(ty.element()));
+}
+
+pub fn read(b: &mut Builder, address: Value, ty: Type) -> Value {
+    let value = b.load(
+        address,
+        stored_type(ty),
+        slot_align(stored_type(ty).element()),
+    );
+    if stored_type(ty) == ty {
+        value
+    } else {
+        b.compare_int(Predicate::Slt, value, 0)
+    }
+}
