@@ -38,6 +38,9 @@ pub struct LaunchFacts {
     /// Each thread gets so few neighbouring work-items that vectors of them would be nearly empty.
     /// Any launch is right either way.
     pub few_lanes: bool,
+    /// Each work-item has so much of a buffer that its loops are likely to be long. Any launch is right
+    /// either way.
+    pub long_loops: bool,
     /// The values of some integer arguments, by position.
     pub scalars: Vec<(usize, i64)>,
     /// One for each image and sampler argument, in order, or none for code that takes any.
@@ -71,6 +74,7 @@ impl LaunchFacts {
             aligned: false,
             lockstep: false,
             few_lanes: false,
+            long_loops: false,
             scalars: Vec::new(),
             handles: Vec::new(),
         }
@@ -96,6 +100,7 @@ impl LaunchFacts {
             fits_30_bits: false,
             disjoint: false,
             few_lanes: false,
+            long_loops: false,
             scalars: Vec::new(),
             ..self.for_any_size()
         }
@@ -133,6 +138,8 @@ pub struct LaunchHints {
     pub packs: bool,
     /// Some loop strides through memory by the global size, or writes down columns.
     pub lockstep: bool,
+    /// It has loops of unknown length, and its work-items would lose nothing by running one at a time.
+    pub has_own_loops: bool,
     /// The integer arguments that the code divides by, by position.
     pub divisors: Vec<usize>,
     /// Those that are strides, trip counts or switches. Only a small value makes better code.

@@ -12,6 +12,7 @@ mod layouts;
 mod loops;
 mod numbers;
 mod operators;
+mod rounds;
 
 use std::path::Path;
 use std::process::Command;

@@ -1,7 +1,7 @@
 //! Follows values from one round of a loop to the next.
 
-use kiln_dialects::cir::{If, Loop};
-use kiln_ir::{Module, Op, Value};
+use kiln_dialects::cir::{Call, If, Loop, is_sub_group_op};
+use kiln_ir::{Effect, Module, Op, Value};
 use kiln_optimizer::address::Sum;
 use kiln_optimizer::constructs::{destinations, is_outside, only_computes};
 use kiln_optimizer::loops::latch;
@@ -13,7 +13,7 @@ use crate::structure::has_way_out;
 const CHASED_VALUES: usize = 64;
 
 /// Whether no branch that could end the loop depends on what the loop reads.
-pub fn is_controlled_by_arithmetic(m: &Module, repeat: Loop) -> bool {
+fn is_controlled_by_arithmetic(m: &Module, repeat: Loop) -> bool {
     let branches = m
         .nested_ops(repeat.0)
         .into_iter()
@@ -66,4 +66,16 @@ pub fn chases(m: &Module, access: Op, lp: Loop) -> bool {
         }
     }
     false
+}
+
+/// Whether `lp` may go on until another work-item has done something.
+pub fn may_wait(m: &Module, lp: Loop) -> bool {
+    let polls = |op| {
+        m.effect(op) == Effect::Writes
+            && m.regions(op).is_empty()
+            && !m.is::<Call>(op)
+            && !is_sub_group_op(m, op)
+            && m.results(op).iter().any(|&v| m.is_used(v))
+    };
+    m.nested_ops(lp.0).into_iter().any(polls) && !is_controlled_by_arithmetic(m, lp)
 }

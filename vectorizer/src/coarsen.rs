@@ -4,7 +4,7 @@
 //! The result is scalar code again, which the vectoriser widens along x into a register tile.
 
 use kiln_dialects::cir::{
-    self, AnyOp, BinaryKind, Break, Build, Compare, Continue, If, Loop, Predicate, Scope,
+    self, AnyOp, BinaryKind, Break, Build, Compare, Continue, If, Loop, Predicate, Scope, Store,
 };
 use kiln_ir::{
     Block, Builder, Effect, Module, Op, OpState, Trait, Type, Value, ValueMap, with_stack,
@@ -12,7 +12,8 @@ use kiln_ir::{
 use rustc_hash::FxHashSet;
 
 use crate::scalar_arms;
-use crate::shape::{LaneSet, Shapes};
+use crate::shape::{LaneSet, Shapes, speculation_sites};
+use crate::slots;
 use crate::structure::{compute_ahead, give_up_if, local_id_dimension};
 use kiln_optimizer::constructs::{is_construct, is_outside};
 
@@ -21,6 +22,10 @@ const MAX_TEST_OPS: usize = 16;
 
 /// How a segment's values differ from row to row.
 pub struct Rows {
+    /// The one that rows follow each other along.
+    pub dimension: usize,
+    /// A row is one work-item.
+    is_scalar: bool,
     pub shapes: Shapes,
     /// The comparisons that are taken to be the same in all rows.
     tests: Vec<Op>,
@@ -29,22 +34,37 @@ pub struct Rows {
 impl Rows {
     /// `lanes` are the shapes along x, and `candidates` the ops that control branches and accesses.
     pub fn of(m: &Module, segment: Scope, lanes: &Shapes, candidates: &FxHashSet<Op>) -> Rows {
+        Rows::along(m, segment, 1, |value| lanes.is_uniform(value), candidates)
+    }
+
+    /// For scalar code, in which a row is one work-item.
+    pub fn of_items(m: &Module, segment: Scope, dimension: usize) -> Rows {
+        let candidates = speculation_sites::ops(m, segment.0, true);
+        Rows {
+            is_scalar: true,
+            ..Rows::along(m, segment, dimension, |_| true, &candidates)
+        }
+    }
+
+    fn along(
+        m: &Module,
+        segment: Scope,
+        dimension: usize,
+        is_one_in_row: impl Fn(Value) -> bool,
+        candidates: &FxHashSet<Op>,
+    ) -> Rows {
         let is_test = |&op: &Op| {
             m.is::<Compare>(op)
-                && is_known_ahead(
-                    m,
-                    segment.0,
-                    &|value| lanes.is_uniform(value),
-                    m.result(op),
-                    &mut { MAX_TEST_OPS },
-                )
+                && is_known_ahead(m, segment.0, &is_one_in_row, m.result(op), &mut {
+                    MAX_TEST_OPS
+                })
         };
         let candidates: FxHashSet<Op> = candidates.iter().copied().filter(is_test).collect();
         let shapes = Shapes::of(
             m,
             segment.0,
             LaneSet::Lanes {
-                dimension: 1,
+                dimension,
                 fits_30_bits: false,
             },
             &candidates,
@@ -54,7 +74,12 @@ impl Rows {
             .into_iter()
             .filter(|&op| shapes.speculation(op).is_some())
             .collect();
-        Rows { shapes, tests }
+        Rows {
+            dimension,
+            is_scalar: false,
+            shapes,
+            tests,
+        }
     }
 
     /// Breaks to `give_up` unless the tests agree in the `count` rows from `ids` on.
@@ -69,8 +94,10 @@ impl Rows {
         for &test in &self.tests {
             let first = compute_ahead(b, segment, ids, b.result(test));
             for row in 1..count {
-                let y = b.binary_int(BinaryKind::Add, ids[1], row.into());
-                let other = compute_ahead(b, segment, [ids[0], y, ids[2]], b.result(test));
+                let mut ids = ids;
+                ids[self.dimension] =
+                    b.binary_int(BinaryKind::Add, ids[self.dimension], row.into());
+                let other = compute_ahead(b, segment, ids, b.result(test));
                 let differs = b.compare(Predicate::Ne, first, other);
                 give_up_if(b, differs, give_up);
             }
@@ -80,6 +107,8 @@ impl Rows {
     /// A new segment that does the work of `count` rows, if [`Self::check`] passes.
     pub fn jam(&self, b: &mut Builder, segment: Scope, count: u32) -> Scope {
         let mut jammer = Jammer {
+            dimension: self.dimension,
+            is_scalar: self.is_scalar,
             shapes: &self.shapes,
             rows: vec![ValueMap::default(); count as usize],
         };
@@ -118,6 +147,8 @@ fn is_known_ahead(
 }
 
 struct Jammer<'a> {
+    dimension: usize,
+    is_scalar: bool,
     shapes: &'a Shapes,
     /// For each row, what the values of the segment have become.
     rows: Vec<ValueMap>,
@@ -138,8 +169,20 @@ impl Jammer<'_> {
                 let copy = b.clone_op(op, &mut self.rows[0]);
                 self.bind(&[b.result(op)], b.results(copy));
             } else {
+                if let Some(branch) = b.cast::<If>(op).filter(|_| self.is_scalar) {
+                    self.pin(b, branch.condition(b));
+                }
                 (0..self.rows.len()).for_each(|row| self.copy_for_row(b, op, row));
             }
+        }
+    }
+
+    /// LLVM would put off the later rows' work for `value` until their own branches.
+    fn pin(&self, b: &mut Builder, value: Value) {
+        let slot = slots::slot(b, Type::I8);
+        for row in &self.rows[1..] {
+            let bit = b.resize(*row.get(&value).unwrap_or(&value), Type::I8, false);
+            Store::build(b, slot, bit, None, 1, true);
         }
     }
 
@@ -149,7 +192,7 @@ impl Jammer<'_> {
             .nested_ops(copy)
             .into_iter()
             .chain([copy])
-            .filter(|&op| local_id_dimension(b, op) == Some(1));
+            .filter(|&op| local_id_dimension(b, op) == Some(self.dimension));
         for id in ids.collect::<Vec<_>>() {
             let (first_row, after) = (b.result(id), b.after(id));
             let uses: Vec<_> = b.uses(first_row).collect();

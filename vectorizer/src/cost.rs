@@ -1,10 +1,10 @@
 //! Estimates what a segment costs as scalar and as vector code.
 
 use kiln_abi::cpu::Cpu;
-use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, Call, If, Loop, is_sub_group_op};
-use kiln_ir::{AddressSpace, Block, Effect, Module, Op, with_stack};
+use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, If, Loop, is_sub_group_op};
+use kiln_ir::{AddressSpace, Block, Module, Op, with_stack};
 
-use crate::chains::{chases, is_controlled_by_arithmetic, walks_row};
+use crate::chains::{chases, may_wait, walks_row};
 use crate::coarsen::comes_from_ids;
 use crate::items::MAX_WIDTH;
 use crate::row_loops::is_independent_row_loop;
@@ -15,7 +15,7 @@ use crate::vectorize::{self, AccessPattern, Site};
 use crate::{latency, scalar_arms};
 
 /// A loop is taken to run this often.
-const ROUNDS: f32 = 16.0;
+pub const ROUNDS: f32 = 16.0;
 
 /// The instructions that a core starts in a cycle.
 const ISSUE_WIDTH: f32 = 2.5;
@@ -171,7 +171,7 @@ impl Estimator<'_> {
                 let inside = self.estimate.scalar_cost - scalar_cost;
                 self.estimate.scalar_cost = scalar_cost + inside / (self.native / 2.0);
             } else if let Some(lp) = m.cast::<Loop>(op) {
-                let least = ISSUE_WIDTH * latency::of_round(m, lp) * weight;
+                let least = ISSUE_WIDTH * latency::Round::of(m, lp).likely() * weight;
                 let estimate = &mut self.estimate;
                 estimate.scalar_cost = estimate.scalar_cost.max(scalar_cost + least);
                 estimate.stalls += (vector_cost + least - estimate.vector_cost).max(0.0);
@@ -224,18 +224,7 @@ impl Estimator<'_> {
         self.is_searching = divergent && varying == 0;
         self.estimate.has_divergent_loop |= divergent;
         // A work-item that waits for another must not hold that one back in the same vector.
-        let may_wait = |op| {
-            m.effect(op) == Effect::Writes
-                && m.regions(op).is_empty()
-                && !m.is::<Call>(op)
-                && !is_sub_group_op(m, op)
-                && m.results(op).iter().any(|&v| m.is_used(v))
-        };
-        let ends_on_memory = || {
-            m.nested_ops(repeat.0).into_iter().any(may_wait)
-                && !is_controlled_by_arithmetic(m, repeat)
-        };
-        if divergent && ends_on_memory() {
+        if divergent && may_wait(m, repeat) {
             self.estimate.must_be_scalar.get_or_insert(repeat.0);
         }
     }

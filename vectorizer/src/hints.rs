@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::cost::CostEstimate;
 use crate::shape::speculation_sites;
 use crate::shape::{LaneSet, Shapes};
+use crate::structure::needs_lanes;
 use crate::structure::{ends_loop, is_id};
 use crate::{entry, lockstep, packing, plan, specialize, sub_groups, work};
 use kiln_optimizer::alias::assume_disjoint;
@@ -40,6 +41,8 @@ pub fn launch_hints(m: &Module, kernel: Func, vectors: Option<VectorIsa>) -> Lau
         if sub_groups::observed_size(m, kernel).is_none() {
             (hints.lane_dimension, hints.packs) = lanes_and_packs(m, kernel, isa);
             hints.lockstep = !lockstep::find(m, kernel).is_empty();
+            hints.has_own_loops =
+                !hints.has_fixed_cost && !hints.lockstep && !needs_lanes(m, kernel);
             hints.packs &= !hints.observes_groups;
         }
     }

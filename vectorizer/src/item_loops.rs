@@ -50,8 +50,11 @@ pub fn expand(
         .map_or(Vec::new(), |fast| edges::find(b, fast, lane_dimension));
 
     b.point = InsertPoint::Before(segment.0);
-    let mut steps = [1, tile.map_or(1, |tile| tile.height), 1];
+    let mut steps = [1; 3];
     steps[lane_dimension] = width;
+    if let Some(tile) = tile {
+        steps[tile.rows.dimension] = tile.height;
+    }
     let mut ends: [_; 3] = std::array::from_fn(|dimension| match items.known_extent(dimension) {
         Some(extent) if extent <= steps[dimension] => None,
         // A short loop would spend more on finding its end.
@@ -73,7 +76,13 @@ pub fn expand(
         let first = (lane_dimension, ids[lane_dimension]);
         replicate_private_arrays(&mut b.at(b.point), source, width, first, storage);
     }
-    let scalar_ops = match plan {
+    let scalar_ops = match plan.filter(|plan| !plan.is_scalar()) {
+        Some(plan) => (plan.scalar_arms.iter())
+            .map(|&arm| scalar_arms::ops(b, arm).count())
+            .sum(),
+        None => b.nested_ops(segment.0).len(),
+    };
+    match plan {
         Some(plan) => {
             let extent = items.extent(b, lane_dimension);
             let mut copies = Copies {
@@ -89,14 +98,9 @@ pub fn expand(
                 Some(tile) => copies.tile(b, tile, ids, is_mixed),
                 None => copies.versions(b, &plan.versions, ids, is_mixed),
             }
-            let arms = plan.scalar_arms.iter();
-            arms.flat_map(|&arm| scalar_arms::ops(b, arm)).count()
         }
-        None => {
-            emit_scalar(b, segment, ids);
-            b.nested_ops(segment.0).len()
-        }
-    };
+        None => emit_scalar(b, segment, ids),
+    }
     for source in fast.into_iter().chain([segment]) {
         b.erase(source.0);
     }
@@ -126,6 +130,7 @@ fn enter_loops(
 fn splits_rows(plan: &Plan, items: &Items) -> bool {
     let extent = items.known_extent(items.lane_dimension());
     (plan.tile.is_some() || plan.versions.len() > 1)
+        && !plan.is_scalar()
         && plan.goal.choices.may_speculate
         && !plan.goal.is_large
         && !plan.columns_first
@@ -208,8 +213,9 @@ impl Copies<'_> {
             speculates: true,
             masked: false,
         };
-        let mut end = b.binary_int(BinaryKind::Add, ids[1], tile.height.into());
-        let is_short = self.items.extents[1].map(|rows| {
+        let along = tile.rows.dimension;
+        let mut end = b.binary_int(BinaryKind::Add, ids[along], tile.height.into());
+        let is_short = self.items.extents[along].map(|rows| {
             let is_short = b.compare(Predicate::Ugt, end, rows);
             end = b.select(is_short, rows, end);
             is_short
@@ -224,7 +230,7 @@ impl Copies<'_> {
         };
         let widths = [tile.width, self.plan.versions[0].width];
         if let Some(mut ids) = self.attempt(b, ids, widths, is_mixed, fast) {
-            (ids[1], b.point) = counted_loop(b, ids[1], end, 1);
+            (ids[along], b.point) = counted_loop(b, ids[along], end, 1);
             self.versions(b, &self.plan.versions, ids, None);
         }
     }
@@ -273,9 +279,10 @@ impl Copies<'_> {
         let inside = &mut b.at_end(block);
         if let Some(is_mixed) = is_mixed {
             give_up_if(inside, is_mixed, give_up);
-        } else if inside
-            .constant_int(self.extent)
-            .is_none_or(|extent| extent % i64::from(wide) != 0)
+        } else if wide > 1
+            && inside
+                .constant_int(self.extent)
+                .is_none_or(|extent| extent % i64::from(wide) != 0)
         {
             give_up_if(inside, past_extent, give_up);
         }

@@ -62,6 +62,11 @@ impl Items {
         (self.extents[dimension].is_none()).then_some(self.size[dimension])
     }
 
+    /// Whether tiles of `height` cover `dimension`, but for a rest that only the call knows.
+    pub fn has_whole_tiles(&self, dimension: usize, height: u32) -> bool {
+        (self.known_extent(dimension)).is_none_or(|extent| extent.is_multiple_of(height))
+    }
+
     pub fn extent(&self, b: &mut Builder, dimension: usize) -> Value {
         self.extents[dimension].unwrap_or_else(|| b.int(self.size[dimension].into(), Type::INDEX))
     }

@@ -2,7 +2,7 @@
 
 use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{self, AnyOp, BinaryKind, CastKind, Loop};
-use kiln_ir::{Module, Op, Value};
+use kiln_ir::{Module, Op, Trait, Value};
 use rustc_hash::FxHashMap;
 
 use crate::row_loops::RowLoop;
@@ -10,20 +10,45 @@ use crate::row_loops::RowLoop;
 /// A processor looks this many instructions ahead for some that it can start.
 const WINDOW: f32 = 96.0;
 
-/// In cycles. It is zero for a loop around another, which has the chains that matter.
-pub fn of_round(m: &Module, lp: Loop) -> f32 {
-    let ops = m.nested_ops(lp.0);
-    if ops.iter().any(|&op| m.is::<Loop>(op)) {
-        return 0.0;
+/// The cycles of a round's chains. They are zero for a loop around another, which has those that matter.
+#[derive(Default)]
+pub struct Round {
+    /// What must wait for the round before.
+    recurrence: f32,
+    /// The longest chain within the round.
+    path: f32,
+    ops: f32,
+}
+
+impl Round {
+    pub fn of(m: &Module, lp: Loop) -> Round {
+        let ops = m.nested_ops(lp.0);
+        if ops.iter().any(|&op| m.is::<Loop>(op)) {
+            return Round::default();
+        }
+        // When each value is ready. From the second round on, only the chains between rounds add to that.
+        let mut ready = FxHashMap::default();
+        let [path, second, third] = [(); 3].map(|()| run_round(m, &ops, &mut ready));
+        let recurrence = match RowLoop::of(m, lp) {
+            Some(row_loop) if row_loop.reads_earlier_round(m) => path,
+            _ => third - second,
+        };
+        Round {
+            recurrence,
+            path,
+            ops: ops.len() as f32,
+        }
     }
-    // When each value is ready. From the second round on, only the chains between rounds add to that.
-    let mut ready = FxHashMap::default();
-    let [path, second, third] = [(); 3].map(|()| run_round(m, &ops, &mut ready));
-    let recurrence = match RowLoop::of(m, lp) {
-        Some(row_loop) if row_loop.reads_earlier_round(m) => path,
-        _ => third - second,
-    };
-    recurrence.max(path * (ops.len() as f32 / WINDOW).min(1.0))
+
+    /// If rounds overlap only where several fit the window.
+    pub fn likely(&self) -> f32 {
+        (self.recurrence).max(self.path * (self.ops / WINDOW).min(1.0))
+    }
+
+    /// If a whole window of the next round overlaps each.
+    pub fn least(&self) -> f32 {
+        (self.recurrence).max(self.path * (1.0 - WINDOW / self.ops.max(WINDOW)))
+    }
 }
 
 /// Gives the time at which the last value is ready.
@@ -46,6 +71,16 @@ fn run_round(m: &Module, ops: &[Op], ready: &mut FxHashMap<Value, f32>) -> f32 {
         ready.extend(arrivals);
     }
     last
+}
+
+/// For how many simple instructions `op` counts, where nothing waits for it.
+pub fn weight(m: &Module, op: Op) -> f32 {
+    match cycles(m, op) {
+        _ if m.has_trait(op, Trait::Terminator) => 0.0,
+        // A divider takes a new operation only every few cycles.
+        12.0.. => 4.0,
+        cycles => cycles.min(1.0),
+    }
 }
 
 fn cycles(m: &Module, op: Op) -> f32 {

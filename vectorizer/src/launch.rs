@@ -31,6 +31,7 @@ pub fn attach(m: &mut Module, kernel: Func, facts: &LaunchFacts, cpu: Option<Vec
         ("fits_30_bits", flag(facts.fits_30_bits)),
         ("disjoint", flag(facts.disjoint)),
         ("few_lanes", flag(facts.few_lanes)),
+        ("long_loops", flag(facts.long_loops)),
         ("lockstep", flag(facts.lockstep)),
         (
             "scalars",
@@ -63,6 +64,7 @@ impl Launch {
             fits_30_bits: fields.flag("fits_30_bits"),
             disjoint: fields.flag("disjoint"),
             few_lanes: fields.flag("few_lanes"),
+            long_loops: fields.flag("long_loops"),
             lockstep: fields.flag("lockstep"),
             scalars: scalars.ok_or_else(|| {
                 fields.fault("scalars", "a list of pairs of a position and a value")

@@ -1,7 +1,7 @@
 //! Merges a work-item's accesses to neighbouring elements, such as the members of a struct or the
 //! channels of a pixel, into one access to a vector. Apart, each would go lane by lane.
 
-use kiln_dialects::cir::{AnyOp, Build, Func, Vector};
+use kiln_dialects::cir::{AnyOp, Build, Vector};
 use kiln_ir::{AddressSpace, Block, Builder, Effect, Module, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -17,13 +17,12 @@ const WINDOW: usize = 128;
 
 /// The fact `fits_30_bits` must hold. Two places in one object are then less than 2^30 bytes apart,
 /// so their distance can be worked out modulo 2^32, whatever the types and wrapping of the indices.
-pub fn merge_neighbours(m: &mut Module, kernel: Func, shapes: &Shapes) {
-    let aliases = Aliases::of(m, kernel);
-    let constructs = m.nested_ops(kernel.0).into_iter().chain([kernel.0]);
+pub fn merge_neighbours(m: &mut Module, root: Op, aliases: &Aliases, shapes: &Shapes) {
+    let constructs = m.nested_ops(root).into_iter().chain([root]);
     let constructs = constructs.filter(|&op| !is_independent_row_loop(m, op));
     let blocks: Vec<Block> = constructs.flat_map(|op| m.inner_blocks(op)).collect();
     for block in blocks {
-        for run in runs(m, block, &aliases, shapes) {
+        for run in runs(m, block, aliases, shapes) {
             let run = without_repeated_loads(m, run);
             for window in run.chunks(WINDOW) {
                 merge_within(m, window);

@@ -10,7 +10,7 @@ use kiln_ir::{Module, Name, Op, Value};
 
 use crate::choices::Choices;
 
-/// An attribute of a kernel that keeps its vectors, and whose work-items run one at a time.
+/// An attribute of a kernel that keeps its vectors or has [strips](crate::strips) for them, and whose work-items run one at a time.
 pub const OWN_VECTORS: Name = Name("kiln.own_vectors");
 
 /// With more arithmetic to an access, several work-items at once repay their transposition.

@@ -82,6 +82,19 @@ impl Plan {
         self.tile.is_none() && widths.all(|width| Some(width) == items.known_extent(0))
     }
 
+    /// Its tile then holds neighbours, which are [interleaved](crate::interleave).
+    pub fn is_scalar(&self) -> bool {
+        self.widest() == 1
+    }
+
+    /// How many neighbouring work-items run together.
+    pub fn neighbours(&self) -> u32 {
+        match &self.tile {
+            Some(tile) if self.is_scalar() => tile.height,
+            _ => self.widest(),
+        }
+    }
+
     pub fn widest(&self) -> u32 {
         self.tile
             .as_ref()
@@ -125,6 +138,15 @@ impl Goal {
             _ if self.choices.leans(Lean::Narrow) => 0,
             native if self.choices.leans(Lean::Wide) || waits() => native,
             native => (native / 2).min(NARROW_ROW),
+        }
+    }
+
+    /// The registers to a value, where the model would take `usual`.
+    pub fn leaning(self, usual: u32) -> u32 {
+        match usual {
+            _ if self.choices.leans(Lean::Narrow) => usual.div_ceil(2),
+            _ if self.choices.leans(Lean::Wide) => 2 * usual,
+            _ => usual,
         }
     }
 
@@ -265,11 +287,7 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
         };
     }
     let live = most_live(m, segment.0, &shapes);
-    let registers = match registers_per_value(&estimate, live, goal, fused) {
-        usual if goal.choices.leans(Lean::Narrow) => usual.div_ceil(2),
-        usual if goal.choices.leans(Lean::Wide) => 2 * usual,
-        usual => usual,
-    };
+    let registers = goal.leaning(registers_per_value(&estimate, live, goal, fused));
     let mut wide = chosen.unwrap_or(native * registers).min(longest);
     if let Some(period) = shapes.longest_speculation().filter(|_| chosen.is_none()) {
         wide = wide.min(narrow.max(1 << period.max(1).ilog2()));
@@ -370,7 +388,7 @@ fn registers_per_value(estimate: &CostEstimate, live: usize, goal: Goal, fused: 
 }
 
 /// Whether the segment can take four times the work-items at once.
-fn has_room(estimate: &CostEstimate, goal: Goal) -> bool {
+pub fn has_room(estimate: &CostEstimate, goal: Goal) -> bool {
     estimate.carried <= goal.registers() / 8
         && estimate.vector_ops < SHORT_SEGMENT
         && !estimate.has_divergent_loop

@@ -123,7 +123,7 @@ impl RowLoop {
             );
             let is_behind = |read: Sum<i32>| {
                 let lag = written.offset.wrapping_sub(read.offset);
-                read.terms == written.terms && lag.signum() * pace.signum() > 0
+                read.terms == written.terms && lag.checked_rem(pace) == Some(0) && lag / pace > 0
             };
             addresses(false).any(|read| is_behind(Sum::modulo_32(m, read)))
         })

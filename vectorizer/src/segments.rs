@@ -1,11 +1,13 @@
 //! Segments in the IR: scopes with a number, `kiln.segment`, and later a plan, `kiln.plan`.
 
-use kiln_dialects::cir::{Func, Scope};
-use kiln_ir::{Attr, AttrData, Module, Name, Op, with_stack};
+use kiln_dialects::cir::{Alloca, Func, Load, Scope, WorkItem};
+use kiln_ir::{Attr, AttrData, Effect, InsertPoint, Module, Name, Op, with_stack};
+use kiln_optimizer::constructs::{is_construct, is_outside, only_computes};
 
 use crate::attributes::{Fields, dictionary, flag, number};
 use crate::choices::MAX_COARSENING;
 use crate::coarsen::Rows;
+use crate::interleave;
 use crate::items::{Items, MAX_WIDTH};
 use crate::plan::{Goal, LoopVersion, Plan, Tile};
 use crate::scalar_arms;
@@ -38,6 +40,21 @@ fn collect(m: &Module, parent: Op, segments: &mut Vec<Scope>) {
         match m.cast(op).filter(|_| m.attr(op, SEGMENT).is_some()) {
             Some(segment) => segments.push(segment),
             None => with_stack(|| collect(m, op, segments)),
+        }
+    }
+}
+
+/// Moves ahead of `segment` what all its work-items load and compute alike before they branch or
+/// write. A bound that comes from memory then serves as one that is an argument.
+pub fn hoist_shared_start(m: &mut Module, segment: Scope) {
+    for op in m.op_list(segment.block(m)) {
+        if is_construct(m, op) || m.effect(op) >= Effect::Writes && !m.is::<Alloca>(op) {
+            return;
+        }
+        let is_plain = only_computes(m, op) && !m.is::<WorkItem>(op)
+            || m.cast::<Load>(op).is_some_and(|load| !load.volatile(m));
+        if is_plain && (m.operands(op).iter()).all(|&value| is_outside(m, value, segment.0)) {
+            m.move_op(op, InsertPoint::Before(segment.0));
         }
     }
 }
@@ -91,17 +108,23 @@ pub fn plan_of(
     }
     let (versions, lane_set) = (versions(m, fields)?, goal.lane_set(items));
     let tile = fields.get("tile").map(|tile| {
-        let candidates = speculation_sites::candidates(m, segment.0, goal.fits_30_bits);
-        let shapes = Shapes::of(m, segment.0, lane_set, &candidates);
-        let tile = Tile {
-            rows: Rows::of(m, segment, &shapes, &candidates),
-            height: fields.inner(tile).power_of_two("height", MAX_COARSENING)?,
-            width: fields.inner(tile).power_of_two("width", MAX_WIDTH)?,
+        let height = fields.inner(tile).power_of_two("height", MAX_COARSENING)?;
+        let width = fields.inner(tile).power_of_two("width", MAX_WIDTH)?;
+        let rows = if width == 1 {
+            Rows::of_items(m, segment, items.lane_dimension())
+        } else {
+            let candidates = speculation_sites::candidates(m, segment.0, goal.fits_30_bits);
+            let shapes = Shapes::of(m, segment.0, lane_set, &candidates);
+            Rows::of(m, segment, &shapes, &candidates)
         };
-        let fits = items.lane_dimension() == 0
-            && items.size[1].is_multiple_of(tile.height)
-            && tile.width >= versions[0].width
-            && !tile.rows.shapes.is_divergent(segment.0);
+        let stay_together = match width {
+            1 => interleave::is_possible(m, segment, &rows.shapes),
+            _ => items.lane_dimension() == 0 && !rows.shapes.is_divergent(segment.0),
+        };
+        let fits = stay_together
+            && items.has_whole_tiles(rows.dimension, height)
+            && width >= versions[0].width;
+        let tile = Tile { rows, height, width };
         let wanted = "as wide as the first version, of a height that divides the local size, and for rows that stay together";
         fits.then_some(tile).ok_or_else(|| fields.fault("tile", wanted))
     });

@@ -1,10 +1,9 @@
 //! What each pass of the vectoriser does. All that one leaves for the next is in the IR.
 
 use kiln_abi::host::{LaunchFacts, Lean, MIN_PACKING_ROWS, SCALAR_ITEMS};
-use kiln_abi::target::VectorIsa;
 use kiln_dialects::cir::{self, Func, Scope};
 use kiln_ir::{Attr, Builder, Module, Name};
-use kiln_optimizer::alias::assume_disjoint;
+use kiln_optimizer::alias::{Aliases, assume_disjoint};
 use kiln_optimizer::{dce, licm, remove_unused_symbols, simplify, unroll};
 
 use crate::attributes::flag;
@@ -21,8 +20,9 @@ use crate::shape::{Shapes, speculation_sites};
 use crate::storage::Storage;
 use crate::vectorize::VectorForms;
 use crate::{
-    atomics, barriers, callees, calls, copies, entry, hints, item_loops, jam, layout, lockstep,
-    merge, private, ranges, row_loops, segments, sink, specialize, sub_groups, volatiles,
+    atomics, barriers, callees, calls, copies, entry, hints, interleave, item_loops, jam, layout,
+    lockstep, merge, private, ranges, row_loops, segments, sink, specialize, strips, sub_groups,
+    volatiles,
 };
 
 /// See [`Goal::is_large`].
@@ -82,8 +82,9 @@ impl Subject<'_> {
     }
 
     pub fn optimize_for_launch(&mut self) {
-        let (cpu, facts) = (self.launch.cpu, &self.launch.facts);
-        let keeps_own_vectors = cpu.is_some_and(|isa| optimize(self.m, self.function, facts, isa));
+        let (goal, facts) = (self.goal(), &self.launch.facts);
+        let keeps_own_vectors =
+            goal.is_some_and(|goal| optimize(self.m, self.function, facts, goal));
         self.set(OWN_VECTORS, keeps_own_vectors);
     }
 
@@ -105,7 +106,7 @@ impl Subject<'_> {
             simplify(m, kernel);
             shapes = Shapes::of_kernel(m, kernel, dimension);
         }
-        merge::merge_neighbours(m, kernel, &shapes);
+        merge::merge_neighbours(m, kernel.0, &Aliases::of(m, kernel), &shapes);
     }
 
     pub fn form_groups(&mut self) {
@@ -197,10 +198,17 @@ impl Subject<'_> {
         }
         for segment in segments::of(self.m, self.function) {
             let plan = goal.and_then(|goal| {
+                segments::hoist_shared_start(self.m, segment);
                 if !goal.is_large {
                     speculation_sites::hoist_above_writes(self.m, segment.0, goal.fits_30_bits);
                 }
-                choose(self.m, segment, &items, &storage, goal).ok()
+                match choose(self.m, segment, &items, &storage, goal) {
+                    Ok(plan) => Some(plan),
+                    Err(Obstacle::Loses | Obstacle::OwnVectors) => {
+                        interleave::plan(self.m, segment, &items, goal)
+                    }
+                    Err(_) => None,
+                }
             });
             segments::attach_plan(self.m, segment, plan.as_ref());
         }
@@ -216,7 +224,7 @@ impl Subject<'_> {
         // With a width given, the cost model has no say.
         goal.choices.vector_width = Some(2);
         for (number, segment) in segments::of(m, self.function).into_iter().enumerate() {
-            if segments::plan_of(m, segment, &items, goal)?.is_some()
+            if segments::plan_of(m, segment, &items, goal)?.is_some_and(|plan| !plan.is_scalar())
                 && plan::choose(m, segment, &items, goal).is_err()
             {
                 return Err(format!(
@@ -241,10 +249,13 @@ impl Subject<'_> {
                     .filter(|_| private::allows_vectors(b, segment, &storage));
                 if let Some(remarks) = &mut self.remarks {
                     // The IR does not say why a segment is scalar.
-                    let outcome =
-                        plan.map_or_else(|| choose(b, segment, &items, &storage, goal), Ok);
-                    remarks::describe_segment(remarks, b, segment, &items, goal, &outcome);
-                    plan = outcome.ok();
+                    let obstacle = || choose(b, segment, &items, &storage, goal).err();
+                    let outcome = match plan.as_ref().filter(|plan| !plan.is_scalar()) {
+                        Some(plan) => Ok(plan),
+                        None => Err(obstacle().unwrap_or(Obstacle::Loses)),
+                    };
+                    let together = plan.as_ref().map_or(1, Plan::neighbours);
+                    remarks::describe_segment(remarks, b, segment, &items, goal, outcome, together);
                 }
             }
             if sub_groups::has_ops(b, segment.0)
@@ -255,7 +266,7 @@ impl Subject<'_> {
                 );
             }
             all_ops += b.nested_ops(segment.0).len();
-            widest = plan.as_ref().map_or(1, Plan::widest).max(widest);
+            widest = plan.as_ref().map_or(1, Plan::neighbours).max(widest);
             segments::unmark(b, segment);
             scalar_ops += item_loops::expand(
                 b,
@@ -266,6 +277,11 @@ impl Subject<'_> {
                 &mut storage,
                 forms,
             );
+        }
+        if let Some(goal) =
+            goal.filter(|goal| goal.fits_30_bits && (goal.few_lanes || goal.keeps_own_vectors))
+        {
+            strips::lane_loops::vectorize_all(b, self.function, goal, &mut storage, forms);
         }
         // LLVM's search for vectors in scalar code takes long over code that has them already.
         if goal.is_some() && 3 * scalar_ops > all_ops {
@@ -302,7 +318,7 @@ impl Subject<'_> {
 }
 
 /// Says whether the kernel keeps its own vectors.
-fn optimize(m: &mut Module, kernel: Func, facts: &LaunchFacts, isa: VectorIsa) -> bool {
+fn optimize(m: &mut Module, kernel: Func, facts: &LaunchFacts, goal: Goal) -> bool {
     if facts.disjoint {
         assume_disjoint(m, kernel);
     }
@@ -314,21 +330,33 @@ fn optimize(m: &mut Module, kernel: Func, facts: &LaunchFacts, isa: VectorIsa) -
     if sink::stores(m, kernel) {
         simplify(m, kernel);
     }
-    if !scalarize_for_host(m, kernel, isa) {
+    if !scalarize_for_host(m, kernel, goal.isa) {
         return true;
     }
     specialize::see_through_narrowed_ids(m, kernel, facts);
     if ranges::simplify_by_ranges(m, kernel, facts) {
         simplify(m, kernel);
     }
-    if facts.few_lanes && !Choices::of(m, kernel).leans(Lean::Flat) && jam::rows(m, kernel) {
+    if facts.few_lanes && within_work_items(m, kernel, goal) {
+        simplify(m, kernel);
+    }
+    let runs_alone = facts.long_loops && strips::beat_lanes(m, kernel, goal);
+    if runs_alone && strips::distribute(m, kernel, goal) {
         simplify(m, kernel);
     }
     atomics::mark_deferrable(m, kernel);
     if facts.lockstep {
         lockstep::mark(m, kernel);
     }
-    false
+    runs_alone
+}
+
+/// Finds work for the lanes, and against latency, in a work-item's own loops. Says whether it has.
+fn within_work_items(m: &mut Module, kernel: Func, goal: Goal) -> bool {
+    let choices = goal.choices;
+    let has_strips = !choices.leans(Lean::Scalar) && strips::distribute(m, kernel, goal);
+    let has_jammed = !choices.leans(Lean::Flat) && jam::rows(m, kernel);
+    has_strips || has_jammed
 }
 
 fn choose(

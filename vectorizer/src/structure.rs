@@ -2,7 +2,7 @@
 
 use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{
-    self, AnyOp, Binary, BinaryKind, Break, Build, CallBuiltin, Continue, Flags, If, Loop,
+    self, AnyOp, Binary, BinaryKind, Break, Build, CallBuiltin, Continue, Flags, Func, If, Loop,
     Predicate, Query, Scope, Unlikely, WorkItem, Yield,
 };
 use kiln_dialects::llvm::{LoopHints, Unroll};
@@ -124,6 +124,22 @@ pub fn is_id(m: &Module, item: WorkItem) -> bool {
     )
 }
 
+/// Work-items that wait for each other, or whose rows could share loads, are best put side by side.
+pub fn needs_lanes(m: &Module, kernel: Func) -> bool {
+    let needs = |op| match AnyOp::of(m, op) {
+        AnyOp::WorkItem(item) => is_id(m, item) && m.constant_int(item.dimension(m)) != Some(0),
+        _ => cir::is_convergent(m, op),
+    };
+    m.nested_ops(kernel.0).into_iter().any(needs)
+}
+
+/// The ops of `block` but for its terminator.
+pub fn before_end(m: &Module, block: Block) -> Vec<Op> {
+    let mut ops = m.op_list(block);
+    ops.pop();
+    ops
+}
+
 /// The one block of a scope or a kernel.
 pub fn body_of(m: &Module, op: Op) -> Block {
     m.inner_blocks(op).next().expect("it has a body")
@@ -136,6 +152,10 @@ pub fn accessed(m: &Module, op: Op) -> Option<(Value, Type)> {
         AnyOp::Store(store) => Some((store.address(m), m.ty(store.value(m)))),
         _ => None,
     }
+}
+
+pub fn prints(m: &Module, op: Op) -> bool {
+    m.cast::<CallBuiltin>(op).and_then(|call| call.builtin(m)) == Some(Builtin::Printf)
 }
 
 pub fn is_out_of_line(m: &Module, op: Op) -> bool {

@@ -50,6 +50,8 @@ pub const PASSES: &[Pass] = &[
             "disjoint",
             "fits-30-bits",
             "lockstep",
+            "few-lanes",
+            "long-loops",
         ],
         run: assume_launch,
     },
@@ -144,6 +146,8 @@ fn assume_launch(m: &mut Module, _: Op, options: &PassOptions) -> PassResult {
             !kiln_vectorizer::follows_pointers(m, kernel),
         )?,
         lockstep: switch("lockstep", false)?,
+        few_lanes: switch("few-lanes", false)?,
+        long_loops: switch("long-loops", false)?,
         ..LaunchFacts::usual(local_size(options)?)
     };
     kiln_vectorizer::assume_launch(m, kernel, Some(cpu(options)?), &facts);

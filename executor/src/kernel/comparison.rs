@@ -139,7 +139,12 @@ impl Kernel {
                 facts.fits_30_bits = false
             }),
             with("not known to be disjoint", &|facts| facts.disjoint = false),
-            with("with many lanes", &|facts| facts.few_lanes = false),
+            with("with many lanes and short loops", &|facts| {
+                (facts.few_lanes, facts.long_loops) = (false, false)
+            }),
+            with("with few lanes", &|facts| {
+                (facts.few_lanes, facts.long_loops) = (true, false)
+            }),
             with("for any image", &|facts| facts.handles.clear()),
             with("with no argument fixed", &|facts| facts.scalars.clear()),
         ];

@@ -20,6 +20,8 @@ pub(super) const LOCKSTEP_WIDTHS: RangeInclusive<usize> = 64..=1024;
 const MIN_LOCKSTEP_BYTES: usize = 64;
 /// So many groups keep some cores busy.
 const MIN_LOCKSTEP_GROUPS: usize = 8;
+/// A loop over so many bytes fills several vectors with its rounds.
+const MIN_LONG_LOOP_BYTES: usize = 512;
 /// One vector of the widest kind.
 const FULL_VECTOR: usize = 16;
 
@@ -109,14 +111,21 @@ pub fn has_few_lanes(shape: &Shape, grouping: Grouping, threads: usize) -> bool 
     }
 }
 
-/// Has groups run long loops in lockstep, if the launch is one that gains from it.
-pub fn try_lockstep(facts: &mut LaunchFacts, shape: &Shape, args: &[Arg], grouping: Grouping) {
+pub fn has_long_loops(shape: &Shape, args: &[Arg]) -> bool {
+    bytes_each(shape, args) >= MIN_LONG_LOOP_BYTES
+}
+
+/// A work-item's share of the largest buffer.
+fn bytes_each(shape: &Shape, args: &[Arg]) -> usize {
     let size = |arg: &Arg| match arg {
         Arg::Buffer { size, .. } => *size,
         _ => 0,
     };
-    let bytes_each =
-        args.iter().map(size).max().unwrap_or(0) / shape.global.iter().product::<usize>();
+    args.iter().map(size).max().unwrap_or(0) / shape.global.iter().product::<usize>()
+}
+
+/// Has groups run long loops in lockstep, if the launch is one that gains from it.
+pub fn try_lockstep(facts: &mut LaunchFacts, shape: &Shape, args: &[Arg], grouping: Grouping) {
     let [length, height, depth] = shape.global;
     let width = match grouping {
         Grouping::Given => facts.local_size[0] as usize,
@@ -126,7 +135,7 @@ pub fn try_lockstep(facts: &mut LaunchFacts, shape: &Shape, args: &[Arg], groupi
             .min((length * height * depth / MIN_LOCKSTEP_GROUPS + 1).next_power_of_two() / 2),
     };
     if width >= *LOCKSTEP_WIDTHS.start()
-        && bytes_each >= MIN_LOCKSTEP_BYTES
+        && bytes_each(shape, args) >= MIN_LOCKSTEP_BYTES
         && facts.lane_dimension == 0
     {
         facts.lockstep = true;

@@ -176,6 +176,8 @@ impl Kernel {
         let mut facts = facts::of_launch(shape, args, self.grouping);
         facts.lane_dimension = *dimension;
         facts.few_lanes = facts::has_few_lanes(shape, self.grouping, kiln_os::cpu_count());
+        facts.long_loops =
+            hints.has_own_loops && !facts.few_lanes && facts::has_long_loops(shape, args);
         facts.handles = facts::of_handles(args);
         if hints.lockstep {
             facts::try_lockstep(&mut facts, shape, args, self.grouping);

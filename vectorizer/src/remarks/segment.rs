@@ -13,6 +13,7 @@ use crate::plan::{Goal, Obstacle, Plan};
 use crate::row_loops::is_independent_row_loop;
 use crate::scalar_arms;
 use crate::shape::{Shapes, speculation_sites};
+use crate::strips::lane_loops;
 use crate::structure::ends_loop;
 use crate::vectorize::{self, AccessPattern, Site};
 
@@ -34,7 +35,8 @@ pub(crate) fn describe_segment(
     segment: Scope,
     items: &Items,
     goal: Goal,
-    plan: &Result<Plan, Obstacle>,
+    plan: Result<&Plan, Obstacle>,
+    neighbours: u32,
 ) {
     let ops = m.nested_ops(segment.0);
     let work = ops
@@ -78,10 +80,20 @@ pub(crate) fn describe_segment(
     };
     match plan {
         Ok(plan) => describer.vectorised(place, plan),
-        Err(obstacle) => describer.scalar(place, *obstacle, goal),
+        Err(obstacle) => describer.scalar(place, obstacle, goal),
+    }
+    if plan.is_err() && neighbours > 1 {
+        let message =
+            format!("{neighbours} work-items are interleaved, as each waits for its own results");
+        describer.remarks.add(place, RemarkKind::Fact, message);
     }
     for op in ops {
+        let lanes = m.cast(op).and_then(|lp| lane_loops::width_of(m, lp));
         match plan {
+            Err(_) if let Some(width) = lanes => {
+                let message = format!("this loop is vectorised, {width} rounds at a time");
+                describer.remarks.add(m.span(op), RemarkKind::Fact, message);
+            }
             Ok(_) if in_arms.contains(&op) => {}
             Ok(_) if branches.contains(&op) => {
                 let message =

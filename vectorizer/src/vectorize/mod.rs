@@ -22,7 +22,6 @@ mod unmasking;
 mod values;
 
 use kiln_abi::target::VectorIsa;
-use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{AnyOp, Build, Offset, Predicate, Scope, Select, Splat, is_sub_group_op};
 use kiln_ir::{Block, Builder, Effect, Module, Op, OpState, Trait, Type, Value, with_stack};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -36,7 +35,7 @@ use crate::packing::Pack;
 use crate::shape::speculation::Check;
 use crate::shape::{Shape, Shapes};
 use crate::storage::Storage;
-use crate::structure::{allow_wrapping, local_id_dimension};
+use crate::structure::{allow_wrapping, local_id_dimension, prints};
 use crate::sub_groups;
 use crate::templates::CallCost;
 use kiln_optimizer::constructs::is_construct;
@@ -95,7 +94,7 @@ pub fn supports(m: &Module, op: Op, shapes: &Shapes) -> bool {
         AnyOp::Vector(_) | AnyOp::Splat(_) => true,
         AnyOp::Call(_) => CallCost::of(m, op).is_some(),
         // A line that one work-item prints with several calls should come out in one piece.
-        AnyOp::CallBuiltin(call) if call.builtin(m) == Some(Builtin::Printf) => false,
+        _ if prints(m, op) => false,
         AnyOp::Extract(extract) if m.constant_int(extract.lane(m)).is_some() => true,
         AnyOp::Loop(repeat) if repeat.carried(m).iter().any(is_unusual) => false,
         _ => !involves_unusual && !mixes_shapes(),

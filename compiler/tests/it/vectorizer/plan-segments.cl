@@ -56,3 +56,24 @@ kernel void k(global const int *a, global int *counts, int n) {
     for (int i = first + 1; i < first + n; i++) if (a[i - 1] > a[i]) count++;
     counts[get_global_id(0)] = count;
 }
+// -----
+// RUN: plan-segments local=64 cpu=avx2
+// A chain on the work-item's own vectors waits for itself, so neighbours are interleaved.
+// CHECK: kiln.plan = {tile = {height = 4 : i64, width = 1 : i64}, versions = [{width = 1 : i64}]}
+kernel void k(global uint8 *a, global const int *n) {
+    int x = get_global_id(0);
+    if (x >= *n) return;
+    uint8 v = a[x];
+    for (int i = 0; i < *n; i++) v = (v ^ v >> 15) * 77 * v;
+    a[x] = v;
+}
+// -----
+// One that holds a lock must not be held back by one that waits for it.
+// CHECK: kiln.plan = {scalar}
+kernel void k(global uint8 *a, volatile global int *lock, int n) {
+    while (atomic_cmpxchg(lock, 0, 1)) {}
+    uint8 v = a[get_global_id(0)];
+    for (int i = 0; i < n; i++) v = (v ^ v >> 15) * 77 * v;
+    a[0] = v;
+    atomic_xchg(lock, 0);
+}
