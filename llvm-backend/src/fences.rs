@@ -1,4 +1,4 @@
-//! Hides values from passes of LLVM 22 that would make wrong code of them. No pass looks through an
+//! Hides values from passes of LLVM 22 that would make wrong or slow code of them. No pass looks through an
 //! arithmetic fence, which makes no code.
 
 use inkwell::builder::Builder;
@@ -77,6 +77,38 @@ pub fn hide_float_loads(function: FunctionValue) -> Built<()> {
         if load.get_opcode() == InstructionOpcode::Load && load.get_type().is_float_type() {
             load.set_volatile(true)?;
         }
+    }
+    Ok(())
+}
+
+/// Hides that a number is a quotient by an unknown divisor. No pass but code generation may follow.
+///
+/// Strength reduction hoists nothing that follows from one, for fear of a zero. A loop over a share of
+/// `n / get_global_size(0)` would then compute the starts of its rows in every round.
+pub fn hide_quotients<'c>(context: &'c Context, module: &Module<'c>) -> Built<()> {
+    use InstructionOpcode::{SDiv, SRem, UDiv, URem};
+    let builder = context.create_builder();
+    let divisions = instructions(module).into_iter();
+    for division in divisions.filter(|it| matches!(it.get_opcode(), UDiv | URem | SDiv | SRem)) {
+        let divisor = division.get_operand(1).and_then(|operand| operand.value());
+        if !matches!(divisor, Some(BasicValueEnum::IntValue(divisor)) if !divisor.is_const()) {
+            continue;
+        }
+        builder.position_before(&division);
+        let copy = division.explicit_clone();
+        builder.insert_instruction(&copy, None);
+        let [old, new] = [division, copy].map(|it| it.as_any_value_enum().into_int_value());
+        // Unlike a fence it takes integers, and it makes no code either.
+        let expect = Intrinsic::find("llvm.expect")
+            .and_then(|expect| expect.get_declaration(module, &[new.get_type().into()]))
+            .ok_or("LLVM has no `llvm.expect`")?;
+        let call = builder.build_call(
+            expect,
+            &[new.into(), new.get_type().const_zero().into()],
+            "",
+        )?;
+        old.replace_all_uses_with(call.try_as_basic_value().unwrap_basic().into_int_value());
+        division.erase_from_basic_block();
     }
     Ok(())
 }

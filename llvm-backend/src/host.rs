@@ -147,6 +147,7 @@ pub fn compile(
     let module = optimized(true).or_else(|_| optimized(false))?;
     if !has(VECTOR_BASELINE) {
         sums::shorten(context, &module).map_err(|error| error.to_string())?;
+        fences::hide_quotients(context, &module).map_err(|error| error.to_string())?;
     }
     if isa.cpu().has_mask_registers {
         fences::hide_masked_loads(context, &module).map_err(|error| error.to_string())?;

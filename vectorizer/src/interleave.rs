@@ -78,7 +78,7 @@ pub fn plan(m: &mut Module, segment: Scope, items: &Items, goal: Goal) -> Option
 pub fn is_possible(m: &Module, segment: Scope, shapes: &Shapes) -> bool {
     let is_obstacle = |op| match AnyOp::of(m, op) {
         AnyOp::Loop(lp) => {
-            shapes.is_divergent(op) && may_wait(m, lp) || lane_loops::width_of(m, lp).is_some()
+            shapes.is_divergent(op) && may_wait(m, lp) || lane_loops::width_of(m, op).is_some()
         }
         AnyOp::Call(_) => true,
         _ => prints(m, op) || kiln_dialects::cir::is_convergent(m, op),

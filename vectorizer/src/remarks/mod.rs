@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 
 pub(super) use self::segment::describe_segment;
 use crate::plan::Goal;
+use crate::strips;
 use kiln_optimizer::constructs::is_outside;
 use kiln_optimizer::remark::{self, Remark, RemarkKind};
 
@@ -67,7 +68,9 @@ impl Remarks {
                 // Those of a built-in's body are not the author's to change.
                 AnyOp::If(_) | AnyOp::Loop(_) if is_call(m, m.span(op)) => {}
                 AnyOp::If(_) | AnyOp::Loop(_) => _ = self.constructs.insert(m.span(op)),
-                AnyOp::Alloca(_) => self.list.push(Remark::in_memory(m.span(op))),
+                AnyOp::Alloca(_) if !strips::is_own_array(m, op) => {
+                    self.list.push(Remark::in_memory(m.span(op)))
+                }
                 AnyOp::Store(store) if updates_in_every_round(m, store, &around_barriers) => self
                     .add(
                         m.span(op),

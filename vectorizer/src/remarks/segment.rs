@@ -80,6 +80,10 @@ pub(crate) fn describe_segment(
     };
     match plan {
         Ok(plan) => describer.vectorised(place, plan),
+        Err(_) if ops.iter().any(|&op| lane_loops::width_of(m, op).is_some()) => {
+            let message = "work-items run one at a time, as their own loops fill the vectors";
+            describer.remarks.add(place, RemarkKind::Fact, message);
+        }
         Err(obstacle) => describer.scalar(place, obstacle, goal),
     }
     if plan.is_err() && neighbours > 1 {
@@ -88,9 +92,8 @@ pub(crate) fn describe_segment(
         describer.remarks.add(place, RemarkKind::Fact, message);
     }
     for op in ops {
-        let lanes = m.cast(op).and_then(|lp| lane_loops::width_of(m, lp));
         match plan {
-            Err(_) if let Some(width) = lanes => {
+            Err(_) if let Some(width) = lane_loops::width_of(m, op) => {
                 let message = format!("this loop is vectorised, {width} rounds at a time");
                 describer.remarks.add(m.span(op), RemarkKind::Fact, message);
             }

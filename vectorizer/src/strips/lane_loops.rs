@@ -27,7 +27,9 @@ pub fn mark(m: &mut Module, lp: Loop, width: u32) {
     m.set_attr(lp.0, WIDTH, number(width.into()));
 }
 
-pub fn width_of(m: &Module, lp: Loop) -> Option<u32> {
+/// `None` unless `op` is a lane loop.
+pub fn width_of(m: &Module, op: Op) -> Option<u32> {
+    let lp: Loop = m.cast(op)?;
     let width = u32::try_from(m.attr(lp.0, WIDTH).and_then(Attr::as_int)?).ok()?;
     (width.is_power_of_two() && (2..=MAX_WIDTH).contains(&width)).then_some(width)
 }
@@ -46,9 +48,9 @@ pub fn vectorize_all(
     forms: &mut VectorForms,
 ) {
     let ops = b.nested_ops(function.0).into_iter().rev();
-    let loops = Vec::from_iter(ops.filter_map(|op| Some((b.cast(op)?, width_of(b, b.cast(op)?)?))));
+    let loops = Vec::from_iter(ops.filter_map(|op| Some((Loop(op), width_of(b, op)?))));
     for (lp, width) in loops {
-        b.point = InsertPoint::Before(Loop::clone(&lp).0);
+        b.point = InsertPoint::Before(lp.0);
         let Some((counted, body)) = read(b, lp) else {
             continue;
         };

@@ -103,6 +103,12 @@ fn distribute_and_count(m: &mut Module, kernel: Func, goal: Goal) -> f32 {
     saving
 }
 
+/// Whether `alloca` hands values from a lane loop to the rest, and is no variable of the source.
+pub fn is_own_array(m: &Module, alloca: Op) -> bool {
+    let is_lane_loop = |op| lane_loops::width_of(m, op).is_some();
+    std::iter::successors(Some(alloca), |&op| m.next_op(op)).any(is_lane_loop)
+}
+
 fn outermost_loops(m: &Module, root: Op, weight: f32) -> Vec<(Loop, f32)> {
     let within = |op| match m.cast::<Loop>(op) {
         Some(lp) => vec![(lp, weight)],
