@@ -1,7 +1,7 @@
 //! Estimates what a segment costs as scalar and as vector code.
 
 use kiln_abi::cpu::Cpu;
-use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, If, Loop, is_sub_group_op};
+use kiln_dialects::cir::{AnyOp, Binary, BinaryKind, If, Loop, Scope, is_sub_group_op};
 use kiln_ir::{AddressSpace, Block, Module, Op, with_stack};
 
 use crate::chains::{chases, may_wait, walks_row};
@@ -92,6 +92,12 @@ impl CostEstimate {
         self.stalls > self.vector_cost / 4.0
     }
 
+    /// With no loop inside, `segment` is itself a round: of the loop over the work-items.
+    pub fn add_stalls_of_whole(&mut self, m: &Module, segment: Scope) {
+        let least = ISSUE_WIDTH * latency::Round::of(m, segment.0).least();
+        self.stalls += (least - self.vector_cost).max(0.0);
+    }
+
     /// `root` is a scope or a kernel. `rows` are the shapes along y, and `likely` those that accesses
     /// will test for.
     pub fn of(
@@ -170,8 +176,8 @@ impl Estimator<'_> {
             if is_independent_row_loop(m, op) {
                 let inside = self.estimate.scalar_cost - scalar_cost;
                 self.estimate.scalar_cost = scalar_cost + inside / (self.native / 2.0);
-            } else if let Some(lp) = m.cast::<Loop>(op) {
-                let least = ISSUE_WIDTH * latency::Round::of(m, lp).likely() * weight;
+            } else if m.is::<Loop>(op) {
+                let least = ISSUE_WIDTH * latency::Round::of(m, op).likely() * weight;
                 let estimate = &mut self.estimate;
                 estimate.scalar_cost = estimate.scalar_cost.max(scalar_cost + least);
                 estimate.stalls += (vector_cost + least - estimate.vector_cost).max(0.0);

@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 use crate::cost::CostEstimate;
 use crate::shape::speculation_sites;
 use crate::shape::{LaneSet, Shapes};
-use crate::structure::needs_lanes;
 use crate::structure::{ends_loop, is_id};
 use crate::{entry, lockstep, packing, plan, specialize, sub_groups, work};
 use kiln_optimizer::alias::assume_disjoint;
@@ -42,11 +41,15 @@ pub fn launch_hints(m: &Module, kernel: Func, vectors: Option<VectorIsa>) -> Lau
             (hints.lane_dimension, hints.packs) = lanes_and_packs(m, kernel, isa);
             hints.lockstep = !lockstep::find(m, kernel).is_empty();
             hints.has_own_loops =
-                !hints.has_fixed_cost && !hints.lockstep && !needs_lanes(m, kernel);
+                !hints.has_fixed_cost && !hints.lockstep && !hints.packs && !cooperates(m, kernel);
             hints.packs &= !hints.observes_groups;
         }
     }
     hints
+}
+
+fn cooperates(m: &Module, kernel: Func) -> bool {
+    (m.nested_ops(kernel.0).into_iter()).any(|op| kiln_dialects::cir::is_convergent(m, op))
 }
 
 fn has_fixed_cost(m: &Module, kernel: Func) -> bool {

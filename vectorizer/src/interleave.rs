@@ -125,9 +125,9 @@ fn collect_parts(
                 busy: inside,
                 latency: 0.0,
             }),
-            Some(lp) => parts.push(Part {
+            Some(_) => parts.push(Part {
                 busy: inside,
-                latency: latency::Round::of(m, lp).least() * inner_weight,
+                latency: latency::Round::of(m, op).least() * inner_weight,
             }),
             None => busy += inside + weight * latency::weight(m, op) / OPS_PER_CYCLE,
         }

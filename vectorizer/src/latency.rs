@@ -21,15 +21,16 @@ pub struct Round {
 }
 
 impl Round {
-    pub fn of(m: &Module, lp: Loop) -> Round {
-        let ops = m.nested_ops(lp.0);
+    /// `root` is a loop, or code that a loop will be put around.
+    pub fn of(m: &Module, root: Op) -> Round {
+        let ops = m.nested_ops(root);
         if ops.iter().any(|&op| m.is::<Loop>(op)) {
             return Round::default();
         }
         // When each value is ready. From the second round on, only the chains between rounds add to that.
         let mut ready = FxHashMap::default();
         let [path, second, third] = [(); 3].map(|()| run_round(m, &ops, &mut ready));
-        let recurrence = match RowLoop::of(m, lp) {
+        let recurrence = match m.cast(root).and_then(|lp| RowLoop::of(m, lp)) {
             Some(row_loop) if row_loop.reads_earlier_round(m) => path,
             _ => third - second,
         };

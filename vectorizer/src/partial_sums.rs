@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 
 use crate::row_loops::{RowLoop, has_fewer_rounds, with_fixed_bound};
 use crate::shape::Shapes;
-use crate::structure::{accessed, break_with_if, needs_lanes};
+use crate::structure::{accessed, break_with_if, is_id};
 use crate::vectorize::AccessPattern;
 
 const ALLOWED: Name = Name("kiln.may_reorder_sums");
@@ -35,7 +35,12 @@ pub fn make(m: &mut Module, kernel: Func) -> bool {
     }
     m.set_attr(kernel.0, ALLOWED, None);
     let ops = m.nested_ops(kernel.0);
-    if needs_lanes(m, kernel) {
+    // Work-items that wait for each other, or whose rows could share loads, gain more from lanes.
+    let needs_lanes = |&op: &Op| match AnyOp::of(m, op) {
+        AnyOp::WorkItem(item) => is_id(m, item) && m.constant_int(item.dimension(m)) != Some(0),
+        _ => kiln_dialects::cir::is_convergent(m, op),
+    };
+    if ops.iter().any(needs_lanes) {
         return false;
     }
     let shapes = Shapes::of_kernel(m, kernel, 0);

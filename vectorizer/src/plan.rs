@@ -204,7 +204,7 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
         .then(|| Rows::of(m, segment, &shapes, &candidates));
     let rows = rows.filter(|rows| !rows.shapes.is_divergent(segment.0));
     let likely = goal.likely_shapes(m, segment, items);
-    let estimate = CostEstimate::of(
+    let mut estimate = CostEstimate::of(
         m,
         segment.0,
         &shapes,
@@ -212,6 +212,10 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
         likely.as_ref(),
         goal.isa.cpu(),
     );
+
+    if estimate.vector_ops > LONG_SEGMENT {
+        estimate.add_stalls_of_whole(m, segment);
+    }
 
     if sub_groups::has_ops(m, segment.0) {
         let speculates = shapes.speculates() && goal.choices.may_speculate && !goal.is_large;
@@ -301,6 +305,8 @@ pub fn choose(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Result<P
     // A loop that waits for its own results takes two registers in the time of one.
     let is_waiting =
         general.carried > 0 && general.lane_by_lane_cost == 0.0 && has_room(general, goal);
+    // So does a long segment that waits, whose general version is its only one.
+    let is_waiting = is_waiting || general.vector_ops > LONG_SEGMENT && registers > 1;
     let last = if is_waiting {
         wide.min(2 * narrow)
     } else {

@@ -2,7 +2,7 @@
 
 use kiln_dialects::builtin::Builtin;
 use kiln_dialects::cir::{
-    self, AnyOp, Binary, BinaryKind, Break, Build, CallBuiltin, Continue, Flags, Func, If, Loop,
+    self, AnyOp, Binary, BinaryKind, Break, Build, CallBuiltin, Continue, Flags, If, Loop,
     Predicate, Query, Scope, Unlikely, WorkItem, Yield,
 };
 use kiln_dialects::llvm::{LoopHints, Unroll};
@@ -122,15 +122,6 @@ pub fn is_id(m: &Module, item: WorkItem) -> bool {
         item.query(m),
         Query::GlobalId | Query::LocalId | Query::SubGroupLocalId
     )
-}
-
-/// Work-items that wait for each other, or whose rows could share loads, are best put side by side.
-pub fn needs_lanes(m: &Module, kernel: Func) -> bool {
-    let needs = |op| match AnyOp::of(m, op) {
-        AnyOp::WorkItem(item) => is_id(m, item) && m.constant_int(item.dimension(m)) != Some(0),
-        _ => cir::is_convergent(m, op),
-    };
-    m.nested_ops(kernel.0).into_iter().any(needs)
 }
 
 /// The ops of `block` but for its terminator.
