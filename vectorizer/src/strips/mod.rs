@@ -51,11 +51,14 @@ const MOST_SCATTERED: f32 = 0.6;
 
 /// Says whether it changed anything.
 pub fn distribute(m: &mut Module, kernel: Func, goal: Goal) -> bool {
-    distribute_and_count(m, kernel, goal) > 0.0
+    are_allowed(goal) && distribute_and_count(m, kernel, goal) > 0.0
 }
 
 /// Whether work-items that run one at a time, in strips, are faster than vectors of them.
 pub fn beat_lanes(m: &Module, kernel: Func, goal: Goal) -> bool {
+    if !are_allowed(goal) || goal.choices.leans(Lean::Vector) {
+        return false;
+    }
     let shapes = Shapes::of_kernel(m, kernel, 0);
     let estimate = CostEstimate::of(m, kernel.0, &shapes, None, None, goal.isa.cpu());
     let scalar = instructions(m, kernel.0);
@@ -64,17 +67,16 @@ pub fn beat_lanes(m: &Module, kernel: Func, goal: Goal) -> bool {
         _ => scalar,
     };
     let in_strips = || scalar - distribute_and_count(&mut m.clone(), kernel, goal);
-    estimate.scatters
-        && !goal.choices.leans(Lean::Vector)
-        && CLEAR_GAIN * in_strips() < in_lanes.min(scalar)
+    estimate.scatters && CLEAR_GAIN * in_strips() < in_lanes.min(scalar)
+}
+
+/// Not in code that is to be quick to make, or whose width a schedule gives.
+fn are_allowed(goal: Goal) -> bool {
+    goal.fits_30_bits && goal.choices.may_speculate && goal.choices.vector_width.is_none()
 }
 
 /// Gives the instructions that it saves a work-item, with loops weighed as in a [`CostEstimate`].
 fn distribute_and_count(m: &mut Module, kernel: Func, goal: Goal) -> f32 {
-    let choices = goal.choices;
-    if !goal.fits_30_bits || !choices.may_speculate || choices.vector_width.is_some() {
-        return 0.0;
-    }
     let (aliases, mut budget, mut saving) = (Aliases::of(m, kernel), BUDGET, 0.0);
     // An outer loop comes first, as its lanes also take the sums of those within.
     let mut pending = outermost_loops(m, kernel.0, ROUNDS);
