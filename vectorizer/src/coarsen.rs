@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 use crate::scalar_arms;
 use crate::shape::{LaneSet, Shapes, speculation_sites};
 use crate::slots;
-use crate::structure::{compute_ahead, give_up_if, local_id_dimension};
+use crate::structure::{body_of, compute_ahead, give_up_if, local_id_dimension};
 use kiln_optimizer::constructs::{is_construct, is_outside};
 
 /// The most ops that a test such as `row < height` may take to compute ahead of the segment.
@@ -129,7 +129,7 @@ fn is_known_ahead(
     value: Value,
     budget: &mut usize,
 ) -> bool {
-    if is_outside(m, value, root) {
+    if is_outside(m, value, root) || m.args(body_of(m, root)).contains(&value) {
         return true;
     }
     let Some(op) = m

@@ -1,14 +1,16 @@
 //! Estimates how long a round of a loop takes if only its chains of dependent instructions count.
 
 use kiln_dialects::builtin::Builtin;
-use kiln_dialects::cir::{self, AnyOp, BinaryKind, CastKind, Loop};
+use kiln_dialects::cir::{self, AnyOp, BinaryKind, CastKind, Loop, Store};
 use kiln_ir::{Module, Op, Trait, Value};
 use rustc_hash::FxHashMap;
 
-use crate::row_loops::RowLoop;
+use crate::row_loops::{Recurrence, RowLoop};
 
 /// A processor looks this many instructions ahead for some that it can start.
 const WINDOW: f32 = 96.0;
+/// A load of what was just stored takes so many cycles more than another.
+const FORWARDING: f32 = 4.0;
 
 /// The cycles of a round's chains. They are zero for a loop around another, which has those that matter.
 #[derive(Default)]
@@ -29,13 +31,13 @@ impl Round {
         }
         // When each value is ready. From the second round on, only the chains between rounds add to that.
         let mut ready = FxHashMap::default();
-        let [path, second, third] = [(); 3].map(|()| run_round(m, &ops, &mut ready));
-        let recurrence = match m.cast(root).and_then(|lp| RowLoop::of(m, lp)) {
-            Some(row_loop) if row_loop.reads_earlier_round(m) => path,
-            _ => third - second,
-        };
+        let row_loop = m.cast(root).and_then(|lp| RowLoop::of(m, lp));
+        let mut recurrences = row_loop.map_or(Vec::new(), |it| it.recurrences(m));
+        // A longer one leaves room for several rounds at once.
+        recurrences.retain(|it| it.rounds == 1);
+        let [path, second, third] = [(); 3].map(|()| run_round(m, &ops, &recurrences, &mut ready));
         Round {
-            recurrence,
+            recurrence: third - second,
             path,
             ops: ops.len() as f32,
         }
@@ -53,7 +55,15 @@ impl Round {
 }
 
 /// Gives the time at which the last value is ready.
-fn run_round(m: &Module, ops: &[Op], ready: &mut FxHashMap<Value, f32>) -> f32 {
+fn run_round(
+    m: &Module,
+    ops: &[Op],
+    recurrences: &[Recurrence],
+    ready: &mut FxHashMap<Value, f32>,
+) -> f32 {
+    let stored =
+        |it: &Recurrence| Some((it.load, ready.get(&Store(it.store).value(m))? + FORWARDING));
+    let forwarded = FxHashMap::from_iter(recurrences.iter().filter_map(stored));
     let mut last = 0f32;
     for &op in ops {
         let time = |value: &Value| ready.get(value).copied().unwrap_or(0.0);
@@ -64,7 +74,12 @@ fn run_round(m: &Module, ops: &[Op], ready: &mut FxHashMap<Value, f32>) -> f32 {
                 receivers.zip(values).map(later).collect()
             }
             None => {
-                let end = m.operands(op).iter().map(time).fold(0.0, f32::max) + cycles(m, op);
+                let end = m
+                    .operands(op)
+                    .iter()
+                    .map(time)
+                    .fold(forwarded.get(&op).copied().unwrap_or(0.0), f32::max)
+                    + cycles(m, op);
                 m.results(op).iter().map(|&result| (result, end)).collect()
             }
         };

@@ -31,6 +31,13 @@ pub struct RowLoop {
     counters: Vec<(Value, i32)>,
 }
 
+pub struct Recurrence {
+    pub load: Op,
+    pub store: Op,
+    /// How many the load comes after the store.
+    pub rounds: i32,
+}
+
 impl RowLoop {
     pub fn of(m: &Module, lp: Loop) -> Option<RowLoop> {
         let (latch, mut body) = (latch(m, lp)?, m.op_list(lp.block(m)));
@@ -106,27 +113,37 @@ impl RowLoop {
         !self.counters.is_empty()
             && carried.all(is_reduction)
             && self.body.iter().all(is_plain)
-            && !self.reads_earlier_round(m)
+            && self.recurrences(m).is_empty()
     }
 
-    /// As in `a[j] += a[j - 1]`.
-    pub fn reads_earlier_round(&self, m: &Module) -> bool {
-        let addresses = |is_store| {
-            let ops = self.body.iter();
-            let ops = ops.filter(move |&&op| m.is::<Store>(op) == is_store);
-            ops.filter_map(|&op| Some(accessed(m, op)?.0))
+    /// The loads that read what a store of an earlier round wrote, as in `a[j] += a[j - 1]`.
+    pub fn recurrences(&self, m: &Module) -> Vec<Recurrence> {
+        let accesses = |is_store| {
+            let ops = self
+                .body
+                .iter()
+                .filter(move |&&op| m.is::<Store>(op) == is_store);
+            ops.filter_map(|&op| Some((op, accessed(m, op)?.0)))
         };
-        addresses(true).any(|address| {
+        let reads = Vec::from_iter(accesses(false).map(|(op, at)| (op, Sum::modulo_32(m, at))));
+        let mut found = Vec::new();
+        for (store, address) in accesses(true) {
             let (written, pace) = (
                 Sum::modulo_32(m, address),
                 self.pace(m, address).unwrap_or(0),
             );
-            let is_behind = |read: Sum<i32>| {
+            for (load, read) in reads.iter().filter(|read| read.1.terms == written.terms) {
                 let lag = written.offset.wrapping_sub(read.offset);
-                read.terms == written.terms && lag.checked_rem(pace) == Some(0) && lag / pace > 0
-            };
-            addresses(false).any(|read| is_behind(Sum::modulo_32(m, read)))
-        })
+                if lag.checked_rem(pace) == Some(0) && lag / pace > 0 {
+                    found.push(Recurrence {
+                        load: *load,
+                        store,
+                        rounds: lag / pace,
+                    });
+                }
+            }
+        }
+        found
     }
 
     /// How many rounds fill a block, if there are accesses that would gain from that.

@@ -18,17 +18,19 @@ mod parts;
 use kiln_abi::host::Lean;
 use kiln_dialects::cir::{Alloca, Build, Continue, Func, Loop, Predicate, Scope};
 use kiln_dialects::llvm::Unroll;
-use kiln_ir::{Builder, Module, Op, Type, ValueMap, with_stack};
+use kiln_ir::{AddressSpace, Builder, Module, Op, Type, Value, ValueMap, with_stack};
+use kiln_optimizer::address::Sum;
 use kiln_optimizer::alias::Aliases;
-use kiln_optimizer::induction::trip_count;
+use kiln_optimizer::induction::{Counted, trip_count};
 
 use self::copies::{lane_loop, rest_loop};
 use self::parts::Parts;
+use crate::coarsen::comes_from_ids;
 use crate::cost::{CostEstimate, ROUNDS};
 use crate::plan::{Goal, has_room};
 use crate::row_loops::{is_independent_row_loop, sure_rounds, with_fixed_bound};
 use crate::shape::Shapes;
-use crate::structure::break_with_if;
+use crate::structure::{accessed, break_with_if};
 use crate::{latency, merge, scalar_arms, slots};
 
 /// The arrays of so many rounds stay in the first level of the cache, and the processor overlaps the
@@ -51,7 +53,7 @@ const MOST_SCATTERED: f32 = 0.6;
 
 /// Says whether it changed anything.
 pub fn distribute(m: &mut Module, kernel: Func, goal: Goal) -> bool {
-    are_allowed(goal) && distribute_and_count(m, kernel, goal) > 0.0
+    are_allowed(goal) && distribute_and_count(m, kernel, goal, |_, _| true) > 0.0
 }
 
 /// Whether work-items that run one at a time, in strips, are faster than vectors of them.
@@ -66,8 +68,27 @@ pub fn beat_lanes(m: &Module, kernel: Func, goal: Goal) -> bool {
         None if !goal.choices.leans(Lean::Scalar) => estimate.total() / goal.native_width() as f32,
         _ => scalar,
     };
-    let in_strips = || scalar - distribute_and_count(&mut m.clone(), kernel, goal);
+    let is_long = |m: &Module, counted| walks_own_stretch(m, kernel, counted, &shapes);
+    let in_strips = || scalar - distribute_and_count(&mut m.clone(), kernel, goal, is_long);
     estimate.scatters && CLEAR_GAIN * in_strips() < in_lanes.min(scalar)
+}
+
+/// Whether a loop is one of those that the fact `long_loops` speaks for. Another may well be too short
+/// for a strip. `shapes` are those across work-items.
+fn walks_own_stretch(m: &Module, kernel: Func, counted: Counted, shapes: &Shapes) -> bool {
+    let is_own = |(address, _): (Value, Type)| {
+        m.ty(address).address_space() == Some(AddressSpace::Global)
+            && !shapes.is_uniform(address)
+            && (Sum::modulo_32(m, address).terms.iter())
+                .any(|term| counted.lp.carried(m).contains(&term.0))
+    };
+    let mut accesses = m
+        .nested_ops(counted.lp.0)
+        .into_iter()
+        .filter_map(|op| accessed(m, op));
+    trip_count(m, counted.lp, LONGEST_STRIP as usize).is_none()
+        && comes_from_ids(m, kernel.0, counted.bound)
+        && accesses.any(is_own)
 }
 
 /// Not in code that is to be quick to make, or whose width a schedule gives.
@@ -75,8 +96,14 @@ fn are_allowed(goal: Goal) -> bool {
     goal.fits_30_bits && goal.choices.may_speculate && goal.choices.vector_width.is_none()
 }
 
-/// Gives the instructions that it saves a work-item, with loops weighed as in a [`CostEstimate`].
-fn distribute_and_count(m: &mut Module, kernel: Func, goal: Goal) -> f32 {
+/// Gives the instructions that it saves a work-item in the loops that `counts` takes, which are weighed
+/// as in a [`CostEstimate`].
+fn distribute_and_count(
+    m: &mut Module,
+    kernel: Func,
+    goal: Goal,
+    counts: impl Fn(&Module, Counted) -> bool,
+) -> f32 {
     let (aliases, mut budget, mut saving) = (Aliases::of(m, kernel), BUDGET, 0.0);
     // An outer loop comes first, as its lanes also take the sums of those within.
     let mut pending = outermost_loops(m, kernel.0, ROUNDS);
@@ -88,7 +115,10 @@ fn distribute_and_count(m: &mut Module, kernel: Func, goal: Goal) -> f32 {
             .filter(|parts| !parts.handed.is_empty());
         let outcome = parts.and_then(|parts| {
             budget -= size;
-            run_ahead(&mut Builder::before(m, lp.0), &parts, &aliases, goal)
+            let is_counted = counts(m, parts.counted);
+            let (rest, in_round) =
+                run_ahead(&mut Builder::before(m, lp.0), &parts, &aliases, goal)?;
+            Some((rest, if is_counted { in_round } else { 0.0 }))
         });
         // The given loop is then left with what is too short for one vector.
         let left = if outcome.is_some() {
