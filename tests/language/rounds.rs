@@ -120,9 +120,17 @@ fn strips_of_rounds_keep_the_order_of_the_source() {
         }
         source += "for (int i = 0; i < 200; i++) own[1100 + i] = table[i].a + 3 * table[i].b + 5 * table[i].c; }";
         let source = source.replace("void k(", &format!("void strips{seed}("));
-        let items = if seed % 3 == 0 { "32" } else { "2" };
-        agrees(&format!("strips{seed}"), &source, [items, "1"], 199);
+        agrees(&format!("strips{seed}"), &source, ["2", "1"], 199);
     }
+}
+
+/// There are work-items enough for vectors. Their stretches end within a strip.
+#[test]
+fn work_items_with_long_stretches_take_strips_too() {
+    let source =
+        format!("{HEAD} for (int i = 0; i < n - x; i++) own[i] = s = s / 2 + mix(mix(in[i])); }}");
+    let source = source.replace("void k(", "void stretches(");
+    agrees("stretches", &source, ["32", "8"], 500);
 }
 
 /// The guard, and the end of the launch, fall within a set of work-items that run together.
