@@ -24,9 +24,11 @@ const LEAST_GAIN: f32 = 1.2;
 
 /// The ops that a core ends in a cycle, if none waits.
 const OPS_PER_CYCLE: f32 = 3.5;
+/// That of a loop which LLVM vectorises.
+const ROW_LOOP_GAIN: f32 = 4.0;
 
 /// `None` if the work-items are best run one at a time.
-pub fn plan(m: &mut Module, segment: Scope, items: &Items, goal: Goal) -> Option<Plan> {
+pub fn plan(m: &Module, segment: Scope, items: &Items, goal: Goal) -> Option<Plan> {
     let (dimension, ops) = (items.lane_dimension(), m.nested_ops(segment.0));
     let fits = |height: u32| {
         height <= MAX_HEIGHT
@@ -74,7 +76,7 @@ pub fn plan(m: &mut Module, segment: Scope, items: &Items, goal: Goal) -> Option
 }
 
 /// `shapes` are those of its rows. No work-item may wait for one that is held back with it, and
-/// what one prints must stay together.
+/// what one prints must stay together. A lane loop has its vectors already.
 pub fn is_possible(m: &Module, segment: Scope, shapes: &Shapes) -> bool {
     let is_obstacle = |op| match AnyOp::of(m, op) {
         AnyOp::Loop(lp) => {
@@ -118,7 +120,7 @@ fn collect_parts(
         }
         match lp {
             Some(_) if is_independent_row_loop(m, op) => parts.push(Part {
-                busy: inside / 4.0,
+                busy: inside / ROW_LOOP_GAIN,
                 latency: 0.0,
             }),
             Some(_) if shapes.is_divergent(op) => parts.push(Part {

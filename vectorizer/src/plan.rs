@@ -53,7 +53,7 @@ pub struct LoopVersion {
     pub masked: bool,
 }
 
-/// Several rows of work-items at once, each a vector wide.
+/// Several rows of work-items at once, each a vector wide. With a width of 1 they lie along the lanes.
 pub struct Tile {
     pub rows: Rows,
     pub height: u32,

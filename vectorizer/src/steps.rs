@@ -317,7 +317,7 @@ impl Subject<'_> {
     }
 }
 
-/// Says whether the kernel keeps its own vectors.
+/// Says whether the kernel has vectors of its own, from its source or from strips.
 fn optimize(m: &mut Module, kernel: Func, facts: &LaunchFacts, goal: Goal) -> bool {
     if facts.disjoint {
         assume_disjoint(m, kernel);
