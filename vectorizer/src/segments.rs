@@ -1,8 +1,7 @@
 //! Segments in the IR: scopes with a number, `kiln.segment`, and later a plan, `kiln.plan`.
 
-use kiln_dialects::cir::{Alloca, Func, Load, Scope, WorkItem};
-use kiln_ir::{Attr, AttrData, Effect, InsertPoint, Module, Name, Op, with_stack};
-use kiln_optimizer::constructs::{is_construct, is_outside, only_computes};
+use kiln_dialects::cir::{Func, Scope};
+use kiln_ir::{Attr, AttrData, Module, Name, Op, with_stack};
 
 use crate::attributes::{Fields, dictionary, flag, number};
 use crate::choices::MAX_COARSENING;
@@ -40,21 +39,6 @@ fn collect(m: &Module, parent: Op, segments: &mut Vec<Scope>) {
         match m.cast(op).filter(|_| m.attr(op, SEGMENT).is_some()) {
             Some(segment) => segments.push(segment),
             None => with_stack(|| collect(m, op, segments)),
-        }
-    }
-}
-
-/// Moves ahead of `segment` what all its work-items load and compute alike before they branch or
-/// write. A bound that comes from memory then serves as one that is an argument.
-pub fn hoist_shared_start(m: &mut Module, segment: Scope) {
-    for op in m.op_list(segment.block(m)) {
-        if is_construct(m, op) || m.effect(op) >= Effect::Writes && !m.is::<Alloca>(op) {
-            return;
-        }
-        let is_plain = only_computes(m, op) && !m.is::<WorkItem>(op)
-            || m.cast::<Load>(op).is_some_and(|load| !load.volatile(m));
-        if is_plain && (m.operands(op).iter()).all(|&value| is_outside(m, value, segment.0)) {
-            m.move_op(op, InsertPoint::Before(segment.0));
         }
     }
 }

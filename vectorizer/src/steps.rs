@@ -198,7 +198,7 @@ impl Subject<'_> {
         }
         for segment in segments::of(self.m, self.function) {
             let plan = goal.and_then(|goal| {
-                segments::hoist_shared_start(self.m, segment);
+                speculation_sites::hoist_shared(self.m, segment.0, goal.fits_30_bits);
                 if !goal.is_large {
                     speculation_sites::hoist_above_writes(self.m, segment.0, goal.fits_30_bits);
                 }

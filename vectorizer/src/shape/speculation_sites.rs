@@ -2,13 +2,13 @@
 //! for as long as the segment has changed no memory, since a failed speculation starts its
 //! work-items afresh.
 
-use kiln_dialects::cir::{self, Alloca, AnyOp, Loop, Predicate};
+use kiln_dialects::cir::{self, Alloca, AnyOp, Load, Loop, Predicate, WorkItem};
 use kiln_ir::{Block, Effect, InsertPoint, Module, Op, Trait, Value, with_stack};
 use rustc_hash::FxHashSet;
 
 use super::widened_int;
 use crate::structure::{base_op, body_of, ends_loop, has_way_out};
-use kiln_optimizer::constructs::{is_outside, only_computes};
+use kiln_optimizer::constructs::{is_construct, is_outside, only_computes};
 
 /// The ops of `segment` for which a speculation is allowed, and would spare a mask or a gather.
 pub fn candidates(m: &Module, segment: Op, fits_30_bits: bool) -> FxHashSet<Op> {
@@ -17,6 +17,23 @@ pub fn candidates(m: &Module, segment: Op, fits_30_bits: bool) -> FxHashSet<Op> 
     let mut found = ops(m, segment, fits_30_bits);
     found.retain(|&op| early.contains(&op) && is_likely_in_every_round(m, op, segment));
     found
+}
+
+/// Moves ahead of `segment` the bounds and addresses that all its work-items load or compute alike before
+/// they branch or write. A bound that comes from memory then serves as one that is an argument.
+pub fn hoist_shared(m: &mut Module, segment: Op, fits_30_bits: bool) {
+    let sites = ops(m, segment, fits_30_bits);
+    for op in m.op_list(body_of(m, segment)) {
+        if is_construct(m, op) || m.effect(op) >= Effect::Writes && !m.is::<Alloca>(op) {
+            return;
+        }
+        let is_plain = only_computes(m, op) && !m.is::<WorkItem>(op)
+            || m.cast::<Load>(op).is_some_and(|load| !load.volatile(m));
+        let is_shared = (m.operands(op).iter()).all(|&value| is_outside(m, value, segment));
+        if is_plain && is_shared && sites.contains(&op) {
+            m.move_op(op, InsertPoint::Before(segment));
+        }
+    }
 }
 
 /// Moves the arithmetic that controls accesses and branches ahead of the first write, as far as its
