@@ -7,7 +7,7 @@ use kiln_abi::signature::KernelSignature;
 use kiln_compiler::{Options, SpirvSummary, Unit};
 use kiln_ir::{Report, SourceMap};
 
-use crate::routes::{self, Input, RouteKernel, RouteProgram, driver, spirv};
+use crate::routes::{self, Input, KernelLimits, RouteKernel, RouteProgram, driver, spirv};
 use crate::self_test::{Admission, Candidate};
 use crate::{Context, Error, Result, Route, Routing};
 
@@ -200,6 +200,11 @@ impl Program {
     pub fn memory_use(&self, kernel: &str) -> kiln_compiler::MemoryUse {
         let compiled = self.compiled();
         (compiled.map(|compiled| compiled.memory_use(kernel))).unwrap_or_default()
+    }
+
+    /// Those of a kernel that has yet to be made, if no fallback could change them.
+    pub fn early_limits(&self, kernel: &KernelSignature) -> Option<Result<KernelLimits>> {
+        (self.0.routes == [Route::Native]).then(|| routes::native_limits(&self.0.input, kernel))
     }
 
     pub fn kernels(&self) -> &[KernelSignature] {

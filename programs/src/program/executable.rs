@@ -120,10 +120,14 @@ impl Code {
     }
 
     pub fn limits(&self) -> Status<KernelLimits> {
-        let kernel = self.kernel()?;
-        *self
-            .limits
-            .get_or_init(|| kernel.limits().map_err(|error| error.code()))
+        if let Some(limits) = self.limits.get() {
+            return *limits;
+        }
+        let limits = match ready_to_compile(|| self.program.early_limits(&self.signature)) {
+            Some(limits) => limits,
+            None => self.kernel()?.limits(),
+        };
+        *(self.limits).get_or_init(|| limits.map_err(|error| error.code()))
     }
 
     /// The size of its `local` variables, or zero on a route where the driver checks that.

@@ -26,6 +26,7 @@ use cuda::Cuda;
 pub use explain::explain_for_gpu;
 pub use input::Input;
 use native::NativeProgram;
+pub use native::limits as native_limits;
 use ptx::Ptx;
 use specialised::SpecialisingProgram;
 use spirv::Spirv;

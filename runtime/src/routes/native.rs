@@ -88,25 +88,30 @@ impl RouteProgram for NativeProgram {
     }
 }
 
+/// They follow from the source, so nobody needs to wait for the kernel.
+pub fn limits(input: &Input, signature: &KernelSignature) -> Result<KernelLimits> {
+    let device = input.context.device();
+    let required = signature.required_local_size;
+    let required = required.map(|size| {
+        size.iter()
+            .fold(1, |all, &n| (n as usize).saturating_mul(all))
+    });
+    let memory = input.compiled()?.memory_use(&signature.name);
+    Ok(KernelLimits {
+        work_group_size: device
+            .limits()
+            .work_group_size
+            .min(required.unwrap_or(usize::MAX)),
+        preferred_multiple: VectorIsa::detect()
+            .map_or(1, |isa| isa.cpu().register_bits as usize / 32),
+        local_bytes: memory.local,
+        private_bytes: memory.private,
+    })
+}
+
 impl RouteKernel for NativeKernel {
     fn limits(&self, input: &Input, signature: &KernelSignature) -> Result<KernelLimits> {
-        let device = input.context.device();
-        let required = signature.required_local_size;
-        let required = required.map(|size| {
-            size.iter()
-                .fold(1, |all, &n| (n as usize).saturating_mul(all))
-        });
-        let memory = input.compiled()?.memory_use(&signature.name);
-        Ok(KernelLimits {
-            work_group_size: device
-                .limits()
-                .work_group_size
-                .min(required.unwrap_or(usize::MAX)),
-            preferred_multiple: VectorIsa::detect()
-                .map_or(1, |isa| isa.cpu().register_bits as usize / 32),
-            local_bytes: memory.local,
-            private_bytes: memory.private,
-        })
+        limits(input, signature)
     }
 
     fn time_launches(&self, counter: &'static Counter) {
