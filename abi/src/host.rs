@@ -44,11 +44,10 @@ pub struct LaunchFacts {
     /// The values of some integer arguments, by position.
     pub scalars: Vec<(usize, i64)>,
     /// One for each image and sampler argument, in order, or none for code that takes any.
-    #[serde(skip)] // Only the facts of a device's variants are stored, and they have none.
     pub handles: Vec<HandleFact>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum HandleFact {
     Image(Format),
     Sampler(SamplerMode),
@@ -236,6 +235,9 @@ impl Lean {
         }
     }
 }
+
+/// Ends the name of a function that holds a built-in which seldom runs.
+pub const OUT_OF_LINE_SUFFIX: &str = ".each";
 
 /// An attribute of a module: in host code, its longest functions are not optimised.
 pub const FAST_COMPILE: Name = Name("kiln.fast_compile");

@@ -23,6 +23,8 @@ pub enum Urgency {
     Idle,
     /// It may repay in a later launch or process, so it gives way to the launches of this one.
     Low,
+    /// An earlier process ended without it, so a launch will wait for it, and perhaps for long.
+    Overdue,
     /// A launch is likely to wait for it.
     Soon,
     /// Launches run slowly for lack of it. The number is their time over that of the build.
@@ -64,6 +66,10 @@ pub fn submit(build: &Arc<impl Build + 'static>) {
     let (urgency, mut queue) = (build.urgency(), lock(&QUEUE));
     queue.waiting.push(Arc::downgrade(build) as _);
     SUBMITTED.notify_one();
+    add_builder(&mut queue, urgency);
+}
+
+fn add_builder(queue: &mut Queue, urgency: Urgency) {
     if queue.builders < most_builders(urgency) {
         let builder = thread::Builder::new().name("kiln-build".into());
         // If the system refuses, the next call tries again.
@@ -75,7 +81,7 @@ fn most_builders(urgency: Urgency) -> usize {
     match urgency {
         Urgency::Idle | Urgency::Low => 1,
         Urgency::Soon => (cpu_count() - 1).clamp(1, MOST_BUILDERS),
-        Urgency::Hot(_) => cpu_count().min(MOST_BUILDERS),
+        Urgency::Overdue | Urgency::Hot(_) => cpu_count().min(MOST_BUILDERS),
     }
 }
 
@@ -96,6 +102,10 @@ fn take() -> Option<(Arc<dyn Build>, Urgency)> {
         };
         if is_lull || urgency > Urgency::Idle {
             queue.waiting.remove(position);
+            // Builders may have left while work for fewer of them came first.
+            if !queue.waiting.is_empty() {
+                add_builder(&mut queue, urgency);
+            }
             return Some((build, urgency));
         }
         drop(build);

@@ -2,11 +2,13 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// Declares an enum whose discriminants are OpenCL's constants, named as those are without `CL_`.
 macro_rules! constants {
     ($(#[$doc:meta])* $name:ident { $($variant:ident $text:literal = $code:literal,)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         pub enum $name {
             $($variant = $code,)*
         }
@@ -87,7 +89,7 @@ impl ChannelType {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Format {
     pub order: ChannelOrder,
     pub channel_type: ChannelType,

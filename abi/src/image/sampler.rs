@@ -1,8 +1,10 @@
 //! How a sampler turns coordinates into texels.
 
+use serde::{Deserialize, Serialize};
+
 /// What lies beyond an image's edge. The discriminants are SPIR-V's `SamplerAddressingMode`, and
 /// count from `CL_ADDRESS_NONE` in the host's constants.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Addressing {
     #[default]
     None = 0,
@@ -20,7 +22,7 @@ impl Addressing {
     };
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SamplerMode {
     /// Coordinates run from zero to one across the image.
     pub normalized: bool,

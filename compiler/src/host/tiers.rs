@@ -131,4 +131,16 @@ impl HostKernel {
     pub fn save_profile(&self, facts: &LaunchFacts, profile: &Profile) {
         self.key.and(facts).put(profile);
     }
+
+    /// Records that baseline code is hot under `facts`, in case the process ends before the build.
+    pub fn save_hot_facts(&self, facts: &LaunchFacts) {
+        self.key.put(facts);
+    }
+
+    /// The last such facts, if their optimised code is still missing.
+    pub fn overdue_facts(&self) -> Option<LaunchFacts> {
+        let facts = (self.was_seen_before && self.holds_trials()).then(|| self.key.get())??;
+        let leans = self.profile(&facts)?.leans;
+        self.cached(&facts, &leans).is_none().then_some(facts)
+    }
 }

@@ -3,6 +3,7 @@
 mod checked;
 mod comparison;
 mod facts;
+mod overdue;
 mod parts;
 mod scalars;
 mod snapshot;
@@ -22,6 +23,7 @@ use kiln_monitor::Geometry;
 
 use checked::CheckedVariants;
 use facts::Grouping;
+use overdue::Overdue;
 use scalars::{Scalars, Stability};
 pub use upcoming::Upcoming;
 
@@ -39,6 +41,7 @@ pub struct Kernel {
     variants: Mutex<Variants<TieredCode>>,
     /// Few, as each serves all launches with the same images and about the same size of group.
     baselines: Mutex<Variants<Variant>>,
+    overdue: Option<Arc<Overdue>>,
     stability: Mutex<Stability>,
     check: Option<Log>,
     checked: CheckedVariants,
@@ -73,8 +76,10 @@ impl Kernel {
     }
 
     fn of(host: HostKernel, grouping: Grouping, check: Option<Log>) -> Kernel {
+        let host = Arc::new(host);
         Kernel {
-            host: Arc::new(host),
+            overdue: check.is_none().then(|| Overdue::start(&host)).flatten(),
+            host,
             grouping,
             variants: Mutex::default(),
             baselines: Mutex::default(),

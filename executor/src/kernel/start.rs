@@ -34,6 +34,9 @@ impl Kernel {
         let general = generalise(&variants, facts);
         let (launched, facts) = (facts, general.as_ref().unwrap_or(facts));
         variants.get_or_make(facts, |variants| {
+            if let Some(overdue) = &self.overdue {
+                overdue.finish(facts);
+            }
             let forecast = Forecast::of(&self.host.hints().work, args, shape, launched);
             let baseline = || match forecast.choice(facts, self.host.optimising_seconds()) {
                 _ if self.host.fixed_tier().is_some() => self.baseline(facts).ok(),

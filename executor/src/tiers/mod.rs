@@ -282,6 +282,9 @@ impl TieredCode {
         if self.heat.swap(heat, Ordering::Relaxed) == 0 {
             // The process may end before the build does, and the next one then builds first.
             self.host.save_profile(&self.facts, &state.profile);
+            if state.code.tier == Tier::Baseline {
+                self.host.save_hot_facts(&self.facts);
+            }
             self.start_build(state);
         }
     }

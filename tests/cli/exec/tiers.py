@@ -1,4 +1,7 @@
-"""Launches one kernel with each of some local sizes, and checks that every work-item ran once."""
+"""Launches one kernel with each of some local sizes, and checks that every work-item ran once.
+
+With no local size, it only creates the kernel and waits for the end of its input.
+"""
 
 import os
 import sys
@@ -25,6 +28,8 @@ program = cl.Program(queue.context, SOURCE).build()
 if "FROM_BINARY" in os.environ:
     program = cl.Program(queue.context, [queue.device], program.binaries).build()
 kernel = program.k
+if not local_sizes:
+    sys.stdin.read()
 numbers = np.arange(items, dtype=np.uint32)
 count = cl_array.to_device(queue, np.array([rounds], np.uint32))
 for size in local_sizes:

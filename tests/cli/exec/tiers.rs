@@ -1,5 +1,11 @@
 //! Which code a program's launches run, by the report of `kiln exec`.
 
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
 use super::here;
 use crate::drivers;
 use crate::shell::Shell;
@@ -14,11 +20,17 @@ fn shell(variables: &[(&'static str, &'static str)]) -> Shell {
     shell
 }
 
-/// `launch` is the work-items, the rounds of each, and the local sizes.
-fn tiers(shell: &Shell, launch: &str) -> String {
+fn python(shell: &Shell, script: &str) -> Command {
     let python = drivers::installed_tool("pyopencl/bin/python");
     let mut command = shell.exec("--strict --own-driver", python);
-    command.arg(here().join("tiers.py")).args(launch.split(' '));
+    command.arg(here().join(script));
+    command
+}
+
+/// `launch` is the work-items, the rounds of each, and the local sizes.
+fn tiers(shell: &Shell, launch: &str) -> String {
+    let mut command = python(shell, "tiers.py");
+    command.args(launch.split(' '));
     let stderr = shell.passed(&command.output().unwrap());
     let row = stderr.lines().find(|line| line.starts_with("kiln: k "));
     row.unwrap().rsplit("  ").next().unwrap().to_owned()
@@ -43,6 +55,47 @@ fn a_hot_kernel_is_built_first_in_the_next_run_though_this_one_ended_too_soon() 
     let launch = "64 2000000 64";
     assert_eq!(tiers(&shell, launch), "baseline");
     assert_eq!(tiers(&shell, launch), "optimised");
+}
+
+/// The files of a cache that hold host code.
+fn objects_in(path: &Path) -> Vec<PathBuf> {
+    if let Ok(entries) = path.read_dir() {
+        return Vec::from_iter(
+            entries
+                .flatten()
+                .flat_map(|entry| objects_in(&entry.path())),
+        );
+    }
+    let bytes = fs::read(path).unwrap_or_default();
+    let is_object = bytes.windows(4).any(|start| start == b"\x7fELF");
+    Vec::from_iter(is_object.then(|| path.into()))
+}
+
+#[test]
+fn a_hot_kernel_that_lacks_its_code_gets_it_before_any_launch() {
+    let shell = shell(&[("KILN_CACHE", "1"), ("KILN_CACHE_DIR", "cache")]);
+    let cache = shell.path("cache");
+    assert_eq!(tiers(&shell, "64 2000000 64"), "baseline");
+    for object in objects_in(&cache) {
+        fs::remove_file(object).unwrap();
+    }
+    let mut command = python(&shell, "tiers.py");
+    let (mut idle, start) = (
+        command
+            .args(["64", "0"])
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap(),
+        Instant::now(),
+    );
+    while objects_in(&cache).is_empty() {
+        assert!(
+            start.elapsed() < Duration::from_secs(300),
+            "nothing is built"
+        );
+        sleep(Duration::from_millis(20));
+    }
+    assert!(idle.wait().unwrap().success());
 }
 
 #[test]
@@ -70,10 +123,17 @@ fn baseline_code_reads_nothing_past_a_buffer_on_any_processor() {
     for isa in ["", "avx2", "sse2"] {
         // Among the variants is each kind of baseline code.
         let shell = shell(&[("KILN_COMPARE_VARIANTS", "1"), ("KILN_MAX_ISA", isa)]);
-        let python = drivers::installed_tool("pyopencl/bin/python");
-        let mut command = shell.exec("--strict --own-driver", python);
-        command.arg(here().join("last_element.py"));
-        shell.passed(&command.output().unwrap());
+        shell.passed(&python(&shell, "last_element.py").output().unwrap());
+    }
+}
+
+#[test]
+fn huge_angles_and_conversions_out_of_range_are_right_on_any_processor() {
+    for isa in ["", "avx2", "sse2"] {
+        for tier in ["baseline", "optimised"] {
+            let shell = shell(&[("KILN_TIER", tier), ("KILN_MAX_ISA", isa)]);
+            shell.passed(&python(&shell, "rare_numbers.py").output().unwrap());
+        }
     }
 }
 
