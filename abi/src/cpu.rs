@@ -7,7 +7,7 @@ pub struct Cpu {
     /// The least processor of the family, as LLVM names it.
     pub llvm_name: &'static str,
     /// What it has beyond that one, as LLVM spells it.
-    pub llvm_features: &'static str,
+    pub llvm_features: &'static [&'static str],
     pub register_bits: u32,
     /// How many vector registers there are.
     pub registers: usize,
@@ -15,11 +15,13 @@ pub struct Cpu {
     pub has_mask_registers: bool,
     /// The narrowest element that a load or store takes a mask for, if any does.
     pub masked_access_bits: Option<u32>,
-    /// Whether gathers and scatters beat an access for each lane.
+    /// Whether gathers and scatters beat an access for each lane that takes its address from a vector.
     pub has_fast_gathers: bool,
     /// How many 32-bit words one instruction picks from by a vector of indices, if that is worth using.
     pub table_words: Option<u32>,
     pub has_fma: bool,
+    /// Whether one instruction rounds a floating-point number to a whole one.
+    pub has_rounding: bool,
     /// Whether one instruction adds up the products of four unsigned and four signed bytes.
     pub has_byte_dots: bool,
     /// Whether one instruction converts a floating-point number to an unsigned integer.
@@ -33,7 +35,7 @@ pub struct Cpu {
 
 const SSE2: Cpu = Cpu {
     llvm_name: "x86-64",
-    llvm_features: "",
+    llvm_features: &[],
     register_bits: 128,
     registers: 16,
     has_mask_registers: false,
@@ -41,6 +43,7 @@ const SSE2: Cpu = Cpu {
     has_fast_gathers: false,
     table_words: None,
     has_fma: false,
+    has_rounding: false,
     has_byte_dots: false,
     has_unsigned_conversions: false,
     page_bytes: 4096,
@@ -53,6 +56,7 @@ const AVX2: Cpu = Cpu {
     register_bits: 256,
     masked_access_bits: Some(32),
     has_fma: true,
+    has_rounding: true,
     ..SSE2
 };
 
@@ -69,7 +73,7 @@ const AVX512: Cpu = Cpu {
 };
 
 const AVX512_VNNI: Cpu = Cpu {
-    llvm_features: "+avx512vnni",
+    llvm_features: &["+avx512vnni"],
     has_byte_dots: true,
     ..AVX512
 };

@@ -1,5 +1,6 @@
 //! The built-ins that host code calls, as inlining so seldom-used code would double compile time.
 
+use kiln_abi::host::OUT_OF_LINE_SUFFIX;
 use kiln_abi::target::{AddressBits, Target};
 use kiln_dialects::builtin::Overload;
 use kiln_dialects::cir::Func;
@@ -21,7 +22,7 @@ pub fn for_each_lane(overload: &Overload, target: Target) -> Result<(Module, Fun
     let mut module = kiln_frontend::compile("built-ins", &text, &Options::default())?.module;
     link_whole(&mut module, target).map_err(|error| Report::new(&module.sources, [*error]))?;
     let function = Func(module.lookup("each").expect("the text defines it"));
-    let name = module.symbol(&format!("{}.each", overload.mangle(AddressBits::Bits64)));
+    let name = module.symbol(&(overload.mangle(AddressBits::Bits64) + OUT_OF_LINE_SUFFIX));
     function.set_sym_name(&mut module, name);
     Ok((module, function))
 }

@@ -10,7 +10,7 @@ use inkwell::targets::{
 };
 use inkwell::values::FunctionValue;
 use kiln_abi::debug::DebugInfo;
-use kiln_abi::host::{BASELINE, FAST_COMPILE, SCALAR_ITEMS, VECTOR_BASELINE};
+use kiln_abi::host::{BASELINE, FAST_COMPILE, OUT_OF_LINE_SUFFIX, SCALAR_ITEMS, VECTOR_BASELINE};
 use kiln_abi::target::VectorIsa;
 use kiln_dialects::llvm::{self, FastMath, HOST_TRIPLE};
 use kiln_ir::Module;
@@ -38,6 +38,10 @@ const BRANCHES: &str = "function(early-cse,instcombine<no-verify-fixpoint>,\
 /// Forwards what a work-item has stored in its arrays, and joins its like operations into vectors.
 const STRAIGHT_LINE: &str = "function(gvn,dse,instcombine<no-verify-fixpoint>,\
      slp-vectorizer,instcombine<no-verify-fixpoint>)";
+
+/// For the passes only. LLVM's vectoriser would gather even every other element, at half the speed
+/// of scalar code.
+const NO_GATHERS: &[&str] = &["+prefer-no-gather", "+prefer-no-scatter"];
 
 /// Neither of those runs on a function of more instructions than this.
 const HUGE_FUNCTION: usize = 30_000;
@@ -81,7 +85,7 @@ pub fn warm_up(is_idle: impl Fn() -> bool) {
     for is_baseline in [true, false].into_iter().take_while(|_| is_idle()) {
         // A failure shows again when a request comes.
         let (Ok(machine), Ok(module)) = (
-            target_machine(isa, is_baseline),
+            target_machine(isa, is_baseline, &[]),
             load(&context, SAMPLE.into()),
         ) else {
             return;
@@ -106,7 +110,7 @@ pub fn compile(
     }
     let has = |flag| source.attr(source.root(), flag).is_some();
     let is_baseline = has(BASELINE);
-    let machine = target_machine(isa, is_baseline)?;
+    let machine = target_machine(isa, is_baseline, &[])?;
     let layout = machine.get_target_data().get_data_layout();
     let options = assembly::Options {
         target: Some((HOST_TRIPLE, &layout.as_str().to_string_lossy())),
@@ -128,6 +132,7 @@ pub fn compile(
             spare_long_functions(context, &module);
         }
         fences::hide_origins(context, &module).map_err(|error| error.to_string())?;
+        let machine = target_machine(isa, is_baseline, NO_GATHERS)?;
         optimize(&module, &machine, splits_variables, has(SCALAR_ITEMS)).map(|()| module)
     };
     let emit = |module: &inkwell::module::Module| {
@@ -146,6 +151,7 @@ pub fn compile(
     // before its definition. Nothing after it notices, and the code is silently wrong.
     let module = optimized(true).or_else(|_| optimized(false))?;
     if !has(VECTOR_BASELINE) {
+        preserve_registers(context, &module, isa);
         sums::shorten(context, &module).map_err(|error| error.to_string())?;
         fences::hide_quotients(context, &module).map_err(|error| error.to_string())?;
     }
@@ -213,6 +219,29 @@ fn spare_long_functions(context: &Context, module: &inkwell::module::Module) {
     }
 }
 
+/// Has the built-ins that seldom run save every register. Otherwise the loop around a call of one
+/// would keep its vectors on the stack.
+fn preserve_registers(context: &Context, module: &inkwell::module::Module, isa: VectorIsa) {
+    // On return, `vzeroupper` would clear what has just been restored.
+    let features = features(isa, &["-vzeroupper"]);
+    let attributes = [
+        ("no_caller_saved_registers", ""),
+        ("target-features", &features),
+    ];
+    let is_rare = |function: &FunctionValue| {
+        function
+            .get_name()
+            .to_bytes()
+            .ends_with(OUT_OF_LINE_SUFFIX.as_bytes())
+    };
+    for function in module.get_functions().filter(is_rare) {
+        for (key, value) in attributes {
+            let attribute = context.create_string_attribute(key, value);
+            function.add_attribute(AttributeLoc::Function, attribute);
+        }
+    }
+}
+
 fn is_spared(function: FunctionValue) -> bool {
     let kind = Attribute::get_named_enum_kind_id("optnone");
     function
@@ -221,7 +250,11 @@ fn is_spared(function: FunctionValue) -> bool {
 }
 
 /// With no optimisation, LLVM takes its fast instruction selector and register allocator.
-fn target_machine(isa: VectorIsa, is_baseline: bool) -> Result<TargetMachine, String> {
+fn target_machine(
+    isa: VectorIsa,
+    is_baseline: bool,
+    tuning: &[&str],
+) -> Result<TargetMachine, String> {
     let cpu = isa.cpu().llvm_name;
     let triple = TargetTriple::create(HOST_TRIPLE);
     Target::from_triple(&triple)
@@ -229,7 +262,7 @@ fn target_machine(isa: VectorIsa, is_baseline: bool) -> Result<TargetMachine, St
         .create_target_machine(
             &triple,
             cpu,
-            isa.cpu().llvm_features,
+            &features(isa, tuning),
             match is_baseline {
                 true => OptimizationLevel::None,
                 false => OptimizationLevel::Default,
@@ -238,6 +271,10 @@ fn target_machine(isa: VectorIsa, is_baseline: bool) -> Result<TargetMachine, St
             CodeModel::Small,
         )
         .ok_or_else(|| format!("LLVM cannot make code for {cpu}"))
+}
+
+fn features(isa: VectorIsa, tuning: &[&str]) -> String {
+    [isa.cpu().llvm_features, tuning].concat().join(",")
 }
 
 fn function_attributes(isa: VectorIsa) -> String {

@@ -5,7 +5,7 @@ use kiln_dialects::cir::{self, Flags, Predicate};
 use kiln_dialects::llvm::{
     self, BinaryKind, Build, CastKind, FastMath, FloatPredicate, IntPredicate, Overflow,
 };
-use kiln_ir::{Builder, Type, Value};
+use kiln_ir::{Builder, Op, Type, Value};
 
 use super::{Lowering, host_floats};
 use crate::shared::same_cases;
@@ -39,6 +39,25 @@ impl Lowering<'_> {
             ..llvm::Flags::default()
         };
         llvm::Binary::build(&mut self.b, binary_kind(kind), lhs, rhs, flags)
+    }
+
+    /// `(float)(int)x` in host code, if nothing else wants the integer.
+    pub(super) fn round_trip(&mut self, op: Op) -> Option<Value> {
+        let m = self.src;
+        let input_of = |op, kind| {
+            let cast = m
+                .cast::<cir::Cast>(op)
+                .filter(|cast| cast.kind(m) == kind)?;
+            Some(cast.input(m))
+        };
+        let integer = input_of(op, cir::CastKind::SignedToFloat)?;
+        let number = input_of(m.defining_op(integer)?, cir::CastKind::FloatToSigned)?;
+        let is_possible = matches!(self.target, Target::Host(isa) if isa.cpu().has_rounding)
+            && m.ty(number) == m.ty(m.result(op))
+            && m.ty(number).element() != Type::F16
+            && matches!(m.ty(integer).element(), Type::I32 | Type::I64);
+        (is_possible && m.has_one_use(integer))
+            .then(|| host_floats::round_trip(&mut self.b, self.values[&number], m.ty(integer)))
     }
 
     pub(super) fn cast(&mut self, kind: cir::CastKind, input: Value, ty: Type) -> Value {

@@ -114,6 +114,9 @@ impl Lowering<'_> {
     }
 
     fn expression(&mut self, op: Op, args: &[Value], ty: Type) -> Lowered<Value> {
+        if let Some(whole) = self.round_trip(op) {
+            return Ok(whole);
+        }
         let (src, b) = (self.src, &mut self.b);
         Ok(match AnyOp::of(src, op) {
             AnyOp::Binary(op) => self.binary(op, args[0], args[1]),

@@ -22,18 +22,28 @@ pub(super) fn estimate(b: &mut Builder, instruction: &str, x: Value, isa: Vector
     })
 }
 
-/// Floats or doubles as `int`s, rounded toward zero, if they fill registers of 256 bits. What is out
-/// of range comes to the least `int`. With mask registers, LLVM's own conversion does that as fast.
+/// Floats or doubles as `int`s, rounded toward zero, if they fill at least 256 bits. What is out
+/// of range comes to the least `int`.
 pub(super) fn truncate(b: &mut Builder, x: Value, isa: VectorIsa) -> Option<Value> {
-    let (ty, cpu) = (b.ty(x), isa.cpu());
-    let (name, width) = match ty.element() {
-        Type::F32 => ("llvm.x86.avx.cvtt.ps2dq.256", 8),
-        _ => ("llvm.x86.avx.cvtt.pd2dq.256", 4),
+    /// The operand that leaves exceptions as they are set.
+    const CURRENT_DIRECTION: i64 = 4;
+    let ty = b.ty(x);
+    let bits = (ty.element_bits(0) * ty.lanes()).min(isa.cpu().register_bits);
+    let (width, from) = match ty.element() {
+        Type::F32 => (bits / 32, "ps"),
+        _ => (bits / 64, "pd"),
     };
-    (cpu.register_bits == 256 && ty.lanes() >= width && ty.lanes().is_power_of_two()).then(|| {
+    (bits >= 256 && ty.lanes().is_power_of_two()).then(|| {
+        let words = Type::I32.vector(width);
         let of_register = |start: u32| {
             let part = pick(b, [x; 2], start..start + width);
-            b.intrinsic(name, &[part], Type::I32.vector(width))
+            if bits == 256 {
+                return b.intrinsic(&format!("llvm.x86.avx.cvtt.{from}2dq.256"), &[part], words);
+            }
+            let (unused, all) = (b.int(0, words), b.int(-1, Type::int(width)));
+            let operands = [part, unused, all, b.int(CURRENT_DIRECTION, Type::I32)];
+            let name = format!("llvm.x86.avx512.mask.cvtt{from}2dq.512");
+            b.intrinsic(&name, &operands, words)
         };
         let parts = Vec::from_iter((0..ty.lanes()).step_by(width as usize).map(of_register));
         join(b, parts)
