@@ -57,6 +57,8 @@ pub struct CostEstimate {
     /// How many elements are accessed at a place for each lane, and the part of `vector_cost` for that.
     pub scattered_elements: u32,
     pub scattered_cost: f32,
+    /// The part that is spent on lanes which lie whole pages apart, and so share a set of the cache.
+    pub conflict_cost: f32,
     /// The part that is not scalar bookkeeping, and the part of that which all rows have in common.
     pub work: f32,
     pub shared_work: f32,
@@ -372,6 +374,10 @@ impl Estimator<'_> {
             self.estimate.scattered_elements =
                 self.estimate.scattered_elements.saturating_add(ty.lanes());
             self.estimate.scattered_cost += vector * weight;
+            let stride = self.shapes.get(address).stride();
+            if stride.is_some_and(|stride| stride % i64::from(self.cpu.page_bytes) == 0) {
+                self.estimate.conflict_cost += vector * weight;
+            }
         }
         let chases = access == AccessPattern::PerLane
             && self.loops.last().is_some_and(|&lp| chases(m, op, lp));

@@ -95,12 +95,12 @@ fn lanes_and_packs(m: &Module, kernel: Func, isa: VectorIsa) -> (usize, bool) {
         return (0, false);
     }
     let along_x = Trial::of(m, kernel, 0, isa);
-    let mut best = (along_x.estimate.total() / CLEAR_GAIN, (0, along_x.packs));
+    let mut best = (along_x.cost() / CLEAR_GAIN, (0, along_x.packs));
     let scatters = along_x.estimate.scatters || along_x.estimate.arm_cost > 0.0;
     for dimension in others.into_iter().filter(|_| scatters) {
-        let Trial { estimate, packs } = Trial::of(m, kernel, dimension, isa);
-        if estimate.total() < best.0 {
-            best = (estimate.total(), (dimension, packs));
+        let trial = Trial::of(m, kernel, dimension, isa);
+        if trial.cost() < best.0 {
+            best = (trial.cost(), (dimension, trial.packs));
         }
     }
     best.1
@@ -113,6 +113,11 @@ struct Trial {
 }
 
 impl Trial {
+    /// Lanes that evict each other's lines count twice.
+    fn cost(&self) -> f32 {
+        self.estimate.total() + self.estimate.conflict_cost
+    }
+
     fn of(m: &Module, kernel: Func, lane_dimension: usize, isa: VectorIsa) -> Trial {
         let facts = LaunchFacts {
             lane_dimension,

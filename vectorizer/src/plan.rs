@@ -34,6 +34,8 @@ const MANY_SPLIT_ACCESSES: u32 = 4;
 const NARROW_ROW: u32 = 4;
 /// Rows run together if they have this much of their work in common.
 const MIN_SHARED_WORK: f32 = 0.2;
+/// With this much, they do even where registers run short.
+const MOSTLY_SHARED_WORK: f32 = 0.5;
 
 /// The cost of vectors over that of scalar code: from where the model may be wrong, and from where not.
 const UNSURE_SHARE: f32 = 0.5;
@@ -407,9 +409,13 @@ fn tile(
     items: &Items,
     goal: Goal,
 ) -> Option<Tile> {
-    let repays = has_room(estimate, goal)
-        && estimate.shared_work >= MIN_SHARED_WORK * estimate.work
-        && estimate.vector_ops > 0;
+    let shares = |part: f32| estimate.shared_work >= part * estimate.work;
+    let is_bearable = estimate.vector_ops < LONG_SEGMENT
+        && estimate.carried <= goal.registers() / 4
+        && !estimate.has_divergent_loop;
+    let repays = estimate.vector_ops > 0
+        && (shares(MIN_SHARED_WORK) && has_room(estimate, goal)
+            || shares(MOSTLY_SHARED_WORK) && is_bearable);
     let wanted = goal.choices.coarsening.unwrap_or(match repays {
         _ if goal.choices.leans(Lean::Flat) => 1,
         true if goal.choices.leans(Lean::Tall) => 8,

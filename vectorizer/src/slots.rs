@@ -1,6 +1,6 @@
 //! Values that steps keep in memory of their own.
 
-use kiln_dialects::cir::{Alloca, Build, CastKind, Predicate};
+use kiln_dialects::cir::{Alloca, Build, CastKind, Predicate, Store};
 use kiln_ir::{Builder, Type, Value};
 
 /// Memory for one value of `ty`, which promotion turns into SSA values afterwards.
@@ -30,6 +30,15 @@ pub fn write(b: &mut Builder, address: Value, value: Value) {
     let ty = stored_type(b.ty(value));
     let value = b.convert(CastKind::SExt, value, ty);
     b.store(address, value, slot_align(ty.element()));
+}
+
+/// Memory that holds `vector`, for its lanes to be read one by one. Unless the store is volatile,
+/// LLVM takes them from the register instead, and accesses that wait for those are several times slower.
+pub fn array_of(b: &mut Builder, vector: Value) -> Value {
+    let ty = stored_type(b.ty(vector));
+    let (array, vector) = (slot(b, ty), b.convert(CastKind::SExt, vector, ty));
+    Store::build(b, array, vector, None, slot_align(ty), true);
+    array
 }
 
 pub fn read(b: &mut Builder, address: Value, ty: Type) -> Value {

@@ -298,3 +298,24 @@ fn only_relaxed_sums_within_the_device_are_held_back() {
         assert!(!is_held_back(order, "device"), "{order}");
     }
 }
+
+#[test]
+fn lanes_a_constant_stride_apart_gather_only_under_a_mask() {
+    let found = |body| loads(body, VectorIsa::Avx512, &facts([64, 1, 1]));
+    assert_eq!(found("out[x] = in[x * 40];"), ["1", "16 gathered masked"]);
+}
+
+#[test]
+fn lanes_avoid_rows_that_share_a_set_of_the_cache() {
+    let dimension = |row: u32| {
+        let body = format!(
+            "float4 sum = 0;
+            for (int k = 0; k < n; k++)
+                sum += vload4(k, in + x * {row}) * vload4(y, in + k * {row});
+            ints[0] = sum.x + sum.y + sum.z + sum.w;"
+        );
+        let (module, kernel) = prepared(&body, VectorIsa::Avx512).unwrap();
+        kiln_vectorizer::launch_hints(&module, kernel, Some(VectorIsa::Avx512)).lane_dimension
+    };
+    assert_eq!([1000, 1024].map(dimension), [0, 1]);
+}

@@ -124,7 +124,9 @@ impl Vectorizer<'_> {
     }
 
     pub(super) fn load_lanes(&mut self, site: Site) -> Vec<Value> {
-        if self.has_gather(site.ty) {
+        // Addresses that follow from the first lane's are scalars, and then plain loads are faster.
+        let is_plain = self.mask.is_none() && self.shapes.get(site.address) != Shape::Varying;
+        if self.has_gather(site.ty) && !is_plain {
             return vec![self.gather(site)];
         }
         if let Some(parts) = self.gather_words(site) {

@@ -11,8 +11,9 @@ use kiln_optimizer::constructs::{end_of, is_outside};
 use rustc_hash::FxHashSet;
 
 use super::Vectorizer;
-use super::values::Lanes;
+use super::values::{Lanes, MAX_SCALAR_STEPS};
 use crate::scalar_arms;
+use crate::shape::Shape;
 use crate::slots::{self, slot_align, stored_type};
 use crate::structure::{break_if, counted_loop, fix_local_ids};
 
@@ -72,7 +73,7 @@ impl Vectorizer<'_> {
             .map(|&result| self.wide(self.b.ty(result)));
         let results = result_type.map(|ty| {
             let zeros = self.b.zero(ty);
-            self.array_of(zeros)
+            slots::array_of(&mut self.b, zeros)
         });
 
         let after_loop = self.b.point;
@@ -122,12 +123,22 @@ impl Vectorizer<'_> {
     }
 
     /// Moves into a loop over the active lanes. Gives the lane's number, and what `values` are in it.
-    fn enter_lanes_with(&mut self, values: &[Value]) -> (Value, ValueMap) {
+    fn enter_lanes_with(&mut self, wanted: &[Value]) -> (Value, ValueMap) {
+        let (mut values, mut steps) = (Vec::new(), Vec::new());
+        for &value in wanted {
+            // An index takes less memory than the address that follows from it.
+            let most = if self.b.ty(value).is_pointer() {
+                MAX_SCALAR_STEPS
+            } else {
+                0
+            };
+            self.take_apart(value, most, &mut values, &mut steps);
+        }
         let arrays = Vec::from_iter(values.iter().map(|&value| {
             match self.lanes_of(value) {
                 Lanes::First(_) => Vec::new(),
                 _ => (self.parts(value).into_iter())
-                    .map(|part| self.array_of(part))
+                    .map(|part| slots::array_of(&mut self.b, part))
                     .collect(),
             }
         }));
@@ -147,7 +158,23 @@ impl Vectorizer<'_> {
             };
             map.insert(value, in_lane);
         }
+        for step in steps {
+            let copy = self.copy_with(step, |_, operand| map[&operand]);
+            map.insert(self.b.result(step), self.b.result(copy));
+        }
         (lane, map)
+    }
+
+    /// Adds the cheap `steps` that lead to `value`, at most `most` in a row, and the `inputs` of those.
+    fn take_apart(&self, value: Value, most: u32, inputs: &mut Vec<Value>, steps: &mut Vec<Op>) {
+        let goes_on = most > 0 && self.shapes.get(value) == Shape::Varying;
+        let Some(op) = self.cheap_op(value).filter(|_| goes_on) else {
+            return inputs.push(value);
+        };
+        for &operand in self.b.operands(op) {
+            self.take_apart(operand, most - 1, inputs, steps);
+        }
+        steps.push(op);
     }
 
     fn linear_at(&mut self, value: Value, lane: Value) -> Value {
@@ -171,13 +198,6 @@ impl Vectorizer<'_> {
     fn read(&mut self, array: Value, lane: Value, ty: Type) -> Value {
         let address = self.element(array, lane, stored_type(ty));
         slots::read(&mut self.b, address, ty)
-    }
-
-    fn array_of(&mut self, vector: Value) -> Value {
-        let ty = self.b.ty(vector);
-        let array = slots::variable(&mut self.b, ty);
-        slots::write(&mut self.b, array, vector);
-        array
     }
 
     fn element(&mut self, array: Value, lane: Value, ty: Type) -> Value {

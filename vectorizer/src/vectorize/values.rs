@@ -8,7 +8,7 @@ use crate::shape::{Shape, widened_int};
 use crate::structure::allow_wrapping;
 
 /// How far [`Vectorizer::in_lane`] follows an address back.
-const MAX_SCALAR_STEPS: u32 = 6;
+pub(super) const MAX_SCALAR_STEPS: u32 = 6;
 
 #[derive(Clone)]
 pub enum Lanes {
@@ -129,7 +129,7 @@ impl Vectorizer<'_> {
     }
 
     /// The op that defines `value`, if it is a step of an address with at most one varying operand.
-    fn cheap_op(&self, value: Value) -> Option<Op> {
+    pub(super) fn cheap_op(&self, value: Value) -> Option<Op> {
         let (m, op) = (&self.b, self.b.defining_op(value)?);
         let is_cheap = match AnyOp::of(m, op) {
             AnyOp::Offset(_) => true,

@@ -77,3 +77,12 @@ kernel void k(global uint8 *a, volatile global int *lock, int n) {
     a[0] = v;
     atomic_xchg(lock, 0);
 }
+// -----
+// RUN: plan-segments local=64,4 cpu=avx512
+// Rows that have most of their work in common run together, though the segment is not short.
+// CHECK: kiln.plan = {tile = {height = 4 : i64
+kernel void k(global float *out, global const float *in, int n) {
+    int x = get_global_id(0), y = get_global_id(1);
+    float v = in[x];
+    out[y * n + x] = erf(v) + pow(v, v) + atan(v) + y;
+}

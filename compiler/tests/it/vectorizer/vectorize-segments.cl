@@ -85,3 +85,11 @@ kernel void k(global float *a, global const float *b) {
     int l = get_local_id(0);
     if (b[l] > 0) a[l + 1] = 1; else a[l + 1] = b[l];
 }
+// -----
+// RUN: vectorize-segments local=64 cpu=avx2
+// An atomic takes each lane's index from memory, and makes the address from that.
+// CHECK: cir.store volatile
+// CHECK: align 1 : i8
+kernel void k(global const uchar *in, global int *counts) {
+    atomic_inc(&counts[in[get_global_id(0)]]);
+}
