@@ -27,17 +27,20 @@ pub fn variable(b: &mut Builder, ty: Type) -> Value {
 }
 
 pub fn write(b: &mut Builder, address: Value, value: Value) {
+    store(b, address, value, false);
+}
+
+fn store(b: &mut Builder, address: Value, value: Value, volatile: bool) {
     let ty = stored_type(b.ty(value));
     let value = b.convert(CastKind::SExt, value, ty);
-    b.store(address, value, slot_align(ty.element()));
+    Store::build(b, address, value, None, slot_align(ty.element()), volatile);
 }
 
 /// Memory that holds `vector`, for its lanes to be read one by one. Unless the store is volatile,
 /// LLVM takes them from the register instead, and accesses that wait for those are several times slower.
 pub fn array_of(b: &mut Builder, vector: Value) -> Value {
-    let ty = stored_type(b.ty(vector));
-    let (array, vector) = (slot(b, ty), b.convert(CastKind::SExt, vector, ty));
-    Store::build(b, array, vector, None, slot_align(ty), true);
+    let array = variable(b, b.ty(vector));
+    store(b, array, vector, true);
     array
 }
 

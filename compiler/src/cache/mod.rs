@@ -128,6 +128,11 @@ impl Key {
         postcard::from_bytes(&store.read(name)?).ok()
     }
 
+    /// Whether something is stored, which is not read.
+    pub fn has<T>(&self) -> bool {
+        (self.place_of::<T>()).is_some_and(|(store, name)| store.has(name))
+    }
+
     /// The stored result, or else what `make` gives, which is then stored. Errors are not.
     pub fn get_or_make<T: Serialize + DeserializeOwned, E>(
         &self,

@@ -41,6 +41,11 @@ impl Store {
         self.shelf(name).join(name.to_hex().as_str())
     }
 
+    /// [`Self::read`] may still find the entry damaged.
+    pub fn has(&self, name: Hash) -> bool {
+        self.path(name).is_file()
+    }
+
     pub fn read(&self, name: Hash) -> Option<Vec<u8>> {
         let path = self.path(name);
         // Opening a pipe would wait for ever.

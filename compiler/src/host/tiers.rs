@@ -137,10 +137,11 @@ impl HostKernel {
         self.key.put(facts);
     }
 
-    /// The last such facts, if their optimised code is still missing.
-    pub fn overdue_facts(&self) -> Option<LaunchFacts> {
+    /// The last such facts and their leans, if the optimised code is still missing.
+    pub fn overdue_build(&self) -> Option<(LaunchFacts, Vec<Lean>)> {
         let facts = (self.was_seen_before && self.holds_trials()).then(|| self.key.get())??;
         let leans = self.profile(&facts)?.leans;
-        self.cached(&facts, &leans).is_none().then_some(facts)
+        let is_built = self.key.and((&facts, &leans[..])).has::<HostObject>();
+        (!is_built).then_some((facts, leans))
     }
 }

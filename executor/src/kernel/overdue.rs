@@ -3,7 +3,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use kiln_abi::host::LaunchFacts;
+use kiln_abi::host::{LaunchFacts, Lean};
 use kiln_compiler::HostKernel;
 
 use crate::builder::{self, Build, Urgency};
@@ -11,13 +11,16 @@ use crate::builder::{self, Build, Urgency};
 pub struct Overdue {
     host: Arc<HostKernel>,
     facts: LaunchFacts,
+    leans: Vec<Lean>,
     built: OnceLock<()>,
 }
 
 impl Overdue {
     pub fn start(host: &Arc<HostKernel>) -> Option<Arc<Overdue>> {
+        let (facts, leans) = host.overdue_build()?;
         let overdue = Arc::new(Overdue {
-            facts: host.overdue_facts()?,
+            facts,
+            leans,
             host: Arc::clone(host),
             built: OnceLock::new(),
         });
@@ -30,9 +33,8 @@ impl Overdue {
     pub fn finish(&self, facts: &LaunchFacts) {
         if self.facts == *facts {
             self.built.get_or_init(|| {
-                let profile = self.host.profile(facts).unwrap_or_default();
                 // The launch meets any error again, and reports it.
-                let _ = self.host.compile_leaning(facts, &profile.leans);
+                let _ = self.host.compile_leaning(facts, &self.leans);
             });
         }
     }

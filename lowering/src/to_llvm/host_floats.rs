@@ -51,13 +51,11 @@ pub(super) fn to_integer(
     }
 }
 
-/// What [`to_integer`] gives for the signed type `ty`, converted back. It takes half the cycles.
+/// What [`to_integer`] gives for the signed type `ty`, converted back, with no conversion.
 pub(super) fn round_trip(b: &mut Builder, number: Value, ty: Type) -> Value {
-    let (from, limit) = (b.ty(number), limit_of(ty));
-    let [limit, least, zero] = [limit, -limit, 0.0].map(|value| float_like(b, value, number));
-    let size = b.intrinsic("llvm.fabs", &[number], from);
-    let fits = FCmp::build(b, size, limit, Order::Olt);
-    let whole = b.intrinsic("llvm.trunc", &[number], from);
+    let [least, zero] = [-limit_of(ty), 0.0].map(|value| float_like(b, value, number));
+    let fits = fits_signed(b, number, ty);
+    let whole = b.intrinsic("llvm.trunc", &[number], b.ty(number));
     // Integers have no negative zero.
     let whole = b.binary(BinaryKind::FAdd, whole, zero);
     Select::build(b, fits, whole, least)
@@ -69,7 +67,7 @@ fn limit_of(ty: Type) -> f64 {
 }
 
 /// The constant `value`, of the type of `like`.
-fn float_like(b: &mut Builder, value: f64, like: Value) -> Value {
+pub(super) fn float_like(b: &mut Builder, value: f64, like: Value) -> Value {
     let ty = b.ty(like);
     b.number(Attr::float(value, ty.element()), ty)
 }
@@ -80,15 +78,19 @@ fn sign_bit(b: &mut Builder, ty: Type, like: Value) -> (Value, Value) {
     (b.int(-1 << (ty.element_bits(0) - 1), ty), size)
 }
 
+fn fits_signed(b: &mut Builder, number: Value, ty: Type) -> Value {
+    let limit = float_like(b, limit_of(ty), number);
+    let size = b.intrinsic("llvm.fabs", &[number], b.ty(number));
+    FCmp::build(b, size, limit, Order::Olt)
+}
+
 fn to_signed(b: &mut Builder, number: Value, ty: Type, isa: VectorIsa) -> Value {
     if ty.element() == Type::I32
         && let Some(words) = x86::truncate(b, number, isa)
     {
         return words;
     }
-    let ((least, limit), from) = (sign_bit(b, ty, number), b.ty(number));
-    let size = b.intrinsic("llvm.fabs", &[number], from);
-    let fits = FCmp::build(b, size, limit, Order::Olt);
+    let ((least, _), fits) = (sign_bit(b, ty, number), fits_signed(b, number, ty));
     let converted = b.convert(CastKind::FpToSi, number, ty);
     let chosen = Select::build(b, fits, converted, least);
     Freeze::build(b, chosen)

@@ -167,6 +167,9 @@ impl Vectorizer<'_> {
 
     /// Adds the cheap `steps` that lead to `value`, at most `most` in a row, and the `inputs` of those.
     fn take_apart(&self, value: Value, most: u32, inputs: &mut Vec<Value>, steps: &mut Vec<Op>) {
+        if inputs.contains(&value) || steps.iter().any(|&step| self.b.result(step) == value) {
+            return;
+        }
         let goes_on = most > 0 && self.shapes.get(value) == Shape::Varying;
         let Some(op) = self.cheap_op(value).filter(|_| goes_on) else {
             return inputs.push(value);
