@@ -48,8 +48,10 @@ const LEAST_SAVING: f32 = 8.0;
 const LEAST_SHARE: f32 = 0.3;
 /// Vectors of work-items need no long loops, so strips must be this much faster.
 const CLEAR_GAIN: f32 = 1.25;
-/// If scattered accesses are more of the vector code, scalar code overlaps them better.
+/// Scalar code overlaps scattered accesses better. So those beyond this share of the vector code count
+/// so many times more.
 const MOST_SCATTERED: f32 = 0.6;
+const EXCESS_FACTOR: f32 = 8.0;
 
 /// Says whether it changed anything.
 pub fn distribute(m: &mut Module, kernel: Func, goal: Goal) -> bool {
@@ -214,12 +216,11 @@ fn width(
         estimate.total() / native as f32 + handed,
     );
     let round = instructions(m, parts.counted.lp.0);
+    let excess = (estimate.scattered_cost - MOST_SCATTERED * estimate.vector_cost).max(0.0);
+    let doubt = EXCESS_FACTOR * excess / native as f32;
     let repays = match goal.choices.leans(Lean::Vector) {
         true => saved > spent,
-        false => {
-            saved - spent > LEAST_SAVING.max(LEAST_SHARE * round)
-                && estimate.scattered_cost <= MOST_SCATTERED * estimate.vector_cost
-        }
+        false => saved - spent - doubt > LEAST_SAVING.max(LEAST_SHARE * round),
     };
     let registers = match estimate.waits() || estimate.carried > 0 {
         true if has_room(estimate, goal) && estimate.scattered_elements == 0 => 4,

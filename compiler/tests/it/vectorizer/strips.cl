@@ -57,3 +57,15 @@ kernel void k(global float *out, global const float *in, int n) {
     for (int i = 0; i < n; i++) level = level / 2 + tanh(in[i * n + get_global_id(0)]);
     out[get_global_id(0)] = level;
 }
+// -----
+// RUN: optimize-for-launch local=1 cpu=avx512 few-lanes=true
+// Most of the vector code is gathers, but the arithmetic repays them well.
+// CHECK: kiln.lanes
+kernel void k(global float *out, global const float *in, int n) {
+    float sum = 0;
+    for (int i = 0; i < n; i++) {
+        global const float *p = in + 9 * i;
+        sum += exp(p[0] * p[2]) * log(p[4] * p[6]) + exp(p[8]);
+    }
+    *out = sum;
+}
