@@ -26,6 +26,8 @@ pub struct Cpu {
     pub has_byte_dots: bool,
     /// Whether one instruction converts a floating-point number to an unsigned integer.
     pub has_unsigned_conversions: bool,
+    /// Whether one instruction scales a floating-point number by a power of two, and others take it apart.
+    pub has_exponent_ops: bool,
     /// The least size of a page. An access that stays within one faults in all lanes or in none.
     pub page_bytes: u32,
     pub cache_line_bytes: u32,
@@ -46,6 +48,7 @@ const SSE2: Cpu = Cpu {
     has_rounding: false,
     has_byte_dots: false,
     has_unsigned_conversions: false,
+    has_exponent_ops: false,
     page_bytes: 4096,
     cache_line_bytes: 64,
     has_fencing_atomics: true,
@@ -69,6 +72,7 @@ const AVX512: Cpu = Cpu {
     has_fast_gathers: true,
     table_words: Some(32),
     has_unsigned_conversions: true,
+    has_exponent_ops: true,
     ..AVX2
 };
 

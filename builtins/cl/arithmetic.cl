@@ -39,6 +39,18 @@ T body(T x) { return 1 / sqrt(x); }
 //@ half_recip native_recip __estimate_recip
 T body(T x) { return 1 / x; }
 
+//@ __times_power_of_two : real
+T body(T x, T y) { return ldexp(x, (int)y); }
+
+//@ __binary_exponent : real
+T body(T x) { return logb(x); }
+
+//@ __binary_significand : real
+T body(T x) {
+    int e;
+    return x >= 0 ? x == 0 || x == INF ? 1 : 2 * frexp(x, &e) : QUIET_NAN;
+}
+
 //@ half_divide native_divide
 T body(T x, T y) { return x / y; }
 

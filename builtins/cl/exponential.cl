@@ -9,8 +9,12 @@
 
 // p * 2^n, in two steps so that it overflows and underflows as one product would.
 static float scale_by_rounded(float p, float rounded) {
+#if EXPONENT_OPS
+    return __times_power_of_two(p, rounded - ROUNDER);
+#else
     uint both = as_uint(rounded), first = both >> 1;
     return p * as_float(first << 23) * as_float((both - first) << 23);
+#endif
 }
 
 //@ define HEADROOM EXP_HEADROOM
@@ -75,8 +79,12 @@ static double double_exp_tail(double r) {
 // that it overflows and underflows as one product would.
 static double scaled_exp(double r, double shifted) {
     double p = mad(mad(double_exp_tail(r), r, 1.0), r, 1.0);
+#if EXPONENT_OPS
+    return __times_power_of_two(p, shifted - EXP_SHIFTER);
+#else
     ulong both = as_ulong(shifted), first = both >> 1;
     return p * as_double(first << 52) * as_double((both - first) << 52);
+#endif
 }
 
 //@ define exp_of_sum

@@ -19,9 +19,15 @@ static float split_normal(float x, int *e) {
 #endif
 
 //@ define split_positive
-// As `split_normal`, for any x > 0.
+// As `split_normal`, for any x > 0. With EXPONENT_OPS, e + f is the logarithm of any other x.
 static T split_positive(T x, T *e) {
-#if BITS == 32
+#if EXPONENT_OPS
+    T significand = __binary_significand(x), exponent = __binary_exponent(x);
+    T halved = significand * (T)0.5f, next = exponent + 1;
+    bool is_high = significand >= 2 * AS(T, (U)ROOT_HALF);
+    *e = is_high ? next : exponent;
+    return (is_high ? halved : significand) - 1;
+#elif BITS == 32
     bool is_tiny = x < 0x1p-126f;
     float scale = is_tiny ? 0x1p23f : 1.0f, correction = is_tiny ? 23.0f : 0.0f;
     int exponent;
@@ -81,10 +87,16 @@ static T finish_logarithm(T x, T result) {
     return x > 0 ? result : at_most_zero;
 }
 
+//@ define finish_split
+// The same, for a `result` that rises with both parts from `split_positive`.
+static T finish_split(T x, T result) { return EXPONENT_OPS ? result : finish_logarithm(x, result); }
+
 //@ define logarithm
 static T logarithm(T x) {
     T e, f = split_positive(x, &e);
-    return finish_logarithm(x, log_of_split(f, e));
+    T result = log_of_split(f, e);
+    // LN2_LOW is negative for `double`.
+    return BITS == 32 ? finish_split(x, result) : finish_logarithm(x, result);
 }
 
 //@ log half_log : real
@@ -93,14 +105,14 @@ T body(T x) { return logarithm(x); }
 //@ log2 half_log2 : real
 T body(T x) {
     T e, rest = log1p_near_zero(split_positive(x, &e));
-    return finish_logarithm(x, mad(rest, LITERAL(1.44269504088896340736), e));
+    return finish_split(x, mad(rest, LITERAL(1.44269504088896340736), e));
 }
 
 //@ log10 half_log10 : float
 float body(float x) {
     float e, rest = log1p_near_zero(split_positive(x, &e));
     float low = mad(rest, 0x1.bcb7b2p-2f, e * 0x1.3509f8p-18f);
-    return finish_logarithm(x, mad(e, 0x1.344p-2f, low));
+    return finish_split(x, mad(e, 0x1.344p-2f, low));
 }
 
 //@ log10 : double
@@ -121,10 +133,14 @@ T body(T x) {
 }
 
 //@ native_log2 : host
-// Takes a subnormal number for one near 2^-127.
+// It may take a subnormal number for one near 2^-127.
 float body(float x) {
+#if EXPONENT_OPS
+    float e, f = split_positive(x, &e);
+#else
     int e;
     float f = split_normal(x, &e);
+#endif
     // 2e-7 on the range of `split_normal`.
     float p = mad(-0x1.2c0f46p-3f, f, 0x1.df331p-3f);
     p = mad(p, f, -0x1.fd152ap-3f);
@@ -133,7 +149,7 @@ float body(float x) {
     p = mad(p, f, 0x1.ec77bap-2f);
     p = mad(p, f, -0x1.71550cp-1f);
     p = mad(p, f, 0x1.715474p0f);
-    return finish_logarithm(x, mad(p, f, (float)e));
+    return finish_split(x, mad(p, f, (float)e));
 }
 
 //@ native_log

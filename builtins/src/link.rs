@@ -42,6 +42,7 @@ pub(crate) fn is_gpu_primitive(overload: &Overload, gpu: Gpu) -> bool {
         Printf | SamplerLiteral => true,
         ReadImageH | WriteImageH => !gpu.arch.is_nvidia(),
         NativeSqrt | EstimateRecip | EstimateRsqrt | DotBytes => false,
+        TimesPowerOfTwo | BinaryExponent | BinarySignificand => false,
         _ => {
             matches!(
                 overload.emit(),

@@ -26,6 +26,10 @@ impl Machine {
         }
     }
 
+    pub fn has_exponent_ops(self) -> bool {
+        matches!(self, Machine::Other(Target::Host(isa)) if isa.cpu().has_exponent_ops)
+    }
+
     /// Whether a tag of a section's heading holds, if it is one about the machine.
     pub fn has_tag(self, tag: &str) -> Option<bool> {
         let gpu = match self {

@@ -128,6 +128,7 @@ fn describe(name: &str, overload: &Overload, machine: Machine) -> Option<String>
         "BITWISE" => text(&overload.builtin().name().replace("logical_", "")),
         // Whether `mad` rounds once.
         "FUSED" => flag(machine.is_fused()),
+        "EXPONENT_OPS" => flag(machine.has_exponent_ops()),
         // LLVM would split it where a GPU's fused instruction is the slower.
         "mad" if matches!(machine, Machine::Gpu(_)) => text(&"fma"),
         "HOST" | "GPU" | "NVIDIA" | "AMD" | "RELAXED" => {

@@ -49,6 +49,12 @@ pub enum Intrinsic {
     EstimateRsqrt,
     /// The sum of the products of four unsigned bytes in one word, and four signed ones in another.
     DotBytes,
+    /// A number near 1 times 2 to a whole power, which is within one and a half times the exponents' range.
+    Scale,
+    /// As `logb`.
+    Exponent,
+    /// From 1 up to 2. It is 1 for zero and infinity, and NaN for a negative number.
+    Significand,
 }
 
 impl Intrinsic {
@@ -81,6 +87,9 @@ impl Intrinsic {
             Intrinsic::EstimateRecip => "rcp",
             Intrinsic::EstimateRsqrt => "rsqrt",
             Intrinsic::DotBytes => "vpdpbusd",
+            Intrinsic::Scale => "scalef",
+            Intrinsic::Exponent => "getexp",
+            Intrinsic::Significand => "getmant",
         }
     }
 }

@@ -332,6 +332,11 @@ table! {
     EstimateRecip "__estimate_recip" each(SINGLE_1, Derived).float(I::EstimateRecip);
     EstimateRsqrt "__estimate_rsqrt" each(SINGLE_1, Derived).float(I::EstimateRsqrt);
 
+    // The parts of a number, for the host's exponentials and logarithms
+    TimesPowerOfTwo "__times_power_of_two" each(MATH_2, Derived).float(I::Scale);
+    BinaryExponent "__binary_exponent" each(MATH_1, Derived).float(I::Exponent);
+    BinarySignificand "__binary_significand" each(MATH_1, Derived).float(I::Significand);
+
     // What the host's bodies call for huge angles
     FarCos "__far_cos" each(MATH_1, Derived).out_of_line();
     FarSin "__far_sin" each(MATH_1, Derived).out_of_line();

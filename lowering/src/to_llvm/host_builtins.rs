@@ -93,6 +93,9 @@ impl Lowering<'_> {
             Intrinsic::EstimateRecip | Intrinsic::EstimateRsqrt => {
                 estimate(b, intrinsic.name(), args[0], isa)
             }
+            Intrinsic::Scale | Intrinsic::Exponent | Intrinsic::Significand => {
+                super::exponents::primitive(b, intrinsic, &args, isa)
+            }
             Intrinsic::DotBytes => dot_bytes(b, [args[0], args[1]], isa),
             _ => b.intrinsic(intrinsic.name(), &args, ty),
         }

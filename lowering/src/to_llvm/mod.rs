@@ -8,6 +8,7 @@ mod builtins;
 mod constants;
 mod control;
 mod division;
+mod exponents;
 mod functions;
 mod globals;
 mod host_builtins;

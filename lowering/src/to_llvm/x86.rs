@@ -3,8 +3,12 @@
 use std::ops::Range;
 
 use kiln_abi::target::VectorIsa;
+use kiln_dialects::builtin::Intrinsic;
 use kiln_dialects::llvm::{BinaryKind, Build, CastKind, ExtractElement, ShuffleVector};
 use kiln_ir::{Builder, Type, Value};
+
+/// The operand that leaves rounding and exceptions as they are set.
+const CURRENT_DIRECTION: i64 = 4;
 
 /// `rcp` or `rsqrt`, which gives the same bits at every width.
 pub(super) fn estimate(b: &mut Builder, instruction: &str, x: Value, isa: VectorIsa) -> Value {
@@ -22,11 +26,40 @@ pub(super) fn estimate(b: &mut Builder, instruction: &str, x: Value, isa: Vector
     })
 }
 
+/// `scalef`, `getexp` or `getmant`. Only the first takes both operands.
+pub(super) fn exponent_op(
+    b: &mut Builder,
+    which: Intrinsic,
+    operands: [Value; 2],
+    isa: VectorIsa,
+) -> Value {
+    /// From 1 up to 2, and NaN for a negative number.
+    const SIGNIFICAND_FORM: i64 = 0b1100;
+    by_register(b, operands, isa, |b, [x, y], bits| {
+        let ty = b.ty(x);
+        let mut args = match which {
+            Intrinsic::Scale => vec![x, y],
+            Intrinsic::Significand => vec![x, b.int(SIGNIFICAND_FORM, Type::I32)],
+            _ => vec![x],
+        };
+        args.extend([x, b.int(-1, Type::int(ty.lanes().max(8)))]);
+        args.extend((bits == 512).then(|| b.int(CURRENT_DIRECTION, Type::I32)));
+        let kind = if ty.element() == Type::F32 {
+            "ps"
+        } else {
+            "pd"
+        };
+        b.intrinsic(
+            &format!("llvm.x86.avx512.mask.{}.{kind}.{bits}", which.name()),
+            &args,
+            ty,
+        )
+    })
+}
+
 /// Floats or doubles as `int`s, rounded toward zero, if they fill at least 256 bits. What is out
 /// of range comes to the least `int`.
 pub(super) fn truncate(b: &mut Builder, x: Value, isa: VectorIsa) -> Option<Value> {
-    /// The operand that leaves exceptions as they are set.
-    const CURRENT_DIRECTION: i64 = 4;
     let ty = b.ty(x);
     let bits = (ty.element_bits(0) * ty.lanes()).min(isa.cpu().register_bits);
     let (width, from) = match ty.element() {
@@ -80,8 +113,7 @@ pub(super) fn dot_bytes(b: &mut Builder, words: [Value; 2], isa: VectorIsa) -> V
     })
 }
 
-/// Applies `instruction` to whole registers of the operands, whose elements have 32 bits. It gets
-/// the register's bits too.
+/// Applies `instruction` to whole registers of the operands. It gets the register's bits too.
 fn by_register<const N: usize>(
     b: &mut Builder,
     operands: [Value; N],
@@ -90,11 +122,11 @@ fn by_register<const N: usize>(
 ) -> Value {
     let ty = b.ty(operands[0]);
     let whole = operands.map(|x| if ty.is_vector() { x } else { b.splat(x, 4) });
-    let lanes = ty.lanes().next_power_of_two();
-    let width = lanes.clamp(4, isa.cpu().register_bits / 32);
+    let (lanes, bits) = (ty.lanes().next_power_of_two(), ty.element_bits(0));
+    let width = lanes.clamp(128 / bits, isa.cpu().register_bits / bits);
     let of_register = |start: u32| {
         let parts = whole.map(|x| pick(b, [x; 2], start..start + width));
-        instruction(b, parts, 32 * width)
+        instruction(b, parts, bits * width)
     };
     let parts = Vec::from_iter((0..lanes).step_by(width as usize).map(of_register));
     let all = join(b, parts);
