@@ -7,7 +7,13 @@
 //! }
 //! ```
 
-use kiln_dialects::cir::{Alloca, BinaryKind, Break, Build, Continue, Loop, Predicate, Scope};
+use std::iter::successors;
+
+use kiln_abi::cpu::Cpu;
+use kiln_dialects::cir::{
+    Alloca, BinaryKind, Break, Build, Continue, Load, Loop, Predicate, Scope,
+};
+use kiln_dialects::llvm::forbid_licm;
 use kiln_ir::{Builder, InsertPoint, Type, Value, ValueMap};
 
 use crate::edges::{self, Edge};
@@ -335,13 +341,36 @@ impl Copies<'_> {
             count,
             give_up,
             is_hot,
+            tries_windows: is_hot
+                && plan.goal.choices.may_speculate
+                && vectorize::repays_windows(b, source, &shapes),
             isa: plan.goal.isa,
             fits_30_bits: plan.goal.fits_30_bits,
             likely_shapes,
             leaders: leaders.unwrap_or_default(),
             packs: packs.unwrap_or_default(),
         };
+        keep_broadcasts_inside(b, source, &shapes, plan.goal.isa.cpu());
         vectorize::emit(b, source, &shapes, &lane_block, self.storage, self.forms);
+    }
+}
+
+/// LLVM would broadcast each uniform load before the loop over the work-items, and spill the vectors
+/// that get no register. Inside it, the instruction that uses the value broadcasts it.
+fn keep_broadcasts_inside(b: &mut Builder, segment: Scope, shapes: &Shapes, cpu: &Cpu) {
+    let loads = b.nested_ops(segment.0).into_iter();
+    let loads = loads.filter_map(|op| b.cast::<Load>(op));
+    let uniform = loads.filter(|load| shapes.is_uniform(load.result(b)));
+    if uniform.count() > cpu.registers {
+        let block = match b.point {
+            InsertPoint::Before(op) => b.parent_block(op),
+            InsertPoint::End(block) => Some(block),
+        };
+        let owner = block.and_then(|block| b.block_owner(block));
+        let item_loop = successors(owner, |&op| b.parent_op(op)).find(|&op| b.is::<Loop>(op));
+        if let Some(item_loop) = item_loop {
+            forbid_licm(b, item_loop);
+        }
     }
 }
 

@@ -31,17 +31,7 @@ impl Unroll {
 
     /// Replaces what the annotation of `op` says of unrolling, and keeps the rest.
     pub fn attach(self, module: &mut Module, op: Op) {
-        let annotation = module.attr(op, LOOP_ANNOTATION);
-        let mut params = match annotation.and_then(|attr| module.attr_data(attr)) {
-            Some(AttrData::Dialect { params, .. }) => params.clone(),
-            _ => Vec::new(),
-        };
-        let key = Some(Name("unroll"));
-        params.retain(|param| param.0 != key);
-        params.extend(structure(module, "", &[self.param()]).map(|unroll| (key, unroll)));
-        let name = Name(ANNOTATION);
-        let annotation = module.intern_attr(AttrData::Dialect { name, params });
-        module.set_attr(op, LOOP_ANNOTATION, annotation);
+        set_group(module, op, "unroll", self.param());
     }
 
     fn param(self) -> (&'static str, Option<Attr>) {
@@ -52,6 +42,30 @@ impl Unroll {
             Unroll::Count(count) => ("count", Some(number(count))),
         }
     }
+}
+
+/// Leaves the other groups of the annotation of `op` as they are.
+fn set_group(
+    module: &mut Module,
+    op: Op,
+    group: &'static str,
+    param: (&'static str, Option<Attr>),
+) {
+    let annotation = module.attr(op, LOOP_ANNOTATION);
+    let mut params = match annotation.and_then(|attr| module.attr_data(attr)) {
+        Some(AttrData::Dialect { params, .. }) => params.clone(),
+        _ => Vec::new(),
+    };
+    let key = Some(Name(group));
+    params.retain(|param| param.0 != key);
+    params.extend(structure(module, "", &[param]).map(|group| (key, group)));
+    let name = Name(ANNOTATION);
+    let annotation = module.intern_attr(AttrData::Dialect { name, params });
+    module.set_attr(op, LOOP_ANNOTATION, annotation);
+}
+
+pub fn forbid_licm(module: &mut Module, op: Op) {
+    set_group(module, op, "licm", ("disable", Some(Attr::bool(true))));
 }
 
 /// Whether `op` is a loop, or repeats one, that nothing may be moved out of.

@@ -128,6 +128,20 @@ fn baseline_code_reads_nothing_past_a_buffer_on_any_processor() {
 }
 
 #[test]
+fn lanes_that_lie_close_together_get_their_own_bytes_and_read_no_other_page() {
+    let shell = shell(&[("KILN_TIER", "optimised")]);
+    shell.passed(&python(&shell, "close_lanes.py").output().unwrap());
+}
+
+#[test]
+fn the_sources_vectors_keep_their_components_on_any_processor() {
+    for isa in ["", "avx2", "sse2"] {
+        let shell = shell(&[("KILN_TIER", "optimised"), ("KILN_MAX_ISA", isa)]);
+        shell.passed(&python(&shell, "whole_vectors.py").output().unwrap());
+    }
+}
+
+#[test]
 fn huge_angles_and_conversions_out_of_range_are_right_on_any_processor() {
     for isa in ["", "avx2", "sse2"] {
         for tier in ["baseline", "optimised"] {

@@ -14,7 +14,8 @@ mod values;
 
 use kiln_dialects::cir::{self, Barrier, BinaryKind, Break, Build, Loop, Scope};
 use kiln_ir::{
-    Block, Builder, Effect, InsertPoint, Module, Op, Trait, Type, Value, ValueMap, with_stack,
+    AddressSpace, Block, Builder, Effect, InsertPoint, Module, Op, Trait, Type, Value, ValueMap,
+    with_stack,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -199,12 +200,27 @@ impl Splitter<'_> {
             Effect::Reads
         };
         m.effect(op) <= limit
+            && !self.is_broadcast(op)
             && m.results(op)
                 .iter()
                 .all(|&result| self.shapes.is_uniform(result))
             && m.operands(op).iter().all(|&operand| {
                 self.shapes.is_uniform(operand) && !self.is_from_open_segment(operand)
             })
+    }
+
+    /// Whether `op` loads from local memory for vectors alone. It stays in their segment, which may have
+    /// no register to keep it in.
+    fn is_broadcast(&self, op: Op) -> bool {
+        let m = &self.b;
+        let is_varying = |user| {
+            let results = m.results(user);
+            !results.is_empty() && !results.iter().any(|&it| self.shapes.is_uniform(it))
+        };
+        m.cast::<cir::Load>(op).is_some_and(|load| {
+            m.ty(load.address(m)).address_space() == Some(AddressSpace::Local)
+                && m.users(load.result(m)).all(is_varying)
+        })
     }
 
     fn is_from_open_segment(&self, value: Value) -> bool {

@@ -76,6 +76,7 @@ pub fn vectorize_all(
                 width,
                 count: None,
                 give_up: None,
+                tries_windows: false,
                 is_hot: true,
                 isa: goal.isa,
                 fits_30_bits: true,

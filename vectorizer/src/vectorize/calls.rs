@@ -141,6 +141,7 @@ impl Vectorizer<'_> {
             ids: [zero; 3],
             count: None,
             give_up: None,
+            tries_windows: false,
             is_hot: false,
             likely_shapes: None,
             leaders: FxHashSet::default(),

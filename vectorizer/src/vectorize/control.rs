@@ -276,6 +276,10 @@ impl Vectorizer<'_> {
             let lanes = self.active_lanes();
             self.mask_variable(Some(lanes))
         });
+        let bundles = match (continuing, self.mask) {
+            (None, None) => self.start_bundles(repeat, &variables),
+            _ => Vec::new(),
+        };
         let copy = Loop::create(&mut self.b, &[], &[]);
         let (label, annotation) = (copy.label(&self.b), repeat.annotation(&self.b));
         copy.set_annotation(&mut self.b, annotation);
@@ -285,7 +289,9 @@ impl Vectorizer<'_> {
         self.fill(copy.block(&self.b), |v| {
             v.bind(&carried, &variables);
             let Some(continuing) = continuing else {
-                return v.block(body);
+                v.bind_bundles(&bundles);
+                v.block(body);
+                return v.update_bundles(&bundles, end_of(&v.b, copy.block(&v.b)));
             };
             v.mask = Some(v.get(continuing));
             if !divergent {

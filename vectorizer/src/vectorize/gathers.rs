@@ -18,6 +18,12 @@ impl Vectorizer<'_> {
         self.lane_block.isa.cpu().has_fast_gathers && !ty.is_vector() && ty.element_bits(64) >= 32
     }
 
+    /// Addresses that follow from the first lane's are scalars, and then plain loads are faster.
+    pub(super) fn should_gather(&self, site: Site) -> bool {
+        let is_varying = self.shapes.get(site.address) == Shape::Varying;
+        self.has_gather(site.ty) && (is_varying || self.mask.is_some())
+    }
+
     /// Whether the lanes' addresses would each have to be taken out of a vector, and tested.
     pub(super) fn is_masked_gather(&self, site: Site) -> bool {
         self.mask.is_some() && self.shapes.get(site.address) == Shape::Varying
@@ -82,7 +88,7 @@ impl Vectorizer<'_> {
 
     /// The word that a short vector or a narrow number is moved as, if that beats an access for
     /// each lane. It does where the addresses would have to be taken out of a vector, or masked.
-    fn word_for(&self, site: Site) -> Option<Type> {
+    pub(super) fn word_for(&self, site: Site) -> Option<Type> {
         let word = match site.ty.element().store_size(64) * u64::from(site.ty.lanes()) {
             ..=4 => Type::I32,
             8 => Type::I64,
@@ -90,29 +96,30 @@ impl Vectorizer<'_> {
         };
         let is_varying = self.shapes.get(site.address) == Shape::Varying;
         let repays = match self.has_gather(word) {
-            true => is_varying || self.mask.is_some(),
+            true => self.should_gather(Site { ty: word, ..site }),
             false => is_varying && site.ty.is_vector(),
         };
         let is_plain = !site.volatile && site.ty.element() != Type::I1 && !site.ty.is_pointer();
         (repays && is_plain).then_some(word)
     }
 
-    /// Gives a vector for each component.
-    pub(super) fn gather_words(&mut self, site: Site) -> Option<Vec<Value>> {
-        let (ty, element) = (self.word_for(site)?, site.ty.element());
-        let (bits, whole) = (
-            element.element_bits(64),
-            Site {
-                ty,
-                align: 1,
-                ..site
-            },
-        );
-        let spare = (ty.element_bits(64) - bits * site.ty.lanes()) / 8;
-        let words = match spare {
-            0 => self.gather(whole),
-            _ => self.gather_around(whole, spare)?,
+    /// Words that start with the bytes of each lane.
+    pub(super) fn gather_words(&mut self, site: Site) -> Option<Value> {
+        let ty = self.word_for(site)?;
+        let whole = Site {
+            ty,
+            align: 1,
+            ..site
         };
+        match (ty.element_bits(64) - site.ty.element_bits(64) * site.ty.lanes()) / 8 {
+            0 => Some(self.gather(whole)),
+            spare => self.gather_around(whole, spare),
+        }
+    }
+
+    /// A vector for each component, from such words.
+    pub(super) fn components(&mut self, site: Site, words: Value) -> Vec<Value> {
+        let (element, bits) = (site.ty.element(), site.ty.element_bits(64));
         let (narrow, wide) = (self.wide(Type::int(bits)), self.wide(element));
         let part = |part: u32| {
             let shifted = self
@@ -121,7 +128,7 @@ impl Vectorizer<'_> {
             let part = self.b.resize(shifted, narrow, false);
             self.b.convert(CastKind::Bitcast, part, wide)
         };
-        Some((0..site.ty.lanes()).map(part).collect())
+        (0..site.ty.lanes()).map(part).collect()
     }
 
     /// Words of which the high `spare` bytes are not wanted. Each is read from so far before its
@@ -189,7 +196,7 @@ impl Vectorizer<'_> {
     /// A start, a vector of indices, and the bytes that they count. With indices of 32 bits one
     /// instruction takes twice the lanes. Under the fact `fits_30_bits`, no place in an object is
     /// further from its start than those reach.
-    fn indices(&mut self, address: Value, size: u64) -> Option<(Value, Value, u64)> {
+    pub(super) fn indices(&mut self, address: Value, size: u64) -> Option<(Value, Value, u64)> {
         let (start, terms) = (self.terms(address)).filter(|_| self.lane_block.fits_30_bits)?;
         let counts_elements = terms.iter().all(|(_, scale)| scale.is_multiple_of(size));
         let unit = if counts_elements { size } else { 1 };

@@ -46,9 +46,9 @@ impl Vectorizer<'_> {
                     Some(guess) => {
                         let contiguous =
                             |v: &mut Self| v.assuming(guess, |v| v.load_span(site, guess.step));
-                        self.either(guess.holds, contiguous, |v| v.load_lanes(site))
+                        self.either(guess.holds, contiguous, |v| v.load_scattered(site))
                     }
-                    None => self.load_lanes(site),
+                    None => self.load_scattered(site),
                 }
             }
         };
@@ -123,14 +123,17 @@ impl Vectorizer<'_> {
         }
     }
 
+    fn load_scattered(&mut self, site: Site) -> Vec<Value> {
+        let picked = (self.look_up_bytes(site)).or_else(|| self.load_from_windows(site));
+        picked.unwrap_or_else(|| self.load_lanes(site))
+    }
+
     pub(super) fn load_lanes(&mut self, site: Site) -> Vec<Value> {
-        // Addresses that follow from the first lane's are scalars, and then plain loads are faster.
-        let is_plain = self.mask.is_none() && self.shapes.get(site.address) != Shape::Varying;
-        if self.has_gather(site.ty) && !is_plain {
+        if self.should_gather(site) {
             return vec![self.gather(site)];
         }
-        if let Some(parts) = self.gather_words(site) {
-            return parts;
+        if let Some(words) = self.gather_words(site) {
+            return self.components(site, words);
         }
         let addresses = match self.is_masked_gather(site) {
             true if !site.ty.is_vector() => return vec![self.gather(site)],

@@ -5,6 +5,7 @@
 //! runs unmasked.
 
 mod access;
+mod bundles;
 mod calls;
 mod checks;
 mod contiguity;
@@ -15,11 +16,13 @@ mod packs;
 mod peeling;
 mod pieces;
 mod serial;
+mod slabs;
 mod spans;
 mod tables;
 mod transpose;
 mod unmasking;
 mod values;
+mod windows;
 
 use kiln_abi::target::VectorIsa;
 use kiln_dialects::cir::{AnyOp, Build, Offset, Predicate, Scope, Select, Splat, is_sub_group_op};
@@ -31,6 +34,7 @@ pub use self::calls::VectorForms;
 pub use self::tables::may_be_table;
 pub use self::transpose::{BLOCK_SIZE, has_blocks};
 use self::values::Lanes;
+pub use self::windows::repays_windows;
 use crate::packing::Pack;
 use crate::shape::speculation::Check;
 use crate::shape::{Shape, Shapes};
@@ -53,6 +57,8 @@ pub struct LaneBlock {
     pub give_up: Option<Value>,
     /// Most work-items run here, so more code is worth some speed.
     pub is_hot: bool,
+    /// See [`repays_windows`].
+    pub tries_windows: bool,
     pub isa: VectorIsa,
     /// The launch fact of that name.
     pub fits_30_bits: bool,
@@ -131,6 +137,8 @@ struct Vectorizer<'a> {
     assumed_index: Option<(Value, Value)>,
     /// The block of each lane that a square of components was made from.
     blocks: FxHashMap<Vec<Value>, Vec<Value>>,
+    /// The same for slabs.
+    loaded_slabs: FxHashMap<Vec<Value>, Value>,
 }
 
 impl<'a> Vectorizer<'a> {
@@ -154,6 +162,7 @@ impl<'a> Vectorizer<'a> {
             reader: None,
             assumed_index: None,
             blocks: FxHashMap::default(),
+            loaded_slabs: FxHashMap::default(),
         }
     }
 

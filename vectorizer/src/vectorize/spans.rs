@@ -8,6 +8,7 @@ use kiln_ir::{Type, Value};
 
 use super::Vectorizer;
 use super::access::Site;
+use super::slabs::is_slab;
 use super::transpose::has_blocks;
 
 /// Which elements of a span belong to which lanes.
@@ -65,6 +66,15 @@ impl Vectorizer<'_> {
     }
 
     pub(super) fn load_span(&mut self, site: Site, step: i64) -> Vec<Value> {
+        let parts = self.load_components(site, step);
+        if self.mask.is_some() || !is_slab(site, step) {
+            return parts;
+        }
+        let (address, align) = self.span_start(site, self.span(site.ty, step));
+        self.load_slab(site, address, align, parts)
+    }
+
+    fn load_components(&mut self, site: Site, step: i64) -> Vec<Value> {
         let span = self.span(site.ty, step);
         if span.has_gaps()
             && site.is_within_slack(&self.b, step, self.lane_block.width)
@@ -117,13 +127,19 @@ impl Vectorizer<'_> {
 
     pub(super) fn store_span(&mut self, site: Site, step: i64, parts: &[Value]) -> Vec<Value> {
         let span = self.span(site.ty, step);
+        let (address, align) = self.span_start(site, span);
+        if self.mask.is_none()
+            && is_slab(site, step)
+            && self.store_slab(site, address, align, parts)
+        {
+            return Vec::new();
+        }
         if self.mask.is_none() && !span.has_gaps() && has_blocks(site.ty, self.lane_block.width) {
             return self.store_lanes(site, parts);
         }
         let mut whole = self.interleave(parts, span);
         let lanes = (self.mask.is_some() || span.has_gaps()).then(|| self.active_lanes());
         let mut mask = lanes.map(|lanes| self.span_mask(lanes, span, span.padded_len()));
-        let (address, align) = self.span_start(site, span);
         if let Some(mask) = mask.take_if(|_| self.has_slack(site, step)) {
             let ty = self.b.ty(whole);
             // Unless it is volatile, LLVM makes a masked store of this again.

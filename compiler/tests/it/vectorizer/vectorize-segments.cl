@@ -35,7 +35,8 @@ kernel void k(global float *out, global const float *in) {
 }
 // -----
 // A mask of the bits below the stride leaves an index linear.
-// COUNT 1: cir.load % align 1 : vector<32xi8>
+// CHECK: cir.load % align 1 : vector<32xi8>
+// COUNT 0: vector<4xi8>
 kernel void k(global uchar *out, global const uchar *in, int start) {
     uchar4 pixel = vload4(0, in + (4 * (int)get_local_id(0) + start & ~3));
     out[get_local_id(0)] = pixel.x + pixel.w;
@@ -92,4 +93,44 @@ kernel void k(global float *a, global const float *b) {
 // CHECK: align 1 : i8
 kernel void k(global const uchar *in, global int *counts) {
     atomic_inc(&counts[in[get_global_id(0)]]);
+}
+// -----
+// RUN: vectorize-segments local=16 cpu=avx512
+// Lanes that lie close together are picked from two registers, and others are gathered.
+// COUNT 1: "shuffle2"
+// CHECK: vector<16x!cir.ptr<global>>
+kernel void k(global float *out, global const float *in, int pitch) {
+    int l = get_local_id(0);
+    out[l] = in[l / 11 * pitch + l % 11];
+}
+// -----
+// RUN: vectorize-segments local=16 cpu=avx512
+// A table of bytes fills four registers.
+// COUNT 2: "shuffle2"
+kernel void k(global uchar *out, global const uchar *table) {
+    int l = get_local_id(0);
+    out[l] = table[out[l]];
+}
+// -----
+// RUN: vectorize-segments local=8 cpu=avx2
+// The loop works on the sums as they lie in memory.
+// CHECK: cir.load % align 4 : vector<32xf32>
+// CHECK: vector<32xf32>
+kernel void k(global float4 *out, global const float4 *a, global const float *b, int n) {
+    int l = get_local_id(0);
+    float4 sum = 0;
+    for (int i = 0; i < n; i++) sum += a[8 * i + l] * b[i];
+    out[l] = sum;
+}
+// -----
+// RUN: vectorize-segments local=64 cpu=avx2
+// There are more uniform loads than registers, so they stay in the loop over the work-items.
+// CHECK: licm = <disable = true>
+kernel void k(global float *out, local float *weights) {
+    float x = out[get_local_id(0)], sum = 0;
+    weights[get_local_id(0)] = x;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    #pragma unroll
+    for (int i = 0; i < 20; i++) sum = sum * x + weights[i];
+    out[get_local_id(0)] = sum;
 }
