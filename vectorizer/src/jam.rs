@@ -1,9 +1,11 @@
 //! Runs several rounds of an outer loop at once, where a work-item has many rows to itself and each
 //! round of its inner loop waits for the last, as a sum does. Every row keeps its order of operations.
 
-use kiln_dialects::cir::{AnyOp, BinaryKind, Build, Continue, Func, Loop, Predicate};
+use kiln_dialects::cir::{
+    AnyOp, BinaryKind, Build, Continue, Func, Load, Loop, Offset, Predicate, Prefetch,
+};
 use kiln_dialects::llvm::Unroll;
-use kiln_ir::{Builder, Effect, Module, Op, Trait, Value, ValueMap};
+use kiln_ir::{Builder, Effect, Module, Op, Trait, Type, Value, ValueMap};
 use kiln_optimizer::alias::{Aliases, Place};
 use kiln_optimizer::induction::Counted;
 
@@ -14,6 +16,11 @@ use crate::structure::{break_with_if, has_way_out};
 const ROWS: usize = 4;
 const MAX_INNER_OPS: usize = 24;
 const MAX_OUTER_OPS: usize = 150;
+
+/// So many elements cover the time that memory takes. With a longer pace, in bytes, one prefetch in
+/// each round would skip cache lines.
+const FETCHED_AHEAD: i64 = 1024;
+const MAX_PACE: i32 = 16;
 
 /// Says whether it changed anything.
 pub fn rows(m: &mut Module, kernel: Func) -> bool {
@@ -153,10 +160,27 @@ impl Nest {
         for &op in &self.inner.body {
             rows.iter_mut().for_each(|map| _ = b.clone_op(op, map));
         }
+        self.fetch_ahead(b, &rows[0], round);
         let mut nexts = in_each(&rows, self.inner.latch.values(b));
         nexts.push(b.binary_int(BinaryKind::Add, round, 1));
         Continue::build(b, label, &nexts);
         together.results(b).to_vec()
+    }
+
+    /// Short rows that are read side by side look like no stream to the processor. So this goes
+    /// through the memory after them in order, as fast as they all go together.
+    fn fetch_ahead(&self, b: &mut Builder, first_row: &ValueMap, round: Value) {
+        let round = b.resize(round, Type::INDEX, false);
+        for &op in &self.inner.body {
+            if let Some(address) = b.cast::<Load>(op).map(|load| load.address(b))
+                && let Some(pace @ 1..=MAX_PACE) = self.inner.pace(b, address)
+            {
+                let others = (ROWS - 1) as u64 * pace as u64;
+                let reached = Offset::build(b, in_row(first_row, address), round, others);
+                let line = b.offset_bytes(reached, FETCHED_AHEAD * i64::from(pace));
+                Prefetch::build(b, line);
+            }
+        }
     }
 }
 

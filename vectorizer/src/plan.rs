@@ -356,11 +356,12 @@ fn loses(estimate: &CostEstimate, width: u32, goal: Goal) -> bool {
         return share > UNSURE_SHARE || estimate.scatters || estimate.has_divergent_loop;
     }
     // Where it is unsure, scalar code comes first. It is never far behind another compiler's, and
-    // LLVM takes ten times as long over many scattered accesses. But in a search it waits for each.
+    // with no gathers LLVM takes ten times as long over many scattered accesses. But in a search it
+    // waits for each.
+    let is_long = estimate.scattered_elements > MANY_SCATTERED && !goal.isa.cpu().has_fast_gathers;
     let scattered = estimate.scattered_cost / estimate.vector_cost;
-    let is_unsure = scattered > SCATTERED_SHARE
-        && !estimate.searches
-        && (share > UNSURE_SHARE || estimate.scattered_elements > MANY_SCATTERED);
+    let is_unsure =
+        scattered > SCATTERED_SHARE && !estimate.searches && (share > UNSURE_SHARE || is_long);
     (share > 1.0 || is_unsure) && !(goal.choices.leans(Lean::Vector) && share < HOPELESS_SHARE)
 }
 
@@ -371,6 +372,7 @@ fn registers_per_value(estimate: &CostEstimate, live: usize, goal: Goal, fused: 
     // Each lane then streams through a cache line of its own, and many lines may share a set.
     let has_own_lines = estimate.has_blocks
         && (estimate.vector_ops > LIGHT_SEGMENT
+            || estimate.scattered_elements as usize >= goal.registers()
             || estimate.loop_accesses && estimate.stalls == 0.0);
     // Two vectors overlap their cache misses, or use whole lines.
     let misses = (estimate.searches || estimate.walks_columns) && 2 * live <= goal.registers();

@@ -16,7 +16,7 @@ use crate::own_vectors::OWN_VECTORS;
 use crate::plan::{self, Goal, Obstacle, Plan};
 use crate::prepare::scalarize_for_host;
 use crate::remarks::{self, Remarks};
-use crate::shape::{Shapes, speculation_sites};
+use crate::shape::{Shapes, speculation, speculation_sites};
 use crate::storage::Storage;
 use crate::vectorize::VectorForms;
 use crate::{
@@ -337,6 +337,7 @@ fn optimize(m: &mut Module, kernel: Func, facts: &LaunchFacts, goal: Goal) -> bo
     if ranges::simplify_by_ranges(m, kernel, facts) {
         simplify(m, kernel);
     }
+    speculation::forbid_short_periods(m, kernel.0, goal.native_width());
     if facts.few_lanes && within_work_items(m, kernel, goal) {
         simplify(m, kernel);
     }

@@ -142,6 +142,12 @@ fn the_sources_vectors_keep_their_components_on_any_processor() {
 }
 
 #[test]
+fn exponentials_and_logarithms_have_the_same_bits_in_scalar_code_and_in_vectors() {
+    let shell = shell(&[("KILN_COMPARE_VARIANTS", "1")]);
+    shell.passed(&python(&shell, "exponents.py").output().unwrap());
+}
+
+#[test]
 fn huge_angles_and_conversions_out_of_range_are_right_on_any_processor() {
     for isa in ["", "avx2", "sse2"] {
         for tier in ["baseline", "optimised"] {

@@ -17,8 +17,6 @@ pub const MAX_STRIDE: i64 = 1 << 12;
 
 /// `x / 3` and `x % 3` change within every vector.
 const MIN_PERIOD: u64 = 16;
-/// A period that is no multiple of that ends within vectors, so it must be this much longer.
-const UNALIGNED_FACTOR: u64 = 3;
 
 /// That an op's result is linear.
 #[derive(Clone, Copy, Debug)]
@@ -158,13 +156,24 @@ fn select_speculation(m: &Module, op: Select, shapes: &Shapes) -> Option<Specula
     is_at_edge.then_some(speculation)
 }
 
+/// Forbids it for `x / 21` and the like, which would change within most vectors of `width` lanes.
+pub fn forbid_short_periods(m: &mut Module, root: Op, width: u32) {
+    use BinaryKind::*;
+    let is_short = |period: i64| (MIN_PERIOD as i64 + 1..2 * i64::from(width)).contains(&period);
+    for op in m.nested_ops(root) {
+        if let Some(binary) = m.cast::<Binary>(op)
+            && matches!(binary.kind(m), SDiv | UDiv | SRem | URem)
+            && m.constant_int(binary.rhs(m)).is_some_and(is_short)
+        {
+            forbid(m, op);
+        }
+    }
+}
+
 fn binary_speculation(m: &Module, op: Binary, stride: i64) -> Option<Speculation> {
     let constant = m.constant_int(op.rhs(m));
-    let least = MIN_PERIOD * stride as u64;
-    let holds_often = |period: u64| {
-        period >= UNALIGNED_FACTOR * least || period >= least && period.is_multiple_of(least)
-    };
-    let is_long = |period: Option<u64>| period.is_none_or(holds_often);
+    let is_long =
+        |period: Option<u64>| period.is_none_or(|period| period >= MIN_PERIOD * stride as u64);
     let divides_slowly = is_long(constant.map(i64::unsigned_abs));
     let lowest_bit = constant.map(|bits| (bits & bits.wrapping_neg()) as u64);
     let (result_stride, signed, check) = match op.kind(m) {

@@ -48,3 +48,14 @@ kernel void k(global int *out, int n) {
 // COUNT 2: cir.store
 typedef struct { int words[6]; } Record;
 kernel void k(global Record *out, global Record *in) { out[get_global_id(0)] = in[get_global_id(0)]; }
+// -----
+// RUN: optimize-for-launch local=1 cpu=avx2 few-lanes=true
+// Rows that run together fetch ahead in the two arrays that they walk along.
+// COUNT 2: cir.prefetch
+kernel void k(global float *y, global const float *a, global const int *at, global const float *x, int rows, int n) {
+    for (int r = 0; r < rows; r++) {
+        float sum = 0;
+        for (int k = r * n; k < r * n + n; k++) sum += a[k] * x[at[k]];
+        y[r] = sum;
+    }
+}

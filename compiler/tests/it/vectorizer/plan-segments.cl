@@ -86,3 +86,18 @@ kernel void k(global float *out, global const float *in, int n) {
     float v = in[x];
     out[y * n + x] = erf(v) + pow(v, v) + atan(v) + y;
 }
+// -----
+// RUN: plan-segments local=256 cpu=avx512
+// A row of 21 ends within most vectors of 16.
+// COUNT 0: speculates
+kernel void k(global float *out, global const float *in, int pitch) {
+    int l = get_local_id(0);
+    out[l] = in[l / 21 * pitch + l % 21];
+}
+// -----
+// RUN: plan-segments local=256 cpu=avx2
+// CHECK: speculates
+kernel void k(global float *out, global const float *in, int pitch) {
+    int l = get_local_id(0);
+    out[l] = in[l / 21 * pitch + l % 21];
+}
