@@ -332,7 +332,8 @@ impl Copies<'_> {
         };
         let is_hot = is_hot && !plan.goal.is_large;
         let packs = (plan.packs && is_hot).then(|| packing::find(b, source, &shapes));
-        let leaders = is_hot.then(|| streams::leaders(b, source, &shapes, self.items));
+        let leaders =
+            is_hot.then(|| streams::leaders(b, source, &shapes, self.items, version.width));
         let likely_shapes = plan.goal.likely_shapes(b, source, self.items);
         let lane_block = LaneBlock {
             ids,

@@ -7,20 +7,29 @@ use rustc_hash::FxHashSet;
 
 use crate::items::Items;
 use crate::items::MAX_WIDTH;
+use crate::row_loops::RowLoop;
 use crate::shape::Shapes;
 use crate::structure::accessed;
-use crate::vectorize::{AccessPattern, has_blocks};
+use crate::vectorize::{AccessPattern, BLOCK_SIZE, has_blocks};
 use kiln_optimizer::address::Sum;
 use kiln_optimizer::constructs::is_outside;
 use kiln_optimizer::loops::latch;
 
 const MANY_STREAMS: usize = 12;
+/// Long rows, of which every byte is read, are followed in greater numbers.
+const FOLLOWED_ROWS: usize = 16;
 
 /// Places that are less far apart are in one stream.
 const NEAR: i32 = 1024;
 
 /// The accesses that are to fetch ahead: one for each stream, or none.
-pub fn leaders(m: &Module, segment: Scope, shapes: &Shapes, items: &Items) -> FxHashSet<Op> {
+pub fn leaders(
+    m: &Module,
+    segment: Scope,
+    shapes: &Shapes,
+    items: &Items,
+    width: u32,
+) -> FxHashSet<Op> {
     let (mut seen, mut leaders, mut count) = (FxHashSet::default(), FxHashSet::default(), 0);
     for op in m.nested_ops(segment.0) {
         let Some(sum) = stream(m, op, shapes) else {
@@ -49,7 +58,28 @@ pub fn leaders(m: &Module, segment: Scope, shapes: &Shapes, items: &Items) -> Fx
         let ops = m.nested_ops(segment.0).into_iter();
         leaders.extend(ops.filter(|&op| loads_tile_rows(m, segment, op, shapes)));
     }
+    let ops = m.nested_ops(segment.0).into_iter();
+    let own_rows = Vec::from_iter(ops.filter(|&op| walks_own_row(m, op, shapes)));
+    if own_rows.len() * width as usize > FOLLOWED_ROWS {
+        leaders.extend(own_rows);
+    }
     leaders
+}
+
+/// Whether each lane loads the next block of a row of its own in each round of the loop around `op`.
+pub fn walks_own_row(m: &Module, op: Op, shapes: &Shapes) -> bool {
+    let pace = |address| RowLoop::of(m, m.cast(m.parent_op(op)?)?)?.pace(m, address);
+    address_of_blocks(m, op, shapes).and_then(pace) == Some(BLOCK_SIZE as i32)
+}
+
+/// That of a load which gives each lane blocks from a place of its own in global memory.
+fn address_of_blocks(m: &Module, op: Op, shapes: &Shapes) -> Option<Value> {
+    let (address, ty) = accessed(m, op)?;
+    let loads_blocks = m.is::<Load>(op)
+        && m.ty(address).address_space() == Some(AddressSpace::Global)
+        && AccessPattern::of(shapes.get(address), ty, false) == AccessPattern::PerLane
+        && has_blocks(ty, MAX_WIDTH);
+    loads_blocks.then_some(address)
 }
 
 /// Whether each lane loads blocks from a row of its own, further along it in each round of a loop
@@ -57,18 +87,15 @@ pub fn leaders(m: &Module, segment: Scope, shapes: &Shapes, items: &Items) -> Fx
 fn loads_tile_rows(m: &Module, segment: Scope, op: Op, shapes: &Shapes) -> bool {
     let mut loops = m.ancestors(segment.0).filter(|&outer| m.is::<Loop>(outer));
     // The outermost loop is that over the groups.
-    let (Some((address, ty)), Some(lp), Some(_)) = (accessed(m, op), loops.next(), loops.next())
+    let (Some(address), Some(lp), Some(_)) =
+        (address_of_blocks(m, op, shapes), loops.next(), loops.next())
     else {
         return false;
     };
     let advances = |&(term, factor): &(Value, i32)| {
         (1..NEAR).contains(&factor) && is_outside(m, term, segment.0) && !is_outside(m, term, lp)
     };
-    m.is::<Load>(op)
-        && m.ty(address).address_space() == Some(AddressSpace::Global)
-        && AccessPattern::of(shapes.get(address), ty, false) == AccessPattern::PerLane
-        && has_blocks(ty, MAX_WIDTH)
-        && Sum::modulo_32(m, address).terms.iter().any(advances)
+    Sum::modulo_32(m, address).terms.iter().any(advances)
 }
 
 /// The address of an access that goes along a row of global memory from lane to lane.

@@ -1,6 +1,6 @@
 //! Loads and stores, by the shape of their address.
 
-use kiln_dialects::cir::{Build, CastKind, Load, Prefetch, Shuffle, Store, Vector};
+use kiln_dialects::cir::{Build, CastKind, Load, Shuffle, Store, Vector};
 use kiln_ir::{Op, Value};
 
 use super::Vectorizer;
@@ -8,7 +8,6 @@ use super::access::{AccessPattern, Site};
 use super::transpose::has_blocks;
 use super::values::Lanes;
 use crate::shape::Shape;
-use crate::structure::accessed;
 
 impl Vectorizer<'_> {
     fn site(&self, access: Op) -> (Site, AccessPattern) {
@@ -100,26 +99,6 @@ impl Vectorizer<'_> {
                     _ => lanes(self),
                 };
             }
-        }
-    }
-
-    pub(super) fn fetch_ahead(&mut self, access: Op) {
-        let (address, ty) = accessed(&self.b, access).expect("only accesses lead");
-        let line_size = i64::from(self.lane_block.isa.cpu().cache_line_bytes);
-        if AccessPattern::of(self.shapes.get(address), ty, false) == AccessPattern::PerLane {
-            for lane in 0..self.lane_block.width {
-                let address = self.in_lane(address, lane);
-                let line = self.b.offset_bytes(address, 4 * line_size);
-                Prefetch::build(&mut self.b, line);
-            }
-            return;
-        }
-        let size =
-            self.shapes.get(address).stride().unwrap_or(0) * i64::from(self.lane_block.width);
-        let (address, start) = (self.first(address), size.max(2 * line_size));
-        for offset in (start..start + size).step_by(line_size as usize) {
-            let line = self.b.offset_bytes(address, offset);
-            Prefetch::build(&mut self.b, line);
         }
     }
 

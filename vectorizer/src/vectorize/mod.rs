@@ -15,6 +15,7 @@ mod memory;
 mod packs;
 mod peeling;
 mod pieces;
+mod prefetch;
 mod serial;
 mod slabs;
 mod spans;

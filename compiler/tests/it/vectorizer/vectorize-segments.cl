@@ -134,3 +134,13 @@ kernel void k(global float *out, local float *weights) {
     for (int i = 0; i < 20; i++) sum = sum * x + weights[i];
     out[get_local_id(0)] = sum;
 }
+// -----
+// RUN: vectorize-segments local=16 cpu=avx512
+// The lanes walk along 32 rows, so each round fetches ahead for a quarter of them.
+// COUNT 8: cir.prefetch
+kernel void k(global float *y, global const float *a, global const float *b, int n) {
+    int i = get_local_id(0);
+    float sum = 0;
+    for (int j = 0; j < n; j++) sum += a[i * n + j] * b[i * n + j];
+    y[i] = sum;
+}
