@@ -58,6 +58,24 @@ fn a_cpu_takes_the_native_route() {
 }
 
 #[test]
+fn limits_are_known_before_the_kernel_is_made_unless_a_fallback_could_change_them() {
+    let source = "kernel __attribute__((reqd_work_group_size(8, 4, 1))) void k(global int *out) {
+        local int tile[100];
+        tile[*out] = 1;
+        out[1] = tile[out[2]];
+    }";
+    on_each_driver(|rig| {
+        let early = |routing| {
+            let program = rig.build(source, &[], routing).unwrap();
+            program.early_limits(program.signature("k").unwrap())
+        };
+        let limits = early(Routing::only(Route::Native)).unwrap().unwrap();
+        assert_eq!((limits.work_group_size, limits.local_bytes), (32, 400));
+        assert_eq!(early(Routing::default()).is_some(), rig.routes().len() == 1);
+    });
+}
+
+#[test]
 fn a_source_that_kiln_refuses_goes_to_the_driver_unless_that_is_forbidden() {
     let source = r#"kernel void k(global int *out, int x) { __asm__("nop"); *out = x; }"#;
     on_each_driver(|rig| {

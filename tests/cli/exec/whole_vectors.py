@@ -1,4 +1,4 @@
-"""Sums, copies and mixes the source's vectors, where neighbouring work-items have neighbouring ones."""
+"""Sums, copies and mixes vectors of the source that lie side by side in memory."""
 
 import numpy as np
 import pyopencl as cl

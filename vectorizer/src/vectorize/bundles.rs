@@ -2,7 +2,7 @@
 //! own component of what it loads. The sums of a `float4` in a matrix product are one.
 
 use kiln_dialects::cir::{self, Extract, Load, Loop, Splat};
-use kiln_ir::{Builder, InsertPoint, Module, Op, OpState, Value};
+use kiln_ir::{Builder, InsertPoint, Module, Op, OpState, Type, Value};
 use kiln_optimizer::constructs::does_alike;
 use kiln_optimizer::loops::latch;
 
@@ -55,7 +55,7 @@ impl Update {
             |user| (update.terms.iter()).any(|term| matches!(*term, Term::Op(op) if op == user));
         let leaves = |user| m.is::<cir::Break>(user);
         let is_alone = m.users(carried).all(|user| is_own(user) || leaves(user));
-        (is_alone && update.component.is_some()).then_some(update)
+        (is_alone && update.component.is_some() && m.ty(carried) != Type::I1).then_some(update)
     }
 
     fn add(&mut self, m: &Module, lp: Loop, value: Value, shapes: &Shapes) -> Option<()> {

@@ -1,4 +1,4 @@
-//! Looks up a small table of constants in registers, in place of a gather.
+//! Looks up a small table in registers, in place of a gather.
 
 use kiln_abi::cpu::Cpu;
 use kiln_dialects::builtin::Builtin;
@@ -62,15 +62,18 @@ impl Vectorizer<'_> {
         let address = self.b.convert(CastKind::PointerToIndex, start, Type::INDEX);
         let is_safe = self.is_in_one_page(address, 4 * words);
         let is_table = self.b.binary(BinaryKind::And, are_few, is_safe);
-        let look_up = |v: &mut Self| vec![v.look_up(site.ty, address, indices, words / 2)];
+        let look_up = |v: &mut Self| vec![v.look_up(site, address, indices, words / 2)];
         self.either(is_table, look_up, |v| {
             vec![v.gather_at(site, start, indices, 4)]
         })[0]
     }
 
     /// The table is two registers of `lanes` each.
-    fn look_up(&mut self, ty: Type, address: Value, indices: Value, lanes: i64) -> Value {
-        let table = self.read_table(address, ty.vector(lanes as u32));
+    fn look_up(&mut self, site: Site, address: Value, indices: Value, lanes: i64) -> Value {
+        let table = [0, 4 * lanes].map(|offset| {
+            let address = self.b.binary_int(BinaryKind::Add, address, offset);
+            self.read_register(site, address, site.ty.vector(lanes as u32))
+        });
         let width = i64::from(self.lane_block.width);
         let of_register = |first: i64| {
             let picks = self.pick(
@@ -98,7 +101,15 @@ impl Vectorizer<'_> {
             let word = v.b.binary_int(BinaryKind::LShr, index, 2);
             let [low, high] = [0, BYTE_TABLE / 2].map(|half| {
                 let address = v.b.binary_int(BinaryKind::Add, address, half);
-                v.look_up(Type::I32, address, word, lanes)
+                v.look_up(
+                    Site {
+                        ty: Type::I32,
+                        ..site
+                    },
+                    address,
+                    word,
+                    lanes,
+                )
             });
             let is_low = v.b.compare_int(Predicate::Ult, index, BYTE_TABLE / 2);
             let words = v.b.select(is_low, low, high);
@@ -116,16 +127,9 @@ impl Vectorizer<'_> {
         self.b.compare_int(Predicate::Sle, in_page, page - bytes)
     }
 
-    fn read_table(&mut self, address: Value, register: Type) -> [Value; 2] {
-        [0, register.store_size(64) as i64].map(|offset| {
-            let address = self.b.binary_int(BinaryKind::Add, address, offset);
-            self.read_register(address, register)
-        })
-    }
-
-    /// `address` is an integer, and the bytes may reach beyond the object there.
-    pub(super) fn read_register(&mut self, address: Value, register: Type) -> Value {
-        let ty = Type::ptr(AddressSpace::Global);
+    /// `address` is an integer, and the bytes may reach beyond the object that `site` reads.
+    pub(super) fn read_register(&mut self, site: Site, address: Value, register: Type) -> Value {
+        let ty = self.b.ty(site.address);
         let address = self.b.convert(CastKind::IndexToPointer, address, ty);
         // Unless it is volatile, LLVM may take a read past the end of a variable for a fault.
         Load::build(&mut self.b, address, None, 1, true, register)

@@ -178,7 +178,7 @@ impl Vectorizer<'_> {
     /// Words that start with the bytes of each lane.
     fn pick_words(&mut self, site: Site, windows: &Windows) -> Value {
         let (ty, positions) = (self.b.ty(windows.positions), windows.positions);
-        let table = windows.addresses.map(|it| self.read_register(it, ty));
+        let table = windows.addresses.map(|it| self.read_register(site, it, ty));
         let index = self.b.binary_int(BinaryKind::LShr, positions, 2);
         let words = self.permute(table, index);
         if size_of(site) == 4 && !may_straddle(site) {
