@@ -28,6 +28,8 @@ pub struct Cpu {
     pub has_unsigned_conversions: bool,
     /// Whether one instruction scales a floating-point number by a power of two, and others take it apart.
     pub has_exponent_ops: bool,
+    /// Whether one instruction computes any bitwise function of three registers.
+    pub has_ternary_logic: bool,
     /// The least size of a page. An access that stays within one faults in all lanes or in none.
     pub page_bytes: u32,
     pub cache_line_bytes: u32,
@@ -49,6 +51,7 @@ const SSE2: Cpu = Cpu {
     has_byte_dots: false,
     has_unsigned_conversions: false,
     has_exponent_ops: false,
+    has_ternary_logic: false,
     page_bytes: 4096,
     cache_line_bytes: 64,
     has_fencing_atomics: true,
@@ -73,6 +76,7 @@ const AVX512: Cpu = Cpu {
     table_words: Some(32),
     has_unsigned_conversions: true,
     has_exponent_ops: true,
+    has_ternary_logic: true,
     ..AVX2
 };
 

@@ -15,7 +15,7 @@ use kiln_abi::target::VectorIsa;
 use kiln_dialects::llvm::{self, FastMath, HOST_TRIPLE};
 use kiln_ir::Module;
 
-use crate::{assembly, dump, fences, load, masks, run_passes, sums};
+use crate::{assembly, dump, fences, load, logic, masks, run_passes, sums};
 
 /// Kiln has already inlined, hoisted and vectorised, so this only tidies up and shapes loops.
 /// LLVM's own O2 list takes several times as long.
@@ -153,6 +153,9 @@ pub fn compile(
     if !has(VECTOR_BASELINE) {
         preserve_registers(context, &module, isa);
         sums::shorten(context, &module).map_err(|error| error.to_string())?;
+        if isa.cpu().has_ternary_logic {
+            logic::join(context, &module).map_err(|error| error.to_string())?;
+        }
         fences::hide_quotients(context, &module).map_err(|error| error.to_string())?;
     }
     if isa.cpu().has_mask_registers {

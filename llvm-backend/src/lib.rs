@@ -16,6 +16,7 @@ mod fences;
 mod gpu;
 mod host;
 mod import;
+mod logic;
 mod masks;
 mod sums;
 

@@ -148,6 +148,12 @@ fn exponentials_and_logarithms_have_the_same_bits_in_scalar_code_and_in_vectors(
 }
 
 #[test]
+fn bitwise_functions_of_three_vectors_keep_their_truth_tables() {
+    let shell = shell(&[("KILN_TIER", "optimised")]);
+    shell.passed(&python(&shell, "bitwise.py").output().unwrap());
+}
+
+#[test]
 fn huge_angles_and_conversions_out_of_range_are_right_on_any_processor() {
     for isa in ["", "avx2", "sse2"] {
         for tier in ["baseline", "optimised"] {
