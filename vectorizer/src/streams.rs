@@ -3,14 +3,14 @@
 
 use kiln_dialects::cir::{Load, Loop, Scope};
 use kiln_ir::{AddressSpace, Module, Op, Value};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::items::Items;
 use crate::items::MAX_WIDTH;
 use crate::row_loops::RowLoop;
 use crate::shape::Shapes;
 use crate::structure::accessed;
-use crate::vectorize::{AccessPattern, BLOCK_SIZE, has_blocks};
+use crate::vectorize::{AccessPattern, BLOCK_SIZE, Lead, has_blocks};
 use kiln_optimizer::address::Sum;
 use kiln_optimizer::constructs::is_outside;
 use kiln_optimizer::loops::latch;
@@ -29,8 +29,8 @@ pub fn leaders(
     shapes: &Shapes,
     items: &Items,
     width: u32,
-) -> FxHashSet<Op> {
-    let (mut seen, mut leaders, mut count) = (FxHashSet::default(), FxHashSet::default(), 0);
+) -> FxHashMap<Op, Lead> {
+    let (mut seen, mut leaders, mut count) = (FxHashSet::default(), FxHashMap::default(), 0);
     for op in m.nested_ops(segment.0) {
         let Some(sum) = stream(m, op, shapes) else {
             continue;
@@ -42,7 +42,7 @@ pub fn leaders(
             Some(_) => continue,
         };
         if seen.insert((sum.terms, sum.offset.saturating_add(NEAR / 2) / NEAR)) {
-            leaders.insert(op);
+            leaders.insert(op, Lead::AllLanes);
             count += weight;
         }
     }
@@ -56,18 +56,19 @@ pub fn leaders(
     }
     if items.count() >= MANY_STREAMS as u64 {
         let ops = m.nested_ops(segment.0).into_iter();
-        leaders.extend(ops.filter(|&op| loads_tile_rows(m, segment, op, shapes)));
+        let tile_rows = ops.filter(|&op| loads_tile_rows(m, segment, op, shapes));
+        leaders.extend(tile_rows.map(|op| (op, Lead::AllLanes)));
     }
     let ops = m.nested_ops(segment.0).into_iter();
     let own_rows = Vec::from_iter(ops.filter(|&op| walks_own_row(m, op, shapes)));
     if own_rows.len() * width as usize > FOLLOWED_ROWS {
-        leaders.extend(own_rows);
+        leaders.extend(own_rows.into_iter().map(|op| (op, Lead::LanesInTurn)));
     }
     leaders
 }
 
 /// Whether each lane loads the next block of a row of its own in each round of the loop around `op`.
-pub fn walks_own_row(m: &Module, op: Op, shapes: &Shapes) -> bool {
+fn walks_own_row(m: &Module, op: Op, shapes: &Shapes) -> bool {
     let pace = |address| RowLoop::of(m, m.cast(m.parent_op(op)?)?)?.pace(m, address);
     address_of_blocks(m, op, shapes).and_then(pace) == Some(BLOCK_SIZE as i32)
 }

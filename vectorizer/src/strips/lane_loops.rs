@@ -81,7 +81,7 @@ pub fn vectorize_all(
                 isa: goal.isa,
                 fits_30_bits: true,
                 likely_shapes: Some(Shapes::likely(b, scope.0, LANES)),
-                leaders: FxHashSet::default(),
+                leaders: FxHashMap::default(),
                 packs: FxHashMap::default(),
             };
             vectorize::emit(b, scope, &shapes, &lane_block, storage, forms);

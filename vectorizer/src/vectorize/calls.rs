@@ -3,7 +3,7 @@
 
 use kiln_dialects::cir::{self, Alloca, Build, Call, Func, Return};
 use kiln_ir::{InsertPoint, Module, Symbol, Type, ValueMap, with_stack};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::control::Variable;
 use super::values::Lanes;
@@ -144,7 +144,7 @@ impl Vectorizer<'_> {
             tries_windows: false,
             is_hot: false,
             likely_shapes: None,
-            leaders: FxHashSet::default(),
+            leaders: FxHashMap::default(),
             packs: FxHashMap::default(),
             ..*outer
         };

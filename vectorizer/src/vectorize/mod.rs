@@ -28,10 +28,11 @@ mod windows;
 use kiln_abi::target::VectorIsa;
 use kiln_dialects::cir::{AnyOp, Build, Offset, Predicate, Scope, Select, Splat, is_sub_group_op};
 use kiln_ir::{Block, Builder, Effect, Module, Op, OpState, Trait, Type, Value, with_stack};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 pub use self::access::{AccessPattern, Site};
 pub use self::calls::VectorForms;
+pub use self::prefetch::Lead;
 pub use self::tables::may_be_table;
 pub use self::transpose::{BLOCK_SIZE, has_blocks};
 use self::values::Lanes;
@@ -66,7 +67,7 @@ pub struct LaneBlock {
     /// See [`Shapes::likely`].
     pub likely_shapes: Option<Shapes>,
     /// The accesses that fetch ahead.
-    pub leaders: FxHashSet<Op>,
+    pub leaders: FxHashMap<Op, Lead>,
     /// By loop.
     pub packs: FxHashMap<Op, Pack>,
 }
@@ -191,8 +192,8 @@ impl<'a> Vectorizer<'a> {
         if let Some(dimension) = local_id_dimension(m, op) {
             return Some(Lanes::First(self.lane_block.ids[dimension]));
         }
-        if self.lane_block.leaders.contains(&op) {
-            self.fetch_ahead(op);
+        if let Some(&lead) = self.lane_block.leaders.get(&op) {
+            self.fetch_ahead(op, lead);
         }
         let m: &Module = &self.b;
         match (AnyOp::of(m, op), shape) {

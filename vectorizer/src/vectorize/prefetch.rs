@@ -1,23 +1,30 @@
-//! Fetches ahead at the accesses that lead their [`streams`].
+//! Fetches ahead at the accesses that lead their [streams](crate::streams).
 
 use kiln_dialects::cir::{BinaryKind, Build, CastKind, Offset, Prefetch};
 use kiln_ir::{Op, Type, Value};
 
 use super::{AccessPattern, BLOCK_SIZE, Vectorizer};
-use crate::streams;
 use crate::structure::accessed;
 
 /// How many cache lines ahead a lane fetches in a row of its own.
 const LINES_AHEAD: i64 = 4;
 
+/// For which lanes an access fetches ahead each time that it runs.
+#[derive(Clone, Copy)]
+pub enum Lead {
+    AllLanes,
+    /// Each lane takes one block of its row at a time.
+    LanesInTurn,
+}
+
 impl Vectorizer<'_> {
-    pub(super) fn fetch_ahead(&mut self, access: Op) {
+    pub(super) fn fetch_ahead(&mut self, access: Op, lead: Lead) {
         let (address, ty) = accessed(&self.b, access).expect("only accesses lead");
         let line_size = i64::from(self.lane_block.isa.cpu().cache_line_bytes);
         if AccessPattern::of(self.shapes.get(address), ty, false) == AccessPattern::PerLane {
-            let addresses = match streams::walks_own_row(&self.b, access, self.shapes) {
-                true => self.lanes_in_turn(address, line_size as u64 / BLOCK_SIZE),
-                false => Vec::from_iter(
+            let addresses = match lead {
+                Lead::LanesInTurn => self.lanes_in_turn(address, line_size as u64 / BLOCK_SIZE),
+                Lead::AllLanes => Vec::from_iter(
                     (0..self.lane_block.width).map(|lane| self.in_lane(address, lane)),
                 ),
             };

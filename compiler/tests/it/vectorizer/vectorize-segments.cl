@@ -98,7 +98,7 @@ kernel void k(global const uchar *in, global int *counts) {
 // RUN: vectorize-segments local=16 cpu=avx512
 // Lanes that lie close together are picked from two registers, and others are gathered.
 // COUNT 1: "shuffle2"
-// CHECK: cir.load % align 1 : vector<16xf32>
+// CHECK: cir.load % align 1 : vector<16xi32>
 kernel void k(global float *out, global const float *in, int pitch) {
     int l = get_local_id(0);
     out[l] = in[l / 11 * pitch + l % 11];
